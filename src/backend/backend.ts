@@ -1,0 +1,57 @@
+import type { DType, TypedArray } from "../base/dtype.js";
+import type { Op, Program } from "../ops/op.js";
+import type { Block } from "../ops/view.js";
+
+export type BackendName = "wasm" | "js" | "webgpu";
+
+/** What an engine computes with. */
+export interface BackendInfo {
+  readonly backend: BackendName;
+  /** Which build of the kernels runs, such as "simd" or "relaxed-simd". */
+  readonly kernels: string;
+  readonly threads: number;
+  /** Sentences that say why these were chosen. */
+  readonly reasons: readonly string[];
+}
+
+export interface MemoryUsage {
+  /** The bytes of all blocks that have not been freed. */
+  readonly liveBytes: number;
+  /** The most that `liveBytes` has been. */
+  readonly peakBytes: number;
+  /** The bytes taken from the platform, with free space and the backend's own working memory. */
+  readonly reservedBytes: number;
+}
+
+/** A program, encoded once to run many times. Its blocks must outlive it. */
+export interface Executable {
+  run(): void;
+  dispose(): void;
+}
+
+/**
+ * Memory, and ops on it. Everything takes effect in call order, and only reading waits.
+ * A backend trusts its callers: ops are checked before they reach it.
+ */
+export interface Backend {
+  readonly info: BackendInfo;
+  readonly dtypes: readonly DType[];
+
+  /** The contents are undefined, and `bytes` may be 0. Throws `OutOfMemoryError`. */
+  allocate(bytes: number): Block;
+  free(block: Block): void;
+  memory(): MemoryUsage;
+
+  /** Copies `data` into the block. Here and in `read`, `offset` counts elements of the array's type. */
+  write(block: Block, offset: number, data: TypedArray): void;
+  /** Fills `into` with what the block holds at the time of the call. */
+  read(block: Block, offset: number, into: TypedArray): Promise<void>;
+  /** The block itself, valid until the backend next allocates or runs. Absent where memory is not the host's. */
+  borrow?(block: Block, dtype: DType): TypedArray;
+
+  run(op: Op): void;
+  prepare(program: Program): Executable;
+
+  /** Frees every block, and stops any workers. */
+  dispose(): void;
+}

@@ -1,0 +1,113 @@
+/** Every error that the library throws on purpose. `code` is stable; messages are for people. */
+export abstract class StridewiseError extends Error {
+  abstract readonly code: string;
+}
+
+/** An argument or option has a value that the call cannot use. */
+export class ArgumentError extends StridewiseError {
+  override readonly name = "ArgumentError";
+  readonly code = "ERR_ARGUMENT";
+}
+
+/** Shapes or dimensions do not fit together. */
+export class ShapeError extends StridewiseError {
+  override readonly name = "ShapeError";
+  readonly code = "ERR_SHAPE";
+}
+
+/** A tensor, model, stream or engine was used after `dispose`. */
+export class DisposedError extends StridewiseError {
+  override readonly name = "DisposedError";
+  readonly code = "ERR_DISPOSED";
+}
+
+/** An allocation did not fit. The engine stays usable. */
+export class OutOfMemoryError extends StridewiseError {
+  override readonly name = "OutOfMemoryError";
+  readonly code = "ERR_OUT_OF_MEMORY";
+}
+
+/** The input is valid, but past one of the documented limits. */
+export class LimitError extends StridewiseError {
+  override readonly name = "LimitError";
+  readonly code = "ERR_LIMIT";
+}
+
+/** The request is valid, but this library, backend or platform cannot serve it. */
+export class UnsupportedError extends StridewiseError {
+  override readonly name = "UnsupportedError";
+  readonly code = "ERR_UNSUPPORTED";
+}
+
+/** Where in its input a reader met a fault. Lines count from 1 and bytes from 0. */
+export interface InputLocation {
+  readonly file?: string;
+  /** The archive key. */
+  readonly key?: string;
+  readonly component?: string;
+  readonly line?: number;
+  readonly byte?: number;
+}
+
+/** A file is damaged or malformed. */
+export class FormatError extends StridewiseError {
+  override readonly name: string = "FormatError";
+  readonly code: string = "ERR_FORMAT";
+  /** The message without the location. */
+  readonly reason: string;
+  #location: InputLocation = {};
+
+  constructor(reason: string, location: InputLocation = {}, options?: ErrorOptions) {
+    super(reason, options);
+    this.reason = reason;
+    this.locate(location);
+  }
+
+  get location(): InputLocation {
+    return this.#location;
+  }
+
+  /** Adds what an outer reader knows, such as the file's name. What is already known stays. */
+  locate(outer: InputLocation): this {
+    this.#location = { ...outer, ...this.#location };
+    const { file, key, component, line, byte } = this.#location;
+    const parts = [
+      file,
+      key !== undefined && `key ${JSON.stringify(key)}`,
+      component !== undefined && `component ${JSON.stringify(component)}`,
+      line !== undefined ? `line ${line}` : byte !== undefined && `byte ${byte}`,
+    ].filter(Boolean);
+    this.message = parts.length > 0 ? `${parts.join(", ")}: ${this.reason}` : this.reason;
+    return this;
+  }
+}
+
+/** A file is of another kind than the one asked for. */
+export class WrongFormatError extends FormatError {
+  override readonly name = "WrongFormatError";
+  override readonly code = "ERR_WRONG_FORMAT";
+}
+
+/** A file or pipe could not be opened, read or written. */
+export class IoError extends StridewiseError {
+  override readonly name = "IoError";
+  readonly code = "ERR_IO";
+}
+
+/** A network is inconsistent, or cannot compute what was asked of it. */
+export class NetworkError extends StridewiseError {
+  override readonly name = "NetworkError";
+  readonly code = "ERR_NETWORK";
+}
+
+/** A computation breaks the rules of the machine, or was driven out of order. */
+export class ComputationError extends StridewiseError {
+  override readonly name = "ComputationError";
+  readonly code = "ERR_COMPUTATION";
+}
+
+/** A backend failed: a worker died, a device was lost, a module did not load. */
+export class BackendError extends StridewiseError {
+  override readonly name = "BackendError";
+  readonly code = "ERR_BACKEND";
+}

@@ -1,0 +1,209 @@
+/**
+ * A computation is a list of commands on numbered float32 matrices: the form in which a request is
+ * analysed, optimised and expanded. It is plain, immutable data, so it can be written by hand.
+ */
+
+import type { Component, ComponentRows, Mode } from "../nnet/components/component.js";
+import type { RowIndexes } from "../nnet/indexes.js";
+
+/** What a matrix holds. Expansion needs `indexes`; the rest is for people. */
+export interface MatrixLabel {
+  readonly name: string;
+  readonly derivative: boolean;
+  readonly indexes: RowIndexes;
+}
+
+export interface Matrix {
+  readonly rows: number;
+  readonly cols: number;
+  readonly label?: MatrixLabel;
+}
+
+/** A rectangle of the matrix `Computation.matrices[matrix]`. */
+export interface Submatrix {
+  readonly matrix: number;
+  readonly rowOffset: number;
+  readonly rows: number;
+  readonly colOffset: number;
+  readonly cols: number;
+}
+
+/** For each row i, row rows[i] of submatrices[which[i]]. Both are −1 where there is none. */
+export interface RowLocations {
+  readonly submatrices: readonly Submatrix[];
+  readonly which: Int32Array;
+  readonly rows: Int32Array;
+}
+
+/** For each row i, the rows from starts[i] up to but not including ends[i]. Equal values mean none. */
+export interface RowRanges {
+  readonly starts: Int32Array;
+  readonly ends: Int32Array;
+}
+
+/** Allocation leaves the contents undefined. A compressed matrix may not be accessed until it is decompressed. */
+export interface LifetimeCommand {
+  readonly kind: "allocate" | "deallocate" | "decompress";
+  readonly matrix: number;
+}
+
+/** Exchanges two matrices of one size, contents and being allocated alike. */
+export interface SwapCommand {
+  readonly kind: "swap";
+  readonly matrix: number;
+  readonly other: number;
+}
+
+/**
+ * Allows the matrix to be kept with less precision until `decompress`. As in Kaldi on a CPU, it is in
+ * fact kept exactly.
+ */
+export interface CompressCommand {
+  readonly kind: "compress";
+  readonly matrix: number;
+  readonly format: "int8" | "uint8" | "int16" | "uint16";
+  /** The greatest size of a value that matters; 0 if only the sign does. */
+  readonly range: number;
+}
+
+export interface SetConstantCommand {
+  readonly kind: "setConstant";
+  readonly target: Submatrix;
+  readonly value: number;
+}
+
+/** Overwrites `output`, which may be `input` itself if the component can work in place. */
+export interface PropagateCommand {
+  readonly kind: "propagate";
+  readonly component: Component;
+  readonly rows: ComponentRows;
+  /** Absent if the component uses no input rows. */
+  readonly input?: Submatrix;
+  readonly output: Submatrix;
+  /** Pairs the command with the backprop that needs what it keeps. */
+  readonly memo?: number;
+}
+
+/** Overwrites `inputDeriv`. With kind "backprop" it also adds to the gradients of the component's parameters. */
+export interface BackpropCommand {
+  readonly kind: "backprop" | "backpropNoModelUpdate";
+  readonly component: Component;
+  readonly rows: ComponentRows;
+  /** The values of the propagate, where they are needed. */
+  readonly input?: Submatrix;
+  readonly output?: Submatrix;
+  readonly outputDeriv: Submatrix;
+  readonly inputDeriv?: Submatrix;
+  readonly memo?: number;
+}
+
+/** target = alpha·source, or target += alpha·source. The two are the same rectangle, or do not overlap. */
+export interface BlockCommand {
+  readonly kind: "matrixCopy" | "matrixAdd";
+  readonly target: Submatrix;
+  readonly source: Submatrix;
+  readonly alpha: number;
+}
+
+/** target[i] = or += alpha·source[indexes[i]]. Index −1 means zeros in a copy and nothing in an add. */
+export interface RowsCommand {
+  readonly kind: "copyRows" | "addRows";
+  readonly target: Submatrix;
+  readonly source: Submatrix;
+  readonly indexes: Int32Array;
+  readonly alpha: number;
+}
+
+/** target[i] = or += alpha·(location i). No location means zeros in a copy and nothing in an add. */
+export interface GatherCommand {
+  readonly kind: "copyRowsMulti" | "addRowsMulti";
+  readonly target: Submatrix;
+  readonly sources: RowLocations;
+  readonly alpha: number;
+}
+
+/** (location i) = or += alpha·source[i]. Rows that no location names are left alone. Only an add may repeat one. */
+export interface ScatterCommand {
+  readonly kind: "copyToRowsMulti" | "addToRowsMulti";
+  readonly targets: RowLocations;
+  readonly source: Submatrix;
+  readonly alpha: number;
+}
+
+/** target[i] += alpha·(the sum of the rows of `source` in range i). */
+export interface RowRangesCommand {
+  readonly kind: "addRowRanges";
+  readonly target: Submatrix;
+  readonly source: Submatrix;
+  readonly ranges: RowRanges;
+  readonly alpha: number;
+}
+
+/**
+ * Overwrites `target` with the caller's rows for a node, or with the derivative of an output.
+ * If its matrix is not allocated, `target` must be all of it, and this allocates it.
+ */
+export interface AcceptInputCommand {
+  readonly kind: "acceptInput";
+  readonly node: string;
+  readonly derivative: boolean;
+  readonly target: Submatrix;
+}
+
+/** Hands the caller a copy of a node's rows, or of the derivative of an input. The matrix need never be deallocated. */
+export interface ProvideOutputCommand {
+  readonly kind: "provideOutput";
+  readonly node: string;
+  readonly derivative: boolean;
+  readonly source: Submatrix;
+}
+
+/** The optimiser removes a plain no-op and keeps the others. A marker divides forward from backward. */
+export interface NoOperationCommand {
+  readonly kind: "noOperation" | "noOperationPermanent" | "noOperationMarker";
+}
+
+/** A goto is the last command, and jumps back to the label of the same name. */
+export interface JumpCommand {
+  readonly kind: "label" | "goto";
+  readonly label: string;
+}
+
+export type Command =
+  | LifetimeCommand
+  | SwapCommand
+  | CompressCommand
+  | SetConstantCommand
+  | PropagateCommand
+  | BackpropCommand
+  | BlockCommand
+  | RowsCommand
+  | GatherCommand
+  | ScatterCommand
+  | RowRangesCommand
+  | AcceptInputCommand
+  | ProvideOutputCommand
+  | NoOperationCommand
+  | JumpCommand;
+
+export interface Computation {
+  readonly matrices: readonly Matrix[];
+  readonly commands: readonly Command[];
+  /** How its components behave; test mode throughout if absent. */
+  readonly mode?: Mode;
+}
+
+export const TEST_MODE: Mode = { batchNorm: "test", dropout: "test" };
+
+export function wholeMatrix(matrices: readonly Matrix[], matrix: number): Submatrix {
+  const { rows, cols } = matrices[matrix];
+  return { matrix, rowOffset: 0, rows, colOffset: 0, cols };
+}
+
+export function rowRange(submatrix: Submatrix, offset: number, rows: number): Submatrix {
+  return { ...submatrix, rowOffset: submatrix.rowOffset + offset, rows };
+}
+
+export function columnRange(submatrix: Submatrix, offset: number, cols: number): Submatrix {
+  return { ...submatrix, colOffset: submatrix.colOffset + offset, cols };
+}

@@ -1,0 +1,107 @@
+/**
+ * A component is a layer: it turns input rows into output rows, and derivatives back again. It never
+ * touches numbers. It emits ops, so it is written once for all backends, and what the compiler needs to
+ * know about it (what backward reads, whether it can work in place) is read off those ops.
+ */
+
+import type { HostMatrix } from "../../base/host-matrix.js";
+import type { Shape } from "../../base/layout.js";
+import type { ProgramBuilder } from "../../ops/builder.js";
+import type { View } from "../../ops/view.js";
+import type { RowIndexes } from "../indexes.js";
+
+/** Weights or statistics. Two values with the same typed array are the same parameter. */
+export type Parameter = HostMatrix | Float32Array;
+
+/** Whether the components that behave differently in training do so. What a model file says is ignored. */
+export interface Mode {
+  /** Normalise by the statistics of the rows at hand, and not by the stored ones. */
+  readonly batchNorm: "test" | "train";
+  /** Covers every component that draws random masks. */
+  readonly dropout: "test" | "train";
+}
+
+/** A program builder that also knows the model's memory. */
+export interface Emitter extends ProgramBuilder {
+  /** The backend's copy, read-only. As gemm's `b`, any view of it is packed ahead of time. */
+  parameter(parameter: Parameter): View;
+  /** Where the parameter's derivative accumulates: add to it. */
+  gradient(parameter: Parameter): View;
+  /**
+   * A float32 value that depends on parameters alone. `compute` writes it, using only the emitter that it
+   * is given, and runs again only when parameters change. The value is known by `source` and `name`.
+   */
+  derived(source: Parameter, name: string, shape: Shape, compute: (ops: Emitter, out: View) => void): View;
+  /** Numbers in [0, 1), fresh on every run. */
+  uniform(shape: Shape): View;
+}
+
+/**
+ * Which input rows each output row uses: entries starts[i] … starts[i + 1] belong to output row i, in the
+ * order of `visitInputs`. Inputs that cannot be computed have no entry.
+ */
+export interface RowLinks {
+  readonly starts: Int32Array;
+  /** For each entry, the row of the input matrix. */
+  readonly rows: Int32Array;
+  /** For each entry, how many inputs `visitInputs` named before it. */
+  readonly slots: Int32Array;
+}
+
+/** A component's precomputed indexes. Rows come in any order, and sequences may differ in their frames. */
+export interface ComponentRows {
+  /** What each output row is. */
+  readonly indexes: RowIndexes;
+  /** Present if the component has `visitInputs`; otherwise input row i gives output row i. */
+  readonly links?: RowLinks;
+}
+
+/** Views are float32 matrices with unit stride along a row, but rows need not be adjacent. */
+export interface ForwardContext {
+  readonly ops: Emitter;
+  readonly mode: Mode;
+  readonly rows: ComponentRows;
+  /** Read-only. It may be `output` itself, if the ops emitted for separate views would still be right then. */
+  readonly input: View;
+  /** To be overwritten in full. */
+  readonly output: View;
+}
+
+/** Scratch views that forward keeps for backward, such as a dropout mask. */
+export type Memo = Readonly<Record<string, View>>;
+
+/** `input` and `output` are forward's, and read-only. Each stays in memory only if an op reads it. */
+export interface BackwardContext extends ForwardContext {
+  readonly memo: Memo;
+  /** Read-only. It may be `inputDeriv` itself, on the same terms as in forward. */
+  readonly outputDeriv: View;
+  /** To be overwritten in full; absent if nobody needs it. */
+  readonly inputDeriv?: View;
+  /** Whether to add to the gradients of the parameters. */
+  readonly update: boolean;
+}
+
+/**
+ * Names one input row of the same sequence. An output row can be computed if all its required inputs
+ * can; if it has inputs but requires none, if any can.
+ */
+export type InputVisitor = (t: number, x: number, required: boolean) => void;
+
+/** What the compiler and the runtime need of a layer. Which views an op touches must not depend on the rows. */
+export interface Behaviour {
+  readonly inputDim: number;
+  readonly outputDim: number;
+  /** What training updates, by name. Absent or empty for a fixed component. */
+  readonly parameters?: Readonly<Record<string, Parameter>>;
+  /** Names the inputs of the output row at (t, x). Absent if that is just the row with the same index. */
+  visitInputs?(t: number, x: number, visit: InputVisitor): void;
+  // biome-ignore lint/suspicious/noConfusingVoidType: most components keep nothing, and should not have to say so
+  forward(context: ForwardContext): Memo | void;
+  backward(context: BackwardContext): void;
+}
+
+export interface Component extends Behaviour {
+  readonly name: string;
+  /** Kaldi's name for the type, such as "TdnnComponent". */
+  readonly type: string;
+}
