@@ -1,0 +1,19 @@
+/** Bounds on what a network may be, far above real use. They keep a damaged or hostile file cheap to refuse. */
+
+/** Columns of a node or a component. */
+export const MAX_DIMENSION = 2 ** 22;
+
+/** Levels of brackets in one descriptor. Kaldi writes a sum of n terms n levels deep. */
+export const MAX_DESCRIPTOR_DEPTH = 500;
+
+/** The size of an offset or a replaced index, in a descriptor or a component. */
+export const MAX_OFFSET = 2 ** 20;
+
+/** The period with which a network's structure repeats in time. */
+export const MAX_MODULUS = 2 ** 16;
+
+/** Nodes in a network, and likewise components. */
+export const MAX_NODES = 100_000;
+
+/** Numbers that one config may ask to have initialised: 2 GiB of them. */
+export const MAX_CONFIG_PARAMETERS = 2 ** 29;
