@@ -1,0 +1,81 @@
+import type { GemmOp, PackOp } from "../../ops/op.js";
+import type { View } from "../../ops/view.js";
+import { elementsOf, vectorOf } from "./block.js";
+
+/** Columns are taken four at a time, so that each element of `a` is loaded once for four independent sums. */
+const COLUMNS = 4;
+
+export function gemm(op: GemmOp): void {
+  const [m, n] = op.out.shape;
+  const sums = new Float64Array(m * COLUMNS);
+  for (let column = 0; column < n; column += COLUMNS) {
+    sums.fill(0);
+    for (let tap = 0; tap < op.a.length; tap++) addProduct(sums, op.a[tap], op.b[tap], column, n);
+    for (let j = column; j < Math.min(n, column + COLUMNS); j++) storeColumn(op, j, sums);
+  }
+}
+
+/** Where column j starts, in a plain or a packed matrix. */
+function columnOffset({ offset, shape, strides }: View, j: number): number {
+  if (shape.length === 2) return offset + j * strides[1];
+  return offset + Math.floor(j / shape[2]) * strides[0] + (j % shape[2]) * strides[2];
+}
+
+function addProduct(sums: Float64Array, a: View, b: View, column: number, n: number): void {
+  const [m, k] = a.shape;
+  const left = elementsOf(a);
+  const right = elementsOf(b);
+  const leftStep = a.strides[1];
+  const rightStep = b.strides[b.shape.length - 2];
+  // Past the edge, the last column is computed again and not stored.
+  const [b0, b1, b2, b3] = [0, 1, 2, 3].map((j) => columnOffset(b, Math.min(column + j, n - 1)));
+  for (let i = 0; i < m; i++) {
+    let s0 = 0;
+    let s1 = 0;
+    let s2 = 0;
+    let s3 = 0;
+    for (let p = 0, from = a.offset + i * a.strides[0], down = 0; p < k; p++, from += leftStep, down += rightStep) {
+      const x = left[from];
+      s0 += x * right[b0 + down];
+      s1 += x * right[b1 + down];
+      s2 += x * right[b2 + down];
+      s3 += x * right[b3 + down];
+    }
+    sums[i * COLUMNS] += s0;
+    sums[i * COLUMNS + 1] += s1;
+    sums[i * COLUMNS + 2] += s2;
+    sums[i * COLUMNS + 3] += s3;
+  }
+}
+
+function storeColumn(op: GemmOp, j: number, sums: Float64Array): void {
+  const { out, alpha, beta, relu, residual, residualScale = 1 } = op;
+  const data = elementsOf(out);
+  const bias = op.bias ? vectorOf(op.bias)[j] : 0;
+  const scale = op.scale ? vectorOf(op.scale)[j] : 1;
+  const offset = op.offset ? vectorOf(op.offset)[j] : 0;
+  const residuals = elementsOf(residual ?? out);
+  for (let i = 0; i < out.shape[0]; i++) {
+    const at = columnOffset(out, j) + i * out.strides[0];
+    let value = alpha * sums[i * COLUMNS + (j % COLUMNS)] + (beta === 0 ? 0 : beta * data[at]) + bias;
+    if (relu) value = Math.max(value, 0);
+    value = value * scale + offset;
+    if (residual) value += residualScale * residuals[columnOffset(residual, j) + i * residual.strides[0]];
+    data[at] = value;
+  }
+}
+
+export function pack({ out, source }: PackOp): void {
+  const [panels, k, width] = out.shape;
+  const to = elementsOf(out);
+  const from = elementsOf(source);
+  const [rowStride, columnStride] = source.strides;
+  let at = out.offset;
+  for (let panel = 0; panel < panels; panel++) {
+    for (let i = 0; i < k; i++) {
+      for (let j = panel * width; j < (panel + 1) * width; j++) {
+        to[at++] = j < source.shape[1] ? from[source.offset + i * rowStride + j * columnStride] : 0;
+      }
+    }
+  }
+}

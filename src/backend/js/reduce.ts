@@ -1,0 +1,117 @@
+import type { DType, TypedArray } from "../../base/dtype.js";
+import type { ReduceFunction, ReduceOp } from "../../ops/op.js";
+import { axesOf, coalesce } from "../axes.js";
+import { elementsOf } from "./block.js";
+import { forEachLine, forEachPosition, lineBuffer, readLine } from "./lines.js";
+
+/** Takes the elements of one reduction, a line at a time. */
+interface Reducer {
+  add(n: number, a: TypedArray, b: TypedArray): void;
+  result(): number;
+}
+
+/** Kahan's compensated summation, in doubles. */
+class FloatSum implements Reducer {
+  readonly #fn: ReduceFunction;
+  #sum = 0;
+  #excess = 0;
+
+  constructor(fn: ReduceFunction) {
+    this.#fn = fn;
+  }
+
+  add(n: number, a: TypedArray, b: TypedArray): void {
+    let line = 0;
+    if (this.#fn === "sum") for (let i = 0; i < n; i++) line += a[i];
+    else if (this.#fn === "dot") for (let i = 0; i < n; i++) line += a[i] * b[i];
+    else for (let i = 0; i < n; i++) line += (a[i] - b[i]) * (a[i] - b[i]);
+    const term = line - this.#excess;
+    const sum = this.#sum + term;
+    this.#excess = Number.isFinite(sum) ? sum - this.#sum - term : 0;
+    this.#sum = sum;
+  }
+
+  result(): number {
+    return this.#sum;
+  }
+}
+
+class IntegerSum implements Reducer {
+  readonly #fn: ReduceFunction;
+  #sum = 0;
+
+  constructor(fn: ReduceFunction) {
+    this.#fn = fn;
+  }
+
+  add(n: number, a: TypedArray, b: TypedArray): void {
+    let sum = this.#sum;
+    if (this.#fn === "sum") for (let i = 0; i < n; i++) sum = (sum + a[i]) | 0;
+    else for (let i = 0; i < n; i++) sum = (sum + Math.imul(a[i], b[i])) | 0;
+    this.#sum = sum;
+  }
+
+  result(): number {
+    return this.#sum;
+  }
+}
+
+/** Finds the greatest element, or the least as the greatest of their negations. */
+class Extreme implements Reducer {
+  readonly #sign: number;
+  readonly #wantsPosition: boolean;
+  #best: number;
+  #position = 0;
+  #seen = 0;
+
+  constructor(fn: ReduceFunction, dtype: DType) {
+    const greatest = fn === "max" || fn === "argmax";
+    this.#sign = greatest ? 1 : -1;
+    this.#wantsPosition = fn === "argmin" || fn === "argmax";
+    this.#best = dtype !== "int32" ? -Infinity : greatest ? -(2 ** 31) : 1 - 2 ** 31;
+  }
+
+  add(n: number, a: TypedArray): void {
+    const sign = this.#sign;
+    let best = this.#best;
+    for (let i = 0; i < n; i++) {
+      if (sign * a[i] <= best || Number.isNaN(best)) continue;
+      best = sign * a[i];
+      this.#position = this.#seen + i;
+    }
+    this.#best = best;
+    this.#seen += n;
+  }
+
+  result(): number {
+    if (!this.#wantsPosition) return this.#sign * this.#best;
+    return this.#seen > 0 ? this.#position : -1;
+  }
+}
+
+function createReducer(fn: ReduceFunction, dtype: DType): Reducer {
+  if (fn !== "sum" && fn !== "dot" && fn !== "squaredDistance") return new Extreme(fn, dtype);
+  return dtype === "int32" ? new IntegerSum(fn) : new FloatSum(fn);
+}
+
+export function reduce({ fn, out, inputs, alpha, beta }: ReduceOp): void {
+  const [a, b = a] = inputs;
+  const strides = [a.strides, b.strides, out.strides];
+  const offsets = [a.offset, b.offset, out.offset];
+  const kept = axesOf(a.shape, strides, 0, out.shape.length);
+  const reduced = coalesce(axesOf(a.shape, strides, out.shape.length));
+  const line = reduced.pop() ?? { length: 1, strides: [1, 1, 0] };
+  const read = (i: number, n: number) =>
+    readLine(elementsOf(inputs[i]), offsets[i], line.strides[i], n, lineBuffer(a.dtype, i));
+
+  const data = elementsOf(out);
+  forEachPosition(kept, offsets, () => {
+    const reducer = createReducer(fn, a.dtype);
+    forEachLine(reduced, line, offsets, (n) => {
+      const first = read(0, n);
+      reducer.add(n, first, inputs.length > 1 ? read(1, n) : first);
+    });
+    const result = alpha * reducer.result();
+    data[offsets[2]] = beta === 0 ? result : result + beta * data[offsets[2]];
+  });
+}

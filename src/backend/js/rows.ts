@@ -1,0 +1,72 @@
+import type { AddRowsMultiOp, CopyRowsOp, SoftmaxOp } from "../../ops/op.js";
+import type { View } from "../../ops/view.js";
+import { elementsOf, rowOf, vectorOf } from "./block.js";
+
+function hasRow(matrix: View | undefined, row: number): matrix is View {
+  return matrix !== undefined && row >= 0 && row < matrix.shape[0];
+}
+
+export function copyRows({ out, source, indexes }: CopyRowsOp): void {
+  const [rows, cols] = out.shape;
+  const to = elementsOf(out);
+  const from = elementsOf(source);
+  const toStep = out.strides[1];
+  const fromStep = source.strides[1];
+  const chosen = vectorOf(indexes);
+  for (let i = 0; i < rows && cols > 0; i++) {
+    const start = out.offset + i * out.strides[0];
+    const origin = source.offset + chosen[i] * source.strides[0];
+    if (!hasRow(source, chosen[i])) for (let j = 0; j < cols; j++) to[start + j * toStep] = 0;
+    else if (toStep === 1 && fromStep === 1) to.set(rowOf(source, chosen[i]), start);
+    else for (let j = 0; j < cols; j++) to[start + j * toStep] = from[origin + j * fromStep];
+  }
+}
+
+export function addRowsMulti({ out, sources, starts, entries, alpha, beta }: AddRowsMultiOp): void {
+  const [rows, cols] = out.shape;
+  const to = elementsOf(out);
+  const step = out.strides[1];
+  const bounds = vectorOf(starts);
+  const pairs = elementsOf(entries).subarray(entries.offset);
+  const integers = out.dtype === "int32";
+  const sums = integers ? new Int32Array(cols) : new Float64Array(cols);
+  for (let i = 0; i < rows; i++) {
+    sums.fill(0);
+    for (let entry = Math.max(bounds[i], 0); entry < Math.min(bounds[i + 1], entries.shape[0]); entry++) {
+      const source = sources[pairs[2 * entry]];
+      const row = pairs[2 * entry + 1];
+      if (!hasRow(source, row)) continue;
+      const from = elementsOf(source);
+      const origin = source.offset + row * source.strides[0];
+      const fromStep = source.strides[1];
+      for (let j = 0; j < cols; j++) sums[j] += from[origin + j * fromStep];
+    }
+    for (let j = 0, at = out.offset + i * out.strides[0]; j < cols; j++, at += step) {
+      if (integers) to[at] = Math.imul(alpha, sums[j]) + Math.imul(beta, to[at]);
+      else to[at] = beta === 0 ? alpha * sums[j] : alpha * sums[j] + beta * to[at];
+    }
+  }
+}
+
+export function softmax({ out, input, log }: SoftmaxOp): void {
+  const [rows, cols] = out.shape;
+  const to = elementsOf(out);
+  const from = elementsOf(input);
+  const toStep = out.strides[1];
+  const fromStep = input.strides[1];
+  const exps = new Float64Array(cols);
+  for (let i = 0; i < rows; i++) {
+    const start = out.offset + i * out.strides[0];
+    const origin = input.offset + i * input.strides[0];
+    let max = -Infinity;
+    for (let j = 0; j < cols; j++) max = Math.max(max, from[origin + j * fromStep]);
+    let sum = 0;
+    for (let j = 0; j < cols; j++) {
+      exps[j] = Math.exp(from[origin + j * fromStep] - max);
+      sum += exps[j];
+    }
+    const logSum = Math.log(sum);
+    if (log) for (let j = 0; j < cols; j++) to[start + j * toStep] = from[origin + j * fromStep] - max - logSum;
+    else for (let j = 0; j < cols; j++) to[start + j * toStep] = exps[j] / sum;
+  }
+}
