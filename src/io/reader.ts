@@ -1,0 +1,424 @@
+/**
+ * Kaldi's objects are sequences of a few primitives, each with a binary and a text form. Binary data starts
+ * with "\0B". Numbers are little-endian, as typed arrays are wherever WebAssembly runs.
+ */
+
+import { FormatError, type InputLocation } from "../base/errors.js";
+import type { HostMatrix } from "../base/host-matrix.js";
+import { type CompressedFormat, compressedByteLength, decompress, isCompressedFormat } from "./compressed.js";
+import { numberEnd, numberHint, parseInteger, parseNumber, scanNumber } from "./decimal.js";
+import { countLineFeeds, decodeUtf8, isSpace, quote, toUtf8 } from "./text.js";
+
+export type FloatArray = Float32Array | Float64Array;
+export type FloatType = "float32" | "float64";
+
+/** The longest token or archive key, in bytes. */
+export const MAX_TOKEN_BYTES = 65536;
+
+const LINE_FEED = 10;
+const CARRIAGE_RETURN = 13;
+const SEMICOLON = 0x3b;
+const OPENING_BRACKET = 0x5b;
+const CLOSING_BRACKET = 0x5d;
+
+/** What must arrive before reading can succeed: a total `length`, and if given, some byte of this value. */
+export interface Shortage {
+  readonly length: number;
+  readonly byte?: number;
+}
+
+/** The bytes ran out. A reader of streams catches this, and tries again when the shortage is over. */
+export class TruncatedError extends FormatError {
+  readonly shortage: Shortage;
+
+  constructor(reason: string, location: InputLocation, shortage: Shortage) {
+    super(reason, location);
+    this.shortage = shortage;
+  }
+}
+
+export interface ReaderOptions {
+  /** The reader may overwrite the bytes. Binary arrays then alias them, so a model is not in memory twice. */
+  readonly consume?: boolean;
+  /** More bytes may follow, so their end does not end a word or a line. */
+  readonly partial?: boolean;
+}
+
+export function hasBinaryHeader(bytes: Uint8Array, at = 0): boolean {
+  return bytes[at] === 0 && bytes[at + 1] === 0x42;
+}
+
+/** Reads primitives in either mode. Every fault is a FormatError with the byte, and in text mode the line. */
+export class KaldiReader {
+  readonly bytes: Uint8Array;
+  readonly partial: boolean;
+  /** Set by `readHeader`. */
+  binary = false;
+  /** The offset of the next byte. */
+  position = 0;
+  readonly #view: DataView;
+  readonly #consume: boolean;
+
+  /** Starts on a whole file, past its header. Text may be UTF-16 or have a byte-order mark. */
+  static open(bytes: Uint8Array, options?: ReaderOptions): KaldiReader {
+    const reader = new KaldiReader(hasBinaryHeader(bytes) ? bytes : toUtf8(bytes), options);
+    reader.readHeader();
+    return reader;
+  }
+
+  constructor(bytes: Uint8Array, { consume = false, partial = false }: ReaderOptions = {}) {
+    // Not a Node Buffer, whose `slice` does not copy.
+    this.bytes = new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.#consume = consume;
+    this.partial = partial;
+  }
+
+  get remaining(): number {
+    return this.bytes.length - this.position;
+  }
+
+  /** Sets the mode from what comes next. */
+  readHeader(): void {
+    if (this.partial) this.require(this.bytes[this.position] === 0 ? 2 : 1, "a header");
+    this.binary = hasBinaryHeader(this.bytes, this.position);
+    if (this.binary) this.position += 2;
+  }
+
+  /** Counts lines, so it is for errors and not for every item. */
+  location(position = this.position): InputLocation {
+    if (this.binary) return { byte: position };
+    return { byte: position, line: 1 + countLineFeeds(this.bytes.subarray(0, position)) };
+  }
+
+  /** An error to throw, located at `position`. */
+  error(reason: string, position = this.position): FormatError {
+    return new FormatError(reason, this.location(position));
+  }
+
+  /** Throws unless `count` more bytes are there. Call it before allocating for a count from the file. */
+  require(count: number, what: string): void {
+    if (count <= this.remaining) return;
+    const reason = `The input ends inside ${what}: it needs ${count} bytes, and has ${this.remaining}`;
+    throw new TruncatedError(reason, this.location(), { length: this.position + count });
+  }
+
+  skipSpace(): void {
+    while (this.position < this.bytes.length && isSpace(this.bytes[this.position])) this.position++;
+  }
+
+  /** The next byte, past any space in text mode; -1 at the end. */
+  peek(): number {
+    if (!this.binary) this.skipSpace();
+    return this.bytes[this.position] ?? -1;
+  }
+
+  /** Whether only space is left. */
+  atEnd(): boolean {
+    return this.bytes.subarray(this.position).every(isSpace);
+  }
+
+  /** A view of the next `count` bytes. */
+  readBytes(count: number, what = "a run of bytes"): Uint8Array {
+    const start = this.#advance(count, what);
+    return this.bytes.subarray(start, this.position);
+  }
+
+  /** The rest of the line, without its ending. Lines are text in both modes. */
+  readLine(): string {
+    const start = this.position;
+    const feed = this.bytes.indexOf(LINE_FEED, start);
+    if (feed < 0 && (this.partial || this.remaining === 0)) throw this.#ended("a line", LINE_FEED);
+    let end = feed < 0 ? this.bytes.length : feed;
+    this.position = feed < 0 ? end : end + 1;
+    while (end > start && this.bytes[end - 1] === CARRIAGE_RETURN) end--;
+    const line = decodeUtf8(this.bytes, start, end);
+    if (line === undefined) throw this.#unexpected("a line of UTF-8 text", start, end);
+    return line;
+  }
+
+  /** A word such as "<Dim>", and the one space after it. */
+  readToken(what = "a token"): string {
+    this.skipSpace();
+    const start = this.position;
+    const end = this.#wordEnd();
+    if (end === this.bytes.length && (this.partial || end === start)) throw this.#ended(what);
+    const token = end - start <= MAX_TOKEN_BYTES ? decodeUtf8(this.bytes, start, end) : undefined;
+    if (token === undefined) throw this.#unexpected(what, start, end);
+    const isCrLf = this.bytes[end] === CARRIAGE_RETURN && this.bytes[end + 1] === LINE_FEED;
+    this.position = Math.min(end + (isCrLf ? 2 : 1), this.bytes.length);
+    return token;
+  }
+
+  /** The next token, left unread; "" if there is none. */
+  peekToken(): string {
+    const { position } = this;
+    this.skipSpace();
+    const token = decodeUtf8(this.bytes, this.position, this.#wordEnd());
+    this.position = position;
+    return token ?? "";
+  }
+
+  /** Reads the next token if it is this one. */
+  acceptToken(token: string): boolean {
+    const found = this.peekToken() === token;
+    if (found) this.readToken();
+    return found;
+  }
+
+  expectToken(token: string): void {
+    this.skipSpace();
+    const start = this.position;
+    const found = this.readToken(token);
+    if (found !== token) throw this.error(`Expected ${token}, but found ${quote(found)}`, start);
+  }
+
+  readBool(): boolean {
+    const letter = this.peek();
+    const start = this.#advance(1, "a boolean");
+    if (letter !== 0x54 && letter !== 0x46) throw this.#unexpected("T or F", start, this.#wordEnd());
+    return letter === 0x54;
+  }
+
+  /** A 32-bit integer. */
+  readInt(): number {
+    if (!this.binary) return this.#parseWord("an integer", parseInteger);
+    this.#readWidth("an integer", 4);
+    return this.#rawInt("an integer");
+  }
+
+  /** An integer that is a count or a dimension, and so not negative. */
+  readSize(): number {
+    if (!this.binary) this.skipSpace();
+    const start = this.position;
+    return this.#checkSize(this.readInt(), start);
+  }
+
+  /** A number of 4 or 8 bytes. Text is not rounded to float32. */
+  readFloat(): number {
+    if (!this.binary) return this.#parseWord("a number", parseNumber);
+    const width = this.#readWidth("a number", 4, 8);
+    const start = this.#advance(width, "a number");
+    return width === 4 ? this.#view.getFloat32(start, true) : this.#view.getFloat64(start, true);
+  }
+
+  /** As inside a model: "[ 1 2 3 ]" in text. */
+  readIntVector(): Int32Array {
+    return this.#readIntTuples(1, "an integer vector");
+  }
+
+  /** "[ 1,2 3,4 ]" in text. */
+  readIntPairs(): [number, number][] {
+    const flat = this.#readIntTuples(2, "a vector of integer pairs");
+    return Array.from({ length: flat.length / 2 }, (_, pair) => [flat[2 * pair], flat[2 * pair + 1]]);
+  }
+
+  /** A vector of either precision, as float32. */
+  readVector(): Float32Array {
+    return this.readVectorAs("float32") as Float32Array;
+  }
+
+  /** A matrix of either precision or compressed, as float32. */
+  readMatrix(): HostMatrix {
+    return this.readMatrixAs("float32") as HostMatrix;
+  }
+
+  /** Without a type: float64 if it is stored so, and otherwise float32. */
+  readVectorAs(type?: FloatType): FloatArray {
+    if (!this.binary) {
+      const start = this.position;
+      const { rows, cols, data } = this.#readTextMatrix("a vector", type);
+      if (rows > 1) throw this.error(`Expected a vector, but found a matrix of ${rows}×${cols}`, start);
+      return data;
+    }
+    const format = this.#readFormat("a vector", (token) => token === "FV" || token === "DV");
+    const length = this.readSize();
+    return convert(this.#readFloats(format, length, `a vector of ${length}`), type);
+  }
+
+  /** Without a type: float64 if it is stored so, and otherwise float32. */
+  readMatrixAs(type?: FloatType): HostMatrix<FloatArray> {
+    if (!this.binary) return this.#readTextMatrix("a matrix", type);
+    const format = this.#readFormat("a matrix", isMatrixFormat);
+    const matrix = isCompressedFormat(format) ? this.#readCompressed(format) : this.#readPlainMatrix(format);
+    return { ...matrix, data: convert(matrix.data, type) };
+  }
+
+  #readFormat(what: string, accepts: (token: string) => boolean): string {
+    const start = this.position;
+    if (this.peek() === 4) throw this.error(`Expected ${what}, but found integers`);
+    const token = this.readToken(what);
+    if (accepts(token)) return token;
+    const found = isMatrixFormat(token) ? "a matrix" : /^[FD]V$/.test(token) ? "a vector" : quote(token);
+    throw this.error(`Expected ${what}, but found ${found}`, start);
+  }
+
+  #readPlainMatrix(format: string): HostMatrix<FloatArray> {
+    const rows = this.readSize();
+    const cols = this.readSize();
+    const data = this.#readFloats(format, rows * cols, `a matrix of ${rows}×${cols}`);
+    // Rows of nothing take no bytes, so their number could be anything.
+    return { rows: cols === 0 ? 0 : rows, cols, data };
+  }
+
+  #readCompressed(format: CompressedFormat): HostMatrix {
+    const start = this.#advance(16, "a compressed matrix");
+    const header = {
+      format,
+      min: this.#view.getFloat32(start, true),
+      range: this.#view.getFloat32(start + 4, true),
+      rows: this.#checkSize(this.#view.getInt32(start + 8, true), start + 8),
+      cols: this.#checkSize(this.#view.getInt32(start + 12, true), start + 12),
+    };
+    if (header.cols === 0) {
+      // Kaldi writes four zero bytes too many after an empty one.
+      if (this.partial) this.require(4, "a compressed matrix");
+      if (this.remaining >= 4 && this.#view.getInt32(this.position) === 0) this.position += 4;
+      return { rows: 0, cols: 0, data: new Float32Array(0) };
+    }
+    const what = `a compressed matrix of ${header.rows}×${header.cols}`;
+    return decompress(header, this.readBytes(compressedByteLength(header), what));
+  }
+
+  #readFloats(format: string, count: number, what: string): FloatArray {
+    if (format.startsWith("D")) return new Float64Array(this.readBytes(8 * count, what).slice().buffer);
+    const start = this.#advance(4 * count, what);
+    if (!this.#consume) return new Float32Array(this.bytes.slice(start, this.position).buffer);
+    // Floats must be aligned. Moving them back overwrites only their own size field, which has been read.
+    const shift = (this.bytes.byteOffset + start) % 4;
+    if (shift > 0) this.bytes.copyWithin(start - shift, start, this.position);
+    return new Float32Array(this.bytes.buffer, this.bytes.byteOffset + start - shift, count);
+  }
+
+  /** Rows end at a line's end or a semicolon. */
+  #readTextMatrix(what: string, type: FloatType = "float32"): HostMatrix<FloatArray> {
+    const { bytes } = this;
+    const { start, end } = this.#readBrackets(what);
+    const ArrayType = type === "float32" ? Float32Array : Float64Array;
+    let data: FloatArray = new ArrayType(((end - start) >>> 3) + 1);
+    let count = 0;
+    let rows = 0;
+    let cols = 0;
+    for (let at = start; at <= end; ) {
+      const byte = bytes[at];
+      if (at === end || byte === LINE_FEED || byte === CARRIAGE_RETURN || byte === SEMICOLON) {
+        const length = count - rows * cols;
+        if (rows === 0) cols = length;
+        if (length > 0 && length !== cols) {
+          throw this.error(`Row ${rows + 1} has ${length} values, but the rows before it have ${cols}`, at);
+        }
+        if (length > 0) rows++;
+        at++;
+      } else if (isSpace(byte)) {
+        at++;
+      } else {
+        if (count === data.length) {
+          const full = data;
+          data = new ArrayType(2 * count);
+          data.set(full);
+        }
+        const next = scanNumber(bytes, at, end, data, count++);
+        if (next < 0) throw this.#unexpected('a number or "]"', at, numberEnd(bytes, at, end));
+        at = next;
+      }
+    }
+    return { rows, cols, data: data.slice(0, count) };
+  }
+
+  #readIntTuples(size: number, what: string): Int32Array {
+    if (this.binary) {
+      this.#readWidth(what, 4);
+      const start = this.position;
+      const count = this.#checkSize(this.#rawInt(what), start);
+      return new Int32Array(this.readBytes(4 * size * count, what).slice().buffer);
+    }
+    const { start, end } = this.#readBrackets(what);
+    const after = this.position;
+    const values: number[] = [];
+    for (this.position = start, this.skipSpace(); this.position < end; this.skipSpace()) {
+      const wordEnd = Math.min(this.#wordEnd(), end);
+      const parts = (decodeUtf8(this.bytes, this.position, wordEnd) ?? "").split(",");
+      for (const part of parts) {
+        const value = parts.length === size ? parseInteger(part) : undefined;
+        if (value === undefined) throw this.#unexpected(`an element of ${what}`, this.position, wordEnd);
+        values.push(value);
+      }
+      this.position = wordEnd;
+    }
+    this.position = after;
+    return Int32Array.from(values);
+  }
+
+  /** Moves past "[ … ]", and gives the range between the brackets. */
+  #readBrackets(what: string): { start: number; end: number } {
+    if (this.peek() < 0) throw this.#ended(what);
+    if (this.peek() !== OPENING_BRACKET) throw this.#unexpected(`"[" to start ${what}`, this.position, this.#wordEnd());
+    const start = this.position + 1;
+    const end = this.bytes.indexOf(CLOSING_BRACKET, start);
+    if (end < 0) throw this.#ended(`the "]" that ends ${what}`, CLOSING_BRACKET);
+    this.position = end + 1;
+    return { start, end };
+  }
+
+  #parseWord(what: string, parse: (word: string) => number | undefined): number {
+    this.skipSpace();
+    const start = this.position;
+    const word = this.readToken(what);
+    const value = parse(word);
+    if (value === undefined) throw this.#unexpected(what, start, this.#wordEnd(start));
+    return value;
+  }
+
+  /** Binary scalars follow a byte that gives their width. */
+  #readWidth(what: string, ...allowed: number[]): number {
+    const start = this.#advance(1, what);
+    if (!allowed.includes(this.bytes[start])) throw this.#unexpected(what, start, this.#wordEnd());
+    return this.bytes[start];
+  }
+
+  #rawInt(what: string): number {
+    return this.#view.getInt32(this.#advance(4, what), true);
+  }
+
+  #checkSize(size: number, position: number): number {
+    if (size < 0) throw this.error(`Expected a size, but found ${size}`, position);
+    return size;
+  }
+
+  /** Moves past `count` bytes, and gives the offset of the first. */
+  #advance(count: number, what: string): number {
+    this.require(count, what);
+    this.position += count;
+    return this.position - count;
+  }
+
+  /** Looks no further than one byte past the longest token. */
+  #wordEnd(start = this.position): number {
+    const limit = Math.min(this.bytes.length, start + MAX_TOKEN_BYTES + 1);
+    let end = start;
+    while (end < limit && !isSpace(this.bytes[end])) end++;
+    return end;
+  }
+
+  #unexpected(what: string, start: number, end: number): FormatError {
+    const found = this.bytes.subarray(start, Math.min(end, start + MAX_TOKEN_BYTES));
+    const hint = this.binary ? "" : numberHint(decodeUtf8(found) ?? "");
+    return this.error(`Expected ${what}, but found ${quote(found)}${hint}`, start);
+  }
+
+  #ended(what: string, byte?: number): TruncatedError {
+    return new TruncatedError(`The input ends before ${what}`, this.location(), {
+      length: this.bytes.length + 1,
+      byte,
+    });
+  }
+}
+
+export function isMatrixFormat(token: string): boolean {
+  return token === "FM" || token === "DM" || isCompressedFormat(token);
+}
+
+function convert(data: FloatArray, type?: FloatType): FloatArray {
+  if (type === "float32" && data instanceof Float64Array) return new Float32Array(data);
+  return type === "float64" && data instanceof Float32Array ? new Float64Array(data) : data;
+}
