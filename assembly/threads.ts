@@ -1,0 +1,59 @@
+/**
+ * Sharing one command between threads. The caller offers its items in one atomic counter, and every
+ * thread, the caller too, takes ranges from that until none are left. So the caller never waits for
+ * a worker to wake, only for ranges that have been taken.
+ */
+
+import { Control, FIRST_WORKSPACE } from "../src/backend/wasm/protocol";
+import { Command } from "./command";
+import { dispatch } from "./dispatch";
+
+/** Throws if a worker has failed or is past its deadline. `round` counts the calls of one wait from 0. */
+@external("host", "checkWorkers")
+declare function checkWorkers(round: i32): void;
+
+/** A few hundred microseconds: longer than the gaps within a program, since waking takes about fifty. */
+const SPINS = 1 << 18;
+
+/** Takes and computes ranges while there are any. They start long, for locality, and end short, for balance. */
+function takeRanges(workspace: usize): void {
+  while (true) {
+    const left = atomic.load<i32>(Control.Unclaimed);
+    if (left <= 0) return;
+    // The command can change until the claim succeeds, but any count from 1 to `left` is sound.
+    const grain = changetype<Command>(atomic.load<u32>(Control.Command)).grain;
+    const count = min(left, max(max(grain, 1), left / (2 * load<i32>(Control.Threads))));
+    if (atomic.cmpxchg<i32>(Control.Unclaimed, left, left - count) != left) continue;
+    const command = changetype<Command>(atomic.load<u32>(Control.Command));
+    const start = command.items - left;
+    dispatch(command, start, start + count, workspace);
+    atomic.sub<i32>(Control.Unfinished, count);
+  }
+}
+
+/** Whether the word at `address` became zero, or stopped being zero, within a short time. */
+function spinUntil(address: usize, zero: bool): bool {
+  for (let spin = 0; spin < SPINS; spin++) if ((atomic.load<i32>(address) == 0) == zero) return true;
+  return false;
+}
+
+export function share(command: Command): void {
+  atomic.store<u32>(Control.Command, changetype<u32>(command));
+  atomic.store<i32>(Control.Unfinished, command.items);
+  atomic.store<i32>(Control.Unclaimed, command.items);
+  if (atomic.load<i32>(Control.Sleepers) > 0) atomic.notify(Control.Unclaimed, (command.items - 1) / command.grain);
+  takeRanges(FIRST_WORKSPACE);
+  // A browser's main thread may not sleep.
+  for (let round = 0; !spinUntil(Control.Unfinished, true); round++) checkWorkers(round);
+}
+
+export function work(workspace: usize): bool {
+  while (spinUntil(Control.Unclaimed, false)) {
+    if (atomic.load<i32>(Control.Unclaimed) < 0) return false;
+    takeRanges(workspace);
+  }
+  atomic.add<i32>(Control.Sleepers, 1);
+  memory.atomic.wait32(Control.Unclaimed, 0, -1);
+  atomic.sub<i32>(Control.Sleepers, 1);
+  return true;
+}

@@ -1,0 +1,97 @@
+import { OutOfMemoryError } from "../../base/errors.js";
+import { type Allocation, Allocator } from "./allocator.js";
+import { FIRST_WORKSPACE, WORKSPACE_BYTES } from "./protocol.js";
+
+const PAGE_BYTES = 1 << 16;
+const MAX_PAGES = 1 << 16;
+
+/** Kernels may read this far past the last element. */
+const OVERREAD_BYTES = 64;
+
+/** Room for `run` to encode an op in, which works even when the heap is full. */
+export const COMMAND_BUFFER_BYTES = 1 << 14;
+
+export function workspaceOf(thread: number): number {
+  return FIRST_WORKSPACE + thread * WORKSPACE_BYTES;
+}
+
+function pagesFor(end: number): number {
+  return Math.ceil((end + OVERREAD_BYTES) / PAGE_BYTES);
+}
+
+/** Linear memory, which grows as it is allocated. Its fixed parts, laid out in protocol.ts, come first. */
+export class Heap {
+  readonly memory: WebAssembly.Memory;
+  readonly commandBuffer: Allocation;
+  readonly #allocator: Allocator;
+  readonly #start: number;
+  readonly #limit: number;
+  #buffer: ArrayBuffer;
+  #data: DataView;
+  #usableEnd: number;
+
+  /** `maxBytes` limits what can be allocated; the fixed parts come on top. */
+  constructor(threads: number, maxBytes = Infinity) {
+    this.commandBuffer = { address: workspaceOf(threads), bytes: COMMAND_BUFFER_BYTES };
+    this.#start = workspaceOf(threads) + COMMAND_BUFFER_BYTES;
+    this.#limit = Math.min(this.#start + maxBytes, MAX_PAGES * PAGE_BYTES - OVERREAD_BYTES);
+    const pages = { initial: pagesFor(this.#start), maximum: pagesFor(this.#limit) };
+    try {
+      this.memory = new WebAssembly.Memory({ ...pages, shared: threads > 1 });
+    } catch (cause) {
+      const message = `The platform refused a memory of up to ${this.#limit} bytes; a smaller maxMemoryBytes may help`;
+      throw new OutOfMemoryError(message, { cause });
+    }
+    this.#buffer = this.memory.buffer;
+    this.#data = new DataView(this.#buffer);
+    this.#usableEnd = this.#start;
+    this.#allocator = new Allocator(this.#start, (end) => end <= this.#usableEnd || this.#grow(end));
+  }
+
+  /** Like `data`, it is replaced when the memory grows. */
+  get buffer(): ArrayBuffer {
+    return this.#buffer;
+  }
+
+  get data(): DataView {
+    return this.#data;
+  }
+
+  allocate(bytes: number): Allocation {
+    return this.#allocator.allocate(bytes) ?? this.#refuse(bytes);
+  }
+
+  /** Returns false, and does nothing, if it was free already. */
+  free(allocation: Allocation): boolean {
+    return this.#allocator.free(allocation);
+  }
+
+  copy(to: number, from: number, bytes: number): void {
+    new Uint8Array(this.#buffer).copyWithin(to, from, from + bytes);
+  }
+
+  #refuse(bytes: number): never {
+    const [size, limit] = [this.#usableEnd - this.#start, this.#limit - this.#start];
+    throw new OutOfMemoryError(`Cannot allocate ${bytes} bytes: the heap has ${size} bytes, and its limit is ${limit}`);
+  }
+
+  #grow(end: number): boolean {
+    if (end > this.#limit) return false;
+    // Growing is slow and untouched pages are free, so ask for half as much again; failing that, for just enough.
+    const generous = Math.min(Math.max(end, 1.5 * this.#usableEnd), this.#limit);
+    return this.#growTo(generous) || this.#growTo(end);
+  }
+
+  #growTo(end: number): boolean {
+    try {
+      this.memory.grow(pagesFor(end) - this.#buffer.byteLength / PAGE_BYTES);
+    } catch (error) {
+      if (error instanceof RangeError) return false;
+      throw error;
+    }
+    this.#buffer = this.memory.buffer;
+    this.#data = new DataView(this.#buffer);
+    this.#usableEnd = Math.min(this.#buffer.byteLength - OVERREAD_BYTES, this.#limit);
+    return true;
+  }
+}

@@ -1,0 +1,62 @@
+/** Which builds of the kernels a platform can run, and how one is loaded. */
+
+import { instantiate } from "@assemblyscript/loader";
+import { BackendError } from "../../base/errors.js";
+
+export type Instructions = "simd" | "relaxed-simd";
+
+export interface Kernels {
+  run(address: number, bytes: number): void;
+  help(workspace: number): number;
+}
+
+const BUILDS = {
+  simd: {
+    plain: () => import("./builds/simd.generated.js"),
+    shared: () => import("./builds/simd-shared.generated.js"),
+  },
+  "relaxed-simd": {
+    plain: () => import("./builds/relaxed-simd.generated.js"),
+    shared: () => import("./builds/relaxed-simd-shared.generated.js"),
+  },
+};
+
+/** Instructions that take the vector in local 0 and leave one. */
+const PROBES = {
+  simd: [0x20, 0, 0xfd, 0x62], // i8x16.popcnt
+  "relaxed-simd": [0x20, 0, 0x20, 0, 0x20, 0, 0xfd, 0x85, 0x02], // f32x4.relaxed_madd
+};
+
+export function supports(instructions: Instructions): boolean {
+  const section = (id: number, ...bytes: number[]) => [id, bytes.length, ...bytes];
+  const body = [0, ...PROBES[instructions], 0x0b];
+  const module = Uint8Array.of(
+    ...[0, 0x61, 0x73, 0x6d, 1, 0, 0, 0],
+    ...section(1, 1, 0x60, 1, 0x7b, 1, 0x7b), // One type: v128 → v128.
+    ...section(3, 1, 0), // One function of that type,
+    ...section(10, 1, body.length, ...body), // and its code.
+  );
+  return typeof WebAssembly === "object" && WebAssembly.validate(module);
+}
+
+export async function compileKernels(instructions: Instructions, shared: boolean): Promise<WebAssembly.Module> {
+  try {
+    const text = atob((await BUILDS[instructions][shared ? "shared" : "plain"]()).base64);
+    const bytes = new Uint8Array(text.length);
+    for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+    return await WebAssembly.compile(bytes);
+  } catch (cause) {
+    throw new BackendError(`The ${instructions} kernels did not load: ${cause}`, { cause });
+  }
+}
+
+/** `checkWorkers` is called now and then while the calling thread waits for others, and may throw. */
+export async function instantiateKernels(
+  module: WebAssembly.Module,
+  memory: WebAssembly.Memory,
+  checkWorkers: (round: number) => void = () => {},
+): Promise<Kernels> {
+  // The loader's own exports are wrappers that cost more than a small op.
+  const { instance } = await instantiate(module, { env: { memory }, host: { checkWorkers } });
+  return instance.exports as unknown as Kernels;
+}
