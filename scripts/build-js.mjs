@@ -2,16 +2,18 @@
 // A few files load much faster than one for each module, which the command line feels.
 
 import { readdirSync, rmSync } from "node:fs";
+import { basename, parse } from "node:path";
 import { build } from "esbuild";
 
 const outdir = process.argv[2] ?? "dist";
-const entries = readdirSync("src/entries").map((file) => [file.replace(/\.ts$/, ""), `src/entries/${file}`]);
+const entries = readdirSync("src/entries").filter((file) => /\.[jt]s$/.test(file));
+const sources = [...entries.map((file) => `src/entries/${file}`), "src/node/worker-node.js"];
 
-rmSync(`${outdir}/chunks`, { recursive: true, force: true });
-await build({
-  entryPoints: { ...Object.fromEntries(entries), cli: "src/cli/main.ts" },
+const { metafile } = await build({
+  entryPoints: { ...Object.fromEntries(sources.map((path) => [parse(path).name, path])), cli: "src/cli/main.ts" },
   outdir,
-  chunkNames: "chunks/[name]-[hash]",
+  // Beside the entries, so that a worker's relative URL is right whichever file the code lands in.
+  chunkNames: "chunk-[hash]",
   bundle: true,
   splitting: true,
   format: "esm",
@@ -19,5 +21,9 @@ await build({
   target: "es2022",
   packages: "external",
   sourcemap: true,
+  metafile: true,
   logLevel: "warning",
 });
+
+const built = new Set(Object.keys(metafile.outputs).map((path) => basename(path)));
+for (const file of readdirSync(outdir)) if (file.startsWith("chunk-") && !built.has(file)) rmSync(`${outdir}/${file}`);

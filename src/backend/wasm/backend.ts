@@ -1,4 +1,5 @@
 import { ARRAY_TYPES, type DType, dtypeOf, type TypedArray } from "../../base/dtype.js";
+import { DisposedError } from "../../base/errors.js";
 import type { Op, Program } from "../../ops/op.js";
 import type { Block } from "../../ops/view.js";
 import type { Backend, BackendInfo, Executable, MemoryUsage } from "../backend.js";
@@ -13,6 +14,12 @@ export interface Runner {
   stop?(): void;
 }
 
+interface Machine {
+  readonly heap: Heap;
+  readonly commands: CommandWriter;
+  readonly runner: Runner;
+}
+
 function encode(op: Op, commands: CommandWriter): void {
   (ENCODERS[op.kind] as (op: Op, commands: CommandWriter) => void)(op, commands);
 }
@@ -20,32 +27,30 @@ function encode(op: Op, commands: CommandWriter): void {
 export class WasmBackend implements Backend {
   readonly info: BackendInfo;
   readonly dtypes: readonly DType[] = ["float32", "float64", "int32"];
-  readonly #heap: Heap;
-  readonly #commands: CommandWriter;
-  readonly #runner: Runner;
+  /** Dropped on disposal, which is the only way to give linear memory back. */
+  #machine: Machine | undefined;
   #liveBytes = 0;
   #peakBytes = 0;
 
   constructor(info: BackendInfo, heap: Heap, runner: Runner) {
     this.info = info;
-    this.#heap = heap;
-    this.#commands = new CommandWriter(heap);
-    this.#runner = runner;
+    this.#machine = { heap, runner, commands: new CommandWriter(heap) };
   }
 
   allocate(bytes: number): Block {
-    const block = this.#heap.allocate(bytes);
+    const block = this.#alive().heap.allocate(bytes);
     this.#liveBytes += bytes;
     if (this.#liveBytes > this.#peakBytes) this.#peakBytes = this.#liveBytes;
     return block;
   }
 
   free(block: Block): void {
-    if (this.#heap.free(block as Allocation)) this.#liveBytes -= block.bytes;
+    if (this.#machine?.heap.free(block as Allocation)) this.#liveBytes -= block.bytes;
   }
 
   memory(): MemoryUsage {
-    return { liveBytes: this.#liveBytes, peakBytes: this.#peakBytes, reservedBytes: this.#heap.buffer.byteLength };
+    const reservedBytes = this.#machine?.heap.buffer.byteLength ?? 0;
+    return { liveBytes: this.#liveBytes, peakBytes: this.#peakBytes, reservedBytes };
   }
 
   write(block: Block, offset: number, data: TypedArray): void {
@@ -58,33 +63,55 @@ export class WasmBackend implements Backend {
 
   borrow(block: Block, dtype: DType): TypedArray {
     const type = ARRAY_TYPES[dtype];
-    return new type(this.#heap.buffer, (block as Allocation).address, Math.floor(block.bytes / type.BYTES_PER_ELEMENT));
+    const length = Math.floor(block.bytes / type.BYTES_PER_ELEMENT);
+    return new type(this.#alive().heap.buffer, (block as Allocation).address, length);
   }
 
   run(op: Op): void {
-    const commands = this.#commands;
+    const { commands, runner } = this.#alive();
     try {
       encode(op, commands);
-      this.#runner.run(commands.start, commands.finish());
+      runner.run(commands.start, commands.finish());
     } finally {
       commands.clear();
     }
   }
 
   prepare(program: Program): Executable {
-    const commands = this.#commands;
+    const { heap, commands } = this.#alive();
     try {
       for (const op of program) encode(op, commands);
-      const code = this.#heap.allocate(commands.finish());
-      this.#heap.copy(code.address, commands.start, code.bytes);
-      return { run: () => this.#runner.run(code.address, code.bytes), dispose: () => void this.#heap.free(code) };
+      const code = heap.allocate(commands.finish());
+      heap.copy(code.address, commands.start, code.bytes);
+      return this.#executable(code);
     } finally {
       commands.clear();
     }
   }
 
   dispose(): void {
-    this.#runner.stop?.();
+    this.#machine?.runner.stop?.();
+    this.#machine = undefined;
     this.#liveBytes = 0;
+  }
+
+  #executable(code: Allocation): Executable {
+    const { address, bytes } = code;
+    let disposed = false;
+    return {
+      run: () => {
+        if (disposed) throw new DisposedError("The program has been disposed");
+        this.#alive().runner.run(address, bytes);
+      },
+      dispose: () => {
+        disposed = true;
+        this.#machine?.heap.free(code);
+      },
+    };
+  }
+
+  #alive(): Machine {
+    if (this.#machine === undefined) throw new DisposedError("The engine has been disposed");
+    return this.#machine;
   }
 }

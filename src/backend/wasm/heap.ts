@@ -9,7 +9,7 @@ const MAX_PAGES = 1 << 16;
 const OVERREAD_BYTES = 64;
 
 /** Room for `run` to encode an op in, which works even when the heap is full. */
-export const COMMAND_BUFFER_BYTES = 1 << 14;
+const COMMAND_BUFFER_BYTES = 1 << 14;
 
 export function workspaceOf(thread: number): number {
   return FIRST_WORKSPACE + thread * WORKSPACE_BYTES;
@@ -31,13 +31,13 @@ export class Heap {
   #usableEnd: number;
 
   /** `maxBytes` limits what can be allocated; the fixed parts come on top. */
-  constructor(threads: number, maxBytes = Infinity) {
+  constructor(threads: number, shared: boolean, maxBytes = Infinity) {
     this.commandBuffer = { address: workspaceOf(threads), bytes: COMMAND_BUFFER_BYTES };
     this.#start = workspaceOf(threads) + COMMAND_BUFFER_BYTES;
     this.#limit = Math.min(this.#start + maxBytes, MAX_PAGES * PAGE_BYTES - OVERREAD_BYTES);
     const pages = { initial: pagesFor(this.#start), maximum: pagesFor(this.#limit) };
     try {
-      this.memory = new WebAssembly.Memory({ ...pages, shared: threads > 1 });
+      this.memory = new WebAssembly.Memory({ ...pages, shared });
     } catch (cause) {
       const message = `The platform refused a memory of up to ${this.#limit} bytes; a smaller maxMemoryBytes may help`;
       throw new OutOfMemoryError(message, { cause });

@@ -1,13 +1,19 @@
 /** Which builds of the kernels a platform can run, and how one is loaded. */
 
 import { instantiate } from "@assemblyscript/loader";
-import { BackendError } from "../../base/errors.js";
+import { BackendError, UnsupportedError } from "../../base/errors.js";
+import { version } from "./builds/version.generated.js";
 
-export type Instructions = "simd" | "relaxed-simd";
+type Instructions = "simd" | "relaxed-simd";
+
+export interface Build {
+  readonly instructions: Instructions;
+  /** A module takes either shared memory or plain memory. */
+  readonly shared: boolean;
+}
 
 export interface Kernels {
   run(address: number, bytes: number): void;
-  help(workspace: number): number;
 }
 
 const BUILDS = {
@@ -39,14 +45,24 @@ export function supports(instructions: Instructions): boolean {
   return typeof WebAssembly === "object" && WebAssembly.validate(module);
 }
 
-export async function compileKernels(instructions: Instructions, shared: boolean): Promise<WebAssembly.Module> {
+/** Reads the label that the build script gave a module. Undefined for any other module, or another version's. */
+export function buildOf(module: WebAssembly.Module): Build | undefined {
+  const [label] = WebAssembly.Module.customSections(module, "stridewise");
+  const [target, builtFrom] = new TextDecoder().decode(label).split(" ");
+  if (builtFrom !== version) return undefined;
+  return { instructions: target.startsWith("relaxed") ? "relaxed-simd" : "simd", shared: target.endsWith("shared") };
+}
+
+export async function compileKernels({ instructions, shared }: Build): Promise<WebAssembly.Module> {
   try {
     const text = atob((await BUILDS[instructions][shared ? "shared" : "plain"]()).base64);
     const bytes = new Uint8Array(text.length);
     for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
     return await WebAssembly.compile(bytes);
   } catch (cause) {
-    throw new BackendError(`The ${instructions} kernels did not load: ${cause}`, { cause });
+    // The builds are valid, so this is a policy, such as a page's Content Security Policy.
+    const Failure = cause instanceof WebAssembly.CompileError ? UnsupportedError : BackendError;
+    throw new Failure(`The ${instructions} kernels did not load: ${cause}`, { cause });
   }
 }
 
