@@ -1,5 +1,7 @@
+import { ArgumentError, LimitError } from "../base/errors.js";
 import type { Mode } from "../nnet/components/component.js";
-import type { RowIndexes } from "../nnet/indexes.js";
+import { MAX_REQUEST_ROWS, type RowIndexes } from "../nnet/indexes.js";
+import type { Network } from "../nnet/network.js";
 
 /** The rows of one node that the caller supplies or wants, in the order of the caller's matrix. */
 export interface NodeRows {
@@ -17,4 +19,46 @@ export interface ComputationRequest {
   readonly modelDerivative?: boolean | readonly string[];
   /** Test mode throughout if absent. */
   readonly mode?: Mode;
+}
+
+/** Keeps times, with any context added, inside 32 bits. */
+const MAX_TIME = 2 ** 30;
+
+export function checkRequest(network: Network, { inputs, outputs, modelDerivative, mode }: ComputationRequest): void {
+  if (!Array.isArray(inputs) || !Array.isArray(outputs) || outputs.length === 0) {
+    throw new ArgumentError("A request needs an array of inputs and an array of at least one output");
+  }
+  for (const ports of [inputs, outputs]) {
+    const names = new Set<string>();
+    for (const port of ports) {
+      if (names.has(port.node)) throw new ArgumentError(`The request lists node "${port.node}" twice`);
+      names.add(port.node);
+      checkIndexes(port);
+    }
+  }
+  if (modelDerivative && typeof modelDerivative !== "boolean") {
+    const unknown = modelDerivative.find((name) => !network.components.has(name));
+    if (unknown !== undefined) throw new ArgumentError(`modelDerivative names "${unknown}", which is not a component`);
+  }
+  if (modelDerivative && !outputs.some(({ derivative }) => derivative)) {
+    throw new ArgumentError("modelDerivative needs an output with `derivative: true` to start from");
+  }
+  if (mode && ![mode.batchNorm, mode.dropout].every((value) => value === "test" || value === "train")) {
+    throw new ArgumentError('A mode needs both `batchNorm` and `dropout`, each "test" or "train"');
+  }
+}
+
+function checkIndexes({ node, indexes }: NodeRows): void {
+  const columns = [indexes?.n, indexes?.t, indexes?.x];
+  if (
+    !columns.every((column) => column instanceof Int32Array && column.length > 0 && column.length === indexes.t.length)
+  ) {
+    throw new ArgumentError(`The indexes of "${node}" must be Int32Arrays n, t and x of one length, and not empty`);
+  }
+  if (indexes.t.length > MAX_REQUEST_ROWS) {
+    throw new LimitError(`The request has ${indexes.t.length} rows of "${node}"; the limit is ${MAX_REQUEST_ROWS}`);
+  }
+  if (indexes.t.some((t) => Math.abs(t) > MAX_TIME)) {
+    throw new LimitError(`The times of "${node}" must lie within ±${MAX_TIME}`);
+  }
 }

@@ -1,3 +1,8 @@
+import { ArgumentError, LimitError } from "../base/errors.js";
+
+/** The most rows of one node that a request may name. */
+export const MAX_REQUEST_ROWS = 2 ** 21;
+
 /** Which frame a matrix row holds: sequence `n`, time `t`, and the rarely used extra index `x`. */
 export interface Index {
   readonly n: number;
@@ -18,4 +23,38 @@ export function allocateIndexes(rows: number): RowIndexes {
 
 export function sliceIndexes({ n, t, x }: RowIndexes, start: number, end: number): RowIndexes {
   return { n: n.subarray(start, end), t: t.subarray(start, end), x: x.subarray(start, end) };
+}
+
+/** The frames start, start + step, … below `end`, of each of several sequences. */
+export interface FrameRange {
+  /** 0 by default. */
+  readonly start?: number;
+  readonly end: number;
+  /** 1 by default, as is `sequences`. */
+  readonly step?: number;
+  readonly sequences?: number;
+  /** In "t-major" order, the default, the sequences of one frame are adjacent; in "n-major", the frames of one sequence. */
+  readonly order?: "t-major" | "n-major";
+}
+
+/** The indexes of a regular batch of frames. */
+export function frameIndexes({ start = 0, end, step = 1, sequences = 1, order = "t-major" }: FrameRange): RowIndexes {
+  if (![start, end, step, sequences].every(Number.isSafeInteger) || end <= start || step < 1 || sequences < 1) {
+    throw new ArgumentError(`There are no frames from ${start} below ${end} by ${step}, in ${sequences} sequences`);
+  }
+  if (order !== "t-major" && order !== "n-major")
+    throw new ArgumentError(`order is "t-major" or "n-major", not ${order}`);
+  const frames = Math.ceil((end - start) / step);
+  if (frames * sequences > MAX_REQUEST_ROWS) {
+    throw new LimitError(`${sequences} sequences of ${frames} frames pass the limit of ${MAX_REQUEST_ROWS} rows`);
+  }
+  const indexes = allocateIndexes(frames * sequences);
+  for (let frame = 0; frame < frames; frame++) {
+    for (let n = 0; n < sequences; n++) {
+      const row = order === "t-major" ? frame * sequences + n : n * frames + frame;
+      indexes.n[row] = n;
+      indexes.t[row] = start + frame * step;
+    }
+  }
+  return indexes;
 }

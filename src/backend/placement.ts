@@ -1,0 +1,78 @@
+/** Turns the blocks that stand in for memory while a program is built into a backend's real ones. */
+
+import { bytesPerElement } from "../base/dtype.js";
+import { ConstantBlock, ScratchBlock } from "../ops/builder.js";
+import type { Program } from "../ops/op.js";
+import { replaceViews } from "../ops/table.js";
+import { validateProgram } from "../ops/validate.js";
+import type { Block, View } from "../ops/view.js";
+import { type ArenaPlan, alignedBytes, planArena, Timeline } from "../plan/arena.js";
+import type { Backend, Executable } from "./backend.js";
+
+/** Owns the constants of a timeline, and knows where its scratch blocks lie in any arena that is large enough. */
+export class Placement {
+  readonly #backend: Backend;
+  readonly #scratch: ArenaPlan;
+  readonly #constants: Block;
+  readonly #constantOffsets = new Map<Block, number>();
+
+  constructor(backend: Backend, { lifetimes }: Timeline) {
+    this.#backend = backend;
+    this.#scratch = planArena(lifetimes.filter(({ block }) => block instanceof ScratchBlock));
+
+    const constants = lifetimes.map(({ block }) => block).filter((block) => block instanceof ConstantBlock);
+    this.#constants = backend.allocate(constants.reduce((bytes, block) => bytes + alignedBytes(block), 0));
+    let offset = 0;
+    for (const block of constants) {
+      backend.write(this.#constants, offset / block.data.BYTES_PER_ELEMENT, block.data);
+      this.#constantOffsets.set(block, offset);
+      offset += alignedBytes(block);
+    }
+  }
+
+  get arenaBytes(): number {
+    return this.#scratch.bytes;
+  }
+
+  /** Views of other blocks are taken to be real already. */
+  place(view: View, arena: Block): View {
+    const isScratch = view.block instanceof ScratchBlock;
+    const start = (isScratch ? this.#scratch.offsets : this.#constantOffsets).get(view.block);
+    if (start === undefined) return view;
+    const { dtype, shape, strides } = view;
+    const offset = view.offset + start / bytesPerElement(dtype);
+    return { block: isScratch ? arena : this.#constants, dtype, offset, shape, strides };
+  }
+
+  prepare(program: Program, arena: Block): Executable {
+    // Checked before placing, while each view can still be held to the bounds of its own block.
+    validateProgram(program);
+    return this.#backend.prepare(program.map((op) => replaceViews(op, (view) => this.place(view, arena))));
+  }
+
+  dispose(): void {
+    this.#backend.free(this.#constants);
+  }
+}
+
+/** Prepares a built program, with an arena and constants of its own that `dispose` frees. */
+export function loadProgram(backend: Backend, program: Program): Executable {
+  const timeline = new Timeline();
+  for (const op of program) timeline.run(op);
+  const placement = new Placement(backend, timeline);
+  let arena: Block | undefined;
+  let executable: Executable | undefined;
+  const dispose = () => {
+    executable?.dispose();
+    if (arena) backend.free(arena);
+    placement.dispose();
+  };
+  try {
+    arena = backend.allocate(placement.arenaBytes);
+    executable = placement.prepare(program, arena);
+    return { run: executable.run.bind(executable), dispose };
+  } catch (error) {
+    dispose();
+    throw error;
+  }
+}

@@ -1,0 +1,218 @@
+/**
+ * Turns a request into commands, as plainly as possible: every step has matrices of its own, all zeroed
+ * at the start, and everything is added into them. Making that fast is the optimiser's job.
+ */
+
+import type { Component, Mode } from "../nnet/components/component.js";
+import type { RowIndexes } from "../nnet/indexes.js";
+import type { Network } from "../nnet/network.js";
+import {
+  type Command,
+  type Computation,
+  columnRange,
+  type Matrix,
+  type RowLocations,
+  rowRange,
+  type Submatrix,
+  TEST_MODE,
+  wholeMatrix,
+} from "./computation.js";
+import { type ComputationRequest, checkRequest } from "./request.js";
+import { type Addend, type Assembly, planSteps, type Step } from "./steps.js";
+import { traitsOf } from "./traits.js";
+
+/** Compiles a request without optimising. Throws `NetworkError` if an output cannot be computed from the inputs. */
+export function compileRequest(network: Network, request: ComputationRequest): Computation {
+  checkRequest(network, request);
+  const steps = planSteps(network, request);
+  const { modelDerivative = false, mode = TEST_MODE } = request;
+  const isUpdated = (component?: Component) =>
+    component !== undefined &&
+    (typeof modelDerivative === "boolean" ? modelDerivative : modelDerivative.includes(component.name)) &&
+    Object.keys(component.parameters ?? {}).length > 0;
+
+  const writer = new CommandWriter(mode, stepsWithDerivatives(steps, isUpdated));
+  for (const step of steps) writer.forward(step);
+  if (steps.some(({ port }) => port?.derivative)) {
+    writer.startBackward(steps.filter(isOutput));
+    for (const step of steps.toReversed()) writer.backward(step, isUpdated(step.vertex.component));
+  }
+  for (const step of steps) if (isInput(step)) writer.provideDerivative(step);
+  return writer.finish();
+}
+
+function isInput(step: Step): boolean {
+  return step.port !== undefined && !step.assembly;
+}
+
+function isOutput(step: Step): boolean {
+  return step.port !== undefined && step.assembly !== undefined;
+}
+
+function sourceSteps({ assembly }: Step): Step[] {
+  return assembly?.addends.flatMap(({ sources }) => sources.map(({ step }) => step)) ?? [];
+}
+
+/** A step needs a derivative if it lies between something that wants one and an output that gives one. */
+function stepsWithDerivatives(steps: readonly Step[], isUpdated: (component?: Component) => boolean): Set<Step> {
+  const result = new Set(steps.filter(({ port }) => port?.derivative));
+  if (result.size === 0) return result;
+  const wanting = new Set<Step>();
+  for (const step of steps) {
+    const wants = isInput(step) ? step.port?.derivative : isUpdated(step.vertex.component);
+    if (wants || sourceSteps(step).some((source) => wanting.has(source))) wanting.add(step);
+  }
+  for (const step of steps.toReversed()) {
+    if (result.has(step)) for (const source of sourceSteps(step)) if (wanting.has(source)) result.add(source);
+  }
+  return result;
+}
+
+interface StepMatrices {
+  readonly value: Submatrix;
+  readonly deriv?: Submatrix;
+  /** The input of its component. */
+  readonly input?: Submatrix;
+  readonly memo?: number;
+}
+
+class CommandWriter {
+  readonly #mode: Mode;
+  readonly #differentiated: ReadonlySet<Step>;
+  readonly #matrices: Matrix[] = [];
+  readonly #commands: Command[] = [];
+  readonly #outputs: Command[] = [];
+  readonly #steps: StepMatrices[] = [];
+
+  constructor(mode: Mode, differentiated: ReadonlySet<Step>) {
+    this.#mode = mode;
+    this.#differentiated = differentiated;
+  }
+
+  forward(step: Step): void {
+    const { vertex, indexes, assembly, links } = step;
+    const { name, dim, component } = vertex;
+    const input = component && assembly && this.#matrix(`${name}_input`, false, assembly.indexes, assembly.dim);
+    const value = this.#matrix(name, false, indexes, dim);
+    const deriv = this.#differentiated.has(step) ? this.#matrix(name, true, indexes, dim) : undefined;
+    const memo = component && deriv && traitsOf(component, this.#mode).usesMemo ? step.id : undefined;
+    this.#steps.push({ value, deriv, input, memo });
+
+    if (assembly) this.#assemble(input ?? value, assembly);
+    if (component) {
+      this.#commands.push({ kind: "propagate", component, rows: { indexes, links }, input, output: value, memo });
+    } else if (assembly) this.#outputs.push({ kind: "provideOutput", node: name, derivative: false, source: value });
+    else this.#commands.push({ kind: "acceptInput", node: name, derivative: false, target: value });
+  }
+
+  startBackward(outputs: readonly Step[]): void {
+    this.#commands.push(...this.#outputs.splice(0), { kind: "noOperationMarker" });
+    for (const { id, vertex } of outputs) {
+      const target = this.#steps[id].deriv;
+      if (target) this.#commands.push({ kind: "acceptInput", node: vertex.name, derivative: true, target });
+    }
+  }
+
+  backward(step: Step, update: boolean): void {
+    const { vertex, indexes, assembly, links } = step;
+    const { component } = vertex;
+    const { value, deriv, input, memo } = this.#steps[step.id];
+    if (!deriv) return;
+    const passesOn = assembly && sourceSteps(step).some((source) => this.#differentiated.has(source));
+    if (!component) {
+      if (passesOn) this.#distribute(deriv, assembly);
+      return;
+    }
+    const traits = traitsOf(component, this.#mode);
+    const inputDeriv = passesOn
+      ? this.#matrix(`${vertex.name}_input`, true, assembly.indexes, assembly.dim)
+      : undefined;
+    this.#commands.push({
+      kind: update ? "backprop" : "backpropNoModelUpdate",
+      component,
+      rows: { indexes, links },
+      input: (update ? traits.backpropNeedsInput : traits.inputDerivNeedsInput) ? input : undefined,
+      output: traits.backpropNeedsOutput ? value : undefined,
+      outputDeriv: deriv,
+      inputDeriv,
+      memo,
+    });
+    if (assembly && inputDeriv) this.#distribute(inputDeriv, assembly);
+  }
+
+  provideDerivative({ id, vertex }: Step): void {
+    const source = this.#steps[id].deriv;
+    if (source) this.#outputs.push({ kind: "provideOutput", node: vertex.name, derivative: true, source });
+  }
+
+  finish(): Computation {
+    const matrices = this.#matrices;
+    const body = this.#commands.concat(this.#outputs);
+    const accepted = new Set(body.flatMap((command) => (command.kind === "acceptInput" ? command.target.matrix : [])));
+    const provided = new Set(
+      body.flatMap((command) => (command.kind === "provideOutput" ? command.source.matrix : [])),
+    );
+    const opening: Command[] = [];
+    const closing: Command[] = [];
+    for (let matrix = 0; matrix < matrices.length; matrix++) {
+      if (!accepted.has(matrix)) {
+        opening.push(
+          { kind: "allocate", matrix },
+          { kind: "setConstant", target: wholeMatrix(matrices, matrix), value: 0 },
+        );
+      }
+      if (!provided.has(matrix)) closing.push({ kind: "deallocate", matrix });
+    }
+    return { matrices, commands: opening.concat(body, closing), mode: this.#mode };
+  }
+
+  #matrix(name: string, derivative: boolean, indexes: RowIndexes, cols: number): Submatrix {
+    const count = this.#matrices.push({ rows: indexes.t.length, cols, label: { name, derivative, indexes } });
+    return wholeMatrix(this.#matrices, count - 1);
+  }
+
+  #assemble(matrix: Submatrix, { addends, constants }: Assembly): void {
+    for (const { lane, values } of constants) {
+      const columns = columnRange(matrix, lane.colOffset, lane.cols);
+      for (let start = 0, end = 1; end <= values.length; end++) {
+        if (values[end] === values[start]) continue;
+        const value = values[start];
+        if (value !== 0)
+          this.#commands.push({ kind: "setConstant", target: rowRange(columns, start, end - start), value });
+        start = end;
+      }
+    }
+    for (const addend of addends) {
+      const { colOffset, cols, alpha } = addend.lane;
+      const target = columnRange(matrix, colOffset, cols);
+      const sources = this.#locations(addend, "value");
+      this.#commands.push(
+        sources.submatrices.length === 1
+          ? { kind: "addRows", target, source: sources.submatrices[0], indexes: sources.rows, alpha }
+          : { kind: "addRowsMulti", target, sources, alpha },
+      );
+    }
+  }
+
+  /** The reverse of `#assemble`. */
+  #distribute(deriv: Submatrix, { addends }: Assembly): void {
+    for (const addend of addends) {
+      const { colOffset, cols, alpha } = addend.lane;
+      const targets = this.#locations(addend, "deriv");
+      if (targets.submatrices.length === 0) continue;
+      this.#commands.push({ kind: "addToRowsMulti", targets, source: columnRange(deriv, colOffset, cols), alpha });
+    }
+  }
+
+  /** Rows of steps that have no such matrix are left out. */
+  #locations({ lane, sources, which, rows }: Addend, side: "value" | "deriv"): RowLocations {
+    const submatrices: Submatrix[] = [];
+    const renumbered = sources.map(({ step, colOffset }) => {
+      const matrix = this.#steps[step.id][side];
+      return matrix ? submatrices.push(columnRange(matrix, colOffset, lane.cols)) - 1 : -1;
+    });
+    if (submatrices.length === sources.length) return { submatrices, which, rows };
+    const kept = which.map((source) => (source < 0 ? -1 : renumbered[source]));
+    return { submatrices, which: kept, rows: rows.map((row, i) => (kept[i] < 0 ? -1 : row)) };
+  }
+}

@@ -1,0 +1,65 @@
+/** The context of an acoustic model: a network with an input named "input", and perhaps one named "ivector". */
+
+import { LimitError, NetworkError } from "../base/errors.js";
+import { descriptorModulus } from "../nnet/descriptor.js";
+import { frameIndexes } from "../nnet/indexes.js";
+import type { Network } from "../nnet/network.js";
+import { MAX_CONTEXT } from "./computability.js";
+import { reachOf } from "./reach.js";
+import { RowGraph } from "./row-graph.js";
+
+export const FEATURES = "input";
+export const IVECTOR = "ivector";
+
+const MAX_MODULUS = 1000;
+
+export interface NetworkContext {
+  /** How many input frames before and after its own an output frame cannot do without. */
+  readonly left: number;
+  readonly right: number;
+  /** The network behaves the same when shifted in time by a multiple of this. */
+  readonly modulus: number;
+}
+
+export function leastCommonMultiple(a: number, b: number): number {
+  let [divisor, rest] = [a, b];
+  while (rest !== 0) [divisor, rest] = [rest, divisor % rest];
+  return (a / divisor) * b;
+}
+
+export function hasIvector(network: Network): boolean {
+  return network.nodes.get(IVECTOR)?.kind === "input";
+}
+
+/** Found by experiment: supply a window of frames at each phase, and see which outputs can be computed. */
+export function networkContext(network: Network, output = "output"): NetworkContext {
+  if (network.nodes.get(FEATURES)?.kind !== "input") {
+    throw new NetworkError(`The network has no input node named "${FEATURES}"`);
+  }
+  let modulus = 1;
+  for (const node of network.nodes.values()) {
+    if ("input" in node) modulus = leastCommonMultiple(modulus, descriptorModulus(node.input));
+    if (modulus > MAX_MODULUS) throw new LimitError(`The network's period in time is over ${MAX_MODULUS} frames`);
+  }
+
+  const { required } = reachOf(network, output);
+  const window = required.past + required.future + 2 * modulus;
+  if (window * modulus > MAX_CONTEXT) throw new LimitError(`The network's context is over ${MAX_CONTEXT} frames`);
+  let left = 0;
+  let right = 0;
+  for (let start = 0; start < modulus; start++) {
+    const graph = new RowGraph(network);
+    const indexes = frameIndexes({ start, end: start + window });
+    graph.supply({ node: FEATURES, indexes });
+    if (hasIvector(network)) {
+      graph.supply({ node: IVECTOR, indexes: frameIndexes({ start: start - modulus, end: start + window }) });
+    }
+    const computable = graph.canCompute({ node: output, indexes });
+    const first = computable.indexOf(true);
+    if (first < 0) graph.require({ node: output, indexes: frameIndexes({ start: required.past, end: window }) });
+    const end = computable.indexOf(false, first);
+    left = Math.max(left, first);
+    right = Math.max(right, end < 0 ? 0 : window - end);
+  }
+  return { left, right, modulus };
+}

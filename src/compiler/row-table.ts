@@ -1,0 +1,79 @@
+import { LimitError } from "../base/errors.js";
+import type { Graph, Vertex } from "./graph.js";
+
+/** The most rows, over all nodes, that compiling one request may consider. */
+export const MAX_GRAPH_ROWS = 2 ** 24;
+
+const EMPTY = -1;
+
+/** Numbers each (vertex, n, t, x) that it is asked about, so that the rest of the compiler handles rows as integers. */
+export class RowTable {
+  readonly n: number[] = [];
+  readonly t: number[] = [];
+  readonly x: number[] = [];
+  readonly #vertexIds: number[] = [];
+  readonly #graph: Graph;
+  /** Open addressing, at most half full. */
+  #slots = new Int32Array(1024).fill(EMPTY);
+
+  constructor(graph: Graph) {
+    this.#graph = graph;
+  }
+
+  get size(): number {
+    return this.t.length;
+  }
+
+  vertexOf(row: number): Vertex {
+    return this.#graph.vertices[this.#vertexIds[row]];
+  }
+
+  /** A new row gets the number `size`. */
+  intern(vertex: Vertex, n: number, t: number, x: number): number {
+    const slots = this.#slots;
+    const mask = slots.length - 1;
+    let slot = hash(vertex.id, n, t, x) & mask;
+    for (let row = slots[slot]; row !== EMPTY; row = slots[slot]) {
+      if (this.t[row] === t && this.#vertexIds[row] === vertex.id && this.n[row] === n && this.x[row] === x) return row;
+      slot = (slot + 1) & mask;
+    }
+    const row = this.size;
+    slots[slot] = row;
+    this.#vertexIds.push(vertex.id);
+    this.n.push(n);
+    this.t.push(t);
+    this.x.push(x);
+    if (2 * row > mask) this.#grow();
+    return row;
+  }
+
+  /** The order of rows in a matrix: by time, with the sequences of one frame side by side. */
+  readonly compare = (a: number, b: number): number =>
+    this.t[a] - this.t[b] || this.x[a] - this.x[b] || this.n[a] - this.n[b];
+
+  describe(row: number): string {
+    const x = this.x[row] === 0 ? "" : `, x=${this.x[row]}`;
+    return `"${this.vertexOf(row).name}" at (n=${this.n[row]}, t=${this.t[row]}${x})`;
+  }
+
+  #grow(): void {
+    if (this.size >= MAX_GRAPH_ROWS) {
+      throw new LimitError(
+        `The request involves more than ${MAX_GRAPH_ROWS} rows over all nodes: ask for less at once`,
+      );
+    }
+    const slots = new Int32Array(this.#slots.length * 4).fill(EMPTY);
+    const mask = slots.length - 1;
+    for (let row = 0; row < this.size; row++) {
+      let slot = hash(this.#vertexIds[row], this.n[row], this.t[row], this.x[row]) & mask;
+      while (slots[slot] !== EMPTY) slot = (slot + 1) & mask;
+      slots[slot] = row;
+    }
+    this.#slots = slots;
+  }
+}
+
+function hash(vertex: number, n: number, t: number, x: number): number {
+  const bits = Math.imul(t, 0x9e3779b1) ^ Math.imul(vertex, 0x85ebca6b) ^ Math.imul(n + (x << 20), 0xc2b2ae35);
+  return bits ^ (bits >>> 15);
+}

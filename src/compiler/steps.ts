@@ -1,0 +1,226 @@
+/** Groups a request's rows into steps, each of which becomes one matrix, and works out where each step's input lies. */
+
+import type { RowLinks } from "../nnet/components/component.js";
+import { allocateIndexes, type RowIndexes } from "../nnet/indexes.js";
+import type { Network } from "../nnet/network.js";
+import type { Lane, Splice, Vertex } from "./graph.js";
+import type { ComputationRequest, NodeRows } from "./request.js";
+import { NO_ROW, RowGraph } from "./row-graph.js";
+
+/** Some columns of an earlier step. */
+export interface StepColumns {
+  readonly step: Step;
+  readonly colOffset: number;
+}
+
+/** For each row i, lane.alpha times row rows[i] of sources[which[i]]; or nothing, where both are −1. */
+export interface Addend {
+  readonly lane: Lane;
+  readonly sources: readonly StepColumns[];
+  readonly which: Int32Array;
+  readonly rows: Int32Array;
+}
+
+/** A matrix to be put together from earlier steps. */
+export interface Assembly {
+  readonly dim: number;
+  readonly indexes: RowIndexes;
+  readonly addends: readonly Addend[];
+  /** The constant that each row starts from, in the columns of a lane. */
+  readonly constants: readonly { readonly lane: Lane; readonly values: Float64Array }[];
+}
+
+export interface Step {
+  /** Its position among the steps. */
+  readonly id: number;
+  readonly vertex: Vertex;
+  readonly indexes: RowIndexes;
+  /** Present if the step is one of the request's inputs or outputs. */
+  readonly port?: NodeRows;
+  /** The input of its component or, for an output, its value. Absent for an input. */
+  readonly assembly?: Assembly;
+  readonly links?: RowLinks;
+}
+
+/** The inputs come first and the outputs last, each in the request's order. */
+export function planSteps(network: Network, request: ComputationRequest): Step[] {
+  const graph = new RowGraph(network);
+  const inputRows = request.inputs.map((input) => graph.supply(input));
+  const outputRows = request.outputs.map((output) => graph.require(output));
+
+  const planner = new StepPlanner(graph);
+  for (const [i, port] of request.inputs.entries()) planner.addInput(port, inputRows[i]);
+  for (const rows of groupRows(graph)) planner.addComponent(rows);
+  for (const [i, port] of request.outputs.entries()) planner.addOutput(port, outputRows[i]);
+  return planner.steps;
+}
+
+/** A feed-forward component is one group. A recurrent one is a group for each depth. */
+function groupRows({ graph, rows, needed, depth }: RowGraph): number[][] {
+  const groupsOfVertex = graph.vertices.map(() => new Map<number, number[]>());
+  const groups: number[][] = [];
+  for (const row of needed) {
+    const vertex = rows.vertexOf(row);
+    if (!vertex.component) continue;
+    let group = groupsOfVertex[vertex.id].get(depth[row]);
+    if (!group) {
+      group = [];
+      groupsOfVertex[vertex.id].set(depth[row], group);
+      groups.push(group);
+    }
+    group.push(row);
+  }
+  for (const group of groups) group.sort(rows.compare);
+  return groups.sort(([a], [b]) => {
+    const [first, second] = [rows.vertexOf(a), rows.vertexOf(b)];
+    return first.epoch - second.epoch || depth[a] - depth[b] || first.id - second.id;
+  });
+}
+
+class StepPlanner {
+  readonly steps: Step[] = [];
+  readonly #graph: RowGraph;
+  /** Where each row lies: in which step, and at which row of its matrix. */
+  readonly #stepOf: Int32Array;
+  readonly #positionOf: Int32Array;
+
+  constructor(graph: RowGraph) {
+    this.#graph = graph;
+    this.#stepOf = new Int32Array(graph.rows.size).fill(-1);
+    this.#positionOf = new Int32Array(graph.rows.size);
+  }
+
+  addInput(port: NodeRows, rows: readonly number[]): void {
+    this.#add(rows, { indexes: this.#indexesOf(rows), port });
+  }
+
+  addOutput(port: NodeRows, rows: readonly number[]): void {
+    const assembly = this.#assemble(rows);
+    this.#add(rows, { indexes: assembly.indexes, port, assembly });
+  }
+
+  addComponent(rows: readonly number[]): void {
+    const { feed } = this.#graph.rows.vertexOf(rows[0]);
+    if (feed) {
+      const { inputs, links } = this.#link(rows);
+      const assembly = inputs.length > 0 ? this.#assemble(inputs) : undefined;
+      this.#add(rows, { indexes: this.#indexesOf(rows), assembly, links });
+    } else {
+      const assembly = this.#assemble(rows);
+      this.#add(rows, { indexes: assembly.indexes, assembly });
+    }
+  }
+
+  #add(rows: readonly number[], step: Omit<Step, "id" | "vertex">): void {
+    this.#locate(rows);
+    this.steps.push({ id: this.steps.length, vertex: this.#graph.rows.vertexOf(rows[0]), ...step });
+  }
+
+  #locate(rows: readonly number[]): void {
+    for (let i = 0; i < rows.length; i++) {
+      this.#stepOf[rows[i]] = this.steps.length;
+      this.#positionOf[rows[i]] = i;
+    }
+  }
+
+  #indexesOf(rows: readonly number[]): RowIndexes {
+    const { n, t, x } = this.#graph.rows;
+    const indexes = allocateIndexes(rows.length);
+    for (let i = 0; i < rows.length; i++) {
+      indexes.n[i] = n[rows[i]];
+      indexes.t[i] = t[rows[i]];
+      indexes.x[i] = x[rows[i]];
+    }
+    return indexes;
+  }
+
+  /** The rows of a component's feed that these output rows use, and which uses which. */
+  #link(outputs: readonly number[]): { inputs: number[]; links: RowLinks } {
+    const { firstEdge, endEdge, edgeSource, edgeLabel } = this.#graph;
+    const inputs: number[] = [];
+    const starts = new Int32Array(outputs.length + 1);
+    outputs.forEach((row, i) => {
+      starts[i + 1] = starts[i] + endEdge[row] - firstEdge[row];
+      for (let edge = firstEdge[row]; edge < endEdge[row]; edge++) {
+        if (this.#stepOf[edgeSource[edge]] === this.steps.length) continue;
+        this.#stepOf[edgeSource[edge]] = this.steps.length;
+        inputs.push(edgeSource[edge]);
+      }
+    });
+    this.#locate(inputs.sort(this.#graph.rows.compare));
+
+    const rows = new Int32Array(starts[outputs.length]);
+    const slots = new Int32Array(rows.length);
+    outputs.forEach((row, i) => {
+      for (let edge = firstEdge[row], entry = starts[i]; edge < endEdge[row]; edge++, entry++) {
+        rows[entry] = this.#positionOf[edgeSource[edge]];
+        slots[entry] = edgeLabel[edge];
+      }
+    });
+    return { inputs, links: { starts, rows, slots } };
+  }
+
+  /** `rows` are of one vertex, which has a splice. */
+  #assemble(rows: readonly number[]): Assembly {
+    const { firstEdge, endEdge, edgeSource, edgeLabel } = this.#graph;
+    const { dim, leaves } = this.#graph.rows.vertexOf(rows[0]).splice as Splice;
+    const addends = new Map<Lane, AddendBuilder>();
+    const constants = new Map<number, { lane: Lane; values: Float64Array }>();
+    for (let i = 0; i < rows.length; i++) {
+      for (let edge = firstEdge[rows[i]]; edge < endEdge[rows[i]]; edge++) {
+        const { lane, sourceOffset } = leaves[edgeLabel[edge]];
+        const source = edgeSource[edge];
+        if (source === NO_ROW) {
+          const constant = constants.get(lane.colOffset) ?? { lane, values: new Float64Array(rows.length) };
+          constants.set(lane.colOffset, constant);
+          constant.values[i] += lane.alpha;
+          continue;
+        }
+        let addend = addends.get(lane);
+        if (!addend) {
+          addend = new AddendBuilder(lane, rows.length);
+          addends.set(lane, addend);
+        }
+        addend.set(i, this.steps[this.#stepOf[source]], sourceOffset, this.#positionOf[source]);
+      }
+    }
+    const indexes = this.#indexesOf(rows);
+    return { dim, indexes, addends: [...addends.values()].sort(inOrderOfAdding), constants: [...constants.values()] };
+  }
+}
+
+/** The newest unscaled term of a sum goes first: the optimiser can then build the sum on top of it, without a copy. */
+function inOrderOfAdding(a: Addend, b: Addend): number {
+  return (
+    a.lane.colOffset - b.lane.colOffset ||
+    Number(b.lane.alpha === 1) - Number(a.lane.alpha === 1) ||
+    b.sources[0].step.id - a.sources[0].step.id
+  );
+}
+
+class AddendBuilder implements Addend {
+  readonly sources: StepColumns[] = [];
+  readonly which: Int32Array;
+  readonly rows: Int32Array;
+  readonly #positions = new Map<string, number>();
+  #latest = -1;
+
+  constructor(
+    readonly lane: Lane,
+    rowCount: number,
+  ) {
+    this.which = new Int32Array(rowCount).fill(-1);
+    this.rows = new Int32Array(rowCount).fill(-1);
+  }
+
+  set(row: number, step: Step, colOffset: number, sourceRow: number): void {
+    const latest = this.#latest < 0 ? undefined : this.sources[this.#latest];
+    if (latest?.step !== step || latest.colOffset !== colOffset) {
+      const key = `${step.id} ${colOffset}`;
+      this.#latest = this.#positions.get(key) ?? this.sources.push({ step, colOffset }) - 1;
+      this.#positions.set(key, this.#latest);
+    }
+    this.which[row] = this.#latest;
+    this.rows[row] = sourceRow;
+  }
+}
