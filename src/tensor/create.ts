@@ -1,0 +1,141 @@
+/** Tensors from nothing. Sequences are computed on the host in float64, so they are the same on every backend. */
+
+import { ARRAY_TYPES, type DType } from "../base/dtype.js";
+import { ArgumentError } from "../base/errors.js";
+import { narrow, rowMajorStrides, type Shape, sizeOf } from "../base/layout.js";
+import { Random } from "../base/random.js";
+import type { View } from "../ops/view.js";
+import { checkDType, checkElement, checkFinite, checkInteger, checkOptions, checkShape, describe } from "./checks.js";
+import type { Device } from "./device.js";
+import { handleOf } from "./handle.js";
+import { type TensorData, toHostArray } from "./host-data.js";
+import type {
+  DTypeOptions,
+  NormalOptions,
+  RandomOptions,
+  ResizeOptions,
+  TensorOptions,
+  UniformOptions,
+} from "./options.js";
+import { assign, copyOf, readNow, upload, withContiguous } from "./transfer.js";
+import { diagonal, reshape } from "./views.js";
+
+/** How many generated values go to the backend at a time. */
+const CHUNK = 65_536;
+
+function dtypeOption(call: string, options: DTypeOptions | undefined): DType {
+  return checkDType(call, checkOptions(call, options, ["dtype"]).dtype ?? "float32");
+}
+
+/** `valueAt` is called once for each row-major position, in order. */
+function generate(device: Device, call: string, shape: Shape, dtype: DType, valueAt: (i: number) => number): View {
+  const what = `${call}: each value`;
+  return device.allocateWith(shape, dtype, ({ block }) => {
+    const size = sizeOf(shape);
+    for (let start = 0; start < size; start += CHUNK) {
+      const chunk = new ARRAY_TYPES[dtype](Math.min(CHUNK, size - start));
+      for (let i = 0; i < chunk.length; i++) chunk[i] = checkElement(what, valueAt(start + i), dtype);
+      device.backend.write(block, start, chunk);
+    }
+  });
+}
+
+export function fromData(device: Device, source: unknown, options?: TensorOptions): View {
+  const { shape, dtype: wanted } = checkOptions("tensor", options, ["shape", "dtype"]);
+  const dtype = wanted === undefined ? undefined : checkDType("tensor", wanted);
+  const home = handleOf(source)?.device;
+  if (!home) return upload(device, toHostArray(device, "tensor", source as TensorData, dtype, shape));
+  const view = home.viewOf("tensor", source);
+  const data = home === device ? undefined : { shape: view.shape, data: readNow(home, "tensor", view) };
+  if (data) return upload(device, toHostArray(device, "tensor", data, dtype, shape));
+  const dense = { ...view, strides: rowMajorStrides(view.shape) };
+  const { shape: finalShape, strides } = shape === undefined ? dense : reshape(dense, checkShape("tensor", shape));
+  return { ...copyOf(device, view, view.shape, dtype ?? view.dtype), shape: finalShape, strides };
+}
+
+export function empty(device: Device, shape: Shape, options?: DTypeOptions): View {
+  return device.allocate(checkShape("empty", shape), dtypeOption("empty", options));
+}
+
+export function full(device: Device, call: string, shape: Shape, value: number, options?: DTypeOptions): View {
+  const dtype = dtypeOption(call, options);
+  return copyOf(device, checkElement(`${call}: the value`, value, dtype), checkShape(call, shape), dtype);
+}
+
+export function eye(device: Device, size: number, options?: DTypeOptions): View {
+  const length = checkInteger("eye: the size", size, 0);
+  return device.allocateWith([length, length], dtypeOption("eye", options), (view) => {
+    assign(device, view, 0);
+    assign(device, diagonal(view), 1);
+  });
+}
+
+export function arange(device: Device, args: readonly (number | DTypeOptions | undefined)[]): View {
+  const given = args.slice(0, args.findLastIndex((arg) => arg !== undefined) + 1);
+  const options = typeof given.at(-1) === "object" ? (given.pop() as DTypeOptions) : undefined;
+  const [first, second, third = 1] = given.length > 1 ? given : [0, given[0]];
+  const start = checkFinite("arange: start", first);
+  const end = checkFinite("arange: end", second);
+  const step = checkFinite("arange: step", third);
+  if (step === 0) throw new ArgumentError("arange: step must not be 0");
+  let count = Math.max(0, Math.ceil((end - start) / step));
+  // Rounding in the division can let the end itself in, as for 1 to 1.3 by 0.1.
+  if (count > 0 && (end - (start + (count - 1) * step)) * Math.sign(step) <= 0) count--;
+  return generate(device, "arange", [count], dtypeOption("arange", options), (i) => start + i * step);
+}
+
+export function linspace(device: Device, start: number, end: number, count: number, options?: DTypeOptions): View {
+  const span = checkFinite("linspace: end", end) - checkFinite("linspace: start", start);
+  const last = checkInteger("linspace: count", count, 0) - 1;
+  const valueAt = (i: number) => (i === 0 ? start : i === last ? end : start + (i * span) / last);
+  return generate(device, "linspace", [last + 1], dtypeOption("linspace", options), valueAt);
+}
+
+function randomSource(call: string, { seed, dtype = "float32" }: RandomOptions): { random: Random; dtype: DType } {
+  if (checkDType(call, dtype) === "int32") throw new ArgumentError(`${call} makes float32 or float64, not int32`);
+  const chosen = seed === undefined ? Math.floor(Math.random() * 2 ** 48) : checkInteger(`${call}: seed`, seed);
+  return { random: new Random(chosen), dtype };
+}
+
+export function uniform(device: Device, shape: Shape, options?: UniformOptions): View {
+  const { low = 0, high = 1, ...rest } = checkOptions("uniform", options, ["low", "high", "seed", "dtype"]);
+  const { random, dtype } = randomSource("uniform", rest);
+  const round = dtype === "float32" ? Math.fround : Number;
+  const from = round(checkFinite("uniform: low", low));
+  const to = round(checkFinite("uniform: high", high));
+  if (!(from < to && Number.isFinite(to - from))) {
+    throw new ArgumentError(`uniform: ${low} to ${high} is not a range of ${dtype} values`);
+  }
+  return generate(device, "uniform", checkShape("uniform", shape), dtype, () => {
+    for (;;) {
+      const fraction = dtype === "float32" ? random.uniform() : random.uniform() + random.uniform() / 2 ** 24;
+      const value = round(from + (to - from) * fraction);
+      // Rounding can reach the excluded end.
+      if (value < to) return value;
+    }
+  });
+}
+
+export function normal(device: Device, shape: Shape, options?: NormalOptions): View {
+  const { mean = 0, std = 1, ...rest } = checkOptions("normal", options, ["mean", "std", "seed", "dtype"]);
+  const { random, dtype } = randomSource("normal", rest);
+  checkFinite("normal: mean", mean);
+  if (checkFinite("normal: std", std) < 0) throw new ArgumentError(`normal: std must not be negative, but is ${std}`);
+  return generate(device, "normal", checkShape("normal", shape), dtype, () => mean + std * random.normal());
+}
+
+/** The new memory of a tensor that is being resized. */
+export function resized(device: Device, old: View, shape: Shape, options?: ResizeOptions): View {
+  const { contents = "keep" } = checkOptions("resize", options, ["contents"]);
+  if (!["keep", "zeros", "undefined"].includes(contents)) {
+    throw new ArgumentError(`resize: contents must be "keep", "zeros" or "undefined", not ${describe(contents)}`);
+  }
+  return device.allocateWith(checkShape("resize", shape), old.dtype, (view) => {
+    if (contents === "undefined") return;
+    const size = sizeOf(view.shape);
+    const kept = contents === "keep" ? Math.min(size, sizeOf(old.shape)) : 0;
+    const part = (of: View, start: number, length: number) => narrow(reshape(of, [-1]), 0, start, length);
+    if (kept > 0) withContiguous(device, old, (dense) => assign(device, part(view, 0, kept), part(dense, 0, kept)));
+    assign(device, part(view, kept, size - kept), 0);
+  });
+}

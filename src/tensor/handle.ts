@@ -1,0 +1,140 @@
+/**
+ * Who keeps memory alive. A `Storage` is one allocation, and a `Handle` is one tensor's claim on it, as an
+ * owner or as a view. Only handles refer to a storage, so its finaliser runs once all of them are unreachable.
+ */
+
+import { ArgumentError, DisposedError } from "../base/errors.js";
+import { formatShape } from "../base/layout.js";
+import type { Block, View } from "../ops/view.js";
+import type { Device } from "./device.js";
+import { repeatsElements } from "./overlap.js";
+
+/** The key under which a public object shows its handle to the rest of this layer. */
+export const HANDLE = Symbol("handle");
+
+export function handleOf(value: unknown): Handle | undefined {
+  return (value as { [HANDLE]?: Handle } | null | undefined)?.[HANDLE];
+}
+
+export class Storage {
+  /** One, except that several views returned from a scope own its storage together. */
+  owners = 0;
+  views = 0;
+  /** Whether its owner has moved on, by `resize`, and holds it only for the sake of the views. */
+  retired = false;
+  freed = false;
+
+  constructor(readonly block: Block) {}
+}
+
+export class Handle {
+  readonly device: Device;
+  readonly kind: "tensor" | "packed matrix";
+  #storage: Storage;
+  #view: View;
+  #owns: boolean;
+  #disposed = false;
+  #knownWritable = false;
+  /** Weak, so that the finaliser can take a storage once its views have gone. */
+  #retired: WeakRef<Storage>[] | undefined;
+
+  constructor(device: Device, storage: Storage, view: View, owns: boolean, kind: Handle["kind"] = "tensor") {
+    this.device = device;
+    this.kind = kind;
+    this.#storage = storage;
+    this.#view = view;
+    this.#owns = owns;
+    if (owns) storage.owners++;
+    else storage.views++;
+    device.scope?.add(this);
+  }
+
+  get disposed(): boolean {
+    return this.#disposed || this.#storage.freed || this.device.disposed;
+  }
+
+  /** For its shape and dtype only: the memory may be gone. */
+  get layout(): View {
+    return this.#view;
+  }
+
+  get view(): View {
+    if (!this.disposed) return this.#view;
+    const culprit = this.#disposed ? "it" : this.device.disposed ? "its engine" : "the tensor that it is a view of";
+    const { shape } = this.#view;
+    throw new DisposedError(`A ${this.kind} of shape ${formatShape(shape)} was used after ${culprit} was disposed`);
+  }
+
+  writableView(call: string): View {
+    const { view } = this;
+    this.#knownWritable ||= !repeatsElements(view);
+    if (this.#knownWritable) return view;
+    throw new ArgumentError(
+      `${call}: cannot write to this view of shape ${formatShape(view.shape)}, because it repeats elements, ` +
+        "as expand and unfold can make it do. Write to a clone() of it",
+    );
+  }
+
+  /** The view of an owner, for the calls that only an owner can take. */
+  ownedView(call: string): View {
+    const { view } = this;
+    if (!this.#owns) throw new ArgumentError(`${call} needs a tensor that owns its storage, not a view: clone() it`);
+    return view;
+  }
+
+  /** Another view of the same storage. */
+  derive(view: View): Handle {
+    return new Handle(this.device, this.#storage, view, false);
+  }
+
+  /** Moves an owner to a newly allocated view. Earlier views keep the storage that they had. */
+  rebind(view: View): void {
+    const old = this.#storage;
+    if (old.views === 0 || old.owners > 1) this.#release(old);
+    else {
+      old.retired = true;
+      this.#retired = [...(this.#retired ?? []).filter((ref) => ref.deref()?.freed === false), new WeakRef(old)];
+    }
+    this.#storage = this.device.track(view.block);
+    this.#storage.owners++;
+    this.#view = view;
+  }
+
+  /** Exchanges what two owners hold. */
+  swap(other: Handle): void {
+    [this.#storage, other.#storage] = [other.#storage, this.#storage];
+    [this.#view, other.#view] = [other.#view, this.#view];
+    this.#knownWritable = other.#knownWritable = false;
+  }
+
+  /** The storages that `dispose` would give up. */
+  owned(): Storage[] {
+    if (!this.#owns) return [];
+    return [this.#storage, ...(this.#retired ?? []).flatMap((ref) => ref.deref() ?? [])];
+  }
+
+  /** Makes a view an owner, if its storage is among those about to lose theirs. */
+  inherit(orphans: ReadonlySet<Storage>): void {
+    const storage = this.#storage;
+    if (this.#owns || this.disposed || !orphans.has(storage)) return;
+    this.#owns = true;
+    storage.views--;
+    storage.owners++;
+    storage.retired = false;
+  }
+
+  dispose(): void {
+    if (this.#disposed) return;
+    this.#disposed = true;
+    this.device.scope?.delete(this);
+    const storage = this.#storage;
+    if (!this.#owns) {
+      if (--storage.views === 0 && storage.retired) this.device.free(storage);
+    } else if (!this.#retired) this.#release(storage);
+    else for (const owned of this.owned()) this.#release(owned);
+  }
+
+  #release(storage: Storage): void {
+    if (--storage.owners === 0) this.device.free(storage);
+  }
+}

@@ -1,0 +1,115 @@
+/** Ordinary JavaScript data, in the forms that a tensor can be made from. */
+
+import { ARRAY_TYPES, type DType, type TypedArray } from "../base/dtype.js";
+import { ArgumentError, ShapeError } from "../base/errors.js";
+import { formatShape, type Shape, sizeOf } from "../base/layout.js";
+import { checkElement, checkRank, checkShape, describe, isInt32 } from "./checks.js";
+import type { Device } from "./device.js";
+
+/** Any typed array of numbers. */
+export type NumberArray = ArrayLike<number> & ArrayBufferView;
+
+/** A number, or arrays of them to any depth. */
+export type NestedNumbers = number | NestedNumbers[];
+
+/** A number, or arrays and typed arrays of them to any depth. */
+export type NestedData = number | NumberArray | readonly NestedData[];
+
+/** Nested arrays, or flat row-major data with its shape, as the readers of `stridewise/io` return it. */
+export type TensorData =
+  | NestedData
+  | { readonly rows: number; readonly cols: number; readonly data: NumberArray | readonly number[] }
+  | { readonly shape: Shape; readonly data: NumberArray | readonly number[] };
+
+export interface HostArray {
+  readonly shape: Shape;
+  readonly data: TypedArray;
+}
+
+function isTypedArray(value: unknown): value is NumberArray {
+  return ArrayBuffer.isView(value) && "length" in value;
+}
+
+function isList(value: unknown): value is ArrayLike<unknown> {
+  return Array.isArray(value) || isTypedArray(value);
+}
+
+/** By its tag, so that arrays from another realm are known too. */
+function dtypeHeldBy(value: unknown): DType | undefined {
+  const tag = isTypedArray(value) && Reflect.get(value, Symbol.toStringTag);
+  return (Object.keys(ARRAY_TYPES) as DType[]).find((dtype) => ARRAY_TYPES[dtype].name === tag);
+}
+
+/** The shape and dtype that the first element at each depth suggests. */
+function survey(call: string, nested: unknown): { shape: Shape; dtype: DType } {
+  const shape: number[] = [];
+  let innermost: unknown;
+  for (let level = nested; isList(level); level = level[0]) {
+    checkRank(call, shape.push(level.length));
+    innermost = level;
+  }
+  return { shape, dtype: dtypeHeldBy(innermost) ?? "float32" };
+}
+
+function flatten(call: string, nested: unknown, shape: Shape, dtype: DType): TypedArray {
+  const data = new ARRAY_TYPES[dtype](sizeOf(shape));
+  if (shape.length === 0) return data.fill(checkElement(`${call}: data that is not an array`, nested, dtype));
+  const path: number[] = [];
+  const place = () => `${call}: data${path.map((index) => `[${index}]`).join("")}`;
+  let filled = 0;
+  const visit = (list: unknown): void => {
+    const axis = path.length;
+    if (!isList(list) || list.length !== shape[axis]) {
+      const found = isList(list) ? `has length ${list.length}` : `is ${describe(list)}`;
+      throw new ShapeError(
+        `${place()} ${found}, where shape ${formatShape(shape)} needs an array of length ${shape[axis]}`,
+      );
+    }
+    for (let i = 0; i < list.length; i++) {
+      const item = list[i];
+      if (axis < shape.length - 1) {
+        path.push(i);
+        visit(item);
+        path.pop();
+      } else if (typeof item === "number" && (dtype !== "int32" || isInt32(item))) data[filled++] = item;
+      else if (isList(item))
+        throw new ShapeError(`${place()}[${i}] is an array, where shape ${formatShape(shape)} needs a number`);
+      else checkElement(`${place()}[${i}]`, item, dtype);
+    }
+  };
+  visit(nested);
+  return data;
+}
+
+/** Checks `source` and lays it out flat. The result may be the caller's own array. */
+export function toHostArray(device: Device, call: string, source: TensorData, dtype?: DType, shape?: Shape): HostArray {
+  const wrapped = typeof source === "object" && source !== null && "data" in source;
+  const nested = wrapped ? source.data : source;
+  const found = survey(call, nested);
+  const stated = shape ?? (wrapped ? ("shape" in source ? source.shape : [source.rows, source.cols]) : undefined);
+  const finalShape = stated === undefined ? found.shape : checkShape(call, stated);
+  if (sizeOf(finalShape) !== sizeOf(found.shape)) {
+    throw new ShapeError(
+      `${call}: shape ${formatShape(finalShape)} does not hold the ${sizeOf(found.shape)} values given`,
+    );
+  }
+  const finalDType = dtype ?? found.dtype;
+  device.checkFits(finalShape, finalDType);
+  if (dtypeHeldBy(nested) !== finalDType)
+    return { shape: finalShape, data: flatten(call, nested, found.shape, finalDType) };
+  const data = nested as TypedArray;
+  const asItIs = data instanceof ARRAY_TYPES[finalDType] && !device.lent.has(data.buffer);
+  return { shape: finalShape, data: asItIs ? data : new ARRAY_TYPES[finalDType](data) };
+}
+
+/** The reverse of flattening. */
+export function nest(data: TypedArray, shape: Shape): NestedNumbers {
+  let next = 0;
+  const build = (axis: number): NestedNumbers => {
+    if (axis === shape.length) return data[next++];
+    const list: NestedNumbers[] = [];
+    for (let i = 0; i < shape[axis]; i++) list.push(build(axis + 1));
+    return list;
+  };
+  return build(0);
+}

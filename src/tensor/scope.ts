@@ -1,0 +1,48 @@
+import { ArgumentError } from "../base/errors.js";
+import { describe } from "./checks.js";
+import type { Device } from "./device.js";
+import { type Handle, handleOf } from "./handle.js";
+
+/** The handles within `root`, at any depth of arrays, maps, sets and enumerable properties. */
+function handlesIn(root: unknown): Set<Handle> {
+  const handles = new Set<Handle>();
+  // A set's iterator reaches what is added on the way, so this is both the queue and the guard against cycles.
+  const values = new Set([root]);
+  for (const value of values) {
+    if (typeof value !== "object" || value === null || ArrayBuffer.isView(value)) continue;
+    const handle = handleOf(value);
+    if (handle) handles.add(handle);
+    else {
+      const children = value instanceof Map || value instanceof Set ? value : Object.values(value);
+      for (const child of children) if (typeof child === "object") values.add(child);
+    }
+  }
+  return handles;
+}
+
+function asyncRefusal(): ArgumentError {
+  return new ArgumentError(
+    "scope cannot follow an async callback or a promise. Return the tensors from the scope, and await outside it",
+  );
+}
+
+/** Runs `callback`, then disposes what it made and did not return. */
+export function runScope<Result>(device: Device, callback: () => Result): Result {
+  if (typeof callback !== "function") throw new ArgumentError(`scope needs a function, not ${describe(callback)}`);
+  if (Object.prototype.toString.call(callback).startsWith("[object Async")) throw asyncRefusal();
+  const outer = device.scope;
+  const made = new Set<Handle>();
+  device.scope = made;
+  try {
+    const result = callback();
+    if (typeof (result as Partial<PromiseLike<unknown>> | undefined)?.then === "function") throw asyncRefusal();
+    const kept = handlesIn(result);
+    for (const handle of kept) if (made.delete(handle)) outer?.add(handle);
+    const orphans = new Set([...made].flatMap((handle) => (handle.disposed ? [] : handle.owned())));
+    for (const handle of kept) handle.inherit(orphans);
+    return result;
+  } finally {
+    device.scope = outer;
+    for (const handle of made) handle.dispose();
+  }
+}

@@ -1,0 +1,267 @@
+import type { DType, TypedArray } from "../base/dtype.js";
+import { ShapeError } from "../base/errors.js";
+import { formatShape, isContiguous, type Shape, sizeOf } from "../base/layout.js";
+import type { View } from "../ops/view.js";
+import { checkDType, checkElement, checkOptions } from "./checks.js";
+import type { Device } from "./device.js";
+import { HANDLE, type Handle, handleOf } from "./handle.js";
+import { type NestedNumbers, nest, type TensorData } from "./host-data.js";
+import type { AxisOptions, OutOptions } from "./options.js";
+import { overlaps } from "./overlap.js";
+import * as transfer from "./transfer.js";
+import * as views from "./views.js";
+
+/**
+ * A strided, mutable view of numbers in an engine's memory.
+ *
+ * Indexes count from 0, ranges exclude their end, and a negative axis counts from the last. A view operation never
+ * copies. A method that computes returns a new tensor, or writes into `{ out }` and returns that; if `out` overlaps
+ * an input, the result is as if the inputs had been read first. A call that throws has changed nothing.
+ */
+export class Tensor implements Disposable {
+  readonly #handle: Handle;
+
+  /** @internal */
+  constructor(handle: Handle) {
+    this.#handle = handle;
+  }
+
+  /** @internal */
+  get [HANDLE](): Handle {
+    return this.#handle;
+  }
+
+  get [Symbol.toStringTag](): string {
+    return "Tensor";
+  }
+
+  /** The length of each axis. */
+  get shape(): Shape {
+    return this.#handle.layout.shape.slice();
+  }
+
+  /** The step in storage along each axis, in elements: 0 where the axis repeats, and negative where it runs back. */
+  get strides(): readonly number[] {
+    return this.#handle.layout.strides.map((stride) => stride + 0);
+  }
+
+  get dtype(): DType {
+    return this.#handle.layout.dtype;
+  }
+
+  /** The number of axes. */
+  get rank(): number {
+    return this.#handle.layout.shape.length;
+  }
+
+  /** The number of elements. */
+  get size(): number {
+    return sizeOf(this.#handle.layout.shape);
+  }
+
+  /** Whether the elements lie side by side in storage, in logical order. */
+  get isContiguous(): boolean {
+    return isContiguous(this.#handle.layout);
+  }
+
+  /** Whether this tensor, the owner of its storage or its engine has been disposed. */
+  get isDisposed(): boolean {
+    return this.#handle.disposed;
+  }
+
+  // Views
+
+  /** A view of `length` positions of `axis`, from `start`. They must all exist. */
+  narrow(axis: number, start: number, length: number): Tensor {
+    return this.#derive(views.narrow(this.#view, axis, start, length));
+  }
+
+  /** A view of position `index` of `axis`, without that axis. */
+  select(axis: number, index: number): Tensor {
+    return this.#derive(views.select(this.#view, axis, index));
+  }
+
+  /**
+   * A view of every `step`th position of `axis`, as Python's `[start:end:step]`: a negative bound counts from
+   * the end, bounds are clipped to the axis, and a negative step runs backwards.
+   */
+  slice(axis: number, start?: number, end?: number, step?: number): Tensor {
+    return this.#derive(views.slice(this.#view, axis, start, end, step));
+  }
+
+  /** The transpose of a matrix, as a view. */
+  t(): Tensor {
+    return this.#derive(views.transposeMatrix(this.#view));
+  }
+
+  /** A view with two axes exchanged. */
+  transpose(first: number, second: number): Tensor {
+    return this.#derive(views.transpose(this.#view, first, second));
+  }
+
+  /** A view whose axis i is this tensor's axis `axes[i]`. */
+  permute(axes: readonly number[]): Tensor {
+    return this.#derive(views.permute(this.#view, axes));
+  }
+
+  /**
+   * A view of the same elements, in the same logical order, under another shape. One length may be −1, to be
+   * inferred. Throws where that would take a copy: call `contiguous` first.
+   */
+  reshape(shape: Shape): Tensor {
+    return this.#derive(views.reshape(this.#view, shape));
+  }
+
+  /** A view without `axis`, which must have length 1; or without every axis of length 1. */
+  squeeze(axis?: number): Tensor {
+    return this.#derive(views.squeeze(this.#view, axis));
+  }
+
+  /** A view with a new axis of length 1, at position `axis` of the result. */
+  unsqueeze(axis: number): Tensor {
+    return this.#derive(views.unsqueeze(this.#view, axis));
+  }
+
+  /** A view broadcast to `shape`, where −1 keeps a length. If it repeats elements, it cannot be written to. */
+  expand(shape: Shape): Tensor {
+    return this.#derive(views.expand(this.#view, shape));
+  }
+
+  /** A view of the diagonal of the last two axes, `offset` places above the main one. */
+  diagonal(offset?: number): Tensor {
+    return this.#derive(views.diagonal(this.#view, offset));
+  }
+
+  /**
+   * A view of the windows of `size` positions along `axis`, `step` apart (1 by default). `axis` then counts the
+   * windows, and a new last axis runs through each. If they overlap, the view cannot be written to.
+   */
+  unfold(axis: number, size: number, step?: number): Tensor {
+    return this.#derive(views.unfold(this.#view, axis, size, step));
+  }
+
+  /** Views that divide `axis` (0 by default) into a number of equal parts, or into parts of the given lengths. */
+  split(parts: number | readonly number[], options?: AxisOptions): Tensor[] {
+    const { axis } = checkOptions("split", options, ["axis"]);
+    return views.split(this.#view, parts, axis).map((view) => this.#derive(view));
+  }
+
+  /**
+   * Whether some element belongs to both, so that a write to one can change the other. Two columns of one matrix
+   * share none, though they interleave in storage.
+   */
+  sharesMemory(other: Tensor): boolean {
+    const device = handleOf(other)?.device ?? this.#device;
+    return overlaps(this.#view, device.viewOf("sharesMemory", other));
+  }
+
+  // Copies
+
+  /** A contiguous copy with storage of its own. */
+  clone(): Tensor {
+    return this.cast(this.dtype);
+  }
+
+  /** A new view if this tensor is contiguous, and otherwise a copy. Disposing the result never ends this tensor. */
+  contiguous(): Tensor {
+    return this.isContiguous ? this.#derive(this.#view) : this.clone();
+  }
+
+  /** A copy in `dtype`. To int32, values are truncated and saturate, and NaN gives 0. */
+  cast(dtype: DType): Tensor {
+    const view = this.#view;
+    return this.#result(transfer.copyOf(this.#device, view, view.shape, checkDType("cast", dtype)));
+  }
+
+  //COPIES
+
+  // Reading. All but `read` need memory that the host can reach, so on WebGPU they throw.
+
+  /** A copy of the elements in logical (row-major) order, as they are at the time of the call. On every backend. */
+  async read(): Promise<TypedArray> {
+    return transfer.read(this.#device, this.#view);
+  }
+
+  /** A copy of the elements in logical (row-major) order. */
+  toTypedArray(): TypedArray {
+    return transfer.readNow(this.#device, "toTypedArray", this.#view);
+  }
+
+  /** A copy as nested arrays, or a number if there are no axes. */
+  toArray(): NestedNumbers {
+    return nest(transfer.readNow(this.#device, "toArray", this.#view), this.shape);
+  }
+
+  /** The value of a tensor of one element. */
+  item(): number {
+    const view = this.#view;
+    if (this.size !== 1) throw new ShapeError(`item needs one element, not shape ${formatShape(view.shape)}`);
+    return transfer.readNow(this.#device, "item", view)[0];
+  }
+
+  /** One element, with an index for each axis: `matrix.get(row, column)`. */
+  get(...index: number[]): number {
+    return transfer.readNow(this.#device, "get", views.element("get", this.#view, index))[0];
+  }
+
+  /**
+   * The memory of a contiguous tensor itself, to read or write without a copy. It is valid only until the next
+   * call on this engine or any of its tensors, which may move or free the memory. Keep the tensor, not the array.
+   */
+  borrow(): TypedArray {
+    return transfer.borrow(this.#device, this.#view);
+  }
+
+  // The methods that change their receiver. Each returns it.
+
+  /** Sets every element to `value`. */
+  fill(value: number): this {
+    transfer.assign(
+      this.#device,
+      this.#handle.writableView("fill"),
+      checkElement("fill: the value", value, this.dtype),
+    );
+    return this;
+  }
+
+  /** Sets one element: `matrix.set(row, column, value)`. */
+  set(...indexAndValue: [...index: number[], value: number]): this {
+    const element = views.element("set", this.#handle.writableView("set"), indexAndValue.slice(0, -1));
+    transfer.assign(this.#device, element, checkElement("set: the value", indexAndValue.at(-1), this.dtype));
+    return this;
+  }
+
+  /** Copies in a tensor, converted as by `cast`, or data as `engine.tensor` takes it. The source is broadcast. */
+  copyFrom(source: Tensor | TensorData): this {
+    transfer.copyInto(this.#device, this, source);
+    return this;
+  }
+
+  //REST
+
+  /** Ends this tensor. If it owns its storage, that is freed, and its views end too. Calling it again does nothing. */
+  dispose(): void {
+    this.#handle.dispose();
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  get #view(): View {
+    return this.#handle.view;
+  }
+
+  get #device(): Device {
+    return this.#handle.device;
+  }
+
+  #derive(view: View): Tensor {
+    return new Tensor(this.#handle.derive(view));
+  }
+
+  /** What a computation returns: `out` if there was one, and otherwise the owner of the new memory. */
+  #result(view: View, options?: OutOptions): Tensor {
+    return options?.out ?? new Tensor(this.#device.own(view));
+  }
+}
