@@ -42,6 +42,13 @@ export interface ReaderOptions {
   readonly consume?: boolean;
   /** More bytes may follow, so their end does not end a word or a line. */
   readonly partial?: boolean;
+  /** Where the bytes start in their file. Without a line, errors give only the byte. */
+  readonly origin?: Origin;
+}
+
+export interface Origin {
+  readonly byte: number;
+  readonly line?: number;
 }
 
 export function hasBinaryHeader(bytes: Uint8Array, at = 0): boolean {
@@ -58,6 +65,7 @@ export class KaldiReader {
   position = 0;
   readonly #view: DataView;
   readonly #consume: boolean;
+  readonly #origin: Origin;
 
   /** Starts on a whole file, past its header. Text may be UTF-16 or have a byte-order mark. */
   static open(bytes: Uint8Array, options?: ReaderOptions): KaldiReader {
@@ -66,11 +74,15 @@ export class KaldiReader {
     return reader;
   }
 
-  constructor(bytes: Uint8Array, { consume = false, partial = false }: ReaderOptions = {}) {
+  constructor(
+    bytes: Uint8Array,
+    { consume = false, partial = false, origin = { byte: 0, line: 1 } }: ReaderOptions = {},
+  ) {
     // Not a Node Buffer, whose `slice` does not copy.
     this.bytes = new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length);
     this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     this.#consume = consume;
+    this.#origin = origin;
     this.partial = partial;
   }
 
@@ -87,8 +99,9 @@ export class KaldiReader {
 
   /** Counts lines, so it is for errors and not for every item. */
   location(position = this.position): InputLocation {
-    if (this.binary) return { byte: position };
-    return { byte: position, line: 1 + countLineFeeds(this.bytes.subarray(0, position)) };
+    const { byte, line } = this.#origin;
+    if (this.binary || line === undefined) return { byte: byte + position };
+    return { byte: byte + position, line: line + countLineFeeds(this.bytes.subarray(0, position)) };
   }
 
   /** An error to throw, located at `position`. */

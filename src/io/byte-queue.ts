@@ -1,0 +1,34 @@
+/** Bytes that arrive in pieces and leave from the front, in amortised linear time. Views of it never change. */
+export class ByteQueue {
+  #buffer: Uint8Array;
+  #start = 0;
+  #end = 0;
+
+  constructor(capacity = 0) {
+    this.#buffer = new Uint8Array(capacity);
+  }
+
+  get length(): number {
+    return this.#end - this.#start;
+  }
+
+  get bytes(): Uint8Array {
+    return this.#buffer.subarray(this.#start, this.#end);
+  }
+
+  append(piece: Uint8Array): void {
+    if (this.#end + piece.length > this.#buffer.length) {
+      const kept = this.bytes;
+      this.#buffer = new Uint8Array(2 * kept.length + piece.length);
+      this.#buffer.set(kept);
+      this.#start = 0;
+      this.#end = kept.length;
+    }
+    this.#buffer.set(piece, this.#end);
+    this.#end += piece.length;
+  }
+
+  drop(count: number): void {
+    this.#start += count;
+  }
+}

@@ -1,0 +1,159 @@
+/** A codec reads and writes one kind of value, so that files, archives and scripts are written once for all. */
+
+import { ArgumentError } from "../base/errors.js";
+import type { HostMatrix } from "../base/host-matrix.js";
+import type { CompressionMethod } from "./compressed.js";
+import { numberHint, parseInteger } from "./decimal.js";
+import type { FileKind } from "./identify.js";
+import { type MatrixRange, sliceMatrix, sliceVector } from "./range.js";
+import type { FloatArray, FloatType, KaldiReader } from "./reader.js";
+import { quote } from "./text.js";
+import { isToken, type KaldiWriter } from "./writer.js";
+
+/** How values are written. */
+export interface WriteOptions {
+  /** True by default. */
+  readonly binary?: boolean;
+  /** Lossy compression of matrices, in binary mode. None by default. */
+  readonly compression?: CompressionMethod;
+}
+
+/** The kind of value that a table holds. Take one from `codecs`. */
+export interface Codec<Value> {
+  /** For messages, such as "a matrix". */
+  readonly description: string;
+  /** @internal What `identify` calls a file that holds one such value. */
+  readonly fileKind?: FileKind;
+  /** @internal Starts at the header, if there is one. Running out of bytes must be a TruncatedError. */
+  read(reader: KaldiReader): Value;
+  /** @internal Writes the header too. */
+  write(writer: KaldiWriter, value: Value, options: WriteOptions): void;
+  /** @internal Absent if scripts cannot select a part of such a value. */
+  slice?(value: Value, range: MatrixRange): Value;
+}
+
+/** Reads as `type`, or as stored if there is none. Writes in the precision of the value. */
+export function matrixCodec<Data extends FloatArray>(type?: FloatType): Codec<HostMatrix<Data>> {
+  return {
+    description: "a matrix",
+    fileKind: "array",
+    read(reader) {
+      reader.readHeader();
+      return reader.readMatrixAs(type) as HostMatrix<Data>;
+    },
+    write(writer, matrix, { compression }) {
+      writer.writeHeader();
+      writer.writeMatrix(matrix, compression);
+    },
+    slice: sliceMatrix,
+  };
+}
+
+/** Reads as `type`, or as stored if there is none. Writes in the precision of the value. */
+export function vectorCodec<Data extends FloatArray>(type?: FloatType): Codec<Data> {
+  return {
+    description: "a vector",
+    fileKind: "array",
+    read(reader) {
+      reader.readHeader();
+      return reader.readVectorAs(type) as Data;
+    },
+    write(writer, vector) {
+      writer.writeHeader();
+      writer.writeVector(vector);
+    },
+    slice: sliceVector,
+  };
+}
+
+/** An integer vector in a file of its own is laid out as in a model, and not as in a table. */
+export const loneIntVectorCodec: Codec<Int32Array> = {
+  description: "an integer vector",
+  fileKind: "array",
+  read(reader) {
+    reader.readHeader();
+    return reader.readIntVector();
+  },
+  write(writer, values) {
+    writer.writeHeader();
+    writer.writeIntVector(checkIntegers(values));
+  },
+};
+
+const intVector: Codec<Int32Array> = {
+  description: "an integer vector",
+  read(reader) {
+    reader.readHeader();
+    if (!reader.binary) return readIntegerLine(reader);
+    const length = reader.readSize();
+    reader.require(5 * length, `an integer vector of ${length}`);
+    return new Int32Array(length).map(() => reader.readInt());
+  },
+  write(writer, values) {
+    writer.writeHeader();
+    if (writer.binary) writer.writeInt(values.length);
+    for (const value of checkIntegers(values)) writer.writeInt(value);
+    writer.breakLine();
+  },
+};
+
+const int: Codec<number> = {
+  description: "an integer",
+  read(reader) {
+    reader.readHeader();
+    if (reader.binary) return reader.readInt();
+    const start = reader.position;
+    const values = readIntegerLine(reader);
+    if (values.length !== 1) throw reader.error(`Expected one integer, but found ${values.length}`, start);
+    return values[0];
+  },
+  write(writer, value) {
+    writer.writeHeader();
+    writer.writeInt(value);
+    writer.breakLine();
+  },
+};
+
+/** Tokens are text in both modes. */
+const token: Codec<string> = {
+  description: "a word",
+  read(reader) {
+    const start = reader.position;
+    const word = reader.readLine().trim();
+    if (!isToken(word)) throw reader.error(`Expected one word after the key, but found ${quote(word)}`, start);
+    return word;
+  },
+  write(writer, word) {
+    if (!isToken(word)) throw new ArgumentError(`Expected one word, not ${quote(`${word}`)}`);
+    writer.writeLine(word);
+  },
+};
+
+/** The kinds of value in Kaldi's tables. Matrices and vectors are read from any precision or compression. */
+export const codecs = {
+  matrix: matrixCodec<Float32Array>("float32"),
+  doubleMatrix: matrixCodec<Float64Array>("float64"),
+  vector: vectorCodec<Float32Array>("float32"),
+  doubleVector: vectorCodec<Float64Array>("float64"),
+  /** As in alignments. */
+  intVector,
+  /** As in utt2num_frames. */
+  int,
+  /** One word, as in utt2spk. */
+  token,
+} as const;
+
+function readIntegerLine(reader: KaldiReader): Int32Array {
+  const start = reader.position;
+  const words = reader.remaining === 0 && !reader.partial ? null : reader.readLine().match(/\S+/g);
+  return Int32Array.from(words ?? [], (word) => {
+    const value = parseInteger(word);
+    if (value !== undefined) return value;
+    throw reader.error(`Expected an integer, but found ${quote(word)}${numberHint(word)}`, start);
+  });
+}
+
+function checkIntegers(values: Int32Array): Int32Array {
+  if (values instanceof Int32Array) return values;
+  throw new ArgumentError("An integer vector must be an Int32Array");
+}

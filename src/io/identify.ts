@@ -1,0 +1,103 @@
+/** Tells what a file is from its first bytes, so that a reader given the wrong one can say so. */
+
+import { WrongFormatError } from "../base/errors.js";
+import { hasBinaryHeader } from "./reader.js";
+import { encodeText } from "./text.js";
+
+const HEAD_BYTES = 1024;
+
+interface Signature {
+  readonly description: string;
+  /** Matched against the first bytes, one character for each. The first kind that matches wins. */
+  readonly pattern: RegExp;
+}
+
+/** Kaldi's objects, matched past the binary header, leading space and any transition model. */
+const OBJECTS = {
+  nnet3: { description: "an nnet3 model", pattern: /^<Nnet3>/ },
+  nnet2: { description: "an nnet2 model (nnet3-am-init can convert it)", pattern: /^<Nnet>\s+<NumComponents>/ },
+  nnet1: { description: "an nnet1 model", pattern: /^<(?:Nnet|AffineTransform|Splice|AddShift)>/ },
+  gmm: { description: "a GMM model", pattern: /^<(?:DIMENSION|DiagGMM|FullGMM|DiagGMMBegin|FullGMMBegin)>/ },
+  sgmm: { description: "a subspace GMM model", pattern: /^<SGMM>/ },
+  transitions: { description: "a model that starts with Kaldi's transition model", pattern: /^<TransitionModel>/ },
+  extractor: { description: "an i-vector extractor", pattern: /^<IvectorExtractor>/ },
+  plda: { description: "a PLDA model", pattern: /^<Plda>/ },
+  tree: { description: "a decision tree", pattern: /^ContextDependency\s/ },
+  array: {
+    description: "a single matrix or vector with no key",
+    pattern: /^(?:\[(?:\s|\]|-?\d)|(?:[FD][MV]|CM[23]?) )/,
+  },
+} satisfies Record<string, Signature>;
+
+/** Everything else, matched from the first byte. */
+// biome-ignore-start lint/suspicious/noControlCharactersInRegex: these match binary signatures
+const FILES = {
+  empty: { description: "an empty file", pattern: /^$/ },
+  lfs: {
+    description: "a Git LFS pointer (run `git lfs pull` to get the file itself)",
+    pattern: /^version https:\/\/git-lfs\./,
+  },
+  html: {
+    description: "an HTML page (perhaps the error page of a failed download)",
+    pattern: /^\s*<(?:!doctype html|html|head|body|!--)/i,
+  },
+  xml: { description: "an XML document (perhaps the error page of a failed download)", pattern: /^\s*<\?xml/ },
+  json: { description: "a JSON document", pattern: /^\s*\{\s*"/ },
+  zip: { description: "a zip or npz file", pattern: /^PK(?:\x03\x04|\x05\x06)/ },
+  gzip: { description: "gzip data", pattern: /^\x1f\x8b\x08/ },
+  compressed: {
+    description: "bzip2, xz or zstd data (decompress it first)",
+    pattern: /^(?:BZh\d1AY&SY|\xfd7zXZ|\x28\xb5\x2f\xfd)/,
+  },
+  tar: { description: "a tar file (unpack it first)", pattern: /^.{257}ustar[\x00 ]/s },
+  npy: { description: "an npy file", pattern: /^\x93NUMPY/ },
+  fst: { description: "an OpenFst graph", pattern: /^\xd6\xfd\xb2\x7e/ },
+  wave: { description: "a wave file", pattern: /^RIF[FX].{4}WAVE/s },
+  config: {
+    description: "a network config",
+    pattern: /^(?:\s|#[^\n]*\n)*(?:(?:input|component|output|dim-range)-node|component)\s+[a-z-]+=/,
+  },
+  archive: { description: "a Kaldi archive", pattern: /^\s*[^\0- ]+[ \t]+(?:\0B|\[[\s\]]|RIFF.{4}WAVE)/s },
+  script: {
+    description: "a Kaldi script (scp)",
+    pattern: /^\s*[^\0- ]+[ \t]+[^\0\r\n]*(?::\d+(?:\[[\d:,]*\])?|\||\.wav)[ \t]*(?:[\r\n]|$)/,
+  },
+} satisfies Record<string, Signature>;
+// biome-ignore-end lint/suspicious/noControlCharactersInRegex: see above
+
+export type FileKind = keyof typeof OBJECTS | keyof typeof FILES;
+
+const TRANSITIONS_END = "</TransitionModel>";
+
+/** Takes bytes that have been through `unwrap`. An acoustic model is named for what follows its transition model. */
+export function identify(bytes: Uint8Array): FileKind | undefined {
+  const object = match(OBJECTS, headOf(bytes, hasBinaryHeader(bytes) ? 2 : 0).trimStart());
+  if (object !== "transitions") return object ?? match(FILES, headOf(bytes, 0));
+  const end = indexOf(bytes, encodeText(TRANSITIONS_END));
+  return (end >= 0 && match(OBJECTS, headOf(bytes, end + TRANSITIONS_END.length).trimStart())) || object;
+}
+
+/**
+ * Throws if the bytes are recognisably of a kind that is not `accepted`. `wanted` completes "Expected …".
+ * For a model, accept "nnet3" and "transitions": the second is what a damaged acoustic model looks like.
+ */
+export function rejectOtherKinds(bytes: Uint8Array, wanted: string, accepted: readonly FileKind[]): void {
+  const kind = identify(bytes);
+  if (kind === undefined || accepted.includes(kind)) return;
+  throw new WrongFormatError(`Expected ${wanted}, but this is ${{ ...OBJECTS, ...FILES }[kind].description}`);
+}
+
+function match<Kind extends FileKind>(signatures: Record<Kind, Signature>, head: string): Kind | undefined {
+  return (Object.keys(signatures) as Kind[]).find((kind) => signatures[kind].pattern.test(head));
+}
+
+function headOf(bytes: Uint8Array, start: number): string {
+  return String.fromCharCode(...bytes.subarray(start, start + HEAD_BYTES));
+}
+
+function indexOf(bytes: Uint8Array, pattern: Uint8Array): number {
+  for (let at = bytes.indexOf(pattern[0]); at >= 0; at = bytes.indexOf(pattern[0], at + 1)) {
+    if (pattern.every((byte, offset) => bytes[at + offset] === byte)) return at;
+  }
+  return -1;
+}

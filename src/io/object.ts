@@ -1,0 +1,79 @@
+/** Files that hold one value and no key. */
+
+import { FormatError } from "../base/errors.js";
+import type { HostMatrix } from "../base/host-matrix.js";
+import { type Codec, loneIntVectorCodec, matrixCodec, vectorCodec, type WriteOptions } from "./codec.js";
+import { rejectOtherKinds } from "./identify.js";
+import { type FloatArray, type FloatType, KaldiReader } from "./reader.js";
+import { type FileContents, unwrap } from "./source.js";
+import { quote } from "./text.js";
+import { KaldiWriter } from "./writer.js";
+
+/** The array type that a `dtype` option asks for. */
+export type FloatArrayOf<Type extends FloatType> = { float32: Float32Array; float64: Float64Array }[Type];
+
+export interface ReadOptions<Type extends FloatType = FloatType> {
+  /** By default float64 for what is stored as binary doubles, and float32 for all else, text included. */
+  readonly dtype?: Type;
+}
+
+/** Reads a Kaldi matrix: text, binary of either precision, or compressed; gzipped or not. */
+export function readMatrix<Type extends FloatType = FloatType>(
+  contents: FileContents,
+  { dtype }: ReadOptions<Type> = {},
+): HostMatrix<FloatArrayOf<Type>> {
+  return decodeObject(contents, matrixCodec<FloatArrayOf<Type>>(dtype));
+}
+
+/** Writes a Kaldi matrix in the precision of its data. */
+export function writeMatrix(matrix: HostMatrix<FloatArray>, options?: WriteOptions): Uint8Array {
+  return encodeObject(matrix, matrixCodec(), options);
+}
+
+/** Reads a Kaldi vector: text or binary of either precision; gzipped or not. */
+export function readVector<Type extends FloatType = FloatType>(
+  contents: FileContents,
+  { dtype }: ReadOptions<Type> = {},
+): FloatArrayOf<Type> {
+  return decodeObject(contents, vectorCodec<FloatArrayOf<Type>>(dtype));
+}
+
+/** Writes a Kaldi vector in the precision of its data. */
+export function writeVector(vector: FloatArray, options?: Pick<WriteOptions, "binary">): Uint8Array {
+  return encodeObject(vector, vectorCodec(), options);
+}
+
+/** Reads a file of one integer vector, which in text is "[ 1 2 3 ]". */
+export function readIntVector(contents: FileContents): Int32Array {
+  return decodeObject(contents, loneIntVectorCodec);
+}
+
+/** Writes a file of one integer vector. */
+export function writeIntVector(vector: Int32Array, options?: Pick<WriteOptions, "binary">): Uint8Array {
+  return encodeObject(vector, loneIntVectorCodec, options);
+}
+
+export function decodeObject<Value>(contents: FileContents, codec: Codec<Value>): Value {
+  const bytes = unwrap(contents);
+  const reader = new KaldiReader(bytes);
+  try {
+    const value = codec.read(reader);
+    // A second matrix, say, must not be dropped in silence. Other formats have their own rules for what may follow.
+    if (codec.fileKind === "array" && !reader.atEnd()) {
+      reader.skipSpace();
+      const rest = quote(bytes.subarray(reader.position));
+      throw reader.error(`Expected nothing after ${codec.description}, but found ${rest}`);
+    }
+    return value;
+  } catch (error) {
+    if (error instanceof FormatError)
+      rejectOtherKinds(bytes, codec.description, codec.fileKind ? [codec.fileKind] : []);
+    throw error;
+  }
+}
+
+export function encodeObject<Value>(value: Value, codec: Codec<Value>, options: WriteOptions = {}): Uint8Array {
+  const writer = new KaldiWriter(options.binary ?? true);
+  codec.write(writer, value, options);
+  return writer.finish();
+}

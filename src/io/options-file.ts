@@ -1,0 +1,43 @@
+/** Kaldi's option files, such as mfcc.conf: one "--name=value" a line, with comments after "#". */
+
+import { FormatError } from "../base/errors.js";
+import { rejectOtherKinds } from "./identify.js";
+import { type FileContents, unwrap } from "./source.js";
+import { quote, textLines } from "./text.js";
+
+export interface OptionSetting {
+  /** In lower case, with dashes for underscores, and without the leading "--". */
+  readonly name: string;
+  /** Absent for a bare "--name", which sets a boolean. */
+  readonly value?: string;
+}
+
+export interface OptionLine extends OptionSetting {
+  readonly line: number;
+}
+
+/** The settings in the order of the file. Of two with one name, the later should win. */
+export function readOptionsFile(contents: FileContents): OptionLine[] {
+  const bytes = unwrap(contents);
+  // A first line that ends in a command or a file's name looks like a script's.
+  rejectOtherKinds(bytes, "a file of options", ["empty", "script", "archive"]);
+  return textLines(bytes, { comments: true }).map(({ line, text }) => {
+    const setting = parseOption(text);
+    if (!setting) throw new FormatError(`Expected --name=value, but found ${quote(text)}`, { line });
+    return { ...setting, line };
+  });
+}
+
+/** Undefined if the text is neither "--name" nor "--name=value". */
+export function parseOption(text: string): OptionSetting | undefined {
+  const parts = /^--([^\s=]+)\s*(?:=(.*))?$/s.exec(text);
+  if (!parts) return undefined;
+  const name = parts[1].toLowerCase().replaceAll("_", "-");
+  return parts[2] === undefined ? { name } : { name, value: parts[2].trim() };
+}
+
+/** Kaldi's spellings, in any case: true, t, 1 or no value at all; false, f or 0. Undefined for any other. */
+export function parseBoolean(value: string | undefined): boolean | undefined {
+  if (value === undefined || /^(?:true|t|1)$/i.test(value)) return true;
+  return /^(?:false|f|0)$/i.test(value) ? false : undefined;
+}

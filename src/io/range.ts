@@ -1,0 +1,62 @@
+/** The part of a matrix or vector that a script selects with "[3:5]" or "[3:5,0:12]". */
+
+import { FormatError } from "../base/errors.js";
+import type { HostMatrix } from "../base/host-matrix.js";
+import type { FloatArray } from "./reader.js";
+import { quote } from "./text.js";
+
+/** `end` is excluded, although in Kaldi's notation it is included. */
+export interface IndexRange {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** An axis that is absent is taken whole. A vector's elements count as rows. */
+export interface MatrixRange {
+  readonly rows?: IndexRange;
+  readonly cols?: IndexRange;
+}
+
+/** Segment times are rounded, so Kaldi lets a range run this many rows past the end. */
+const ROW_TOLERANCE = 3;
+
+/** Takes the text between the brackets. */
+export function parseRange(text: string): MatrixRange {
+  const axes = text.split(",");
+  const [rows, cols] = axes.map((axis) => {
+    const bounds = /^(?:(\d{1,10}):(\d{1,10})|:)$/.exec(axis.trim());
+    if (!bounds || axes.length > 2 || Number(bounds[1]) > Number(bounds[2])) {
+      throw new FormatError(`Expected a range such as [0:99] or [0:99,10:19], but found ${quote(`[${text}]`)}`);
+    }
+    return bounds[1] === undefined ? undefined : { start: Number(bounds[1]), end: Number(bounds[2]) + 1 };
+  });
+  return { rows, cols };
+}
+
+/** Copies out the range. As in Kaldi, rows may end up to 3 past the matrix, and are then cut to fit. */
+export function sliceMatrix<Data extends FloatArray>(matrix: HostMatrix<Data>, range: MatrixRange): HostMatrix<Data> {
+  const rowRange = fit(range.rows, matrix.rows, ROW_TOLERANCE, "rows");
+  const colRange = fit(range.cols, matrix.cols, 0, "columns");
+  const rows = rowRange.end - rowRange.start;
+  const cols = colRange.end - colRange.start;
+  const data = new (matrix.data instanceof Float32Array ? Float32Array : Float64Array)(rows * cols) as Data;
+  for (let row = 0; row < rows; row++) {
+    const start = (rowRange.start + row) * matrix.cols + colRange.start;
+    data.set(matrix.data.subarray(start, start + cols), row * cols);
+  }
+  return { rows, cols, data };
+}
+
+export function sliceVector<Data extends FloatArray>(vector: Data, range: MatrixRange): Data {
+  if (range.cols) throw new FormatError("The range of a vector cannot have columns");
+  const { start, end } = fit(range.rows, vector.length, ROW_TOLERANCE, "elements");
+  return vector.slice(start, end) as Data;
+}
+
+function fit(range: IndexRange | undefined, length: number, tolerance: number, unit: string): IndexRange {
+  if (!range) return { start: 0, end: length };
+  if (range.start >= length || range.end > length + tolerance) {
+    throw new FormatError(`The range ${range.start}:${range.end - 1} does not fit in ${length} ${unit}`);
+  }
+  return { start: range.start, end: Math.min(range.end, length) };
+}

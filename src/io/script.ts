@@ -1,0 +1,71 @@
+/** A script (scp) says where the value of each key is. Nothing here opens a file or runs a command. */
+
+import { FormatError } from "../base/errors.js";
+import { rejectOtherKinds } from "./identify.js";
+import { type MatrixRange, parseRange } from "./range.js";
+import { type FileContents, unwrap } from "./source.js";
+import { quote, textLines } from "./text.js";
+import { isToken } from "./writer.js";
+
+/** Where to read from: Kaldi's "rxfilename". */
+export type InputSource =
+  | { readonly kind: "file"; readonly path: string; readonly offset?: number }
+  | { readonly kind: "command"; readonly command: string }
+  | { readonly kind: "stdin" };
+
+/** Where a value is, and which part of it is wanted. */
+export interface ValueLocation {
+  readonly source: InputSource;
+  readonly range?: MatrixRange;
+}
+
+/** One line of a script. */
+export interface ScriptEntry extends ValueLocation {
+  readonly key: string;
+  /** Counts from 1. */
+  readonly line: number;
+}
+
+/** A line of a script whose target is not yet interpreted, since scripts also say where to write. */
+export interface ScriptLine {
+  readonly key: string;
+  readonly target: string;
+  readonly line: number;
+}
+
+/** Reads lines such as "utt1 feats.ark:17[0:99]", "utt2 my file.mat" or "utt3 gunzip -c a.gz |". */
+export function readScript(contents: FileContents): ScriptEntry[] {
+  return readScriptLines(contents).map(({ key, target, line }) => {
+    try {
+      return { key, line, ...parseValueLocation(target) };
+    } catch (error) {
+      throw error instanceof FormatError ? error.locate({ key, line }) : error;
+    }
+  });
+}
+
+export function readScriptLines(contents: FileContents): ScriptLine[] {
+  const bytes = unwrap(contents);
+  rejectOtherKinds(bytes, "a script", ["script", "empty"]);
+  return textLines(bytes).map(({ line, text }) => {
+    const gap = text.search(/[ \t]/);
+    const key = text.slice(0, Math.max(gap, 0));
+    if (!isToken(key)) throw new FormatError(`Expected a key and then a file, but found ${quote(text)}`, { line });
+    return { key, target: text.slice(gap).trim(), line };
+  });
+}
+
+export function parseValueLocation(text: string): ValueLocation {
+  const bracket = text.endsWith("]") ? text.lastIndexOf("[") : -1;
+  if (bracket < 0) return { source: parseInputSource(text) };
+  return { source: parseInputSource(text.slice(0, bracket)), range: parseRange(text.slice(bracket + 1, -1)) };
+}
+
+export function parseInputSource(text: string): InputSource {
+  const name = text.trim();
+  if (name === "" || name === "-") return { kind: "stdin" };
+  if (name.endsWith("|")) return { kind: "command", command: name.slice(0, -1).trim() };
+  const offset = /:(\d{1,15})$/.exec(name);
+  if (!offset) return { kind: "file", path: name };
+  return { kind: "file", path: name.slice(0, offset.index), offset: Number(offset[1]) };
+}
