@@ -1,0 +1,121 @@
+/**
+ * Features and resampling both cut a signal into overlapping frames and compute one row from each. Here that is
+ * done a block of frames at a time, with the frames a strided view of the samples. A row depends only on its own
+ * frame, so it does not matter how the signal was sliced on its way in.
+ */
+
+import type { Executable } from "../backend/backend.js";
+import type { HostMatrix } from "../base/host-matrix.js";
+import type { View } from "../ops/view.js";
+import { joined } from "./samples.js";
+import { type RowMap, top, type Workspace } from "./workspace.js";
+
+/** Frame f holds the `length` samples from start + f·shift. */
+export interface FrameGrid {
+  readonly start: number;
+  readonly shift: number;
+  readonly length: number;
+  /** What lies beyond the two ends of the signal. */
+  readonly edges: "mirror" | "silence";
+  /** How many frames a signal of this many samples has in all. */
+  count(samples: number): number;
+}
+
+/** The floats in each of a block's buffers. Together they stay in the second-level cache. */
+const BLOCK_FLOATS = 1 << 15;
+
+/** How many frames to compute at once. */
+export function blockRows({ shift, length }: FrameGrid): number {
+  return Math.ceil(BLOCK_FLOATS / Math.max(shift, length));
+}
+
+/** Computes rows from frames. It keeps nothing from call to call, so any number of streams can share it. */
+export class FrameProgram {
+  readonly grid: FrameGrid;
+  readonly cols: number;
+  readonly #workspace: Workspace;
+  readonly #map: RowMap;
+  readonly #frames: View;
+  readonly #out: View;
+  readonly #fullBlock: Executable;
+
+  constructor(workspace: Workspace, grid: FrameGrid, cols: number, map: RowMap) {
+    const rows = blockRows(grid);
+    const signal = workspace.allocate([(rows - 1) * grid.shift + grid.length]);
+    this.grid = grid;
+    this.cols = cols;
+    this.#workspace = workspace;
+    this.#map = map;
+    this.#frames = { ...signal, shape: [rows, grid.length], strides: [grid.shift, 1] };
+    this.#out = workspace.allocate([rows, cols]);
+    this.#fullBlock = workspace.prepare((builder) => map(builder, this.#out, this.#frames));
+  }
+
+  /** Fills `into` with the rows of at most one block of frames, the first of which starts at signal[0]. */
+  run(signal: Float32Array, into: Float32Array): void {
+    const rows = into.length / this.cols;
+    this.#workspace.write(this.#frames, signal);
+    if (rows === this.#out.shape[0]) this.#fullBlock.run();
+    else this.#workspace.run((builder) => this.#map(builder, top(this.#out, rows), top(this.#frames, rows)));
+    this.#workspace.read(this.#out, into);
+  }
+}
+
+/** One signal on its way through a program. It holds only the samples that later frames need. */
+export class Framer {
+  readonly #program: FrameProgram;
+  readonly #beforeBlock?: (firstFrame: number) => void;
+  #held: Float32Array = new Float32Array(0);
+  #received = 0;
+  #nextFrame = 0;
+
+  constructor(program: FrameProgram, beforeBlock?: (firstFrame: number) => void) {
+    this.#program = program;
+    this.#beforeBlock = beforeBlock;
+  }
+
+  /** Takes more samples, and returns the rows of the frames that are now whole: all the rest, if these are the last. */
+  advance(samples: Float32Array, last: boolean): HostMatrix {
+    const { grid, cols } = this.#program;
+    const { start, shift, length } = grid;
+    const signal = joined(this.#held, samples);
+    const received = this.#received + samples.length;
+    const base = received - signal.length;
+    const end = last ? grid.count(received) : Math.max(0, Math.floor((received - start - length) / shift) + 1);
+
+    const rows = end - this.#nextFrame;
+    const data = new Float32Array(rows * cols);
+    const block = blockRows(grid);
+    for (let row = 0; row < rows; row += block) {
+      const count = Math.min(block, rows - row);
+      const frame = this.#nextFrame + row;
+      const from = start + frame * shift - base;
+      this.#beforeBlock?.(frame);
+      this.#program.run(
+        stretch(signal, from, from + (count - 1) * shift + length, grid.edges),
+        data.subarray(row * cols, (row + count) * cols),
+      );
+    }
+
+    // The mirror image at the end can reach back before the start of the frame that needs it.
+    this.#held = signal.slice(Math.max(0, Math.min(start + end * shift, received - length) - base));
+    this.#received = received;
+    this.#nextFrame = end;
+    return { rows, cols, data };
+  }
+}
+
+/** signal[from … to), continued past its ends. */
+function stretch(signal: Float32Array, from: number, to: number, edges: FrameGrid["edges"]): Float32Array {
+  const size = signal.length;
+  if (from >= 0 && to <= size) return signal.subarray(from, to);
+  const result = new Float32Array(to - from);
+  for (let i = from; i < to; i++) {
+    if (i >= 0 && i < size) result[i - from] = signal[i];
+    else if (edges === "mirror") {
+      const phase = (i < 0 ? -1 - i : i) % (2 * size);
+      result[i - from] = signal[phase < size ? phase : 2 * size - 1 - phase];
+    }
+  }
+  return result;
+}

@@ -1,0 +1,87 @@
+import { ArgumentError, LimitError } from "../base/errors.js";
+import { describe } from "../tensor/checks.js";
+import { MAX_SAMPLE_RATE } from "./limits.js";
+
+/** What full volume is: ±1 for "unit", as in the Web Audio API, and ±32768 for "int16", as in Kaldi. */
+export type SampleScale = "unit" | "int16";
+
+/** One channel of sound, or a piece of one. */
+export type Samples = Float32Array | Int16Array;
+
+/** What has to be known of samples to hear them. */
+export interface AudioFormat {
+  /** In Hz. */
+  readonly sampleRate: number;
+  readonly sampleScale: SampleScale;
+}
+
+/** A whole recording, with channels of equal length. */
+export interface Recording<Channel extends Samples = Samples> extends AudioFormat {
+  readonly channels: readonly Channel[];
+}
+
+export const INT16_FULL_SCALE = 32768;
+
+export function checkSampleRate(rate: number, name: string): void {
+  if (!Number.isInteger(rate) || rate < 1) {
+    throw new ArgumentError(`${name} must be a positive whole number of Hz, not ${describe(rate)}`);
+  }
+  if (rate > MAX_SAMPLE_RATE) throw new LimitError(`${name} is ${rate} Hz, past the limit of ${MAX_SAMPLE_RATE}`);
+}
+
+export function checkFormat(format: AudioFormat): void {
+  if (format?.sampleScale !== "unit" && format?.sampleScale !== "int16") {
+    throw new ArgumentError('Audio needs a sampleScale: "unit" if its samples reach ±1, or "int16" if ±32768');
+  }
+  checkSampleRate(format.sampleRate, "sampleRate");
+}
+
+export function checkRecording(recording: Recording): void {
+  if (!Array.isArray(recording?.channels) || recording.channels.length === 0) {
+    throw new ArgumentError("A recording is { channels: [samples], sampleRate, sampleScale }, as readWave returns");
+  }
+  checkFormat(recording);
+  for (const channel of recording.channels) {
+    checkSamples(channel);
+    if (channel.length !== recording.channels[0].length) {
+      throw new ArgumentError(`Channels differ in length: ${recording.channels[0].length} and ${channel.length}`);
+    }
+  }
+}
+
+function checkSamples(samples: Samples): void {
+  // By its tag, since an array from another realm, such as an iframe, fails `instanceof`.
+  const kind = samples?.[Symbol.toStringTag];
+  if (kind !== "Float32Array" && kind !== "Int16Array") {
+    throw new ArgumentError(`Samples must be a Float32Array or an Int16Array, not ${describe(samples)}`);
+  }
+}
+
+/** The same values as floats, which may be `samples` itself. One NaN would spoil every running mean after it. */
+export function toFloats(samples: Samples): Float32Array {
+  checkSamples(samples);
+  const floats = samples instanceof Float32Array ? samples : new Float32Array(samples);
+  for (let i = 0; i < floats.length; i++) {
+    if (!Number.isFinite(floats[i])) throw new ArgumentError(`Sample ${i} is ${floats[i]}`);
+  }
+  return floats;
+}
+
+/** Floats on Kaldi's scale, which may be `samples` itself. */
+export function toInt16Scale(samples: Samples, scale: SampleScale): Float32Array {
+  const floats = toFloats(samples);
+  if (scale === "int16") return floats;
+  if (samples.BYTES_PER_ELEMENT === 2) throw new ArgumentError('An Int16Array has the sampleScale "int16", not "unit"');
+  const scaled = new Float32Array(floats.length);
+  for (let i = 0; i < floats.length; i++) scaled[i] = floats[i] * INT16_FULL_SCALE;
+  return scaled;
+}
+
+/** `head` then `tail`, which is not copied if `head` is empty. */
+export function joined(head: Float32Array, tail: Float32Array): Float32Array {
+  if (head.length === 0) return tail;
+  const both = new Float32Array(head.length + tail.length);
+  both.set(head);
+  both.set(tail, head.length);
+  return both;
+}

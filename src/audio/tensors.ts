@@ -1,0 +1,22 @@
+/** Stages work on matrices in host memory, and users on tensors. */
+
+import { ArgumentError } from "../base/errors.js";
+import type { HostMatrix } from "../base/host-matrix.js";
+import { checkMatrix, describe } from "../tensor/checks.js";
+import { HANDLE } from "../tensor/handle.js";
+import { Tensor } from "../tensor/tensor.js";
+import { upload } from "../tensor/transfer.js";
+
+export function framesOf(features: Tensor): HostMatrix {
+  if (!(features instanceof Tensor)) throw new ArgumentError(`Features must be a tensor, not ${describe(features)}`);
+  checkMatrix("A tensor of features", features.shape);
+  const [rows, cols] = features.shape;
+  const data = features.toTypedArray();
+  return { rows, cols, data: data instanceof Float32Array ? data : new Float32Array(data) };
+}
+
+/** A new tensor in the engine of `sibling`. */
+export function tensorBeside(sibling: Tensor, { rows, cols, data }: HostMatrix): Tensor {
+  const { device } = sibling[HANDLE];
+  return new Tensor(device.own(upload(device, { shape: [rows, cols], data })));
+}

@@ -1,0 +1,146 @@
+/** The chunks of a wave file up to its samples: RIFF, its big-endian twin RIFX, and RF64 for long recordings. */
+
+import { FormatError, WrongFormatError } from "../base/errors.js";
+import type { KaldiReader } from "../io/reader.js";
+import { quote } from "../io/text.js";
+import { MAX_CHANNELS, MAX_SAMPLE_RATE } from "./limits.js";
+
+export type SampleCoding = "integer" | "float" | "a-law" | "mu-law";
+
+export interface WaveFormat {
+  readonly coding: SampleCoding;
+  readonly bytesPerSample: number;
+  readonly littleEndian: boolean;
+  readonly channelCount: number;
+  readonly sampleRate: number;
+}
+
+export interface WaveHeader extends WaveFormat {
+  /** Undefined if the writer did not know it: the samples then run to the end of the input. */
+  readonly dataBytes?: number;
+  /** Where in the input the file claims to end, or 0 if it makes no claim. */
+  readonly end: number;
+}
+
+const EXTENSIBLE = 0xfffe;
+
+const CODINGS = new Map<number, { coding: SampleCoding; sizes: readonly number[] }>([
+  [1, { coding: "integer", sizes: [1, 2, 3, 4] }],
+  [3, { coding: "float", sizes: [4, 8] }],
+  [6, { coding: "a-law", sizes: [1] }],
+  [7, { coding: "mu-law", sizes: [1] }],
+]);
+
+const COMPRESSED_CODINGS = new Map([
+  [0x02, "ADPCM"],
+  [0x11, "IMA ADPCM"],
+  [0x31, "GSM"],
+  [0x55, "MP3"],
+]);
+
+const OTHER_AUDIO: readonly (readonly [RegExp, string])[] = [
+  [/^fLaC/, "a FLAC file"],
+  [/^OggS/, "an Ogg file"],
+  [/^(ID3|\xff[\xe2\xe3\xf2\xf3\xfa\xfb])/, "an MP3 file"],
+  [/^\xff[\xf0\xf1\xf8\xf9]/, "an AAC file"],
+  [/^.{4}ftyp/s, "an MP4 or M4A file"],
+  [/^.E\xdf\xa3/s, "a WebM or Matroska file"],
+  [/^FORM.{4}AIF[FC]/s, "an AIFF file"],
+  [/^NIST_1A/, "a NIST SPHERE file"],
+  [/^\.snd/, "a Sun audio file"],
+  [/^caff/, "a Core Audio file"],
+  [/^#!AMR/, "an AMR file"],
+];
+
+const CONVERT = "Convert it to PCM wave, as with: ffmpeg -i INPUT OUTPUT.wav";
+
+/** Whether the bytes start like a wave file, or like another kind of audio that `readWave` will name. */
+export function isAudio(bytes: Uint8Array): boolean {
+  const start = latin1(bytes.subarray(0, 12));
+  return /^(RIFF|RIFX|RF64).{4}WAVE/s.test(start) || OTHER_AUDIO.some(([signature]) => signature.test(start));
+}
+
+/** Leaves the reader at the first sample. */
+export function readWaveHeader(reader: KaldiReader): WaveHeader {
+  reader.binary = true;
+  if (reader.partial) reader.require(12, "the header of a wave file");
+  const start = reader.bytes.subarray(reader.position, reader.position + 12);
+  const container = latin1(start.subarray(0, 4));
+  if (!["RIFF", "RIFX", "RF64"].includes(container)) throw notWave(start);
+  const littleEndian = container !== "RIFX";
+  const riff = readFields(reader, 12, "the header of a wave file");
+  if (latin1(start.subarray(8)) !== "WAVE") throw notWave(start);
+  const riffBytes = riff.getUint32(4, littleEndian);
+  const end = isPlaceholder(riffBytes) ? 0 : reader.position - 4 + riffBytes;
+
+  let format: WaveFormat | undefined;
+  let longDataBytes: number | undefined;
+  for (;;) {
+    const at = reader.position;
+    const size = readFields(reader, 8, "a wave file, before its samples").getUint32(4, littleEndian);
+    const name = latin1(reader.bytes.subarray(at, at + 4));
+    if (name === "data") {
+      if (!format) throw reader.error('The samples come before the "fmt " chunk that describes them', at);
+      const stated = longDataBytes ?? (isPlaceholder(size) ? undefined : size);
+      // A length of 0 is true only if the file's own length was filled in and agrees.
+      const isUnset = stated === 0 && end !== reader.bytes.length;
+      return { ...format, dataBytes: isUnset ? undefined : stated, end };
+    }
+    const fields = readFields(reader, size, `the chunk ${quote(name)}`);
+    if (name === "fmt ") format = parseFormat(fields, littleEndian, (reason) => reader.error(reason, at));
+    if (name === "ds64" && size >= 16) longDataBytes = Number(fields.getBigUint64(8, true));
+    // Chunks are padded to an even length, but not by every writer.
+    if (size % 2 === 1 && reader.peek() === 0) reader.position++;
+  }
+}
+
+/** A program that writes to a pipe cannot go back to fill in the length, and puts about 2³¹ or 2³² instead. */
+function isPlaceholder(size: number): boolean {
+  return Math.abs(size - 2 ** 31) <= 0x10000 || size >= 2 ** 32 - 0x10000;
+}
+
+function parseFormat(fields: DataView, littleEndian: boolean, fault: (reason: string) => FormatError): WaveFormat {
+  const short = (at: number) => {
+    if (at + 2 > fields.byteLength) throw fault(`The "fmt " chunk has only ${fields.byteLength} bytes`);
+    return fields.getUint16(at, littleEndian);
+  };
+  const bits = short(14);
+  const tag = short(0) === EXTENSIBLE ? short(24) : short(0);
+  const channelCount = short(2);
+  const sampleRate = fields.getUint32(4, littleEndian);
+
+  const known = CODINGS.get(tag);
+  if (!known) {
+    const name = COMPRESSED_CODINGS.get(tag) ?? `format ${tag}`;
+    throw new WrongFormatError(`This wave file is compressed as ${name}. ${CONVERT}`);
+  }
+  if (channelCount < 1 || channelCount > MAX_CHANNELS) {
+    throw fault(`The wave file has ${channelCount} channels, not 1 to ${MAX_CHANNELS}`);
+  }
+  if (sampleRate < 1 || sampleRate > MAX_SAMPLE_RATE) {
+    throw fault(`The sample rate is ${sampleRate} Hz, not 1 to ${MAX_SAMPLE_RATE}`);
+  }
+  // Samples of 12 or 20 bits fill the top of whole bytes, so they are read as if they had all the bits.
+  const bytesPerSample = Math.ceil(bits / 8);
+  if (!known.sizes.includes(bytesPerSample)) throw fault(`There are no ${known.coding} samples of ${bits} bits`);
+  if (short(12) !== channelCount * bytesPerSample) {
+    throw fault(`The header gives ${short(12)} bytes to ${channelCount} channels of ${bits} bits, which is ambiguous`);
+  }
+  return { coding: known.coding, bytesPerSample, littleEndian, channelCount, sampleRate };
+}
+
+function notWave(start: Uint8Array): FormatError {
+  if (start.length === 0) return new FormatError("Expected a wave file, but the input is empty");
+  const other = OTHER_AUDIO.find(([signature]) => signature.test(latin1(start)));
+  if (other) return new WrongFormatError(`This is ${other[1]}, not a wave file. ${CONVERT}`);
+  return new WrongFormatError(`Expected a wave file, but this starts with ${quote(start)}`);
+}
+
+function readFields(reader: KaldiReader, count: number, what: string): DataView {
+  const { buffer, byteOffset } = reader.readBytes(count, what);
+  return new DataView(buffer, byteOffset, count);
+}
+
+function latin1(bytes: Uint8Array): string {
+  return String.fromCharCode(...bytes);
+}

@@ -1,0 +1,127 @@
+import { LimitError } from "../base/errors.js";
+import { KaldiReader } from "../io/reader.js";
+import { encodeText } from "../io/text.js";
+import { MAX_CHANNELS } from "./limits.js";
+import { checkRecording, INT16_FULL_SCALE, type Recording, toInt16Scale } from "./samples.js";
+import { readWaveHeader, type WaveFormat, type WaveHeader } from "./wave-header.js";
+
+/** The sound in a wave file. Whatever the file's depth, the samples are on Kaldi's 16-bit scale. */
+export interface Wave extends Recording<Float32Array> {
+  readonly sampleScale: "int16";
+  /** The file ends before the length that its header states, and `channels` holds what there is. */
+  readonly truncated: boolean;
+}
+
+/**
+ * Reads a wave file: integers of 8 to 32 bits, floats, A-law or µ-law, in any number of channels.
+ *
+ * @throws WrongFormatError that names the kind of file, if it is another; FormatError if it is damaged.
+ */
+export function readWave(bytes: Uint8Array | ArrayBuffer): Wave {
+  const reader = new KaldiReader(ArrayBuffer.isView(bytes) ? bytes : new Uint8Array(bytes));
+  return readSamples(reader, readWaveHeader(reader));
+}
+
+/** Reads a wave file that others may follow, as in an archive, and leaves the reader after it. */
+export function readEmbeddedWave(reader: KaldiReader): Wave {
+  const header = readWaveHeader(reader);
+  if (header.dataBytes === undefined) {
+    if (reader.partial) reader.require(Number.POSITIVE_INFINITY, "a wave file of unknown length");
+    return readSamples(reader, header);
+  }
+  const end = Math.max(reader.position + header.dataBytes, header.end);
+  if (reader.partial) reader.require(end - reader.position, "a wave file");
+  const wave = readSamples(reader, header);
+  reader.position = Math.min(end, reader.bytes.length);
+  return wave;
+}
+
+function readSamples(reader: KaldiReader, header: WaveHeader): Wave {
+  const { dataBytes = reader.remaining, channelCount, bytesPerSample, sampleRate } = header;
+  const truncated = dataBytes > reader.remaining;
+  const data = reader.readBytes(Math.min(dataBytes, reader.remaining));
+  const view = new DataView(data.buffer, data.byteOffset, data.length);
+  const stride = channelCount * bytesPerSample;
+  const length = Math.floor(data.length / stride);
+  const channels = Array.from({ length: channelCount }, (_, channel) => {
+    if (isPlainInt16(header) && data.byteOffset % 2 === 0) {
+      return new Float32Array(new Int16Array(data.buffer, data.byteOffset, length));
+    }
+    return decode(sampleReader(view, header), channel * bytesPerSample, stride, length);
+  });
+  return { channels, sampleRate, sampleScale: "int16", truncated };
+}
+
+/** The usual file, which a typed array converts several times faster than a loop. */
+function isPlainInt16({ coding, bytesPerSample, littleEndian, channelCount }: WaveFormat): boolean {
+  return coding === "integer" && bytesPerSample === 2 && littleEndian && channelCount === 1;
+}
+
+function decode(sampleAt: (byte: number) => number, start: number, stride: number, length: number): Float32Array {
+  const samples = new Float32Array(length);
+  for (let i = 0; i < length; i++) samples[i] = sampleAt(start + i * stride);
+  return samples;
+}
+
+function sampleReader(view: DataView, { coding, bytesPerSample, littleEndian }: WaveFormat): (byte: number) => number {
+  if (coding === "a-law") return (at) => expandALaw(view.getUint8(at));
+  if (coding === "mu-law") return (at) => expandMuLaw(view.getUint8(at));
+  if (coding === "float") {
+    if (bytesPerSample === 4) return (at) => view.getFloat32(at, littleEndian) * INT16_FULL_SCALE;
+    return (at) => view.getFloat64(at, littleEndian) * INT16_FULL_SCALE;
+  }
+  if (bytesPerSample === 1) return (at) => (view.getUint8(at) - 128) * 256;
+  if (bytesPerSample === 2) return (at) => view.getInt16(at, littleEndian);
+  if (bytesPerSample === 4) return (at) => view.getInt32(at, littleEndian) / 65536;
+  const [high, low] = littleEndian ? [1, 0] : [0, 2];
+  return (at) => view.getInt16(at + high, littleEndian) + view.getUint8(at + low) / 256;
+}
+
+/** G.711 codes are small floats: a sign, three bits of exponent and four of mantissa, with some bits inverted. */
+function expandALaw(code: number): number {
+  const bits = code ^ 0x55;
+  const exponent = (bits >> 4) & 7;
+  const mantissa = ((bits & 15) << 4) + 8;
+  const size = exponent === 0 ? mantissa : (mantissa + 256) << (exponent - 1);
+  return bits & 0x80 ? size : -size;
+}
+
+function expandMuLaw(code: number): number {
+  const bits = code ^ 0xff;
+  const biased = (((bits & 15) << 3) + 132) << ((bits >> 4) & 7);
+  return bits & 0x80 ? 132 - biased : biased - 132;
+}
+
+const HEADER_BYTES = 44;
+
+/** A 16-bit PCM wave file, the kind that Kaldi reads. Samples are rounded, and clipped at full volume. */
+export function writeWave(recording: Recording): Uint8Array {
+  checkRecording(recording);
+  const { channels, sampleRate, sampleScale } = recording;
+  const stride = 2 * channels.length;
+  const size = HEADER_BYTES + stride * channels[0].length;
+  if (channels.length > MAX_CHANNELS || size >= 2 ** 32) {
+    throw new LimitError(`A wave file holds at most ${MAX_CHANNELS} channels and 4 GiB`);
+  }
+
+  const bytes = new Uint8Array(size);
+  const view = new DataView(bytes.buffer);
+  bytes.set(encodeText("RIFF    WAVEfmt "));
+  view.setUint32(4, size - 8, true);
+  view.setUint32(16, 16, true);
+  view.setUint16(20, 1, true);
+  view.setUint16(22, channels.length, true);
+  view.setUint32(24, sampleRate, true);
+  view.setUint32(28, sampleRate * stride, true);
+  view.setUint16(32, stride, true);
+  view.setUint16(34, 16, true);
+  bytes.set(encodeText("data"), 36);
+  view.setUint32(40, size - HEADER_BYTES, true);
+  channels.forEach((channel, index) => {
+    toInt16Scale(channel, sampleScale).forEach((sample, i) => {
+      const clipped = Math.max(-INT16_FULL_SCALE, Math.min(Math.round(sample), INT16_FULL_SCALE - 1));
+      view.setInt16(HEADER_BYTES + i * stride + 2 * index, clipped, true);
+    });
+  });
+  return bytes;
+}

@@ -1,0 +1,25 @@
+export type { CmvnStats } from "../audio/cmvn.js";
+export { createFbank, createMfcc, type ExtractionOptions, type FeatureExtractor } from "../audio/extractor.js";
+export type {
+  CmvnOptions,
+  CommonFeatureOptions,
+  FbankOptions,
+  MfccOptions,
+  SlidingCmvnOptions,
+  VadOptions,
+  WindowType,
+} from "../audio/options.js";
+export type { AudioFormat, Recording, SampleScale, Samples } from "../audio/samples.js";
+export {
+  applyCmvn,
+  applySlidingCmvn,
+  computeCmvnStats,
+  computeVad,
+  createResampleStream,
+  createSlidingCmvnStream,
+  createVadStream,
+  resample,
+  selectVoicedFrames,
+} from "../audio/steps.js";
+export type { AudioStream } from "../audio/stream.js";
+export { readWave, type Wave, writeWave } from "../audio/wave.js";
