@@ -1,26 +1,18 @@
 import { FormatError } from "../base/errors.js";
+import { numberHint, parseInteger, parseNumber } from "../io/decimal.js";
+import { quote } from "../io/text.js";
 
 const NAME = /^[A-Za-z_][\w.-]*$/;
-const INTEGER = /^[+-]?\d+$/;
-const REAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 
 /** Whether Kaldi allows this as the name of a node, a component or a setting. */
 export function isName(text: string): boolean {
   return NAME.test(text);
 }
 
-export function parseInteger(text: string): number | undefined {
-  const value = Number(text) | 0;
-  return INTEGER.test(text) && value === Number(text) ? value : undefined;
-}
-
+/** A number that is finite as a float32. */
 export function parseReal(text: string): number | undefined {
-  return REAL.test(text) && Number.isFinite(Math.fround(Number(text))) ? Number(text) : undefined;
-}
-
-/** Text from a file, made safe and short enough for a message. */
-export function excerpt(text: string): string {
-  return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
+  const value = parseNumber(text);
+  return value !== undefined && Number.isFinite(Math.fround(value)) ? value : undefined;
 }
 
 /**
@@ -41,7 +33,7 @@ export class ConfigLine {
     while (rest !== "") {
       const equals = rest.indexOf("=");
       const key = rest.slice(0, Math.max(equals, 0));
-      if (!isName(key)) throw new FormatError(`expected key=value, with no space before "=", at ${excerpt(rest)}`);
+      if (!isName(key)) throw new FormatError(`Expected key=value, with no space before "=", at ${quote(rest)}`);
       if (this.#values.has(key)) throw new FormatError(`${key} is given twice`);
       const [value, after] = splitValue(rest.slice(equals + 1));
       this.#values.set(key, value);
@@ -82,7 +74,7 @@ export class ConfigLine {
   /** Refuses the settings that no getter has asked for, which are most likely misspelt. */
   finish(): void {
     const unused = [...this.#values.keys()].filter((key) => !this.#used.has(key));
-    if (unused.length > 0) throw new FormatError(`unknown or inapplicable settings: ${unused.join(", ")}`);
+    if (unused.length > 0) throw new FormatError(`Unknown or inapplicable settings: ${unused.join(", ")}`);
   }
 
   #get<T>(key: string, fallback: T | undefined, expected: string, parse: (text: string) => T | undefined): T {
@@ -94,8 +86,7 @@ export class ConfigLine {
     this.#used.add(key);
     const value = parse(text);
     if (value !== undefined) return value;
-    const hint = /^[+-]?\d+,\d+$/.test(text) && expected === "a number" ? " (write a decimal point, not a comma)" : "";
-    throw new FormatError(`${key} must be ${expected}, not ${excerpt(text)}${hint}`);
+    throw new FormatError(`${key} must be ${expected}, not ${quote(text)}${numberHint(text)}`);
   }
 }
 
@@ -103,7 +94,7 @@ export class ConfigLine {
 function splitValue(text: string): [value: string, rest: string] {
   if (text[0] === "'" || text[0] === '"') {
     const close = text.indexOf(text[0], 1);
-    if (close < 0) throw new FormatError(`the quote is not closed in ${excerpt(text)}`);
+    if (close < 0) throw new FormatError(`The quote is not closed in ${quote(text)}`);
     return [text.slice(1, close), text.slice(close + 1)];
   }
   const nextKey = text.search(/\s[^\s=]*=/);

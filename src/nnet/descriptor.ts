@@ -53,7 +53,7 @@ export function appendedParts(descriptor: Descriptor): Descriptor[] {
   if (operands.some((parts) => parts.length !== operands[0].length)) {
     const counts = operands.map((parts) => parts.length).join(", ");
     throw new NetworkError(
-      `the operands of ${formatDescriptor(descriptor)} append different numbers of parts: ${counts}`,
+      `The operands of ${formatDescriptor(descriptor)} append different numbers of parts: ${counts}`,
     );
   }
   const part = (index: number) => operands.map((parts) => parts[index]);
@@ -77,7 +77,7 @@ export function commonModulus(moduli: readonly number[]): number {
   return moduli.reduce((common, modulus) => {
     const multiple = (common / gcd(common, modulus)) * modulus;
     if (multiple <= MAX_MODULUS) return multiple;
-    throw new LimitError(`the network repeats only every ${multiple} frames or more; the limit is ${MAX_MODULUS}`);
+    throw new LimitError(`The network repeats only every ${multiple} frames or more; the limit is ${MAX_MODULUS}`);
   }, 1);
 }
 

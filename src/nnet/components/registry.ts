@@ -1,0 +1,85 @@
+/** Every component type, by Kaldi's name for it. */
+
+import { UnsupportedError } from "../../base/errors.js";
+import type { KaldiReader } from "../../io/reader.js";
+import { quote } from "../../io/text.js";
+import type { KaldiWriter } from "../../io/writer.js";
+import { affine, fixedAffine, linear, naturalGradientAffine } from "./affine.js";
+import { blockAffine, naturalGradientRepeatedAffine, repeatedAffine } from "./block-affine.js";
+import type { Component } from "./component.js";
+import type { ComponentConfig } from "./component-config.js";
+import { dropout, dropoutMask, generalDropout, specAugmentTimeMask } from "./dropout.js";
+import { logSoftmax, noOp, pnorm, rectifiedLinear, sigmoid, softmax, tanh } from "./nonlinearity.js";
+import { batchNorm, normalize } from "./normalize.js";
+import {
+  fixedBias,
+  fixedScale,
+  naturalGradientPerElementScale,
+  perElementOffset,
+  perElementScale,
+  scaleAndOffset,
+} from "./per-element.js";
+import { type ComponentType, check } from "./schema.js";
+import { tdnn } from "./tdnn.js";
+
+const TYPES: readonly ComponentType[] = [
+  affine,
+  naturalGradientAffine,
+  linear,
+  fixedAffine,
+  blockAffine,
+  repeatedAffine,
+  naturalGradientRepeatedAffine,
+  tdnn,
+  rectifiedLinear,
+  sigmoid,
+  tanh,
+  softmax,
+  logSoftmax,
+  pnorm,
+  noOp,
+  normalize,
+  batchNorm,
+  perElementScale,
+  naturalGradientPerElementScale,
+  fixedScale,
+  perElementOffset,
+  fixedBias,
+  scaleAndOffset,
+  dropout,
+  generalDropout,
+  specAugmentTimeMask,
+  dropoutMask,
+];
+
+export const COMPONENT_TYPES: ReadonlyMap<string, ComponentType> = new Map(TYPES.map((it) => [it.type, it]));
+
+/** Refuses, all at once, the names that are not those of component types. */
+export function checkTypesKnown(types: Iterable<string>): void {
+  const unknown = [...new Set(types)].filter((type) => !COMPONENT_TYPES.has(type));
+  if (unknown.length > 0) throw new UnsupportedError(`Unknown component types: ${unknown.map(quote).join(", ")}`);
+}
+
+function typeNamed(type: string): ComponentType {
+  checkTypesKnown([type]);
+  return COMPONENT_TYPES.get(type) as ComponentType;
+}
+
+/** Reads a component from its opening tag to its closing one. */
+export function readComponent(reader: KaldiReader, name: string): Component {
+  const tag = reader.readToken();
+  check(/^<\w+>$/.test(tag), `Expected the type of a component, but found ${quote(tag)}`);
+  return typeNamed(tag.slice(1, -1)).read(reader, name);
+}
+
+export function writeComponent(writer: KaldiWriter, component: Component): void {
+  const type = typeNamed(component.type);
+  const values = type.valuesOf(component);
+  if (!values) throw new UnsupportedError(`Component ${quote(component.name)} came from neither a file nor a config`);
+  type.write(writer, values);
+}
+
+/** Makes the component that a line describes by `type=` and that type's settings. */
+export function configureComponent(config: ComponentConfig, name: string): Component {
+  return typeNamed(config.string("type")).configure(config, name);
+}
