@@ -18,11 +18,16 @@
 
 import { Kernel } from "../src/backend/wasm/protocol";
 import { Command } from "./command";
+import { gemm } from "./gemm/gemm";
 import { pack } from "./gemm/pack";
 
 export function dispatch(command: Command, start: i32, end: i32, workspace: usize): void {
   const parameters = command.parameters;
   switch (command.kernel) {
+    case Kernel.Gemm32:
+      return gemm<f32>(parameters, start, end, workspace);
+    case Kernel.Gemm64:
+      return gemm<f64>(parameters, start, end, workspace);
     case Kernel.Pack32:
       return pack<f32>(parameters, start, end);
     case Kernel.Pack64:

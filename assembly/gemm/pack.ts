@@ -1,4 +1,6 @@
 import { lanes } from "../simd";
+import { copyBlock } from "./copy";
+import { PANEL_BYTES } from "./micro";
 
 @unmanaged
 class PackParameters {
@@ -10,16 +12,49 @@ class PackParameters {
   n: i32;
 }
 
+/** The columns in a panel. */
+@inline
+export function panelWidth<T>(): i32 {
+  return 2 * lanes<T>();
+}
+
 /** An item is one panel. */
 export function pack<T>(parameters: usize, start: i32, end: i32): void {
   const p = changetype<PackParameters>(parameters);
-  const width = 2 * lanes<T>();
-  let to = p.out + <usize>start * <usize>p.k * 32;
-  for (let panel = start; panel < end; panel++) {
-    for (let i = 0; i < p.k; i++) {
-      for (let j = panel * width; j < (panel + 1) * width; j++, to += sizeof<T>()) {
-        store<T>(to, j < p.n ? load<T>(p.source + i * p.rowStride + j * p.columnStride) : <T>0);
-      }
+  const first = start * panelWidth<T>();
+  const columns = min(p.n, end * panelWidth<T>()) - first;
+  const to = p.out + start * p.k * PANEL_BYTES;
+  packPanels<T>(to, p.source + first * p.columnStride, p.rowStride, p.columnStride, p.k, columns);
+}
+
+/** Contiguous rows are read this many at a time, so that memory sees a few steady streams. */
+const ROWS_AT_ONCE = 8;
+
+/** Lays `depth` rows out as panels, one after another, with zeros after the last column. */
+export function packPanels<T>(to: usize, from: usize, rowStride: isize, columnStride: isize, depth: i32, columns: i32): void {
+  const width = panelWidth<T>();
+  const panelBytes = depth * PANEL_BYTES;
+  const wholePanels = columns / width;
+  let panel = 0;
+  if (columnStride == sizeof<T>()) {
+    for (let i = 0; i < depth; i += ROWS_AT_ONCE) {
+      packRows(to + i * PANEL_BYTES, panelBytes, from + i * rowStride, rowStride, min(ROWS_AT_ONCE, depth - i), wholePanels);
+    }
+    panel = wholePanels;
+  }
+  for (; panel * width < columns; panel++) {
+    const target = to + panel * panelBytes;
+    if (panel == wholePanels) memory.fill(target, 0, panelBytes);
+    const source = from + panel * width * columnStride;
+    copyBlock<T>(target, PANEL_BYTES, sizeof<T>(), source, rowStride, columnStride, depth, min(width, columns - panel * width));
+  }
+}
+
+function packRows(to: usize, panelBytes: isize, from: usize, rowStride: isize, rows: i32, panels: i32): void {
+  for (; panels > 0; panels--, to += panelBytes, from += PANEL_BYTES) {
+    for (let target = to, source = from, i = rows; i > 0; i--, target += PANEL_BYTES, source += rowStride) {
+      v128.store(target, v128.load(source));
+      v128.store(target, v128.load(source, 16), 16);
     }
   }
 }

@@ -4,6 +4,8 @@
  */
 
 export enum Kernel {
+  Gemm32,
+  Gemm64,
   Pack32,
   Pack64,
 }

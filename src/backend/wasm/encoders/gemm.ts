@@ -1,9 +1,87 @@
-import type { PackOp } from "../../../ops/op.js";
+import { bytesPerElement } from "../../../base/dtype.js";
+import { transpose } from "../../../base/layout.js";
+import { type GemmOp, type PackOp, panelWidth } from "../../../ops/op.js";
+import type { View } from "../../../ops/view.js";
 import type { CommandWriter } from "../commands.js";
 import { Kernel } from "../protocol.js";
+
+/** A multiply-add in a micro-kernel, in the units of `CommandWriter.begin`. */
+const MADD_COST = 0.25;
+
+/** With fewer rows than this, the time goes in reading b. */
+const MEMORY_BOUND_ROWS = 4;
 
 export function encodePack({ out, source }: PackOp, commands: CommandWriter): void {
   const [panels, k, width] = out.shape;
   commands.begin(out.dtype === "float64" ? Kernel.Pack64 : Kernel.Pack32, panels, k * width);
   commands.address(out).matrix(source).int(k).int(source.shape[1]);
+}
+
+/** The fields are those of assembly/gemm/parameters.ts. */
+export function encodeGemm(given: GemmOp, commands: CommandWriter): void {
+  if (given.out.shape[0] === 0 || given.out.shape[1] === 0) return;
+  const op = isBetterTransposed(given) ? transposed(given) : given;
+  const { out, a, b, packed } = op;
+  const m = out.shape[0];
+  const n = out.shape[1];
+  let k = 0;
+  let taps = 0;
+  for (let i = 0; i < a.length; i++) {
+    k += a[i].shape[1];
+    if (a[i].shape[1] > 0) taps++;
+  }
+
+  // Threads share the longer side. Each range of rows packs b anew, so those have to be longer to pay.
+  const itemRows = m > (packed ? n : 4 * n) ? (packed ? 8 : 32) : 0;
+  const itemColumns = itemRows > 0 ? 0 : 4 * panelWidth(out.dtype);
+  const items = Math.ceil(itemRows > 0 ? m / itemRows : n / itemColumns);
+  const cost = Math.max(m, MEMORY_BOUND_ROWS) * n * (MADD_COST * k + 1);
+  commands.begin(out.dtype === "float64" ? Kernel.Gemm64 : Kernel.Gemm32, items, cost / items);
+  commands.f64(op.alpha).f64(op.beta);
+  commands.f64(op.residualScale ?? 1);
+  commands.int(m).int(n).int(itemRows).int(itemColumns);
+  writeMatrix(out, commands);
+  writeMatrix(op.residual, commands);
+  commands.address(op.bias).address(op.scale).address(op.offset);
+  commands.int(op.relu ? 1 : 0).int(packed ? 1 : 0);
+  commands.int(taps);
+  for (let i = 0; i < a.length; i++) {
+    if (a[i].shape[1] === 0) continue;
+    commands.int(a[i].shape[1]);
+    writeMatrix(a[i], commands);
+    if (packed) writePanels(b[i], commands);
+    else writeMatrix(b[i], commands);
+  }
+}
+
+/** A single column counts as contiguous, whatever its stride says. */
+function writeMatrix(view: View | undefined, commands: CommandWriter): void {
+  if (view?.shape[1] === 1) writeStrides(view, view.strides[0], 1, commands);
+  else commands.matrix(view);
+}
+
+function writePanels(view: View, commands: CommandWriter): void {
+  writeStrides(view, view.strides[1], view.strides[0], commands);
+}
+
+function writeStrides(view: View, first: number, second: number, commands: CommandWriter): void {
+  const size = bytesPerElement(view.dtype);
+  commands.address(view).int(first * size);
+  commands.int(second * size);
+}
+
+/** Vectors run along the rows of `out`, so a matrix times a vector is computed as a vector times a matrix. */
+function isBetterTransposed({ out, packed, bias, scale, offset }: GemmOp): boolean {
+  return out.shape[1] <= 2 && out.shape[0] >= 16 && !packed && !bias && !scale && !offset;
+}
+
+function transposed(op: GemmOp): GemmOp {
+  const { out, a, b, residual } = op;
+  return {
+    ...op,
+    out: transpose(out),
+    a: b.map(transpose),
+    b: a.map(transpose),
+    residual: residual && transpose(residual),
+  };
 }

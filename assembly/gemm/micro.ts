@@ -1,0 +1,138 @@
+/**
+ * The micro-kernels. Each adds the product of a few rows of a and some panels of b to a strip of sums.
+ *
+ * Every sum is one chain of multiply-adds in the order of k, in all of them. That is why an element's value
+ * does not depend on which kernel, block or thread computed it. Each keeps eight vectors of sums in
+ * registers: enough to hide the latency of a multiply-add, and few enough that x86 spills none.
+ */
+
+import { madd } from "../simd";
+
+/** A row of a panel: two vectors. */
+export const PANEL_BYTES: isize = 32;
+
+/** One block of k of one tap, for a run of columns. */
+@unmanaged
+export class Slab {
+  /** The first row of the first panel. */
+  b: usize;
+  bRowStride: isize;
+  panelStride: isize;
+  panels: i32;
+  /** The length along k: at least 1. */
+  depth: i32;
+  /** The rows of a are this far apart, and have unit stride. */
+  aRowStride: isize;
+  /** The rows of sums are this far apart, and have room for a multiple of four panels. */
+  sumsStride: isize;
+  /** Whether the sums go on from an earlier slab, rather than start at zero. */
+  resumes: bool;
+}
+
+/** Four rows by one panel at a time. */
+export function fourRows<T>(slab: Slab, a: usize, sums: usize): void {
+  const size = sizeof<T>();
+  const step = slab.bRowStride;
+  for (let panel = 0; panel < slab.panels; panel++, sums += PANEL_BYTES) {
+    let c0 = i32x4.splat(0), c1 = c0, c2 = c0, c3 = c0, c4 = c0, c5 = c0, c6 = c0, c7 = c0;
+    if (slab.resumes) {
+      let row = sums;
+      c0 = v128.load(row); c1 = v128.load(row, 16); row += slab.sumsStride;
+      c2 = v128.load(row); c3 = v128.load(row, 16); row += slab.sumsStride;
+      c4 = v128.load(row); c5 = v128.load(row, 16); row += slab.sumsStride;
+      c6 = v128.load(row); c7 = v128.load(row, 16);
+    }
+    let a0 = a, a1 = a0 + slab.aRowStride, a2 = a1 + slab.aRowStride, a3 = a2 + slab.aRowStride;
+    let b = slab.b + panel * slab.panelStride;
+    let x: v128, left: v128, right: v128;
+    // Unrolled with a way out after each step. Without those, V8 hoists the loads of all four steps, and spills.
+    for (let k = slab.depth; ; a0 += 4 * size, a1 += 4 * size, a2 += 4 * size, a3 += 4 * size) {
+      left = v128.load(b); right = v128.load(b, 16); b += step;
+      x = v128.load_splat<T>(a0); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
+      x = v128.load_splat<T>(a1); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
+      x = v128.load_splat<T>(a2); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
+      x = v128.load_splat<T>(a3); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7);
+      if (k == 1) break;
+      left = v128.load(b); right = v128.load(b, 16); b += step;
+      x = v128.load_splat<T>(a0, size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
+      x = v128.load_splat<T>(a1, size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
+      x = v128.load_splat<T>(a2, size); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
+      x = v128.load_splat<T>(a3, size); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7);
+      if (k == 2) break;
+      left = v128.load(b); right = v128.load(b, 16); b += step;
+      x = v128.load_splat<T>(a0, 2 * size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
+      x = v128.load_splat<T>(a1, 2 * size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
+      x = v128.load_splat<T>(a2, 2 * size); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
+      x = v128.load_splat<T>(a3, 2 * size); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7);
+      if (k == 3) break;
+      left = v128.load(b); right = v128.load(b, 16); b += step;
+      x = v128.load_splat<T>(a0, 3 * size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
+      x = v128.load_splat<T>(a1, 3 * size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
+      x = v128.load_splat<T>(a2, 3 * size); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
+      x = v128.load_splat<T>(a3, 3 * size); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7);
+      if ((k -= 4) == 0) break;
+    }
+    let row = sums;
+    v128.store(row, c0); v128.store(row, c1, 16); row += slab.sumsStride;
+    v128.store(row, c2); v128.store(row, c3, 16); row += slab.sumsStride;
+    v128.store(row, c4); v128.store(row, c5, 16); row += slab.sumsStride;
+    v128.store(row, c6); v128.store(row, c7, 16);
+  }
+}
+
+/** Past the last panel it is the last again, whose sums land in the padding. */
+@inline
+function panelOf(slab: Slab, panel: i32): usize {
+  return slab.b + min(panel, slab.panels - 1) * slab.panelStride;
+}
+
+/** Two rows by two panels at a time. */
+export function twoRows<T>(slab: Slab, a: usize, sums: usize): void {
+  const step = slab.bRowStride;
+  for (let panel = 0; panel < slab.panels; panel += 2, sums += 2 * PANEL_BYTES) {
+    const below = sums + slab.sumsStride;
+    let c0 = i32x4.splat(0), c1 = c0, c2 = c0, c3 = c0, c4 = c0, c5 = c0, c6 = c0, c7 = c0;
+    if (slab.resumes) {
+      c0 = v128.load(sums); c1 = v128.load(sums, 16); c2 = v128.load(sums, 32); c3 = v128.load(sums, 48);
+      c4 = v128.load(below); c5 = v128.load(below, 16); c6 = v128.load(below, 32); c7 = v128.load(below, 48);
+    }
+    let a0 = a, a1 = a + slab.aRowStride;
+    let b0 = panelOf(slab, panel), b1 = panelOf(slab, panel + 1);
+    let k = slab.depth;
+    do {
+      const x = v128.load_splat<T>(a0), y = v128.load_splat<T>(a1);
+      let b = v128.load(b0); c0 = madd<T>(x, b, c0); c4 = madd<T>(y, b, c4);
+      b = v128.load(b0, 16); c1 = madd<T>(x, b, c1); c5 = madd<T>(y, b, c5);
+      b = v128.load(b1); c2 = madd<T>(x, b, c2); c6 = madd<T>(y, b, c6);
+      b = v128.load(b1, 16); c3 = madd<T>(x, b, c3); c7 = madd<T>(y, b, c7);
+      a0 += sizeof<T>(); a1 += sizeof<T>(); b0 += step; b1 += step;
+    } while (--k);
+    v128.store(sums, c0); v128.store(sums, c1, 16); v128.store(sums, c2, 32); v128.store(sums, c3, 48);
+    v128.store(below, c4); v128.store(below, c5, 16); v128.store(below, c6, 32); v128.store(below, c7, 48);
+  }
+}
+
+/** One row by four panels at a time. */
+export function oneRow<T>(slab: Slab, a: usize, sums: usize): void {
+  const step = slab.bRowStride;
+  for (let panel = 0; panel < slab.panels; panel += 4, sums += 4 * PANEL_BYTES) {
+    let c0 = i32x4.splat(0), c1 = c0, c2 = c0, c3 = c0, c4 = c0, c5 = c0, c6 = c0, c7 = c0;
+    if (slab.resumes) {
+      c0 = v128.load(sums); c1 = v128.load(sums, 16); c2 = v128.load(sums, 32); c3 = v128.load(sums, 48);
+      c4 = v128.load(sums, 64); c5 = v128.load(sums, 80); c6 = v128.load(sums, 96); c7 = v128.load(sums, 112);
+    }
+    let b0 = panelOf(slab, panel), b1 = panelOf(slab, panel + 1);
+    let b2 = panelOf(slab, panel + 2), b3 = panelOf(slab, panel + 3);
+    let a0 = a;
+    const end = a + slab.depth * sizeof<T>();
+    do {
+      const x = v128.load_splat<T>(a0);
+      c0 = madd<T>(x, v128.load(b0), c0); c1 = madd<T>(x, v128.load(b0, 16), c1); b0 += step;
+      c2 = madd<T>(x, v128.load(b1), c2); c3 = madd<T>(x, v128.load(b1, 16), c3); b1 += step;
+      c4 = madd<T>(x, v128.load(b2), c4); c5 = madd<T>(x, v128.load(b2, 16), c5); b2 += step;
+      c6 = madd<T>(x, v128.load(b3), c6); c7 = madd<T>(x, v128.load(b3, 16), c7); b3 += step;
+    } while ((a0 += sizeof<T>()) != end);
+    v128.store(sums, c0); v128.store(sums, c1, 16); v128.store(sums, c2, 32); v128.store(sums, c3, 48);
+    v128.store(sums, c4, 64); v128.store(sums, c5, 80); v128.store(sums, c6, 96); v128.store(sums, c7, 112);
+  }
+}

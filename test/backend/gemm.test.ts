@@ -1,0 +1,84 @@
+/** What the table of all ops does not reach: every level of gemm's blocking, and its promise of identical bits. */
+
+import { afterAll, describe, expect, it } from "vitest";
+import { createJsBackend } from "../../src/backend/js/backend.js";
+import { createWasmBackend } from "../../src/backend/wasm/create.js";
+import { narrow } from "../../src/base/layout.js";
+import { packedShape } from "../../src/ops/op.js";
+import { firstDifference } from "../support/bits.js";
+import { OpFixture, runOp } from "../support/op-fixture.js";
+
+const reference = createJsBackend();
+const wasm = await createWasmBackend();
+afterAll(() => wasm.dispose());
+
+const product = (out, a, b, parts = {}) => ({ kind: "gemm", out, a, b, packed: false, alpha: 1, beta: 0, ...parts });
+
+async function packed(make, source) {
+  const shape = packedShape(source.shape, make.dtype);
+  return make.view(shape, "dense", await runOp(wasm, { kind: "pack", out: make.output(shape), source }));
+}
+
+describe.each(["float32", "float64"])("%s", (dtype) => {
+  const make = new OpFixture(dtype);
+
+  // Small integers make every order of summing exact, so nothing can hide in a tolerance.
+  const integers = (shape, arrangement) => make.view(shape, arrangement, () => make.random.integer(7) - 3);
+
+  // biome-ignore format: a table
+  it.each([
+    ["several tiles of rows", 1031, [3, 2], 197, "dense", "dense", "dense"],
+    ["several tiles of columns", 11, [9], 1100, "narrowed", "dense", "narrowed"],
+    ["several slabs and taps", 23, [700, 0, 1, 513], 19, "dense", "narrowed", "transposed"],
+    ["copied bands of a", 37, [1100], 21, "transposed", "transposed", "stepped"],
+    ["b read in place", 3, [37, 20], 4200, "reversed", "upsideDown", "dense"],
+    ["taps without unit stride", 7, [300], 45, "sameColumns", "stepped", "reversed"],
+    ["one row by a transposed b", 1, [1031], 70, "dense", "transposed", "dense"],
+    ["no k", 5, [0, 0], 300, "dense", "dense", "narrowed"],
+  ])("is exact over %s", async (_, m, ks, n, aIs, bIs, outIs) => {
+    const a = ks.map((k) => integers([m, k], aIs));
+    const b = ks.map((k) => integers([k, n], bIs));
+    const op = product(integers([m, n], outIs), a, b, {
+      ...{ alpha: 2, beta: -1, relu: true, residual: integers([m, n], outIs), residualScale: 0.5 },
+      ...{ bias: integers([n]), scale: integers([n]), offset: integers([n]) },
+    });
+    const expected = (await runOp(reference, op)).map((value) => value + 0);
+    const withPacked = { ...op, packed: true, b: await Promise.all(b.map((tap) => packed(make, tap))) };
+    for (const variant of [op, withPacked]) {
+      const actual = (await runOp(wasm, variant)).map((value) => value + 0);
+      expect(firstDifference(actual, expected)).toBeUndefined();
+    }
+  });
+
+  it("gives a row the same bits whatever rows are beside it, and whether or not b is packed", async () => {
+    const [m, n] = [41, 45];
+    const a = [make.view([m, 600]), make.view([m, 7], "transposed")];
+    const b = [make.view([600, n]), make.view([7, n], "transposed")];
+    const panels = await Promise.all(b.map((tap) => packed(make, tap)));
+    const parts = { alpha: 0.3, bias: make.view([n]), scale: make.view([n]), offset: make.view([n]) };
+    const whole = await runOp(wasm, product(make.output([m, n]), a, b, parts));
+    for (const rows of [1, 2, 3, 4, 5, 7, 8, 9, 20]) {
+      const some = a.map((tap) => narrow(tap, 0, rows, rows));
+      const op = product(make.output([rows, n]), some, b, parts);
+      for (const variant of [op, { ...op, b: panels, packed: true }]) {
+        expect(firstDifference(await runOp(wasm, variant), whole.subarray(rows * n, 2 * rows * n))).toBeUndefined();
+      }
+    }
+  });
+
+  it.each(["dense", "transposed"])("gives a %s matrix times a vector the bits of a wider product", async (aIs) => {
+    const [m, k, n] = [70, 333, 9];
+    const [a, b, residual] = [make.view([m, k], aIs), make.view([k, n]), make.view([m, n])];
+    const whole = await runOp(wasm, product(make.output([m, n]), [a], [b], { residual }));
+    const column = product(make.output([m, 1]), [a], [narrow(b, 1, 4, 1)], { residual: narrow(residual, 1, 4, 1) });
+    const expected = whole.filter((_, index) => index % n === 4);
+    expect(firstDifference(await runOp(wasm, column), expected)).toBeUndefined();
+  });
+
+  it("keeps NaN through relu, and keeps it to its own row and column", async () => {
+    const a = make.view([2, 1], "dense", [Number.NaN, -1]);
+    const b = make.view([1, 3], "dense", [1, Number.NaN, -2]);
+    const out = await runOp(wasm, product(make.output([2, 3]), [a], [b], { relu: true }));
+    expect([...out]).toEqual([Number.NaN, Number.NaN, Number.NaN, 0, Number.NaN, 2]);
+  });
+});
