@@ -1,0 +1,74 @@
+import { ArgumentError } from "../base/errors.js";
+import type { Network } from "../nnet/network.js";
+import { compileRequest } from "./compile.js";
+import { type Computation, TEST_MODE } from "./computation.js";
+import { tryExpanding } from "./expand.js";
+import { type OptimizeOptions, optimizeComputation } from "./optimize.js";
+import { reduceRequest } from "./regular.js";
+import { type ComputationRequest, checkRequest, type NodeRows } from "./request.js";
+
+export interface CompilerOptions {
+  /** Whether to optimise, or with which passes. By default, with all. */
+  readonly optimize?: boolean | OptimizeOptions;
+  /** Whether to compile a regular request for two sequences and expand the result. On by default. */
+  readonly expand?: boolean;
+  /** How many computations to keep, 64 by default. The one unused for longest goes first. */
+  readonly cacheCapacity?: number;
+}
+
+/** Compiles and optimises requests to one network, by expansion where it can, and remembers the results. */
+export class Compiler {
+  readonly #network: Network;
+  readonly #optimize: OptimizeOptions | undefined;
+  readonly #expand: boolean;
+  readonly #capacity: number;
+  /** In order of last use. */
+  readonly #cache = new Map<string, Computation>();
+
+  constructor(network: Network, { optimize = true, expand = true, cacheCapacity = 64 }: CompilerOptions = {}) {
+    if (!Number.isInteger(cacheCapacity) || cacheCapacity < 0) {
+      throw new ArgumentError(`cacheCapacity must be a whole number, not ${cacheCapacity}`);
+    }
+    this.#network = network;
+    this.#optimize = optimize === true ? {} : optimize || undefined;
+    this.#expand = expand;
+    this.#capacity = cacheCapacity;
+  }
+
+  /** Equal requests get the very same computation for as long as it is cached. */
+  compile(request: ComputationRequest): Computation {
+    checkRequest(this.#network, request);
+    const reduced = this.#expand ? reduceRequest(request) : undefined;
+    if (!reduced) return this.#cached(keyOf(request), () => this.#compileDirectly(request));
+    const key = keyOf(reduced.request);
+    return this.#cached(`${reduced.sequences} ${key}`, () => {
+      const forTwo = this.#cached(key, () => this.#compileDirectly(reduced.request));
+      const expanded = tryExpanding(forTwo, reduced.sequences);
+      return typeof expanded === "string" ? this.#compileDirectly(request) : expanded;
+    });
+  }
+
+  #compileDirectly(request: ComputationRequest): Computation {
+    const computation = compileRequest(this.#network, request);
+    return this.#optimize ? optimizeComputation(computation, this.#optimize) : computation;
+  }
+
+  #cached(key: string, compile: () => Computation): Computation {
+    const computation = this.#cache.get(key) ?? compile();
+    this.#cache.delete(key);
+    this.#cache.set(key, computation);
+    for (const oldest of this.#cache.keys()) {
+      if (this.#cache.size <= this.#capacity) break;
+      this.#cache.delete(oldest);
+    }
+    return computation;
+  }
+}
+
+function keyOf({ inputs, outputs, modelDerivative = false, mode = TEST_MODE }: ComputationRequest): string {
+  const describe = ({ node, derivative = false, indexes: { n, t, x } }: NodeRows) =>
+    `${JSON.stringify(node)} ${derivative} ${n} ${t} ${x}`;
+  return [mode.batchNorm, mode.dropout, JSON.stringify(modelDerivative), inputs.length]
+    .concat([...inputs, ...outputs].map(describe))
+    .join(" ");
+}

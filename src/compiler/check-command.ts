@@ -1,0 +1,298 @@
+/** The rules that a command must keep whatever comes before it. Nothing about its fields is taken on trust. */
+
+import type { Component, ComponentRows, Mode, RowLinks } from "../nnet/components/component.js";
+import type { RowIndexes } from "../nnet/indexes.js";
+import { forEachOperand, inPlaceOperands, overlap, sameSubmatrix } from "./accesses.js";
+import {
+  type BackpropCommand,
+  type Command,
+  type Matrix,
+  type PropagateCommand,
+  type RowLocations,
+  rowRange,
+  type Submatrix,
+} from "./computation.js";
+import { traitsOf } from "./traits.js";
+
+/** A broken rule. `checkComputation` adds where. */
+export class Fault extends Error {}
+
+export function demand(condition: unknown, complaint: string): asserts condition {
+  if (!condition) throw new Fault(complaint);
+}
+
+const COMPRESSED_FORMATS = ["int8", "uint8", "int16", "uint16"];
+
+/** Rows and columns are counted in Int32Arrays. */
+const MAX_EXTENT = 2 ** 31 - 1;
+
+export function checkMatrix(matrix: Matrix): void {
+  checkObject(matrix, "it");
+  checkInteger(matrix.rows, "rows", 1, MAX_EXTENT);
+  checkInteger(matrix.cols, "cols", 1, MAX_EXTENT);
+  if (matrix.label === undefined) return;
+  checkObject(matrix.label, "label");
+  checkType(matrix.label.name, "label.name", "string");
+  checkIndexes(matrix.label.indexes, "label.indexes", matrix.rows);
+}
+
+export class CommandChecker {
+  readonly #matrices: readonly Matrix[];
+  readonly #mode: Mode;
+
+  constructor(matrices: readonly Matrix[], mode: Mode) {
+    this.#matrices = matrices;
+    this.#mode = mode;
+  }
+
+  check(command: Command): void {
+    checkObject(command, "it");
+    this.#checkFields(command);
+    this.#checkOverlaps(command);
+  }
+
+  #checkFields(command: Command): void {
+    switch (command.kind) {
+      case "allocate":
+      case "deallocate":
+      case "decompress":
+        this.#matrix(command.matrix, "matrix");
+        break;
+      case "swap":
+        checkSize(this.#matrix(command.other, "other"), "other", this.#matrix(command.matrix, "matrix"));
+        demand(command.matrix !== command.other, "it swaps a matrix with itself");
+        break;
+      case "compress":
+        this.#matrix(command.matrix, "matrix");
+        demand(COMPRESSED_FORMATS.includes(command.format), `format must be one of ${COMPRESSED_FORMATS.join(", ")}`);
+        demand(Number.isFinite(command.range) && command.range >= 0, "range must be a number, 0 or more");
+        break;
+      case "setConstant":
+        this.#operand(command.target, "target");
+        checkType(command.value, "value", "number");
+        break;
+      case "propagate":
+        this.#checkPropagate(command);
+        break;
+      case "backprop":
+      case "backpropNoModelUpdate":
+        this.#checkBackprop(command);
+        break;
+      case "matrixCopy":
+      case "matrixAdd":
+        this.#operand(command.source, "source", this.#operand(command.target, "target"));
+        checkAlpha(command.alpha);
+        break;
+      case "copyRows":
+      case "addRows": {
+        const { rows, cols } = this.#operand(command.target, "target");
+        const source = this.#operand(command.source, "source", { cols });
+        checkTable(command.indexes, "indexes", rows, -1, source.rows - 1);
+        checkAlpha(command.alpha);
+        break;
+      }
+      case "copyRowsMulti":
+      case "addRowsMulti":
+        this.#checkLocations(command.sources, "sources", this.#operand(command.target, "target"));
+        checkAlpha(command.alpha);
+        break;
+      case "copyToRowsMulti":
+      case "addToRowsMulti":
+        this.#checkLocations(command.targets, "targets", this.#operand(command.source, "source"));
+        if (command.kind === "copyToRowsMulti") checkDistinct(command.targets);
+        checkAlpha(command.alpha);
+        break;
+      case "addRowRanges": {
+        const { rows, cols } = this.#operand(command.target, "target");
+        const source = this.#operand(command.source, "source", { cols });
+        checkObject(command.ranges, "ranges");
+        const { starts, ends } = command.ranges;
+        checkTable(starts, "ranges.starts", rows, -1, source.rows);
+        checkTable(ends, "ranges.ends", rows, -1, source.rows);
+        const wrong = starts.findIndex((start, row) => start !== ends[row] && (start < 0 || start > ends[row]));
+        demand(wrong < 0, `range ${wrong} runs from ${starts[wrong]} to ${ends[wrong]}`);
+        checkAlpha(command.alpha);
+        break;
+      }
+      case "acceptInput":
+      case "provideOutput":
+        checkType(command.node, "node", "string");
+        checkType(command.derivative, "derivative", "boolean");
+        if (command.kind === "acceptInput") this.#operand(command.target, "target");
+        else this.#operand(command.source, "source");
+        break;
+      case "label":
+      case "goto":
+        checkType(command.label, "label", "string");
+        break;
+      case "noOperation":
+      case "noOperationPermanent":
+      case "noOperationMarker":
+        break;
+      default:
+        throw new Fault(`there is no kind of command called ${show((command satisfies never as Command).kind)}`);
+    }
+  }
+
+  #checkPropagate({ component, rows, input, output, memo }: PropagateCommand): void {
+    checkComponent(component);
+    const outputRows = this.#operand(output, "output", { cols: component.outputDim }).rows;
+    if (input !== undefined) this.#operand(input, "input", { cols: component.inputDim });
+    checkComponentRows(component, rows, outputRows, input?.rows ?? 0);
+    if (memo !== undefined) checkInteger(memo, "memo", 0, MAX_EXTENT);
+  }
+
+  #checkBackprop({ kind, component, rows, input, output, outputDeriv, inputDeriv, memo }: BackpropCommand): void {
+    checkComponent(component);
+    this.#operand(outputDeriv, "outputDeriv", { cols: component.outputDim });
+    if (output !== undefined) this.#operand(output, "output", outputDeriv);
+    if (input !== undefined) this.#operand(input, "input", { cols: component.inputDim });
+    if (inputDeriv !== undefined) this.#operand(inputDeriv, "inputDeriv", input ?? { cols: component.inputDim });
+    checkComponentRows(component, rows, outputDeriv.rows, (input ?? inputDeriv)?.rows);
+    if (memo !== undefined) checkInteger(memo, "memo", 0, MAX_EXTENT);
+
+    const traits = traitsOf(component, this.#mode);
+    const needsInput = kind === "backprop" ? traits.backpropNeedsInput : traits.inputDerivNeedsInput;
+    demand(input || !needsInput || rows.links?.rows.length === 0, `${show(component.name)} needs its input`);
+    demand(output || !traits.backpropNeedsOutput, `${show(component.name)} needs its output`);
+    demand(memo !== undefined || !traits.usesMemo, `${show(component.name)} needs a memo from its propagate`);
+  }
+
+  /** What a command writes may not overlap what it reads, unless it works in place on exactly that. */
+  #checkOverlaps(command: Command): void {
+    const inPlace = inPlaceOperands(command, this.#mode)?.source;
+    const reads: Submatrix[] = [];
+    forEachOperand(command, (operand, access) => {
+      if (access === "read") reads.push(operand);
+      else {
+        const clashes = reads.filter((read) => overlap(read, operand));
+        const allowed = clashes.length === 1 && clashes[0] === inPlace && sameSubmatrix(inPlace, operand);
+        demand(clashes.length === 0 || allowed, `it reads and writes overlapping parts of m${operand.matrix}`);
+      }
+    });
+  }
+
+  #checkLocations(locations: RowLocations, name: string, { rows: count, cols }: Submatrix): void {
+    checkObject(locations, name);
+    const { submatrices, which, rows } = locations;
+    demand(Array.isArray(submatrices), `${name}.submatrices must be an array`);
+    for (const [i, submatrix] of submatrices.entries()) this.#operand(submatrix, `${name}.submatrices[${i}]`, { cols });
+    checkTable(which, `${name}.which`, count, -1, submatrices.length - 1);
+    checkTable(rows, `${name}.rows`, count, -1, MAX_EXTENT);
+    const wrong = rows.findIndex((row, i) => (which[i] < 0 ? row >= 0 : row < 0 || row >= submatrices[which[i]].rows));
+    demand(wrong < 0, `${name} has no row ${rows[wrong]} in submatrix ${which[wrong]}, for row ${wrong}`);
+  }
+
+  #matrix(matrix: number, name: string): Matrix {
+    checkInteger(matrix, name, 0, this.#matrices.length - 1);
+    return this.#matrices[matrix];
+  }
+
+  #operand(operand: Submatrix, name: string, size?: Size): Submatrix {
+    checkObject(operand, name);
+    const whole = this.#matrix(operand.matrix, `${name}.matrix`);
+    checkInteger(operand.rowOffset, `${name}.rowOffset`, 0, whole.rows - 1);
+    checkInteger(operand.colOffset, `${name}.colOffset`, 0, whole.cols - 1);
+    checkInteger(operand.rows, `${name}.rows`, 1, whole.rows - operand.rowOffset);
+    checkInteger(operand.cols, `${name}.cols`, 1, whole.cols - operand.colOffset);
+    if (size) checkSize(operand, name, size);
+    return operand;
+  }
+}
+
+interface Size {
+  readonly rows?: number;
+  readonly cols: number;
+}
+
+function checkSize(actual: Size, name: string, { rows = actual.rows, cols }: Size): void {
+  demand(actual.rows === rows && actual.cols === cols, `${name} is ${actual.rows}×${actual.cols}, not ${rows}×${cols}`);
+}
+
+function checkComponent(component: Component): void {
+  const isComponent = typeof component?.forward === "function" && typeof component.backward === "function";
+  demand(isComponent && typeof component.name === "string", "component must be one of a network's components");
+}
+
+/** `inputRows` is absent for a backprop that names no input. */
+function checkComponentRows(component: Component, rows: ComponentRows, outputRows: number, inputRows?: number): void {
+  checkObject(rows, "rows");
+  checkIndexes(rows.indexes, "rows.indexes", outputRows);
+  if (component.visitInputs) {
+    demand(rows.links, `${show(component.name)} needs rows.links`);
+    checkLinks(component, rows.indexes, rows.links, inputRows ?? MAX_EXTENT);
+  } else {
+    demand(rows.links === undefined, `${show(component.name)} works row by row, and takes no rows.links`);
+    demand((inputRows ?? outputRows) === outputRows, `it has ${inputRows} input rows for ${outputRows} output rows`);
+  }
+}
+
+/** Each row's links must be some of the inputs that the component names, in order, with all that it requires. */
+function checkLinks(component: Component, { t, x }: RowIndexes, links: RowLinks, inputRows: number): void {
+  const { starts, rows, slots } = links;
+  checkTable(starts, "rows.links.starts", t.length + 1, 0, MAX_EXTENT);
+  demand(starts[0] === 0, "rows.links.starts must begin with 0");
+  checkTable(rows, "rows.links.rows", starts[t.length], 0, inputRows - 1);
+  checkTable(slots, "rows.links.slots", starts[t.length], 0, MAX_EXTENT);
+  for (let row = 0; row < t.length; row++) {
+    let entry = starts[row];
+    let slot = 0;
+    component.visitInputs?.(t[row], x[row], (_t, _x, required) => {
+      if (entry < starts[row + 1] && slots[entry] === slot) entry++;
+      else if (required) throw new Fault(`rows.links lacks input ${slot} of row ${row}, which is required`);
+      slot++;
+    });
+    if (entry !== starts[row + 1])
+      throw new Fault(`rows.links has inputs for row ${row} that are unknown or out of order`);
+    if (slot > 0 && entry === starts[row]) throw new Fault(`rows.links has no inputs for row ${row}`);
+  }
+}
+
+function checkDistinct({ submatrices, which, rows }: RowLocations): void {
+  const written = new Map<string, Submatrix[]>();
+  which.forEach((target, i) => {
+    if (target < 0) return;
+    const row = rowRange(submatrices[target], rows[i], 1);
+    const key = `row ${row.rowOffset} of m${row.matrix}`;
+    const earlier = written.get(key) ?? [];
+    demand(!earlier.some((other) => overlap(other, row)), `it copies to ${key} twice`);
+    written.set(key, [...earlier, row]);
+  });
+}
+
+function checkIndexes(indexes: RowIndexes, name: string, rows: number): void {
+  checkObject(indexes, name);
+  for (const column of ["n", "t", "x"] as const) {
+    checkTable(indexes[column], `${name}.${column}`, rows, column === "n" ? 0 : -MAX_EXTENT, MAX_EXTENT);
+  }
+}
+
+function checkTable(table: Int32Array, name: string, length: number, least: number, greatest: number): void {
+  demand(table instanceof Int32Array, `${name} must be an Int32Array`);
+  demand(table.length === length, `${name} has ${table.length} entries, not ${length}`);
+  for (let i = 0; i < length; i++) {
+    if (table[i] < least || table[i] > greatest) checkInteger(table[i], `${name}[${i}]`, least, greatest);
+  }
+}
+
+function checkInteger(value: number, name: string, least: number, greatest: number): void {
+  if (Number.isInteger(value) && value >= least && value <= greatest) return;
+  throw new Fault(`${name} must be an integer from ${least} to ${greatest}, not ${show(value)}`);
+}
+
+function checkAlpha(alpha: number): void {
+  if (!Number.isFinite(alpha)) throw new Fault(`alpha must be a finite number, not ${show(alpha)}`);
+}
+
+function checkObject(value: unknown, name: string): void {
+  if (typeof value !== "object" || value === null) throw new Fault(`${name} must be an object, not ${show(value)}`);
+}
+
+function checkType(value: unknown, name: string, type: "string" | "number" | "boolean"): void {
+  if (typeof value !== type) throw new Fault(`${name} must be a ${type}, not ${show(value)}`);
+}
+
+function show(value: unknown): string {
+  if (typeof value === "string") return JSON.stringify(value);
+  return typeof value === "object" && value !== null ? "an object" : String(value);
+}

@@ -1,0 +1,54 @@
+import type { Computation } from "./computation.js";
+import { blockCopies } from "./passes/block-copies.js";
+import { consolidateUpdates } from "./passes/consolidate-updates.js";
+import { convertAdditions } from "./passes/convert-additions.js";
+import { mergeVariables } from "./passes/merge-variables.js";
+import { renumber } from "./passes/renumber.js";
+import { shortenLifetimes } from "./passes/shorten-lifetimes.js";
+import { snipRows } from "./passes/snip-rows.js";
+import { splitRows } from "./passes/split-rows.js";
+import { trimZeroing } from "./passes/trim-zeroing.js";
+
+/** A switch for each pass, in the order in which they run. All are on by default. */
+export interface OptimizeOptions {
+  /** Give a recurrent weight one large gradient product in place of one for each frame. */
+  readonly consolidateUpdates?: boolean;
+  /** Split a multi-row command into one for each submatrix. */
+  readonly splitRows?: boolean;
+  /** Cut off the idle rows at the ends of a row command. */
+  readonly snipRows?: boolean;
+  /** Copy or add consecutive rows as a block. */
+  readonly blockCopies?: boolean;
+  /** Assign, where a command would add to zeros. */
+  readonly convertAdditions?: boolean;
+  /** Set no zeros or other constants that nothing reads. */
+  readonly trimZeroing?: boolean;
+  /** Let matrices share memory, so that copies vanish and components work in place. */
+  readonly mergeVariables?: boolean;
+  /** Allocate as late and deallocate as early as possible. */
+  readonly shortenLifetimes?: boolean;
+  /** Drop plain no-ops and unused matrices. */
+  readonly renumber?: boolean;
+}
+
+/** Each pass is a pure function from a valid computation to an equivalent one, whatever ran before it. */
+export const PASSES: Readonly<Record<keyof OptimizeOptions, (computation: Computation) => Computation>> = {
+  consolidateUpdates,
+  splitRows,
+  snipRows,
+  blockCopies,
+  convertAdditions,
+  trimZeroing,
+  mergeVariables,
+  shortenLifetimes,
+  renumber,
+};
+
+/**
+ * A computation with the same results that takes less time and memory. `computation` must be one that
+ * `checkComputation` accepts. In one with a goto, only the row commands and the numbering change.
+ */
+export function optimizeComputation(computation: Computation, options: OptimizeOptions = {}): Computation {
+  const names = Object.keys(PASSES) as (keyof OptimizeOptions)[];
+  return names.reduce((result, name) => (options[name] === false ? result : PASSES[name](result)), computation);
+}

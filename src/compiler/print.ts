@@ -1,0 +1,150 @@
+import type { RowIndexes } from "../nnet/indexes.js";
+import type { BackpropCommand, Command, Computation, Matrix, RowLocations, Submatrix } from "./computation.js";
+
+/** Longer lists are cut short. */
+const MAX_LISTED = 6;
+
+/** The matrices and then the commands, one to a line. Ranges exclude their end. */
+export function formatComputation({ matrices, commands }: Computation): string {
+  const printer = new CommandPrinter(matrices);
+  return [
+    ...matrices.map((matrix, m) => `m${m}: ${formatMatrix(matrix)}`),
+    ...commands.map((command, c) => `c${c}: ${printer.command(command)}`),
+  ].join("\n");
+}
+
+/** One well-formed command, without its number. */
+export function formatCommand(command: Command, matrices: readonly Matrix[]): string {
+  return new CommandPrinter(matrices).command(command);
+}
+
+function formatMatrix({ rows, cols, label }: Matrix): string {
+  if (!label) return `${rows}×${cols}`;
+  return `${rows}×${cols} ${formatName(label.name, label.derivative)}${formatIndexes(label.indexes)}`;
+}
+
+/** A prime marks a derivative. Names come from files, so an unusual one is quoted and escaped. */
+function formatName(name: string, derivative = false): string {
+  const spellOut = (character: string) => `\\u{${character.codePointAt(0)?.toString(16)}}`;
+  const plain = /^[\p{L}\p{N}_.-]+$/u.test(name) ? name : JSON.stringify(name).replace(/\p{C}/gu, spellOut);
+  return derivative ? `${plain}'` : plain;
+}
+
+function formatIndexes(indexes: RowIndexes): string {
+  let text = "";
+  for (const name of ["n", "t", "x"] as const) {
+    const values = Int32Array.from(new Set(indexes[name])).sort();
+    if (name !== "x" || values.some((x) => x !== 0)) text += ` ${name}=${formatSet(values)}`;
+  }
+  return text;
+}
+
+/** Ascending values, as start:end or start:end:step where they are evenly spaced. */
+function formatSet(values: Int32Array): string {
+  if (values.length === 1) return `${values[0]}`;
+  const step = values[1] - values[0];
+  if (values.length > 1 && values.every((value, i) => value === values[0] + i * step)) {
+    return `${values[0]}:${values[values.length - 1] + 1}${step === 1 ? "" : `:${step}`}`;
+  }
+  return `{${formatList(values.length, (i) => `${values[i]}`)}}`;
+}
+
+function formatList(length: number, item: (i: number) => string): string {
+  if (length <= MAX_LISTED) return Array.from({ length }, (_, i) => item(i)).join(" ");
+  return `${formatList(MAX_LISTED - 1, item)} … ${item(length - 1)}`;
+}
+
+function formatMemo(memo?: number): string {
+  return memo === undefined ? "" : ` memo ${memo}`;
+}
+
+class CommandPrinter {
+  readonly #matrices: readonly Matrix[];
+
+  constructor(matrices: readonly Matrix[]) {
+    this.#matrices = matrices;
+  }
+
+  command(command: Command): string {
+    switch (command.kind) {
+      case "allocate":
+      case "deallocate":
+      case "decompress":
+        return `${command.kind} m${command.matrix}`;
+      case "swap":
+        return `swap m${command.matrix} m${command.other}`;
+      case "compress":
+        return `compress m${command.matrix} to ${command.format}, range ${command.range}`;
+      case "setConstant":
+        return `${this.#operand(command.target)} = ${command.value}`;
+      case "propagate": {
+        const input = command.input ? this.#operand(command.input) : "";
+        const call = `${formatName(command.component.name)}(${input})`;
+        return `${this.#operand(command.output)} = ${call}${formatMemo(command.memo)}`;
+      }
+      case "backprop":
+      case "backpropNoModelUpdate":
+        return this.#backprop(command);
+      case "matrixCopy":
+      case "matrixAdd":
+        return assignment(command, this.#operand(command.target), this.#operand(command.source));
+      case "copyRows":
+      case "addRows": {
+        const { indexes } = command;
+        const rows = formatList(indexes.length, (i) => (indexes[i] < 0 ? "-" : `${indexes[i]}`));
+        return assignment(command, this.#operand(command.target), `${this.#operand(command.source)} rows (${rows})`);
+      }
+      case "copyRowsMulti":
+      case "addRowsMulti":
+        return assignment(command, this.#operand(command.target), this.#locations(command.sources));
+      case "copyToRowsMulti":
+      case "addToRowsMulti":
+        return assignment(command, this.#locations(command.targets), this.#operand(command.source));
+      case "addRowRanges": {
+        const { starts, ends } = command.ranges;
+        const ranges = formatList(starts.length, (i) => (starts[i] === ends[i] ? "-" : `${starts[i]}:${ends[i]}`));
+        return assignment(command, this.#operand(command.target), `${this.#operand(command.source)} sums (${ranges})`);
+      }
+      case "acceptInput":
+        return `${this.#operand(command.target)} = accept ${formatName(command.node, command.derivative)}`;
+      case "provideOutput":
+        return `provide ${formatName(command.node, command.derivative)} = ${this.#operand(command.source)}`;
+      case "noOperation":
+        return "no-op";
+      case "noOperationPermanent":
+        return "no-op, permanent";
+      case "noOperationMarker":
+        return "marker";
+      case "label":
+      case "goto":
+        return `${command.kind} ${formatName(command.label)}`;
+    }
+  }
+
+  #backprop({ kind, component, input, output, outputDeriv, inputDeriv, memo }: BackpropCommand): string {
+    const results = [inputDeriv && this.#operand(inputDeriv), kind === "backprop" && "gradient"].filter(Boolean);
+    const operands = [
+      this.#operand(outputDeriv),
+      input && `input ${this.#operand(input)}`,
+      output && `output ${this.#operand(output)}`,
+    ].filter(Boolean);
+    const call = `${formatName(component.name, true)}(${operands.join(", ")})${formatMemo(memo)}`;
+    return results.length > 0 ? `${results.join(", ")} = ${call}` : call;
+  }
+
+  #operand({ matrix, rowOffset, rows, colOffset, cols }: Submatrix): string {
+    const whole = this.#matrices[matrix];
+    const rowPart = rows === whole.rows ? ":" : `${rowOffset}:${rowOffset + rows}`;
+    if (cols !== whole.cols) return `m${matrix}[${rowPart}, ${colOffset}:${colOffset + cols}]`;
+    return rows === whole.rows ? `m${matrix}` : `m${matrix}[${rowPart}]`;
+  }
+
+  #locations({ submatrices, which, rows }: RowLocations): string {
+    const location = (i: number) => (which[i] < 0 ? "-" : `${this.#operand(submatrices[which[i]])}@${rows[i]}`);
+    return `rows (${formatList(which.length, location)})`;
+  }
+}
+
+function assignment({ kind, alpha }: { kind: string; alpha: number }, target: string, source: string): string {
+  return `${target} ${/add/i.test(kind) ? "+=" : "="} ${alpha === 1 ? "" : `${alpha}·`}${source}`;
+}
