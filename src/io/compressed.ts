@@ -10,6 +10,7 @@
 
 import { ArgumentError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
+import { setUint16, uint16At } from "./little-endian.js";
 
 export type CompressedFormat = "CM" | "CM2" | "CM3";
 
@@ -153,13 +154,4 @@ function codeBetween(knots: readonly number[], value: number): number {
   const codes = KNOT_CODES[line + 1] - KNOT_CODES[line];
   const fraction = f32(f32(value - knots[line]) / f32(knots[line + 1] - knots[line])) || 0;
   return KNOT_CODES[line] + Math.min(codes, Math.max(0, Math.trunc(f32(fraction * codes) + 0.5)));
-}
-
-function uint16At(bytes: Uint8Array, at: number): number {
-  return bytes[at] | (bytes[at + 1] << 8);
-}
-
-function setUint16(bytes: Uint8Array, at: number, value: number): void {
-  bytes[at] = value;
-  bytes[at + 1] = value >> 8;
 }

@@ -2,6 +2,7 @@ import { Gunzip } from "fflate";
 import { FormatError, LimitError } from "../base/errors.js";
 import { ByteQueue } from "./byte-queue.js";
 import { crc32 } from "./crc32.js";
+import { uint32At } from "./little-endian.js";
 
 /** The most bytes that are held as one piece: an inflated file, or one entry of a streamed archive. */
 export const MAX_OBJECT_BYTES = 2 ** 31 - 1;
@@ -86,8 +87,4 @@ export class GzipInflater {
 
 function damaged(byte: number, cause?: unknown): FormatError {
   return new FormatError("The gzip data is damaged or cut short, at or before this byte", { byte }, { cause });
-}
-
-function uint32At(bytes: Uint8Array, at: number): number {
-  return (bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24)) >>> 0;
 }

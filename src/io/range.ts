@@ -1,5 +1,6 @@
 /** The part of a matrix or vector that a script selects with "[3:5]" or "[3:5,0:12]". */
 
+import type { TypedArray } from "../base/dtype.js";
 import { FormatError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
 import type { FloatArray } from "./reader.js";
@@ -47,7 +48,7 @@ export function sliceMatrix<Data extends FloatArray>(matrix: HostMatrix<Data>, r
   return { rows, cols, data };
 }
 
-export function sliceVector<Data extends FloatArray>(vector: Data, range: MatrixRange): Data {
+export function sliceVector<Data extends TypedArray>(vector: Data, range: MatrixRange): Data {
   if (range.cols) throw new FormatError("The range of a vector cannot have columns");
   const { start, end } = fit(range.rows, vector.length, ROW_TOLERANCE, "elements");
   return vector.slice(start, end) as Data;

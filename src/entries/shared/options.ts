@@ -20,7 +20,7 @@ export interface EngineOptions {
   readonly module?: WebAssembly.Module;
 }
 
-const MAX_THREADS = 256;
+export const MAX_THREADS = 256;
 
 const BACKEND_NAMES: readonly unknown[] = ["wasm", "js", "webgpu"] satisfies BackendName[];
 

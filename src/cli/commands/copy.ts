@@ -1,0 +1,104 @@
+import { parse } from "node:path";
+import { ARRAY_TYPES, dtypeOf } from "../../base/dtype.js";
+import { ArgumentError } from "../../base/errors.js";
+import type { Entry } from "../../io/archive.js";
+import { ARRAY_KINDS, arrayCodec } from "../../io/array-codec.js";
+import { codecs, loneIntVectorCodec } from "../../io/codec.js";
+import { COMPRESSION_METHODS } from "../../io/compressed.js";
+import { identify } from "../../io/identify.js";
+import { type NdArray, readNpy, writeNpy } from "../../io/npy.js";
+import { readNpz, writeNpz } from "../../io/npz.js";
+import { decodeObject, encodeObject } from "../../io/object.js";
+import type { FloatType } from "../../io/reader.js";
+import { parseValueLocation } from "../../io/script.js";
+import { unwrap } from "../../io/source.js";
+import { parseInput } from "../../node/input.js";
+import { writeOutput } from "../../node/output.js";
+import { isSpecifier } from "../../node/specifier.js";
+import { readTable } from "../../node/table-reader.js";
+import { openTableWriter, writeTable } from "../../node/table-writer.js";
+import { readValue } from "../../node/value-reader.js";
+import { defineCommand } from "../command.js";
+import { booleanFlag, choiceFlag, type FlagValues, integerFlag, stringFlag } from "../flags.js";
+import type { Session } from "../session.js";
+
+const FLAGS = {
+  binary: booleanFlag("write a single Kaldi file in binary; for a table, use ark,t: for text", true),
+  compress: booleanFlag("compress matrices with loss, as Kaldi does; or deflate an npz file"),
+  compressionMethod: integerFlag(
+    `with --compress: ${COMPRESSION_METHODS.map((name, index) => `${index + 1} ${name}`).join(", ")}`,
+    1,
+    { min: 1, max: COMPRESSION_METHODS.length },
+  ),
+  type: choiceFlag("what Kaldi input holds, where text leaves it open (default: detected)", ARRAY_KINDS, undefined),
+  dtype: choiceFlag("convert the values (default: as stored; text is float32)", ["float32", "float64"], undefined),
+  writeNumFrames: stringFlag("also write the number of rows of each entry", "wspecifier"),
+};
+
+type Options = FlagValues<typeof FLAGS>;
+
+export const command = defineCommand({
+  arguments: {
+    input: "a table such as ark:a.ark or scp:a.scp; an npz or npy file; or a file of one matrix or vector",
+    output: "a table such as ark,t:- or ark,scp:a.ark,a.scp; a name that ends in .npz or .npy; or any other file",
+  },
+  flags: FLAGS,
+  examples: ["scp:feats.scp ark,t:-", "--compress ark:a.ark ark,scp:b.ark,b.scp", "ark:a.ark a.npz", "lda.mat lda.npy"],
+
+  async run({ input, output }, flags, session) {
+    const lengths = flags.writeNumFrames && (await openTableWriter(flags.writeNumFrames, codecs.int, session.access));
+    if (lengths) session.defer(lengths.abort);
+    const entries = session.mapEntries(await read(input, flags, session), async (array, key) => {
+      if (lengths) await lengths.write(key, array.shape[0] ?? 1);
+      return convert(array, flags.dtype);
+    });
+    await write(output, entries, flags, session);
+    if (lengths) await lengths.close();
+  },
+});
+
+/** A file of one array is a table of one entry, whose key is the file's name. */
+async function read(
+  input: string,
+  { type: kind, dtype }: Options,
+  { access }: Session,
+): Promise<AsyncIterable<Entry<NdArray>> | Iterable<Entry<NdArray>>> {
+  const inTable = arrayCodec({ kind, dtype });
+  if (isSpecifier(input)) return readTable(input, inTable, access);
+  const { source, range } = parseValueLocation(input);
+  const key = source.kind === "file" ? parse(source.path).name.replace(/\s/g, "_") : "stdin";
+  if (range || "offset" in source) return [[key, await readValue(input, inTable, access)]];
+  return parseInput(source, access, (wrapped): Iterable<Entry<NdArray>> => {
+    const bytes = unwrap(wrapped);
+    const found = identify(bytes);
+    if (found === "zip") return readNpz(bytes);
+    if (found === "npy") return [[key, readNpy(bytes)]];
+    if (found === "archive" || found === "script") {
+      throw new ArgumentError(`${input} is a table: name it as ${found === "archive" ? "ark" : "scp"}:${input}`);
+    }
+    return [[key, decodeObject(bytes, arrayCodec({ kind, dtype, intVector: loneIntVectorCodec }))]];
+  });
+}
+
+async function write(output: string, entries: AsyncIterable<Entry<NdArray>>, flags: Options, { access }: Session) {
+  const compression = flags.compress ? COMPRESSION_METHODS[flags.compressionMethod - 1] : undefined;
+  if (isSpecifier(output)) return writeTable(output, entries, arrayCodec(), { ...access, compression });
+  const isNpz = /\.npz$/i.test(output);
+  const all: Entry<NdArray>[] = [];
+  for await (const entry of entries) {
+    if (all.push(entry) > 1 && !isNpz) {
+      throw new ArgumentError(`${output} can hold only one array: write to ark:${output} or to an npz file`);
+    }
+  }
+  if (isNpz) return writeOutput(output, writeNpz(all, { compress: flags.compress }), access);
+  const [[, array]] = all;
+  const bytes = /\.npy$/i.test(output)
+    ? writeNpy(array)
+    : encodeObject(array, arrayCodec({ intVector: loneIntVectorCodec }), { binary: flags.binary, compression });
+  return writeOutput(output, bytes, access);
+}
+
+function convert(array: NdArray, dtype: FloatType | undefined): NdArray {
+  if (dtype === undefined || dtype === dtypeOf(array.data)) return array;
+  return { shape: array.shape, data: new ARRAY_TYPES[dtype](array.data) };
+}

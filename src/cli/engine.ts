@@ -1,0 +1,34 @@
+/** The engine, for the commands that compute. */
+
+import { availableParallelism } from "node:os";
+import { createEngine } from "../entries/index-node.js";
+import { MAX_THREADS } from "../entries/shared/options.js";
+import { enableRelaxedSimd } from "../node/relaxed-simd.js";
+import type { Engine } from "../tensor/engine.js";
+import { choiceFlag, type FlagValues, integerFlag } from "./flags.js";
+import type { Session } from "./session.js";
+
+export const ENGINE_FLAGS = {
+  backend: choiceFlag(
+    "what to compute with (default: wasm if it can run, else js)",
+    ["wasm", "js", "webgpu"],
+    undefined,
+  ),
+  threads: integerFlag(
+    "threads of the wasm backend; results do not depend on it",
+    Math.min(availableParallelism(), MAX_THREADS),
+    { min: 1, max: MAX_THREADS },
+  ),
+};
+
+/** The engine lasts until the command ends. */
+export async function startEngine(
+  { backend, threads }: FlagValues<typeof ENGINE_FLAGS>,
+  session: Session,
+): Promise<Engine> {
+  enableRelaxedSimd();
+  const engine = await createEngine({ backend, threads });
+  session.defer(() => engine.dispose());
+  session.note(`Computing with ${JSON.stringify(engine.info)}`);
+  return engine;
+}

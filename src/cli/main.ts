@@ -1,0 +1,45 @@
+#!/usr/bin/env node
+/** The process: its signals and its exit status. */
+
+import { CommanderError } from "commander";
+import { IoError } from "../base/errors.js";
+import { systemCodeOf } from "../node/access.js";
+import { runProgram } from "./program.js";
+import { Terminal } from "./terminal.js";
+
+const terminal = new Terminal();
+const interruption = new AbortController();
+
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+  process.once(signal, () => {
+    interruption.abort();
+    terminal.clearProgress();
+    // Dying of the signal, and not exiting, is what makes a calling script stop too.
+    process.kill(process.pid, signal);
+  });
+}
+process.on("exit", () => interruption.abort());
+process.on("uncaughtException", (error) => process.exit(report(error)));
+// A job must not be lost because nobody is reading its log.
+process.stderr.on("error", () => {});
+
+try {
+  await runProgram(process.argv.slice(2), terminal, interruption.signal);
+} catch (error) {
+  process.exitCode = report(error);
+}
+
+/** Says what went wrong, if anything did, and gives the exit status. */
+function report(error: unknown): number {
+  terminal.clearProgress();
+  if (error instanceof CommanderError) {
+    const hasPrinted = error.exitCode === 0 || error.code === "commander.help";
+    if (!hasPrinted) terminal.say(`${error.message.replace(/\n(?=\(Did you mean)/, " ")}; see --help`);
+    return error.exitCode;
+  }
+  // Whoever reads our output has all that they want.
+  const code = systemCodeOf(error instanceof IoError ? error.cause : error);
+  if (code === "EPIPE" || code === "ECONNRESET") return 0;
+  terminal.fail(error);
+  return 1;
+}

@@ -1,0 +1,101 @@
+import { setImmediate } from "node:timers/promises";
+import { ArgumentError, FormatError, StridewiseError } from "../base/errors.js";
+import type { Entry } from "../io/archive.js";
+import { encodeText } from "../io/text.js";
+import type { AccessOptions } from "../node/access.js";
+import { writeOutput } from "../node/output.js";
+import type { CommonFlagValues } from "./command.js";
+import { shell } from "./shell.js";
+import type { Terminal } from "./terminal.js";
+
+/** What to return for an entry that Kaldi would pass over with a warning. */
+export class Skip {
+  readonly reason: string;
+
+  constructor(reason: string) {
+    this.reason = reason;
+  }
+}
+
+/** What a running command is given: access to files and the terminal, and a place for what must be released. */
+export class Session {
+  /** The options for every call that opens a file. */
+  readonly access: AccessOptions;
+  readonly #terminal: Terminal;
+  readonly #verbose: number;
+  readonly #releases: (() => unknown)[] = [];
+  #summary: string | undefined;
+
+  constructor(terminal: Terminal, { allowCommands, verbose }: CommonFlagValues, signal: AbortSignal) {
+    this.#terminal = terminal;
+    this.#verbose = verbose;
+    this.access = { shell, allowCommands, signal, onWarning: (message) => this.warn(message) };
+  }
+
+  warn(message: string): void {
+    this.#terminal.say(`warning: ${message}`);
+  }
+
+  /** Shown only with --verbose. */
+  note(message: string): void {
+    if (this.#verbose > 0) this.#terminal.say(message);
+  }
+
+  /** Writes to standard output. Pass what comes from a file through `printable` first. */
+  print(text: string): Promise<void> {
+    return writeOutput("-", encodeText(text));
+  }
+
+  /** Calls `release` when the command ends, however it ends. The last to be deferred goes first. */
+  defer(release: () => unknown): void {
+    this.#releases.unshift(release);
+  }
+
+  /**
+   * The main loop of Kaldi's programs: transforms each entry, warns of those that are skipped and counts them,
+   * and fails if none was done. Give the result to `writeTable`.
+   */
+  async *mapEntries<In, Out>(
+    entries: AsyncIterable<Entry<In>> | Iterable<Entry<In>>,
+    transform: (value: In, key: string) => Promise<Out | Skip> | Out | Skip,
+  ): AsyncGenerator<Entry<Out>> {
+    let done = 0;
+    let failed = 0;
+    for await (const [key, value] of entries) {
+      this.#terminal.progress(`${done} done, ${failed} failed, now at ${key}`);
+      try {
+        const result = await transform(value, key);
+        if (result instanceof Skip) {
+          failed++;
+          this.warn(`Skipping ${JSON.stringify(key)}: ${result.reason}`);
+        } else {
+          done++;
+          yield [key, result];
+          this.note(`Done ${JSON.stringify(key)}`);
+        }
+      } catch (error) {
+        throw withKey(error, key);
+      }
+      // Signals are handled only between turns of the event loop.
+      await setImmediate();
+    }
+    this.#summary = `Done ${done} ${done === 1 ? "utterance" : "utterances"}, failed for ${failed}`;
+    if (done === 0) throw new ArgumentError(`${this.#summary}, so nothing was written`);
+  }
+
+  /** Runs the command, releases what it deferred, and if all went well says how much was done. */
+  async run(command: () => Promise<void>): Promise<void> {
+    try {
+      await command();
+    } finally {
+      for (const release of this.#releases) await release();
+    }
+    if (this.#summary) this.#terminal.say(this.#summary);
+  }
+}
+
+function withKey(error: unknown, key: string): unknown {
+  if (error instanceof FormatError) return error.locate({ key });
+  if (error instanceof StridewiseError) error.message = `key ${JSON.stringify(key)}: ${error.message}`;
+  return error;
+}

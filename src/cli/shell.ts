@@ -1,0 +1,62 @@
+/** The only place that starts a process: for the pipes in specifiers. */
+
+import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import type { Readable, Writable } from "node:stream";
+import { IoError } from "../base/errors.js";
+import { ioError, type Shell } from "../node/access.js";
+import { streamSink } from "../node/stream-sink.js";
+
+const BASH = "/bin/bash";
+
+/** How a shell reports a command that was stopped because its reader had read enough, as in "sort | head". */
+const SIGPIPE_STATUS = 141;
+
+export const shell: Shell = {
+  async *read(command) {
+    const { child, failure } = start(command, "read");
+    yield* child.stdout as Readable;
+    const error = await failure;
+    if (error) throw error;
+  },
+
+  write(command) {
+    const { child, failure } = start(command, "write");
+    const sink = streamSink(child.stdin as Writable, `to ${JSON.stringify(command)}`);
+    // If the command has failed, that says more than the broken pipe that it left.
+    const blameCommand = async (error: unknown) => Promise.reject((await failure) ?? error);
+    return {
+      write: (bytes) => sink.write(bytes).catch(blameCommand),
+      async close() {
+        await sink.close().catch(blameCommand);
+        const error = await failure;
+        if (error) throw error;
+      },
+      abort: sink.abort,
+    };
+  },
+};
+
+/**
+ * With bash, a failure anywhere in a pipeline counts. Node joins processes by sockets, which cannot be opened as
+ * /dev/stdin or /dev/stdout, so a `cat` stands between to give the command a true pipe.
+ */
+function start(
+  command: string,
+  mode: "read" | "write",
+): { child: ChildProcess; failure: Promise<IoError | undefined> } {
+  const stdio: StdioOptions = mode === "read" ? ["inherit", "pipe", "inherit"] : ["pipe", "inherit", "inherit"];
+  const script = mode === "read" ? 'eval "$1" | cat 2>/dev/null' : 'cat 2>/dev/null | eval "$1"';
+  const child = existsSync(BASH)
+    ? spawn(BASH, ["--norc", "-o", "pipefail", "-c", script, "bash", command], { stdio })
+    : spawn(command, { shell: true, stdio });
+  const failure = new Promise<IoError | undefined>((resolve) => {
+    child.on("error", (cause) => resolve(ioError(`run ${JSON.stringify(command)}`, cause)));
+    child.on("exit", (status, signal) => {
+      const ending = signal ? `was stopped by ${signal}` : `failed with status ${status}`;
+      const succeeded = status === 0 || status === SIGPIPE_STATUS;
+      resolve(succeeded ? undefined : new IoError(`The command ${JSON.stringify(command)} ${ending}`));
+    });
+  });
+  return { child, failure };
+}

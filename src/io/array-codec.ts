@@ -1,0 +1,85 @@
+/** Matrices, vectors and integer vectors as one kind of value, for copying files without being told what they hold. */
+
+import { ShapeError } from "../base/errors.js";
+import type { HostMatrix } from "../base/host-matrix.js";
+import { formatShape } from "../base/layout.js";
+import { type Codec, codecs, matrixCodec, vectorCodec } from "./codec.js";
+import type { NdArray } from "./npy.js";
+import { sliceMatrix, sliceVector } from "./range.js";
+import type { FloatArray, FloatType, KaldiReader } from "./reader.js";
+
+export const ARRAY_KINDS = ["matrix", "vector", "int-vector"] as const;
+
+export type ArrayKind = (typeof ARRAY_KINDS)[number];
+
+export interface ArrayCodecOptions {
+  /** Told from each value if absent. */
+  readonly kind?: ArrayKind;
+  /** As stored if absent. */
+  readonly dtype?: FloatType;
+  /** How integer vectors are laid out; by default, as in a table. */
+  readonly intVector?: Codec<Int32Array>;
+}
+
+export function arrayCodec({ kind, dtype, intVector = codecs.intVector }: ArrayCodecOptions = {}): Codec<NdArray> {
+  const matrix = matrixCodec(dtype);
+  const vector = vectorCodec(dtype);
+  return {
+    description: "a matrix or vector",
+    fileKind: "array",
+    read(reader) {
+      const found = kind ?? peekKind(reader, intVector === codecs.intVector);
+      if (found === "vector") return fromVector(vector.read(reader));
+      if (found === "int-vector") return fromVector(intVector.read(reader));
+      const value = matrix.read(reader);
+      return found === "row" && value.rows <= 1 ? fromVector(value.data) : fromMatrix(value);
+    },
+    write(writer, array, options) {
+      if (array.shape.length !== 1) matrix.write(writer, toMatrix(array), options);
+      else if (array.data instanceof Int32Array) intVector.write(writer, array.data, options);
+      else vector.write(writer, array.data, options);
+    },
+    slice: (array, range) =>
+      array.shape.length === 1
+        ? fromVector(sliceVector(array.data, range))
+        : fromMatrix(sliceMatrix(toMatrix(array), range)),
+  };
+}
+
+/** In text, Kaldi breaks the line after a matrix's "[" and not after a vector's. A "row" may still prove a matrix. */
+function peekKind(reader: KaldiReader, inTable: boolean): ArrayKind | "row" {
+  const start = reader.position;
+  reader.readHeader();
+  let kind: ArrayKind | "row";
+  if (reader.binary) {
+    reader.require(2, "a matrix or vector");
+    const [first, second] = reader.bytes.subarray(reader.position);
+    kind = first === 4 ? "int-vector" : second === 0x56 ? "vector" : "matrix";
+  } else {
+    // Bare integers are a line of their own, but brackets may start on a later one.
+    if (reader.peek() < 0 && reader.partial) reader.require(1, "a matrix or vector");
+    if (reader.peek() !== 0x5b) kind = inTable ? "int-vector" : "matrix";
+    else kind = /^\[\s*$/.test(reader.readLine()) ? "matrix" : "row";
+  }
+  reader.position = start;
+  return kind;
+}
+
+function fromVector(data: NdArray["data"]): NdArray {
+  return { shape: [data.length], data };
+}
+
+function fromMatrix({ rows, cols, data }: HostMatrix<FloatArray>): NdArray {
+  return { shape: [rows, cols], data };
+}
+
+/** Kaldi has no matrices of integers, so those become the smaller float that holds them exactly. */
+function toMatrix({ shape, data }: NdArray): HostMatrix<FloatArray> {
+  if (shape.length !== 2) {
+    throw new ShapeError(`Kaldi's files hold vectors and matrices, and this array's shape is ${formatShape(shape)}`);
+  }
+  const [rows, cols] = shape;
+  if (!(data instanceof Int32Array)) return { rows, cols, data };
+  const fitsFloat32 = data.every((value) => Math.fround(value) === value);
+  return { rows, cols, data: fitsFloat32 ? new Float32Array(data) : new Float64Array(data) };
+}

@@ -1,0 +1,101 @@
+/** NumPy's npz format: a zip of npy files. Names are only ever names: nothing is unpacked to a disk. */
+
+import { type UnzipFileInfo, unzipSync, type Zippable, zipSync } from "fflate";
+import { ArgumentError, FormatError, LimitError, StridewiseError, UnsupportedError } from "../base/errors.js";
+import { crc32 } from "./crc32.js";
+import { MAX_OBJECT_BYTES } from "./gzip.js";
+import { rejectOtherKinds } from "./identify.js";
+import { uint16At, uint32At } from "./little-endian.js";
+import { type NdArray, readNpy, writeNpy } from "./npy.js";
+import { type FileContents, unwrap } from "./source.js";
+import { quote } from "./text.js";
+
+const MAX_NAME_LENGTH = 4096;
+const SUFFIX = ".npy";
+const DIRECTORY_ENTRY = 0x02014b50;
+const DIRECTORY_END = 0x06054b50;
+const ZIP64_LOCATOR = 0x07064b50;
+
+export interface NpzWriteOptions {
+  /** Deflates the arrays, as `numpy.savez_compressed` does. False by default. */
+  readonly compress?: boolean;
+}
+
+/** Reads every array of an npz file as `readNpy` does, in the order of the file. */
+export function readNpz(contents: FileContents): Map<string, NdArray> {
+  const bytes = unwrap(contents);
+  rejectOtherKinds(bytes, "an npz file", ["zip"]);
+  const { listed, files } = unzip(bytes);
+  const checksums = listChecksums(bytes);
+  const arrays = new Map<string, NdArray>();
+  for (const [index, { name }] of listed.entries()) {
+    const key = name.endsWith(SUFFIX) ? name.slice(0, -SUFFIX.length) : name;
+    if (arrays.has(key)) throw new FormatError("The key appears twice", { key });
+    if (crc32(files[name]) !== checksums[index]) throw new FormatError("The array fails its checksum", { key });
+    if (name.endsWith("/")) continue;
+    try {
+      arrays.set(key, readNpy(files[name]));
+    } catch (cause) {
+      if (cause instanceof UnsupportedError) throw new UnsupportedError(`key ${quote(key)}: ${cause.message}`);
+      throw cause instanceof FormatError ? cause.locate({ key }) : cause;
+    }
+  }
+  return arrays;
+}
+
+/** Writes an npz file from a Map, or from any other list of names and arrays. */
+export function writeNpz(
+  arrays: Iterable<readonly [string, NdArray]>,
+  { compress = false }: NpzWriteOptions = {},
+): Uint8Array {
+  // With the suffix, no name is an integer or a property of every object, so order and names both survive.
+  const files: Zippable = {};
+  let size = 0;
+  for (const [key, array] of arrays) {
+    if (key + SUFFIX in files) throw new ArgumentError(`An npz file cannot hold the key ${quote(key)} twice`);
+    if (key.length > MAX_NAME_LENGTH) throw new LimitError(`The key ${quote(key)} is longer than ${MAX_NAME_LENGTH}`);
+    size = checkTotal(size + array.data.byteLength);
+    files[key + SUFFIX] = writeNpy(array);
+  }
+  // A fixed date, so that the same arrays give the same file.
+  return zipSync(files, { level: compress ? 6 : 0, mtime: new Date(1980, 0, 1) });
+}
+
+function unzip(bytes: Uint8Array): { listed: UnzipFileInfo[]; files: Record<string, Uint8Array> } {
+  const listed: UnzipFileInfo[] = [];
+  let size = 0;
+  function list(file: UnzipFileInfo): boolean {
+    size = checkTotal(size + Math.max(file.size, file.originalSize));
+    listed.push(file);
+    return false;
+  }
+  try {
+    // The first pass only lists, so that sizes are checked before anything is inflated.
+    unzipSync(bytes, { filter: list });
+    return { listed, files: unzipSync(bytes) };
+  } catch (cause) {
+    if (cause instanceof StridewiseError) throw cause;
+    throw new FormatError(`The npz file is damaged or cut short: ${(cause as Error).message}`, {}, { cause });
+  }
+}
+
+/** The checksums in the zip's directory, which fflate does not report. */
+function listChecksums(bytes: Uint8Array): number[] {
+  let end = bytes.length - 22;
+  while (end > 0 && uint32At(bytes, end) !== DIRECTORY_END) end--;
+  const checksums: number[] = [];
+  const isZip64 = uint32At(bytes, end - 20) === ZIP64_LOCATOR;
+  for (
+    let at = uint32At(bytes, isZip64 ? uint32At(bytes, end - 12) + 48 : end + 16);
+    uint32At(bytes, at) === DIRECTORY_ENTRY;
+  ) {
+    checksums.push(uint32At(bytes, at + 16));
+    at += 46 + uint16At(bytes, at + 28) + uint16At(bytes, at + 30) + uint16At(bytes, at + 32);
+  }
+  return checksums;
+}
+
+function checkTotal(size: number): number {
+  if (size <= MAX_OBJECT_BYTES) return size;
+  throw new LimitError(`The arrays of an npz file may take ${MAX_OBJECT_BYTES} bytes at most`);
+}

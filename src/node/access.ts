@@ -1,0 +1,67 @@
+/** What reading and writing have in common: their options, and how their failures are worded. */
+
+import { getSystemErrorMap } from "node:util";
+import { FormatError, IoError, LimitError, UnsupportedError } from "../base/errors.js";
+import { quote } from "../io/text.js";
+
+/** Somewhere to write. Exactly one of `close` and `abort` takes effect. */
+export interface Sink {
+  write(bytes: Uint8Array): Promise<void>;
+  /** Resolves once everything written has arrived. */
+  close(): Promise<void>;
+  abort(): void;
+}
+
+/** Runs the commands in specifiers. The library never starts a process, so without a shell they are refused. */
+export interface Shell {
+  /** The command's output. If the command fails, the iteration must throw. */
+  read(command: string): AsyncIterable<Uint8Array>;
+  /** The command's input. If the command fails, `close` must reject. */
+  write(command: string): Sink;
+}
+
+/** Options of everything that opens a file. */
+export interface AccessOptions {
+  /** Runs commands such as "gunzip -c a.gz |". */
+  readonly shell?: Shell;
+  /** Whether the shell may also run commands that are found inside scripts. False by default. */
+  readonly allowCommands?: boolean;
+  /** Told of each fault that the "p" option of a specifier passes over. */
+  readonly onWarning?: (message: string) => void;
+  /** Aborting removes unfinished output files at once, so it can be done just before the process ends. */
+  readonly signal?: AbortSignal;
+}
+
+export function shellFor(command: string, { shell }: AccessOptions): Shell {
+  if (shell) return shell;
+  throw new UnsupportedError(`The library starts no process: to run ${quote(command)}, pass a shell in the options`);
+}
+
+/** `place` names the file and line that hold the command. */
+export function checkCommandAllowed(command: string, place: string, { allowCommands }: AccessOptions): void {
+  if (allowCommands) return;
+  throw new UnsupportedError(
+    `${place}: ${quote(command)} is a command, and commands inside files run only with --allow-commands`,
+  );
+}
+
+/** Turns an error of the system into an IoError. `action` completes "Cannot …". */
+export function ioError(action: string, cause: unknown): IoError {
+  const { errno, message } = cause as NodeJS.ErrnoException;
+  return new IoError(`Cannot ${action}: ${getSystemErrorMap().get(errno ?? 0)?.[1] ?? message}`, { cause });
+}
+
+export function systemCodeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}
+
+/** Adds the file's name, and the key if there is one, to an error about the file's contents. */
+export function inFile(error: unknown, file: string, key?: string): unknown {
+  if (error instanceof FormatError) return error.locate({ file, key });
+  return error instanceof LimitError ? new LimitError(`${file}: ${error.message}`, { cause: error }) : error;
+}
+
+/** Whether the "p" option covers an error: it is the data's fault, and not the caller's. */
+export function isDataFault(error: unknown): error is Error {
+  return error instanceof FormatError || error instanceof IoError || error instanceof LimitError;
+}

@@ -1,0 +1,67 @@
+/** Bytes from files, commands and standard input. */
+
+import { createReadStream } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { LimitError } from "../base/errors.js";
+import { ByteQueue } from "../io/byte-queue.js";
+import { MAX_OBJECT_BYTES } from "../io/gzip.js";
+import type { InputSource } from "../io/script.js";
+import { type AccessOptions, inFile, ioError, shellFor } from "./access.js";
+import { parseInputName } from "./specifier.js";
+
+const CHUNK_BYTES = 2 ** 20;
+
+/** All the bytes of a file, of "file:offset", of standard input ("-") or of a command ("gunzip -c a.gz |"). */
+export async function readInput(name: string, options: AccessOptions = {}): Promise<Uint8Array> {
+  return readAll(parseInputName(name), options);
+}
+
+/** Gives the bytes to `parse`, and adds the file's name to what that finds wrong with them. */
+export async function parseInput<Value>(
+  source: InputSource,
+  options: AccessOptions,
+  parse: (bytes: Uint8Array) => Value,
+): Promise<Value> {
+  const bytes = await readAll(source, options);
+  try {
+    return parse(bytes);
+  } catch (error) {
+    throw inFile(error, describeSource(source));
+  }
+}
+
+export function describeSource(source: InputSource): string {
+  if (source.kind === "file") return source.path;
+  return source.kind === "command" ? `${source.command} |` : "standard input";
+}
+
+export async function* readChunks(source: InputSource, options: AccessOptions): AsyncGenerator<Uint8Array> {
+  if (source.kind === "command") return yield* shellFor(source.command, options).read(source.command);
+  try {
+    if (isStdin(source)) yield* process.stdin;
+    else if (source.kind === "file") {
+      yield* createReadStream(source.path, { start: source.offset, highWaterMark: CHUNK_BYTES });
+    }
+  } catch (cause) {
+    throw ioError(`read ${describeSource(source)}`, cause);
+  }
+}
+
+async function readAll(source: InputSource, options: AccessOptions): Promise<Uint8Array> {
+  if (source.kind === "file" && source.offset === undefined && !isStdin(source)) {
+    return readFile(source.path).catch((cause) => Promise.reject(ioError(`read ${source.path}`, cause)));
+  }
+  const queue = new ByteQueue();
+  for await (const chunk of readChunks(source, options)) {
+    if (queue.length + chunk.length > MAX_OBJECT_BYTES) {
+      throw new LimitError(`${describeSource(source)} is longer than the limit of ${MAX_OBJECT_BYTES} bytes`);
+    }
+    queue.append(chunk);
+  }
+  return queue.bytes;
+}
+
+/** Standard input cannot be opened by its name when it is a socket, as it is under another Node process. */
+function isStdin(source: InputSource): boolean {
+  return source.kind === "stdin" || (source.kind === "file" && source.path === "/dev/stdin");
+}

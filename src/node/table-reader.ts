@@ -1,0 +1,200 @@
+/** Tables named by specifiers, read in order or by key. */
+
+import { ArgumentError, DisposedError, FormatError } from "../base/errors.js";
+import { type Entry, streamArchive } from "../io/archive.js";
+import type { Codec } from "../io/codec.js";
+import { readScript, type ScriptEntry } from "../io/script.js";
+import { quote } from "../io/text.js";
+import { type AccessOptions, checkCommandAllowed, inFile, isDataFault } from "./access.js";
+import { describeSource, parseInput, readChunks } from "./input.js";
+import { parseReadSpecifier, type ReadSpecifier } from "./specifier.js";
+import { ValueReader } from "./value-reader.js";
+
+/** A table whose values are looked up by key. */
+export interface TableReader<Value> {
+  /** Undefined if the table has no such key. */
+  get(key: string): Promise<Value | undefined>;
+  close(): Promise<void>;
+}
+
+/** Reads a table such as "ark:feats.ark" or "scp,p:feats.scp" in order, with one value in memory at a time. */
+export async function* readTable<Value>(
+  specifier: string,
+  codec: Codec<Value>,
+  options: AccessOptions = {},
+): AsyncGenerator<Entry<Value>> {
+  const table = parseReadSpecifier(specifier);
+  if (table.kind === "ark") return yield* readArchiveEntries(table, codec, options);
+  const values = new ValueReader(codec, options);
+  try {
+    for (const entry of await loadScript(table, options)) {
+      const value = await readScriptValue(table, entry, values, options);
+      if (value !== undefined) yield [entry.key, value];
+    }
+  } finally {
+    await values.close();
+  }
+}
+
+/**
+ * Opens a table for lookups. An archive is read only as far as needed, and what was passed stays in memory,
+ * unless the specifier promises order ("s,cs") or a single lookup of each key ("o").
+ */
+export async function openTableReader<Value>(
+  specifier: string,
+  codec: Codec<Value>,
+  options: AccessOptions = {},
+): Promise<TableReader<Value>> {
+  const table = parseReadSpecifier(specifier);
+  return inTurn(await (table.kind === "ark" ? openArchive : openScript)(table, codec, options));
+}
+
+async function* readArchiveEntries<Value>(
+  { source, permissive }: ReadSpecifier,
+  codec: Codec<Value>,
+  options: AccessOptions,
+): AsyncGenerator<Entry<Value>> {
+  try {
+    yield* streamArchive(readChunks(source, options), codec);
+  } catch (thrown) {
+    const error = inFile(thrown, describeSource(source));
+    if (!permissive || !isDataFault(error)) throw error;
+    options.onWarning?.(`Skipping the rest of the archive: ${error.message}`);
+  }
+}
+
+/** Commands are refused before any entry is read, so that a job does not fail hours in. */
+async function loadScript({ source }: ReadSpecifier, options: AccessOptions): Promise<ScriptEntry[]> {
+  const entries = await parseInput(source, options, readScript);
+  for (const { source: target, line } of entries) {
+    if (target.kind !== "command") continue;
+    checkCommandAllowed(target.command, `${describeSource(source)}, line ${line}`, options);
+  }
+  return entries;
+}
+
+async function readScriptValue<Value>(
+  { source, permissive }: ReadSpecifier,
+  entry: ScriptEntry,
+  values: ValueReader<Value>,
+  options: AccessOptions,
+): Promise<Value | undefined> {
+  try {
+    return await values.read(entry);
+  } catch (error) {
+    if (!isDataFault(error)) throw error;
+    if (error instanceof FormatError) error.locate({ key: entry.key });
+    else error.message = `${describeSource(source)}, key ${quote(entry.key)}, line ${entry.line}: ${error.message}`;
+    if (!permissive) throw error;
+    options.onWarning?.(`Skipping an entry: ${error.message}`);
+    return undefined;
+  }
+}
+
+async function openScript<Value>(
+  table: ReadSpecifier,
+  codec: Codec<Value>,
+  options: AccessOptions,
+): Promise<TableReader<Value>> {
+  const entries = new Map<string, ScriptEntry>();
+  for (const entry of await loadScript(table, options)) {
+    if (entries.has(entry.key)) throw repeatedKey(table, entry.key).locate({ line: entry.line });
+    entries.set(entry.key, entry);
+  }
+  const values = new ValueReader(codec, options);
+  return {
+    async get(key) {
+      const entry = entries.get(key);
+      return entry && readScriptValue(table, entry, values, options);
+    },
+    close: () => values.close(),
+  };
+}
+
+async function openArchive<Value>(
+  table: ReadSpecifier,
+  codec: Codec<Value>,
+  options: AccessOptions,
+): Promise<TableReader<Value>> {
+  const file = describeSource(table.source);
+  const entries = readArchiveEntries(table, codec, options);
+  const kept = new Map<string, Value>();
+  let lastRead = "";
+  let lastAsked = "";
+  let failure: unknown;
+
+  async function readNext(): Promise<boolean> {
+    if (failure) throw failure;
+    try {
+      const next = await entries.next();
+      if (next.done) return false;
+      const [key, value] = next.value;
+      if (key === lastRead || kept.has(key)) throw repeatedKey(table, key);
+      if (table.sorted && precedes(key, lastRead)) {
+        throw new FormatError(`The "s" option promises sorted keys, but this follows ${quote(lastRead)}`, {
+          file,
+          key,
+        });
+      }
+      lastRead = key;
+      if (!(table.calledSorted && precedes(key, lastAsked))) kept.set(key, value);
+      return true;
+    } catch (error) {
+      failure = error;
+      throw error;
+    }
+  }
+
+  // A table that cannot be opened should fail here, and not at the first lookup.
+  await readNext();
+  return {
+    async get(key) {
+      if (table.calledSorted) {
+        if (precedes(key, lastAsked)) {
+          const order = `${quote(key)} was asked for after ${quote(lastAsked)}`;
+          throw new ArgumentError(`${file}: the "cs" option promises sorted lookups, but ${order}`);
+        }
+        lastAsked = key;
+        for (const passed of kept.keys()) {
+          if (!precedes(passed, key)) break;
+          kept.delete(passed);
+        }
+      }
+      while (!kept.has(key) && !(table.sorted && precedes(key, lastRead)) && (await readNext()));
+      const value = kept.get(key);
+      if (table.once) kept.delete(key);
+      return value;
+    },
+    async close() {
+      kept.clear();
+      await entries.return(undefined);
+    },
+  };
+}
+
+/** Makes calls take effect in order, so that callers need not wait for one lookup before starting the next. */
+function inTurn<Value>(reader: TableReader<Value>): TableReader<Value> {
+  let previous: Promise<unknown> = Promise.resolve();
+  let closed = false;
+  function enqueue<Result>(action: () => Promise<Result>): Promise<Result> {
+    const result = previous.then(action, action);
+    previous = result;
+    return result;
+  }
+  return {
+    get: (key) => (closed ? Promise.reject(new DisposedError("The table is closed")) : enqueue(() => reader.get(key))),
+    close() {
+      closed = true;
+      return enqueue(() => reader.close());
+    },
+  };
+}
+
+function repeatedKey({ source }: ReadSpecifier, key: string): FormatError {
+  return new FormatError("The key appears twice", { file: describeSource(source), key });
+}
+
+/** Kaldi sorts by bytes, as `LC_ALL=C sort` does. */
+function precedes(a: string, b: string): boolean {
+  return Buffer.compare(Buffer.from(a), Buffer.from(b)) < 0;
+}
