@@ -17,3 +17,9 @@ export const MAX_NODES = 100_000;
 
 /** Numbers that one config may ask to have initialised: 2 GiB of them. */
 export const MAX_CONFIG_PARAMETERS = 2 ** 29;
+
+/** Pieces that SpecAugment may cut its band of frequencies into. */
+export const MAX_MASK_REGIONS = 1000;
+
+/** The number of a phone in a transition model. */
+export const MAX_PHONE = 2 ** 22;
