@@ -23,3 +23,9 @@ export const MAX_MASK_REGIONS = 1000;
 
 /** The number of a phone in a transition model. */
 export const MAX_PHONE = 2 ** 22;
+
+/** Parts that a component emits ops for, one by one: factors of a product, frames of attention, cells of a pool. */
+export const MAX_UNROLLED_PARTS = 2 ** 12;
+
+/** Output positions of a convolution, times the offsets of its filter. */
+export const MAX_CONVOLUTION_TAPS = 2 ** 18;

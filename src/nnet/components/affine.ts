@@ -51,7 +51,7 @@ function confirmShape(config: ComponentConfig, weights: HostMatrix): HostMatrix 
 }
 
 /** From the file `matrix=`, whose last column is the bias. */
-function readAffine(config: ComponentConfig) {
+export function readAffine(config: ComponentConfig) {
   const { rows, cols: width, data } = config.matrixFile("matrix");
   check(width > 1, `The matrix needs columns of weights and one of biases, but has ${width}`);
   const cols = width - 1;

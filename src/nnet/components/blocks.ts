@@ -1,6 +1,6 @@
 /** Views of a matrix whose columns fall into equal blocks. */
 
-import { permute, splitAxis, transpose } from "../../base/layout.js";
+import { narrow, permute, splitAxis, transpose } from "../../base/layout.js";
 import type { View } from "../../ops/view.js";
 import type { Emitter } from "./component.js";
 
@@ -31,4 +31,13 @@ export function addBiasGradient(ops: Emitter, bias: Float32Array, outputDeriv: V
 export function scaleInto(ops: Emitter, out: View, source: View, scale: number): void {
   if (scale === 1) ops.map("copy", out, source);
   else ops.map("mul", out, source, scale);
+}
+
+/** Cuts the last axis into consecutive parts of the given widths. */
+export function splitColumns(view: View, widths: readonly number[]): View[] {
+  let end = 0;
+  return widths.map((width) => {
+    end += width;
+    return narrow(view, view.shape.length - 1, end - width, width);
+  });
 }

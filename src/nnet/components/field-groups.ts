@@ -45,10 +45,15 @@ export const FORMER_NONLINEARITY = {
 };
 
 /** The ranks of the natural-gradient estimates for a weight matrix. A negative setting asks for the default. */
-export function configureRanks(config: ComponentConfig, inputDim: number, outputDim: number): [number, number] {
+export function configureRanks(
+  config: ComponentConfig,
+  inputDim: number,
+  outputDim: number,
+  mostIn = 20,
+): [number, number] {
   const rank = (key: string, dim: number, most: number) => {
     const given = config.integer(key, -1);
     return given >= 0 ? given : Math.min(most, Math.ceil(dim / 2));
   };
-  return [rank("rank-in", inputDim, 20), rank("rank-out", outputDim, 80)];
+  return [rank("rank-in", inputDim, mostIn), rank("rank-out", outputDim, 80)];
 }

@@ -1,7 +1,12 @@
 /** The index tables that ops take, made from a component's `RowLinks`. All work is linear in the entries. */
 
 import { invertScatter, type RowGather } from "../../ops/builder.js";
-import type { RowLinks } from "./component.js";
+import type { ComponentRows, RowLinks } from "./component.js";
+
+/** For a component with `visitInputs`, which always has links. */
+export function linksOf(rows: ComponentRows): RowLinks {
+  return rows.links as RowLinks;
+}
 
 /** For each slot, the input row that each output row has there, or −1. */
 export function rowsBySlot({ starts, rows, slots }: RowLinks, slotCount: number): Int32Array[] {

@@ -5,10 +5,16 @@ import type { KaldiReader } from "../../io/reader.js";
 import { quote } from "../../io/text.js";
 import type { KaldiWriter } from "../../io/writer.js";
 import { affine, fixedAffine, linear, naturalGradientAffine } from "./affine.js";
+import { restrictedAttention } from "./attention.js";
 import { blockAffine, naturalGradientRepeatedAffine, repeatedAffine } from "./block-affine.js";
+import { backpropTruncation, clipGradient } from "./clipping.js";
+import { distribute, elementwiseProduct, permute, sumBlock, sumGroup } from "./columns.js";
 import type { Component } from "./component.js";
 import type { ComponentConfig } from "./component-config.js";
+import { defineComposite } from "./composite.js";
+import { constant, constantFunction } from "./constant.js";
 import { dropout, dropoutMask, generalDropout, specAugmentTimeMask } from "./dropout.js";
+import { convolution, maxpooling } from "./image.js";
 import { logSoftmax, noOp, pnorm, rectifiedLinear, sigmoid, softmax, tanh } from "./nonlinearity.js";
 import { batchNorm, normalize } from "./normalize.js";
 import {
@@ -19,8 +25,11 @@ import {
   perElementScale,
   scaleAndOffset,
 } from "./per-element.js";
+import { gruNonlinearity, lstmNonlinearity, outputGruNonlinearity } from "./recurrent.js";
 import { type ComponentType, check } from "./schema.js";
+import { statisticsExtraction, statisticsPooling } from "./statistics.js";
 import { tdnn } from "./tdnn.js";
+import { timeHeightConvolution } from "./time-height.js";
 
 const TYPES: readonly ComponentType[] = [
   affine,
@@ -50,6 +59,25 @@ const TYPES: readonly ComponentType[] = [
   generalDropout,
   specAugmentTimeMask,
   dropoutMask,
+  constant,
+  constantFunction,
+  permute,
+  sumGroup,
+  sumBlock,
+  elementwiseProduct,
+  distribute,
+  clipGradient,
+  backpropTruncation,
+  statisticsExtraction,
+  statisticsPooling,
+  convolution,
+  maxpooling,
+  timeHeightConvolution,
+  restrictedAttention,
+  lstmNonlinearity,
+  gruNonlinearity,
+  outputGruNonlinearity,
+  defineComposite({ readComponent, writeComponent, configureComponent }),
 ];
 
 export const COMPONENT_TYPES: ReadonlyMap<string, ComponentType> = new Map(TYPES.map((it) => [it.type, it]));
