@@ -4,6 +4,7 @@ import { consolidateUpdates } from "./passes/consolidate-updates.js";
 import { convertAdditions } from "./passes/convert-additions.js";
 import { mergeVariables } from "./passes/merge-variables.js";
 import { renumber } from "./passes/renumber.js";
+import { reuseMatrices } from "./passes/reuse-matrices.js";
 import { shortenLifetimes } from "./passes/shorten-lifetimes.js";
 import { snipRows } from "./passes/snip-rows.js";
 import { splitRows } from "./passes/split-rows.js";
@@ -27,6 +28,8 @@ export interface OptimizeOptions {
   readonly mergeVariables?: boolean;
   /** Allocate as late and deallocate as early as possible. */
   readonly shortenLifetimes?: boolean;
+  /** Use a matrix again for the next of its size, if that does not raise the peak of memory. */
+  readonly reuseMatrices?: boolean;
   /** Drop plain no-ops and unused matrices. */
   readonly renumber?: boolean;
 }
@@ -41,6 +44,7 @@ export const PASSES: Readonly<Record<keyof OptimizeOptions, (computation: Comput
   trimZeroing,
   mergeVariables,
   shortenLifetimes,
+  reuseMatrices,
   renumber,
 };
 

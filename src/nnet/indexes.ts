@@ -25,6 +25,18 @@ export function sliceIndexes({ n, t, x }: RowIndexes, start: number, end: number
   return { n: n.subarray(start, end), t: t.subarray(start, end), x: x.subarray(start, end) };
 }
 
+export function concatenateIndexes(parts: readonly RowIndexes[]): RowIndexes {
+  const all = allocateIndexes(parts.reduce((rows, { n }) => rows + n.length, 0));
+  let row = 0;
+  for (const { n, t, x } of parts) {
+    all.n.set(n, row);
+    all.t.set(t, row);
+    all.x.set(x, row);
+    row += n.length;
+  }
+  return all;
+}
+
 /** The frames start, start + step, … below `end`, of each of several sequences. */
 export interface FrameRange {
   /** 0 by default. */

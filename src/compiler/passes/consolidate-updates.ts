@@ -5,7 +5,7 @@
  */
 
 import type { Component, Mode } from "../../nnet/components/component.js";
-import { allocateIndexes, type RowIndexes } from "../../nnet/indexes.js";
+import { concatenateIndexes } from "../../nnet/indexes.js";
 import { isExchange } from "../accesses.js";
 import {
   type BackpropCommand,
@@ -69,7 +69,7 @@ function consolidate(members: readonly Member[], matrices: Matrix[], mode: Mode)
     return;
   }
   const { component } = members[0].command;
-  const indexes = concatenate(members.map(({ command }) => command.rows.indexes));
+  const indexes = concatenateIndexes(members.map(({ command }) => command.rows.indexes));
   const firstTall = matrices.length;
   const stack = (operand: "input" | "output" | "outputDeriv"): Submatrix | undefined => {
     const sources = members.flatMap(({ command }) => command[operand] ?? []);
@@ -98,16 +98,4 @@ function consolidate(members: readonly Member[], matrices: Matrix[], mode: Mode)
   const { replacement } = members[members.length - 1];
   replacement.push({ kind: "backprop", component, rows: { indexes }, input, output, outputDeriv });
   for (let matrix = firstTall; matrix < matrices.length; matrix++) replacement.push({ kind: "deallocate", matrix });
-}
-
-function concatenate(parts: readonly RowIndexes[]): RowIndexes {
-  const all = allocateIndexes(parts.reduce((rows, { n }) => rows + n.length, 0));
-  let row = 0;
-  for (const { n, t, x } of parts) {
-    all.n.set(n, row);
-    all.t.set(t, row);
-    all.x.set(x, row);
-    row += n.length;
-  }
-  return all;
 }

@@ -8,9 +8,10 @@
  * In these directions a move never spoils an earlier one, so each sweep needs only one analysis.
  */
 
+import { concatenateIndexes, sliceIndexes } from "../../nnet/indexes.js";
 import { forEachOperand, inPlaceOperands, isWhole, mapOperands, overlap, sameSubmatrix } from "../accesses.js";
 import { ComputationAnalysis } from "../analysis.js";
-import { type Command, type Computation, type Submatrix, TEST_MODE } from "../computation.js";
+import { type Command, type Computation, type Matrix, type Submatrix, TEST_MODE, wholeMatrix } from "../computation.js";
 
 /** A command that would be right with `source` and `target` in one place. */
 interface Transfer {
@@ -24,6 +25,9 @@ interface Transfer {
 
 /** For each matrix that moves, where to. */
 type Moves = Map<number, Submatrix>;
+
+/** With less of a matrix copied than this, the rows that overhang waste too much memory. */
+const MIN_COPIED_SHARE = 0.8;
 
 export function mergeVariables(computation: Computation): Computation {
   const forward = applyMoves(computation, moveTargets(computation));
@@ -67,13 +71,17 @@ function moveTargets(computation: Computation): Moves {
 }
 
 function moveSources(computation: Computation): Moves {
+  const { matrices } = computation;
   const analysis = new ComputationAnalysis(computation);
   const moves: Moves = new Map();
   // For each matrix that has moved, the first command that writes to its place on behalf of another.
   const evictions = new Map<number, number>();
-  for (const { position, command, source, target, exact } of findTransfers(computation, analysis).reverse()) {
-    if (!isWhole(computation.matrices, source) || moves.has(source.matrix)) continue;
-    const place = locate(target, moves);
+  for (const transfer of findTransfers(computation, analysis).reverse()) {
+    const { position, command, target, exact } = transfer;
+    const source = wholeMatrix(matrices, transfer.source.matrix);
+    if (moves.has(source.matrix)) continue;
+    if (!isWhole(matrices, transfer.source) && (moves.has(target.matrix) || !canOverhang(matrices, transfer))) continue;
+    const place = { ...locate(target, moves), rows: source.rows };
     const until = analysis.lastAccess(source);
     const eviction = exact
       ? Math.min(analysis.nextWrite(position, target), evictions.get(target.matrix) ?? Infinity)
@@ -87,6 +95,18 @@ function moveSources(computation: Computation): Moves {
     evictions.set(source.matrix, eviction);
   }
   return moves;
+}
+
+/**
+ * Splicing frames copies all but the last few rows of a matrix to the foot of a wider one. The matrix can
+ * still move there, if the wider one grows to hold the rest.
+ */
+function canOverhang(matrices: readonly Matrix[], { source, target, exact }: Transfer): boolean {
+  const { rows, cols } = matrices[source.matrix];
+  const reachesFoot = target.rowOffset + target.rows === matrices[target.matrix].rows;
+  return (
+    exact && reachesFoot && source.rowOffset === 0 && source.cols === cols && source.rows >= rows * MIN_COPIED_SHARE
+  );
 }
 
 /** Whether two of the command's operands lie in `place`, so that working in place on one would spoil the other. */
@@ -124,5 +144,19 @@ function applyMoves(computation: Computation, moves: Moves): Computation {
     commands.push(command);
   }
   for (const matrix of hosts) commands.push({ kind: "deallocate", matrix });
-  return { ...computation, commands };
+  return { ...computation, matrices: growHosts(computation.matrices, moves), commands };
+}
+
+function growHosts(matrices: readonly Matrix[], moves: Moves): Matrix[] {
+  const grown = [...matrices];
+  moves.forEach((place, guest) => {
+    const { rows, cols, label } = grown[place.matrix];
+    const overhang = place.rowOffset + place.rows - rows;
+    if (overhang <= 0) return;
+    const theirs = matrices[guest].label?.indexes;
+    const indexes =
+      label && theirs && concatenateIndexes([label.indexes, sliceIndexes(theirs, place.rows - overhang, place.rows)]);
+    grown[place.matrix] = { rows: rows + overhang, cols, label: label && indexes && { ...label, indexes } };
+  });
+  return grown;
 }
