@@ -1,6 +1,6 @@
 /** The chunks of a wave file up to its samples: RIFF, its big-endian twin RIFX, and RF64 for long recordings. */
 
-import { FormatError, WrongFormatError } from "../base/errors.js";
+import { type FormatError, WrongFormatError } from "../base/errors.js";
 import type { KaldiReader } from "../io/reader.js";
 import { quote } from "../io/text.js";
 import { MAX_CHANNELS, MAX_SAMPLE_RATE } from "./limits.js";
@@ -53,12 +53,6 @@ const OTHER_AUDIO: readonly (readonly [RegExp, string])[] = [
 ];
 
 const CONVERT = "Convert it to PCM wave, as with: ffmpeg -i INPUT OUTPUT.wav";
-
-/** Whether the bytes start like a wave file, or like another kind of audio that `readWave` will name. */
-export function isAudio(bytes: Uint8Array): boolean {
-  const start = latin1(bytes.subarray(0, 12));
-  return /^(RIFF|RIFX|RF64).{4}WAVE/s.test(start) || OTHER_AUDIO.some(([signature]) => signature.test(start));
-}
 
 /** Leaves the reader at the first sample. */
 export function readWaveHeader(reader: KaldiReader): WaveHeader {
@@ -130,7 +124,6 @@ function parseFormat(fields: DataView, littleEndian: boolean, fault: (reason: st
 }
 
 function notWave(start: Uint8Array): FormatError {
-  if (start.length === 0) return new FormatError("Expected a wave file, but the input is empty");
   const other = OTHER_AUDIO.find(([signature]) => signature.test(latin1(start)));
   if (other) return new WrongFormatError(`This is ${other[1]}, not a wave file. ${CONVERT}`);
   return new WrongFormatError(`Expected a wave file, but this starts with ${quote(start)}`);

@@ -1,5 +1,7 @@
-import { LimitError } from "../base/errors.js";
-import { KaldiReader } from "../io/reader.js";
+import { ArgumentError, LimitError } from "../base/errors.js";
+import type { Codec } from "../io/codec.js";
+import { decodeObject } from "../io/object.js";
+import type { KaldiReader } from "../io/reader.js";
 import { encodeText } from "../io/text.js";
 import { MAX_CHANNELS } from "./limits.js";
 import { checkRecording, INT16_FULL_SCALE, type Recording, toInt16Scale } from "./samples.js";
@@ -13,28 +15,30 @@ export interface Wave extends Recording<Float32Array> {
 }
 
 /**
- * Reads a wave file: integers of 8 to 32 bits, floats, A-law or µ-law, in any number of channels.
+ * Reads a wave file, gzipped or not: integers of 8 to 32 bits, floats, A-law or µ-law, in any number of channels.
  *
  * @throws WrongFormatError that names the kind of file, if it is another; FormatError if it is damaged.
  */
 export function readWave(bytes: Uint8Array | ArrayBuffer): Wave {
-  const reader = new KaldiReader(ArrayBuffer.isView(bytes) ? bytes : new Uint8Array(bytes));
-  return readSamples(reader, readWaveHeader(reader));
+  if (typeof bytes === "string") throw new ArgumentError("readWave takes the bytes of a file, not its name");
+  return decodeObject(bytes, waveCodec);
 }
 
-/** Reads a wave file that others may follow, as in an archive, and leaves the reader after it. */
-export function readEmbeddedWave(reader: KaldiReader): Wave {
-  const header = readWaveHeader(reader);
-  if (header.dataBytes === undefined) {
-    if (reader.partial) reader.require(Number.POSITIVE_INFINITY, "a wave file of unknown length");
-    return readSamples(reader, header);
-  }
-  const end = Math.max(reader.position + header.dataBytes, header.end);
-  if (reader.partial) reader.require(end - reader.position, "a wave file");
-  const wave = readSamples(reader, header);
-  reader.position = Math.min(end, reader.bytes.length);
-  return wave;
-}
+/** For tables of recordings: a wav.scp, or an archive as `wav-copy` writes it. */
+export const waveCodec: Codec<Wave> = {
+  description: "a wave file",
+  fileKind: "wave",
+  read(reader) {
+    const header = readWaveHeader(reader);
+    const end = Math.max(reader.position + (header.dataBytes ?? reader.remaining + 1), header.end);
+    // A file that does not know its length is whole only when no more bytes can come.
+    if (reader.partial) reader.require(end - reader.position, "a wave file");
+    const wave = readSamples(reader, header);
+    reader.position = Math.min(end, reader.bytes.length);
+    return wave;
+  },
+  write: (writer, wave) => writer.writeBytes(writeWave(wave)),
+};
 
 function readSamples(reader: KaldiReader, header: WaveHeader): Wave {
   const { dataBytes = reader.remaining, channelCount, bytesPerSample, sampleRate } = header;

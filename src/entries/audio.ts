@@ -1,4 +1,5 @@
 export type { CmvnStats } from "../audio/cmvn.js";
+export { parseFbankConfig, parseMfccConfig, parseVadConfig } from "../audio/config.js";
 export { createFbank, createMfcc, type ExtractionOptions, type FeatureExtractor } from "../audio/extractor.js";
 export type {
   CmvnOptions,
@@ -22,4 +23,4 @@ export {
   selectVoicedFrames,
 } from "../audio/steps.js";
 export type { AudioStream } from "../audio/stream.js";
-export { readWave, type Wave, writeWave } from "../audio/wave.js";
+export { readWave, type Wave, waveCodec, writeWave } from "../audio/wave.js";

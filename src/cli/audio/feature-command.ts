@@ -1,0 +1,95 @@
+/** What `mfcc` and `fbank` share, which is all but their options. */
+
+import { INERT_FEATURE_FLAGS } from "../../audio/config.js";
+import type { FeatureExtractor } from "../../audio/extractor.js";
+import type { CommonFeatureOptions, OptionRules } from "../../audio/options.js";
+import { ArgumentError } from "../../base/errors.js";
+import { codecs } from "../../io/codec.js";
+import { openTableReader } from "../../node/table-reader.js";
+import { openTableWriter, writeTable } from "../../node/table-writer.js";
+import type { Engine } from "../../tensor/engine.js";
+import { type Command, defineCommand } from "../command.js";
+import { ENGINE_FLAGS, startEngine } from "../engine.js";
+import { choiceFlag, type FlagValues, stringFlag } from "../flags.js";
+import { type Session, Skip } from "../session.js";
+import { htkCodec, numberCodec } from "./codecs.js";
+import { type FlagHelp, optionFlags } from "./flags.js";
+import { durationOf, extract, readRecordings } from "./recordings.js";
+
+export interface FeatureKind<Options> {
+  readonly name: string;
+  readonly rules: OptionRules<Options>;
+  readonly help: FlagHelp<Options>;
+  /** HTK's number for such features. */
+  readonly htkKind: number;
+  create(engine: Engine, options: Options): FeatureExtractor;
+}
+
+const TABLE_FLAGS = {
+  vtlnMap: stringFlag("the warp factor of each utterance, or with --utt2spk of each speaker", "rspecifier"),
+  utt2spk: stringFlag("the speaker of each utterance, for --vtln-map", "rspecifier"),
+  writeUtt2dur: stringFlag("also write the length of each recording in seconds", "wspecifier"),
+  outputFormat: choiceFlag("the format of the features", ["kaldi", "htk"], "kaldi"),
+};
+
+/** A block of frames is too little work to share. */
+const THREADS = { ...ENGINE_FLAGS.threads, fallback: 1 };
+
+export function featureCommand<Options extends CommonFeatureOptions>(kind: FeatureKind<Options>): Command {
+  return defineCommand({
+    arguments: {
+      audio: "a wave file, or a table of them such as scp:wav.scp",
+      featsWspecifier: "a table such as ark,scp:feats.ark,feats.scp",
+    },
+    flags: { ...optionFlags(kind.rules, kind.help), ...TABLE_FLAGS, ...ENGINE_FLAGS, threads: THREADS },
+    ignored: INERT_FEATURE_FLAGS,
+    examples: ["speech.wav ark,t:-", `--config=conf/${kind.name}.conf scp:wav.scp ark,scp:feats.ark,feats.scp`],
+
+    async run({ audio, featsWspecifier }, flags, session) {
+      const given = Object.entries<unknown>(flags).filter(([name]) => Object.hasOwn(kind.rules, name));
+      const options = Object.fromEntries(given) as Required<CommonFeatureOptions> & Options;
+      const engine = await startEngine(flags, session);
+      let current = { warp: options.vtlnWarp, extractor: kind.create(engine, options) };
+
+      const warpOf = await openWarps(flags, options.vtlnWarp, session);
+      const durations = flags.writeUtt2dur && (await openTableWriter(flags.writeUtt2dur, numberCodec, session.access));
+      if (durations) session.defer(durations.abort);
+
+      const entries = session.mapEntries(readRecordings(audio, session), async (wave, key) => {
+        const warp = await warpOf(key);
+        if (warp instanceof Skip) return warp;
+        if (warp !== current.warp) {
+          current.extractor.dispose();
+          current = { warp, extractor: kind.create(engine, { ...options, vtlnWarp: warp }) };
+        }
+        const features = extract(current.extractor, [key, wave], options, session);
+        if (durations && !(features instanceof Skip)) await durations.write(key, durationOf(wave));
+        return features;
+      });
+      const isHtk = flags.outputFormat === "htk";
+      const codec = isHtk ? htkCodec(kind.htkKind, options.useEnergy, options.frameShift) : codecs.matrix;
+      await writeTable(featsWspecifier, entries, codec, session.access);
+      if (durations) await durations.close();
+    },
+  });
+}
+
+async function openWarps(
+  { vtlnMap, utt2spk }: FlagValues<typeof TABLE_FLAGS>,
+  fallback: number,
+  session: Session,
+): Promise<(utterance: string) => Promise<number | Skip>> {
+  if (!vtlnMap) {
+    if (utt2spk) throw new ArgumentError("--utt2spk has no use without --vtln-map");
+    return async () => fallback;
+  }
+  const warps = await openTableReader(vtlnMap, numberCodec, session.access);
+  session.defer(warps.close);
+  const speakers = utt2spk && (await openTableReader(utt2spk, codecs.token, session.access));
+  if (speakers) session.defer(speakers.close);
+  return async (utterance) => {
+    const key = speakers ? await speakers.get(utterance) : utterance;
+    if (key === undefined) return new Skip("--utt2spk does not have it");
+    return (await warps.get(key)) ?? new Skip(`--vtln-map has no factor for ${JSON.stringify(key)}`);
+  };
+}

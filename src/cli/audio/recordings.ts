@@ -1,0 +1,53 @@
+/** Recordings by key, and their features, for every command that takes audio. */
+
+import { parse } from "node:path";
+import type { ExtractionOptions, FeatureExtractor } from "../../audio/extractor.js";
+import type { CommonFeatureOptions } from "../../audio/options.js";
+import { framesOf } from "../../audio/tensors.js";
+import { type Wave, waveCodec } from "../../audio/wave.js";
+import { ArgumentError, LimitError } from "../../base/errors.js";
+import type { HostMatrix } from "../../base/host-matrix.js";
+import type { Entry } from "../../io/archive.js";
+import { isSpecifier, parseInputName } from "../../node/specifier.js";
+import { readTable } from "../../node/table-reader.js";
+import { readValue } from "../../node/value-reader.js";
+import { type Session, Skip } from "../session.js";
+
+/** A single file is a table of one entry, whose key is the file's name without its extension. */
+export async function* readRecordings(input: string, { access }: Session): AsyncGenerator<Entry<Wave>> {
+  if (isSpecifier(input)) return yield* readTable(input, waveCodec, access);
+  const source = parseInputName(input);
+  const key = source.kind === "file" ? parse(source.path).name.replace(/\s/g, "_") : "stdin";
+  yield [key, await readValue(input, waveCodec, access)];
+}
+
+/** In float32, as Kaldi compares and writes it. */
+export function durationOf({ channels, sampleRate }: Wave): number {
+  return Math.fround(channels[0].length / sampleRate);
+}
+
+/** Passes over the recordings that Kaldi's programs pass over, and warns where they do. */
+export function extract(
+  extractor: FeatureExtractor,
+  [key, wave]: Entry<Wave>,
+  { channel = -1, minDuration = 0 }: CommonFeatureOptions,
+  session: Session,
+  steps?: ExtractionOptions,
+): HostMatrix | Skip {
+  const seconds = durationOf(wave);
+  const name = JSON.stringify(key);
+  if (wave.truncated) session.warn(`${name} is shorter than its header says: using its ${seconds.toFixed(2)} s`);
+  if (seconds < Math.fround(minDuration)) return new Skip(`its ${seconds.toFixed(2)} s are under --min-duration`);
+  if (channel === -1 && wave.channels.length > 1) {
+    session.warn(`${name} has ${wave.channels.length} channels and --channel is not set: using the first`);
+  }
+  try {
+    const features = extractor.compute(wave, steps);
+    const frames = framesOf(features);
+    features.dispose();
+    return frames;
+  } catch (error) {
+    if (error instanceof ArgumentError || error instanceof LimitError) return new Skip(error.message);
+    throw error;
+  }
+}

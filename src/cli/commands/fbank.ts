@@ -1,0 +1,17 @@
+import { createFbank } from "../../audio/extractor.js";
+import { FBANK_RULES, type FbankOptions } from "../../audio/options.js";
+import { featureCommand } from "../audio/feature-command.js";
+import { COMMON_HELP } from "../audio/flags.js";
+
+export const command = featureCommand<FbankOptions>({
+  name: "fbank",
+  rules: FBANK_RULES,
+  help: {
+    ...COMMON_HELP,
+    useEnergy: "add a column of log energy",
+    useLogFbank: "give logarithms",
+    usePower: "filter the power spectrum; otherwise the magnitudes",
+  },
+  htkKind: 7,
+  create: createFbank,
+});

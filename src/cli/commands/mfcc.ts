@@ -1,0 +1,17 @@
+import { createMfcc } from "../../audio/extractor.js";
+import { MFCC_RULES, type MfccOptions } from "../../audio/options.js";
+import { featureCommand } from "../audio/feature-command.js";
+import { COMMON_HELP } from "../audio/flags.js";
+
+export const command = featureCommand<MfccOptions>({
+  name: "mfcc",
+  rules: MFCC_RULES,
+  help: {
+    ...COMMON_HELP,
+    useEnergy: "give the log energy in place of the zeroth cepstrum",
+    numCeps: "the number of cepstra, with the zeroth",
+    cepstralLifter: "scales the higher cepstra up; 0 for none",
+  },
+  htkKind: 6,
+  create: createMfcc,
+});

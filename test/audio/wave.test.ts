@@ -1,0 +1,169 @@
+import { describe, expect, test } from "vitest";
+import { ArgumentError, FormatError, WrongFormatError } from "../../src/base/errors.js";
+import { readWave, waveCodec, writeWave } from "../../src/entries/audio.js";
+import { KaldiReader, TruncatedError } from "../../src/io/reader.js";
+
+/** Multiples of 256, so that 8 bits hold them too. */
+const SOUND = [0, 256, -256, 12800, 32512, -32768];
+
+function field(value, bytes, big) {
+  const buffer = Buffer.alloc(bytes);
+  buffer.writeUIntLE(value, 0, bytes);
+  return big ? buffer.reverse() : buffer;
+}
+
+function chunk(name, body, { size = body.length, pad = true, big = false } = {}) {
+  return Buffer.concat([Buffer.from(name), field(size, 4, big), body, Buffer.alloc(pad ? body.length % 2 : 0)]);
+}
+
+function encode(value, tag, bytes, big) {
+  const buffer = Buffer.alloc(bytes);
+  if (tag === 3) buffer[bytes === 4 ? "writeFloatLE" : "writeDoubleLE"](value / 32768);
+  else if (bytes === 1) buffer[0] = value / 256 + 128;
+  else buffer.writeIntLE(value * 256 ** (bytes - 2), 0, bytes);
+  return big ? buffer.reverse() : buffer;
+}
+
+function wave(options = {}) {
+  const { tag = 1, bits = 16, channels = [SOUND], rate = 8000, big = false, before = [], after = [] } = options;
+  const bytes = Math.ceil(bits / 8);
+  const block = options.block ?? bytes * channels.length;
+  const head = [options.extensible ? 0xfffe : tag, channels.length, rate, rate * block, block, bits];
+  const fields = head.map((value, i) => field(value, i === 2 || i === 3 ? 4 : 2, big));
+  if (options.extensible) {
+    fields.push(
+      field(22, 2),
+      field(bits, 2),
+      field(4, 4),
+      field(tag, 4),
+      Buffer.from("00001000800000aa00389b71", "hex"),
+    );
+  }
+  const data =
+    options.data ?? Buffer.concat(channels[0].flatMap((_, i) => channels.map((c) => encode(c[i], tag, bytes, big))));
+  const chunks = [chunk("fmt ", Buffer.concat(fields), { big }), chunk("data", data, { size: options.dataSize, big })];
+  const body = Buffer.concat([Buffer.from("WAVE"), ...before, chunks[0], ...before, chunks[1], ...after]);
+  return chunk(options.container ?? (big ? "RIFX" : "RIFF"), body, { size: options.riffSize, pad: false, big });
+}
+
+const values = (bytes) => readWave(bytes).channels.map((channel) => [...channel]);
+const TAGS = chunk("LIST", Buffer.from("INFOISFT odd!"));
+
+describe("every variant gives the plain file's sound", () => {
+  const depths = [...[8, 12, 16, 20, 24, 32].map((bits) => ({ bits })), { tag: 3, bits: 32 }, { tag: 3, bits: 64 }];
+  test.each(depths)("%j", (depth) => {
+    for (const form of [{}, { extensible: true }, { big: true }]) {
+      expect(values(wave({ ...depth, ...form }))).toEqual([SOUND]);
+      const channels = [SOUND, SOUND.toReversed(), SOUND.map(() => 512)];
+      expect(values(wave({ ...depth, ...form, channels }))).toEqual(channels);
+    }
+  });
+
+  const ds64 = chunk("ds64", Buffer.concat([Buffer.alloc(8), field(12, 6), Buffer.alloc(14)]));
+  test.each([
+    ["chunks before and after", { before: [chunk("JUNK", Buffer.alloc(28)), TAGS], after: [TAGS] }],
+    ["an odd chunk without its padding", { before: [chunk("bext", Buffer.from("odd"), { pad: false })] }],
+    ["ffmpeg's pipe", { riffSize: 0xffffffff, dataSize: 0xffffffff, before: [TAGS] }],
+    ["SoX's pipe", { riffSize: 0x7ffff024, dataSize: 0x7ffff000 }],
+    ["SoX's pipe at 24 bits", { bits: 24, riffSize: 0x7ffff023, dataSize: 0x7fffefff }],
+    ["arecord's pipe", { riffSize: 0x80000024, dataSize: 0x80000000 }],
+    ["lengths of 0", { riffSize: 0, dataSize: 0 }],
+    ["a recorder that never came back to its header", { riffSize: 36, dataSize: 0 }],
+    ["a wrong outer length", { riffSize: 20 }],
+    ["RF64", { container: "RF64", riffSize: 0xffffffff, dataSize: 0xffffffff, before: [ds64], after: [TAGS] }],
+  ])("%s", (_, options) => {
+    expect(readWave(wave(options))).toEqual({
+      channels: [Float32Array.from(SOUND)],
+      sampleRate: 8000,
+      sampleScale: "int16",
+      truncated: false,
+    });
+  });
+
+  test("an ArrayBuffer, and bytes at an odd offset", () => {
+    expect(values(new Uint8Array(wave()).buffer)).toEqual([SOUND]);
+    expect(values(Uint8Array.of(9, ...wave()).subarray(1))).toEqual([SOUND]);
+  });
+});
+
+test("24 and 32 bits keep their fractions", () => {
+  expect(values(wave({ bits: 24, channels: [[0.5, -1.25]] }))).toEqual([[0.5, -1.25]]);
+  expect(values(wave({ bits: 32, channels: [[2 ** -16, -1.25]] }))).toEqual([[2 ** -16, -1.25]]);
+});
+
+test("A-law and µ-law have the values of G.711", () => {
+  const data = Buffer.of(0x00, 0x2a, 0x55, 0x80, 0xd5, 0xff);
+  expect(values(wave({ tag: 6, bits: 8, data }))).toEqual([[-5504, -32256, -8, 5504, 8, 848]]);
+  expect(values(wave({ tag: 7, bits: 8, data }))).toEqual([[-32124, -5372, -716, 32124, 716, 0]]);
+});
+
+test("a file cut short gives its whole samples, and says so", () => {
+  expect(readWave(wave().subarray(0, -3))).toMatchObject({
+    channels: [Float32Array.from(SOUND.slice(0, 4))],
+    truncated: true,
+  });
+});
+
+test("tags after no samples are not samples", () => {
+  expect(values(wave({ channels: [[]], after: [TAGS] }))).toEqual([[]]);
+});
+
+test.each([
+  ["an MP3 file", "ID3\x04\0\0\0\0\0#TSSE"],
+  ["an MP3 file", "\xff\xfb\x90\x64\0\0\0\0\0\0\0\0"],
+  ["a FLAC file", 'fLaC\0\0\0"\x10\0\x10\0'],
+  ["an Ogg file", "OggS\0\x02\0\0\0\0\0\0"],
+  ["a WebM", "\x1aE\xdf\xa3\x9fB\x86\x81\x01B\xf7\x81"],
+  ["an MP4", "\0\0\0\x1cftypM4A "],
+  ["a NIST SPHERE file", "NIST_1A\n   1024\n"],
+  ["an AIFF file", "FORM\0\0\0\0AIFFCOMM"],
+  ["a Git LFS pointer", "version https://git-lfs.github.com/spec/v1"],
+  ["an HTML page", "<!DOCTYPE html><html>"],
+  ["AVI", "RIFF\0\0\0\0AVI LIST"],
+])("%s is named", (name, start) => {
+  const read = () => readWave(Buffer.from(start, "latin1"));
+  expect(read).toThrow(WrongFormatError);
+  expect(read).toThrow(name);
+});
+
+test.each([
+  [/compressed as MP3/, wave({ tag: 0x55 })],
+  [/byte 12: .*0 channels/, wave({ channels: [], data: Buffer.alloc(2) })],
+  [/byte 12: The sample rate is 0 Hz/, wave({ rate: 0 })],
+  [/no float samples of 16 bits/, wave({ tag: 3, data: Buffer.alloc(2) })],
+  [/4 bytes to 1 channels of 16 bits/, wave({ block: 4 })],
+  [/byte 20: The input ends inside the chunk "fmt "/, wave().subarray(0, 30)],
+  [/ends inside the chunk "JUNK"/, wave({ before: [chunk("JUNK", Buffer.alloc(2), { size: 0xfffffff0 })] })],
+  [/samples come before/, wave({ before: [chunk("data", Buffer.alloc(2))] })],
+  [/empty/, Buffer.alloc(0)],
+])("damage is reported: %s", (message, bytes) => {
+  expect(() => readWave(bytes)).toThrow(FormatError);
+  expect(() => readWave(bytes)).toThrow(message);
+});
+
+test("in an archive, a wave file ends where it says, and is not read before it is whole", () => {
+  const first = wave({ after: [TAGS] });
+  const reader = new KaldiReader(Buffer.concat([first, wave({ rate: 16000 })]));
+  expect([waveCodec.read(reader).sampleRate, waveCodec.read(reader).sampleRate]).toEqual([8000, 16000]);
+  for (let length = 0; length < first.length; length++) {
+    expect(() => waveCodec.read(new KaldiReader(first.subarray(0, length), { partial: true }))).toThrow(TruncatedError);
+  }
+});
+
+describe("writeWave", () => {
+  test("writes the plain file", () => {
+    const channels = [SOUND, SOUND.toReversed()];
+    const recording = { channels: channels.map((c) => Int16Array.from(c)), sampleRate: 8000, sampleScale: "int16" };
+    expect(Buffer.from(writeWave(recording))).toEqual(wave({ channels }));
+  });
+
+  test("scales, rounds and clips", () => {
+    const channels = [Float32Array.of(0.5, 1, -3, 1.6 / 32768)];
+    expect(values(writeWave({ channels, sampleRate: 8000, sampleScale: "unit" }))).toEqual([[16384, 32767, -32768, 2]]);
+  });
+
+  test("refuses channels of different lengths", () => {
+    const channels = [new Float32Array(2), new Float32Array(3)];
+    expect(() => writeWave({ channels, sampleRate: 8000, sampleScale: "unit" })).toThrow(ArgumentError);
+  });
+});
