@@ -1,6 +1,7 @@
 import { FormatError } from "../base/errors.js";
 import { numberHint, parseInteger, parseNumber } from "../io/decimal.js";
 import { quote } from "../io/text.js";
+import { MAX_DIMENSION } from "./limits.js";
 
 const NAME = /^[A-Za-z_][\w.-]*$/;
 
@@ -49,8 +50,21 @@ export class ConfigLine {
     return this.#get(key, fallback, "text", (text) => text);
   }
 
+  /** The setting `name`, which every line has. */
+  name(): string {
+    const expected = 'letters, digits, "_", "-" and ".", starting with a letter or "_"';
+    return this.#get("name", undefined, expected, (text) => (isName(text) ? text : undefined));
+  }
+
   integer(key: string, fallback?: number): number {
     return this.#get(key, fallback, "an integer", parseInteger);
+  }
+
+  /** An integer from 1 to `MAX_DIMENSION`. */
+  dimension(key: string, fallback?: number): number {
+    const value = this.integer(key, fallback);
+    if (value > 0 && value <= MAX_DIMENSION) return value;
+    throw new FormatError(`${key} must be from 1 to ${MAX_DIMENSION}, not ${value}`);
   }
 
   /** Rounded to float32, as a model file will hold it. */

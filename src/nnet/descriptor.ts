@@ -60,6 +60,43 @@ export function appendedParts(descriptor: Descriptor): Descriptor[] {
   return operands[0].map((_, index) => withOperands(descriptor, part(index)));
 }
 
+/**
+ * An equivalent descriptor in the only order of nesting that Kaldi reads: Append outermost, then Sum, Failover,
+ * IfDefined and Const, then the forms that change the index, and Scale directly round a node.
+ */
+export function inKaldiOrder(descriptor: Descriptor): Descriptor {
+  const parts = appendedParts(descriptor).map((part) => pushInward(part, 1, (leaf) => leaf));
+  return parts.length === 1 ? parts[0] : { kind: "append", parts };
+}
+
+/** Moves a factor, and the changes of index that `reindex` applies, as far into `descriptor` as they go. */
+function pushInward(descriptor: Descriptor, factor: number, reindex: (leaf: Descriptor) => Descriptor): Descriptor {
+  switch (descriptor.kind) {
+    case "node":
+      return reindex(factor === 1 ? descriptor : { kind: "scale", factor, source: descriptor });
+    case "const":
+      return { ...descriptor, value: factor * descriptor.value };
+    case "scale":
+      return pushInward(descriptor.source, factor * descriptor.factor, reindex);
+    case "offset":
+    case "round":
+    case "replaceIndex":
+      return pushInward(descriptor.source, factor, (source) => reindex({ ...descriptor, source }));
+    case "switch": {
+      const sources = descriptor.sources.map((source) => pushInward(source, factor, (leaf) => leaf));
+      if (sources.some(({ kind }) => ["sum", "failover", "ifDefined", "const"].includes(kind))) {
+        throw new NetworkError("Kaldi allows no Sum, Failover, IfDefined or Const inside a Switch");
+      }
+      return reindex({ ...descriptor, sources });
+    }
+    default:
+      return withOperands(
+        descriptor,
+        operandsOf(descriptor).map((operand) => pushInward(operand, factor, reindex)),
+      );
+  }
+}
+
 /** The nodes that a descriptor reads, each once, in order of appearance. */
 export function referencedNodes(descriptor: Descriptor): string[] {
   const names = new Set<string>();

@@ -2,7 +2,7 @@ import { FormatError, LimitError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
 import type { Random } from "../../base/random.js";
 import { ConfigLine } from "../config-line.js";
-import { MAX_CONFIG_PARAMETERS, MAX_DIMENSION } from "../limits.js";
+import { MAX_CONFIG_PARAMETERS } from "../limits.js";
 
 /** A normal distribution. The mean is 0 unless given. */
 export interface Distribution {
@@ -32,13 +32,6 @@ export class ComponentConfig extends ConfigLine {
   /** The line that is quoted in the value of `key`. */
   nested(key: string): ComponentConfig {
     return new ComponentConfig(this.string(key), this.#source);
-  }
-
-  /** An integer from 1 to `MAX_DIMENSION`. */
-  dimension(key: string, fallback?: number): number {
-    const value = this.integer(key, fallback);
-    if (value > 0 && value <= MAX_DIMENSION) return value;
-    throw new FormatError(`${key} must be from 1 to ${MAX_DIMENSION}, not ${value}`);
   }
 
   /** Checks a dimension that may be given although a file has settled it. */

@@ -1,0 +1,92 @@
+/** Networks from config files, in the syntax of Kaldi's nnet3-init. */
+
+import { ArgumentError, FormatError } from "../base/errors.js";
+import { Random } from "../base/random.js";
+import { KaldiReader } from "../io/reader.js";
+import { quote, textLines } from "../io/text.js";
+import type { Component } from "./components/component.js";
+import { ComponentConfig, type ParameterSource } from "./components/component-config.js";
+import { checkTypesKnown, configureComponent } from "./components/registry.js";
+import { ConfigLine } from "./config-line.js";
+import { located } from "./located.js";
+import type { Network, NetworkNode } from "./network.js";
+import { parseNode } from "./node-lines.js";
+import { addNamed, validateNetwork } from "./validate.js";
+
+export interface ConfigOptions {
+  /** The same seed gives the same parameters on every platform, though not Kaldi's. 0 by default. */
+  readonly seed?: number;
+  /** A network to add to. Its nodes and components are replaced by any of the same name, and otherwise shared. */
+  readonly base?: Network;
+  /** Gives the bytes of a file that the config names, as in `matrix=lda.mat`. */
+  readonly readFile?: (path: string) => Uint8Array;
+}
+
+interface ComponentLine {
+  readonly name: string;
+  readonly line: number;
+  readonly text: string;
+  readonly type: string;
+}
+
+/** Builds the network that a config describes, with newly initialised parameters. */
+export function parseConfig(config: string | Uint8Array, { seed = 0, base, readFile }: ConfigOptions = {}): Network {
+  const random = new Random(seed);
+  const declared = declarations(config);
+  checkTypesKnown(Array.from(declared.components.values(), ({ type }) => type));
+  const kept = [...(base?.nodes ?? [])].filter(([name]) => !declared.nodes.has(name));
+  const nodes = new Map([...kept, ...declared.nodes]);
+  const files = parameterFiles(readFile);
+
+  const build = (source: ParameterSource): Network => {
+    const components = new Map<string, Component>(base?.components);
+    for (const [name, { line, text }] of declared.components) {
+      const settings = new ComponentConfig(text, source);
+      const make = () => configureComponent(settings, settings.name());
+      components.set(
+        name,
+        located(() => ({ component: name, line }), make),
+      );
+    }
+    return { nodes, components };
+  };
+  // Drawing the parameters is the slow part, so a trial without it finds any fault first.
+  validateNetwork(build({ ...files, allocated: 0 }));
+  return build({ ...files, allocated: 0, random });
+}
+
+function declarations(config: string | Uint8Array) {
+  const nodes = new Map<string, NetworkNode>();
+  const components = new Map<string, ComponentLine>();
+  for (const { line, text } of textLines(config, { comments: true })) {
+    const declare = () => {
+      const settings = new ConfigLine(text);
+      if (settings.keyword !== "component") addNamed(nodes, "nodes", parseNode(settings));
+      else addNamed(components, "components", { name: settings.name(), line, text, type: settings.string("type") });
+    };
+    located(() => ({ line }), declare);
+  }
+  return { nodes, components };
+}
+
+/** Reads the files that a config names, each only once, since a path may be a pipe. */
+function parameterFiles(readFile: ConfigOptions["readFile"]): Pick<ParameterSource, "readMatrix" | "readVector"> {
+  const contents = new Map<string, Uint8Array>();
+  const read = <T>(path: string, parse: (reader: KaldiReader) => T): T => {
+    if (!readFile)
+      throw new ArgumentError(`The config names the file ${quote(path)}, so the readFile option is needed`);
+    const bytes = contents.get(path) ?? readFile(path);
+    contents.set(path, bytes);
+    try {
+      return parse(KaldiReader.open(bytes));
+    } catch (error) {
+      if (!(error instanceof FormatError)) throw error;
+      // A new error, so that the place in this file is not taken for a place in the config.
+      throw new FormatError(error.locate({ file: path }).message, {}, { cause: error });
+    }
+  };
+  return {
+    readMatrix: (path) => read(path, (reader) => reader.readMatrix()),
+    readVector: (path) => read(path, (reader) => reader.readVector()),
+  };
+}

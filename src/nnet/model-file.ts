@@ -1,0 +1,135 @@
+/**
+ * Kaldi's nnet3 model files, in text or binary. A raw model (.raw) is the lines of its nodes followed by its
+ * components. An acoustic model (.mdl) puts a transition model before that, and the context and priors after.
+ */
+
+import { UnsupportedError } from "../base/errors.js";
+import { KaldiReader } from "../io/reader.js";
+import { KaldiWriter } from "../io/writer.js";
+import type { Component } from "./components/component.js";
+import { checkTypesKnown, readComponent, writeComponent } from "./components/registry.js";
+import { ConfigLine } from "./config-line.js";
+import { located } from "./located.js";
+import type { Network, NetworkNode } from "./network.js";
+import { formatNode, parseNode } from "./node-lines.js";
+import { readTransitionModel, type TransitionModel, writeTransitionModel } from "./transition-model.js";
+import { addNamed, validateNetwork } from "./validate.js";
+
+/** What a .mdl file has beyond its network. */
+export interface AcousticModel {
+  readonly transitionModel: TransitionModel;
+  /** As the file states them. Like Kaldi, we go by the network itself. */
+  readonly leftContext: number;
+  readonly rightContext: number;
+  /** The prior probability of each output, or empty. */
+  readonly priors: Float32Array;
+}
+
+export interface ModelFile {
+  readonly network: Network;
+  /** Absent in a raw model. */
+  readonly acoustic?: AcousticModel;
+}
+
+export interface ReadModelOptions {
+  /** Lets the weights of a binary model live in `bytes`, which are overwritten and must not be used again. */
+  readonly consume?: boolean;
+}
+
+export interface WriteModelOptions {
+  /** True by default. */
+  readonly binary?: boolean;
+}
+
+/** Reads a raw or an acoustic model, in text or binary. */
+export function readModelFile(bytes: Uint8Array, { consume = false }: ReadModelOptions = {}): ModelFile {
+  const reader = KaldiReader.open(bytes, { consume });
+  if (reader.peekToken() !== "<TransitionModel>") return { network: readNetwork(reader) };
+  const transitionModel = readTransitionModel(reader);
+  const network = readNetwork(reader);
+  reader.expectToken("<LeftContext>");
+  const leftContext = reader.readInt();
+  reader.expectToken("<RightContext>");
+  const rightContext = reader.readInt();
+  reader.expectToken("<Priors>");
+  return { network, acoustic: { transitionModel, leftContext, rightContext, priors: reader.readVector() } };
+}
+
+function readNetwork(reader: KaldiReader): Network {
+  reader.expectToken("<Nnet3>");
+  const nodes = new Map<string, NetworkNode>();
+  while (!reader.acceptToken("<NumComponents>")) {
+    reader.skipSpace();
+    const start = reader.position;
+    const text = reader.readLine().split("#", 1)[0];
+    if (text !== "")
+      located(
+        () => reader.location(start),
+        () => addNamed(nodes, "nodes", parseNode(new ConfigLine(text))),
+      );
+  }
+  const components = new Map<string, Component>();
+  for (let count = reader.readSize(); count > 0; count--) {
+    reader.expectToken("<ComponentName>");
+    const name = reader.readToken("the name of a component");
+    const start = reader.position;
+    try {
+      located(
+        () => ({ ...reader.location(), component: name }),
+        () => addNamed(components, "components", readComponent(reader, name)),
+      );
+    } catch (error) {
+      if (error instanceof UnsupportedError) checkTypesKnown(typesFrom(reader.bytes, start));
+      throw error;
+    }
+  }
+  reader.expectToken("</Nnet3>");
+  const network = { nodes, components };
+  validateNetwork(network);
+  return network;
+}
+
+/** The component types named from `start` on. An unknown component cannot be parsed, so this looks for opening tags. */
+function* typesFrom(bytes: Uint8Array, start: number): Generator<string> {
+  const [opening, longestTag] = ["<".charCodeAt(0), 64];
+  for (let at = bytes.indexOf(opening, start); at >= 0; at = bytes.indexOf(opening, at + 1)) {
+    const tag = /^<(\w+Component)>/.exec(String.fromCharCode(...bytes.subarray(at, at + longestTag)));
+    if (tag) yield tag[1];
+  }
+}
+
+/** The bytes of a file that Kaldi reads: a .mdl if `acoustic` is there, and otherwise a .raw. */
+export function writeModelFile(
+  { network, acoustic }: ModelFile,
+  { binary = true }: WriteModelOptions = {},
+): Uint8Array {
+  validateNetwork(network);
+  const writer = KaldiWriter.open(binary);
+  if (acoustic) writeTransitionModel(writer, acoustic.transitionModel);
+  writeNetwork(writer, network);
+  if (acoustic) {
+    writer.writeToken("<LeftContext>");
+    writer.writeInt(acoustic.leftContext);
+    writer.writeToken("<RightContext>");
+    writer.writeInt(acoustic.rightContext);
+    writer.writeToken("<Priors>");
+    writer.writeVector(acoustic.priors);
+  }
+  return writer.finish();
+}
+
+function writeNetwork(writer: KaldiWriter, { nodes, components }: Network): void {
+  writer.writeLine("<Nnet3> ");
+  for (const node of nodes.values()) writer.writeLine(formatNode(node));
+  writer.writeLine("");
+  writer.writeToken("<NumComponents>");
+  writer.writeInt(components.size);
+  writer.breakLine();
+  for (const [name, component] of components) {
+    writer.writeToken("<ComponentName>");
+    writer.writeToken(name);
+    writeComponent(writer, component);
+    writer.breakLine();
+  }
+  writer.writeToken("</Nnet3>");
+}
