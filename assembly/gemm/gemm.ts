@@ -12,19 +12,24 @@ import { finish } from "./epilogue";
 import { fourRows, oneRow, PANEL_BYTES, Slab, twoRows } from "./micro";
 import { packPanels, panelWidth } from "./pack";
 import { Gemm, Tap } from "./parameters";
+import { oneRowByColumns } from "./transposed";
 
-// TUNE
-@inline function T_(i: i32): i32 { const v = load<i32>(i * 4); return v ? v : i==0?24:i==1?256:i==2?8:i==3?256:i==4?8:i==5?4:i==6?128:4; }
+/** Up to here, fetching b takes about as long as using it, and blocks are shaped to read it in long runs. */
+const FEW_ROWS = 32;
 
 /** Rows of a that are copied together when they are not contiguous: a cache line's worth. */
 const BAND = 16;
 
-// The workspace. It starts with the current `Slab`.
+const SLAB_BYTES = 256 << 10;
+const SUMS_BYTES = 512 << 10;
+const MAX_KC = 1024;
+const MAX_PANELS = 256;
+
+// The workspace. It starts with the current `Slab`, and ends with the epilogue's eight spare rows.
 const SUMS: usize = 64;
-const SUMS_BYTES: isize = 384 << 10;
 const PACKED_B: usize = SUMS + SUMS_BYTES;
-const PACKED_A: usize = PACKED_B + (384 << 10);
-const SPARE: usize = PACKED_A + (64 << 10);
+const PACKED_A: usize = PACKED_B + SLAB_BYTES;
+const SPARE: usize = PACKED_A + BAND * MAX_KC * sizeof<f64>();
 
 export function gemm<T>(parameters: usize, start: i32, end: i32, workspace: usize): void {
   const p = changetype<Gemm>(parameters);
@@ -32,22 +37,31 @@ export function gemm<T>(parameters: usize, start: i32, end: i32, workspace: usiz
   const left = start * p.itemColumns, right = p.itemRows ? p.n : min(p.n, end * p.itemColumns);
   const m = bottom - top;
 
-  let panels = T_(0), kc = T_(1), inPlace = false;
-  if (m <= T_(2)) {
-    inPlace = !p.packed && p.taps > 0 && p.tap(0).bColumn == sizeof<T>() && m <= T_(7);
-    panels = inPlace ? T_(3) : T_(5);
-    kc = inPlace ? T_(4) : T_(6);
-    if (!inPlace && !p.packed && p.taps > 0 && p.tap(0).bColumn == sizeof<T>()) { panels = T_(0); kc = T_(1); }
-  }
+  const kc = chooseKc<T>(p, m);
+  const panels = min(m > FEW_ROWS ? 32 : MAX_PANELS, (SLAB_BYTES / <i32>PANEL_BYTES / kc) & -4);
   const nc = evenStep(right - left, panels * panelWidth<T>(), 4 * panelWidth<T>());
-  const slab = changetype<Slab>(workspace);
-  slab.sumsStride = nc * sizeof<T>();
-  const mc = evenStep(m, <i32>(SUMS_BYTES / slab.sumsStride) & -4, 4);
+  const sumsStride = nc * <i32>sizeof<T>();
+  const mc = m <= FEW_ROWS ? m : evenStep(m, (SUMS_BYTES / sumsStride) & -4, 4);
+  changetype<Slab>(workspace).sumsStride = sumsStride;
   for (let column = left; column < right; column += nc) {
     for (let row = top; row < bottom; row += mc) {
-      tile<T>(p, row, column, min(mc, bottom - row), min(nc, right - column), kc, inPlace, workspace);
+      const rows = min(mc, bottom - row), columns = min(nc, right - column);
+      if (p.taps > 0) tile<T>(p, row, column, rows, columns, kc, workspace);
+      else tileOfZeros<T>(p, row, column, rows, columns, workspace);
     }
   }
+}
+
+/** A multiple of four. The first tap speaks for all. */
+@inline
+function chooseKc<T>(p: Gemm, m: i32): i32 {
+  if (m > FEW_ROWS || p.taps == 0) return 256;
+  const tap = p.tap(0);
+  // A packed or transposed b runs along k in memory.
+  if (p.packed || tap.bColumn != sizeof<T>()) return max(128, evenStep(tap.k, MAX_KC, 4));
+  // Otherwise each row of b is a stream of its own, and unless they are close together only a few can be kept up.
+  if (abs(tap.bRow) <= 256) return 128;
+  return m <= 8 ? 8 : 32;
 }
 
 /** Cuts `length` into the fewest parts of at most `most`, about equal, and multiples of `unit`, a power of two. */
@@ -57,32 +71,26 @@ function evenStep(length: i32, most: i32, unit: i32): i32 {
   return (step + unit - 1) & -unit;
 }
 
-function tile<T>(p: Gemm, row: i32, column: i32, rows: i32, columns: i32, kc: i32, inPlace: bool, workspace: usize): void {
+function tile<T>(p: Gemm, row: i32, column: i32, rows: i32, columns: i32, kc: i32, workspace: usize): void {
   const slab = changetype<Slab>(workspace);
   slab.panels = (columns - 1) / panelWidth<T>() + 1;
   slab.resumes = false;
-  for (let i = 0; p.taps == 0 && i < rows; i++) {
-    memory.fill(workspace + SUMS, 0, slab.sumsStride);
-    finish<T>(p, row + i, column, 1, columns, workspace + SUMS, slab.sumsStride, workspace + SPARE);
-  }
   for (let t = 0; t < p.taps; t++) {
     const tap = p.tap(t);
     const step = evenStep(tap.k, kc, 4);
     for (let k = 0; k < tap.k; k += step) {
       slab.depth = min(step, tap.k - k);
-      locateB<T>(slab, p, tap, k, column, columns, inPlace, workspace + PACKED_B);
+      locateB<T>(slab, p, tap, k, column, rows, columns, workspace + PACKED_B);
       const last = t == p.taps - 1 && k + step >= tap.k;
-      // A tile of one slab needs no sums but those of the current strip.
-      const keepsSums = slab.resumes || !last;
-      for (let i = 0; i < rows; i += BAND) {
-        const band = min(BAND, rows - i);
-        const sums = workspace + SUMS + (keepsSums ? i * slab.sumsStride : 0);
-        const a = locateA<T>(slab, tap, row + i, k, band, workspace + PACKED_A);
-        for (let j = 0; j < band; j += 4) {
-          const strip = min(4, band - j);
-          const at = sums + (keepsSums ? j * slab.sumsStride : 0);
-          multiply<T>(slab, a + j * slab.aRowStride, at, strip);
-          if (last) finish<T>(p, row + i + j, column, strip, columns, at, slab.sumsStride, workspace + SPARE);
+      // In a tile of one slab, every strip can use the same sums.
+      const sumsPerRow = slab.resumes || !last ? slab.sumsStride : 0;
+      for (let band = 0; band < rows; band += BAND) {
+        const bandEnd = min(band + BAND, rows);
+        let a = locateA<T>(slab, tap, row + band, k, bandEnd - band, workspace + PACKED_A);
+        for (let i = band; i < bandEnd; i += 4, a += 4 * slab.aRowStride) {
+          const strip = min(4, rows - i), sums = workspace + SUMS + i * sumsPerRow;
+          multiply<T>(slab, a, sums, strip);
+          if (last) finish<T>(p, row + i, column, strip, columns, sums, slab.sumsStride, workspace + SPARE);
         }
       }
       slab.resumes = true;
@@ -90,13 +98,23 @@ function tile<T>(p: Gemm, row: i32, column: i32, rows: i32, columns: i32, kc: i3
   }
 }
 
+function tileOfZeros<T>(p: Gemm, row: i32, column: i32, rows: i32, columns: i32, workspace: usize): void {
+  const sumsStride = changetype<Slab>(workspace).sumsStride;
+  for (let i = 0; i < rows; i++) {
+    memory.fill(workspace + SUMS, 0, sumsStride);
+    finish<T>(p, row + i, column, 1, columns, workspace + SUMS, sumsStride, workspace + SPARE);
+  }
+}
+
 @inline
 function multiply<T>(slab: Slab, a: usize, sums: usize, rows: i32): void {
   if (rows == 4) return fourRows<T>(slab, a, sums);
+  if (slab.byColumns) return oneRowByColumns<T>(slab, a, sums);
   if (rows & 2) twoRows<T>(slab, a, sums);
   if (rows & 1) oneRow<T>(slab, a + (rows - 1) * slab.aRowStride, sums + (rows - 1) * slab.sumsStride);
 }
 
+/** Where the micro-kernels find `rows` rows of a: in place, or copied to `buffer`. */
 @inline
 function locateA<T>(slab: Slab, tap: Tap, row: i32, k: i32, rows: i32, buffer: usize): usize {
   const a = tap.a + row * tap.aRow + k * tap.aColumn;
@@ -109,18 +127,20 @@ function locateA<T>(slab: Slab, tap: Tap, row: i32, k: i32, rows: i32, buffer: u
   return buffer;
 }
 
+/** Points the slab at its part of b: in place, or packed into `buffer`. */
 @inline
-function locateB<T>(slab: Slab, p: Gemm, tap: Tap, k: i32, column: i32, columns: i32, inPlace: bool, buffer: usize): void {
-  slab.b = tap.b + k * tap.bRow + (p.packed ? column / panelWidth<T>() : column) * tap.bColumn;
+function locateB<T>(slab: Slab, p: Gemm, tap: Tap, k: i32, column: i32, rows: i32, columns: i32, buffer: usize): void {
+  const width = panelWidth<T>();
+  slab.b = tap.b + k * tap.bRow + (p.packed ? column / width : column) * tap.bColumn;
   slab.bRowStride = tap.bRow;
-  if (p.packed) {
-    slab.panelStride = tap.bColumn;
-  } else if (inPlace && tap.bColumn == sizeof<T>()) {
-    slab.panelStride = PANEL_BYTES;
-  } else {
-    packPanels<T>(buffer, slab.b, tap.bRow, tap.bColumn, slab.depth, columns);
-    slab.b = buffer;
-    slab.bRowStride = PANEL_BYTES;
-    slab.panelStride = slab.depth * PANEL_BYTES;
-  }
+  slab.bColumnStride = tap.bColumn;
+  slab.panelStride = p.packed ? tap.bColumn : width * tap.bColumn;
+  slab.byColumns = false;
+  if (p.packed || (tap.bColumn == sizeof<T>() && rows <= FEW_ROWS)) return;
+  slab.byColumns = rows == 1 && tap.bRow == sizeof<T>() && columns % width == 0;
+  if (slab.byColumns) return;
+  packPanels<T>(buffer, slab.b, tap.bRow, tap.bColumn, slab.depth, columns);
+  slab.b = buffer;
+  slab.bRowStride = PANEL_BYTES;
+  slab.panelStride = slab.depth * PANEL_BYTES;
 }

@@ -17,6 +17,7 @@ export class Slab {
   /** The first row of the first panel. */
   b: usize;
   bRowStride: isize;
+  bColumnStride: isize;
   panelStride: isize;
   panels: i32;
   /** The length along k: at least 1. */
@@ -27,6 +28,8 @@ export class Slab {
   sumsStride: isize;
   /** Whether the sums go on from an earlier slab, rather than start at zero. */
   resumes: bool;
+  /** Whether b has contiguous columns instead of contiguous rows, which only `oneRowByColumns` can read. */
+  byColumns: bool;
 }
 
 /** Four rows by one panel at a time. */

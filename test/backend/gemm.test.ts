@@ -27,13 +27,13 @@ describe.each(["float32", "float64"])("%s", (dtype) => {
 
   // biome-ignore format: a table
   it.each([
-    ["several tiles of rows", 1031, [3, 2], 197, "dense", "dense", "dense"],
-    ["several tiles of columns", 11, [9], 1100, "narrowed", "dense", "narrowed"],
-    ["several slabs and taps", 23, [700, 0, 1, 513], 19, "dense", "narrowed", "transposed"],
+    ["several tiles of rows", 1031, [3, 2], 250, "dense", "dense", "dense"],
+    ["several tiles of columns", 35, [9], 1100, "narrowed", "dense", "narrowed"],
+    ["several slabs and taps", 23, [1100, 0, 1, 513], 19, "dense", "narrowed", "transposed"],
     ["copied bands of a", 37, [1100], 21, "transposed", "transposed", "stepped"],
     ["b read in place", 3, [37, 20], 4200, "reversed", "upsideDown", "dense"],
     ["taps without unit stride", 7, [300], 45, "sameColumns", "stepped", "reversed"],
-    ["one row by a transposed b", 1, [1031], 70, "dense", "transposed", "dense"],
+    ["one row by a transposed b", 1, [1031], 134, "dense", "transposed", "dense"],
     ["no k", 5, [0, 0], 300, "dense", "dense", "narrowed"],
   ])("is exact over %s", async (_, m, ks, n, aIs, bIs, outIs) => {
     const a = ks.map((k) => integers([m, k], aIs));
@@ -67,7 +67,7 @@ describe.each(["float32", "float64"])("%s", (dtype) => {
   });
 
   it.each(["dense", "transposed"])("gives a %s matrix times a vector the bits of a wider product", async (aIs) => {
-    const [m, k, n] = [70, 333, 9];
+    const [m, k, n] = [72, 333, 9];
     const [a, b, residual] = [make.view([m, k], aIs), make.view([k, n]), make.view([m, n])];
     const whole = await runOp(wasm, product(make.output([m, n]), [a], [b], { residual }));
     const column = product(make.output([m, 1]), [a], [narrow(b, 1, 4, 1)], { residual: narrow(residual, 1, 4, 1) });
