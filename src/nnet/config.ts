@@ -2,7 +2,9 @@
 
 import { ArgumentError, FormatError } from "../base/errors.js";
 import { Random } from "../base/random.js";
+import { rejectOtherKinds } from "../io/identify.js";
 import { KaldiReader } from "../io/reader.js";
+import { type FileContents, unwrap } from "../io/source.js";
 import { quote, textLines } from "../io/text.js";
 import type { Component } from "./components/component.js";
 import { ComponentConfig, type ParameterSource } from "./components/component-config.js";
@@ -19,7 +21,7 @@ export interface ConfigOptions {
   /** A network to add to. Its nodes and components are replaced by any of the same name, and otherwise shared. */
   readonly base?: Network;
   /** Gives the bytes of a file that the config names, as in `matrix=lda.mat`. */
-  readonly readFile?: (path: string) => Uint8Array;
+  readonly readFile?: (path: string) => FileContents;
 }
 
 interface ComponentLine {
@@ -30,9 +32,9 @@ interface ComponentLine {
 }
 
 /** Builds the network that a config describes, with newly initialised parameters. */
-export function parseConfig(config: string | Uint8Array, { seed = 0, base, readFile }: ConfigOptions = {}): Network {
+export function parseConfig(config: FileContents, { seed = 0, base, readFile }: ConfigOptions = {}): Network {
   const random = new Random(seed);
-  const declared = declarations(config);
+  const declared = declarations(unwrap(config));
   checkTypesKnown(Array.from(declared.components.values(), ({ type }) => type));
   const kept = [...(base?.nodes ?? [])].filter(([name]) => !declared.nodes.has(name));
   const nodes = new Map([...kept, ...declared.nodes]);
@@ -55,7 +57,8 @@ export function parseConfig(config: string | Uint8Array, { seed = 0, base, readF
   return build({ ...files, allocated: 0, random });
 }
 
-function declarations(config: string | Uint8Array) {
+function declarations(config: Uint8Array) {
+  rejectOtherKinds(config, "a network config", ["config", "empty"]);
   const nodes = new Map<string, NetworkNode>();
   const components = new Map<string, ComponentLine>();
   for (const { line, text } of textLines(config, { comments: true })) {
@@ -69,15 +72,16 @@ function declarations(config: string | Uint8Array) {
   return { nodes, components };
 }
 
-/** Reads the files that a config names, each only once, since a path may be a pipe. */
+/** Reads the files that a config names, each only once. */
 function parameterFiles(readFile: ConfigOptions["readFile"]): Pick<ParameterSource, "readMatrix" | "readVector"> {
   const contents = new Map<string, Uint8Array>();
   const read = <T>(path: string, parse: (reader: KaldiReader) => T): T => {
     if (!readFile)
       throw new ArgumentError(`The config names the file ${quote(path)}, so the readFile option is needed`);
-    const bytes = contents.get(path) ?? readFile(path);
-    contents.set(path, bytes);
     try {
+      const bytes = contents.get(path) ?? unwrap(readFile(path));
+      contents.set(path, bytes);
+      rejectOtherKinds(bytes, "a matrix or a vector", ["array"]);
       return parse(KaldiReader.open(bytes));
     } catch (error) {
       if (!(error instanceof FormatError)) throw error;

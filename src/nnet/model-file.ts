@@ -4,7 +4,9 @@
  */
 
 import { UnsupportedError } from "../base/errors.js";
+import { rejectOtherKinds } from "../io/identify.js";
 import { KaldiReader } from "../io/reader.js";
+import { type FileContents, toBytes, unwrap } from "../io/source.js";
 import { KaldiWriter } from "../io/writer.js";
 import type { Component } from "./components/component.js";
 import { checkTypesKnown, readComponent, writeComponent } from "./components/registry.js";
@@ -32,7 +34,7 @@ export interface ModelFile {
 }
 
 export interface ReadModelOptions {
-  /** Lets the weights of a binary model live in `bytes`, which are overwritten and must not be used again. */
+  /** Lets the weights of a binary model live in the given bytes, which are overwritten and must not be used again. */
   readonly consume?: boolean;
 }
 
@@ -41,9 +43,13 @@ export interface WriteModelOptions {
   readonly binary?: boolean;
 }
 
-/** Reads a raw or an acoustic model, in text or binary. */
-export function readModelFile(bytes: Uint8Array, { consume = false }: ReadModelOptions = {}): ModelFile {
-  const reader = KaldiReader.open(bytes, { consume });
+/** Reads a raw or an acoustic model, in text or binary, and gzipped or not. */
+export function readModelFile(contents: FileContents, { consume = false }: ReadModelOptions = {}): ModelFile {
+  const given = toBytes(contents);
+  const bytes = unwrap(given);
+  rejectOtherKinds(bytes, "an nnet3 model", ["nnet3", "transitions"]);
+  // What had to be inflated is ours to overwrite.
+  const reader = KaldiReader.open(bytes, { consume: consume || bytes.buffer !== given.buffer });
   if (reader.peekToken() !== "<TransitionModel>") return { network: readNetwork(reader) };
   const transitionModel = readTransitionModel(reader);
   const network = readNetwork(reader);

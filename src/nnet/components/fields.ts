@@ -32,6 +32,11 @@ interface Traits<T> {
   readonly obsolete?: true;
 }
 
+/** From "rankIn" to "rank-in". */
+export function settingName(field: string): string {
+  return field.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
+}
+
 /** `Preset` says whether a new component gets the value without help from `init`. */
 export class Field<T, Preset extends boolean = false> {
   constructor(
@@ -79,7 +84,7 @@ export class Field<T, Preset extends boolean = false> {
 
   /** The value of the preset field `name` in a new component. */
   configure(config: ComponentConfig, name: string): T | undefined {
-    const key = name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
+    const key = settingName(name);
     const given = this.traits.setting && (config.has(key) || !("default" in this.traits));
     return given ? this.codec.parse?.(config, key) : this.traits.default;
   }

@@ -49,10 +49,16 @@ export function countBlocks(dim: number, blockDim: number): number {
   return dim / blockDim;
 }
 
+interface Entry {
+  readonly key: string;
+  readonly token: string;
+  readonly field: Field<unknown, boolean>;
+}
+
 export class ComponentType<S extends Schema = Schema> {
   readonly type: string;
   readonly #declaration: Declaration<S>;
-  readonly #fields: readonly { key: string; token: string; field: Field<unknown, boolean> }[];
+  readonly #fields: readonly Entry[];
   readonly #values = new WeakMap<Component, Values<S>>();
 
   constructor(declaration: Declaration<S>) {
@@ -98,11 +104,16 @@ export class ComponentType<S extends Schema = Schema> {
     return this.create(name, values as Values<S>);
   }
 
+  /** The fields that a file gets, in order. */
+  writtenFields(values: Values<S>): Entry[] {
+    return this.#fields.filter(
+      ({ key, field: { traits } }) => !traits.obsolete && !(traits.sparse && values[key] === traits.default),
+    );
+  }
+
   write(writer: KaldiWriter, values: Values<S>): void {
     writer.writeToken(`<${this.type}>`);
-    for (const { key, token, field } of this.#fields) {
-      const { obsolete, sparse } = field.traits;
-      if (obsolete || (sparse && values[key] === field.traits.default)) continue;
+    for (const { key, token, field } of this.writtenFields(values)) {
       writer.writeToken(token);
       field.codec.write(writer, values[key]);
     }

@@ -1,0 +1,71 @@
+/** A network in words, one line for each node and component, laid out as Kaldi's nnet3-info does. */
+
+import { formatFloat32 } from "../io/decimal.js";
+import type { Component, Parameter } from "./components/component.js";
+import { settingName } from "./components/fields.js";
+import { COMPONENT_TYPES } from "./components/registry.js";
+import { descriptorDim, nodeDim } from "./dimensions.js";
+import type { Network, NetworkNode } from "./network.js";
+import { formatNode } from "./node-lines.js";
+
+/** Longer lists are given by their length. */
+const MAX_LISTED = 32;
+
+const numbersOf = (parameter: Parameter) => (parameter instanceof Float32Array ? parameter : parameter.data);
+
+/** How many numbers training updates. */
+export function countParameters(network: Network): number {
+  const parameters = [...network.components.values()].flatMap((it) => Object.values(it.parameters ?? {}));
+  return parameters.reduce((count, parameter) => count + numbersOf(parameter).length, 0);
+}
+
+export function summarizeNetwork(network: Network): string[] {
+  return [
+    ...Array.from(network.nodes.values(), (node) => summarizeNode(network, node)),
+    ...Array.from(network.components, ([name, it]) => `component name=${name} type=${summarizeComponent(it)}`),
+  ];
+}
+
+function summarizeNode(network: Network, node: NetworkNode): string {
+  const line = formatNode(node);
+  const dim = nodeDim(network, node.name);
+  if (node.kind === "component") return `${line} input-dim=${descriptorDim(network, node.input)} output-dim=${dim}`;
+  return node.kind === "output" ? line.replace(/ objective=\w+$/, ` dim=${dim}$&`) : line;
+}
+
+function summarizeComponent(component: Component): string {
+  const facts = new Map([
+    ["input-dim", `${component.inputDim}`],
+    ["output-dim", `${component.outputDim}`],
+  ]);
+  const type = COMPONENT_TYPES.get(component.type);
+  const values = type?.valuesOf(component);
+  for (const { key } of (values && type?.writtenFields(values)) ?? []) {
+    const [name, value] = [settingName(key), values?.[key]];
+    const numbers = value instanceof Object && "data" in value ? value.data : value;
+    if (numbers instanceof Float32Array) {
+      if (numbers.length > 0) facts.set(`${name}-rms`, `${Number(rootMeanSquare(numbers).toPrecision(4))}`);
+    } else {
+      const text = formatValue(value);
+      if (text) facts.set(name, text);
+    }
+  }
+  return [component.type, ...Array.from(facts, ([name, text]) => `${name}=${text}`)].join(", ");
+}
+
+/** Empty for what has no short form. */
+function formatValue(value: unknown): string {
+  if (typeof value === "boolean" || Number.isInteger(value)) return `${value}`;
+  if (typeof value === "number") return formatFloat32(value);
+  if (Array.isArray(value) || value instanceof Int32Array) {
+    if (value.length > MAX_LISTED) return `(${value.length} values)`;
+    return Array.from(value, formatValue).join(Array.isArray(value[0]) ? ";" : ",");
+  }
+  return value instanceof Object && "inputDim" in value ? `{${summarizeComponent(value as Component)}}` : "";
+}
+
+function rootMeanSquare(numbers: Float32Array): number {
+  let squares = 0;
+  for (let i = 0; i < numbers.length; i++) squares += numbers[i] ** 2;
+  return Math.sqrt(squares / numbers.length);
+}
