@@ -62,41 +62,53 @@ export function forEachOperand(command: Command, visit: (operand: Submatrix, acc
 
 type Replace = (operand: Submatrix) => Submatrix;
 
-function mapLocations(locations: RowLocations, replace: Replace): RowLocations {
-  return { ...locations, submatrices: locations.submatrices.map((operand) => replace(operand)) };
+function mapLocations({ submatrices, which, rows }: RowLocations, replace: Replace): RowLocations {
+  return { submatrices: submatrices.map((operand) => replace(operand)), which, rows };
 }
 
-/** The same command on other submatrices. Its index tables are kept. */
+/**
+ * The same command on other submatrices. Its index tables are kept. The commonest kinds are spelt out,
+ * since spreading objects of so many shapes is slow.
+ */
 export function mapOperands(command: Command, replace: Replace): Command {
-  switch (command.kind) {
+  const { kind } = command;
+  switch (kind) {
     case "setConstant":
     case "acceptInput":
       return { ...command, target: replace(command.target) };
     case "provideOutput":
       return { ...command, source: replace(command.source) };
-    case "propagate":
-      return { ...command, input: command.input && replace(command.input), output: replace(command.output) };
+    case "propagate": {
+      const { component, rows, input, output, memo } = command;
+      return { kind, component, rows, input: input && replace(input), output: replace(output), memo };
+    }
     case "backprop":
-    case "backpropNoModelUpdate":
+    case "backpropNoModelUpdate": {
+      const { component, rows, input, output, outputDeriv, inputDeriv, memo } = command;
       return {
-        ...command,
-        input: command.input && replace(command.input),
-        output: command.output && replace(command.output),
-        outputDeriv: replace(command.outputDeriv),
-        inputDeriv: command.inputDeriv && replace(command.inputDeriv),
+        kind,
+        component,
+        rows,
+        input: input && replace(input),
+        output: output && replace(output),
+        outputDeriv: replace(outputDeriv),
+        inputDeriv: inputDeriv && replace(inputDeriv),
+        memo,
       };
+    }
     case "matrixCopy":
     case "matrixAdd":
+      return { kind, target: replace(command.target), source: replace(command.source), alpha: command.alpha };
     case "copyRows":
     case "addRows":
     case "addRowRanges":
-      return { ...command, source: replace(command.source), target: replace(command.target) };
+      return { ...command, target: replace(command.target), source: replace(command.source) };
     case "copyRowsMulti":
     case "addRowsMulti":
-      return { ...command, sources: mapLocations(command.sources, replace), target: replace(command.target) };
+      return { ...command, target: replace(command.target), sources: mapLocations(command.sources, replace) };
     case "copyToRowsMulti":
     case "addToRowsMulti":
-      return { ...command, source: replace(command.source), targets: mapLocations(command.targets, replace) };
+      return { ...command, targets: mapLocations(command.targets, replace), source: replace(command.source) };
     default:
       return command;
   }
@@ -110,16 +122,23 @@ export function inPlaceOperands(command: Command, mode: Mode): { source: Submatr
       return command;
     case "propagate": {
       const { component, input: source, output: target } = command;
-      return source && traitsOf(component, mode).propagateInPlace ? { source, target } : undefined;
+      return source?.cols === target.cols && traitsOf(component, mode).propagateInPlace
+        ? { source, target }
+        : undefined;
     }
     case "backprop":
     case "backpropNoModelUpdate": {
       const { component, outputDeriv: source, inputDeriv: target } = command;
-      return target && traitsOf(component, mode).backpropInPlace ? { source, target } : undefined;
+      return target?.cols === source.cols && traitsOf(component, mode).backpropInPlace ? { source, target } : undefined;
     }
     default:
       return undefined;
   }
+}
+
+/** The same rectangle of another matrix. */
+export function inMatrix({ rowOffset, rows, colOffset, cols }: Submatrix, matrix: number): Submatrix {
+  return { matrix, rowOffset, rows, colOffset, cols };
 }
 
 /** Whether the command hands data to the caller or takes it. */

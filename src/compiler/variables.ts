@@ -12,20 +12,23 @@ const MAX_VARIABLES = 2 ** 22;
 
 /** The ascending offsets at which a matrix is cut, from 0 to its size. */
 interface Grid {
-  readonly rows: readonly number[];
-  readonly cols: readonly number[];
+  readonly rows: number[];
+  readonly cols: number[];
 }
 
-/** How many of the ascending `values` are at most `limit`. */
-export function countUpTo(values: readonly number[], limit: number): number {
-  let low = 0;
-  let high = values.length;
+/** How many of the ascending `values` are at most `limit`, given that it is from `low` to `high`. */
+export function countUpTo(values: ArrayLike<number>, limit: number, low = 0, high = values.length): number {
   while (low < high) {
     const middle = (low + high) >>> 1;
     if (values[middle] <= limit) low = middle + 1;
     else high = middle;
   }
   return low;
+}
+
+function sortedSet(offsets: number[]): number[] {
+  if (offsets.length === 2) return offsets;
+  return offsets.sort((a, b) => a - b).filter((offset, i) => i === 0 || offset > offsets[i - 1]);
 }
 
 /** The grid of each matrix that is cut at all. Matrices that swap contents get the same one. */
@@ -37,28 +40,24 @@ function cutMatrices({ matrices, commands }: Computation): (Grid | undefined)[] 
     if (last !== matrix) partners.set(matrix, last);
     return last;
   };
-  for (const command of commands) {
-    if (command.kind !== "swap") continue;
+  commands.forEach((command) => {
+    if (command.kind !== "swap") return;
     const [a, b] = [representative(command.matrix), representative(command.other)];
     if (a !== b) partners.set(a, b);
-  }
+  });
 
-  const edges = new Map<number, { rows: Set<number>; cols: Set<number> }>();
+  const grids = new Array<Grid | undefined>(matrices.length).fill(undefined);
   const cut = ({ matrix, rowOffset, rows, colOffset, cols }: Submatrix) => {
     const whole = matrices[matrix];
     if (rows === whole.rows && cols === whole.cols) return;
-    const key = representative(matrix);
-    const found = edges.get(key) ?? { rows: new Set([0, whole.rows]), cols: new Set([0, whole.cols]) };
-    edges.set(key, found);
-    found.rows.add(rowOffset).add(rowOffset + rows);
-    found.cols.add(colOffset).add(colOffset + cols);
+    const key = partners.size > 0 ? representative(matrix) : matrix;
+    grids[key] ??= { rows: [0, whole.rows], cols: [0, whole.cols] };
+    if (rows < whole.rows) grids[key].rows.push(rowOffset, rowOffset + rows);
+    if (cols < whole.cols) grids[key].cols.push(colOffset, colOffset + cols);
   };
-  for (const command of commands) forEachOperand(command, cut);
-
-  const ascending = (offsets: Set<number>) => [...offsets].sort((a, b) => a - b);
-  const grids = new Array<Grid | undefined>(matrices.length).fill(undefined);
-  edges.forEach(({ rows, cols }, matrix) => {
-    grids[matrix] = { rows: ascending(rows), cols: ascending(cols) };
+  for (let c = 0; c < commands.length; c++) forEachOperand(commands[c], cut);
+  grids.forEach((grid, matrix) => {
+    if (grid) grids[matrix] = { rows: sortedSet(grid.rows), cols: sortedSet(grid.cols) };
   });
   for (const matrix of partners.keys()) grids[matrix] = grids[representative(matrix)];
   return grids;
@@ -77,7 +76,8 @@ export class Variables {
     this.#computation = computation;
     this.#grids = cutMatrices(computation);
     let count = 0;
-    for (const grid of this.#grids) {
+    for (let matrix = 0; matrix < this.#grids.length; matrix++) {
+      const grid = this.#grids[matrix];
       count += grid ? (grid.rows.length - 1) * (grid.cols.length - 1) : 1;
       this.#starts.push(count);
     }
@@ -89,7 +89,6 @@ export class Variables {
 
   /** The variables that overlap `submatrix`, in ascending order. */
   of({ matrix, rowOffset, rows, colOffset, cols }: Submatrix): number[] {
-    if (rows === 0 || cols === 0) return [];
     const first = this.#starts[matrix];
     const grid = this.#grids[matrix];
     if (!grid) return [first];

@@ -1,4 +1,4 @@
-import { mapOperands } from "../accesses.js";
+import { inMatrix, mapOperands } from "../accesses.js";
 import type { Command, Computation, Matrix, Submatrix } from "../computation.js";
 
 /** Drops plain no-ops and the matrices that no command names, and numbers the rest in order of appearance. */
@@ -9,7 +9,7 @@ export function renumber(computation: Computation): Computation {
     if (numbers[matrix] < 0) numbers[matrix] = matrices.push(computation.matrices[matrix]) - 1;
     return numbers[matrix];
   };
-  const renumberOperand = (operand: Submatrix) => ({ ...operand, matrix: numberOf(operand.matrix) });
+  const renumberOperand = (operand: Submatrix) => inMatrix(operand, numberOf(operand.matrix));
   const commands = computation.commands
     .filter((command) => command.kind !== "noOperation")
     .map((command): Command => {

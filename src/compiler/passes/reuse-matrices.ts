@@ -4,7 +4,7 @@
  * raise the peak. The frames then share a few matrices, which stay in the processor's cache.
  */
 
-import { mapOperands } from "../accesses.js";
+import { inMatrix, mapOperands } from "../accesses.js";
 import { ComputationAnalysis } from "../analysis.js";
 import type { Command, Computation, Matrix, Submatrix } from "../computation.js";
 
@@ -53,7 +53,7 @@ export function reuseMatrices(computation: Computation): Computation {
   });
 
   if (dropped.size === 0) return computation;
-  const rehouse = (operand: Submatrix) => ({ ...operand, matrix: hosts[operand.matrix] });
+  const rehouse = (operand: Submatrix) => inMatrix(operand, hosts[operand.matrix]);
   const renamed = commands
     .filter((_, c) => !dropped.has(c))
     .map(

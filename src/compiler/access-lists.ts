@@ -1,0 +1,109 @@
+import type { Access } from "../ops/table.js";
+import { countUpTo } from "./variables.js";
+
+/** One command's use of a variable or a matrix. An "update" both reads and writes, or writes only a part. */
+export interface CommandAccess {
+  readonly command: number;
+  readonly access: Access;
+}
+
+/** The log sorted by subject: entries starts[s] up to starts[s + 1] are subject s's, in order of command. */
+interface SortedLog {
+  readonly starts: Int32Array;
+  readonly commands: Int32Array;
+  readonly accesses: Access[];
+  /** For each entry, the first command from it on that writes the subject. */
+  readonly nextWrites: Int32Array;
+}
+
+/**
+ * For each of many subjects, which are variables or matrices, the commands that access it. All are kept in one
+ * flat log, which is sorted only if someone asks for more than the first and the last.
+ */
+export class AccessLists {
+  /** By subject. The number of commands stands for "none" in these two, */
+  readonly first: Int32Array;
+  readonly firstNontrivial: Int32Array;
+  /** and −1 in these. */
+  readonly last: Int32Array;
+  readonly lastWrite: Int32Array;
+  readonly #end: number;
+  readonly #subjects: number[] = [];
+  readonly #commands: number[] = [];
+  readonly #accesses: Access[] = [];
+  readonly #newestEntries: Int32Array;
+  #sorted?: SortedLog;
+
+  constructor(subjects: number, commands: number) {
+    this.#end = commands;
+    this.first = new Int32Array(subjects).fill(commands);
+    this.firstNontrivial = this.first.slice();
+    this.last = new Int32Array(subjects).fill(-1);
+    this.lastWrite = this.last.slice();
+    this.#newestEntries = new Int32Array(subjects);
+  }
+
+  /** Commands must come in order, and before any question. Different accesses by one command make an update. */
+  record(subject: number, command: number, access: Access, zeroing: boolean): void {
+    if (access !== "read") this.lastWrite[subject] = command;
+    const previous = this.last[subject];
+    if (previous === command) {
+      const entry = this.#newestEntries[subject];
+      if (this.#accesses[entry] !== access) this.#accesses[entry] = "update";
+      return;
+    }
+    if (previous < 0) this.first[subject] = command;
+    if (!zeroing && command < this.firstNontrivial[subject]) this.firstNontrivial[subject] = command;
+    this.last[subject] = command;
+    this.#newestEntries[subject] = this.#subjects.push(subject) - 1;
+    this.#commands.push(command);
+    this.#accesses.push(access);
+  }
+
+  accessAfter(subject: number, command: number): Access | undefined {
+    return command < this.last[subject] ? this.#log.accesses[this.#entryAfter(subject, command)] : undefined;
+  }
+
+  writeAfter(subject: number, command: number): number {
+    return command < this.lastWrite[subject] ? this.#log.nextWrites[this.#entryAfter(subject, command)] : this.#end;
+  }
+
+  list(subject: number): CommandAccess[] {
+    const { starts, commands, accesses } = this.#log;
+    const start = starts[subject];
+    return Array.from(commands.subarray(start, starts[subject + 1]), (command, i) => ({
+      command,
+      access: accesses[start + i],
+    }));
+  }
+
+  #entryAfter(subject: number, command: number): number {
+    const { starts, commands } = this.#log;
+    return countUpTo(commands, command, starts[subject], starts[subject + 1]);
+  }
+
+  get #log(): SortedLog {
+    this.#sorted ??= this.#sort();
+    return this.#sorted;
+  }
+
+  /** A counting sort, filled from the back: each subject's end counts down to its start. */
+  #sort(): SortedLog {
+    const subjects = this.#subjects;
+    const starts = new Int32Array(this.first.length + 1);
+    for (let i = 0; i < subjects.length; i++) starts[subjects[i]]++;
+    for (let s = 1; s < starts.length; s++) starts[s] += starts[s - 1];
+    const commands = new Int32Array(subjects.length);
+    const nextWrites = new Int32Array(subjects.length);
+    const accesses = this.#accesses.slice();
+    const nextWrite = new Int32Array(this.first.length).fill(this.#end);
+    for (let i = subjects.length - 1; i >= 0; i--) {
+      const entry = --starts[subjects[i]];
+      commands[entry] = this.#commands[i];
+      accesses[entry] = this.#accesses[i];
+      if (accesses[entry] !== "read") nextWrite[subjects[i]] = commands[entry];
+      nextWrites[entry] = nextWrite[subjects[i]];
+    }
+    return { starts, commands, accesses, nextWrites };
+  }
+}
