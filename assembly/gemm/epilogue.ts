@@ -10,7 +10,7 @@ import { Gemm } from "./parameters";
  * Operands without unit stride pass through `spare`, which has room for twice the sums.
  */
 export function finish<T>(
-  p: Gemm, row: i32, column: i32, rows: i32, columns: i32, sums: usize, sumsStride: isize, spare: usize,
+  p: Gemm<T>, row: i32, column: i32, rows: i32, columns: i32, sums: usize, sumsStride: isize, spare: usize,
 ): void {
   const size = <isize>sizeof<T>();
   const out = p.out + row * p.outRow + column * p.outColumn;
@@ -41,10 +41,10 @@ export function finish<T>(
 
 /** The panels that hold bytes `start` to `end` of a row, whose byte 0 matches byte `first` of the vectors. */
 function finishRow<T>(
-  p: Gemm, to: usize, sums: usize, old: usize, residual: usize, first: isize, start: isize, end: isize,
+  p: Gemm<T>, to: usize, sums: usize, old: usize, residual: usize, first: isize, start: isize, end: isize,
 ): void {
-  const alpha = v128.splat<T>(<T>p.alpha), beta = v128.splat<T>(<T>p.beta);
-  const residualScale = v128.splat<T>(<T>p.residualScale), zero = i32x4.splat(0);
+  const alpha = v128.splat<T>(p.alpha), beta = v128.splat<T>(p.beta);
+  const residualScale = v128.splat<T>(p.residualScale), zero = i32x4.splat(0);
   const accumulates = p.beta != 0;
   for (let at = start; at < end; at += PANEL_BYTES) {
     let x = v128.mul<T>(v128.load(sums + at), alpha), y = v128.mul<T>(v128.load(sums + at, 16), alpha);

@@ -32,7 +32,7 @@ const PACKED_A: usize = PACKED_B + SLAB_BYTES;
 const SPARE: usize = PACKED_A + BAND * MAX_KC * sizeof<f64>();
 
 export function gemm<T>(parameters: usize, start: i32, end: i32, workspace: usize): void {
-  const p = changetype<Gemm>(parameters);
+  const p = changetype<Gemm<T>>(parameters);
   const top = start * p.itemRows, bottom = p.itemRows ? min(p.m, end * p.itemRows) : p.m;
   const left = start * p.itemColumns, right = p.itemRows ? p.n : min(p.n, end * p.itemColumns);
   const m = bottom - top;
@@ -54,7 +54,7 @@ export function gemm<T>(parameters: usize, start: i32, end: i32, workspace: usiz
 
 /** A multiple of four. The first tap speaks for all. */
 @inline
-function chooseKc<T>(p: Gemm, m: i32): i32 {
+function chooseKc<T>(p: Gemm<T>, m: i32): i32 {
   if (m > FEW_ROWS || p.taps == 0) return 256;
   const tap = p.tap(0);
   // A packed or transposed b runs along k in memory.
@@ -71,7 +71,7 @@ function evenStep(length: i32, most: i32, unit: i32): i32 {
   return (step + unit - 1) & -unit;
 }
 
-function tile<T>(p: Gemm, row: i32, column: i32, rows: i32, columns: i32, kc: i32, workspace: usize): void {
+function tile<T>(p: Gemm<T>, row: i32, column: i32, rows: i32, columns: i32, kc: i32, workspace: usize): void {
   const slab = changetype<Slab>(workspace);
   slab.panels = (columns - 1) / panelWidth<T>() + 1;
   slab.resumes = false;
@@ -98,7 +98,7 @@ function tile<T>(p: Gemm, row: i32, column: i32, rows: i32, columns: i32, kc: i3
   }
 }
 
-function tileOfZeros<T>(p: Gemm, row: i32, column: i32, rows: i32, columns: i32, workspace: usize): void {
+function tileOfZeros<T>(p: Gemm<T>, row: i32, column: i32, rows: i32, columns: i32, workspace: usize): void {
   const sumsStride = changetype<Slab>(workspace).sumsStride;
   for (let i = 0; i < rows; i++) {
     memory.fill(workspace + SUMS, 0, sumsStride);
@@ -129,7 +129,7 @@ function locateA<T>(slab: Slab, tap: Tap, row: i32, k: i32, rows: i32, buffer: u
 
 /** Points the slab at its part of b: in place, or packed into `buffer`. */
 @inline
-function locateB<T>(slab: Slab, p: Gemm, tap: Tap, k: i32, column: i32, rows: i32, columns: i32, buffer: usize): void {
+function locateB<T>(slab: Slab, p: Gemm<T>, tap: Tap, k: i32, column: i32, rows: i32, columns: i32, buffer: usize): void {
   const width = panelWidth<T>();
   slab.b = tap.b + k * tap.bRow + (p.packed ? column / width : column) * tap.bColumn;
   slab.bRowStride = tap.bRow;

@@ -1,9 +1,9 @@
 /** A gemm command, as src/backend/wasm/encoders/gemm.ts writes it. Absent operands have address 0. */
 @unmanaged
-export class Gemm {
-  alpha: f64;
-  beta: f64;
-  residualScale: f64;
+export class Gemm<T> {
+  alpha: T;
+  beta: T;
+  residualScale: T;
   m: i32;
   n: i32;
   /** An item is this many whole rows, or else, if it is 0, `itemColumns` whole columns. */
@@ -24,7 +24,7 @@ export class Gemm {
   taps: i32;
 
   @inline tap(index: i32): Tap {
-    return changetype<Tap>(changetype<usize>(this) + offsetof<Gemm>() + index * offsetof<Tap>());
+    return changetype<Tap>(changetype<usize>(this) + offsetof<Gemm<T>>() + index * offsetof<Tap>());
   }
 }
 

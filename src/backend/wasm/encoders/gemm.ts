@@ -37,8 +37,9 @@ export function encodeGemm(given: GemmOp, commands: CommandWriter): void {
   const items = Math.ceil(itemRows > 0 ? m / itemRows : n / itemColumns);
   const cost = Math.max(m, MEMORY_BOUND_ROWS) * n * (MADD_COST * k + 1);
   commands.begin(out.dtype === "float64" ? Kernel.Gemm64 : Kernel.Gemm32, items, cost / items);
-  commands.f64(op.alpha).f64(op.beta);
-  commands.f64(op.residualScale ?? 1);
+  const { residualScale = 1 } = op;
+  if (out.dtype === "float64") commands.f64(op.alpha).f64(op.beta).f64(residualScale);
+  else commands.f32(op.alpha).f32(op.beta).f32(residualScale);
   commands.int(m).int(n).int(itemRows).int(itemColumns);
   writeMatrix(out, commands);
   writeMatrix(op.residual, commands);
