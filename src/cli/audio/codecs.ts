@@ -21,7 +21,7 @@ export const numberCodec: Codec<number> = {
   },
   write(writer, value) {
     writer.writeHeader();
-    writer.writeDouble(value);
+    writer.writeFloat(value);
     writer.breakLine();
   },
 };

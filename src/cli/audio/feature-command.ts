@@ -13,7 +13,7 @@ import { ENGINE_FLAGS, startEngine } from "../engine.js";
 import { choiceFlag, type FlagValues, stringFlag } from "../flags.js";
 import { type Session, Skip } from "../session.js";
 import { htkCodec, numberCodec } from "./codecs.js";
-import { type FlagHelp, optionFlags } from "./flags.js";
+import { type FlagHelp, optionFlags, optionsIn } from "./flags.js";
 import { durationOf, extract, readRecordings } from "./recordings.js";
 
 export interface FeatureKind<Options> {
@@ -46,12 +46,13 @@ export function featureCommand<Options extends CommonFeatureOptions>(kind: Featu
     examples: ["speech.wav ark,t:-", `--config=conf/${kind.name}.conf scp:wav.scp ark,scp:feats.ark,feats.scp`],
 
     async run({ audio, featsWspecifier }, flags, session) {
-      const given = Object.entries<unknown>(flags).filter(([name]) => Object.hasOwn(kind.rules, name));
-      const options = Object.fromEntries(given) as Required<CommonFeatureOptions> & Options;
+      const options = optionsIn(kind.rules, flags);
+      // Every flag has a default.
+      const { vtlnWarp, useEnergy, frameShift } = options as Required<CommonFeatureOptions>;
       const engine = await startEngine(flags, session);
-      let current = { warp: options.vtlnWarp, extractor: kind.create(engine, options) };
+      let current = { warp: vtlnWarp, extractor: kind.create(engine, options) };
 
-      const warpOf = await openWarps(flags, options.vtlnWarp, session);
+      const warpOf = await openWarps(flags, vtlnWarp, session);
       const durations = flags.writeUtt2dur && (await openTableWriter(flags.writeUtt2dur, numberCodec, session.access));
       if (durations) session.defer(durations.abort);
 
@@ -67,7 +68,7 @@ export function featureCommand<Options extends CommonFeatureOptions>(kind: Featu
         return features;
       });
       const isHtk = flags.outputFormat === "htk";
-      const codec = isHtk ? htkCodec(kind.htkKind, options.useEnergy, options.frameShift) : codecs.matrix;
+      const codec = isHtk ? htkCodec(kind.htkKind, useEnergy, frameShift) : codecs.matrix;
       await writeTable(featsWspecifier, entries, codec, session.access);
       if (durations) await durations.close();
     },

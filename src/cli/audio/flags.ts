@@ -45,3 +45,8 @@ export function optionFlags<Options>(
   });
   return Object.fromEntries(entries);
 }
+
+/** The values of those flags that `optionFlags` made. */
+export function optionsIn<Options>(rules: OptionRules<Options>, flags: object): Options {
+  return Object.fromEntries(Object.entries(flags).filter(([name]) => Object.hasOwn(rules, name))) as Options;
+}
