@@ -35,7 +35,7 @@ export function compileRequest(network: Network, request: ComputationRequest): C
   for (const step of steps) writer.forward(step);
   if (steps.some(({ port }) => port?.derivative)) {
     writer.startBackward(steps.filter(isOutput));
-    for (const step of steps.toReversed()) writer.backward(step, isUpdated(step.vertex.component));
+    for (const step of steps.toReversed()) writer.backward(step, isUpdated(step.component));
   }
   for (const step of steps) if (isInput(step)) writer.provideDerivative(step);
   return writer.finish();
@@ -59,7 +59,7 @@ function stepsWithDerivatives(steps: readonly Step[], isUpdated: (component?: Co
   if (result.size === 0) return result;
   const wanting = new Set<Step>();
   for (const step of steps) {
-    const wants = isInput(step) ? step.port?.derivative : isUpdated(step.vertex.component);
+    const wants = isInput(step) ? step.port?.derivative : isUpdated(step.component);
     if (wants || sourceSteps(step).some((source) => wanting.has(source))) wanting.add(step);
   }
   for (const step of steps.toReversed()) {
@@ -90,8 +90,8 @@ class CommandWriter {
   }
 
   forward(step: Step): void {
-    const { vertex, indexes, assembly, links } = step;
-    const { name, dim, component } = vertex;
+    const { vertex, indexes, component, assembly, links } = step;
+    const { name, dim } = vertex;
     const input = component && assembly && this.#matrix(`${name}_input`, false, assembly.indexes, assembly.dim);
     const value = this.#matrix(name, false, indexes, dim);
     const deriv = this.#differentiated.has(step) ? this.#matrix(name, true, indexes, dim) : undefined;
@@ -114,8 +114,7 @@ class CommandWriter {
   }
 
   backward(step: Step, update: boolean): void {
-    const { vertex, indexes, assembly, links } = step;
-    const { component } = vertex;
+    const { vertex, indexes, component, assembly, links } = step;
     const { value, deriv, input, memo } = this.#steps[step.id];
     if (!deriv) return;
     const passesOn = assembly && sourceSteps(step).some((source) => this.#differentiated.has(source));

@@ -25,6 +25,7 @@ export function floorModulo(value: number, modulus: number): number {
 export class Computability {
   readonly #rows: RowTable;
   readonly #status: number[] = [];
+  readonly #failures: number[] = [];
   /** The rows that the evaluation in progress lacked an answer for. */
   readonly #undecided: number[] = [];
   /** The last row that it found could not be computed. */
@@ -57,13 +58,10 @@ export class Computability {
     return row;
   }
 
-  supply(row: number): void {
-    this.#status[row] = YES;
-  }
-
-  /** To be called when more rows are supplied after questions have been answered. */
-  forgetFailures(): void {
-    for (let row = 0; row < this.#status.length; row++) if (this.#status[row] === NO) this.#status[row] = UNKNOWN;
+  /** May be called after questions have been answered: what failed before is then asked again. */
+  supply(rows: readonly number[]): void {
+    for (const row of this.#failures.splice(0)) this.#status[row] = UNKNOWN;
+    for (const row of rows) this.#status[row] = YES;
   }
 
   canCompute(row: number): boolean {
@@ -91,6 +89,7 @@ export class Computability {
       const known = this.#status[row] === YES || this.#status[row] === NO;
       const status = known ? this.#status[row] : this.#evaluateRow(row);
       this.#status[row] = status === UNKNOWN ? WAITING : status;
+      if (status === NO && !known) this.#failures.push(row);
       if (status !== UNKNOWN) {
         stack.pop();
         continue;

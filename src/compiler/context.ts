@@ -3,15 +3,16 @@
 import { LimitError, NetworkError } from "../base/errors.js";
 import { descriptorModulus } from "../nnet/descriptor.js";
 import { frameIndexes } from "../nnet/indexes.js";
-import type { Network } from "../nnet/network.js";
-import { MAX_CONTEXT } from "./computability.js";
+import { MAX_MODULUS } from "../nnet/limits.js";
+import { FEATURES, IVECTOR, type Network, OUTPUT } from "../nnet/network.js";
 import { reachOf } from "./reach.js";
 import { RowGraph } from "./row-graph.js";
 
-export const FEATURES = "input";
-export const IVECTOR = "ivector";
+/** Room for components that have rows only every so many frames. */
+const SMALLEST_WINDOW = 40;
 
-const MAX_MODULUS = 1000;
+/** The most frames, over all phases, that finding the context may try. */
+const MAX_FRAMES_TRIED = 2 ** 18;
 
 export interface NetworkContext {
   /** How many input frames before and after its own an output frame cannot do without. */
@@ -32,7 +33,7 @@ export function hasIvector(network: Network): boolean {
 }
 
 /** Found by experiment: supply a window of frames at each phase, and see which outputs can be computed. */
-export function networkContext(network: Network, output = "output"): NetworkContext {
+export function networkContext(network: Network, output = OUTPUT): NetworkContext {
   if (network.nodes.get(FEATURES)?.kind !== "input") {
     throw new NetworkError(`The network has no input node named "${FEATURES}"`);
   }
@@ -43,8 +44,10 @@ export function networkContext(network: Network, output = "output"): NetworkCont
   }
 
   const { required } = reachOf(network, output);
-  const window = required.past + required.future + 2 * modulus;
-  if (window * modulus > MAX_CONTEXT) throw new LimitError(`The network's context is over ${MAX_CONTEXT} frames`);
+  const window = Math.max(SMALLEST_WINDOW, required.past + required.future + 2 * modulus);
+  if (window * modulus > MAX_FRAMES_TRIED) {
+    throw new LimitError(`The network's context, ${window} frames with a period of ${modulus}, is too wide`);
+  }
   let left = 0;
   let right = 0;
   for (let start = 0; start < modulus; start++) {

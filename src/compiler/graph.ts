@@ -165,7 +165,7 @@ export class Graph {
     const convert = (descriptor: Descriptor, alpha: number): Term => {
       switch (descriptor.kind) {
         case "node": {
-          const { source, offset } = this.#columnsOf(descriptor.node);
+          const { source, offset } = this.columnsOf(descriptor.node);
           return { kind: "row", leaf: addLeaf(alpha, source, offset), source };
         }
         case "const":
@@ -195,8 +195,8 @@ export class Graph {
     return convert(part, 1);
   }
 
-  /** Sees through dim-range nodes. */
-  #columnsOf(name: string): { source: Vertex; offset: number } {
+  /** Where the columns of a node start, seen through any dim-range nodes. */
+  columnsOf(name: string): { source: Vertex; offset: number } {
     let offset = 0;
     let node = this.#network.nodes.get(name);
     for (; node?.kind === "dimRange"; node = this.#network.nodes.get(node.source)) offset += node.offset;

@@ -3,7 +3,7 @@
  * They decide whether a result can depend on where an utterance is cut, and whether a network can stream.
  */
 
-import type { Network } from "../nnet/network.js";
+import { IVECTOR, type Network } from "../nnet/network.js";
 import { Graph, sourcesOf, type Term, type Vertex } from "./graph.js";
 
 /** Frames before and after a row's own. */
@@ -20,7 +20,7 @@ export interface Reach {
   /** A node of a recurrence that carries the past forward, and of one that carries the future back. */
   readonly forwardRecurrence?: string;
   readonly backwardRecurrence?: string;
-  /** A node that reads something other than an input at a fixed time, or the features at one. */
+  /** A node that reads something other than the i-vector at a fixed time. */
   readonly fixedTime?: string;
 }
 
@@ -48,7 +48,7 @@ export function reachOf(network: Network, output: string): Reach {
       .flatMap((vertex) => {
         const found = edgesOf(vertex);
         for (const { source, earliest, latest, fixed } of found) {
-          if (fixed && source.name !== "ivector") notes.fixedTime ??= vertex.name;
+          if (fixed && source.name !== IVECTOR) notes.fixedTime ??= vertex.name;
           if (source.epoch === vertex.epoch && earliest < 0) notes.forwardRecurrence ??= vertex.name;
           if (source.epoch === vertex.epoch && latest > 0) notes.backwardRecurrence ??= vertex.name;
         }

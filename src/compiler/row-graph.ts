@@ -42,10 +42,9 @@ export class RowGraph {
   /** Declares rows as given, and returns their numbers. Rows that were already required keep their edges. */
   supply({ node, indexes }: NodeRows): number[] {
     const rows = this.#mention(this.graph.holder(node), indexes);
-    if (this.needed.length > 0) this.#computability.forgetFailures();
+    this.#computability.supply(rows);
     for (const row of rows) {
       if (this.depth[row] !== UNVISITED) throw new NetworkError(`${this.rows.describe(row)} is supplied twice`);
-      this.#computability.supply(row);
       this.depth[row] = SUPPLIED;
     }
     return rows;

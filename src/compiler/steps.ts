@@ -1,6 +1,6 @@
 /** Groups a request's rows into steps, each of which becomes one matrix, and works out where each step's input lies. */
 
-import type { RowLinks } from "../nnet/components/component.js";
+import type { Component, RowLinks } from "../nnet/components/component.js";
 import { allocateIndexes, type RowIndexes } from "../nnet/indexes.js";
 import type { Network } from "../nnet/network.js";
 import type { Lane, Splice, Vertex } from "./graph.js";
@@ -37,6 +37,8 @@ export interface Step {
   readonly indexes: RowIndexes;
   /** Present if the step is one of the request's inputs or outputs. */
   readonly port?: NodeRows;
+  /** Present if it is neither. */
+  readonly component?: Component;
   /** The input of its component or, for an output, its value. Absent for an input. */
   readonly assembly?: Assembly;
   readonly links?: RowLinks;
@@ -100,14 +102,14 @@ class StepPlanner {
   }
 
   addComponent(rows: readonly number[]): void {
-    const { feed } = this.#graph.rows.vertexOf(rows[0]);
+    const { feed, component } = this.#graph.rows.vertexOf(rows[0]);
     if (feed) {
       const { inputs, links } = this.#link(rows);
       const assembly = inputs.length > 0 ? this.#assemble(inputs) : undefined;
-      this.#add(rows, { indexes: this.#indexesOf(rows), assembly, links });
+      this.#add(rows, { indexes: this.#indexesOf(rows), component, assembly, links });
     } else {
       const assembly = this.#assemble(rows);
-      this.#add(rows, { indexes: assembly.indexes, assembly });
+      this.#add(rows, { indexes: assembly.indexes, component, assembly });
     }
   }
 

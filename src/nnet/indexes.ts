@@ -3,14 +3,7 @@ import { ArgumentError, LimitError } from "../base/errors.js";
 /** The most rows of one node that a request may name. */
 export const MAX_REQUEST_ROWS = 2 ** 21;
 
-/** Which frame a matrix row holds: sequence `n`, time `t`, and the rarely used extra index `x`. */
-export interface Index {
-  readonly n: number;
-  readonly t: number;
-  readonly x: number;
-}
-
-/** The indexes of a matrix's rows, as three columns of equal length. */
+/** Which frame each row of a matrix holds: its sequence `n`, its time `t`, and the rarely used extra index `x`. */
 export interface RowIndexes {
   readonly n: Int32Array;
   readonly t: Int32Array;

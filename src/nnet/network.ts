@@ -53,3 +53,8 @@ export interface Network {
   readonly nodes: ReadonlyMap<string, NetworkNode>;
   readonly components: ReadonlyMap<string, Component>;
 }
+
+/** The names that Kaldi's speech tools expect of a network's inputs and output. */
+export const FEATURES = "input";
+export const IVECTOR = "ivector";
+export const OUTPUT = "output";

@@ -1,0 +1,30 @@
+/** Kaldi's nnet3 machine: models for inference, and the compiler under them for those who want it. */
+
+export { ComputationAnalysis } from "../compiler/analysis.js";
+export { Compiler, type CompilerOptions } from "../compiler/cache.js";
+export { checkComputation } from "../compiler/check.js";
+export { compileRequest } from "../compiler/compile.js";
+export type * from "../compiler/computation.js";
+export { columnRange, rowRange, wholeMatrix } from "../compiler/computation.js";
+export { type NetworkContext, networkContext } from "../compiler/context.js";
+export { expandComputation } from "../compiler/expand.js";
+export { type OptimizeOptions, optimizeComputation } from "../compiler/optimize.js";
+export { formatComputation } from "../compiler/print.js";
+export type { ComputationRequest, NodeRows } from "../compiler/request.js";
+export type { Component, ComponentRows, Mode, Parameter, RowLinks } from "../nnet/components/component.js";
+export { type ConfigOptions, parseConfig } from "../nnet/config.js";
+export { type FrameRange, frameIndexes, type RowIndexes } from "../nnet/indexes.js";
+export {
+  type AcousticModel,
+  type ModelFile,
+  type ReadModelOptions,
+  readModelFile,
+  type WriteModelOptions,
+  writeModelFile,
+} from "../nnet/model-file.js";
+export type * from "../nnet/network.js";
+export { Computer, type ComputerOptions } from "../runtime/computer.js";
+export { type ComputationMemory, measureMemory } from "../runtime/lower.js";
+export { loadModel, Model } from "../runtime/model.js";
+export type * from "../runtime/options.js";
+export { Stream } from "../runtime/stream.js";

@@ -1,0 +1,135 @@
+/**
+ * Computes an utterance in the very chunks that Kaldi would, for when the cuts are part of the result.
+ * Chunks are independent of each other, so those of one shape run side by side as a batch.
+ */
+
+import { ArgumentError } from "../base/errors.js";
+import { narrow } from "../base/layout.js";
+import { hasIvector, type NetworkContext } from "../compiler/context.js";
+import type { ComputationRequest } from "../compiler/request.js";
+import { frameIndexes } from "../nnet/indexes.js";
+import { FEATURES, IVECTOR, type Network } from "../nnet/network.js";
+import type { View } from "../ops/view.js";
+import type { Ivectors } from "./inputs.js";
+import type { Runner } from "./runner.js";
+
+/** Bounds the arena. Beyond this a larger batch is no faster. */
+const MAX_BATCH_FRAMES = 3072;
+
+/** A last chunk is padded to a multiple of about this many frames, so that few shapes need a plan. */
+const PADDING_FRAMES = 64;
+
+/** Online i-vectors may end this many frames early, as they may in Kaldi. */
+const IVECTOR_TOLERANCE = 50;
+
+export interface Chunking {
+  readonly network: Network;
+  readonly output: string;
+  readonly context: NetworkContext;
+  /** Whether no output looks beyond the right context, so that later frames cannot change it. */
+  readonly causal: boolean;
+  readonly subsampling: number;
+  /** A multiple of the subsampling factor and of the network's modulus. */
+  readonly framesPerChunk: number;
+  /** Extra context: for most chunks, and for the first and the last. */
+  readonly left: number;
+  readonly right: number;
+  readonly leftInitial: number;
+  readonly rightFinal: number;
+}
+
+/** What a plan depends on. Times count from the chunk's first output frame. */
+interface ChunkShape {
+  readonly rows: number;
+  readonly start: number;
+  readonly end: number;
+}
+
+/** The rows of the output that a chunk gives. */
+interface Chunk {
+  readonly firstRow: number;
+  readonly rows: number;
+}
+
+export function computeInChunks(
+  runner: Runner,
+  chunking: Chunking,
+  features: View,
+  ivectors: Ivectors | undefined,
+  out: View,
+): void {
+  const { network, output, subsampling } = chunking;
+  for (const { shape, chunks } of batchesOf(chunking, out.shape[0])) {
+    const count = chunks.length;
+    runner.run({
+      network,
+      key: `chunks ${output} ${subsampling} ${shape.rows} ${shape.start} ${shape.end} ${count}`,
+      request: () => requestFor(chunking, shape, count),
+      accept(node, target) {
+        if (node === FEATURES) {
+          const frameOf = (i: number) => chunks[i % count].firstRow * subsampling + shape.start + Math.floor(i / count);
+          runner.memory.gatherClamped(target, features, frameOf);
+        } else if (ivectors) {
+          runner.memory.gatherClamped(target, ivectors.rows, (i) => ivectorRow(ivectors, chunks[i], subsampling));
+        }
+      },
+      provide(_, source) {
+        chunks.forEach(({ firstRow, rows }, n) => {
+          runner.memory.eager.map("copy", narrow(out, 0, firstRow, rows), narrow(source, 0, n, rows, count));
+        });
+      },
+    });
+  }
+}
+
+function batchesOf(chunking: Chunking, totalRows: number): { shape: ChunkShape; chunks: Chunk[] }[] {
+  const rowsPerChunk = chunking.framesPerChunk / chunking.subsampling;
+  const batches: { shape: ChunkShape; chunks: Chunk[] }[] = [];
+  for (let firstRow = 0; firstRow < totalRows; firstRow += rowsPerChunk) {
+    const chunk = { firstRow, rows: Math.min(rowsPerChunk, totalRows - firstRow) };
+    const shape = shapeOf(chunking, chunk, totalRows);
+    const batch = batches.at(-1);
+    const fits =
+      batch?.shape.rows === shape.rows &&
+      batch.shape.start === shape.start &&
+      batch.shape.end === shape.end &&
+      (batch.chunks.length + 1) * (shape.end - shape.start) <= MAX_BATCH_FRAMES;
+    if (fits) batch.chunks.push(chunk);
+    else batches.push({ shape, chunks: [chunk] });
+  }
+  return batches;
+}
+
+function shapeOf(chunking: Chunking, chunk: Chunk, totalRows: number): ChunkShape {
+  const { context, causal, subsampling, framesPerChunk } = chunking;
+  const left = chunk.firstRow === 0 ? chunking.leftInitial : chunking.left;
+  const right = causal ? 0 : chunk.firstRow + chunk.rows === totalRows ? chunking.rightFinal : chunking.right;
+  const rowsPerChunk = framesPerChunk / subsampling;
+  const granule = causal ? Math.ceil(rowsPerChunk / Math.ceil(framesPerChunk / PADDING_FRAMES)) : 1;
+  const rows = Math.min(rowsPerChunk, Math.ceil(chunk.rows / granule) * granule);
+  return { rows, start: -context.left - left, end: (rows - 1) * subsampling + context.right + right + 1 };
+}
+
+function requestFor(
+  { network, output, subsampling }: Chunking,
+  { rows, start, end }: ChunkShape,
+  sequences: number,
+): ComputationRequest {
+  const inputs = [{ node: FEATURES, indexes: frameIndexes({ start, end, sequences }) }];
+  if (hasIvector(network)) inputs.push({ node: IVECTOR, indexes: frameIndexes({ end: 1, sequences }) });
+  const indexes = frameIndexes({ end: rows * subsampling, step: subsampling, sequences });
+  return { inputs, outputs: [{ node: output, indexes }] };
+}
+
+/** The i-vector at the middle of the chunk. */
+function ivectorRow({ rows, period }: Ivectors, chunk: Chunk, subsampling: number): number {
+  const frame = chunk.firstRow * subsampling + Math.floor(((chunk.rows - 1) * subsampling) / 2);
+  const row = Math.floor(frame / period);
+  const count = rows.shape[0];
+  if (row >= count && (row - count + 1) * period > IVECTOR_TOLERANCE) {
+    throw new ArgumentError(
+      `There is no i-vector for frame ${frame}: ${count} were given, with a period of ${period}. Is the period right?`,
+    );
+  }
+  return row;
+}

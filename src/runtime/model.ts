@@ -1,0 +1,211 @@
+import { ArgumentError } from "../base/errors.js";
+import { MAX_CONTEXT } from "../compiler/computability.js";
+import { leastCommonMultiple, type NetworkContext, networkContext } from "../compiler/context.js";
+import { Graph } from "../compiler/graph.js";
+import { hoistRecurrentInputs } from "../compiler/hoist.js";
+import { Loop, type LoopShape, MAX_STREAM_REACH } from "../compiler/loop.js";
+import { type Reach, reachOf } from "../compiler/reach.js";
+import { nodeDim } from "../nnet/dimensions.js";
+import { type ModelFile, type ReadModelOptions, readModelFile } from "../nnet/model-file.js";
+import { FEATURES, IVECTOR, type Network, OUTPUT } from "../nnet/network.js";
+import { checkInteger, checkOptions, describe } from "../tensor/checks.js";
+import type { Engine } from "../tensor/engine.js";
+import type { Tensor } from "../tensor/tensor.js";
+import { computeInChunks } from "./chunks.js";
+import { checkFeatures, checkIvectors, inputDim, requireIvectors } from "./inputs.js";
+import { backstop } from "./memory.js";
+import {
+  COMPUTE_OPTIONS,
+  type ComputeOptions,
+  type FrameOptions,
+  STREAM_OPTIONS,
+  type StreamOptions,
+  XVECTOR_OPTIONS,
+  type XvectorOptions,
+} from "./options.js";
+import { Runner } from "./runner.js";
+import { createScorer } from "./scores.js";
+import { advance, type Journey } from "./steps.js";
+import { Stream } from "./stream.js";
+import { computeXvector } from "./xvector.js";
+
+/** The step of the loop that computes whole utterances. Less than one step is wasted at the end of each. */
+const UTTERANCE_STEP = 48;
+
+const MAX_STREAM_STEP = 10_000;
+const MAX_SUBSAMPLING = 1000;
+
+/** The most loops, each for one set of options, that a model remembers. */
+const MAX_CACHED_LOOPS = 16;
+
+/** Loads a Kaldi nnet3 model: `final.mdl` or `final.raw`, binary or text. */
+export function loadModel(engine: Engine, bytes: Uint8Array | ArrayBuffer, options?: ReadModelOptions): Model {
+  const { consume } = checkOptions("loadModel", options, ["consume"]);
+  return new Model(engine, readModelFile(bytes instanceof ArrayBuffer ? new Uint8Array(bytes) : bytes, { consume }));
+}
+
+/** A network on an engine, ready for inference. Dropout and batch-norm are in test mode, whatever the file says. */
+export class Model {
+  readonly network: Network;
+  readonly #priors: Float32Array | undefined;
+  /** The network as it is run. */
+  readonly #optimised: Network;
+  readonly #runner: Runner;
+  readonly #timings = new Map<string, { context: NetworkContext; reach: Reach }>();
+  readonly #loops = new Map<string, Loop>();
+
+  /** `file` is from `readModelFile`, or is `{ network }` for a network from a config. Weights move to the engine on first use. */
+  constructor(engine: Engine, file: ModelFile) {
+    if (!(file?.network?.nodes instanceof Map))
+      throw new ArgumentError(`A model needs { network }, not ${describe(file)}`);
+    this.network = file.network;
+    this.#priors = file.acoustic?.priors;
+    this.#optimised = hoistRecurrentInputs(file.network);
+    this.#runner = new Runner(engine);
+    backstop.register(this, this.#runner.memory);
+  }
+
+  /** The columns of the features. */
+  get inputDim(): number {
+    return nodeDim(this.network, FEATURES);
+  }
+
+  /** The length of the i-vector; 0 if the model takes none. */
+  get ivectorDim(): number {
+    return inputDim(this.network, IVECTOR) ?? 0;
+  }
+
+  get outputDim(): number {
+    return nodeDim(this.network, OUTPUT);
+  }
+
+  /** How many frames before its own an output frame needs. */
+  get leftContext(): number {
+    return this.#timing(OUTPUT).context.left;
+  }
+
+  /** How many frames after its own an output frame needs. */
+  get rightContext(): number {
+    return this.#timing(OUTPUT).context.right;
+  }
+
+  /** What `nnet3-compute` gives for one utterance: a new tensor of ⌈frames / frameSubsamplingFactor⌉ rows. */
+  compute(features: Tensor, options?: ComputeOptions): Tensor {
+    const given = checkOptions("compute", options, COMPUTE_OPTIONS);
+    const { output, subsampling, context, reach, roundUp, dim, ivectors, score } = this.#resolve(given);
+    const runner = this.#runner;
+    const frames = checkFeatures(runner.memory.engine, this.network, features);
+    requireIvectors(this.network, ivectors);
+    const framesPerChunk = roundUp(checkInteger("framesPerChunk", given.framesPerChunk ?? 50, 1));
+    const extra = checkExtraContext(given);
+    const causal = !reach.backwardRecurrence && !reach.fixedTime && reach.possible.future <= context.right;
+    const cutsMatter =
+      !causal ||
+      reach.forwardRecurrence !== undefined ||
+      reach.possible.past > context.left ||
+      given.onlineIvectors !== undefined;
+
+    return runner.memory.tensorWith([Math.ceil(frames.shape[0] / subsampling), dim], (out) => {
+      if (cutsMatter || Math.max(context.left, context.right) > MAX_STREAM_REACH) {
+        const chunking = { network: this.#optimised, output, context, causal, subsampling, framesPerChunk, ...extra };
+        computeInChunks(runner, chunking, frames, ivectors, out);
+      } else {
+        const loop = this.#loop({ output, step: roundUp(UTTERANCE_STEP), subsampling, context, reach, extraLeft: 0 });
+        const end = Math.ceil(frames.shape[0] / loop.shape.step);
+        const journey: Journey = {
+          loop,
+          next: 0,
+          end,
+          state: undefined,
+          frames,
+          firstFrame: 0,
+          ivectors,
+          out,
+          firstRow: 0,
+        };
+        advance(runner, [journey]);
+        runner.memory.free(journey.state);
+      }
+      score(out);
+    });
+  }
+
+  /** What `nnet3-xvector-compute` gives for one utterance: a new vector. */
+  xvector(features: Tensor, options?: XvectorOptions): Tensor {
+    const given = checkOptions("xvector", options, XVECTOR_OPTIONS);
+    const { output = OUTPUT } = given;
+    const { memory } = this.#runner;
+    const frames = checkFeatures(memory.engine, this.network, features);
+    return memory.tensorWith([Graph.of(this.#optimised).reader(output).dim], (out) =>
+      computeXvector(this.#runner, this.#optimised, output, frames, given, out),
+    );
+  }
+
+  /**
+   * Opens a stream, which gives what Kaldi's looped decoding does. Streams share the model's weights.
+   * Throws `UnsupportedError`, with the reason, for a network that needs the whole utterance.
+   */
+  stream(options?: StreamOptions): Stream {
+    const given = checkOptions("stream", options, STREAM_OPTIONS);
+    const { output, subsampling, context, reach, roundUp, ivectors, score } = this.#resolve(given);
+    const step = roundUp(checkInteger("framesPerChunk", given.framesPerChunk ?? 20, 1, MAX_STREAM_STEP));
+    const extraLeft = checkInteger("extraLeftContextInitial", given.extraLeftContextInitial ?? 0, 0, MAX_STREAM_REACH);
+    const loop = this.#loop({ output, step, subsampling, context, reach, extraLeft });
+    return new Stream({ model: this, runner: this.#runner, loop, score }, ivectors);
+  }
+
+  /** Frees the weights and plans, and ends the model's streams. */
+  dispose(): void {
+    this.#runner.memory.dispose();
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  /** Checks the options that computing and streaming share. */
+  #resolve(options: FrameOptions) {
+    const { memory } = this.#runner;
+    memory.checkAlive();
+    const { output = OUTPUT } = options;
+    const subsampling = checkInteger("frameSubsamplingFactor", options.frameSubsamplingFactor ?? 1, 1, MAX_SUBSAMPLING);
+    const { context, reach } = this.#timing(output);
+    const period = leastCommonMultiple(subsampling, context.modulus);
+    const dim = nodeDim(this.network, output);
+    return {
+      output,
+      subsampling,
+      context,
+      reach,
+      dim,
+      roundUp: (frames: number) => Math.ceil(frames / period) * period,
+      ivectors: checkIvectors(memory.engine, this.network, options),
+      score: createScorer(this.#runner, this.#priors, dim, options),
+    };
+  }
+
+  #timing(output: string): { context: NetworkContext; reach: Reach } {
+    const timing = this.#timings.get(output) ?? {
+      context: networkContext(this.network, output),
+      reach: reachOf(this.network, output),
+    };
+    this.#timings.set(output, timing);
+    return timing;
+  }
+
+  #loop(shape: LoopShape): Loop {
+    const key = `${shape.output} ${shape.step} ${shape.subsampling} ${shape.extraLeft}`;
+    const loop = this.#loops.get(key) ?? new Loop(this.#optimised, shape);
+    if (this.#loops.size >= MAX_CACHED_LOOPS) this.#loops.clear();
+    this.#loops.set(key, loop);
+    return loop;
+  }
+}
+
+function checkExtraContext(options: ComputeOptions) {
+  const frames = (name: keyof ComputeOptions, least: number) =>
+    checkInteger(name, options[name] ?? least, least, MAX_CONTEXT);
+  const [left, right] = [frames("extraLeftContext", 0), frames("extraRightContext", 0)];
+  const [initial, final] = [frames("extraLeftContextInitial", -1), frames("extraRightContextFinal", -1)];
+  return { left, right, leftInitial: initial < 0 ? left : initial, rightFinal: final < 0 ? right : final };
+}

@@ -1,0 +1,70 @@
+import { Compiler } from "../compiler/cache.js";
+import type { ComputationRequest } from "../compiler/request.js";
+import type { Network } from "../nnet/network.js";
+import type { View } from "../ops/view.js";
+import type { Engine } from "../tensor/engine.js";
+import { Memory } from "./memory.js";
+import { Plan } from "./plan.js";
+import { Weights } from "./weights.js";
+
+const MAX_CACHED_PLANS = 48;
+
+/** One run of a network from inputs to outputs. */
+export interface Job {
+  readonly network: Network;
+  /** Equal for jobs with equal requests, so that `request` is called only when there is no plan yet. */
+  readonly key: string;
+  request(): ComputationRequest;
+  /** Writes a node's rows. */
+  accept(node: string, target: View): void;
+  /** Copies out a node's rows, which are gone when it returns. */
+  provide(node: string, source: View): void;
+}
+
+/** Runs a model's jobs. They share one copy of the weights and, since each runs to its end, one arena. */
+export class Runner {
+  readonly memory: Memory;
+  readonly weights: Weights;
+  readonly #compilers = new WeakMap<Network, Compiler>();
+  /** The least recently used first. */
+  readonly #plans = new Map<string, Plan>();
+  #arena: View | undefined;
+
+  constructor(engine: Engine) {
+    this.memory = new Memory(engine, "model");
+    this.weights = new Weights(this.memory);
+  }
+
+  run(job: Job): void {
+    const plan = this.#planFor(job);
+    for (const stage of plan.stagesIn(this.#arenaOf(plan.arenaBytes).block)) {
+      if (stage.kind === "run") stage.executable.run();
+      else job[stage.kind](stage.node, stage.view);
+    }
+  }
+
+  #planFor({ network, key, request }: Job): Plan {
+    let plan = this.#plans.get(key);
+    if (!plan) {
+      const compiler = this.#compilers.get(network) ?? new Compiler(network);
+      this.#compilers.set(network, compiler);
+      plan = new Plan(this.memory, this.weights, compiler.compile(request()));
+    }
+    this.#plans.delete(key);
+    this.#plans.set(key, plan);
+    if (this.#plans.size > MAX_CACHED_PLANS) {
+      const [[oldestKey, oldest]] = this.#plans;
+      this.#plans.delete(oldestKey);
+      oldest.dispose();
+    }
+    return plan;
+  }
+
+  #arenaOf(bytes: number): View {
+    if (this.#arena && this.#arena.block.bytes >= bytes) return this.#arena;
+    this.memory.free(this.#arena);
+    this.#arena = undefined;
+    this.#arena = this.memory.allocate([bytes / Float32Array.BYTES_PER_ELEMENT]);
+    return this.#arena;
+  }
+}

@@ -1,0 +1,150 @@
+/** Advances sequences through a loop. Whole utterances, single streams and batches of streams all run here. */
+
+import { type Layout, narrow } from "../base/layout.js";
+import type { Loop, State } from "../compiler/loop.js";
+import { nodeDim } from "../nnet/dimensions.js";
+import { FEATURES } from "../nnet/network.js";
+import type { View } from "../ops/view.js";
+import type { Ivectors } from "./inputs.js";
+import type { Runner } from "./runner.js";
+
+/** A run covers up to this many frames, when that many are waiting: the products are then large enough to be fast. */
+const MAX_RUN_FRAMES = 512;
+
+/** Runs are 1, 3, 9 … steps long, so that few lengths need a plan. */
+const RUN_GROWTH = 3;
+
+/** The most sequences that run side by side. */
+const MAX_BATCH = 64;
+
+/** One sequence's way from step `next` to step `end`. */
+export interface Journey {
+  readonly loop: Loop;
+  next: number;
+  readonly end: number;
+  /** What was carried into step `next`. Each run replaces it with a new one, and frees all but the first. */
+  state: View | undefined;
+  /** The frames from `firstFrame` on. Those before and after them repeat the nearest. */
+  readonly frames: View;
+  readonly firstFrame: number;
+  readonly ivectors: Ivectors | undefined;
+  /** The output rows from `firstRow` on. Those after them are dropped. */
+  readonly out: View;
+  readonly firstRow: number;
+}
+
+/** On success each journey has its last state, which the caller must free. On failure nothing new is left. */
+export function advance(runner: Runner, journeys: readonly Journey[]): void {
+  const initial = new Set(journeys.map(({ state }) => state));
+  const made = new Set<View>();
+  try {
+    for (let batch = nextBatch(journeys); batch.length > 0; batch = nextBatch(journeys)) {
+      const [{ loop, next }] = batch;
+      const count = runLength(batch[0]);
+      const size = layoutOf(loop, loop.state(next + count)).size;
+      const states = batch.map(() => {
+        const state = runner.memory.allocate([size]);
+        made.add(state);
+        return state;
+      });
+      runSteps(runner, batch, count, states);
+      batch.forEach((journey, n) => {
+        if (!initial.has(journey.state)) runner.memory.free(journey.state);
+        made.delete(journey.state as View);
+        journey.state = states[n];
+        journey.next += count;
+      });
+    }
+  } catch (error) {
+    for (const state of made) runner.memory.free(state);
+    throw error;
+  }
+}
+
+/** Journeys that can take their next run by one plan. The one furthest behind leads, so that others may catch up with it. */
+function nextBatch(journeys: readonly Journey[]): Journey[] {
+  const waiting = journeys.filter(({ next, end }) => next < end).sort((a, b) => a.next - b.next);
+  const [leader] = waiting;
+  const alike = (journey: Journey) =>
+    journey.loop === leader.loop &&
+    journey.loop.representative(journey.next) === leader.loop.representative(leader.next) &&
+    runLength(journey) === runLength(leader);
+  return waiting.filter(alike).slice(0, MAX_BATCH);
+}
+
+function runLength({ loop, next, end }: Journey): number {
+  const { step, reach, context } = loop.shape;
+  // A network that uses later frames when it can get them must see exactly one step at a time.
+  if (reach.possible.future > context.right) return 1;
+  let count = 1;
+  while (count * RUN_GROWTH <= Math.min(end - next, MAX_RUN_FRAMES / step)) count *= RUN_GROWTH;
+  return count;
+}
+
+function runSteps(runner: Runner, batch: readonly Journey[], count: number, states: readonly View[]): void {
+  const { memory } = runner;
+  const [{ loop, next }] = batch;
+  const { output, step, subsampling, extraLeft } = loop.shape;
+  const before = layoutOf(loop, loop.state(next));
+  const after = layoutOf(loop, loop.state(next + count));
+  /** A sequence's rows of a node, split into the carried and the new. */
+  const split = (port: View, n: number, carried = 0) => {
+    const rows = narrow(port, 0, n, port.shape[0] / batch.length, batch.length);
+    return [narrow(rows, 0, 0, carried), narrow(rows, 0, carried, rows.shape[0] - carried)];
+  };
+
+  runner.run({
+    network: loop.network,
+    key: `loop ${output} ${step} ${subsampling} ${extraLeft} ${loop.representative(next)} ${count} ${batch.length}`,
+    request: () => loop.request(next, count, batch.length),
+    accept(node, target) {
+      const slot = before.slots.get(node);
+      batch.forEach((journey, n) => {
+        const [carried, fresh] = split(target, n, slot?.shape[0]);
+        if (slot) memory.eager.map("copy", carried, { ...(journey.state as View), ...slot });
+        if (fresh.shape[0] === 0) return;
+        const { frames, firstFrame, ivectors } = journey;
+        if (node === FEATURES) {
+          const { start } = loop.frames(journey.next);
+          memory.gatherClamped(fresh, frames, (i) => start + i - firstFrame);
+        } else if (ivectors) {
+          // Each step has one new i-vector, that at the end of its input. The first step has earlier ones too, all alike.
+          const stepOf = (i: number) => journey.next + Math.max(0, count - fresh.shape[0] + i);
+          memory.gatherClamped(fresh, ivectors.rows, (i) => Math.floor(loop.frames(stepOf(i)).end / ivectors.period));
+        }
+      });
+    },
+    provide(node, source) {
+      const slot = after.slots.get(node);
+      batch.forEach(({ next, out, firstRow }, n) => {
+        const [carried, fresh] = split(source, n, slot?.shape[0]);
+        if (slot) memory.eager.map("copy", { ...states[n], ...slot }, carried);
+        const start = (next * step) / subsampling - firstRow;
+        const rows = Math.min(fresh.shape[0], out.shape[0] - start);
+        if (rows > 0) memory.eager.map("copy", narrow(out, 0, start, rows), narrow(fresh, 0, 0, rows));
+      });
+    },
+  });
+}
+
+/** Where each node's carried rows lie in the one flat block that holds a sequence's state. */
+interface StateLayout {
+  readonly slots: ReadonlyMap<string, Layout>;
+  readonly size: number;
+}
+
+const layouts = new WeakMap<State, StateLayout>();
+
+function layoutOf(loop: Loop, state: State): StateLayout {
+  const known = layouts.get(state);
+  if (known) return known;
+  const slots = new Map<string, Layout>();
+  let size = 0;
+  for (const [node, { t }] of state) {
+    const dim = nodeDim(loop.network, node);
+    slots.set(node, { offset: size, shape: [t.length, dim], strides: [dim, 1] });
+    size += t.length * dim;
+  }
+  layouts.set(state, { slots, size });
+  return { slots, size };
+}

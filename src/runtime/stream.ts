@@ -1,0 +1,240 @@
+import { ArgumentError, ComputationError, DisposedError } from "../base/errors.js";
+import { narrow } from "../base/layout.js";
+import type { Loop } from "../compiler/loop.js";
+import { nodeDim } from "../nnet/dimensions.js";
+import { FEATURES } from "../nnet/network.js";
+import type { View } from "../ops/view.js";
+import { checkArray } from "../tensor/checks.js";
+import { viewOf } from "../tensor/internal.js";
+import type { Tensor } from "../tensor/tensor.js";
+import { checkFeatures, checkIvectors, type Ivectors, requireIvectors } from "./inputs.js";
+import { backstop, type Memory } from "./memory.js";
+import type { Runner } from "./runner.js";
+import type { Scorer } from "./scores.js";
+import { advance, type Journey } from "./steps.js";
+
+/** What a stream holds between calls. It is apart from the stream so that a finaliser can free it. */
+class Holdings {
+  /** The next step, and the state before it. */
+  next = 0;
+  state: View | undefined;
+  /** The frames that a step still needs, and always the latest, which pads the end. They start at `firstFrame`. */
+  frames: View | undefined;
+  firstFrame = 0;
+  ivectors: Ivectors | undefined;
+
+  constructor(readonly memory: Memory) {}
+
+  rewind(): void {
+    this.memory.free(this.state);
+    this.memory.free(this.frames);
+    this.state = this.frames = undefined;
+    this.next = this.firstFrame = 0;
+  }
+
+  dispose(): void {
+    this.rewind();
+    this.memory.free(this.ivectors?.rows);
+  }
+}
+
+/** @internal */
+export interface StreamSetup {
+  /** Kept so that the model is not finalised before its streams. */
+  readonly model: object;
+  readonly runner: Runner;
+  readonly loop: Loop;
+  readonly score: Scorer;
+}
+
+/**
+ * A network running on input that arrives in pieces, in constant memory and computing no row twice.
+ * The output does not depend on how the input is sliced. A call that throws leaves the stream as it was.
+ */
+export class Stream {
+  readonly #setup: StreamSetup;
+  readonly #held: Holdings;
+  #status: "open" | "ended" | "disposed" = "open";
+
+  /** @internal Use `model.stream`. */
+  constructor(setup: StreamSetup, ivectors: Ivectors | undefined) {
+    this.#setup = setup;
+    this.#held = new Holdings(setup.runner.memory);
+    if (ivectors) this.#keep(ivectors);
+    backstop.register(this, this.#held);
+  }
+
+  /** How many input frames a step takes: the option, rounded up to suit the network. */
+  get framesPerChunk(): number {
+    return this.#setup.loop.shape.step;
+  }
+
+  /** The most input frames that must arrive after a frame before the output for it is returned. */
+  get latency(): number {
+    return this.#setup.loop.frames(0).end - 1;
+  }
+
+  /** Takes any number of frames, as rows, and returns a new tensor of the output rows now ready, perhaps none. */
+  push(frames: Tensor): Tensor {
+    return Stream.pushAll([this], [frames])[0];
+  }
+
+  /** Returns the rest of the output, repeating the last frame for context. The stream then takes no more until `reset`. */
+  end(): Tensor {
+    this.#checkOpen();
+    const [out] = Stream.#advance([this], [undefined], true);
+    this.#held.rewind();
+    this.#status = "ended";
+    return out;
+  }
+
+  /** Replaces the i-vector for all steps not yet computed. The stream keeps a copy. */
+  setIvector(ivector: Tensor): void {
+    this.#checkAlive();
+    const ivectors = checkIvectors(this.#held.memory.engine, this.#setup.loop.network, { ivector });
+    if (!ivectors) throw new ArgumentError("setIvector needs a tensor");
+    this.#keep(ivectors);
+  }
+
+  /** Forgets all frames, to start another utterance. The i-vector stays. */
+  reset(): void {
+    this.#checkAlive();
+    this.#held.rewind();
+    this.#status = "open";
+  }
+
+  /**
+   * Pushes each piece of `source` and yields the rows that it makes ready, and at the end the rest. The pieces
+   * stay the caller's, as does each tensor yielded; none is empty.
+   */
+  async *transform(source: AsyncIterable<Tensor> | Iterable<Tensor>): AsyncGenerator<Tensor, void> {
+    for await (const frames of source) yield* unlessEmpty(this.push(frames));
+    yield* unlessEmpty(this.end());
+  }
+
+  /** The same as `transform`, for `pipeThrough` on a Web Stream. */
+  toTransformStream(): TransformStream<Tensor, Tensor> {
+    const enqueue = (rows: Tensor, controller: TransformStreamDefaultController<Tensor>) => {
+      for (const ready of unlessEmpty(rows)) controller.enqueue(ready);
+    };
+    return new TransformStream({
+      transform: (frames, controller) => enqueue(this.push(frames), controller),
+      flush: (controller) => enqueue(this.end(), controller),
+    });
+  }
+
+  dispose(): void {
+    this.#held.dispose();
+    this.#status = "disposed";
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  /**
+   * As `streams[i].push(frames[i])` for each i, but streams of one model with the same options are computed
+   * as one batch. Each weight is then read once for all of them, which is faster than one by one.
+   */
+  static pushAll(streams: readonly Stream[], frames: readonly Tensor[]): Tensor[] {
+    if (checkArray("streams", streams).length !== checkArray("frames", frames).length) {
+      throw new ArgumentError(`There are ${streams.length} streams, but frames for ${frames.length}`);
+    }
+    if (new Set(streams).size < streams.length) throw new ArgumentError("A stream is listed twice");
+    const pieces = streams.map((stream, i) => {
+      if (!(stream instanceof Stream) || stream.#setup.runner !== streams[0].#setup.runner) {
+        throw new ArgumentError("Only streams of one model can be pushed together");
+      }
+      stream.#checkOpen();
+      return checkFeatures(stream.#held.memory.engine, stream.#setup.loop.network, frames[i]);
+    });
+    return streams.length === 0 ? [] : Stream.#advance(streams, pieces, false);
+  }
+
+  /** Works on copies of what the streams hold, and hands them over only when all has gone well. */
+  static #advance(streams: readonly Stream[], pieces: readonly (View | undefined)[], ending: boolean): Tensor[] {
+    const { runner } = streams[0].#setup;
+    const { memory } = runner;
+    const outputs: Tensor[] = [];
+    const buffers: View[] = [];
+    const journeys: Journey[] = [];
+    try {
+      streams.forEach((stream, i) => {
+        buffers.push(stream.#joinFrames(pieces[i]));
+        const { journey, shape } = stream.#schedule(buffers[i], ending);
+        outputs.push(memory.engine.empty(shape));
+        journeys.push({ ...journey, out: viewOf(outputs[i], memory.engine) });
+      });
+      advance(runner, journeys);
+      for (const [i, stream] of streams.entries()) stream.#setup.score(journeys[i].out);
+    } catch (error) {
+      for (const output of outputs) output.dispose();
+      for (const buffer of buffers) memory.free(buffer);
+      for (const [i, { state }] of journeys.entries()) if (state !== streams[i].#held.state) memory.free(state);
+      throw error;
+    }
+    for (const [i, stream] of streams.entries()) stream.#commit(journeys[i]);
+    return outputs;
+  }
+
+  #joinFrames(piece: View | undefined): View {
+    const { memory, frames } = this.#held;
+    const kept = frames?.shape[0] ?? 0;
+    const added = piece?.shape[0] ?? 0;
+    return memory.allocateWith([kept + added, nodeDim(this.#setup.loop.network, FEATURES)], (joined) => {
+      if (frames) memory.eager.map("copy", narrow(joined, 0, 0, kept), frames);
+      if (piece) memory.eager.map("copy", narrow(joined, 0, kept, added), piece);
+    });
+  }
+
+  /** The steps that `frames` allow, and the shape of their output. */
+  #schedule(frames: View, ending: boolean): { journey: Omit<Journey, "out">; shape: number[] } {
+    const { loop } = this.#setup;
+    const { output, step, subsampling, context } = loop.shape;
+    const { next, state, firstFrame, ivectors } = this.#held;
+    const received = firstFrame + frames.shape[0];
+    const end = Math.max(next, ending ? Math.ceil(received / step) : Math.floor((received - context.right) / step));
+    if (end > next) requireIvectors(loop.network, ivectors);
+    const firstRow = (next * step) / subsampling;
+    const rows = Math.ceil(Math.min(received, end * step) / subsampling) - firstRow;
+    const journey = { loop, next, end, state, frames, firstFrame, ivectors, firstRow };
+    return { journey, shape: [rows, nodeDim(loop.network, output)] };
+  }
+
+  #commit({ loop, next, state, frames, firstFrame }: Journey): void {
+    const held = this.#held;
+    if (state !== held.state) held.memory.free(held.state);
+    held.memory.free(held.frames);
+    const used = Math.max(0, Math.min(loop.frames(next).start - firstFrame, frames.shape[0] - 1));
+    held.next = next;
+    held.state = state;
+    held.frames = narrow(frames, 0, used, frames.shape[0] - used);
+    held.firstFrame = firstFrame + used;
+  }
+
+  #keep({ rows, period }: Ivectors): void {
+    const { memory, ivectors: old } = this.#held;
+    this.#held.ivectors = {
+      rows: memory.allocateWith(rows.shape, (copy) => memory.eager.map("copy", copy, rows)),
+      period,
+    };
+    memory.free(old?.rows);
+  }
+
+  #checkAlive(): void {
+    if (this.#status === "disposed") throw new DisposedError("The stream was used after it was disposed");
+    this.#held.memory.checkAlive();
+  }
+
+  #checkOpen(): void {
+    this.#checkAlive();
+    if (this.#status === "ended")
+      throw new ComputationError("The stream has ended: call reset() to start another utterance");
+  }
+}
+
+function unlessEmpty(rows: Tensor): Tensor[] {
+  if (rows.shape[0] > 0) return [rows];
+  rows.dispose();
+  return [];
+}

@@ -1,0 +1,108 @@
+/**
+ * A network's numbers on a backend. Each is brought over when a program first needs it, and in the form
+ * that it is needed: a weight that is only ever multiplied by is kept packed and nothing else, and a branch
+ * that no request uses takes no memory at all.
+ */
+
+import { loadProgram } from "../backend/placement.js";
+import { mix32 } from "../base/random.js";
+import { ComponentEmitter, ModelBlock, type ModelValue } from "../compiler/emitter.js";
+import { type GemmOp, type Op, type Program, packedShape } from "../ops/op.js";
+import { replaceViews } from "../ops/table.js";
+import type { View } from "../ops/view.js";
+import type { Memory } from "./memory.js";
+
+type Derived = Extract<ModelValue, { kind: "derived" }>;
+
+export class Weights {
+  readonly #memory: Memory;
+  readonly #seed: number;
+  readonly #parameters = new Map<Float32Array, View>();
+  readonly #gradients = new Map<Float32Array, View>();
+  readonly #derived = new Map<Float32Array, Map<string, View>>();
+  #randomState: View | undefined;
+
+  constructor(memory: Memory, seed = 0) {
+    this.#memory = memory;
+    this.#seed = seed;
+  }
+
+  /** The program with real memory in place of its model blocks. */
+  bind(program: Program): Program {
+    return program.map((op) =>
+      replaceViews(op.kind === "gemm" ? withPackedWeights(op) : op, (view) => this.#resolve(view)),
+    );
+  }
+
+  /** Flat. Zeros until a program adds to it. */
+  gradient(source: Float32Array): View {
+    const zeros = () => this.#memory.allocateWith([source.length], (view) => this.#memory.eager.map("copy", view, 0));
+    return getOrMake(this.#gradients, source, zeros);
+  }
+
+  zeroGradients(): void {
+    for (const view of this.#gradients.values()) this.#memory.eager.map("copy", view, 0);
+  }
+
+  /** `uploads` holds the parameters that are brought over only for the moment. */
+  #resolve(view: View, uploads = this.#parameters): View {
+    return view.block instanceof ModelBlock ? { ...view, block: this.#home(view.block.value, uploads).block } : view;
+  }
+
+  #home(value: ModelValue, uploads: Map<Float32Array, View>): View {
+    switch (value.kind) {
+      case "parameter":
+        return (
+          this.#parameters.get(value.source) ??
+          getOrMake(uploads, value.source, () => this.#memory.upload(value.source))
+        );
+      case "gradient":
+        return this.gradient(value.source);
+      case "derived": {
+        const byName = getOrMake(this.#derived, value.source, () => new Map<string, View>());
+        return getOrMake(byName, value.name, () =>
+          this.#memory.allocateWith(value.shape, (out) => this.#derive(value, out)),
+        );
+      }
+      case "random":
+        this.#randomState ??= this.#memory.upload(Int32Array.of(mix32(this.#seed), 0));
+        return this.#randomState;
+    }
+  }
+
+  #derive({ compute }: Derived, out: View): void {
+    const ops = new ComponentEmitter();
+    compute(ops, out);
+    const uploads = new Map<Float32Array, View>();
+    try {
+      const program = ops.program.map((op) => replaceViews(op, (view) => this.#resolve(view, uploads)));
+      const executable = loadProgram(this.#memory.backend, program);
+      try {
+        executable.run();
+      } finally {
+        executable.dispose();
+      }
+    } finally {
+      for (const view of uploads.values()) this.#memory.free(view);
+    }
+  }
+}
+
+/** Packing is one more value derived from a parameter. */
+function withPackedWeights(op: GemmOp): Op {
+  const ops = new ComponentEmitter();
+  const packed = op.b.flatMap((source) => {
+    const value = source.block instanceof ModelBlock ? source.block.value : undefined;
+    if (value?.kind !== "parameter" && value?.kind !== "derived") return [];
+    const name = `packed ${value.kind === "derived" ? value.name : ""} ${source.offset} ${source.shape} ${source.strides}`;
+    const shape = packedShape(source.shape, source.dtype);
+    return ops.derived(value.source, name, shape, (packer, out) => packer.emit({ kind: "pack", out, source }));
+  });
+  return !op.packed && packed.length === op.b.length ? { ...op, b: packed, packed: true } : op;
+}
+
+function getOrMake<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
+  const value = map.get(key) ?? make();
+  map.set(key, value);
+  return value;
+}
