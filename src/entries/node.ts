@@ -3,6 +3,7 @@
 export type { AccessOptions, Shell, Sink } from "../node/access.js";
 export { readInput } from "../node/input.js";
 export { writeOutput } from "../node/output.js";
+export { enableRelaxedSimd } from "../node/relaxed-simd.js";
 export { openTableReader, readTable, type TableReader } from "../node/table-reader.js";
 export { openTableWriter, type TableWriteOptions, type TableWriter, writeTable } from "../node/table-writer.js";
 export { readValue } from "../node/value-reader.js";

@@ -35,7 +35,7 @@ export async function createWasmBackend(options: WasmOptions = {}, workers = NO_
   const runner =
     threads > 1 && "start" in workers
       ? await (await import("./pool.js")).ThreadPool.start(module, heap.memory, threads, workers.start)
-      : await instantiateKernels(module, heap.memory);
+      : instantiateKernels(module, heap.memory);
   return new WasmBackend({ backend: "wasm", kernels: build.instructions, threads, reasons }, heap, runner);
 }
 

@@ -1,6 +1,6 @@
 /** Which builds of the kernels a platform can run, and how one is loaded. */
 
-import { instantiate } from "@assemblyscript/loader";
+import { instantiateSync } from "@assemblyscript/loader";
 import { BackendError, UnsupportedError } from "../../base/errors.js";
 import { version } from "./builds/version.generated.js";
 
@@ -67,12 +67,13 @@ export async function compileKernels({ instructions, shared }: Build): Promise<W
 }
 
 /** `checkWorkers` is called now and then while the calling thread waits for others, and may throw. */
-export async function instantiateKernels(
+export function instantiateKernels(
   module: WebAssembly.Module,
   memory: WebAssembly.Memory,
   checkWorkers: (round: number) => void = () => {},
-): Promise<Kernels> {
+): Kernels {
+  // The asynchronous form touches `Response`, which makes Node load its whole HTTP client.
+  const { instance } = instantiateSync(module, { env: { memory }, host: { checkWorkers } });
   // The loader's own exports are wrappers that cost more than a small op.
-  const { instance } = await instantiate(module, { env: { memory }, host: { checkWorkers } });
   return instance.exports as unknown as Kernels;
 }

@@ -41,13 +41,14 @@ export class ThreadPool implements Runner {
   readonly #deadlineMs: number;
   readonly #workers: RunningWorker[] = [];
   readonly #maySleep: boolean;
-  #kernels!: Kernels;
+  readonly #kernels: Kernels;
   #failure: BackendError | undefined;
   #waitedMs = 0;
   #lastCheck = 0;
 
-  private constructor(memory: WebAssembly.Memory, deadlineMs: number) {
+  private constructor(module: WebAssembly.Module, memory: WebAssembly.Memory, deadlineMs: number) {
     this.#control = new Int32Array(memory.buffer, 0, Control.Failed / 4 + 1);
+    this.#kernels = instantiateKernels(module, memory, (round) => this.#checkWorkers(round));
     this.#deadlineMs = deadlineMs;
     this.#maySleep = maySleep(this.#control);
   }
@@ -60,9 +61,8 @@ export class ThreadPool implements Runner {
     startWorker: StartWorker,
     deadlineMs = DEADLINE_MS,
   ): Promise<ThreadPool> {
-    const pool = new ThreadPool(memory, deadlineMs);
+    const pool = new ThreadPool(module, memory, deadlineMs);
     pool.#control[Control.Threads / 4] = threads;
-    pool.#kernels = await instantiateKernels(module, memory, (round) => pool.#checkWorkers(round));
     const starts = Array.from({ length: threads - 1 }, async (_, i) => {
       const setup = { module, memory, workspace: workspaceOf(i + 1), failed: Control.Failed };
       pool.#workers.push(await startWorker(setup, (cause) => pool.#fail(`A worker ended: ${cause}`, cause)));

@@ -1,0 +1,123 @@
+import { spawnSync } from "node:child_process";
+import { Worker } from "node:worker_threads";
+import { afterEach, describe, expect, it, vi } from "vitest";
+import { WasmBackend } from "../../src/backend/wasm/backend.js";
+import { createWasmBackend } from "../../src/backend/wasm/create.js";
+import { Heap, workspaceOf } from "../../src/backend/wasm/heap.js";
+import { compileKernels } from "../../src/backend/wasm/module.js";
+import { ThreadPool } from "../../src/backend/wasm/pool.js";
+import { BackendError } from "../../src/base/errors.js";
+import { startNodeWorker } from "../../src/node/workers.js";
+import { packedShape } from "../../src/ops/op.js";
+import { denseView } from "../../src/ops/view.js";
+import { firstDifference } from "../support/bits.js";
+import { OpFixture, runOp } from "../support/op-fixture.js";
+
+afterEach(() => vi.restoreAllMocks());
+
+const withThreads = (threads, start = startNodeWorker) => createWasmBackend({ threads }, { start });
+const product = (out, a, b, parts = {}) => ({ kind: "gemm", out, a, b, packed: false, alpha: 1, beta: 0, ...parts });
+
+/** A product of ones, large enough to be shared. */
+function squaring(backend, size = 256) {
+  const [out, ones] = [0, 1].map(() => denseView(backend.allocate(4 * size * size), [size, size]));
+  backend.borrow(ones.block, "float32").fill(1);
+  return product(out, [ones], [ones]);
+}
+
+/** The caller can do everything alone, so it may take many runs before a worker gets a range. */
+function runUntil(backend, op, done = () => false) {
+  for (let runs = 0; runs < 20_000 && !done(); runs++) backend.run(op);
+}
+
+/** A pool whose worker is sent an altered setup. */
+async function sabotaged(alter, deadlineMs) {
+  const module = await compileKernels({ instructions: "simd", shared: true });
+  const heap = new Heap(2, true);
+  const start = (setup, onEnd) => startNodeWorker({ ...setup, ...alter }, onEnd);
+  return new WasmBackend({}, heap, await ThreadPool.start(module, heap.memory, 2, start, deadlineMs));
+}
+
+const OUT_OF_BOUNDS = 2 ** 30;
+
+describe("threads", () => {
+  it("give the bits that one thread gives, however the work is cut", async () => {
+    const make = new OpFixture();
+    const epilogue = (m, n) => ({ bias: make.view([n]), relu: true, residual: make.view([m, n]), beta: 0.5 });
+    const ops = [
+      product(make.view([70, 301]), [make.view([70, 270])], [make.view([270, 301])], epilogue(70, 301)),
+      product(make.output([333, 37]), [make.view([333, 90], "transposed")], [make.view([90, 37], "transposed")]),
+      product(make.output([203, 50]), [make.view([203, 99])], [make.view(packedShape([99, 50], "float32"))], {
+        packed: true,
+      }),
+      product(make.output([1, 999]), [make.view([1, 130])], [make.view([130, 999], "transposed")]),
+      { kind: "pack", out: make.output(packedShape([200, 403], "float32")), source: make.view([200, 403]) },
+    ];
+    const [alone, ...pools] = await Promise.all([1, 2, 5].map((threads) => withThreads(threads)));
+    expect(pools.map((pool) => pool.info.threads)).toEqual([2, 5]);
+    for (const op of ops) {
+      const expected = await runOp(alone, op);
+      for (const pool of pools) expect(firstDifference(await runOp(pool, op), expected)).toBeUndefined();
+    }
+    for (const pool of pools) pool.dispose();
+  });
+
+  it("wake from sleep to take work, in memory that grew meanwhile", async () => {
+    const backend = await withThreads(2);
+    await new Promise((resolve) => setTimeout(resolve, 20));
+    backend.allocate(1 << 26);
+    const op = squaring(backend);
+    const workspace = new Int32Array(backend.borrow(op.out.block, "int32").buffer, workspaceOf(1), 16);
+    runUntil(backend, op, () => workspace.some(Boolean));
+    expect(workspace.some(Boolean)).toBe(true);
+    expect(new Set(backend.borrow(op.out.block, "float32"))).toEqual(new Set([256]));
+    backend.dispose();
+  });
+
+  it("report a worker that traps, then and ever after", async () => {
+    const backend = await sabotaged({ workspace: OUT_OF_BOUNDS });
+    expect(() => runUntil(backend, squaring(backend))).toThrow(new BackendError("A worker failed inside a kernel"));
+    expect(() => backend.run(squaring(backend, 2))).toThrow(BackendError);
+  });
+
+  it("give up on a worker that dies without a word", async () => {
+    const backend = await sabotaged({ workspace: OUT_OF_BOUNDS, failed: 0 }, 50);
+    expect(() => runUntil(backend, squaring(backend))).toThrow(new BackendError("A worker has not answered for 50 ms"));
+  });
+
+  it("report a worker that is killed while idle", async () => {
+    const unref = vi.spyOn(Worker.prototype, "unref");
+    const backend = await withThreads(2);
+    await unref.mock.contexts[0].terminate();
+    expect(() => backend.run(squaring(backend))).toThrow(/A worker ended/);
+  });
+
+  it("stop the other workers when one does not start", async () => {
+    const terminate = vi.spyOn(Worker.prototype, "terminate");
+    const start = (setup, onEnd) =>
+      startNodeWorker(setup.workspace === workspaceOf(2) ? { ...setup, memory: undefined } : setup, onEnd);
+    await expect(withThreads(3, start)).rejects.toThrow(/A worker did not start: LinkError/);
+    expect(terminate).toHaveBeenCalledOnce();
+  });
+
+  it("end on disposal", async () => {
+    const unref = vi.spyOn(Worker.prototype, "unref");
+    const backend = await withThreads(3);
+    const exits = unref.mock.contexts.map((worker) => new Promise((resolve) => worker.once("exit", resolve)));
+    backend.dispose();
+    expect(await Promise.all(exits)).toHaveLength(2);
+  });
+
+  it("run from the built package with relaxed SIMD, and let Node exit without disposal", () => {
+    const built = (file) => JSON.stringify(new URL(`../../dist/${file}`, import.meta.url));
+    const script = `
+      import { createEngine } from ${built("index-node.js")};
+      import { enableRelaxedSimd } from ${built("node.js")};
+      enableRelaxedSimd();
+      const engine = await createEngine({ threads: 2 });
+      const ones = engine.zeros([200, 200]).fill(1);
+      console.log(engine.info.kernels, engine.info.threads, ones.matmul(ones).sum().item());`;
+    const child = spawnSync(process.execPath, ["--input-type=module", "--eval", script], { timeout: 30_000 });
+    expect([child.status, `${child.stdout}${child.stderr}`]).toEqual([0, "relaxed-simd 2 8000000\n"]);
+  });
+});

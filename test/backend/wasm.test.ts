@@ -1,0 +1,179 @@
+import { readFileSync } from "node:fs";
+import { afterEach, describe, expect, it, vi } from "vitest";
+import { createWasmBackend } from "../../src/backend/wasm/create.js";
+import { createEngine as createInBrowser } from "../../src/entries/index.js";
+import {
+  ArgumentError,
+  createEngine,
+  DisposedError,
+  OutOfMemoryError,
+  UnsupportedError,
+} from "../../src/entries/index-node.js";
+import { denseView } from "../../src/ops/view.js";
+
+afterEach(() => vi.restoreAllMocks());
+
+const compiled = (name) => WebAssembly.compile(readFileSync(new URL(`../../dist/wasm/${name}.wasm`, import.meta.url)));
+
+function matrix(backend, values, shape = [2, 2]) {
+  const view = denseView(backend.allocate(4 * values.length), shape);
+  backend.write(view.block, 0, Float32Array.from(values));
+  return view;
+}
+
+const valuesOf = (backend, view) => [...backend.borrow(view.block, "float32")];
+const product = (out, a, b, beta = 0) => ({ kind: "gemm", out, a: [a], b: [b], packed: false, alpha: 1, beta });
+
+/** An op that adds [7, 10, 15, 22] to zeros each time it runs. */
+function squaring(backend) {
+  const a = matrix(backend, [1, 2, 3, 4]);
+  return product(matrix(backend, [0, 0, 0, 0]), a, a, 1);
+}
+
+describe("the wasm backend", () => {
+  it("keeps data and prepared programs while memory grows", async () => {
+    const backend = await createWasmBackend();
+    const op = squaring(backend);
+    const executable = backend.prepare([op, op]);
+    const before = backend.memory().reservedBytes;
+    backend.allocate(3 * before);
+    expect(backend.memory().reservedBytes).toBeGreaterThan(3 * before);
+    executable.run();
+    backend.run(op);
+    expect(valuesOf(backend, op.out)).toEqual([21, 30, 45, 66]);
+  });
+
+  it("counts the caller's blocks, and not its own working memory", async () => {
+    const backend = await createWasmBackend();
+    const op = squaring(backend);
+    backend.prepare([op]).run();
+    const block = backend.allocate(1001);
+    backend.free(block);
+    backend.free(block);
+    expect(backend.memory()).toMatchObject({ liveBytes: 32, peakBytes: 1033 });
+  });
+
+  it("runs programs and single ops that outgrow its command buffer, and gives the room back", async () => {
+    const backend = await createWasmBackend({ maxMemoryBytes: 1 << 20 });
+    const op = squaring(backend);
+    const executable = backend.prepare(Array(1000).fill(op));
+    executable.run();
+    executable.dispose();
+    backend.run({ ...op, a: Array(2000).fill(op.a[0]), b: Array(2000).fill(op.b[0]) });
+    expect(valuesOf(backend, op.out)).toEqual([21000, 30000, 45000, 66000]);
+    expect(backend.allocate((1 << 20) - 128).bytes).toBe((1 << 20) - 128);
+    expect(() => executable.run()).toThrow(DisposedError);
+  });
+
+  it("goes on working when memory has run out", async () => {
+    const backend = await createWasmBackend({ maxMemoryBytes: 4096 });
+    const op = squaring(backend);
+    const rest = backend.allocate(4096 - 128);
+    for (const bytes of [1, 2 ** 32, 2 ** 53]) expect(() => backend.allocate(bytes)).toThrow(OutOfMemoryError);
+    expect(() => backend.prepare([op])).toThrow(OutOfMemoryError);
+    expect(() => backend.prepare(Array(1000).fill(op))).toThrow(OutOfMemoryError);
+    backend.run(op);
+    backend.free(rest);
+    backend.prepare([op]).run();
+    expect(valuesOf(backend, op.out)).toEqual([14, 20, 30, 44]);
+  });
+
+  it("computes across and above the address 2 GiB", async () => {
+    const backend = await createWasmBackend();
+    // Its pages are never touched, so they cost nothing.
+    backend.allocate(2 ** 31 - backend.allocate(0).address - 64 - 4096);
+    const ones = matrix(backend, Array(64 * 64).fill(1), [64, 64]);
+    const out = matrix(backend, Array(64 * 64).fill(0), [64, 64]);
+    expect(out.block.address).toBeGreaterThan(2 ** 31);
+    backend.prepare([product(out, ones, ones), product(out, ones, { ...ones, strides: [1, 64] }, 1)]).run();
+    expect(new Set(valuesOf(backend, out))).toEqual(new Set([128]));
+    backend.dispose();
+  });
+
+  it("lets go of its memory on disposal, after which freeing is harmless and all else throws", async () => {
+    const backend = await createWasmBackend();
+    const op = squaring(backend);
+    const executable = backend.prepare([op]);
+    backend.dispose();
+    backend.free(op.out.block);
+    expect(backend.memory()).toMatchObject({ liveBytes: 0, reservedBytes: 0 });
+    for (const use of [() => backend.run(op), () => backend.allocate(1), executable.run]) {
+      expect(use).toThrow(DisposedError);
+    }
+  });
+});
+
+describe("createEngine", () => {
+  async function infoOf(options, create = createEngine) {
+    const engine = await create(options);
+    const a = engine.tensor([
+      [1, 2],
+      [3, 4],
+    ]);
+    expect([...a.matmul(a).toTypedArray()]).toEqual([7, 10, 15, 22]);
+    const { info } = engine;
+    engine.dispose();
+    return info;
+  }
+
+  it("runs wasm on one thread by default, relaxed where the platform can compile that", async () => {
+    const relaxed = await compiled("relaxed-simd").then(Boolean, () => false);
+    expect(await infoOf()).toMatchObject({ backend: "wasm", kernels: relaxed ? "relaxed-simd" : "simd", threads: 1 });
+  });
+
+  it("gives up relaxed SIMD for strict results", async () => {
+    vi.spyOn(WebAssembly, "validate").mockReturnValue(true);
+    const { kernels, reasons } = await infoOf({ strict: true });
+    expect([kernels, reasons[0]]).toEqual(["simd", expect.stringContaining("strict")]);
+  });
+
+  it("falls back to js where there is no SIMD, unless wasm alone was asked for", async () => {
+    vi.spyOn(WebAssembly, "validate").mockReturnValue(false);
+    expect(await infoOf()).toMatchObject({ backend: "js", reasons: [expect.stringContaining("no WebAssembly SIMD")] });
+    await expect(createEngine({ backend: "wasm" })).rejects.toThrow(UnsupportedError);
+  });
+
+  it("falls back to js where a policy forbids compiling, but runs a module that it is given", async () => {
+    const module = await compiled("simd");
+    vi.spyOn(WebAssembly, "compile").mockRejectedValue(new WebAssembly.CompileError("refused by policy"));
+    expect(await infoOf()).toMatchObject({ backend: "js", reasons: [expect.stringContaining("refused by policy")] });
+    expect(await infoOf({ module })).toMatchObject({ backend: "wasm", kernels: "simd" });
+  });
+
+  it("runs a module for shared memory on one thread too", async () => {
+    expect(await infoOf({ module: await compiled("simd-shared") })).toMatchObject({ kernels: "simd", threads: 1 });
+  });
+
+  it("refuses a module that is not its own, or that cannot do what is asked", async () => {
+    const empty = await WebAssembly.compile(Uint8Array.of(0, 0x61, 0x73, 0x6d, 1, 0, 0, 0));
+    await expect(createEngine({ module: empty })).rejects.toThrow(/not one of the files/);
+    await expect(createEngine({ module: await compiled("simd"), threads: 2 })).rejects.toThrow(/simd-shared\.wasm/);
+  });
+
+  it("says why it runs fewer threads than were asked for", async () => {
+    expect(await infoOf({ threads: 2 }, createInBrowser)).toMatchObject({
+      threads: 1,
+      reasons: [expect.anything(), "One thread runs instead of 2, because this platform has no workers."],
+    });
+    expect((await infoOf({ threads: 2, backend: "js" })).reasons).toEqual(["The js backend has no threads."]);
+  });
+
+  it.each([
+    [null, /an object of options, not null/],
+    ["wasm", /an object of options, not "wasm"/],
+    [{ thread: 2 }, /no option "thread"/],
+    [{ backend: "cuda" }, /backend must be .* not "cuda"/],
+    [{ backend: [] }, /backend must be .* not \[\]/],
+    [{ backend: ["js", "toString"] }, /backend must be/],
+    [{ threads: 0 }, /threads must be an integer from 1 to 256, not 0/],
+    [{ threads: 1.5 }, /threads must be/],
+    [{ threads: "2" }, /threads must be .* not "2"/],
+    [{ strict: 1 }, /strict must be true or false/],
+    [{ maxMemoryBytes: Number.NaN }, /maxMemoryBytes must be/],
+    [{ module: new Uint8Array(8) }, /module must be a WebAssembly.Module/],
+  ])("refuses the options %j", async (options, message) => {
+    const error = await createEngine(options).catch((thrown) => thrown);
+    expect(error).toBeInstanceOf(ArgumentError);
+    expect(error.message).toMatch(message);
+  });
+});
