@@ -81,7 +81,7 @@ function readNetwork(reader: KaldiReader): Network {
     const start = reader.position;
     try {
       located(
-        () => ({ ...reader.location(), component: name }),
+        () => ({ ...reader.location(start), component: name }),
         () => addNamed(components, "components", readComponent(reader, name)),
       );
     } catch (error) {

@@ -1,0 +1,69 @@
+import { LimitError, NetworkError } from "../../base/errors.js";
+import { hasIvector, networkContext } from "../../compiler/context.js";
+import { nodeDim } from "../../nnet/dimensions.js";
+import { readModelFile } from "../../nnet/model-file.js";
+import { FEATURES, IVECTOR, type Network } from "../../nnet/network.js";
+import { countParameters, summarizeNetwork } from "../../nnet/summary.js";
+import { networkModulus } from "../../nnet/validate.js";
+import { parseInput } from "../../node/input.js";
+import { parseInputName } from "../../node/specifier.js";
+import { defineCommand } from "../command.js";
+import { MODEL_ARGUMENT } from "../model.js";
+import type { Session } from "../session.js";
+import { printable } from "../terminal.js";
+
+const OUTPUT = "output";
+
+export const command = defineCommand({
+  arguments: { model: MODEL_ARGUMENT },
+  flags: {},
+  ignored: ["print-detailed-info"],
+  examples: ["final.mdl", "final.raw | grep context"],
+
+  async run({ model }, _, session) {
+    const read = (bytes: Uint8Array) => readModelFile(bytes, { consume: true });
+    const { network, acoustic } = await parseInput(parseInputName(model), session.access, read);
+    const lines = [
+      ...(acoustic ? acousticLines(network, acoustic.priors) : []),
+      ...contextLines(network, session),
+      `num-parameters: ${countParameters(network)}`,
+      `modulus: ${networkModulus(network)}`,
+      ...summarizeNetwork(network),
+    ];
+    await session.print(lines.map((line) => `${printable(line)}\n`).join(""));
+  },
+});
+
+/** What nnet3-am-info adds, where −1 stands for a node that is not there. */
+function acousticLines(network: Network, priors: Float32Array): string[] {
+  const dim = (name: string) => (network.nodes.has(name) ? nodeDim(network, name) : -1);
+  const fold = (combine: (a: number, b: number) => number) => Number(priors.reduce(combine).toPrecision(6));
+  const priorLines = () => [
+    `prior-sum: ${fold((a, b) => a + b)}`,
+    `prior-min: ${fold((a, b) => Math.min(a, b))}`,
+    `prior-max: ${fold((a, b) => Math.max(a, b))}`,
+  ];
+  return [
+    `input-dim: ${dim(FEATURES)}`,
+    `ivector-dim: ${dim(IVECTOR)}`,
+    `num-pdfs: ${dim(OUTPUT)}`,
+    `prior-dimension: ${priors.length}`,
+    ...(priors.length > 0 ? priorLines() : []),
+    "# Nnet info follows.",
+  ];
+}
+
+/** Only a network with the usual inputs and output has a context. One whose context cannot be found is still shown. */
+function contextLines(network: Network, session: Session): string[] {
+  const inputs = [...network.nodes.values()].filter(({ kind }) => kind === "input");
+  const usualInputs = network.nodes.get(FEATURES)?.kind === "input" && inputs.length === (hasIvector(network) ? 2 : 1);
+  if (!usualInputs || network.nodes.get(OUTPUT)?.kind !== "output") return [];
+  try {
+    const { left, right } = networkContext(network, OUTPUT);
+    return [`left-context: ${left}`, `right-context: ${right}`];
+  } catch (error) {
+    if (!(error instanceof NetworkError || error instanceof LimitError)) throw error;
+    session.warn(`The context is unknown: ${error.message}`);
+    return [];
+  }
+}
