@@ -115,9 +115,9 @@ describe("threads", () => {
       import { enableRelaxedSimd } from ${built("node.js")};
       enableRelaxedSimd();
       const engine = await createEngine({ threads: 2 });
-      const ones = engine.zeros([200, 200]).fill(1);
-      console.log(engine.info.kernels, engine.info.threads, ones.matmul(ones).sum().item());`;
+      const ones = engine.tensor(new Float32Array(40000).fill(1), { shape: [200, 200] });
+      console.log(engine.info.kernels, engine.info.threads, ...new Set(ones.matmul(ones).toTypedArray()));`;
     const child = spawnSync(process.execPath, ["--input-type=module", "--eval", script], { timeout: 30_000 });
-    expect([child.status, `${child.stdout}${child.stderr}`]).toEqual([0, "relaxed-simd 2 8000000\n"]);
+    expect([child.status, `${child.stdout}${child.stderr}`]).toEqual([0, "relaxed-simd 2 200\n"]);
   });
 });

@@ -17,11 +17,15 @@ export interface Allocation {
   readonly bytes: number;
 }
 
-class Segment implements Allocation {
+interface Handle extends Allocation {
+  /** Null once freed, so that a stale handle never names a live block. */
+  segment: Segment | null;
+}
+
+class Segment {
   // These are declared rather than defined, so that each field holds one type from the start.
   declare address: number;
   declare size: number;
-  declare readonly bytes: number;
   declare used: boolean;
   declare before: Segment | null;
   declare after: Segment | null;
@@ -29,10 +33,9 @@ class Segment implements Allocation {
   declare nextInBin: Segment | null;
 
   /** Links itself in ahead of `after`. */
-  constructor(address: number, size: number, bytes: number, after: Segment | null) {
+  constructor(address: number, size: number, after: Segment | null) {
     this.address = address;
     this.size = size;
-    this.bytes = bytes;
     this.used = true;
     this.before = after === null ? null : after.before;
     this.after = after;
@@ -45,8 +48,11 @@ class Segment implements Allocation {
   unlink(): void {
     if (this.before !== null) this.before.after = this.after;
     if (this.after !== null) this.after.before = this.before;
-    this.before = this.after = null;
   }
+}
+
+function handleOf(segment: Segment, bytes: number): Handle {
+  return { address: segment.address, bytes, segment };
 }
 
 function binOf(size: number): number {
@@ -58,33 +64,52 @@ export class Allocator {
   #occupiedBins = 0;
   /** An empty segment after the last used one. All addresses from here on are free. */
   readonly #top: Segment;
+  /** The last one freed. It is put back only when the next call has no use for it, which makes temporaries cheap. */
+  #recent: Segment | null = null;
   readonly #reach: (end: number) => boolean;
 
   /** `reach` makes the addresses below `end` usable, or says that it cannot. `start` is aligned. */
   constructor(start: number, reach: (end: number) => boolean) {
-    this.#top = new Segment(start, 0, 0, null);
+    this.#top = new Segment(start, 0, null);
     this.#reach = reach;
   }
 
   /** Undefined if there is no room. */
   allocate(bytes: number): Allocation | undefined {
     const size = Math.ceil(bytes / ALIGNMENT) * ALIGNMENT || ALIGNMENT;
-    const hole = this.#occupiedBins === 0 ? null : this.#findHole(size, QUICK_TRIES);
-    if (hole !== null) return this.#carve(hole, size, bytes);
-    const top = this.#top;
-    if (this.#reach(top.address + size)) {
-      const segment = new Segment(top.address, size, bytes, top);
-      top.address += size;
-      return segment;
+    const recent = this.#recent;
+    this.#recent = null;
+    if (recent !== null) {
+      if (recent.size === size) return handleOf(recent, bytes);
+      this.#release(recent);
     }
-    const lastResort = this.#findHole(size, Infinity);
-    return lastResort === null ? undefined : this.#carve(lastResort, size, bytes);
+    const segment = this.#take(size);
+    return segment === null ? undefined : handleOf(segment, bytes);
   }
 
   /** Returns false, and does nothing, if it was free already. */
   free(allocation: Allocation): boolean {
-    const segment = allocation as Segment;
-    if (!segment.used) return false;
+    const handle = allocation as Handle;
+    if (handle.segment === null) return false;
+    if (this.#recent !== null) this.#release(this.#recent);
+    this.#recent = handle.segment;
+    handle.segment = null;
+    return true;
+  }
+
+  #take(size: number): Segment | null {
+    const hole = this.#findHole(size, QUICK_TRIES);
+    if (hole !== null) return this.#carve(hole, size);
+    const top = this.#top;
+    if (this.#reach(top.address + size)) {
+      top.address += size;
+      return new Segment(top.address - size, size, top);
+    }
+    const lastResort = this.#findHole(size, Infinity);
+    return lastResort === null ? null : this.#carve(lastResort, size);
+  }
+
+  #release(segment: Segment): void {
     segment.used = false;
     const { before, after } = segment;
     if (before !== null && !before.used) {
@@ -94,11 +119,10 @@ export class Allocator {
     if (after === this.#top) {
       after.address = segment.address;
       segment.unlink();
-      return true;
+      return;
     }
     if (after !== null && !after.used) this.#absorb(segment, after);
     this.#addToBin(segment);
-    return true;
   }
 
   #findHole(size: number, tries: number): Segment | null {
@@ -111,15 +135,16 @@ export class Allocator {
     return larger === 0 ? null : this.#bins[binOf(larger & -larger)];
   }
 
-  /** Always makes a new segment, so that a stale handle never names a live block. */
-  #carve(hole: Segment, size: number, bytes: number): Segment {
-    const segment = new Segment(hole.address, size, bytes, hole);
+  #carve(hole: Segment, size: number): Segment {
     this.#removeFromBin(hole);
+    if (hole.size === size) {
+      hole.used = true;
+      return hole;
+    }
     hole.address += size;
     hole.size -= size;
-    if (hole.size > 0) this.#addToBin(hole);
-    else hole.unlink();
-    return segment;
+    this.#addToBin(hole);
+    return new Segment(hole.address - size, size, hole);
   }
 
   #absorb(segment: Segment, neighbour: Segment): void {

@@ -71,7 +71,8 @@ export class WasmBackend implements Backend {
     const { commands, runner } = this.#alive();
     try {
       encode(op, commands);
-      runner.run(commands.start, commands.finish());
+      const bytes = commands.finish();
+      runner.run(commands.start, bytes);
     } finally {
       commands.clear();
     }

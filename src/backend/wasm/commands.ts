@@ -18,9 +18,17 @@ export function addressOf(view: View): number {
   return (view.block as Allocation).address + view.offset * bytesPerElement(view.dtype);
 }
 
+// A float's bits are read back through these.
+const FLOAT32 = new Float32Array(2);
+const FLOAT64 = new Float64Array(FLOAT32.buffer);
+const FLOAT_WORDS = new Int32Array(FLOAT32.buffer);
+
 export class CommandWriter {
   readonly #heap: Heap;
   #buffer: Allocation;
+  /** The buffer's contents. When memory grows this may become empty, and is then made again. */
+  #words: Int32Array = new Int32Array(0);
+  /** In words, as is the next. */
   #length = 0;
   /** Where the command being written starts, or −1. */
   #header = -1;
@@ -30,7 +38,7 @@ export class CommandWriter {
     this.#buffer = heap.commandBuffer;
   }
 
-  /** Where the commands lie, once they are all written. */
+  /** Where the commands lie, once they are finished. */
   get start(): number {
     return this.#buffer.address;
   }
@@ -40,35 +48,32 @@ export class CommandWriter {
    * rough time of one, in units of one float added to another in cache, and decides how threads share them.
    */
   begin(kernel: Kernel, items: number, itemCost: number): this {
-    this.finish();
-    const grain = items * itemCost < 2 * GRAIN_COST ? items : Math.ceil(GRAIN_COST / itemCost);
-    this.#header = this.#length;
-    const at = this.#append(HEADER_BYTES);
-    const data = this.#heap.data;
-    data.setInt32(at, kernel, true);
-    data.setInt32(at + 8, items, true);
-    data.setInt32(at + 12, grain, true);
+    if (this.#header >= 0) this.finish();
+    const at = this.#append(HEADER_BYTES / 4);
+    const words = this.#words;
+    words[at] = kernel;
+    words[at + 2] = items;
+    words[at + 3] = items * itemCost < 2 * GRAIN_COST ? items : Math.ceil(GRAIN_COST / itemCost);
+    this.#header = at;
     return this;
   }
 
   /** An i32, u32, isize or usize field. */
   int(value: number): this {
-    const at = this.#append(4);
-    this.#heap.data.setInt32(at, value, true);
+    const at = this.#append(1);
+    this.#words[at] = value;
     return this;
   }
 
   f32(value: number): this {
-    const at = this.#append(4);
-    this.#heap.data.setFloat32(at, value, true);
-    return this;
+    FLOAT32[0] = value;
+    return this.int(FLOAT_WORDS[0]);
   }
 
   f64(value: number): this {
-    this.#length += this.#length & 4;
-    const at = this.#append(8);
-    this.#heap.data.setFloat64(at, value, true);
-    return this;
+    if (this.#length & 1) this.int(0);
+    FLOAT64[0] = value;
+    return this.int(FLOAT_WORDS[0]).int(FLOAT_WORDS[1]);
   }
 
   /** One field: the address of the first element, or 0 for an absent view. */
@@ -76,25 +81,29 @@ export class CommandWriter {
     return this.int(view === undefined ? 0 : addressOf(view));
   }
 
-  /** Three fields: the address, then the row and column strides in bytes. All are 0 for an absent view. */
-  matrix(view: View | undefined): this {
-    if (view === undefined) return this.int(0).int(0).int(0);
-    const size = bytesPerElement(view.dtype);
-    return this.address(view)
-      .int(view.strides[0] * size)
-      .int(view.strides[1] * size);
+  /**
+   * Three fields: the address, then the row and column strides in bytes. All are 0 for an absent view.
+   * Other strides than the view's own may be given, in elements.
+   */
+  matrix(view: View | undefined, rowStride = view?.strides[0] ?? 0, columnStride = view?.strides[1] ?? 0): this {
+    const at = this.#append(3);
+    const words = this.#words;
+    const size = view === undefined ? 0 : bytesPerElement(view.dtype);
+    words[at] = view === undefined ? 0 : addressOf(view);
+    words[at + 1] = rowStride * size;
+    words[at + 2] = columnStride * size;
+    return this;
   }
 
   /** Ends the current command, and returns the bytes of all so far. */
   finish(): number {
-    if (this.#header >= 0) {
-      const data = this.#heap.data;
-      const at = this.#buffer.address + this.#header;
-      this.#length = data.getInt32(at + 8, true) === 0 ? this.#header : this.#length + (this.#length & 4);
-      data.setInt32(at + 4, this.#length - this.#header, true);
+    const header = this.#header;
+    if (header >= 0) {
+      this.#length = this.#words[header + 2] === 0 ? header : this.#length + (this.#length & 1);
+      this.#words[header + 1] = 4 * (this.#length - header);
       this.#header = -1;
     }
-    return this.#length;
+    return 4 * this.#length;
   }
 
   /** Forgets the commands, and gives back any memory taken for them. */
@@ -104,17 +113,25 @@ export class CommandWriter {
     if (this.#buffer !== this.#heap.commandBuffer) this.#moveTo(this.#heap.commandBuffer);
   }
 
-  /** The address of `bytes` more bytes. Memory may grow, so `heap.data` has to be read afterwards. */
-  #append(bytes: number): number {
-    if (this.#length + bytes > this.#buffer.bytes) this.#moveTo(this.#heap.allocate(2 * this.#buffer.bytes));
-    const at = this.#buffer.address + this.#length;
-    this.#length += bytes;
+  /** The index of `count` more words. It may replace `#words`. */
+  #append(count: number): number {
+    const at = this.#length;
+    if (at + count > this.#words.length) this.#makeRoom(at + count);
+    this.#length = at + count;
     return at;
   }
 
+  #makeRoom(words: number): void {
+    const buffer = this.#buffer;
+    this.#moveTo(4 * words > buffer.bytes ? this.#heap.allocate(2 * buffer.bytes) : buffer);
+  }
+
   #moveTo(buffer: Allocation): void {
-    this.#heap.copy(buffer.address, this.#buffer.address, this.#length);
-    if (this.#buffer !== this.#heap.commandBuffer) this.#heap.free(this.#buffer);
-    this.#buffer = buffer;
+    if (buffer !== this.#buffer) {
+      this.#heap.copy(buffer.address, this.#buffer.address, 4 * this.#length);
+      if (this.#buffer !== this.#heap.commandBuffer) this.#heap.free(this.#buffer);
+      this.#buffer = buffer;
+    }
+    this.#words = new Int32Array(this.#heap.buffer, buffer.address, buffer.bytes / 4);
   }
 }

@@ -27,7 +27,6 @@ export class Heap {
   readonly #start: number;
   readonly #limit: number;
   #buffer: ArrayBuffer;
-  #data: DataView;
   #usableEnd: number;
 
   /** `maxBytes` limits what can be allocated; the fixed parts come on top. */
@@ -43,18 +42,13 @@ export class Heap {
       throw new OutOfMemoryError(message, { cause });
     }
     this.#buffer = this.memory.buffer;
-    this.#data = new DataView(this.#buffer);
     this.#usableEnd = this.#start;
     this.#allocator = new Allocator(this.#start, (end) => end <= this.#usableEnd || this.#grow(end));
   }
 
-  /** Like `data`, it is replaced when the memory grows. */
+  /** It is replaced when the memory grows. */
   get buffer(): ArrayBuffer {
     return this.#buffer;
-  }
-
-  get data(): DataView {
-    return this.#data;
   }
 
   allocate(bytes: number): Allocation {
@@ -90,7 +84,6 @@ export class Heap {
       throw error;
     }
     this.#buffer = this.memory.buffer;
-    this.#data = new DataView(this.#buffer);
     this.#usableEnd = Math.min(this.#buffer.byteLength - OVERREAD_BYTES, this.#limit);
     return true;
   }

@@ -1,4 +1,3 @@
-import { bytesPerElement } from "../../../base/dtype.js";
 import { transpose } from "../../../base/layout.js";
 import { type GemmOp, type PackOp, panelWidth } from "../../../ops/op.js";
 import type { View } from "../../../ops/view.js";
@@ -50,25 +49,14 @@ export function encodeGemm(given: GemmOp, commands: CommandWriter): void {
     if (a[i].shape[1] === 0) continue;
     commands.int(a[i].shape[1]);
     writeMatrix(a[i], commands);
-    if (packed) writePanels(b[i], commands);
+    if (packed) commands.matrix(b[i], b[i].strides[1], b[i].strides[0]);
     else writeMatrix(b[i], commands);
   }
 }
 
 /** A single column counts as contiguous, whatever its stride says. */
 function writeMatrix(view: View | undefined, commands: CommandWriter): void {
-  if (view?.shape[1] === 1) writeStrides(view, view.strides[0], 1, commands);
-  else commands.matrix(view);
-}
-
-function writePanels(view: View, commands: CommandWriter): void {
-  writeStrides(view, view.strides[1], view.strides[0], commands);
-}
-
-function writeStrides(view: View, first: number, second: number, commands: CommandWriter): void {
-  const size = bytesPerElement(view.dtype);
-  commands.address(view).int(first * size);
-  commands.int(second * size);
+  commands.matrix(view, undefined, view?.shape[1] === 1 ? 1 : undefined);
 }
 
 /** Vectors run along the rows of `out`, so a matrix times a vector is computed as a vector times a matrix. */
