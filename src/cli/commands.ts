@@ -2,5 +2,11 @@ import type { Command } from "./command.js";
 
 /** The commands in the order of --help: a name, a summary, and the module, which is loaded only if it is to run. */
 export const COMMANDS: readonly (readonly [string, string, () => Promise<{ command: Command }>])[] = [
+  ["compute", "run a network on features, as nnet3-compute", () => import("./commands/compute.js")],
+  ["xvector", "extract x-vectors, as nnet3-xvector-compute", () => import("./commands/xvector.js")],
+  ["mfcc", "compute MFCC features from audio, as compute-mfcc-feats", () => import("./commands/mfcc.js")],
+  ["fbank", "compute filterbank features from audio, as compute-fbank-feats", () => import("./commands/fbank.js")],
   ["copy", "copy matrices or vectors between Kaldi's formats, npy and npz", () => import("./commands/copy.js")],
+  ["info", "describe a model, as nnet3-info and nnet3-am-info", () => import("./commands/info.js")],
+  ["init", "make a model from a config, as nnet3-init", () => import("./commands/init.js")],
 ];

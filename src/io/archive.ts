@@ -7,7 +7,7 @@ import { MAX_OBJECT_BYTES } from "./gzip.js";
 import { rejectOtherKinds } from "./identify.js";
 import { KaldiReader, type Origin, type Shortage, TruncatedError } from "./reader.js";
 import { type Chunks, type FileContents, unwrap, unwrapChunks } from "./source.js";
-import { countLineFeeds, encodeText, hasUtf8Mark, quote } from "./text.js";
+import { countLineFeeds, encodeText, hasUtf8Mark, isLineEnd, quote } from "./text.js";
 import { isToken, KaldiWriter } from "./writer.js";
 
 /** A key and its value, as `new Map` takes them. */
@@ -138,6 +138,6 @@ function readKey(reader: KaldiReader): string {
   const key = reader.readToken("a key in UTF-8");
   if (!isToken(key)) throw reader.error(`Expected a key, but found ${quote(key)}`, start);
   // A line's end belongs to the value, which may be an empty line.
-  if (reader.bytes[reader.position - 1] === 10) reader.position--;
+  if (isLineEnd(reader.bytes[reader.position - 1])) reader.position--;
   return key;
 }

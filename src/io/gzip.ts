@@ -7,8 +7,8 @@ import { uint32At } from "./little-endian.js";
 /** The most bytes that are held as one piece: an inflated file, or one entry of a streamed archive. */
 export const MAX_OBJECT_BYTES = 2 ** 31 - 1;
 
-/** A gzip file may inflate to this size, or to this many times its own, whichever is more. */
-export const FREE_INFLATED_BYTES = 2 ** 26;
+/** A gzip file may inflate to this size, or to this many times the part that has been read, whichever is more. */
+export const FREE_INFLATED_BYTES = 2 ** 25;
 export const MAX_INFLATION_RATIO = 100;
 
 /** Deflate expands at most 1032 times, so a slice of this size gives at most 17 MB. */
@@ -24,19 +24,25 @@ export function isGzip(bytes: Uint8Array): boolean {
 /** The bytes themselves, or what they inflate to if they are gzipped. */
 export function inflateIfGzip(bytes: Uint8Array): Uint8Array {
   if (!isGzip(bytes)) return bytes;
-  const limit = Math.min(MAX_OBJECT_BYTES, Math.max(FREE_INFLATED_BYTES, MAX_INFLATION_RATIO * bytes.length));
   // The stated size is right for a sound file of one member, which is then inflated with no spare room.
   const stated = uint32At(bytes, bytes.length - 4);
-  const inflated = new ByteQueue(stated <= limit ? stated : 0);
+  const inflated = new ByteQueue(stated <= inflationLimit(bytes.length) ? stated : 0);
   const inflater = new GzipInflater();
   for (const piece of inflater.push(bytes)) {
+    const limit = inflationLimit(inflater.received);
     if (inflated.length + piece.length > limit) {
-      throw new LimitError(`${bytes.length} bytes of gzip data inflate past the limit of ${limit}: gunzip them first`);
+      throw new LimitError(
+        `${inflater.received} bytes of gzip inflate past the limit of ${limit}: gunzip the file first`,
+      );
     }
     inflated.append(piece);
   }
   inflater.end();
   return inflated.bytes;
+}
+
+function inflationLimit(compressed: number): number {
+  return Math.min(MAX_OBJECT_BYTES, Math.max(FREE_INFLATED_BYTES, MAX_INFLATION_RATIO * compressed));
 }
 
 /** Inflates a stream of gzip members in small pieces, and verifies their checksums. */
@@ -54,6 +60,11 @@ export class GzipInflater {
 
   constructor() {
     this.#gunzip.onmember = (start) => this.#endMember(start);
+  }
+
+  /** How many compressed bytes have been taken in. */
+  get received(): number {
+    return this.#received;
   }
 
   *push(chunk: Uint8Array): Generator<Uint8Array> {

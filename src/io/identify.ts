@@ -49,7 +49,7 @@ const FILES = {
     description: "bzip2, xz or zstd data (decompress it first)",
     pattern: /^(?:BZh\d1AY&SY|\xfd7zXZ|\x28\xb5\x2f\xfd)/,
   },
-  tar: { description: "a tar file (unpack it first)", pattern: /^.{257}ustar[\x00 ]/s },
+  tar: { description: "a tar file (unpack it first)", pattern: /^.{257}ustar *\x00/s },
   npy: { description: "an npy file", pattern: /^\x93NUMPY/ },
   fst: { description: "an OpenFst graph", pattern: /^\xd6\xfd\xb2\x7e/ },
   wave: { description: "a wave file", pattern: /^RIF[FX].{4}WAVE/s },

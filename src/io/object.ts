@@ -1,6 +1,6 @@
 /** Files that hold one value and no key. */
 
-import { FormatError } from "../base/errors.js";
+import { ArgumentError, FormatError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
 import { type Codec, loneIntVectorCodec, matrixCodec, vectorCodec, type WriteOptions } from "./codec.js";
 import { rejectOtherKinds } from "./identify.js";
@@ -22,7 +22,7 @@ export function readMatrix<Type extends FloatType = FloatType>(
   contents: FileContents,
   { dtype }: ReadOptions<Type> = {},
 ): HostMatrix<FloatArrayOf<Type>> {
-  return decodeObject(contents, matrixCodec<FloatArrayOf<Type>>(dtype));
+  return decodeObject(contents, matrixCodec<FloatArrayOf<Type>>(checkType(dtype)));
 }
 
 /** Writes a Kaldi matrix in the precision of its data. */
@@ -35,7 +35,7 @@ export function readVector<Type extends FloatType = FloatType>(
   contents: FileContents,
   { dtype }: ReadOptions<Type> = {},
 ): FloatArrayOf<Type> {
-  return decodeObject(contents, vectorCodec<FloatArrayOf<Type>>(dtype));
+  return decodeObject(contents, vectorCodec<FloatArrayOf<Type>>(checkType(dtype)));
 }
 
 /** Writes a Kaldi vector in the precision of its data. */
@@ -76,4 +76,9 @@ export function encodeObject<Value>(value: Value, codec: Codec<Value>, options: 
   const writer = new KaldiWriter(options.binary ?? true);
   codec.write(writer, value, options);
   return writer.finish();
+}
+
+function checkType(dtype: FloatType | undefined): FloatType | undefined {
+  if (dtype === undefined || dtype === "float32" || dtype === "float64") return dtype;
+  throw new ArgumentError(`dtype must be "float32" or "float64", not ${quote(`${dtype}`)}`);
 }

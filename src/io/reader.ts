@@ -7,7 +7,7 @@ import { FormatError, type InputLocation } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
 import { type CompressedFormat, compressedByteLength, decompress, isCompressedFormat } from "./compressed.js";
 import { numberEnd, numberHint, parseInteger, parseNumber, scanNumber } from "./decimal.js";
-import { countLineFeeds, decodeUtf8, isSpace, quote, toUtf8 } from "./text.js";
+import { countLineFeeds, decodeUtf8, isLineEnd, isSpace, quote, toUtf8 } from "./text.js";
 
 export type FloatArray = Float32Array | Float64Array;
 export type FloatType = "float32" | "float64";
@@ -140,11 +140,10 @@ export class KaldiReader {
   /** The rest of the line, without its ending. Lines are text in both modes. */
   readLine(): string {
     const start = this.position;
-    const feed = this.bytes.indexOf(LINE_FEED, start);
-    if (feed < 0 && (this.partial || this.remaining === 0)) throw this.#ended("a line", LINE_FEED);
-    let end = feed < 0 ? this.bytes.length : feed;
-    this.position = feed < 0 ? end : end + 1;
-    while (end > start && this.bytes[end - 1] === CARRIAGE_RETURN) end--;
+    let end = start;
+    while (end < this.bytes.length && !isLineEnd(this.bytes[end])) end++;
+    if (end === this.bytes.length && (this.partial || end === start)) throw this.#ended("the end of a line", LINE_FEED);
+    this.#passSeparator(end);
     const line = decodeUtf8(this.bytes, start, end);
     if (line === undefined) throw this.#unexpected("a line of UTF-8 text", start, end);
     return line;
@@ -158,8 +157,7 @@ export class KaldiReader {
     if (end === this.bytes.length && (this.partial || end === start)) throw this.#ended(what);
     const token = end - start <= MAX_TOKEN_BYTES ? decodeUtf8(this.bytes, start, end) : undefined;
     if (token === undefined) throw this.#unexpected(what, start, end);
-    const isCrLf = this.bytes[end] === CARRIAGE_RETURN && this.bytes[end + 1] === LINE_FEED;
-    this.position = Math.min(end + (isCrLf ? 2 : 1), this.bytes.length);
+    this.#passSeparator(end);
     return token;
   }
 
@@ -314,7 +312,7 @@ export class KaldiReader {
     let cols = 0;
     for (let at = start; at <= end; ) {
       const byte = bytes[at];
-      if (at === end || byte === LINE_FEED || byte === CARRIAGE_RETURN || byte === SEMICOLON) {
+      if (at === end || isLineEnd(byte) || byte === SEMICOLON) {
         const length = count - rows * cols;
         if (rows === 0) cols = length;
         if (length > 0 && length !== cols) {
@@ -403,6 +401,12 @@ export class KaldiReader {
     this.require(count, what);
     this.position += count;
     return this.position - count;
+  }
+
+  /** Moves past the one space or line ending at `at`. */
+  #passSeparator(at: number): void {
+    const isCrLf = this.bytes[at] === CARRIAGE_RETURN && this.bytes[at + 1] === LINE_FEED;
+    this.position = Math.min(at + (isCrLf ? 2 : 1), this.bytes.length);
   }
 
   /** Looks no further than one byte past the longest token. */

@@ -55,9 +55,9 @@ export function systemCodeOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
 
-/** Adds the file's name, and the key if there is one, to an error about the file's contents. */
-export function inFile(error: unknown, file: string, key?: string): unknown {
-  if (error instanceof FormatError) return error.locate({ file, key });
+/** Adds the file's name to an error about the file's contents. */
+export function inFile(error: unknown, file: string): unknown {
+  if (error instanceof FormatError) return error.locate({ file });
   return error instanceof LimitError ? new LimitError(`${file}: ${error.message}`, { cause: error }) : error;
 }
 

@@ -69,8 +69,7 @@ function replaceFile(path: string, mode: number | undefined, signal: AbortSignal
   const tag = Math.random().toString(36).slice(2);
   const temporary = join(dirname(destination), `.${basename(destination).slice(0, 40)}.${tag}.partial`);
   const fd = fs.openSync(temporary, "wx", mode);
-  const stream = fs.createWriteStream(temporary, { fd, autoClose: false, highWaterMark: BUFFER_BYTES });
-  const sink = streamSink(stream, path);
+  const sink = streamSink(fs.createWriteStream(temporary, { fd, highWaterMark: BUFFER_BYTES }), path);
 
   function abort(): void {
     signal?.removeEventListener("abort", abort);
@@ -82,13 +81,9 @@ function replaceFile(path: string, mode: number | undefined, signal: AbortSignal
   return {
     write: sink.write,
     async close() {
+      await sink.flush();
+      await promisify(fs.fsync)(fd).catch((cause) => Promise.reject(ioError(`write ${path}`, cause)));
       await sink.close();
-      try {
-        await promisify(fs.fsync)(fd);
-        await promisify(stream.close.bind(stream))();
-      } catch (cause) {
-        throw ioError(`write ${path}`, cause);
-      }
     },
     publish() {
       try {

@@ -1,8 +1,13 @@
-import type { Writable } from "node:stream";
+import { finished, type Writable } from "node:stream";
 import { ioError, type Sink } from "./access.js";
 
+export interface StreamSink extends Sink {
+  /** Resolves once the stream has passed on all that it was given. */
+  flush(): Promise<void>;
+}
+
 /** Writes to a Node stream, at its pace. A stream that is `borrowed`, such as standard output, is left open. */
-export function streamSink(stream: Writable, name: string, { borrowed = false } = {}): Sink {
+export function streamSink(stream: Writable, name: string, { borrowed = false } = {}): StreamSink {
   let failure: unknown;
   const remember = (error: unknown) => {
     failure ??= error;
@@ -22,11 +27,14 @@ export function streamSink(stream: Writable, name: string, { borrowed = false } 
     });
   }
 
+  const flush = () => settle((done) => stream.write("", done));
   return {
+    flush,
     write: (bytes) => settle((done) => stream.write(bytes, done) && done()),
     async close() {
-      await settle((done) => (borrowed ? stream.write("", done) : stream.end(done)));
-      if (borrowed) stream.off("error", remember);
+      if (!borrowed) return settle((done) => finished(stream.end(), { readable: false }, done));
+      await flush();
+      stream.off("error", remember);
     },
     abort() {
       // Writes still under way may yet fail, so the listener goes only after them.

@@ -1,0 +1,137 @@
+import { ArgumentError } from "../../base/errors.js";
+import type { HostMatrix } from "../../base/host-matrix.js";
+import type { Model } from "../../entries/nnet.js";
+import { type Codec, codecs } from "../../io/codec.js";
+import { openTableReader, readTable } from "../../node/table-reader.js";
+import { writeTable } from "../../node/table-writer.js";
+import type { Engine } from "../../tensor/engine.js";
+import type { Tensor } from "../../tensor/tensor.js";
+import { defineCommand } from "../command.js";
+import { ENGINE_FLAGS, startEngine } from "../engine.js";
+import { booleanFlag, type FlagValues, integerFlag, numberFlag, stringFlag } from "../flags.js";
+import { evaluate, KALDI_COMPILER_FLAGS, MODEL_ARGUMENT, matrixTensor, OUTPUT_NODE_FLAG, openModel } from "../model.js";
+import { type Session, Skip } from "../session.js";
+
+const FLAGS = {
+  frameSubsamplingFactor: integerFlag("input frames for each output row; 3 for most chain models", 1, { min: 1 }),
+  framesPerChunk: integerFlag("input frames in each chunk (default: 50, or 24 with --looped)", undefined, { min: 1 }),
+  extraLeftContext: integerFlag("frames of history for each chunk, beyond what the network needs", 0, { min: 0 }),
+  extraRightContext: integerFlag("frames of future for each chunk, beyond what the network needs", 0, { min: 0 }),
+  extraLeftContextInitial: integerFlag("from 0 up, replaces --extra-left-context in the first chunk", -1),
+  extraRightContextFinal: integerFlag("from 0 up, replaces --extra-right-context in the last chunk", -1),
+  ivectors: stringFlag("one i-vector for each utterance, or for each speaker with --utt2spk", "rspecifier"),
+  utt2spk: stringFlag("the speaker of each utterance", "rspecifier"),
+  onlineIvectors: stringFlag("a matrix of i-vectors over time for each utterance", "rspecifier"),
+  onlineIvectorPeriod: integerFlag("frames between the rows of --online-ivectors", 0, { min: 0 }),
+  usePriors: booleanFlag("subtract the logarithms of the model's priors"),
+  acousticScale: numberFlag("multiply the output by this, after the priors", 1),
+  applyExp: booleanFlag("exponentiate the output, last of all"),
+  looped: booleanFlag("carry the network's state from chunk to chunk, as Kaldi's online decoders do"),
+  outputNode: OUTPUT_NODE_FLAG,
+  ...ENGINE_FLAGS,
+};
+
+type Options = FlagValues<typeof FLAGS>;
+
+interface Ivectors {
+  readonly ivector?: Float32Array;
+  readonly online?: HostMatrix;
+}
+
+export const command = defineCommand({
+  arguments: {
+    model: MODEL_ARGUMENT,
+    features: "a table of matrices, such as scp:feats.scp",
+    output: "where to write a matrix for each utterance, such as ark:out.ark",
+  },
+  flags: FLAGS,
+  ignored: KALDI_COMPILER_FLAGS,
+  examples: [
+    "--frame-subsampling-factor=3 --ivectors=ark:ivector.ark final.mdl ark:in.ark ark:out.ark",
+    '--looped final.raw "ark:apply-cmvn-sliding scp:feats.scp ark:- |" ark,t:-',
+  ],
+
+  async run(args, flags, session) {
+    checkFlags(flags);
+    const engine = await startEngine(flags, session);
+    const model = await openModel(engine, args.model, session);
+    const ivectorsOf = await openIvectors(flags, session);
+    const utterances = readTable(args.features, codecs.matrix, session.access);
+    const results = session.mapEntries(utterances, async (features, key) => {
+      if (features.rows === 0) return new Skip("it has no frames");
+      const ivectors = await ivectorsOf(key);
+      if (ivectors instanceof Skip) return ivectors;
+      const { shape, data } = await evaluate(engine, () => compute(engine, model, features, ivectors, flags));
+      return { rows: shape[0], cols: shape[1], data };
+    });
+    await writeTable(args.output, results, codecs.matrix, session.access);
+  },
+});
+
+function checkFlags(flags: Options): void {
+  if (flags.ivectors && flags.onlineIvectors) throw new ArgumentError("Give --ivectors or --online-ivectors, not both");
+  if (flags.onlineIvectors && flags.onlineIvectorPeriod === 0) {
+    throw new ArgumentError("--online-ivectors needs --online-ivector-period, which is 10 in most recipes");
+  }
+  if (flags.looped && (flags.extraLeftContext > 0 || flags.extraRightContext > 0 || flags.extraRightContextFinal > 0)) {
+    throw new ArgumentError("With --looped, the only extra context is --extra-left-context-initial");
+  }
+}
+
+async function openIvectors(flags: Options, session: Session): Promise<(key: string) => Promise<Ivectors | Skip>> {
+  async function open<Value>(specifier: string, codec: Codec<Value>) {
+    const table = await openTableReader(specifier, codec, session.access);
+    session.defer(() => table.close());
+    return table;
+  }
+  if (flags.onlineIvectors) {
+    const table = await open(flags.onlineIvectors, codecs.matrix);
+    return async (key) => {
+      const online = await table.get(key);
+      return online ? { online } : new Skip("it has no online i-vectors");
+    };
+  }
+  if (!flags.ivectors) return async () => ({});
+  const table = await open(flags.ivectors, codecs.vector);
+  const speakers = flags.utt2spk ? await open(flags.utt2spk, codecs.token) : undefined;
+  return async (key) => {
+    const owner = speakers ? await speakers.get(key) : key;
+    if (owner === undefined) throw new ArgumentError(`${flags.utt2spk} gives no speaker for this utterance`);
+    const ivector = await table.get(owner);
+    if (ivector) return { ivector };
+    return new Skip(speakers ? `its speaker ${JSON.stringify(owner)} has no i-vector` : "it has no i-vector");
+  };
+}
+
+function compute(
+  engine: Engine,
+  model: Model,
+  frames: HostMatrix,
+  { ivector, online }: Ivectors,
+  flags: Options,
+): Tensor {
+  const features = matrixTensor(engine, frames);
+  const { frameSubsamplingFactor, framesPerChunk, usePriors, acousticScale, applyExp } = flags;
+  const { extraLeftContext, extraRightContext, extraLeftContextInitial, extraRightContextFinal } = flags;
+  const shared = {
+    frameSubsamplingFactor,
+    framesPerChunk,
+    usePriors,
+    acousticScale,
+    applyExp,
+    output: flags.outputNode,
+    ivector: ivector && engine.tensor(ivector),
+    onlineIvectors: online && matrixTensor(engine, online),
+    onlineIvectorPeriod: online && flags.onlineIvectorPeriod,
+  };
+  if (!flags.looped) {
+    const context = { extraLeftContext, extraRightContext, extraLeftContextInitial, extraRightContextFinal };
+    return model.compute(features, { ...shared, ...context });
+  }
+  const stream = model.stream({ ...shared, extraLeftContextInitial: Math.max(0, extraLeftContextInitial) });
+  try {
+    return engine.concat([stream.push(features), stream.end()]);
+  } finally {
+    stream.dispose();
+  }
+}

@@ -1,0 +1,54 @@
+import { codecs } from "../../io/codec.js";
+import { readTable } from "../../node/table-reader.js";
+import { writeTable } from "../../node/table-writer.js";
+import { defineCommand } from "../command.js";
+import { ENGINE_FLAGS, startEngine } from "../engine.js";
+import { booleanFlag, integerFlag } from "../flags.js";
+import { evaluate, KALDI_COMPILER_FLAGS, MODEL_ARGUMENT, matrixTensor, OUTPUT_NODE_FLAG, openModel } from "../model.js";
+import { Skip } from "../session.js";
+
+export const command = defineCommand({
+  arguments: {
+    model: MODEL_ARGUMENT,
+    features: "a table of matrices, such as scp:feats.scp",
+    output: "where to write a vector for each utterance, such as ark,scp:xvector.ark,xvector.scp",
+  },
+  flags: {
+    chunkSize: integerFlag("average over chunks of this many frames; -1 takes the utterance whole", -1, { min: -1 }),
+    minChunkSize: integerFlag("the fewest frames that a chunk may have", 100),
+    padInput: booleanFlag("pad short chunks with their edge frames; if false, they are left out", true),
+    outputNode: OUTPUT_NODE_FLAG,
+    ...ENGINE_FLAGS,
+  },
+  ignored: [
+    ...KALDI_COMPILER_FLAGS,
+    "cache-capacity",
+    "cached-compiler-in",
+    "cached-compiler-out",
+    "use-shortcut",
+    // Kaldi's program takes these and does not use them either.
+    "acoustic-scale",
+    "extra-left-context",
+    "extra-left-context-initial",
+    "extra-right-context",
+    "extra-right-context-final",
+    "frame-subsampling-factor",
+    "frames-per-chunk",
+  ],
+  examples: ["--min-chunk-size=25 --output-node=tdnn6.affine final.raw scp:feats.scp ark:xvector.ark"],
+
+  async run(args, flags, session) {
+    const { chunkSize, minChunkSize, padInput, outputNode: output } = flags;
+    const engine = await startEngine(flags, session);
+    const model = await openModel(engine, args.model, session);
+    const results = session.mapEntries(readTable(args.features, codecs.matrix, session.access), async (features) => {
+      if (features.rows === 0) return new Skip("it has no frames");
+      if (!padInput && features.rows < minChunkSize) {
+        return new Skip(`it has ${features.rows} frames, and --min-chunk-size is ${minChunkSize}`);
+      }
+      const options = { chunkSize, minChunkSize, padInput, output };
+      return (await evaluate(engine, () => model.xvector(matrixTensor(engine, features), options))).data;
+    });
+    await writeTable(args.output, results, codecs.vector, session.access);
+  },
+});

@@ -1,0 +1,66 @@
+/** What the commands that run a network share. */
+
+import type { HostMatrix } from "../base/host-matrix.js";
+import { loadModel, type Model } from "../entries/nnet.js";
+import { parseInput } from "../node/input.js";
+import { parseInputName } from "../node/specifier.js";
+import type { Engine } from "../tensor/engine.js";
+import type { Tensor } from "../tensor/tensor.js";
+import { stringFlag } from "./flags.js";
+import type { Session } from "./session.js";
+
+export const MODEL_ARGUMENT =
+  'an nnet3 model, raw or acoustic: a file, "-", or a command such as "nnet3-copy a.raw - |"';
+
+export const OUTPUT_NODE_FLAG = stringFlag("the node whose values are wanted", "name", "output");
+
+const OPTIMIZATIONS = [
+  "allocate-from-other",
+  "allow-left-merge",
+  "allow-right-merge",
+  "backprop-in-place",
+  "consolidate-model-update",
+  "convert-addition",
+  "extend-matrices",
+  "initialize-undefined",
+  "max-deriv-time",
+  "max-deriv-time-relative",
+  "memory-compression-level",
+  "min-deriv-time",
+  "move-sizing-commands",
+  "optimize",
+  "optimize-row-ops",
+  "propagate-in-place",
+  "remove-assignments",
+  "snip-row-ops",
+  "split-row-ops",
+];
+
+/** Kaldi's flags for tuning and debugging its own compiler. They do not change results. */
+export const KALDI_COMPILER_FLAGS = [
+  "debug-computation",
+  "computation.debug",
+  ...OPTIMIZATIONS.map((name) => `optimization.${name}`),
+];
+
+/** The model lasts as long as its engine. */
+export function openModel(engine: Engine, name: string, session: Session): Promise<Model> {
+  return parseInput(parseInputName(name), session.access, (bytes) => loadModel(engine, bytes, { consume: true }));
+}
+
+export function matrixTensor(engine: Engine, { rows, cols, data }: HostMatrix): Tensor {
+  return engine.tensor(data, { shape: [rows, cols] });
+}
+
+/** Reads the tensor that `compute` returns, and frees it along with every other that `compute` made. */
+export async function evaluate(
+  engine: Engine,
+  compute: () => Tensor,
+): Promise<{ shape: readonly number[]; data: Float32Array }> {
+  const result = engine.scope(compute);
+  try {
+    return { shape: result.shape, data: (await result.read()) as Float32Array };
+  } finally {
+    result.dispose();
+  }
+}

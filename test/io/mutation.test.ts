@@ -1,0 +1,109 @@
+import { readFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
+import { expect } from "vitest";
+import {
+  codecs,
+  readArchive,
+  readIntVector,
+  readMatrix,
+  readNpy,
+  readNpz,
+  readOptionsFile,
+  readScript,
+  readVector,
+  streamArchive,
+  writeArchive,
+  writeIntVector,
+  writeNpy,
+  writeNpz,
+} from "../../src/entries/io.js";
+import { arrayCodec } from "../../src/io/array-codec.js";
+import { collect, inChunks } from "../support/files.js";
+import { testMutations } from "../support/mutate.js";
+
+const load = (name) => readFileSync(`test/fixtures/io/${name}`);
+const INTEGERS = Int32Array.of(1, -20, 300);
+const ARRAY = { shape: [1, 3], data: INTEGERS };
+const inBothModes = (write) => [write({ binary: true }), write({ binary: false })];
+
+const MATRICES = [
+  "matrix-fm.bin",
+  "matrix-dm.bin",
+  "matrix-cm.bin",
+  "matrix-cm2.bin",
+  "matrix-cm3.bin",
+  "matrix-text.txt",
+];
+
+testMutations("readMatrix", [...MATRICES.map(load), gzipSync(load("matrix-text.txt"))], (bytes) => {
+  const { rows, cols, data } = readMatrix(bytes);
+  expect(data.length).toBe(rows * cols);
+});
+testMutations("readVector", ["vector-fv.bin", "vector-dv.bin", "vector-text.txt"].map(load), readVector);
+testMutations(
+  "readIntVector",
+  inBothModes((options) => writeIntVector(INTEGERS, options)),
+  readIntVector,
+);
+testMutations("readScript", [load("matrices-ranges.scp"), "a gunzip -c a.gz |\n"], readScript);
+testMutations("readOptionsFile", ["--use-energy=false # no\n--num-ceps=40\n"], readOptionsFile);
+testMutations(
+  "readNpy",
+  [writeNpy(ARRAY), Buffer.from(Buffer.from(writeNpy(ARRAY)).toString("latin1").replace("False", "True "), "latin1")],
+  readNpy,
+);
+testMutations(
+  "readNpz",
+  [true, false].map((compress) =>
+    writeNpz(
+      [
+        ["a", ARRAY],
+        ["b", ARRAY],
+      ],
+      { compress },
+    ),
+  ),
+  readNpz,
+);
+
+const alignments = inBothModes((options) =>
+  writeArchive(
+    [
+      ["a", INTEGERS],
+      ["b", INTEGERS],
+    ],
+    codecs.intVector,
+    options,
+  ),
+);
+
+for (const [name, codec, samples] of [
+  ["matrices", codecs.matrix, [load("matrices-mixed.ark"), gzipSync(load("matrices-cm.ark"))]],
+  ["integer vectors", codecs.intVector, alignments],
+  ["words", codecs.token, ["utt1 spk1\r\nutt2 spk2\r\n", Buffer.from("\uFEFFutt1 é\nutt2 b\n", "utf16le")]],
+  ["any arrays", arrayCodec(), [...alignments, load("vectors-text.ark"), load("matrices-fm.ark")]],
+]) {
+  testMutations(
+    `an archive of ${name}, which reads the same whole as in chunks,`,
+    samples,
+    async (bytes) => {
+      const streamed = await collect(streamArchive(inChunks(bytes, 1 + (bytes.length % 41)), codec)).catch(
+        (error) => error,
+      );
+      if (!(streamed instanceof Error))
+        return expect({ whole: attempt(() => readArchive(bytes, codec)) }).toEqual({ whole: streamed });
+      expect(() => readArchive(bytes, codec)).toThrow();
+      throw streamed;
+    },
+    { rounds: 150 },
+  );
+}
+
+/** Gives the error in place of throwing it, where a typed error would be a fault. */
+function attempt(read) {
+  try {
+    return read();
+  } catch (error) {
+    return error;
+  }
+}

@@ -1,0 +1,248 @@
+import { gzipSync } from "node:zlib";
+import { describe, expect, test } from "vitest";
+import { ArgumentError, LimitError, WrongFormatError } from "../../src/base/errors.js";
+import {
+  codecs,
+  readArchive,
+  readMatrix,
+  readOptionsFile,
+  readScript,
+  sliceMatrix,
+  streamArchive,
+  writeArchive,
+  writeMatrix,
+  writeNpy,
+  writeNpz,
+} from "../../src/entries/io.js";
+import { arrayCodec } from "../../src/io/array-codec.js";
+import { FREE_INFLATED_BYTES } from "../../src/io/gzip.js";
+import { identify } from "../../src/io/identify.js";
+import { collect, inChunks, matrixOf, TEXT_VARIANTS } from "../support/files.js";
+
+const SQUARE = matrixOf([
+  [1, 2],
+  [3, 4],
+]);
+const stream = (bytes, codec, size = 3) => collect(streamArchive(inChunks(bytes, size), codec));
+
+const ARCHIVES = [
+  [
+    codecs.matrix,
+    "a [\n 1\t2\n 3 4 ]\n話者\t[ ]\n",
+    [
+      ["a", SQUARE],
+      ["話者", matrixOf([])],
+    ],
+  ],
+  [
+    codecs.intVector,
+    "ab 1 -2\nb\nc 3\nd\n",
+    [
+      ["ab", Int32Array.of(1, -2)],
+      ["b", Int32Array.of()],
+      ["c", Int32Array.of(3)],
+      ["d", Int32Array.of()],
+    ],
+  ],
+  [
+    codecs.token,
+    "__proto__ José\nb\t x \n",
+    [
+      ["__proto__", "José"],
+      ["b", "x"],
+    ],
+  ],
+  [
+    codecs.int,
+    "ab 12\nb 7\n",
+    [
+      ["ab", 12],
+      ["b", 7],
+    ],
+  ],
+];
+
+describe.each(Object.entries(TEXT_VARIANTS))("text with %s", (_, encode) => {
+  test("archives give the same entries, whole, streamed and gzipped", async () => {
+    for (const [codec, text, entries] of ARCHIVES) {
+      for (const bytes of [encode(text), gzipSync(encode(text))]) {
+        expect(readArchive(bytes, codec)).toEqual(entries);
+        expect(await stream(bytes, codec, 1)).toEqual(entries);
+      }
+    }
+  });
+
+  test("matrices, scripts and options are the same", () => {
+    expect(readMatrix(encode(" [\n 1 2\n 3 4 ]\n"))).toEqual(SQUARE);
+    expect(readScript(encode("é my files/a#1.ark:17[3:5,:]\nb\tsox b.flac -t wav - |\nc -\n"))).toMatchObject([
+      {
+        key: "é",
+        source: { kind: "file", path: "my files/a#1.ark", offset: 17 },
+        range: { rows: { start: 3, end: 6 } },
+      },
+      { key: "b", source: { kind: "command", command: "sox b.flac -t wav -" } },
+      { key: "c", source: { kind: "stdin" } },
+    ]);
+    const options = readOptionsFile(encode("# MFCC\n--Num_Ceps=40 # all\n--use-energy\n--x= a=b \n"));
+    expect(options.map(({ name, value }) => [name, value])).toEqual([
+      ["num-ceps", "40"],
+      ["use-energy", undefined],
+      ["x", "a=b"],
+    ]);
+  });
+});
+
+test.each([true, false])("archives written with binary %s read back", (binary) => {
+  for (const [codec, , entries] of ARCHIVES)
+    expect(readArchive(writeArchive(entries, codec, { binary }), codec)).toEqual(entries);
+});
+
+test.each([true, false])("the kind of each array is told from the data with binary %s", async (binary) => {
+  const entries = [
+    ["row", { shape: [1, 2], data: Float32Array.of(1, 2) }],
+    ["vector", { shape: [2], data: Float32Array.of(1, 2) }],
+    ["none", { shape: [0], data: Int32Array.of() }],
+    ["integers", { shape: [2], data: Int32Array.of(1, 2) }],
+  ];
+  expect(await stream(writeArchive(entries, arrayCodec(), { binary }), arrayCodec(), 1)).toEqual(entries);
+});
+
+test("keys that would spoil an archive are refused", () => {
+  for (const key of ["", "a b", "a\n", "\x1b[2J"])
+    expect(() => writeArchive([[key, 1]], codecs.int)).toThrow(ArgumentError);
+});
+
+test("damage is located by key, and by line or byte, however the chunks fall", async () => {
+  const text = Buffer.from("a [\n1 2 ]\n\nb [\n1 2\n3 x ]\n");
+  const binary = writeArchive(
+    [
+      ["a", SQUARE],
+      ["b", SQUARE],
+    ],
+    codecs.matrix,
+  ).subarray(0, -1);
+  for (const size of [1, 5, 100]) {
+    await expect(stream(text, codecs.matrix, size)).rejects.toThrow('key "b", line 6: Expected a number');
+    await expect(stream(binary, codecs.matrix, size)).rejects.toThrow(
+      'key "b", byte 50: The input ends inside a matrix',
+    );
+  }
+  expect(() => readArchive("a x\nb x y\n", codecs.token)).toThrow('key "b", line 2: Expected one word');
+  expect(() => readArchive(Buffer.from("a x\nb Jos\xe9\n", "latin1"), codecs.token)).toThrow(/line 2: .*UTF-8/);
+  expect(() => readScript("a a.ark:1\nb\n")).toThrow("line 2: Expected a key and then a file");
+  expect(() => readScript("a a.ark:1[5:3]")).toThrow(/key "a", line 1: Expected a range/);
+  expect(() => readOptionsFile("--a=1\nb=2")).toThrow("line 2: Expected --name=value");
+});
+
+test("a stream gives each entry as soon as it is whole, and stops reading when the caller does", async () => {
+  let sent = 0;
+  let cancelled = false;
+  const source = new ReadableStream(
+    {
+      pull: (controller) => controller.enqueue(writeArchive([[`k${sent++}`, SQUARE]], codecs.matrix)),
+      cancel() {
+        cancelled = true;
+      },
+    },
+    { highWaterMark: 0 },
+  );
+  for await (const [key] of streamArchive(source, codecs.matrix)) {
+    expect(key).toBe(`k${sent - 1}`);
+    if (sent === 5) break;
+  }
+  expect(cancelled).toBe(true);
+});
+
+test.each([true, false])("a long entry is not parsed again for every chunk with binary %s", async (binary) => {
+  const matrix = { rows: 500, cols: 10, data: new Float32Array(5000).fill(0.25) };
+  let attempts = 0;
+  const counting = { ...codecs.matrix, read: (reader) => ++attempts && codecs.matrix.read(reader) };
+  expect(await stream(writeArchive([["a", matrix]], counting, { binary }), counting, 50)).toEqual([["a", matrix]]);
+  expect(attempts).toBe(2);
+});
+
+test("a streamed entry that claims too much is refused without waiting for it", async () => {
+  function* endless() {
+    yield Buffer.from("a \0BFM \x04\xce\x27\xc2\x4a\x04\xea\x42\x58\0", "latin1");
+    throw new Error("Read on");
+  }
+  await expect(collect(streamArchive(endless(), codecs.matrix))).rejects.toThrow(LimitError);
+});
+
+test("a range includes its end, and may pass the last row by three", () => {
+  const column = matrixOf([[0], [1], [2], [3], [4], [5], [6]]);
+  const slice = (range) => [...sliceMatrix(column, readScript(`a f${range}`)[0].range).data];
+  expect(slice("[3:5]")).toEqual([3, 4, 5]);
+  expect(slice("[5:9]")).toEqual([5, 6]);
+  for (const range of ["[5:10]", "[7:8]", "[0:1,0:1]"]) expect(() => slice(range)).toThrow("does not fit");
+});
+
+describe("gzip", () => {
+  const member = gzipSync("a 1\n", { level: 0 });
+
+  test("members that were joined are all read", async () => {
+    const joined = Buffer.concat([member, gzipSync("\uFEFFb 2\n"), gzipSync("")]);
+    expect(readArchive(joined, codecs.int)).toEqual([
+      ["a", 1],
+      ["b", 2],
+    ]);
+    expect(await stream(joined, codecs.int, 1)).toEqual([
+      ["a", 1],
+      ["b", 2],
+    ]);
+  });
+
+  test("a cut or a changed value is noticed", async () => {
+    const changed = Buffer.from(member.toString("latin1").replace("a 1", "a 2"), "latin1");
+    for (const bytes of [member.subarray(0, -1), member.subarray(0, -8), changed, Buffer.concat([changed, member])]) {
+      expect(() => readArchive(bytes, codecs.int)).toThrow("damaged or cut short");
+      await expect(stream(bytes, codecs.int)).rejects.toThrow("damaged or cut short");
+    }
+  });
+
+  test("a bomb is refused", () => {
+    const bomb = Buffer.concat(Array(FREE_INFLATED_BYTES / 2 ** 20 + 1).fill(gzipSync(Buffer.alloc(2 ** 20))));
+    expect(() => readMatrix(bomb)).toThrow(LimitError);
+  });
+});
+
+describe("the wrong file", () => {
+  test.each([
+    ["version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n", "Git LFS pointer"],
+    ["\n<!DOCTYPE html>\n<html><body>404 Not Found</body></html>", "HTML page"],
+    [writeNpz([["a", { shape: [], data: Int32Array.of(1) }]]), "zip"],
+    [writeNpy({ shape: [], data: Int32Array.of(1) }), "npy file"],
+    ["\0B<Nnet3> \ninput-node name=input dim=2\n", "nnet3 model"],
+  ])("is named by every reader (%#)", async (contents, name) => {
+    const readers = [readMatrix, readScript, readOptionsFile, (bytes) => readArchive(bytes, codecs.matrix)];
+    for (const read of readers) {
+      expect(() => read(contents)).toThrow(WrongFormatError);
+      expect(() => read(contents)).toThrow(name);
+    }
+  });
+
+  test.each([true, false])("is named when a matrix and an archive are mixed up with binary %s", (binary) => {
+    expect(() => readArchive(writeMatrix(SQUARE, { binary }), codecs.matrix)).toThrow("with no key");
+    expect(() => readMatrix(writeArchive([["a", SQUARE]], codecs.matrix, { binary }))).toThrow("a Kaldi archive");
+    expect(() => readScript(writeArchive([["a", SQUARE]], codecs.matrix, { binary }))).toThrow("a Kaldi archive");
+    expect(() => readArchive("a feats.ark:12\n", codecs.matrix)).toThrow("a Kaldi script");
+  });
+
+  test.each([
+    ["<TransitionModel> … </TransitionModel> \n<Nnet3> ", "nnet3"],
+    ["<TransitionModel> … </TransitionModel> <Nnet> <NumComponents> 3", "nnet2"],
+    ["\0B<TransitionModel> … </TransitionModel> <DIMENSION> ", "gmm"],
+    ["<TransitionModel> <Topology>", "transitions"],
+    ["<Nnet>\n<Splice> 351 39", "nnet1"],
+    ["# A network\ninput-node name=input dim=40", "config"],
+    ["", "empty"],
+    ["hello", undefined],
+  ])("%j is %s", (text, kind) => {
+    expect(identify(Buffer.from(text))).toBe(kind);
+  });
+
+  test("is not suspected for the sake of an odd key", () => {
+    expect(readArchive("<html> [ 1 ]", codecs.vector)).toEqual([["<html>", Float32Array.of(1)]]);
+    expect(readScript("utt [old]/a.mat")).toHaveLength(1);
+  });
+});
