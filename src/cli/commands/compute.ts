@@ -2,10 +2,11 @@ import { ArgumentError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
 import type { Model } from "../../entries/nnet.js";
 import { type Codec, codecs } from "../../io/codec.js";
-import { openTableReader, readTable } from "../../node/table-reader.js";
+import { openTableReader } from "../../node/table-reader.js";
 import { writeTable } from "../../node/table-writer.js";
 import type { Engine } from "../../tensor/engine.js";
 import type { Tensor } from "../../tensor/tensor.js";
+import { AUDIO_INPUT_FLAGS, readFeatures } from "../audio/network-input.js";
 import { defineCommand } from "../command.js";
 import { ENGINE_FLAGS, startEngine } from "../engine.js";
 import { booleanFlag, type FlagValues, integerFlag, numberFlag, stringFlag } from "../flags.js";
@@ -28,6 +29,7 @@ const FLAGS = {
   applyExp: booleanFlag("exponentiate the output, last of all"),
   looped: booleanFlag("carry the network's state from chunk to chunk, as Kaldi's online decoders do"),
   outputNode: OUTPUT_NODE_FLAG,
+  ...AUDIO_INPUT_FLAGS,
   ...ENGINE_FLAGS,
 };
 
@@ -41,7 +43,7 @@ interface Ivectors {
 export const command = defineCommand({
   arguments: {
     model: MODEL_ARGUMENT,
-    features: "a table of matrices, such as scp:feats.scp",
+    features: "a table of matrices, such as scp:feats.scp; or with --mfcc-config, audio",
     output: "where to write a matrix for each utterance, such as ark:out.ark",
   },
   flags: FLAGS,
@@ -56,8 +58,9 @@ export const command = defineCommand({
     const engine = await startEngine(flags, session);
     const model = await openModel(engine, args.model, session);
     const ivectorsOf = await openIvectors(flags, session);
-    const utterances = readTable(args.features, codecs.matrix, session.access);
+    const utterances = readFeatures(args.features, flags, session);
     const results = session.mapEntries(utterances, async (features, key) => {
+      if (features instanceof Skip) return features;
       if (features.rows === 0) return new Skip("it has no frames");
       const ivectors = await ivectorsOf(key);
       if (ivectors instanceof Skip) return ivectors;

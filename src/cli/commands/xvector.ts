@@ -1,6 +1,6 @@
 import { codecs } from "../../io/codec.js";
-import { readTable } from "../../node/table-reader.js";
 import { writeTable } from "../../node/table-writer.js";
+import { readFeatures, SPEAKER_INPUT_FLAGS } from "../audio/network-input.js";
 import { defineCommand } from "../command.js";
 import { ENGINE_FLAGS, startEngine } from "../engine.js";
 import { booleanFlag, integerFlag } from "../flags.js";
@@ -10,7 +10,7 @@ import { Skip } from "../session.js";
 export const command = defineCommand({
   arguments: {
     model: MODEL_ARGUMENT,
-    features: "a table of matrices, such as scp:feats.scp",
+    features: "a table of matrices, such as scp:feats.scp; or with --mfcc-config, audio",
     output: "where to write a vector for each utterance, such as ark,scp:xvector.ark,xvector.scp",
   },
   flags: {
@@ -18,6 +18,7 @@ export const command = defineCommand({
     minChunkSize: integerFlag("the fewest frames that a chunk may have", 100),
     padInput: booleanFlag("pad short chunks with their edge frames; if false, they are left out", true),
     outputNode: OUTPUT_NODE_FLAG,
+    ...SPEAKER_INPUT_FLAGS,
     ...ENGINE_FLAGS,
   },
   ignored: [
@@ -41,7 +42,8 @@ export const command = defineCommand({
     const { chunkSize, minChunkSize, padInput, outputNode: output } = flags;
     const engine = await startEngine(flags, session);
     const model = await openModel(engine, args.model, session);
-    const results = session.mapEntries(readTable(args.features, codecs.matrix, session.access), async (features) => {
+    const results = session.mapEntries(readFeatures(args.features, flags, session), async (features) => {
+      if (features instanceof Skip) return features;
       if (features.rows === 0) return new Skip("it has no frames");
       if (!padInput && features.rows < minChunkSize) {
         return new Skip(`it has ${features.rows} frames, and --min-chunk-size is ${minChunkSize}`);
