@@ -12,7 +12,7 @@ import { dispatch } from "./dispatch";
 @external("host", "checkWorkers")
 declare function checkWorkers(round: i32): void;
 
-/** A few hundred microseconds: longer than the gaps within a program, since waking takes about fifty. */
+/** Roughly a tenth of a millisecond: longer than the gaps within a program, and than waking a thread takes. */
 const SPINS = 1 << 18;
 
 /** Takes and computes ranges while there are any. They start long, for locality, and end short, for balance. */

@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { Worker } from "node:worker_threads";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { WasmBackend } from "../../src/backend/wasm/backend.js";
@@ -36,6 +36,17 @@ async function sabotaged(alter, deadlineMs) {
   const heap = new Heap(2, true);
   const start = (setup, onEnd) => startNodeWorker({ ...setup, ...alter }, onEnd);
   return new WasmBackend({}, heap, await ThreadPool.start(module, heap.memory, 2, start, deadlineMs));
+}
+
+/** What a script prints, which has to end by itself. */
+function inOwnProcess(body) {
+  const built = (file) => JSON.stringify(new URL(`../../dist/${file}`, import.meta.url));
+  const script = `
+    import { createEngine } from ${built("index-node.js")};
+    import { enableRelaxedSimd } from ${built("node.js")};
+    ${body}`;
+  const flags = ["--expose-gc", "--input-type=module", "--eval", script];
+  return execFileSync(process.execPath, flags, { encoding: "utf8", timeout: 30_000 });
 }
 
 const OUT_OF_BOUNDS = 2 ** 30;
@@ -109,15 +120,22 @@ describe("threads", () => {
   });
 
   it("run from the built package with relaxed SIMD, and let Node exit without disposal", () => {
-    const built = (file) => JSON.stringify(new URL(`../../dist/${file}`, import.meta.url));
-    const script = `
-      import { createEngine } from ${built("index-node.js")};
-      import { enableRelaxedSimd } from ${built("node.js")};
+    const output = inOwnProcess(`
       enableRelaxedSimd();
       const engine = await createEngine({ threads: 2 });
       const ones = engine.tensor(new Float32Array(40000).fill(1), { shape: [200, 200] });
-      console.log(engine.info.kernels, engine.info.threads, ...new Set(ones.matmul(ones).toTypedArray()));`;
-    const child = spawnSync(process.execPath, ["--input-type=module", "--eval", script], { timeout: 30_000 });
-    expect([child.status, `${child.stdout}${child.stderr}`]).toEqual([0, "relaxed-simd 2 200\n"]);
+      console.log(engine.info.kernels, engine.info.threads, ...new Set(ones.matmul(ones).toTypedArray()));`);
+    expect(output).toBe("relaxed-simd 2 200\n");
+  });
+
+  it("end when their engine is dropped", () => {
+    const output = inOwnProcess(`
+      const collector = setInterval(gc, 5);
+      process.on("worker", (worker) => worker.on("exit", () => {
+        clearInterval(collector);
+        console.log("ended");
+      }));
+      await createEngine({ threads: 2 }).then(() => {});`);
+    expect(output).toBe("ended\n");
   });
 });

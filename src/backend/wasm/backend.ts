@@ -20,6 +20,9 @@ interface Machine {
   readonly runner: Runner;
 }
 
+/** The backstop for an engine that is dropped without `dispose`: its workers would keep its memory for ever. */
+const ABANDONED = new FinalizationRegistry<Runner>((runner) => runner.stop?.());
+
 function encode(op: Op, commands: CommandWriter): void {
   (ENCODERS[op.kind] as (op: Op, commands: CommandWriter) => void)(op, commands);
 }
@@ -35,6 +38,7 @@ export class WasmBackend implements Backend {
   constructor(info: BackendInfo, heap: Heap, runner: Runner) {
     this.info = info;
     this.#machine = { heap, runner, commands: new CommandWriter(heap) };
+    if (runner.stop) ABANDONED.register(this, runner, this);
   }
 
   allocate(bytes: number): Block {
@@ -92,6 +96,7 @@ export class WasmBackend implements Backend {
 
   dispose(): void {
     this.#machine?.runner.stop?.();
+    ABANDONED.unregister(this);
     this.#machine = undefined;
     this.#liveBytes = 0;
   }
