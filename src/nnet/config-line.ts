@@ -35,8 +35,9 @@ export class ConfigLine {
       const equals = rest.indexOf("=");
       const key = rest.slice(0, Math.max(equals, 0));
       if (!isName(key)) throw new FormatError(`Expected key=value, with no space before "=", at ${quote(rest)}`);
-      if (this.#values.has(key)) throw new FormatError(`${key} is given twice`);
       const [value, after] = splitValue(rest.slice(equals + 1));
+      // Generated configs do repeat settings. Kaldi takes the first, which is harmless only if they agree.
+      if ((this.#values.get(key) ?? value) !== value) throw new FormatError(`${key} is given two different values`);
       this.#values.set(key, value);
       rest = after.trimStart();
     }

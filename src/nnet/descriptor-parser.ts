@@ -2,7 +2,7 @@ import { FormatError, LimitError } from "../base/errors.js";
 import { parseInteger } from "../io/decimal.js";
 import { quote } from "../io/text.js";
 import { isName, parseReal } from "./config-line.js";
-import { MAX_DESCRIPTOR_DEPTH, MAX_DIMENSION, MAX_MODULUS, MAX_OFFSET } from "./limits.js";
+import { MAX_DESCRIPTOR_DEPTH, MAX_DESCRIPTOR_SIZE, MAX_DIMENSION, MAX_MODULUS, MAX_OFFSET } from "./limits.js";
 import type { Descriptor } from "./network.js";
 
 /** Parses text such as `Append(Offset(input, -1), input)`. Whether the nodes exist is not its concern. */
@@ -18,6 +18,7 @@ class DescriptorParser {
   /** Empty at the end. */
   #next = "";
   #depth = 0;
+  #size = 0;
 
   constructor(text: string) {
     this.#tokens = text.matchAll(/[(),]|[^\s(),]+/g);
@@ -26,7 +27,12 @@ class DescriptorParser {
 
   descriptor(): Descriptor {
     const name = this.#take("a node or an expression", (token) => (isName(token) ? token : undefined));
-    if (!this.#accept("(")) return { kind: "node", node: name };
+    const isNode = !this.#accept("(");
+    if (isNode || name === "Const") this.#size += this.#depth;
+    if (this.#size > MAX_DESCRIPTOR_SIZE) {
+      throw new LimitError(`A descriptor is larger than the limit of ${MAX_DESCRIPTOR_SIZE} terms times levels`);
+    }
+    if (isNode) return { kind: "node", node: name };
     if (++this.#depth > MAX_DESCRIPTOR_DEPTH) {
       throw new LimitError(`A descriptor is nested more deeply than the limit of ${MAX_DESCRIPTOR_DEPTH} levels`);
     }

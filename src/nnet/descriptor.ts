@@ -1,6 +1,7 @@
 /** Questions about a descriptor that need no network. */
 
 import { LimitError, NetworkError } from "../base/errors.js";
+import { quote } from "../io/text.js";
 import { MAX_MODULUS } from "./limits.js";
 import type { Descriptor } from "./network.js";
 
@@ -53,7 +54,7 @@ export function appendedParts(descriptor: Descriptor): Descriptor[] {
   if (operands.some((parts) => parts.length !== operands[0].length)) {
     const counts = operands.map((parts) => parts.length).join(", ");
     throw new NetworkError(
-      `The operands of ${formatDescriptor(descriptor)} append different numbers of parts: ${counts}`,
+      `The operands of ${quote(formatDescriptor(descriptor))} append different numbers of parts: ${counts}`,
     );
   }
   const part = (index: number) => operands.map((parts) => parts[index]);

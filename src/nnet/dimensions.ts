@@ -1,6 +1,7 @@
 /** How many columns nodes and descriptors have. */
 
 import { NetworkError } from "../base/errors.js";
+import { quote } from "../io/text.js";
 import type { Component } from "./components/component.js";
 import { formatDescriptor, operandsOf } from "./descriptor.js";
 import type { ComponentNode, Descriptor, Network } from "./network.js";
@@ -25,5 +26,7 @@ export function descriptorDim(network: Network, descriptor: Descriptor): number 
   const dims = operandsOf(descriptor).map((operand) => descriptorDim(network, operand));
   if (descriptor.kind === "append") return dims.reduce((sum, dim) => sum + dim, 0);
   if (dims.every((dim) => dim === dims[0])) return dims[0];
-  throw new NetworkError(`The operands of ${formatDescriptor(descriptor)} differ in dimension: ${dims.join(", ")}`);
+  throw new NetworkError(
+    `The operands of ${quote(formatDescriptor(descriptor))} differ in dimension: ${dims.join(", ")}`,
+  );
 }

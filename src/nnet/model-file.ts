@@ -7,6 +7,7 @@ import { UnsupportedError } from "../base/errors.js";
 import { rejectOtherKinds } from "../io/identify.js";
 import { KaldiReader } from "../io/reader.js";
 import { type FileContents, toBytes, unwrap } from "../io/source.js";
+import { encodeText } from "../io/text.js";
 import { KaldiWriter } from "../io/writer.js";
 import type { Component } from "./components/component.js";
 import { checkTypesKnown, readComponent, writeComponent } from "./components/registry.js";
@@ -16,6 +17,8 @@ import type { Network, NetworkNode } from "./network.js";
 import { formatNode, parseNode } from "./node-lines.js";
 import { readTransitionModel, type TransitionModel, writeTransitionModel } from "./transition-model.js";
 import { addNamed, validateNetwork } from "./validate.js";
+
+const LONGEST_TAG = 80;
 
 /** What a .mdl file has beyond its network. */
 export interface AcousticModel {
@@ -97,9 +100,14 @@ function readNetwork(reader: KaldiReader): Network {
 
 /** The component types named from `start` on. An unknown component cannot be parsed, so this looks for opening tags. */
 function* typesFrom(bytes: Uint8Array, start: number): Generator<string> {
-  const [opening, longestTag] = ["<".charCodeAt(0), 64];
-  for (let at = bytes.indexOf(opening, start); at >= 0; at = bytes.indexOf(opening, at + 1)) {
-    const tag = /^<(\w+Component)>/.exec(String.fromCharCode(...bytes.subarray(at, at + longestTag)));
+  const [first, last] = encodeText("C>");
+  for (let at = bytes.indexOf(first, start); at >= 0; at = bytes.indexOf(first, at + 1)) {
+    // Two bytes rule out nearly all places among the weights, before any string is made.
+    const end = at + "Component>".length;
+    if (bytes[end - 1] !== last) continue;
+    const tag = /<(\w+Component)>$/.exec(
+      String.fromCharCode(...bytes.subarray(Math.max(start, end - LONGEST_TAG), end)),
+    );
     if (tag) yield tag[1];
   }
 }

@@ -53,6 +53,12 @@ test.each(Object.entries({ ...TEXT_VARIANTS, ...MORE_VARIANTS }))(
   },
 );
 
+test("a setting may be repeated, and a negative one may stand for the default", () => {
+  const config = SMALL_CONFIG.replace("-1,1", "-1,1 param-stddev=-1 rank-in=-1 input-dim=2");
+  expect(bytesOf(config)).toEqual(bytesOf(SMALL_CONFIG));
+  expect(bytesOf(configHolding(["BatchNorm dim=3 block-dim=-1"]))).toEqual(bytesOf(configHolding(["BatchNorm dim=3"])));
+});
+
 test("names are data", () => {
   const network = parseConfig(SMALL_CONFIG.replaceAll("relu", "__proto__").replaceAll("half", "constructor"));
   expect(nodeDim(readModelFile(writeModelFile({ network })).network, "constructor")).toBe(2);
@@ -104,7 +110,7 @@ describe("files named in a config", () => {
 test.each([
   ["dim=2\n", "dim=0\n", FormatError, /^line 2: dim must be from 1/],
   ["dim=2\n", "dim = 2\n", FormatError, /^line 2: .*no space/],
-  ["dim=2\n", "dim=2 dim=2\n", FormatError, /^line 2: dim is given twice/],
+  ["dim=2\n", "dim=2 dim=3\n", FormatError, /^line 2: dim is given two different values/],
   ["dim=4\n", "dim=4 self-repair=1\n", FormatError, /^component "relu", line 4: Unknown .*: self-repair$/],
   ["dim=4\n", "dim=4 self-repair-scale=0,5\n", FormatError, /line 4: .*decimal comma/],
   ["dim=4\n", "dim=4 block-dim=3\n", FormatError, /line 4: Dimension 4 is not a multiple of 3/],

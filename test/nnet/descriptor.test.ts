@@ -75,12 +75,13 @@ test.each([
   expect(() => parseDescriptor(text)).toThrow(message);
 });
 
-test("nesting works up to its limit, and a period has one too", () => {
+test("nesting works up to its limit, and size and period have theirs", () => {
   const nested = (depth) => `${"Offset(".repeat(depth)}a${", 1)".repeat(depth)}`;
   expect(formatDescriptor(inKaldiOrder(parseDescriptor(nested(MAX_DESCRIPTOR_DEPTH))))).toBe(
     nested(MAX_DESCRIPTOR_DEPTH),
   );
   expect(() => parseDescriptor(nested(100_000))).toThrow(LimitError);
+  expect(() => parseDescriptor(nested(400).replace("a", `Append(a${", a".repeat(1000)})`))).toThrow(LimitError);
   expect(() => descriptorModulus(parseDescriptor("Sum(Round(a, 1009), Round(a, 1013))"))).toThrow(LimitError);
 });
 

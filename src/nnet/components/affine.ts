@@ -16,9 +16,10 @@ export function checkBias(weights: HostMatrix, bias: Float32Array): void {
   check(bias.length === weights.rows, `It has ${weights.rows} rows of weights, but ${bias.length} biases`);
 }
 
-/** Weights that by default keep the variance of their input. */
+/** Weights that by default, or if `param-stddev` is negative, keep the variance of their input. */
 function randomWeights(config: ComponentConfig, rows: number, cols: number): HostMatrix {
-  return config.randomMatrix(rows, cols, { stddev: config.float("param-stddev", 1 / Math.sqrt(cols)) });
+  const given = config.float("param-stddev", -1);
+  return config.randomMatrix(rows, cols, { stddev: given < 0 ? 1 / Math.sqrt(cols) : given });
 }
 
 export function affineBehaviour(weights: HostMatrix, bias?: Float32Array): Behaviour {

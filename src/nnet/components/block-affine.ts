@@ -2,12 +2,13 @@
 
 import { narrow, reshape, transpose } from "../../base/layout.js";
 import type { View } from "../../ops/view.js";
+import { MAX_UNROLLED_PARTS } from "../limits.js";
 import { AFFINE, affineBehaviour, checkBias, randomAffine } from "./affine.js";
 import { addBiasGradient } from "./blocks.js";
 import type { Emitter } from "./component.js";
 import { UPDATABLE } from "./field-groups.js";
 import { dimension } from "./fields.js";
-import { countBlocks, defineComponent } from "./schema.js";
+import { check, countBlocks, defineComponent } from "./schema.js";
 
 export const blockAffine = defineComponent({
   type: "BlockAffineComponent",
@@ -15,6 +16,7 @@ export const blockAffine = defineComponent({
   init: (config, { numBlocks }) =>
     randomAffine(config, config.dimension("output-dim"), countBlocks(config.dimension("input-dim"), numBlocks)),
   behaviour({ numBlocks, linearParams: weights, biasParams: bias }) {
+    check(numBlocks <= MAX_UNROLLED_PARTS, `It has ${numBlocks} blocks, past the limit of ${MAX_UNROLLED_PARTS}`);
     checkBias(weights, bias);
     countBlocks(weights.rows, numBlocks);
     const part = (view: View, axis: number, block: number) => {

@@ -83,7 +83,7 @@ export const batchNorm = defineComponent({
     statsVar: vector,
   },
   init(config, { dim }) {
-    const blockDim = config.dimension("block-dim", dim);
+    const blockDim = config.integer("block-dim", -1) === -1 ? dim : config.dimension("block-dim");
     const zeros = () => config.randomVector(blockDim, { stddev: 0 });
     return { blockDim, statsMean: zeros(), statsVar: zeros() };
   },

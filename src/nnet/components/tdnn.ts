@@ -3,7 +3,7 @@
 import { narrow, transpose } from "../../base/layout.js";
 import { evenlySpacedRows } from "../../ops/builder.js";
 import type { View } from "../../ops/view.js";
-import { MAX_OFFSET } from "../limits.js";
+import { MAX_OFFSET, MAX_UNROLLED_PARTS } from "../limits.js";
 import { AFFINE, checkBias, randomAffine } from "./affine.js";
 import { addBiasGradient } from "./blocks.js";
 import type { ComponentRows, RowLinks } from "./component.js";
@@ -45,7 +45,8 @@ export const tdnn = defineComponent({
   },
   behaviour({ timeOffsets, linearParams: weights, biasParams }) {
     const taps = timeOffsets.length;
-    check(taps > 0 && new Set(timeOffsets).size === taps, "It needs one or more time offsets, all different");
+    check(taps > 0 && taps <= MAX_UNROLLED_PARTS, `It needs 1 to ${MAX_UNROLLED_PARTS} time offsets, not ${taps}`);
+    check(new Set(timeOffsets).size === taps, "Its time offsets must be all different");
     check(
       timeOffsets.every((offset) => Math.abs(offset) <= MAX_OFFSET),
       `A time offset is past the limit of ±${MAX_OFFSET}`,
