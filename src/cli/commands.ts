@@ -9,4 +9,5 @@ export const COMMANDS: readonly (readonly [string, string, () => Promise<{ comma
   ["copy", "copy matrices or vectors between Kaldi's formats, npy and npz", () => import("./commands/copy.js")],
   ["info", "describe a model, as nnet3-info and nnet3-am-info", () => import("./commands/info.js")],
   ["init", "make a model from a config, as nnet3-init", () => import("./commands/init.js")],
+  ["plan", "show the computation that a model compiles to", () => import("./commands/plan.js")],
 ];

@@ -1,10 +1,9 @@
-import { ArgumentError } from "../base/errors.js";
 import type { Access } from "../ops/table.js";
 import { AccessLists, type CommandAccess } from "./access-lists.js";
 import { forEachOperand, isWhole, isZeroing } from "./accesses.js";
 import { type Computation, type Submatrix, wholeMatrix } from "./computation.js";
 import { MatrixLives } from "./matrix-lives.js";
-import { Variables } from "./variables.js";
+import { checkIndex, Variables } from "./variables.js";
 
 /**
  * Which commands read and write each part of each matrix. Commands are known by their position in the
@@ -89,7 +88,7 @@ export class ComputationAnalysis {
   /** @internal The first command after `command` that writes any part of `submatrix`, or the number of commands. */
   nextWrite(command: number, submatrix: Submatrix): number {
     const lists = this.#byVariable;
-    return this.#variablesOf(submatrix).reduce((next, v) => Math.min(next, lists.writeAfter(v, command)), this.#end);
+    return this.variables.of(submatrix).reduce((next, v) => Math.min(next, lists.writeAfter(v, command)), this.#end);
   }
 
   /** @internal Whether what `variable` holds after `command` is read before it is replaced. */
@@ -135,29 +134,14 @@ export class ComputationAnalysis {
   }
 
   #earliest(submatrix: Submatrix, commands: Int32Array): number {
-    return this.#variablesOf(submatrix).reduce((first, v) => Math.min(first, commands[v]), this.#end);
+    return this.variables.of(submatrix).reduce((first, v) => Math.min(first, commands[v]), this.#end);
   }
 
   #latest(submatrix: Submatrix, commands: Int32Array): number {
-    return this.#variablesOf(submatrix).reduce((last, v) => Math.max(last, commands[v]), -1);
+    return this.variables.of(submatrix).reduce((last, v) => Math.max(last, commands[v]), -1);
   }
 
   #checkMatrix(matrix: number): number {
     return checkIndex(matrix, this.#computation.matrices.length, "matrix");
   }
-
-  #variablesOf(submatrix: Submatrix): number[] {
-    const { matrix, rowOffset, rows, colOffset, cols } = submatrix;
-    const whole = this.#computation.matrices[this.#checkMatrix(matrix)];
-    const fits = rowOffset + rows <= whole.rows && colOffset + cols <= whole.cols;
-    if (fits && rowOffset >= 0 && colOffset >= 0 && rows > 0 && cols > 0) return this.variables.of(submatrix);
-    throw new ArgumentError(
-      `${rows}×${cols} at (${rowOffset}, ${colOffset}) is not a part of matrix ${matrix}, which is ${whole.rows}×${whole.cols}`,
-    );
-  }
-}
-
-function checkIndex(index: number, count: number, name: string): number {
-  if (Number.isInteger(index) && index >= 0 && index < count) return index;
-  throw new ArgumentError(`There is no ${name} ${index}; the computation has ${count}`);
 }

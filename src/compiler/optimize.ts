@@ -1,3 +1,4 @@
+import { ArgumentError } from "../base/errors.js";
 import type { Computation } from "./computation.js";
 import { blockCopies } from "./passes/block-copies.js";
 import { consolidateUpdates } from "./passes/consolidate-updates.js";
@@ -54,5 +55,8 @@ export const PASSES: Readonly<Record<keyof OptimizeOptions, (computation: Comput
  */
 export function optimizeComputation(computation: Computation, options: OptimizeOptions = {}): Computation {
   const names = Object.keys(PASSES) as (keyof OptimizeOptions)[];
+  const unknown = Object.keys(options).find((name) => !Object.hasOwn(PASSES, name));
+  if (unknown !== undefined)
+    throw new ArgumentError(`There is no pass called "${unknown}"; there are ${names.join(", ")}`);
   return names.reduce((result, name) => (options[name] === false ? result : PASSES[name](result)), computation);
 }

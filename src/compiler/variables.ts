@@ -3,7 +3,7 @@
  * the largest rectangles of a grid that each command touches either in full or not at all.
  */
 
-import { LimitError } from "../base/errors.js";
+import { ArgumentError, LimitError } from "../base/errors.js";
 import { forEachOperand } from "./accesses.js";
 import type { Computation, Submatrix } from "./computation.js";
 
@@ -14,6 +14,11 @@ const MAX_VARIABLES = 2 ** 22;
 interface Grid {
   readonly rows: number[];
   readonly cols: number[];
+}
+
+export function checkIndex(index: number, count: number, name: string): number {
+  if (Number.isInteger(index) && index >= 0 && index < count) return index;
+  throw new ArgumentError(`There is no ${name} ${index}; the computation has ${count}`);
 }
 
 /** How many of the ascending `values` are at most `limit`, given that it is from `low` to `high`. */
@@ -89,6 +94,14 @@ export class Variables {
 
   /** The variables that overlap `submatrix`, in ascending order. */
   of({ matrix, rowOffset, rows, colOffset, cols }: Submatrix): number[] {
+    const { matrices } = this.#computation;
+    const whole = matrices[checkIndex(matrix, matrices.length, "matrix")];
+    const fits = rowOffset + rows <= whole.rows && colOffset + cols <= whole.cols;
+    if (!(fits && rowOffset >= 0 && colOffset >= 0 && rows > 0 && cols > 0)) {
+      throw new ArgumentError(
+        `${rows}×${cols} at (${rowOffset}, ${colOffset}) is not a part of matrix ${matrix}, which is ${whole.rows}×${whole.cols}`,
+      );
+    }
     const first = this.#starts[matrix];
     const grid = this.#grids[matrix];
     if (!grid) return [first];
@@ -103,7 +116,7 @@ export class Variables {
 
   /** The rectangle that a variable stands for. */
   submatrix(variable: number): Submatrix {
-    const matrix = countUpTo(this.#starts, variable) - 1;
+    const matrix = countUpTo(this.#starts, checkIndex(variable, this.count, "variable")) - 1;
     const whole = this.#computation.matrices[matrix];
     const { rows, cols } = this.#grids[matrix] ?? { rows: [0, whole.rows], cols: [0, whole.cols] };
     const row = Math.floor((variable - this.#starts[matrix]) / (cols.length - 1));

@@ -1,5 +1,6 @@
 /** Kaldi's nnet3 machine: models for inference, and the compiler under them for those who want it. */
 
+export type { CommandAccess } from "../compiler/access-lists.js";
 export { ComputationAnalysis } from "../compiler/analysis.js";
 export { Compiler, type CompilerOptions } from "../compiler/cache.js";
 export { checkComputation } from "../compiler/check.js";
@@ -11,6 +12,7 @@ export { expandComputation } from "../compiler/expand.js";
 export { type OptimizeOptions, optimizeComputation } from "../compiler/optimize.js";
 export { formatComputation } from "../compiler/print.js";
 export type { ComputationRequest, NodeRows } from "../compiler/request.js";
+export type { Variables } from "../compiler/variables.js";
 export type { Component, ComponentRows, Mode, Parameter, RowLinks } from "../nnet/components/component.js";
 export { type ConfigOptions, parseConfig } from "../nnet/config.js";
 export { type FrameRange, frameIndexes, type RowIndexes } from "../nnet/indexes.js";

@@ -1,0 +1,67 @@
+import { Compiler } from "../../compiler/cache.js";
+import { hasIvector, networkContext } from "../../compiler/context.js";
+import { formatComputation } from "../../compiler/print.js";
+import type { ComputationRequest } from "../../compiler/request.js";
+import { frameIndexes } from "../../nnet/indexes.js";
+import { readModelFile } from "../../nnet/model-file.js";
+import { FEATURES, IVECTOR, type Network } from "../../nnet/network.js";
+import { parseInput } from "../../node/input.js";
+import { parseInputName } from "../../node/specifier.js";
+import { measureMemory } from "../../runtime/lower.js";
+import { defineCommand } from "../command.js";
+import { booleanFlag, type FlagValues, integerFlag } from "../flags.js";
+import { MODEL_ARGUMENT, OUTPUT_NODE_FLAG } from "../model.js";
+
+const FLAGS = {
+  sequences: integerFlag("sequences computed side by side", 1, { min: 1 }),
+  frames: integerFlag("frames of wanted output in each sequence, counted at the input's rate", 50, { min: 1 }),
+  frameSubsamplingFactor: integerFlag("input frames for each output row; 3 for most chain models", 1, { min: 1 }),
+  extraLeftContext: integerFlag("frames of history beyond what the network needs", 0, { min: 0 }),
+  extraRightContext: integerFlag("frames of future beyond what the network needs", 0, { min: 0 }),
+  outputNode: OUTPUT_NODE_FLAG,
+  train: booleanFlag("in training mode, with the backward pass and the model's derivatives"),
+  optimize: booleanFlag("with false, show the computation as it is first compiled", true),
+  expand: booleanFlag("with false, compile all the sequences directly, not two and then expand", true),
+  json: booleanFlag("print only the figures, as JSON"),
+};
+
+export const command = defineCommand({
+  arguments: { model: MODEL_ARGUMENT },
+  flags: FLAGS,
+  examples: [
+    "--frames=9 --frame-subsampling-factor=3 --optimize=false final.mdl",
+    "--sequences=128 --frames=150 --train --json final.raw",
+  ],
+
+  async run({ model }, flags, session) {
+    const read = (bytes: Uint8Array) => readModelFile(bytes, { consume: true });
+    const { network } = await parseInput(parseInputName(model), session.access, read);
+    const request = requestFor(network, flags);
+    const start = performance.now();
+    const computation = new Compiler(network, { optimize: flags.optimize, expand: flags.expand }).compile(request);
+    const compileMs = Math.round((performance.now() - start) * 10) / 10;
+    const { arenaBytes, scratchBytes } = measureMemory(computation);
+    const [commands, matrices] = [computation.commands.length, computation.matrices.length];
+    const figures = { commands, matrices, arenaBytes, scratchBytes, compileMs };
+    const summary = `# ${commands} commands, ${matrices} matrices, arena ${arenaBytes} bytes, scratch ${scratchBytes} bytes, compiled in ${compileMs} ms`;
+    await session.print(
+      flags.json ? `${JSON.stringify(figures)}\n` : `${formatComputation(computation)}\n${summary}\n`,
+    );
+  },
+});
+
+function requestFor(network: Network, flags: FlagValues<typeof FLAGS>): ComputationRequest {
+  const { sequences, frames, frameSubsamplingFactor: step, outputNode, train } = flags;
+  const { left, right } = networkContext(network, outputNode);
+  const lastOutput = Math.floor((frames - 1) / step) * step;
+  const [start, end] = [-left - flags.extraLeftContext, lastOutput + right + flags.extraRightContext + 1];
+  const inputs = [{ node: FEATURES, indexes: frameIndexes({ start, end, sequences }) }];
+  if (hasIvector(network)) inputs.push({ node: IVECTOR, indexes: frameIndexes({ end: 1, sequences }) });
+  const mode = train ? "train" : "test";
+  return {
+    inputs,
+    outputs: [{ node: outputNode, indexes: frameIndexes({ end: frames, step, sequences }), derivative: train }],
+    modelDerivative: train,
+    mode: { batchNorm: mode, dropout: mode },
+  };
+}

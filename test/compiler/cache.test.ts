@@ -1,0 +1,91 @@
+import { describe, expect, it } from "vitest";
+import { ArgumentError } from "../../src/base/errors.js";
+import { Compiler } from "../../src/compiler/cache.js";
+import { compileRequest } from "../../src/compiler/compile.js";
+import { optimizeComputation } from "../../src/compiler/optimize.js";
+import { parseConfig } from "../../src/nnet/config.js";
+import { frameIndexes, sliceIndexes } from "../../src/nnet/indexes.js";
+
+const network = parseConfig(`input-node name=input dim=2
+  component name=c type=TdnnComponent input-dim=2 output-dim=2 time-offsets=0,1
+  component-node name=c component=c input=input
+  output-node name=output input=c`);
+
+const request = (frames: number, sequences = 1, derivative = false) => ({
+  inputs: [{ node: "input", indexes: frameIndexes({ end: frames + 1, sequences }) }],
+  outputs: [{ node: "output", indexes: frameIndexes({ end: frames, sequences }), derivative }],
+});
+
+/** The network, with a count of the rows whose inputs the compiler asks about. */
+function watched() {
+  const component = network.components.get("c");
+  const spy = { visits: 0, network: { ...network, components: new Map() } };
+  const visitInputs = (t, x, visit) => {
+    spy.visits++;
+    component.visitInputs(t, x, visit);
+  };
+  spy.network.components.set("c", { ...component, visitInputs });
+  return spy;
+}
+
+describe("Compiler", () => {
+  it("gives equal requests one computation, and different ones another", () => {
+    const compiler = new Compiler(network);
+    const requests = () => [
+      request(3),
+      request(4),
+      request(3, 2),
+      request(3, 4),
+      request(3, 5),
+      request(3, 1, true),
+      { ...request(3, 1, true), modelDerivative: true },
+      { ...request(3, 1, true), modelDerivative: [] },
+      { ...request(3), mode: { batchNorm: "train", dropout: "test" } as const },
+      { ...request(3), outputs: [{ ...request(3).outputs[0], node: "c" }] },
+    ];
+    const first = requests().map((each) => compiler.compile(each));
+    expect(new Set(first).size).toBe(first.length);
+    for (const [i, again] of requests().entries()) expect(compiler.compile(again)).toBe(first[i]);
+  });
+
+  it("is not misled by a caller that changes its indexes afterwards", () => {
+    const compiler = new Compiler(network);
+    const reused = request(3);
+    const before = structuredClone(compiler.compile(reused).matrices);
+    for (const { indexes } of [...reused.inputs, ...reused.outputs]) indexes.t.fill(7);
+    expect(compiler.compile(request(3)).matrices).toEqual(before);
+  });
+
+  it("forgets what has gone unused for longest", () => {
+    const compiler = new Compiler(network, { cacheCapacity: 2 });
+    const [one, two] = [1, 2, 1, 3].map((frames) => compiler.compile(request(frames)));
+    expect(compiler.compile(request(1))).toBe(one);
+    expect(compiler.compile(request(2))).not.toBe(two);
+    expect(() => new Compiler(network, { cacheCapacity: -1 })).toThrow(ArgumentError);
+  });
+
+  it("compiles two sequences once for any number of them", () => {
+    const spy = watched();
+    const compiler = new Compiler(spy.network);
+    compiler.compile(request(3, 2));
+    spy.visits = 0;
+    const expanded = compiler.compile(request(3, 50));
+    expect(spy.visits).toBe(0);
+    expect(expanded).toEqual(new Compiler(spy.network, { expand: false }).compile(request(3, 50)));
+    expect(spy.visits).toBeGreaterThan(0);
+  });
+
+  it("compiles an irregular request directly", () => {
+    const { inputs, outputs } = request(3, 4);
+    const ragged = { inputs, outputs: [{ node: "output", indexes: sliceIndexes(outputs[0].indexes, 1, 12) }] };
+    expect(new Compiler(network).compile(ragged)).toEqual(optimizeComputation(compileRequest(network, ragged)));
+  });
+
+  it("can leave out some passes, or all", () => {
+    const plain = compileRequest(network, request(3));
+    expect(new Compiler(network, { optimize: false }).compile(request(3))).toEqual(plain);
+    const optimize = { mergeVariables: false };
+    expect(new Compiler(network, { optimize }).compile(request(3))).toEqual(optimizeComputation(plain, optimize));
+    expect(() => optimizeComputation(plain, { mergeVariable: false })).toThrow('no pass called "mergeVariable"');
+  });
+});
