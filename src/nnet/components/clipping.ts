@@ -3,7 +3,7 @@
 import { unsqueeze } from "../../base/layout.js";
 import type { View } from "../../ops/view.js";
 import { scaleInto } from "./blocks.js";
-import type { Emitter } from "./component.js";
+import type { BackwardContext, Behaviour, Emitter } from "./component.js";
 import { boolean, dimension, double, float, integer } from "./fields.js";
 import { check, defineComponent } from "./schema.js";
 
@@ -20,6 +20,15 @@ function rowNorms(ops: Emitter, matrix: View, scale: number): View {
 function clippingFactors(ops: Emitter, norms: View, threshold: number, scale: number): View {
   const excess = ops.map("div", ops.scratch(norms.shape), norms, threshold);
   return ops.map("div", excess, scale, ops.map("max", excess, excess, 1));
+}
+
+function passingOn(dim: number, scale: number, limit: (context: BackwardContext, inputDeriv: View) => void): Behaviour {
+  return {
+    inputDim: dim,
+    outputDim: dim,
+    forward: ({ ops, input, output }) => scaleInto(ops, output, input, scale),
+    backward: (context) => context.inputDeriv && limit(context, context.inputDeriv),
+  };
 }
 
 /** Limits each element of the derivative, or the length of each row. A threshold of 0 lets nothing back. */
@@ -44,20 +53,12 @@ export const clipGradient = defineComponent({
   }),
   behaviour({ dim, clippingThreshold: threshold, normBasedClipping }) {
     check(threshold >= 0, `the clipping threshold must be 0 or more, not ${threshold}`);
-    return {
-      inputDim: dim,
-      outputDim: dim,
-      forward({ ops, input, output }) {
-        ops.map("copy", output, input);
-      },
-      backward({ ops, outputDeriv, inputDeriv }) {
-        if (!inputDeriv) return;
-        if (normBasedClipping && threshold > 0) {
-          const factors = clippingFactors(ops, rowNorms(ops, outputDeriv, 1), threshold, 1);
-          ops.map("mul", inputDeriv, outputDeriv, unsqueeze(factors, 1));
-        } else ops.map("clamp", inputDeriv, outputDeriv, -threshold, threshold);
-      },
-    };
+    return passingOn(dim, 1, ({ ops, outputDeriv }, inputDeriv) => {
+      if (normBasedClipping && threshold > 0) {
+        const factors = clippingFactors(ops, rowNorms(ops, outputDeriv, 1), threshold, 1);
+        ops.map("mul", inputDeriv, outputDeriv, unsqueeze(factors, 1));
+      } else ops.map("clamp", inputDeriv, outputDeriv, -threshold, threshold);
+    });
   },
 });
 
@@ -85,23 +86,15 @@ export const backpropTruncation = defineComponent({
     check(zeroingInterval > 0 && recurrenceInterval > 0, "its intervals must be positive");
     const crosses = (time: number) =>
       Math.floor(time / zeroingInterval) !== Math.floor((time - recurrenceInterval) / zeroingInterval);
-    return {
-      inputDim: dim,
-      outputDim: dim,
-      forward({ ops, input, output }) {
-        scaleInto(ops, output, input, scale);
-      },
-      backward({ ops, rows, outputDeriv, inputDeriv }) {
-        if (!inputDeriv) return;
-        const norms = rowNorms(ops, outputDeriv, scale);
-        const factors = clippingFactors(ops, norms, clippingThreshold || NO_THRESHOLD, scale);
-        const crossings = Float32Array.from(rows.indexes.t, (t, row) => Number(crosses(t - rows.indexes.n[row])));
-        if (crossings.includes(1)) {
-          ops.map("mul", norms, norms, ops.constant(crossings));
-          ops.map("mul", factors, factors, ops.map("lessEqual", norms, norms, zeroingThreshold || NO_THRESHOLD));
-        }
-        ops.map("mul", inputDeriv, outputDeriv, unsqueeze(factors, 1));
-      },
-    };
+    return passingOn(dim, scale, ({ ops, rows, outputDeriv }, inputDeriv) => {
+      const norms = rowNorms(ops, outputDeriv, scale);
+      const factors = clippingFactors(ops, norms, clippingThreshold || NO_THRESHOLD, scale);
+      const crossings = Float32Array.from(rows.indexes.t, (t, row) => Number(crosses(t - rows.indexes.n[row])));
+      if (crossings.includes(1)) {
+        ops.map("mul", norms, norms, ops.constant(crossings));
+        ops.map("mul", factors, factors, ops.map("lessEqual", norms, norms, zeroingThreshold || NO_THRESHOLD));
+      }
+      ops.map("mul", inputDeriv, outputDeriv, unsqueeze(factors, 1));
+    });
   },
 });

@@ -4,7 +4,7 @@ import type { HostMatrix } from "../../base/host-matrix.js";
 import { narrow, select, transpose } from "../../base/layout.js";
 import type { View } from "../../ops/view.js";
 import { splitColumns } from "./blocks.js";
-import type { BackwardContext, Emitter, ForwardContext } from "./component.js";
+import type { BackwardContext, Behaviour, Emitter, ForwardContext, Parameter } from "./component.js";
 import type { ComponentConfig } from "./component-config.js";
 import { UPDATABLE } from "./field-groups.js";
 import { boolean, dimension, double, float, integer, matrix, pair, vector } from "./fields.js";
@@ -120,22 +120,46 @@ interface GruColumns {
   readonly previous: View;
 }
 
-/** Finishes a GRU's output (h, c), given the sum s in place of h: h = tanh(s), c = h + z·(previous − h). */
-function blend(ops: Emitter, h: View, c: View, { z, previous }: GruColumns): void {
-  ops.map("tanh", h, h);
-  ops.map("mulAdd", c, z, ops.map("sub", c, previous, h), h);
+/** Where the two kinds of GRU differ: in s, the sum that becomes the candidate. */
+interface GruCandidate<Columns> {
+  columnsOf(matrix: View): Columns;
+  sum(ops: Emitter, out: View, columns: Columns): void;
+  /** Goes on from `derivs.drive`, which is also the derivative of s. `derivs.previous` is to be added to. */
+  backward(context: BackwardContext, columns: Columns, derivs: Columns): void;
 }
 
-/** Takes the output's derivative back through `blend`, and sets all of `derivs`. That of s is that of the drive. */
-function blendBackward(context: BackwardContext, { z, previous }: GruColumns, derivs: GruColumns): void {
-  const { ops, output, outputDeriv } = context;
-  const halves = [z.shape[1], z.shape[1]];
-  const [h] = splitColumns(output, halves);
-  const [hDeriv, cDeriv] = splitColumns(outputDeriv, halves);
-  ops.map("mul", derivs.z, ops.map("sub", derivs.z, previous, h), cDeriv);
-  ops.map("mul", derivs.previous, z, cDeriv);
-  ops.map("add", derivs.drive, ops.map("sub", derivs.drive, cDeriv, derivs.previous), hDeriv);
-  ops.map("tanhGradient", derivs.drive, h, derivs.drive);
+/** The output is (h, c), where h = tanh(s) and c = h + z·(previous − h). */
+function gru<Columns extends GruColumns>(
+  inputDim: number,
+  cellDim: number,
+  weights: Parameter,
+  candidate: GruCandidate<Columns>,
+): Behaviour {
+  const halvesOf = (matrix: View) => splitColumns(matrix, [cellDim, cellDim]);
+  return {
+    inputDim,
+    outputDim: 2 * cellDim,
+    parameters: { weights },
+    forward({ ops, input, output }) {
+      const columns = candidate.columnsOf(input);
+      const [h, c] = halvesOf(output);
+      candidate.sum(ops, h, columns);
+      ops.map("tanh", h, h);
+      ops.map("mulAdd", c, columns.z, ops.map("sub", c, columns.previous, h), h);
+    },
+    backward(context) {
+      const { ops, input, output, outputDeriv, inputDeriv } = context;
+      const columns = candidate.columnsOf(input);
+      const derivs = candidate.columnsOf(inputDeriv ?? ops.scratch(input.shape));
+      const [h] = halvesOf(output);
+      const [hDeriv, cDeriv] = halvesOf(outputDeriv);
+      ops.map("mul", derivs.z, ops.map("sub", derivs.z, columns.previous, h), cDeriv);
+      ops.map("mul", derivs.previous, columns.z, cDeriv);
+      ops.map("add", derivs.drive, ops.map("sub", derivs.drive, cDeriv, derivs.previous), hDeriv);
+      ops.map("tanhGradient", derivs.drive, h, derivs.drive);
+      candidate.backward(context, columns, derivs);
+    },
+  };
 }
 
 /** s = drive + W·(r∘state), where the state is the previous cell or, if it is narrower, a projection of it. */
@@ -165,41 +189,25 @@ export const gruNonlinearity = defineComponent({
     checkShape("<w_h>", weights, cellDim, recurrentDim);
     checkGruStatistics(statistics, cellDim);
     const projected = recurrentDim < cellDim;
-    const columnsOf = (matrix: View) => {
-      const [z, r, drive, previous, rest] = splitColumns(matrix, [
-        cellDim,
-        recurrentDim,
-        cellDim,
-        cellDim,
-        recurrentDim,
-      ]);
-      return { z, r, drive, previous, state: projected ? rest : previous };
-    };
+    const widths = [cellDim, recurrentDim, cellDim, cellDim, recurrentDim];
     const resetState = (ops: Emitter, { r, state }: { r: View; state: View }) =>
       ops.map("mul", ops.scratch(r.shape), r, state);
-    return {
-      inputDim: 3 * cellDim + (projected ? 2 : 1) * recurrentDim,
-      outputDim: 2 * cellDim,
-      parameters: { weights },
-      forward({ ops, input, output }) {
-        const columns = columnsOf(input);
-        const [h, c] = splitColumns(output, [cellDim, cellDim]);
-        ops.gemm(h, [resetState(ops, columns)], [transpose(ops.parameter(weights))], { residual: columns.drive });
-        blend(ops, h, c, columns);
+    return gru(3 * cellDim + (projected ? 2 : 1) * recurrentDim, cellDim, weights, {
+      columnsOf(matrix) {
+        const [z, r, drive, previous, projection] = splitColumns(matrix, widths);
+        return { z, r, drive, previous, state: projected ? projection : previous };
       },
-      backward(context) {
-        const { ops, input, inputDeriv, update } = context;
-        const columns = columnsOf(input);
-        const derivs = columnsOf(inputDeriv ?? ops.scratch(input.shape));
-        blendBackward(context, columns, derivs);
+      sum(ops, out, columns) {
+        ops.gemm(out, [resetState(ops, columns)], [transpose(ops.parameter(weights))], { residual: columns.drive });
+      },
+      backward({ ops, inputDeriv, update }, columns, derivs) {
         if (update) ops.gemm(ops.gradient(weights), [transpose(derivs.drive)], [resetState(ops, columns)], { beta: 1 });
         if (!inputDeriv) return;
         const resetDeriv = ops.gemm(derivs.r, [derivs.drive], [ops.parameter(weights)]);
-        if (projected) ops.map("mul", derivs.state, resetDeriv, columns.r);
-        else ops.map("mulAdd", derivs.state, resetDeriv, columns.r, derivs.state);
+        ops.map("mulAdd", derivs.state, resetDeriv, columns.r, projected ? 0 : derivs.previous);
         ops.map("mul", derivs.r, resetDeriv, columns.state);
       },
-    };
+    });
   },
 });
 
@@ -221,28 +229,18 @@ export const outputGruNonlinearity = defineComponent({
   behaviour({ cellDim, weights, ...statistics }) {
     checkLength("<w_h>", weights, cellDim);
     checkGruStatistics(statistics, cellDim);
-    const columnsOf = (matrix: View): GruColumns => {
-      const [z, drive, previous] = splitColumns(matrix, [cellDim, cellDim, cellDim]);
-      return { z, drive, previous };
-    };
-    return {
-      inputDim: 3 * cellDim,
-      outputDim: 2 * cellDim,
-      parameters: { weights },
-      forward({ ops, input, output }) {
-        const columns = columnsOf(input);
-        const [h, c] = splitColumns(output, [cellDim, cellDim]);
-        ops.map("mulAdd", h, columns.previous, ops.parameter(weights), columns.drive);
-        blend(ops, h, c, columns);
+    return gru(3 * cellDim, cellDim, weights, {
+      columnsOf(matrix) {
+        const [z, drive, previous] = splitColumns(matrix, [cellDim, cellDim, cellDim]);
+        return { z, drive, previous };
       },
-      backward(context) {
-        const { ops, input, inputDeriv, update } = context;
-        const columns = columnsOf(input);
-        const derivs = columnsOf(inputDeriv ?? ops.scratch(input.shape));
-        blendBackward(context, columns, derivs);
-        if (update) addProducts(ops, ops.gradient(weights), derivs.drive, columns.previous);
+      sum(ops, out, { drive, previous }) {
+        ops.map("mulAdd", out, previous, ops.parameter(weights), drive);
+      },
+      backward({ ops, inputDeriv, update }, { previous }, derivs) {
+        if (update) addProducts(ops, ops.gradient(weights), derivs.drive, previous);
         if (inputDeriv) ops.map("mulAdd", derivs.previous, derivs.drive, ops.parameter(weights), derivs.previous);
       },
-    };
+    });
   },
 });
