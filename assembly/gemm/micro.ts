@@ -126,18 +126,17 @@ export function oneRow<T>(slab: Slab, a: usize, sums: usize): void {
     }
     let b0 = panelOf(slab, panel), b1 = panelOf(slab, panel + 1);
     let b2 = panelOf(slab, panel + 2), b3 = panelOf(slab, panel + 3);
-    let x: v128;
-    // The way out is in the middle of a step, for the same reason.
-    for (let a0 = a, k = slab.depth; ; a0 += sizeof<T>()) {
-      x = v128.load_splat<T>(a0);
+    let a0 = a, k = slab.depth;
+    do {
+      const x = v128.load_splat<T>(a0);
       c0 = madd<T>(x, v128.load(b0), c0); c1 = madd<T>(x, v128.load(b0, 16), c1); b0 += step;
       c2 = madd<T>(x, v128.load(b1), c2); c3 = madd<T>(x, v128.load(b1, 16), c3); b1 += step;
-      if (--k == 0) break;
+      // Never taken. It keeps V8 from hoisting the loads below, and spilling.
+      if (a0 == 0) break;
       c4 = madd<T>(x, v128.load(b2), c4); c5 = madd<T>(x, v128.load(b2, 16), c5); b2 += step;
       c6 = madd<T>(x, v128.load(b3), c6); c7 = madd<T>(x, v128.load(b3, 16), c7); b3 += step;
-    }
-    c4 = madd<T>(x, v128.load(b2), c4); c5 = madd<T>(x, v128.load(b2, 16), c5);
-    c6 = madd<T>(x, v128.load(b3), c6); c7 = madd<T>(x, v128.load(b3, 16), c7);
+      a0 += sizeof<T>();
+    } while (--k);
     v128.store(sums, c0); v128.store(sums, c1, 16); v128.store(sums, c2, 32); v128.store(sums, c3, 48);
     v128.store(sums, c4, 64); v128.store(sums, c5, 80); v128.store(sums, c6, 96); v128.store(sums, c7, 112);
   }

@@ -16,15 +16,11 @@ export function oneRowByColumns<T>(slab: Slab, a: usize, sums: usize): void {
       c0 = v128.load(sums); c1 = v128.load(sums, 16);
     }
     let b = slab.b + panel * slab.panelStride, at = a;
-    if (at != whole) {
-      // As in `oneRow`, the way out is in the middle so that V8 spills nothing.
-      for (; ; at += 16, b += 16) {
-        c0 = addSquare<T>(c0, at, b, column);
-        if (at + 16 == whole) break;
-        c1 = addSquare<T>(c1, at, b + half, column);
-      }
+    for (; at != whole; at += 16, b += 16) {
+      c0 = addSquare<T>(c0, at, b, column);
+      // Never taken, as in `oneRow`.
+      if (at == 0) break;
       c1 = addSquare<T>(c1, at, b + half, column);
-      at += 16; b += 16;
     }
     for (; at != end; at += sizeof<T>(), b += sizeof<T>()) {
       c0 = madd<T>(v128.load_splat<T>(at), gather<T>(b, column), c0);
