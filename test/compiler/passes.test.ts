@@ -110,20 +110,47 @@ describe("merging", () => {
     ["the copy", [copy(c, a), add(c, b), provide("x", a), provide("y", c)]],
     ["the original", [copy(c, a), add(a, b), provide("x", a), provide("y", c)]],
     ["another copy", [copy(d, a), copy(c, a), add(c, b), provide("x", d), provide("y", c)]],
-    [
-      "what the copy is later moved into",
-      [
-        copy(part(2, [0, 4], [0, 1]), part(0, [0, 4], [0, 1])),
-        copy(e, b),
-        copy(left, e),
-        provide("x", a),
-        add(left, a),
-        provide("y", e),
-        provide("z", left),
-      ],
-    ],
   ])("keeps a copy if %s changes while both are needed", (_, commands) => {
     expect(after("mergeVariables", ...commands).some((line) => /^m\d.* = m\d/.test(line))).toBe(true);
+  });
+
+  // m0 is 5×1. It is spliced into the 4×2 m1, which goes into the first columns of the 4×3 m2.
+  const [frames, spliced, host] = [part(0, [0, 5], [0, 1]), part(1, [0, 4], [0, 2]), part(2, [0, 4], [0, 2])];
+  const splice = [0, 1].map((t) => copy(part(1, [0, 4], [t, t + 1]), part(0, [t, t + 4], [0, 1])));
+  const merged = (rows: number, ...commands: Command[]) => {
+    const before = build(
+      [
+        [rows, 1],
+        [4, 2],
+        [4, 3],
+      ],
+      [allocate(1), allocate(2), ...commands],
+    );
+    const result = PASSES.mergeVariables(before);
+    checkComputation(result);
+    expect(interpret(result)).toEqual(interpret(before));
+    return work(result);
+  };
+
+  it("lets a spliced matrix overhang, unless its host has itself moved", () => {
+    expect(merged(5, accept("a", frames), ...splice, provide("x", spliced))).toEqual([
+      "m1[:, 0:1] = accept a",
+      "m1[0:4, 1:2] = m1[1:5, 0:1]",
+      "provide x = m1[0:4]",
+    ]);
+    expect(merged(5, accept("a", frames), ...splice, copy(host, spliced), provide("x", host))[0]).toBe("m0 = accept a");
+  });
+
+  it("keeps a copy if the host's own host changes while the original is needed", () => {
+    const column = part(0, [0, 4], [0, 1]);
+    const commands = [
+      accept("a", column),
+      zero(part(1, [0, 4], [1, 2])),
+      splice[0],
+      copy(host, spliced),
+      add(host, host),
+    ];
+    expect(merged(4, ...commands, provide("x", column), provide("y", host))).toContain("m2[:, 0:1] = m0");
   });
 });
 

@@ -3,6 +3,7 @@ import type { Computation } from "../../src/compiler/computation.js";
 import type { Component } from "../../src/nnet/components/component.js";
 import { Computer } from "../../src/runtime/computer.js";
 import type { Engine } from "../../src/tensor/engine.js";
+import type { Tensor } from "../../src/tensor/tensor.js";
 import { inputValues } from "./random-computation.js";
 
 /** By node; "node'" for a derivative; and "component.parameter" for a gradient. */
@@ -21,7 +22,7 @@ export function runComputation(
   const computer = new Computer(engine, computation);
   engine.scope(() => {
     let inputs = new Map();
-    let outputs;
+    let outputs: Map<string, Tensor> | undefined;
     for (const command of computation.commands) {
       if (command.kind === "acceptInput") {
         if (outputs) [inputs, outputs] = [new Map(), undefined];
