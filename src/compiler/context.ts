@@ -1,10 +1,9 @@
 /** The context of an acoustic model: a network with an input named "input", and perhaps one named "ivector". */
 
 import { LimitError, NetworkError } from "../base/errors.js";
-import { descriptorModulus } from "../nnet/descriptor.js";
 import { frameIndexes } from "../nnet/indexes.js";
-import { MAX_MODULUS } from "../nnet/limits.js";
 import { FEATURES, IVECTOR, type Network, OUTPUT } from "../nnet/network.js";
+import { networkModulus } from "../nnet/validate.js";
 import { reachOf } from "./reach.js";
 import { RowGraph } from "./row-graph.js";
 
@@ -22,12 +21,6 @@ export interface NetworkContext {
   readonly modulus: number;
 }
 
-export function leastCommonMultiple(a: number, b: number): number {
-  let [divisor, rest] = [a, b];
-  while (rest !== 0) [divisor, rest] = [rest, divisor % rest];
-  return (a / divisor) * b;
-}
-
 export function hasIvector(network: Network): boolean {
   return network.nodes.get(IVECTOR)?.kind === "input";
 }
@@ -37,12 +30,7 @@ export function networkContext(network: Network, output = OUTPUT): NetworkContex
   if (network.nodes.get(FEATURES)?.kind !== "input") {
     throw new NetworkError(`The network has no input node named "${FEATURES}"`);
   }
-  let modulus = 1;
-  for (const node of network.nodes.values()) {
-    if ("input" in node) modulus = leastCommonMultiple(modulus, descriptorModulus(node.input));
-    if (modulus > MAX_MODULUS) throw new LimitError(`The network's period in time is over ${MAX_MODULUS} frames`);
-  }
-
+  const modulus = networkModulus(network);
   const { required } = reachOf(network, output);
   const window = Math.max(SMALLEST_WINDOW, required.past + required.future + 2 * modulus);
   if (window * modulus > MAX_FRAMES_TRIED) {

@@ -1,10 +1,11 @@
 import { ArgumentError } from "../base/errors.js";
 import { MAX_CONTEXT } from "../compiler/computability.js";
-import { leastCommonMultiple, type NetworkContext, networkContext } from "../compiler/context.js";
+import { type NetworkContext, networkContext } from "../compiler/context.js";
 import { Graph } from "../compiler/graph.js";
 import { hoistRecurrentInputs } from "../compiler/hoist.js";
 import { Loop, type LoopShape, MAX_STREAM_REACH } from "../compiler/loop.js";
 import { type Reach, reachOf } from "../compiler/reach.js";
+import { commonModulus } from "../nnet/descriptor.js";
 import { nodeDim } from "../nnet/dimensions.js";
 import { type ModelFile, type ReadModelOptions, readModelFile } from "../nnet/model-file.js";
 import { FEATURES, IVECTOR, type Network, OUTPUT } from "../nnet/network.js";
@@ -170,7 +171,7 @@ export class Model {
     const { output = OUTPUT } = options;
     const subsampling = checkInteger("frameSubsamplingFactor", options.frameSubsamplingFactor ?? 1, 1, MAX_SUBSAMPLING);
     const { context, reach } = this.#timing(output);
-    const period = leastCommonMultiple(subsampling, context.modulus);
+    const period = commonModulus([subsampling, context.modulus]);
     const dim = nodeDim(this.network, output);
     return {
       output,
