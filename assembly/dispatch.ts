@@ -20,6 +20,13 @@ import { Kernel } from "../src/backend/wasm/protocol";
 import { Command } from "./command";
 import { gemm } from "./gemm/gemm";
 import { pack } from "./gemm/pack";
+import { lstm } from "./lstm";
+import { mapContiguous, mapStrided } from "./map";
+import { reduce, reduceJoin } from "./reduce";
+import { addRowsMulti, copyRows } from "./rows";
+import { softmax } from "./softmax";
+import { powerSpectrum } from "./spectrum";
+import { uniform } from "./uniform";
 
 export function dispatch(command: Command, start: i32, end: i32, workspace: usize): void {
   const parameters = command.parameters;
@@ -32,6 +39,34 @@ export function dispatch(command: Command, start: i32, end: i32, workspace: usiz
       return pack<f32>(parameters, start, end);
     case Kernel.Pack64:
       return pack<f64>(parameters, start, end);
+    case Kernel.MapContiguous:
+      return mapContiguous(parameters, start, end, workspace);
+    case Kernel.MapStrided:
+      return mapStrided(parameters, start, end, workspace);
+    case Kernel.Reduce:
+      return reduce(parameters, start, end, workspace);
+    case Kernel.ReduceJoin:
+      return reduceJoin(parameters, start, end, workspace);
+    case Kernel.Softmax32:
+      return softmax<f32>(parameters, start, end, workspace);
+    case Kernel.Softmax64:
+      return softmax<f64>(parameters, start, end, workspace);
+    case Kernel.CopyRows32:
+      return copyRows<u32>(parameters, start, end);
+    case Kernel.CopyRows64:
+      return copyRows<u64>(parameters, start, end);
+    case Kernel.AddRows32:
+      return addRowsMulti<f32>(parameters, start, end, workspace);
+    case Kernel.AddRows64:
+      return addRowsMulti<f64>(parameters, start, end, workspace);
+    case Kernel.AddRowsInteger:
+      return addRowsMulti<i32>(parameters, start, end, workspace);
+    case Kernel.Lstm:
+      return lstm(parameters, start, end);
+    case Kernel.Uniform:
+      return uniform(parameters, start, end);
+    case Kernel.PowerSpectrum:
+      return powerSpectrum(parameters, start, end, workspace);
     default:
       unreachable();
   }

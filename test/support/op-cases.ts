@@ -131,8 +131,9 @@ const mapCases = (fn: MapFunction): Cases =>
 
     const edgesOf = (dtype: DType) =>
       dtype === "int32" ? INTEGER_EDGES : specialValues ? [...FLOAT_EDGES, ...NON_FINITE] : [0.5, 1, 3];
-    // A product that overflows is infinite or not according to whether it is fused.
-    const edges = edgesOf(make.dtype).filter((x) => !tolerance.scale || Math.abs(x) !== 1e30);
+    // Whether a product overflows on the way depends on its precision, and on whether it is fused.
+    const hasInnerProduct = fn === "mulAdd" || fn.endsWith("Gradient");
+    const edges = edgesOf(make.dtype).filter((x) => !hasInnerProduct || Math.abs(x) !== 1e30);
     const combinations = [edges.length ** MAP_FUNCTIONS[fn].arity];
     const digit = (i: number) => (index: number) => edges[Math.floor(index / edges.length ** i) % edges.length];
     yield map(

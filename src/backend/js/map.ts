@@ -25,7 +25,7 @@ const LOOPS: Readonly<Record<MapFunction, Loop>> = {
   sub:             (n, out, a, b) =>    { for (let i = 0; i < n; i++) out[i] = a[i] - b[i]; },
   mul:             (n, out, a, b) =>    { for (let i = 0; i < n; i++) out[i] = a[i] * b[i]; },
   div:             (n, out, a, b) =>    { for (let i = 0; i < n; i++) out[i] = a[i] / b[i]; },
-  pow:             (n, out, a, b) =>    { for (let i = 0; i < n; i++) out[i] = a[i] ** b[i]; },
+  pow:             (n, out, a, b) =>    { for (let i = 0; i < n; i++) out[i] = pow(a[i], b[i]); },
   min:             (n, out, a, b) =>    { for (let i = 0; i < n; i++) out[i] = Math.min(a[i], b[i]); },
   max:             (n, out, a, b) =>    { for (let i = 0; i < n; i++) out[i] = Math.max(a[i], b[i]); },
   equal:           (n, out, a, b) =>    { for (let i = 0; i < n; i++) out[i] = a[i] === b[i] ? 1 : 0; },
@@ -50,6 +50,11 @@ const INTEGER_LOOPS: Readonly<Partial<Record<MapFunction, Loop>>> = {
 export function sigmoid(x: number): number {
   const small = Math.exp(-Math.abs(x));
   return (x < 0 ? small : 1) / (1 + small);
+}
+
+/** IEEE 754 gives 1 in three cases where JavaScript gives NaN. */
+function pow(x: number, y: number): number {
+  return x === 1 || (x === -1 && Math.abs(y) === Infinity) ? 1 : x ** y;
 }
 
 function saturate(x: number): number {

@@ -3,6 +3,10 @@ import type { ReduceFunction, ReduceOp } from "../../ops/op.js";
 import { axesOf, coalesce } from "../axes.js";
 import { elementsOf } from "./block.js";
 import { forEachLine, forEachPosition, lineBuffer, readLine } from "./lines.js";
+import { CompensatedSum } from "./sum.js";
+
+/** So few terms can be added plainly without harm. */
+const PLAIN_RUN = 16;
 
 /** Takes the elements of one reduction, a line at a time. */
 interface Reducer {
@@ -10,29 +14,27 @@ interface Reducer {
   result(): number;
 }
 
-/** Kahan's compensated summation, in doubles. */
 class FloatSum implements Reducer {
   readonly #fn: ReduceFunction;
-  #sum = 0;
-  #excess = 0;
+  readonly #total = new CompensatedSum();
 
   constructor(fn: ReduceFunction) {
     this.#fn = fn;
   }
 
   add(n: number, a: TypedArray, b: TypedArray): void {
-    let line = 0;
-    if (this.#fn === "sum") for (let i = 0; i < n; i++) line += a[i];
-    else if (this.#fn === "dot") for (let i = 0; i < n; i++) line += a[i] * b[i];
-    else for (let i = 0; i < n; i++) line += (a[i] - b[i]) * (a[i] - b[i]);
-    const term = line - this.#excess;
-    const sum = this.#sum + term;
-    this.#excess = Number.isFinite(sum) ? sum - this.#sum - term : 0;
-    this.#sum = sum;
+    for (let start = 0; start < n; start += PLAIN_RUN) {
+      const end = Math.min(start + PLAIN_RUN, n);
+      let run = 0;
+      if (this.#fn === "sum") for (let i = start; i < end; i++) run += a[i];
+      else if (this.#fn === "dot") for (let i = start; i < end; i++) run += a[i] * b[i];
+      else for (let i = start; i < end; i++) run += (a[i] - b[i]) * (a[i] - b[i]);
+      this.#total.add(run);
+    }
   }
 
   result(): number {
-    return this.#sum;
+    return this.#total.value;
   }
 }
 

@@ -1,6 +1,7 @@
 import type { AddRowsMultiOp, CopyRowsOp, SoftmaxOp } from "../../ops/op.js";
 import type { View } from "../../ops/view.js";
 import { elementsOf, rowOf, vectorOf } from "./block.js";
+import { CompensatedSum } from "./sum.js";
 
 function hasRow(matrix: View | undefined, row: number): matrix is View {
   return matrix !== undefined && row >= 0 && row < matrix.shape[0];
@@ -60,11 +61,12 @@ export function softmax({ out, input, log }: SoftmaxOp): void {
     const origin = input.offset + i * input.strides[0];
     let max = -Infinity;
     for (let j = 0; j < cols; j++) max = Math.max(max, from[origin + j * fromStep]);
-    let sum = 0;
+    const total = new CompensatedSum();
     for (let j = 0; j < cols; j++) {
       exps[j] = Math.exp(from[origin + j * fromStep] - max);
-      sum += exps[j];
+      total.add(exps[j]);
     }
+    const sum = total.value;
     const logSum = Math.log(sum);
     if (log) for (let j = 0; j < cols; j++) to[start + j * toStep] = from[origin + j * fromStep] - max - logSum;
     else for (let j = 0; j < cols; j++) to[start + j * toStep] = exps[j] / sum;

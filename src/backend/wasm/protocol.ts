@@ -8,6 +8,20 @@ export enum Kernel {
   Gemm64,
   Pack32,
   Pack64,
+  MapContiguous,
+  MapStrided,
+  Reduce,
+  ReduceJoin,
+  Softmax32,
+  Softmax64,
+  CopyRows32,
+  CopyRows64,
+  AddRows32,
+  AddRows64,
+  AddRowsInteger,
+  Lstm,
+  Uniform,
+  PowerSpectrum,
 }
 
 /** A command starts with four 32-bit words: its kernel, its size in bytes, its items and its grain. */
@@ -35,3 +49,75 @@ export const SCRATCH_BYTES = 1 << 16;
 
 /** The calling thread's workspace. Those of the workers follow it, and then the heap. */
 export const FIRST_WORKSPACE = SCRATCH_ADDRESS + SCRATCH_BYTES;
+
+/** The dtypes, by name. */
+export enum ElementType {
+  float32,
+  float64,
+  int32,
+}
+
+/** The functions of `map`, by name. */
+export enum MapCode {
+  copy,
+  neg,
+  abs,
+  relu,
+  floor,
+  sqrt,
+  exp,
+  log,
+  sin,
+  cos,
+  tanh,
+  sigmoid,
+  add,
+  sub,
+  mul,
+  div,
+  pow,
+  min,
+  max,
+  equal,
+  notEqual,
+  less,
+  lessEqual,
+  sigmoidGradient,
+  tanhGradient,
+  mulAdd,
+  where,
+  clamp,
+}
+
+/** The functions of `reduce`, by name. */
+export enum ReduceCode {
+  sum,
+  dot,
+  squaredDistance,
+  min,
+  max,
+  argmin,
+  argmax,
+}
+
+/** What an axis of a strided view is to the tiles that it is cut into. */
+export enum AxisRole {
+  Outer,
+  Rows,
+  Columns,
+}
+
+export const TILE_OPERANDS = 4;
+
+/** The largest tiles. Each operand of one must fit in its share of the workspace. */
+export const MAP_TILE_ELEMENTS = 1 << 14;
+export const REDUCE_TILE_ELEMENTS = 1 << 15;
+
+/** The most runs, rows or columns, that a tile of a reduction has. */
+export const REDUCE_TILE_SIDE = 512;
+
+/** The state of one reduction: a value and a position. */
+export const TOTAL_BYTES = 16;
+
+/** The columns in one item of a row gather on transposed views. */
+export const COLUMN_GROUP = 16;

@@ -1,0 +1,166 @@
+/**
+ * Row gathers. Every index is checked against the rows of its source, so no table can lead outside an operand.
+ * Where the output's columns are its dense direction, the items are columns, which keeps memory in order.
+ */
+
+import { COLUMN_GROUP } from "../src/backend/wasm/protocol";
+import { copyBytes, copyLine, Matrix } from "./copy";
+import { storeUpTo } from "./tails";
+
+/** The columns of a row that are summed at a time. */
+const PIECE_LENGTH = 2048;
+
+@unmanaged
+class Source extends Matrix {
+  rows: u32;
+}
+
+/** The fields of `Matrix` are the output. */
+@unmanaged
+class GatherParameters extends Matrix {
+  rows: i32;
+  cols: i32;
+  /** Whether an item is a group of columns, or else a row. */
+  byColumns: i32;
+}
+
+/** Followed by the source. */
+@unmanaged
+class CopyRowsParameters extends GatherParameters {
+  indexes: usize;
+
+  @inline get source(): Source {
+    return changetype<Source>(changetype<usize>(this) + offsetof<CopyRowsParameters>());
+  }
+}
+
+function copyRow<T>(p: CopyRowsParameters, row: i32): void {
+  const source = p.source, size = <isize>sizeof<T>();
+  const index = load<u32>(p.indexes + 4 * row);
+  let to = p.at(row, 0);
+  if (index >= source.rows) {
+    for (let left = p.cols, stride = p.columnStride; left > 0; left--, to += stride) store<T>(to, 0);
+  } else if (p.columnStride == size && source.columnStride == size && p.cols < 1 << 27) {
+    copyBytes(to, source.at(index, 0), p.cols * size);
+  } else {
+    copyLine<T>(to, p.columnStride, source.at(index, 0), source.columnStride, p.cols);
+  }
+}
+
+/** Four columns share the work on each index. Past the last column, that one is copied again. */
+function copyFourColumns<T>(p: CopyRowsParameters, first: i32): void {
+  const source = p.source, last = p.cols - 1 - first;
+  const to1 = min(1, last) * p.columnStride, from1 = min(1, last) * source.columnStride;
+  const to2 = min(2, last) * p.columnStride, from2 = min(2, last) * source.columnStride;
+  const to3 = min(3, last) * p.columnStride, from3 = min(3, last) * source.columnStride;
+  const origin = source.at(0, first), sourceRows = source.rows, sourceStride = source.rowStride, stride = p.rowStride;
+  for (let next = p.indexes, end = next + 4 * p.rows, to = p.at(0, first); next != end; next += 4, to += stride) {
+    const index = load<u32>(next);
+    let a: T = 0, b: T = 0, c: T = 0, d: T = 0;
+    if (index < sourceRows) {
+      const from = origin + index * sourceStride;
+      a = load<T>(from);
+      b = load<T>(from + from1);
+      c = load<T>(from + from2);
+      d = load<T>(from + from3);
+    }
+    store<T>(to, a);
+    store<T>(to + to1, b);
+    store<T>(to + to2, c);
+    store<T>(to + to3, d);
+  }
+}
+
+export function copyRows<T>(parameters: usize, start: i32, end: i32): void {
+  const p = changetype<CopyRowsParameters>(parameters);
+  if (p.byColumns) {
+    for (let column = start * COLUMN_GROUP; column < min(end * COLUMN_GROUP, p.cols); column += 4) {
+      copyFourColumns<T>(p, column);
+    }
+  } else {
+    for (let row = start; row < end; row++) copyRow<T>(p, row);
+  }
+}
+
+/** Followed by the sources. */
+@unmanaged
+class AddRowsParameters extends GatherParameters {
+  alpha: f64;
+  beta: f64;
+  starts: usize;
+  entries: usize;
+  entryCount: i32;
+  sourceCount: u32;
+
+  @inline source(index: u32): Source {
+    return changetype<Source>(changetype<usize>(this) + offsetof<AddRowsParameters>() + index * offsetof<Source>());
+  }
+}
+
+/** to = alpha·x + beta·y, where y is not read if beta is 0. */
+function scaledSum<T>(to: usize, alpha: T, x: usize, beta: T, y: usize, bytes: isize): void {
+  const xScale = v128.splat<T>(alpha), yScale = v128.splat<T>(beta);
+  let at: isize = 0;
+  if (beta == 0) {
+    for (; at < bytes; at += 16) storeUpTo(to + at, v128.mul<T>(xScale, v128.load(x + at)), bytes - at);
+    return;
+  }
+  for (; at + 32 <= bytes; at += 32) {
+    const first = weigh<T>(xScale, x + at, yScale, y + at), second = weigh<T>(xScale, x + at + 16, yScale, y + at + 16);
+    v128.store(to + at, first);
+    v128.store(to + at, second, 16);
+  }
+  for (; at < bytes; at += 16) storeUpTo(to + at, weigh<T>(xScale, x + at, yScale, y + at), bytes - at);
+}
+
+@inline
+function weigh<T>(xScale: v128, x: usize, yScale: v128, y: usize): v128 {
+  return v128.add<T>(v128.mul<T>(xScale, v128.load(x)), v128.mul<T>(yScale, v128.load(y)));
+}
+
+/** Computes `count` columns of one row, from column `first`. */
+function addToPiece<T>(p: AddRowsParameters, row: i32, first: i32, count: i32, workspace: usize): void {
+  const size = <isize>sizeof<T>(), bytes = count * size;
+  const sums = workspace, staged = workspace + PIECE_LENGTH * size;
+  // Where the sum so far lies. A single dense row is its own sum, and is read only once.
+  let sum: usize = 0;
+  const end = min(load<i32>(p.starts + 4 * row, 4), p.entryCount);
+  for (let entry = max(load<i32>(p.starts + 4 * row), 0); entry < end; entry++) {
+    const which = load<u32>(p.entries + 8 * entry), index = load<u32>(p.entries + 8 * entry, 4);
+    if (which >= p.sourceCount || index >= p.source(which).rows) continue;
+    const source = p.source(which);
+    let from = source.at(index, first);
+    if (source.columnStride != size) {
+      const buffer = sum == 0 ? sums : staged;
+      copyLine<T>(buffer, size, from, source.columnStride, count);
+      from = buffer;
+    }
+    if (sum != 0) scaledSum<T>(sums, 1, from, 1, sum, bytes);
+    sum = sum == 0 ? from : sums;
+  }
+  if (sum == 0) {
+    if (p.beta == 1) return;
+    for (let at: isize = 0; at < bytes; at += 16) v128.store(sums + at, i32x4.splat(0));
+    sum = sums;
+  }
+
+  const out = p.at(row, first), dense = p.columnStride == size;
+  const to = dense ? out : staged;
+  if (!dense && p.beta != 0) copyLine<T>(staged, size, out, p.columnStride, count);
+  scaledSum<T>(to, <T>p.alpha, sum, <T>p.beta, to, bytes);
+  if (!dense) copyLine<T>(out, p.columnStride, staged, size, count);
+}
+
+export function addRowsMulti<T>(parameters: usize, start: i32, end: i32, workspace: usize): void {
+  const p = changetype<AddRowsParameters>(parameters);
+  for (let item = start; item < end; item++) {
+    if (p.byColumns) {
+      const first = item * COLUMN_GROUP;
+      for (let row = 0; row < p.rows; row++) addToPiece<T>(p, row, first, min(COLUMN_GROUP, p.cols - first), workspace);
+    } else {
+      for (let first = 0; first < p.cols; first += PIECE_LENGTH) {
+        addToPiece<T>(p, item, first, min(PIECE_LENGTH, p.cols - first), workspace);
+      }
+    }
+  }
+}

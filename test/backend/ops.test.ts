@@ -1,0 +1,18 @@
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import type { Backend } from "../../src/backend/backend.js";
+import { createWasmBackend } from "../../src/backend/wasm/create.js";
+import { caseGroups, checkCase } from "../support/op-cases.js";
+
+describe("the wasm backend computes what the js backend does", () => {
+  let backend: Backend;
+  beforeAll(async () => {
+    backend = await createWasmBackend();
+  });
+  afterAll(() => backend.dispose());
+
+  it.each(caseGroups())("$name", async (group) => {
+    let count = 0;
+    for (const opCase of group.cases()) await checkCase(backend, opCase, count++ % 2 ? "prepare" : "run");
+    expect(count).toBeGreaterThan(0);
+  });
+});
