@@ -3,10 +3,21 @@ import type { Shape } from "../base/layout.js";
 import type { View } from "../ops/view.js";
 import * as create from "./create.js";
 import { Device } from "./device.js";
+import { inputOf, where } from "./elementwise.js";
 import type { TensorData } from "./host-data.js";
-import type { DTypeOptions, NormalOptions, OutOptions, TensorOptions, UniformOptions } from "./options.js";
+import { join } from "./join.js";
+import type {
+  AxisOptions,
+  DTypeOptions,
+  NormalOptions,
+  Operand,
+  OutOptions,
+  TensorOptions,
+  UniformOptions,
+} from "./options.js";
+import { PackedMatrix, packTriangle } from "./packed-matrix.js";
 import { runScope } from "./scope.js";
-import { Tensor } from "./tensor.js";
+import { resultOf, type Tensor } from "./tensor.js";
 
 /** A memory and the kernels that work on it. It makes tensors, and they live no longer than it does. */
 export class Engine implements Disposable {
@@ -81,7 +92,42 @@ export class Engine implements Disposable {
     return this.#result(create.normal(this.#device, shape, options));
   }
 
-  //REST
+  /** The tensors end to end along `axis`, 0 by default. Their other lengths must agree. */
+  concat(tensors: readonly Tensor[], options?: AxisOptions & OutOptions): Tensor {
+    return this.#result(join(this.#device, "concat", tensors, options), options);
+  }
+
+  /** Tensors of one shape side by side along a new `axis`, 0 by default. */
+  stack(tensors: readonly Tensor[], options?: AxisOptions & OutOptions): Tensor {
+    return this.#result(join(this.#device, "stack", tensors, options), options);
+  }
+
+  /** The tensors one below another. A vector counts as a row. */
+  vstack(tensors: readonly Tensor[], options?: OutOptions): Tensor {
+    return this.#result(join(this.#device, "vstack", tensors, options), options);
+  }
+
+  /** The tensors from left to right: vectors end to end, and all else along axis 1. */
+  hstack(tensors: readonly Tensor[], options?: OutOptions): Tensor {
+    return this.#result(join(this.#device, "hstack", tensors, options), options);
+  }
+
+  /** `ifTrue` where `condition` is not 0, and `ifFalse` elsewhere. All three broadcast. */
+  where(condition: Tensor, ifTrue: Operand, ifFalse: Operand, options?: OutOptions): Tensor {
+    const device = this.#device;
+    const [a, b] = [ifTrue, ifFalse].map((operand) => inputOf(device, "where", operand));
+    return this.#result(where(device, device.viewOf("where", condition), a, b, options), options);
+  }
+
+  /** A packed symmetric matrix, copied from the lower triangle of a square one or from a vector of its rows. */
+  symmetric(source: Tensor): PackedMatrix {
+    return this.#packed("symmetric", source);
+  }
+
+  /** A packed lower triangular matrix, copied from the lower triangle of a square one or from a vector of its rows. */
+  triangular(source: Tensor): PackedMatrix {
+    return this.#packed("triangular", source);
+  }
 
   /**
    * Runs `callback`, then disposes every tensor and packed matrix that it made, except those it returns, alone or
@@ -107,6 +153,11 @@ export class Engine implements Disposable {
   }
 
   #result(view: View, options?: OutOptions): Tensor {
-    return options?.out ?? new Tensor(this.#device.own(view));
+    return resultOf(this.#device, view, options);
+  }
+
+  #packed(kind: PackedMatrix["kind"], source: Tensor): PackedMatrix {
+    const device = this.#device;
+    return new PackedMatrix(device.own(packTriangle(device, kind, device.viewOf(kind, source)), "packed matrix"), kind);
   }
 }

@@ -102,6 +102,8 @@ export class Handle {
 
   /** Exchanges what two owners hold. */
   swap(other: Handle): void {
+    this.ownedView("swap");
+    other.ownedView("swap");
     [this.#storage, other.#storage] = [other.#storage, this.#storage];
     [this.#view, other.#view] = [other.#view, this.#view];
     this.#knownWritable = other.#knownWritable = false;

@@ -1,7 +1,7 @@
 /** Ordinary JavaScript data, in the forms that a tensor can be made from. */
 
 import { ARRAY_TYPES, type DType, type TypedArray } from "../base/dtype.js";
-import { ArgumentError, ShapeError } from "../base/errors.js";
+import { ShapeError } from "../base/errors.js";
 import { formatShape, type Shape, sizeOf } from "../base/layout.js";
 import { checkElement, checkRank, checkShape, describe, isInt32 } from "./checks.js";
 import type { Device } from "./device.js";
@@ -30,7 +30,7 @@ function isTypedArray(value: unknown): value is NumberArray {
   return ArrayBuffer.isView(value) && "length" in value;
 }
 
-function isList(value: unknown): value is ArrayLike<unknown> {
+export function isList(value: unknown): value is ArrayLike<unknown> {
   return Array.isArray(value) || isTypedArray(value);
 }
 

@@ -1,0 +1,134 @@
+/** Functions of one element from each operand, with NumPy's broadcasting. */
+
+import type { DType } from "../base/dtype.js";
+import { ArgumentError } from "../base/errors.js";
+import { sameNumbers } from "../base/layout.js";
+import { MAP_FUNCTIONS, type MapFunction } from "../ops/op.js";
+import type { View } from "../ops/view.js";
+import { Call } from "./call.js";
+import { checkNumber, checkOptions, isInt32 } from "./checks.js";
+import type { Device } from "./device.js";
+import type { OutOptions, ScaledOptions } from "./options.js";
+import { checkScaling, promote, resultDType, scales } from "./promotion.js";
+import { broadcastShape } from "./views.js";
+
+export type Input = View | number;
+
+const OUT = ["out"] as const;
+const SCALED = ["alpha", "beta", "out"] as const;
+
+/** Their 1 or 0 is exact in every dtype, so any `out` can take it. */
+const COMPARISONS: readonly MapFunction[] = ["equal", "notEqual", "less", "lessEqual"];
+
+export function inputOf(device: Device, call: string, operand: unknown): Input {
+  return typeof operand === "number" ? operand : device.viewOf(call, operand);
+}
+
+/** Whether the inputs can go to the backend as they are, to make a result that is `like` one of them. */
+function fitAsTheyAre(inputs: readonly Input[], like: View, out: View | undefined): boolean {
+  for (let i = 0; i < inputs.length; i++) {
+    const input = inputs[i];
+    if (typeof input === "number") {
+      if (like.dtype === "int32" && !isInt32(input)) return false;
+    } else if (input !== like) {
+      if (input.dtype !== like.dtype || input.block === out?.block || !sameNumbers(input.shape, like.shape))
+        return false;
+    }
+  }
+  return true;
+}
+
+/** Declares the result, and makes the inputs fit it in dtype and safe from it. */
+function prepare(call: Call, inputs: readonly Input[], out: View | undefined, dtype: DType, beta = 0) {
+  const shapes = inputs.flatMap((input) => (typeof input === "number" ? [] : [input.shape]));
+  const result = call.result(out, broadcastShape(call.name, shapes), dtype, beta);
+  const operands = inputs.map((input) => (typeof input === "number" ? input : call.input(input, dtype, result)));
+  return { result, operands };
+}
+
+/** fn(inputs), of which at least one is a view. */
+export function map(
+  device: Device,
+  name: string,
+  fn: MapFunction,
+  inputs: readonly Input[],
+  options?: OutOptions,
+): View {
+  const target = checkOptions(name, options, OUT).out;
+  const out = target === undefined ? undefined : device.handleOf(name, target).writableView(name);
+  const like = out ?? ((typeof inputs[0] === "number" ? inputs[1] : inputs[0]) as View);
+  // Most calls need no conversion, broadcast or copy, and on small tensors a program would cost more than the work.
+  if ((like.dtype !== "int32" || MAP_FUNCTIONS[fn].integers) && fitAsTheyAre(inputs, like, out)) {
+    if (!out) return mapIntoNew(device, fn, inputs, like);
+    device.backend.run({ kind: "map", fn, out, inputs });
+    return out;
+  }
+  const call = new Call(device, name);
+  call.optionalTarget(target);
+  const dtype = COMPARISONS.includes(fn)
+    ? promote(inputs)
+    : resultDType(name, inputs, out, !MAP_FUNCTIONS[fn].integers);
+  const { result, operands } = prepare(call, inputs, out, dtype);
+  return call.finish(call.map(fn, result, ...operands));
+}
+
+function mapIntoNew(device: Device, fn: MapFunction, inputs: readonly Input[], { shape, dtype }: View): View {
+  return device.allocateWith(shape, dtype, (out) => device.backend.run({ kind: "map", fn, out, inputs }));
+}
+
+/** alpha·a·b + beta·out */
+export function multiply(device: Device, a: View, b: Input, options?: ScaledOptions): View {
+  const checked = checkOptions("mul", options, SCALED);
+  if (!("alpha" in checked || "beta" in checked)) return map(device, "mul", "mul", [a, b], options);
+  const scaling = checkScaling("mul", checked);
+  const { alpha, beta } = scaling;
+  const call = new Call(device, "mul");
+  const out = call.optionalTarget(checked.out);
+  const dtype = resultDType("mul", [a, b], out, scales(scaling));
+  const { result, operands } = prepare(call, [a, b], out, dtype, beta);
+  const times = (input: Input, factor: number): Input => {
+    if (typeof input === "number") return input * factor;
+    return factor === 1 ? input : call.map("mul", call.scratch(input.shape, dtype), input, factor);
+  };
+  const factors = [operands[0], times(operands[1], alpha)];
+  if (beta === 0) return call.finish(call.map("mul", result, ...factors));
+  return call.finish(call.map("mulAdd", result, ...factors, times(result, beta)));
+}
+
+export function clamp(device: Device, input: View, min: Input, max: Input, options?: OutOptions): View {
+  if (typeof min === "number" && typeof max === "number" && !(min <= max)) {
+    throw new ArgumentError(`clamp: ${min} to ${max} is not a range`);
+  }
+  // An open end is left out, so that it does not make an int32 tensor float.
+  if (max === Infinity) return map(device, "clamp", "max", [input, min === -Infinity ? input : min], options);
+  if (min === -Infinity) return map(device, "clamp", "min", [input, max], options);
+  return map(device, "clamp", "clamp", [input, min, max], options);
+}
+
+/** 1 where `view` is not 0, in `dtype`. The test comes first, since converting could turn a small value into 0. */
+export function nonzeroMask(call: Call, view: View, dtype: DType): View {
+  return call.input(call.map("notEqual", call.scratch(view.shape, view.dtype), view, 0), dtype);
+}
+
+export function where(device: Device, condition: View, ifTrue: Input, ifFalse: Input, options?: OutOptions): View {
+  const call = new Call(device, "where");
+  const out = call.optionalTarget(checkOptions("where", options, OUT).out);
+  const bothNumbers = typeof ifTrue === "number" && typeof ifFalse === "number";
+  const dtype = resultDType("where", bothNumbers ? [condition, ifTrue, ifFalse] : [ifTrue, ifFalse], out);
+  const mask = condition.dtype === dtype ? condition : nonzeroMask(call, condition, dtype);
+  const { result, operands } = prepare(call, [mask, ifTrue, ifFalse], out, dtype);
+  return call.finish(call.map("where", result, ...operands));
+}
+
+export function replace(device: Device, input: View, from: number, to: number, options?: OutOptions): View {
+  const call = new Call(device, "replace");
+  const out = call.optionalTarget(checkOptions("replace", options, OUT).out);
+  const dtype = resultDType("replace", [input, checkNumber("replace: the new value", to)], out);
+  // The match is made in the tensor's own dtype, where 0.1 means the value that 0.1 was stored as.
+  const matches = call.scratch(input.shape, input.dtype);
+  if (Number.isNaN(checkNumber("replace: the old value", from))) call.map("notEqual", matches, input, input);
+  else if (input.dtype === "int32" && !isInt32(from)) call.map("copy", matches, 0);
+  else call.map("equal", matches, input, from);
+  const { result, operands } = prepare(call, [matches, to, input], out, dtype);
+  return call.finish(call.map("where", result, ...operands));
+}

@@ -1,0 +1,149 @@
+/** Symmetric and triangular matrices in Kaldi's packed form: the lower triangle, row after row. */
+
+import type { DType } from "../base/dtype.js";
+import { ShapeError } from "../base/errors.js";
+import { formatShape, narrow, type Shape, select, transpose, unsqueeze } from "../base/layout.js";
+import type { View } from "../ops/view.js";
+import { Call } from "./call.js";
+import { checkFlag, checkOptions } from "./checks.js";
+import type { Device } from "./device.js";
+import { HANDLE, type Handle } from "./handle.js";
+import type { OutOptions, ScaledOptions } from "./options.js";
+import { finishProduct } from "./product.js";
+import { resultDType } from "./promotion.js";
+import { resultOf, Tensor } from "./tensor.js";
+import { copyOf } from "./transfer.js";
+
+export interface PackedProductOptions extends ScaledOptions {
+  /** Whether to multiply by the transpose of the matrix. */
+  readonly transpose?: boolean;
+}
+
+/** How many elements the first `rows` rows hold. */
+function triangleSize(rows: number): number {
+  return (rows * (rows + 1)) / 2;
+}
+
+function orderOf(elements: number): number {
+  return Math.round((Math.sqrt(8 * elements + 1) - 1) / 2);
+}
+
+function packedRow(elements: View, row: number): View {
+  return narrow(elements, 0, triangleSize(row), row + 1);
+}
+
+function lowerRow(matrix: View, row: number): View {
+  return narrow(select(matrix, 0, row), 0, 0, row + 1);
+}
+
+/** The packed elements of a square matrix, or a copy of a vector that holds them already. */
+export function packTriangle(device: Device, name: string, source: View): View {
+  const { shape, dtype } = source;
+  if (shape.length === 1 && triangleSize(orderOf(shape[0])) === shape[0]) return copyOf(device, source, shape, dtype);
+  if (shape.length !== 2 || shape[0] !== shape[1]) {
+    throw new ShapeError(
+      `${name} needs a square matrix or a vector of n(n + 1)/2 values, not shape ${formatShape(shape)}`,
+    );
+  }
+  const call = new Call(device, name);
+  const elements = call.result(undefined, [triangleSize(shape[0])], dtype);
+  for (let row = 0; row < shape[0]; row++) call.map("copy", packedRow(elements, row), lowerRow(source, row));
+  return call.finish(elements);
+}
+
+/**
+ * A symmetric or lower triangular matrix that stores only its lower triangle. Made by `engine.symmetric` and
+ * `engine.triangular`.
+ */
+export class PackedMatrix implements Disposable {
+  readonly kind: "symmetric" | "triangular";
+  readonly #handle: Handle;
+  readonly #order: number;
+
+  /** @internal */
+  constructor(handle: Handle, kind: PackedMatrix["kind"]) {
+    this.kind = kind;
+    this.#handle = handle;
+    this.#order = orderOf(handle.layout.shape[0]);
+  }
+
+  /** @internal */
+  get [HANDLE](): Handle {
+    return this.#handle;
+  }
+
+  /** The shape of the whole matrix. */
+  get shape(): Shape {
+    return [this.#order, this.#order];
+  }
+
+  get dtype(): DType {
+    return this.#handle.layout.dtype;
+  }
+
+  /** A view of the stored elements, which may be written to. Element (i, j), with j ≤ i, is at i(i + 1)/2 + j. */
+  elements(): Tensor {
+    return new Tensor(this.#handle.derive(this.#handle.view));
+  }
+
+  /** A copy of the diagonal. */
+  diagonal(options?: OutOptions): Tensor {
+    return this.#compute("diagonal", [this.#order], options, (call, out, elements) => {
+      const positions = Int32Array.from({ length: this.#order }, (_, row) => triangleSize(row) + row);
+      call.copyRows(unsqueeze(out, 1), unsqueeze(elements, 1), positions);
+    });
+  }
+
+  /** The whole matrix, as a tensor. */
+  toDense(options?: OutOptions): Tensor {
+    return this.#compute("toDense", this.shape, options, (call, out, elements) => this.#unpack(call, out, elements));
+  }
+
+  /** alpha·this·other + beta·out, as `Tensor.matmul`. The whole matrix exists for the length of the call. */
+  matmul(other: Tensor, options?: PackedProductOptions): Tensor {
+    const { transpose: transposed, ...rest } = checkOptions("matmul", options, ["transpose", "alpha", "beta", "out"]);
+    const call = new Call(this.#handle.device, "matmul");
+    const dense = call.scratch(this.shape, this.dtype);
+    this.#unpack(call, checkFlag("matmul: transpose", transposed) ? transpose(dense) : dense, this.#handle.view);
+    return resultOf(call.device, finishProduct(call, dense, { view: call.viewOf(other) }, rest), options);
+  }
+
+  toString(): string {
+    return `PackedMatrix ${this.kind} ${this.dtype} ${formatShape(this.shape)}${this.#handle.disposed ? " (disposed)" : ""}`;
+  }
+
+  /** @internal */
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return this.toString();
+  }
+
+  /** Frees the memory. Calling it again does nothing. */
+  dispose(): void {
+    this.#handle.dispose();
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  #unpack(call: Call, dense: View, elements: View): void {
+    if (this.kind === "triangular") call.map("copy", dense, 0);
+    for (const half of this.kind === "symmetric" ? [dense, transpose(dense)] : [dense]) {
+      for (let row = 0; row < this.#order; row++) call.map("copy", lowerRow(half, row), packedRow(elements, row));
+    }
+  }
+
+  #compute(
+    name: string,
+    shape: Shape,
+    options: OutOptions | undefined,
+    emit: (call: Call, out: View, elements: View) => void,
+  ): Tensor {
+    const { device, view } = this.#handle;
+    const call = new Call(device, name);
+    const out = call.optionalTarget(checkOptions(name, options, ["out"]).out);
+    const result = call.result(out, shape, resultDType(name, [view], out));
+    emit(call, result, call.input(view, result.dtype));
+    return resultOf(device, call.finish(result), options);
+  }
+}

@@ -1,0 +1,189 @@
+/**
+ * Kaldi's row family. Each call is a gather ordered by destination, so no two threads write one row;
+ * the column forms are the same calls on transposed views.
+ */
+
+import { ShapeError } from "../base/errors.js";
+import { formatShape, narrow, spanOf, transpose, unsqueeze } from "../base/layout.js";
+import { invertScatter, type RowGather } from "../ops/builder.js";
+import type { View } from "../ops/view.js";
+import { Call } from "./call.js";
+import { checkArray, checkAxis, checkElement, checkFinite, checkMatrix, checkOptions } from "./checks.js";
+import type { Device } from "./device.js";
+import { checkIndexes, checkRanges, checkRowPairs, type Indexes, type IndexPairs } from "./indexes.js";
+import type { AlphaOptions, AxisOptions, OutOptions } from "./options.js";
+import { resultDType } from "./promotion.js";
+
+/** A call of the family, which sees the columns of its matrices as rows if it is one of the column forms. */
+export class RowCall extends Call {
+  readonly #byColumn: boolean;
+  #firstShape: View["shape"] | undefined;
+
+  constructor(device: Device, name: string, axis: "rows" | "columns" = "rows") {
+    super(device, name);
+    this.#byColumn = axis === "columns";
+  }
+
+  /** receiver[i] = source[indexes[i]] */
+  copy(receiver: unknown, source: unknown, indexes: Indexes): void {
+    const out = this.#matrix(this.target(receiver));
+    const from = this.#source(source, out);
+    this.copyRows(out, from, checkIndexes(this.name, indexes, out.shape[0], from.shape[0]));
+    this.run();
+  }
+
+  /** receiver[i] += alpha·source[indexes[i]] */
+  add(receiver: unknown, source: unknown, indexes: Indexes, options?: AlphaOptions): void {
+    const out = this.#matrix(this.target(receiver));
+    const from = this.#source(source, out);
+    const rows = checkIndexes(this.name, indexes, out.shape[0], from.shape[0]);
+    const gather = invertScatter(
+      rows.map((row, i) => (row < 0 ? -1 : i)),
+      rows.length,
+      rows,
+    );
+    this.addRowsMulti(out, [from], gather, { alpha: this.#alpha(options, out), beta: 1 });
+    this.run();
+  }
+
+  /** receiver[i] = beta·receiver[i] + alpha·sources[s][r], where (s, r) is pair i. */
+  gatherPairs(
+    receiver: unknown,
+    sources: readonly unknown[],
+    pairs: IndexPairs,
+    beta: 0 | 1,
+    options?: AlphaOptions,
+  ): void {
+    const out = this.#matrix(this.target(receiver));
+    const from = Array.from(checkArray(`${this.name}: the sources`, sources), (source) => this.#source(source, out));
+    const entries = checkRowPairs(
+      this.name,
+      pairs,
+      out.shape[0],
+      from.map(({ shape }) => shape[0]),
+    );
+    const starts = new Int32Array(out.shape[0] + 1);
+    for (let row = 1; row < starts.length; row++) starts[row] = row;
+    this.addRowsMulti(out, from, { starts, entries }, { alpha: this.#alpha(options, out), beta });
+    this.run();
+  }
+
+  /** receiver[i] = beta·receiver[i] + alpha·(the sum of the source's rows in range i) */
+  gatherRanges(receiver: unknown, source: unknown, ranges: IndexPairs, beta: 0 | 1, options?: AlphaOptions): void {
+    const out = this.#matrix(this.target(receiver));
+    const from = this.#source(source, out);
+    const bounds = checkRanges(this.name, ranges, out.shape[0], from.shape[0]);
+    this.addRowsMulti(out, [from], this.#rowsInRanges(bounds), { alpha: this.#alpha(options, out), beta });
+    this.run();
+  }
+
+  /** targets[t][r] = receiver[i], where (t, r) is pair i. Only the rows named are touched, so there is no gather. */
+  copyToPairs(receiver: unknown, targets: readonly unknown[], pairs: IndexPairs): void {
+    const { outs, sources, entries } = this.#scatter(receiver, targets, pairs);
+    const count = entries.length / 2;
+    for (let first = 0, length = 1; first < count; first += length, length = 1) {
+      const [target, row] = [entries[2 * first], entries[2 * first + 1]];
+      if (target < 0) continue;
+      // One copy serves a whole run of evenly spaced rows.
+      const step = entries[2 * first + 3] - row || 1;
+      const continues = (i: number) => entries[2 * i] === target && entries[2 * i + 1] === row + (i - first) * step;
+      while (first + length < count && continues(first + length)) length++;
+      this.map("copy", narrow(outs[target], 0, row, length, step), narrow(sources[target], 0, first, length));
+    }
+    this.run();
+  }
+
+  /** targets[t][r] += alpha·receiver[i], where (t, r) is pair i. */
+  addToPairs(receiver: unknown, targets: readonly unknown[], pairs: IndexPairs, options?: AlphaOptions): void {
+    const { outs, sources, entries } = this.#scatter(receiver, targets, pairs);
+    outs.forEach((out, target) => {
+      const alpha = this.#alpha(options, out);
+      const rows = new Int32Array(entries.length / 2).map((_, i) =>
+        entries[2 * i] === target ? entries[2 * i + 1] : -1,
+      );
+      this.addToRows(out, sources[target], rows, alpha);
+    });
+    this.run();
+  }
+
+  /** The targets, the receiver in the dtype of each, and the checked pairs. */
+  #scatter(receiver: unknown, targets: readonly unknown[], pairs: IndexPairs) {
+    const view = this.#matrix(this.viewOf(receiver));
+    const outs = Array.from(checkArray(`${this.name}: the targets`, targets), (target) =>
+      this.#matrix(this.target(target)),
+    );
+    const byDType = new Map(outs.map((out) => [out.dtype, out]));
+    for (const [dtype, out] of byDType) byDType.set(dtype, this.#readInto(view, out));
+    const entries = checkRowPairs(
+      this.name,
+      pairs,
+      view.shape[0],
+      outs.map(({ shape }) => shape[0]),
+    );
+    return { outs, sources: outs.map(({ dtype }) => byDType.get(dtype) as View), entries };
+  }
+
+  /** Checks that it is a matrix whose rows are as long as those of the call's first. */
+  #matrix(view: View): View {
+    checkMatrix(`${this.name}: each tensor`, view.shape);
+    this.#firstShape ??= view.shape;
+    const across = this.#byColumn ? 0 : 1;
+    if (view.shape[across] === this.#firstShape[across]) return this.#byColumn ? transpose(view) : view;
+    throw new ShapeError(
+      `${this.name}: shapes ${formatShape(this.#firstShape)} and ${formatShape(view.shape)} ` +
+        `must have the same number of ${this.#byColumn ? "rows" : "columns"}`,
+    );
+  }
+
+  #source(tensor: unknown, out: View): View {
+    return this.#readInto(this.#matrix(this.viewOf(tensor)), out);
+  }
+
+  #readInto(view: View, out: View): View {
+    // Refuses floats into int32.
+    resultDType(this.name, [view], out);
+    return this.input(view, out.dtype);
+  }
+
+  #alpha(options: AlphaOptions | undefined, out: View): number {
+    const { alpha = 1 } = checkOptions(this.name, options, ["alpha"]);
+    return checkElement(`${this.name}: alpha`, checkFinite(`${this.name}: alpha`, alpha), out.dtype);
+  }
+
+  #rowsInRanges(bounds: Int32Array): RowGather {
+    const starts = new Int32Array(bounds.length / 2 + 1);
+    let total = 0;
+    for (let i = 0; i < bounds.length; i += 2) {
+      total += bounds[i + 1] - bounds[i];
+      starts[i / 2 + 1] = total;
+    }
+    this.device.checkFits([total, 2], "int32");
+    const entries = new Int32Array(2 * total);
+    for (let i = 0, next = 1; i < bounds.length; i += 2) {
+      for (let row = bounds[i]; row < bounds[i + 1]; row++, next += 2) entries[next] = row;
+    }
+    return { starts, entries };
+  }
+}
+
+/** One element of each row or column of a matrix: a gather of one-element rows from the storage that it spans. */
+export function pick(device: Device, matrix: View, indexes: Indexes, options?: AxisOptions & OutOptions): View {
+  const { axis = 1, out: target } = checkOptions("pick", options, ["axis", "out"]);
+  checkMatrix("pick: the tensor", matrix.shape);
+  const call = new Call(device, "pick");
+  const out = call.optionalTarget(target);
+  const lines = checkAxis("pick", axis, matrix.shape) === 1 ? matrix : transpose(matrix);
+  const positions = checkIndexes("pick", indexes, lines.shape[0], lines.shape[1]);
+  const result = call.result(out, [positions.length], resultDType("pick", [matrix], out));
+
+  // The span holds more than the matrix, so an `out` between its elements must not be written directly.
+  const { start, end } = spanOf(lines);
+  const span = { ...lines, offset: start, shape: [end - start, 1], strides: [1, 1] };
+  const [down, across] = lines.strides;
+  const offsets = positions.map((position, i) =>
+    position < 0 ? -1 : lines.offset - start + i * down + position * across,
+  );
+  const picked = call.copyRows(call.scratch([offsets.length, 1], matrix.dtype), span, offsets);
+  call.map("copy", unsqueeze(result, 1), picked);
+  return call.finish(result);
+}
