@@ -2,8 +2,7 @@
 /** The process: its signals and its exit status. */
 
 import { CommanderError } from "commander";
-import { IoError } from "../base/errors.js";
-import { systemCodeOf } from "../node/access.js";
+import { isClosedPipe } from "../node/access.js";
 import { runProgram } from "./program.js";
 import { Terminal } from "./terminal.js";
 
@@ -19,7 +18,8 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
   });
 }
 process.on("exit", () => interruption.abort());
-process.on("uncaughtException", (error) => process.exit(report(error)));
+// Commander prints help without listening for errors, so a closed pipe can end up here.
+process.on("uncaughtException", (error) => process.exit(isClosedPipe(error) ? 0 : report(error)));
 // A job must not be lost because nobody is reading its log.
 process.stderr.on("error", () => {});
 
@@ -37,9 +37,6 @@ function report(error: unknown): number {
     if (!hasPrinted) terminal.say(`${error.message.replace(/\n(?=\(Did you mean)/, " ")}; see --help`);
     return error.exitCode;
   }
-  // Whoever reads our output has all that they want.
-  const code = systemCodeOf(error instanceof IoError ? error.cause : error);
-  if (code === "EPIPE" || code === "ECONNRESET") return 0;
   terminal.fail(error);
   return 1;
 }

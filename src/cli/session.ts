@@ -1,8 +1,9 @@
 import { setImmediate } from "node:timers/promises";
-import { ArgumentError, FormatError, StridewiseError } from "../base/errors.js";
+import { ArgumentError } from "../base/errors.js";
 import type { Entry } from "../io/archive.js";
 import { encodeText } from "../io/text.js";
-import type { AccessOptions } from "../node/access.js";
+import { withKey } from "../io/with-key.js";
+import { type AccessOptions, isClosedPipe } from "../node/access.js";
 import { writeOutput } from "../node/output.js";
 import type { CommonFlagValues } from "./command.js";
 import { shell } from "./shell.js";
@@ -24,12 +25,19 @@ export class Session {
   readonly #terminal: Terminal;
   readonly #verbose: number;
   readonly #releases: (() => unknown)[] = [];
+  readonly #discarded: string[] = [];
   #summary: string | undefined;
 
   constructor(terminal: Terminal, { allowCommands, verbose }: CommonFlagValues, signal: AbortSignal) {
     this.#terminal = terminal;
     this.#verbose = verbose;
-    this.access = { shell, allowCommands, signal, onWarning: (message) => this.warn(message) };
+    this.access = {
+      shell,
+      allowCommands,
+      signal,
+      onWarning: (message) => this.warn(message),
+      onDiscard: (path) => this.#discarded.push(path),
+    };
   }
 
   warn(message: string): void {
@@ -63,18 +71,19 @@ export class Session {
     let failed = 0;
     for await (const [key, value] of entries) {
       this.#terminal.progress(`${done} done, ${failed} failed, now at ${key}`);
+      let result: Out | Skip;
       try {
-        const result = await transform(value, key);
-        if (result instanceof Skip) {
-          failed++;
-          this.warn(`Skipping ${JSON.stringify(key)}: ${result.reason}`);
-        } else {
-          done++;
-          yield [key, result];
-          this.note(`Done ${JSON.stringify(key)}`);
-        }
+        result = await transform(value, key);
       } catch (error) {
         throw withKey(error, key);
+      }
+      if (result instanceof Skip) {
+        failed++;
+        this.warn(`Skipping ${JSON.stringify(key)}: ${result.reason}`);
+      } else {
+        done++;
+        yield [key, result];
+        this.note(`Done ${JSON.stringify(key)}`);
       }
       // Signals are handled only between turns of the event loop.
       await setImmediate();
@@ -86,16 +95,13 @@ export class Session {
   /** Runs the command, releases what it deferred, and if all went well says how much was done. */
   async run(command: () => Promise<void>): Promise<void> {
     try {
-      await command();
-    } finally {
-      for (const release of this.#releases) await release();
+      await command().finally(async () => {
+        for (const release of this.#releases) await release();
+      });
+      if (this.#summary) this.#terminal.say(this.#summary);
+    } catch (error) {
+      // Whoever reads our output has all that they want. That is no failure, unless it has cost a file.
+      if (!isClosedPipe(error) || this.#discarded.length > 0) throw error;
     }
-    if (this.#summary) this.#terminal.say(this.#summary);
   }
-}
-
-function withKey(error: unknown, key: string): unknown {
-  if (error instanceof FormatError) return error.locate({ key });
-  if (error instanceof StridewiseError) error.message = `key ${JSON.stringify(key)}: ${error.message}`;
-  return error;
 }

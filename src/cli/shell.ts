@@ -15,9 +15,14 @@ const SIGPIPE_STATUS = 141;
 export const shell: Shell = {
   async *read(command) {
     const { child, failure } = start(command, "read");
-    yield* child.stdout as Readable;
-    const error = await failure;
-    if (error) throw error;
+    try {
+      yield* child.stdout as Readable;
+      const error = await failure;
+      if (error) throw error;
+    } finally {
+      // A command whose output is no longer wanted ends at its next write, which need not be waited for.
+      child.unref();
+    }
   },
 
   write(command) {

@@ -8,6 +8,7 @@ import { rejectOtherKinds } from "./identify.js";
 import { KaldiReader, type Origin, type Shortage, TruncatedError } from "./reader.js";
 import { type Chunks, type FileContents, unwrap, unwrapChunks } from "./source.js";
 import { countLineFeeds, encodeText, hasUtf8Mark, isLineEnd, quote } from "./text.js";
+import { withKey } from "./with-key.js";
 import { isToken, KaldiWriter } from "./writer.js";
 
 /** A key and its value, as `new Map` takes them. */
@@ -44,7 +45,11 @@ export function writeArchive<Value>(
   const writer = new KaldiWriter(options.binary ?? true);
   for (const [key, value] of entries) {
     writer.writeToken(key);
-    codec.write(writer, value, options);
+    try {
+      codec.write(writer, value, options);
+    } catch (error) {
+      throw withKey(error, key);
+    }
   }
   return writer.finish();
 }
@@ -105,8 +110,11 @@ class ArchiveParser<Value> {
       return [key, this.#codec.read(reader)];
     } catch (error) {
       if (!(error instanceof FormatError)) throw error;
-      error.locate({ key });
-      if (error instanceof TruncatedError && reader.partial) return void this.#wait(error, reader.bytes.length);
+      if (key !== undefined) error.locate({ key });
+      if (error instanceof TruncatedError && reader.partial) {
+        this.#wait(error, reader.bytes.length);
+        return undefined;
+      }
       if (this.#isFirst) rejectOtherKinds(reader.bytes, "an archive", ["archive"]);
       throw error;
     }

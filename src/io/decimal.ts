@@ -83,14 +83,49 @@ export function formatFloat64(value: number): string {
 export function formatFloat32(value: number): string {
   const single = Math.fround(value);
   if (single === 0 || !Number.isFinite(single)) return formatFloat64(single);
-  const magnitude = Math.floor(Math.log10(Math.abs(single)));
-  for (let digits = 6; digits <= 9; digits++) {
-    const decimals = digits - 1 - magnitude;
-    const scale = POWERS_OF_TEN[Math.abs(decimals)];
-    if (scale === undefined) break;
-    const rounded = decimals >= 0 ? Math.round(single * scale) / scale : Math.round(single / scale) * scale;
-    if (Math.fround(rounded) === single) return String(rounded);
+  const decimals = decimalsNeeded(Math.abs(single));
+  if (decimals >= 0) {
+    const scale = POWERS_OF_TEN[decimals];
+    return String((Math.sign(single) * Math.round(Math.abs(single) * scale)) / scale);
   }
   const short = Number(single.toPrecision(6));
   return String(Math.fround(short) === single ? short : Number(single.toPrecision(9)));
+}
+
+/** The room that `printFloat32` may need. */
+export const MAX_FLOAT32_BYTES = 24;
+
+/** Puts the text of a float32 at `start`, and gives where it ends. Ordinary values never become a string. */
+export function printFloat32(single: number, bytes: Uint8Array, start: number): number {
+  const size = Math.abs(single);
+  let decimals = size >= 1e-6 ? decimalsNeeded(size) : -1;
+  let at = start;
+  if (decimals < 0) {
+    const text = formatFloat32(single);
+    for (let i = 0; i < text.length; i++) bytes[at++] = text.charCodeAt(i);
+    return at;
+  }
+  let digits = Math.round(size * POWERS_OF_TEN[decimals]) | 0;
+  for (; decimals > 0 && digits % 10 === 0; decimals--) digits = (digits / 10) | 0;
+  let count = decimals + 1;
+  while (digits >= POWERS_OF_TEN[count]) count++;
+  if (single < 0) bytes[at++] = 0x2d;
+  const end = at + count + (decimals > 0 ? 1 : 0);
+  const point = decimals > 0 ? end - decimals - 1 : -1;
+  for (let place = end - 1; place >= at; place--) {
+    bytes[place] = place === point ? 0x2e : 0x30 + (digits % 10);
+    if (place !== point) digits = (digits / 10) | 0;
+  }
+  return end;
+}
+
+/** The fewest decimals that give 6 to 9 digits and identify this positive float32; -1 if it is too large or small. */
+function decimalsNeeded(size: number): number {
+  const most = 8 - Math.floor(Math.log10(size));
+  if (!(most >= 0 && most < POWERS_OF_TEN.length)) return -1;
+  for (let decimals = Math.max(0, most - 3); decimals <= most; decimals++) {
+    const scale = POWERS_OF_TEN[decimals];
+    if (Math.fround(Math.round(size * scale) / scale) === size) return decimals;
+  }
+  return -1;
 }

@@ -75,7 +75,7 @@ export function readNpy(contents: FileContents): NdArray {
   return { shape, data: fortranOrder ? toRowMajor(data, shape) : data };
 }
 
-/** Writes an npy file, the same to the byte as NumPy's own for the same values. */
+/** Writes an npy file, little-endian and row-major. */
 export function writeNpy({ shape, data }: NdArray): Uint8Array {
   if (!(data instanceof Float32Array || data instanceof Float64Array || data instanceof Int32Array)) {
     throw new ArgumentError("The data of an array must be a Float32Array, a Float64Array or an Int32Array");

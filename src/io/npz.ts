@@ -1,7 +1,7 @@
 /** NumPy's npz format: a zip of npy files. Names are only ever names: nothing is unpacked to a disk. */
 
 import { type UnzipFileInfo, unzipSync, type Zippable, zipSync } from "fflate";
-import { ArgumentError, FormatError, LimitError, StridewiseError, UnsupportedError } from "../base/errors.js";
+import { ArgumentError, FormatError, LimitError, StridewiseError } from "../base/errors.js";
 import { crc32 } from "./crc32.js";
 import { MAX_OBJECT_BYTES } from "./gzip.js";
 import { rejectOtherKinds } from "./identify.js";
@@ -9,6 +9,7 @@ import { uint16At, uint32At } from "./little-endian.js";
 import { type NdArray, readNpy, writeNpy } from "./npy.js";
 import { type FileContents, unwrap } from "./source.js";
 import { quote } from "./text.js";
+import { withKey } from "./with-key.js";
 
 const MAX_NAME_LENGTH = 4096;
 const SUFFIX = ".npy";
@@ -35,9 +36,8 @@ export function readNpz(contents: FileContents): Map<string, NdArray> {
     if (name.endsWith("/")) continue;
     try {
       arrays.set(key, readNpy(files[name]));
-    } catch (cause) {
-      if (cause instanceof UnsupportedError) throw new UnsupportedError(`key ${quote(key)}: ${cause.message}`);
-      throw cause instanceof FormatError ? cause.locate({ key }) : cause;
+    } catch (error) {
+      throw withKey(error, key);
     }
   }
   return arrays;

@@ -24,7 +24,8 @@ export function readOptionsFile(contents: FileContents): OptionLine[] {
   return textLines(bytes, { comments: true }).map(({ line, text }) => {
     const setting = parseOption(text);
     if (!setting) throw new FormatError(`Expected --name=value, but found ${quote(text)}`, { line });
-    return { ...setting, line };
+    // Quotes are a habit from the shell, and no value of Kaldi's has them.
+    return { name: setting.name, value: setting.value?.replace(/^(["'])(.*)\1$/, "$2"), line };
   });
 }
 

@@ -1,7 +1,7 @@
 import { ArgumentError, ShapeError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
 import { type CompressionMethod, compress } from "./compressed.js";
-import { formatFloat32, formatFloat64 } from "./decimal.js";
+import { formatFloat32, formatFloat64, MAX_FLOAT32_BYTES, printFloat32 } from "./decimal.js";
 import { type FloatArray, MAX_TOKEN_BYTES } from "./reader.js";
 import { encodeText, quote } from "./text.js";
 
@@ -151,10 +151,14 @@ export class KaldiWriter {
   }
 
   #writeNumbers(values: FloatArray): void {
-    const format = values instanceof Float32Array ? formatFloat32 : formatFloat64;
+    if (values instanceof Float64Array) {
+      for (const value of values) this.writeDouble(value);
+      return;
+    }
     for (let i = 0; i < values.length; i++) {
-      this.writeText(format(values[i]));
-      this.writeText(" ");
+      const start = this.#extend(MAX_FLOAT32_BYTES + 1);
+      this.#length = printFloat32(values[i], this.#bytes, start);
+      this.#bytes[this.#length++] = 0x20;
     }
   }
 

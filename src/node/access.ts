@@ -30,6 +30,8 @@ export interface AccessOptions {
   readonly onWarning?: (message: string) => void;
   /** Aborting removes unfinished output files at once, so it can be done just before the process ends. */
   readonly signal?: AbortSignal;
+  /** @internal Told of each unfinished output file that is removed. */
+  readonly onDiscard?: (path: string) => void;
 }
 
 export function shellFor(command: string, { shell }: AccessOptions): Shell {
@@ -51,8 +53,10 @@ export function ioError(action: string, cause: unknown): IoError {
   return new IoError(`Cannot ${action}: ${getSystemErrorMap().get(errno ?? 0)?.[1] ?? message}`, { cause });
 }
 
-export function systemCodeOf(error: unknown): string | undefined {
-  return (error as NodeJS.ErrnoException | undefined)?.code;
+/** Whether a write failed because its reader had gone. A socket, as between two Node processes, says it otherwise. */
+export function isClosedPipe(error: unknown): boolean {
+  const cause = (error instanceof IoError ? error.cause : error) as NodeJS.ErrnoException | undefined;
+  return cause?.syscall === "write" && (cause.code === "EPIPE" || cause.code === "ECONNRESET");
 }
 
 /** Adds the file's name to an error about the file's contents. */

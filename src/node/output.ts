@@ -53,7 +53,7 @@ export function openOutput(target: OutputTarget, options: AccessOptions): Output
       return direct(streamSink(fs.createWriteStream(path, { flags: "a" }), path));
     }
     if (existing) fs.accessSync(path, fs.constants.W_OK);
-    return replaceFile(path, existing?.mode, options.signal);
+    return replaceFile(path, existing?.mode, options);
   } catch (cause) {
     throw ioError(`write ${path}`, cause);
   }
@@ -64,7 +64,7 @@ function direct(sink: Sink): Output {
 }
 
 /** Opening and removing are synchronous, so that there is no moment at which an abort would miss the file. */
-function replaceFile(path: string, mode: number | undefined, signal: AbortSignal | undefined): Output {
+function replaceFile(path: string, mode: number | undefined, { signal, onDiscard }: AccessOptions): Output {
   const destination = followLinks(path);
   const tag = Math.random().toString(36).slice(2);
   const temporary = join(dirname(destination), `.${basename(destination).slice(0, 40)}.${tag}.partial`);
@@ -75,6 +75,7 @@ function replaceFile(path: string, mode: number | undefined, signal: AbortSignal
     signal?.removeEventListener("abort", abort);
     sink.abort();
     fs.rmSync(temporary, { force: true });
+    onDiscard?.(path);
   }
   signal?.addEventListener("abort", abort);
 

@@ -74,6 +74,8 @@ describe.each([true, false])("with binary %s", (binary) => {
 });
 
 test("floats are printed short", () => {
+  const text = Buffer.from(writeVector(Float32Array.of(0.1, -100, 1e-5, 16777216, 1e-30, -12.5), { binary: false }));
+  expect(text.toString()).toBe(" [ 0.1 -100 0.00001 16777216 1e-30 -12.5 ]\n");
   expect([0.1, 1e-30, 16777216, -0, 1 / 3].map(formatFloat32)).toEqual([
     "0.1",
     "1e-30",

@@ -83,7 +83,7 @@ describe.each(Object.entries(TEXT_VARIANTS))("text with %s", (_, encode) => {
       { key: "b", source: { kind: "command", command: "sox b.flac -t wav -" } },
       { key: "c", source: { kind: "stdin" } },
     ]);
-    const options = readOptionsFile(encode("# MFCC\n--Num_Ceps=40 # all\n--use-energy\n--x= a=b \n"));
+    const options = readOptionsFile(encode("# MFCC\n--Num_Ceps='40' # all\n--use-energy\n--x= a=b \n"));
     expect(options.map(({ name, value }) => [name, value])).toEqual([
       ["num-ceps", "40"],
       ["use-energy", undefined],
