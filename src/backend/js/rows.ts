@@ -1,3 +1,4 @@
+import { ARRAY_TYPES } from "../../base/dtype.js";
 import type { AddRowsMultiOp, CopyRowsOp, SoftmaxOp } from "../../ops/op.js";
 import type { View } from "../../ops/view.js";
 import { elementsOf, rowOf, vectorOf } from "./block.js";
@@ -30,7 +31,8 @@ export function addRowsMulti({ out, sources, starts, entries, alpha, beta }: Add
   const bounds = vectorOf(starts);
   const pairs = elementsOf(entries).subarray(entries.offset);
   const integers = out.dtype === "int32";
-  const sums = integers ? new Int32Array(cols) : new Float64Array(cols);
+  // Each partial sum is rounded, as on other backends and in Kaldi: pooled deviations are sensitive to that.
+  const sums = new ARRAY_TYPES[out.dtype](cols);
   for (let i = 0; i < rows; i++) {
     sums.fill(0);
     for (let entry = Math.max(bounds[i], 0); entry < Math.min(bounds[i + 1], entries.shape[0]); entry++) {

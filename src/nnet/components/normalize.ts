@@ -69,6 +69,21 @@ export const normalize = defineComponent({
   },
 });
 
+/**
+ * The scale targetRms·(variance + epsilon)^−½ and the offset −mean·scale, rounded at each step as in Kaldi, which
+ * goes by way of sums. The last bit matters: the offset is what an idle ReLU gives on every frame, and pooling
+ * the deviation of constant frames takes the square root of their rounding error.
+ */
+function storedMap(mean: number, variance: number, settings: { count: number; epsilon: number; targetRms: number }) {
+  const { fround } = Math;
+  const { count, epsilon, targetRms } = settings;
+  const averaged = (value: number) => fround(fround(value * count) * fround(1 / count));
+  const centre = averaged(mean);
+  const spread = Math.max(0, fround(averaged(variance + mean ** 2) - fround(centre ** 2)));
+  const scale = fround(fround(fround(spread + epsilon) ** -0.5) * targetRms);
+  return { scale, offset: -centre * scale };
+}
+
 /** Gives each column, or each position in a block, mean 0 and standard deviation `targetRms`. */
 export const batchNorm = defineComponent({
   type: "BatchNormComponent",
@@ -96,13 +111,6 @@ export const batchNorm = defineComponent({
       `It has ${statsMean.length} means and ${statsVar.length} variances for a block-dim of ${blockDim}`,
     );
 
-    const writeScale = (ops: Emitter, scale: View, variance: View) => {
-      ops.map("add", scale, ops.map("relu", scale, variance), epsilon);
-      return ops.map("div", scale, targetRms, ops.map("sqrt", scale, scale));
-    };
-    const writeOffset = (ops: Emitter, offset: View, mean: View, scale: View) =>
-      ops.map("neg", offset, ops.map("mul", offset, mean, scale));
-
     /** A full-width vector made from the stored statistics, so that the map can be fused into a gemm. */
     const stored = (ops: Emitter, part: "scale" | "offset") =>
       ops.derived(statsVar, part, [dim], (once, out) => {
@@ -111,9 +119,8 @@ export const batchNorm = defineComponent({
             `Batch-norm component ${JSON.stringify(name)} has no statistics, so it cannot run in test mode: the model is untrained`,
           );
         }
-        const wide = splitAxis(out, 0, [blocks, blockDim]);
-        writeScale(once, wide, once.parameter(statsVar));
-        if (part === "offset") writeOffset(once, wide, once.parameter(statsMean), wide);
+        const block = statsMean.map((mean, i) => storedMap(mean, statsVar[i], values)[part]);
+        once.map("copy", splitAxis(out, 0, [blocks, blockDim]), once.constant(block));
       });
 
     const perColumn = (ops: Emitter) => ops.scratch([blockDim]);
@@ -130,8 +137,10 @@ export const batchNorm = defineComponent({
         const mean = ops.reduce("sum", perColumn(ops), [columns], average);
         const means = { ...mean, shape: columns.shape, strides: columns.shape.map((_, axis) => (axis === 0 ? 1 : 0)) };
         const variance = ops.reduce("squaredDistance", perColumn(ops), [columns, means], average);
-        const scale = writeScale(ops, perColumn(ops), variance);
-        const offset = writeOffset(ops, perColumn(ops), mean, scale);
+        const scale = ops.map("add", perColumn(ops), variance, epsilon);
+        ops.map("div", scale, targetRms, ops.map("sqrt", scale, scale));
+        const offset = ops.map("mul", perColumn(ops), mean, scale);
+        ops.map("neg", offset, offset);
         ops.map("mulAdd", inBlocks(output, blockDim), inBlocks(input, blockDim), scale, offset);
         return { mean, variance, scale };
       },

@@ -93,20 +93,23 @@ export const statisticsPooling = defineComponent({
         const [logCounts, moments] = splitColumns(output, outputWidths);
         const gather = gatherFromInputs(linksOf(rows));
         const counts = ops.addRowsMulti(ops.scratch([output.shape[0], 1]), [inputCounts], gather);
-        ops.map("div", moments, ops.addRowsMulti(moments, [sums], gather), counts);
+        // Over constant frames the variance is all rounding error, and its square root is large enough to show. So
+        // this rounds as Kaldi does: it sums in order of time, and multiplies by the reciprocal of the count.
+        const shares = ops.map("div", ops.scratch(counts.shape), 1, counts);
+        ops.map("mul", moments, ops.addRowsMulti(moments, [sums], gather), shares);
         if (numLogCountFeatures > 0) ops.map("log", logCounts, counts);
         if (outputStddevs) {
           const [mean, spread] = splitColumns(moments, halves);
           ops.map("sub", spread, spread, ops.map("mul", ops.scratch(mean.shape), mean, mean));
           ops.map("sqrt", spread, ops.map("max", spread, spread, varianceFloor));
         }
-        return { counts };
+        return { shares };
       },
       // As in Kaldi, the counts get no derivative, and the floor does not stop that of the variance.
       backward({ ops, rows, output, memo, outputDeriv, inputDeriv }) {
         if (!inputDeriv) return;
         const [, momentsDeriv] = splitColumns(outputDeriv, outputWidths);
-        const totalsDeriv = ops.map("div", ops.scratch(momentsDeriv.shape), momentsDeriv, memo.counts);
+        const totalsDeriv = ops.map("mul", ops.scratch(momentsDeriv.shape), momentsDeriv, memo.shares);
         if (outputStddevs) {
           const [mean, stddev] = splitColumns(splitColumns(output, outputWidths)[1], halves);
           const [first, second] = splitColumns(totalsDeriv, halves);
