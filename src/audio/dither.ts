@@ -22,7 +22,7 @@ export class Dither {
 
   /** Says which frame of which stream the next block starts with. */
   seek(seed: number, frame: number): void {
-    this.#workspace.write(this.#state, Int32Array.of(seed, frame * this.#uniform.shape[1]));
+    this.#workspace.write(this.#state, [seed, frame * this.#uniform.shape[1]]);
   }
 
   /** The Box–Muller transform: a radius and an angle give one normal number for each half of a frame. */

@@ -167,12 +167,12 @@ function checkRate(rate: number, { sampleFrequency, allowDownsample, allowUpsamp
 }
 
 /** Holds samples back until there are `seconds` of them. */
-function durationGate(seconds: number, sampleRate: number): (samples: Float32Array) => Float32Array {
+function durationGate(seconds: number, sampleRate: number): (samples: Samples) => Samples {
   let held: Float32Array | undefined = new Float32Array(0);
   return (samples) => {
     if (!held) return samples;
     const all = joined(held, samples);
-    held = Math.fround(all.length / sampleRate) < Math.fround(seconds) ? all.slice() : undefined;
+    held = Math.fround(all.length / sampleRate) < Math.fround(seconds) ? new Float32Array(all) : undefined;
     return held ? new Float32Array(0) : all;
   };
 }

@@ -7,7 +7,7 @@
 import type { Executable } from "../backend/backend.js";
 import type { HostMatrix } from "../base/host-matrix.js";
 import type { View } from "../ops/view.js";
-import { joined } from "./samples.js";
+import { joined, type Samples } from "./samples.js";
 import { type RowMap, top, type Workspace } from "./workspace.js";
 
 /** Frame f holds the `length` samples from start + f·shift. */
@@ -52,7 +52,7 @@ export class FrameProgram {
   }
 
   /** Fills `into` with the rows of at most one block of frames, the first of which starts at signal[0]. */
-  run(signal: Float32Array, into: Float32Array): void {
+  run(signal: Samples, into: Float32Array): void {
     const rows = into.length / this.cols;
     this.#workspace.write(this.#frames, signal);
     if (rows === this.#out.shape[0]) this.#fullBlock.run();
@@ -75,7 +75,7 @@ export class Framer {
   }
 
   /** Takes more samples, and returns the rows of the frames that are now whole: all the rest, if these are the last. */
-  advance(samples: Float32Array, last: boolean): HostMatrix {
+  advance(samples: Samples, last: boolean): HostMatrix {
     const { grid, cols } = this.#program;
     const { start, shift, length } = grid;
     const signal = joined(this.#held, samples);
@@ -98,7 +98,8 @@ export class Framer {
     }
 
     // The mirror image at the end can reach back before the start of the frame that needs it.
-    this.#held = signal.slice(Math.max(0, Math.min(start + end * shift, received - length) - base));
+    const needed = Math.min(start + end * shift, received - length);
+    this.#held = new Float32Array(signal.subarray(Math.max(0, needed - base)));
     this.#received = received;
     this.#nextFrame = end;
     return { rows, cols, data };
@@ -106,7 +107,7 @@ export class Framer {
 }
 
 /** signal[from … to), continued past its ends. */
-function stretch(signal: Float32Array, from: number, to: number, edges: FrameGrid["edges"]): Float32Array {
+function stretch(signal: Samples, from: number, to: number, edges: FrameGrid["edges"]): Samples {
   const size = signal.length;
   if (from >= 0 && to <= size) return signal.subarray(from, to);
   const result = new Float32Array(to - from);

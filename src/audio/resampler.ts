@@ -8,6 +8,7 @@ import { LimitError } from "../base/errors.js";
 import { panelWidth } from "../ops/op.js";
 import { FrameProgram, Framer } from "./framing.js";
 import { MAX_RESAMPLING_CYCLE, MAX_RESAMPLING_RATIO } from "./limits.js";
+import type { Samples } from "./samples.js";
 import type { Stage } from "./stream.js";
 import type { Filter, Workspace } from "./workspace.js";
 
@@ -15,7 +16,7 @@ const ZERO_CROSSINGS = 6;
 const CUTOFF = 0.99;
 
 /** Builds the filter, and returns a function that starts a signal through it. */
-export function resampler(workspace: Workspace, from: number, to: number): () => Stage<Float32Array> {
+export function resampler(workspace: Workspace, from: number, to: number): () => Stage<Samples> {
   if (from === to) return () => (samples) => samples;
   const divisor = greatestCommonDivisor(from, to);
   const refusal = `Resampling from ${from} to ${to} Hz is past the limit`;
@@ -45,7 +46,7 @@ export function resampler(workspace: Workspace, from: number, to: number): () =>
       const { data } = framer.advance(samples, last);
       received += samples.length;
       // The last cycle runs past the end of the signal.
-      if (last) return data.slice(0, Math.ceil((received * outputs) / inputs) - given);
+      if (last) return data.subarray(0, Math.ceil((received * outputs) / inputs) - given);
       given += data.length;
       return data;
     };

@@ -57,28 +57,32 @@ function checkSamples(samples: Samples): void {
   }
 }
 
-/** The same values as floats, which may be `samples` itself. One NaN would spoil every running mean after it. */
-export function toFloats(samples: Samples): Float32Array {
+/** Returns `samples`, once they are known to be numbers. One NaN would spoil every running mean after it. */
+export function checkValues(samples: Samples): Samples {
   checkSamples(samples);
-  const floats = samples instanceof Float32Array ? samples : new Float32Array(samples);
-  for (let i = 0; i < floats.length; i++) {
-    if (!Number.isFinite(floats[i])) throw new ArgumentError(`Sample ${i} is ${floats[i]}`);
+  if (isInt16(samples)) return samples;
+  for (let i = 0; i < samples.length; i++) {
+    if (!Number.isFinite(samples[i])) throw new ArgumentError(`Sample ${i} is ${samples[i]}`);
   }
-  return floats;
+  return samples;
 }
 
-/** Floats on Kaldi's scale, which may be `samples` itself. */
-export function toInt16Scale(samples: Samples, scale: SampleScale): Float32Array {
-  const floats = toFloats(samples);
-  if (scale === "int16") return floats;
-  if (samples.BYTES_PER_ELEMENT === 2) throw new ArgumentError('An Int16Array has the sampleScale "int16", not "unit"');
-  const scaled = new Float32Array(floats.length);
-  for (let i = 0; i < floats.length; i++) scaled[i] = floats[i] * INT16_FULL_SCALE;
+/** The samples on Kaldi's scale, which may be `samples` itself. */
+export function toInt16Scale(samples: Samples, scale: SampleScale): Samples {
+  checkValues(samples);
+  if (scale === "int16") return samples;
+  if (isInt16(samples)) throw new ArgumentError('An Int16Array has the sampleScale "int16", not "unit"');
+  const scaled = new Float32Array(samples.length);
+  for (let i = 0; i < samples.length; i++) scaled[i] = samples[i] * INT16_FULL_SCALE;
   return scaled;
 }
 
+function isInt16(samples: Samples): boolean {
+  return samples.BYTES_PER_ELEMENT === 2;
+}
+
 /** `head` then `tail`, which is not copied if `head` is empty. */
-export function joined(head: Float32Array, tail: Float32Array): Float32Array {
+export function joined<Tail extends Samples>(head: Float32Array, tail: Tail): Float32Array | Tail {
   if (head.length === 0) return tail;
   const both = new Float32Array(head.length + tail.length);
   both.set(head);

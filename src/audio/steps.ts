@@ -15,7 +15,7 @@ import {
   type VadOptions,
 } from "./options.js";
 import { resampler } from "./resampler.js";
-import { checkRecording, checkSampleRate, type Recording, type Samples, toFloats } from "./samples.js";
+import { checkRecording, checkSampleRate, checkValues, type Recording, type Samples } from "./samples.js";
 import { slidingCmvnStage } from "./sliding-cmvn.js";
 import { type AudioStream, noRows, type Stage, StagedStream } from "./stream.js";
 import { framesOf, tensorBeside } from "./tensors.js";
@@ -29,7 +29,7 @@ export function resample(engine: Engine, recording: Recording, sampleRate: numbe
   const workspace = new Workspace(engine);
   try {
     const start = resampler(workspace, recording.sampleRate, sampleRate);
-    const channels = recording.channels.map((channel) => start()(toFloats(channel), true).slice());
+    const channels = recording.channels.map((channel) => new Float32Array(start()(checkValues(channel), true)));
     return { channels, sampleRate, sampleScale: recording.sampleScale };
   } finally {
     workspace.dispose();
@@ -49,7 +49,7 @@ export function createResampleStream(
     const stage = startResampling();
     return (piece = new Float32Array(0), last) => {
       workspace.checkEngine();
-      return stage(toFloats(piece), last).slice();
+      return new Float32Array(stage(checkValues(piece), last));
     };
   };
   return new StagedStream(start, () => workspace.dispose());

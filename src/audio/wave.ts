@@ -4,11 +4,11 @@ import { decodeObject } from "../io/object.js";
 import type { KaldiReader } from "../io/reader.js";
 import { encodeText } from "../io/text.js";
 import { MAX_CHANNELS } from "./limits.js";
-import { checkRecording, INT16_FULL_SCALE, type Recording, toInt16Scale } from "./samples.js";
+import { checkRecording, INT16_FULL_SCALE, type Recording, type Samples, toInt16Scale } from "./samples.js";
 import { readWaveHeader, type WaveFormat, type WaveHeader } from "./wave-header.js";
 
 /** The sound in a wave file. Whatever the file's depth, the samples are on Kaldi's 16-bit scale. */
-export interface Wave extends Recording<Float32Array> {
+export interface Wave<Channel extends Samples = Float32Array> extends Recording<Channel> {
   readonly sampleScale: "int16";
   /** The file ends before the length that its header states, and `channels` holds what there is. */
   readonly truncated: boolean;
@@ -24,8 +24,8 @@ export function readWave(bytes: Uint8Array | ArrayBuffer): Wave {
   return decodeObject(bytes, waveCodec);
 }
 
-/** For tables of recordings: a wav.scp, or an archive as `wav-copy` writes it. */
-export const waveCodec: Codec<Wave> = {
+/** Leaves the samples of a 16-bit mono file where they are: converting them would take as long as their FFT. */
+export const borrowingWaveCodec: Omit<Codec<Wave<Samples>>, "slice"> = {
   description: "a wave file",
   fileKind: "wave",
   read(reader) {
@@ -40,7 +40,17 @@ export const waveCodec: Codec<Wave> = {
   write: (writer, wave) => writer.writeBytes(writeWave(wave)),
 };
 
-function readSamples(reader: KaldiReader, header: WaveHeader): Wave {
+/** For tables of recordings: a wav.scp, or an archive as `wav-copy` writes it. */
+export const waveCodec: Codec<Wave> = {
+  ...borrowingWaveCodec,
+  read(reader) {
+    const wave = borrowingWaveCodec.read(reader);
+    const widen = (samples: Samples) => (samples instanceof Int16Array ? new Float32Array(samples) : samples);
+    return { ...wave, channels: wave.channels.map(widen) };
+  },
+};
+
+function readSamples(reader: KaldiReader, header: WaveHeader): Wave<Samples> {
   const { dataBytes = reader.remaining, channelCount, bytesPerSample, sampleRate } = header;
   const truncated = dataBytes > reader.remaining;
   const data = reader.readBytes(Math.min(dataBytes, reader.remaining));
@@ -48,15 +58,13 @@ function readSamples(reader: KaldiReader, header: WaveHeader): Wave {
   const stride = channelCount * bytesPerSample;
   const length = Math.floor(data.length / stride);
   const channels = Array.from({ length: channelCount }, (_, channel) => {
-    if (isPlainInt16(header) && data.byteOffset % 2 === 0) {
-      return new Float32Array(new Int16Array(data.buffer, data.byteOffset, length));
-    }
-    return decode(sampleReader(view, header), channel * bytesPerSample, stride, length);
+    if (!isPlainInt16(header)) return decode(sampleReader(view, header), channel * bytesPerSample, stride, length);
+    const aligned = data.byteOffset % 2 === 0 ? data : data.slice();
+    return new Int16Array(aligned.buffer, aligned.byteOffset, length);
   });
   return { channels, sampleRate, sampleScale: "int16", truncated };
 }
 
-/** The usual file, which a typed array converts several times faster than a loop. */
 function isPlainInt16({ coding, bytesPerSample, littleEndian, channelCount }: WaveFormat): boolean {
   return coding === "integer" && bytesPerSample === 2 && littleEndian && channelCount === 1;
 }

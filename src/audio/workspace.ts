@@ -55,8 +55,9 @@ export class Workspace {
     return view;
   }
 
-  write(view: View, data: Float32Array | Int32Array): void {
-    this.#backend.write(view.block, view.offset, data);
+  /** Converts `data` to the view's dtype on its way in. */
+  write(view: View, data: ArrayLike<number>): void {
+    this.#borrow(view.block, view.dtype).set(data, view.offset);
   }
 
   /** Fills `into` from the start of the contiguous `view`. */

@@ -65,12 +65,25 @@ describe("options", () => {
     expect(computed({ htkCompat: true })).toEqual(plain.toArray().map(([energy, ...rest]) => [...rest, energy]));
   });
 
-  test("a transform of another length than a power of two agrees with the FFT", () => {
-    // A tone's energy, all in one mel bin or two, grows with the number of points of the spectrum.
-    const tone = { ...wave, channels: [speech.map((_, i) => 1000 * Math.sin(i))] };
-    const total = (roundToPowerOfTwo) =>
-      computed({ roundToPowerOfTwo, useLogFbank: false }, tone, {}, createFbank)[0].reduce((sum, bin) => sum + bin);
-    expect(total(false) / total(true)).toBeCloseTo(200 / 256, 4);
+  test("without roundToPowerOfTwo, features are those of a plain float64 computation", () => {
+    const mel = (hertz) => 1127 * Math.log(1 + hertz / 700);
+    const step = (mel(4000) - mel(20)) / 24;
+    const sum = (length, term) => Array.from({ length }, (_, i) => term(i)).reduce((total, value) => total + value);
+    const rows = computed(
+      { roundToPowerOfTwo: false, removeDcOffset: false, windowType: "sine" },
+      wave,
+      {},
+      createFbank,
+    );
+    for (const row of [20, 75, 130]) {
+      const raw = speech.subarray(80 * row);
+      const frame = (i) => (raw[i] - 0.97 * raw[Math.max(0, i - 1)]) * Math.sin((Math.PI * i) / 199);
+      const part = (wave, k) => sum(200, (i) => frame(i) * wave((Math.PI * i * k) / 100));
+      const power = Array.from({ length: 100 }, (_, k) => part(Math.cos, k) ** 2 + part(Math.sin, k) ** 2);
+      const weight = (bin, k) => Math.max(0, 1 - Math.abs((mel(40 * k) - mel(20)) / step - bin - 1));
+      const exact = rows[row].map((_, bin) => Math.log(sum(100, (k) => power[k] * weight(bin, k))));
+      expect(relativeError(rows[row], exact)).toBeLessThan(1e-5);
+    }
   });
 
   test("a warp moves a tone to the bin of its frequency times the factor", () => {

@@ -19,6 +19,12 @@ import { expectFeatures, kaldiFlags, onlyEntry } from "../support/audio.js";
 const SPEECH = ["../shared/outside/speech/kaldi-test.wav", "../shared/outside/speech/librispeech.wav"];
 const CREATE = { mfcc: createMfcc, fbank: createFbank };
 
+/**
+ * Kaldi's FFT for other lengths than powers of two is itself 4e-4 from the exact answer on this speech.
+ * For those lengths, test/audio holds our result to the exact one.
+ */
+const KALDI_UNROUNDED_FFT_ERROR = 5e-4;
+
 const engine = await createEngine();
 const folder = mkdtempSync(join(tmpdir(), "stridewise-audio-"));
 afterAll(() => {
@@ -39,7 +45,8 @@ function compare(kind, chosen, path) {
   const options = { dither: 0, ...chosen };
   using extractor = CREATE[kind](engine, options);
   using features = extractor.compute(readWave(readFileSync(path)));
-  expectFeatures(features, onlyEntry(kaldiFeatures(kind, options, path)));
+  const tolerance = options.roundToPowerOfTwo === false ? KALDI_UNROUNDED_FFT_ERROR : undefined;
+  expectFeatures(features, onlyEntry(kaldiFeatures(kind, options, path)), tolerance);
 }
 
 const COMMON = [

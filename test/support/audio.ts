@@ -10,12 +10,10 @@ export function onlyEntry(bytes, kind = "readMatrixAs") {
   return reader[kind]();
 }
 
-/**
- * The greatest difference, over the greatest expected size. Kaldi differs from itself by 1e-6 with another BLAS.
- * The rest of the allowance is for its float32 FFT, whose rounding shows in a frame's weakest bins.
- */
-export const FEATURE_TOLERANCE = 1e-4;
+/** Rounding in a float32 FFT shows in a frame's weakest bins, so features agree less closely than networks do. */
+const FEATURE_TOLERANCE = 1e-4;
 
+/** The greatest difference, over the greatest expected size. */
 export function relativeError(actual, expected) {
   let difference = 0;
   let size = 0;

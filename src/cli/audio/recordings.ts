@@ -3,8 +3,9 @@
 import { parse } from "node:path";
 import type { ExtractionOptions, FeatureExtractor } from "../../audio/extractor.js";
 import type { CommonFeatureOptions } from "../../audio/options.js";
+import type { Samples } from "../../audio/samples.js";
 import { framesOf } from "../../audio/tensors.js";
-import { type Wave, waveCodec } from "../../audio/wave.js";
+import { borrowingWaveCodec, type Wave } from "../../audio/wave.js";
 import { ArgumentError, LimitError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
 import type { Entry } from "../../io/archive.js";
@@ -14,22 +15,22 @@ import { readValue } from "../../node/value-reader.js";
 import { type Session, Skip } from "../session.js";
 
 /** A single file is a table of one entry, whose key is the file's name without its extension. */
-export async function* readRecordings(input: string, { access }: Session): AsyncGenerator<Entry<Wave>> {
-  if (isSpecifier(input)) return yield* readTable(input, waveCodec, access);
+export async function* readRecordings(input: string, { access }: Session): AsyncGenerator<Entry<Wave<Samples>>> {
+  if (isSpecifier(input)) return yield* readTable(input, borrowingWaveCodec, access);
   const source = parseInputName(input);
   const key = source.kind === "file" ? parse(source.path).name.replace(/\s/g, "_") : "stdin";
-  yield [key, await readValue(input, waveCodec, access)];
+  yield [key, await readValue(input, borrowingWaveCodec, access)];
 }
 
 /** In float32, as Kaldi compares and writes it. */
-export function durationOf({ channels, sampleRate }: Wave): number {
+export function durationOf({ channels, sampleRate }: Wave<Samples>): number {
   return Math.fround(channels[0].length / sampleRate);
 }
 
 /** Passes over the recordings that Kaldi's programs pass over, and warns where they do. */
 export function extract(
   extractor: FeatureExtractor,
-  [key, wave]: Entry<Wave>,
+  [key, wave]: Entry<Wave<Samples>>,
   { channel = -1, minDuration = 0 }: CommonFeatureOptions,
   session: Session,
   steps?: ExtractionOptions,
