@@ -3,7 +3,7 @@ import type { Network } from "../nnet/network.js";
 import { compileRequest } from "./compile.js";
 import { type Computation, TEST_MODE } from "./computation.js";
 import { tryExpanding } from "./expand.js";
-import { type OptimizeOptions, optimizeComputation } from "./optimize.js";
+import { type OptimizeOptions, runPasses } from "./optimize.js";
 import { reduceRequest } from "./regular.js";
 import { type ComputationRequest, checkRequest, type NodeRows } from "./request.js";
 
@@ -50,7 +50,7 @@ export class Compiler {
 
   #compileDirectly(request: ComputationRequest): Computation {
     const computation = compileRequest(this.#network, request);
-    return this.#optimize ? optimizeComputation(computation, this.#optimize) : computation;
+    return this.#optimize ? runPasses(computation, this.#optimize) : computation;
   }
 
   #cached(key: string, compile: () => Computation): Computation {

@@ -7,20 +7,22 @@ import { ArgumentError, ComputationError, LimitError } from "../base/errors.js";
 import type { ComponentRows } from "../nnet/components/component.js";
 import { MAX_REQUEST_ROWS } from "../nnet/indexes.js";
 import { mapOperands } from "./accesses.js";
+import { checkComputation } from "./check.js";
 import type { Command, Computation, Matrix, RowLocations, Submatrix } from "./computation.js";
 import { Irregularity, TableExpander } from "./expand-tables.js";
 
 /**
- * The computation for sequences 0 … `sequences` − 1, given a valid one for sequences 0 and 1 whose matrices
- * all have labels. Throws `ComputationError` if it does not treat its two sequences alike and apart.
+ * The computation for sequences 0 … `sequences` − 1, given one for sequences 0 and 1 whose matrices
+ * all have labels. Throws `ComputationError` if it is faulty, or does not treat the two alike and apart.
  */
 export function expandComputation(computation: Computation, sequences: number): Computation {
+  checkComputation(computation);
   const result = tryExpanding(computation, sequences);
   if (typeof result === "string") throw new ComputationError(`Cannot expand ${result}`);
   return result;
 }
 
-/** As `expandComputation`, but of an irregular computation it says what is irregular. */
+/** For a computation that is known to be valid. Of an irregular one, it says what is irregular. */
 export function tryExpanding(computation: Computation, sequences: number): Computation | string {
   if (!Number.isInteger(sequences) || sequences < 1) {
     throw new ArgumentError(`The number of sequences must be a positive integer, not ${sequences}`);

@@ -1,4 +1,5 @@
 import { ArgumentError } from "../base/errors.js";
+import { checkComputation } from "./check.js";
 import type { Computation } from "./computation.js";
 import { blockCopies } from "./passes/block-copies.js";
 import { consolidateUpdates } from "./passes/consolidate-updates.js";
@@ -50,10 +51,16 @@ export const PASSES: Readonly<Record<keyof OptimizeOptions, (computation: Comput
 };
 
 /**
- * A computation with the same results that takes less time and memory. `computation` must be one that
- * `checkComputation` accepts. In one with a goto, only the row commands and the numbering change.
+ * A computation with the same results that takes less time and memory. In one with a goto, only the row
+ * commands and the numbering change. Throws `ComputationError` if `computation` is faulty.
  */
 export function optimizeComputation(computation: Computation, options: OptimizeOptions = {}): Computation {
+  checkComputation(computation);
+  return runPasses(computation, options);
+}
+
+/** For a computation that is known to be valid. */
+export function runPasses(computation: Computation, options: OptimizeOptions): Computation {
   const names = Object.keys(PASSES) as (keyof OptimizeOptions)[];
   const unknown = Object.keys(options).find((name) => !Object.hasOwn(PASSES, name));
   if (unknown !== undefined)

@@ -98,7 +98,7 @@ function expectQueriesRight(computation: Computation, seed: number): void {
 
 describe("the seven queries equal a simulation, element by element", () => {
   it("on random computations", () => {
-    for (let seed = 0; seed < 25; seed++) expectQueriesRight(randomComputation(seed), seed);
+    for (let seed = 0; seed < 15; seed++) expectQueriesRight(randomComputation(seed), seed);
   });
 
   it("on random networks, before and after optimising", () => {

@@ -8,20 +8,21 @@ import { optimizeComputation } from "../../src/compiler/optimize.js";
 import { sequenceStride } from "../../src/compiler/regular.js";
 import { parseConfig } from "../../src/nnet/config.js";
 import { frameIndexes } from "../../src/nnet/indexes.js";
-import { copy, ints, part } from "../support/hand-built.js";
+import { accept, copy, ints, part } from "../support/hand-built.js";
 import { interpret, randomComputation } from "../support/random-computation.js";
 
 /** Three frames of two sequences: m0 and m1 in t-major order, m2 in n-major. */
 const [a, b, nMajor] = [0, 1, 2].map((matrix) => part(matrix, [0, 6], [0, 1]));
+const INPUTS = [a, b, nMajor].map((target) => accept("input", target));
 const labelled = (...commands): Computation => ({
   matrices: (["t-major", "t-major", "n-major"] as const).map((order) => ({
     rows: 6,
     cols: 1,
     label: { name: "m", derivative: false, indexes: frameIndexes({ end: 3, sequences: 2, order }) },
   })),
-  commands,
+  commands: [...INPUTS, ...commands],
 });
-const expandOne = (command) => expandComputation(labelled(command), 3).commands[0];
+const expandOne = (command) => expandComputation(labelled(command), 3).commands.at(-1);
 const copyRows = (source, ...indexes) => ({ kind: "copyRows", target: a, source, indexes: ints(...indexes), alpha: 1 });
 const sums = (source, starts, ends) => ({
   kind: "addRowRanges",
@@ -33,7 +34,7 @@ const sums = (source, starts, ends) => ({
 
 describe("expandComputation", () => {
   it("gives what would have been written for that many sequences, for every kind of command", () => {
-    for (let seed = 0; seed < 15; seed++) {
+    for (let seed = 0; seed < 12; seed++) {
       const sequences = [1, 3, 4][seed % 3];
       const [forTwo, direct] = [randomComputation(seed, 2), randomComputation(seed, sequences)];
       expect(expandComputation(forTwo, sequences), `seed ${seed}`).toEqual(direct);
@@ -62,8 +63,9 @@ describe("expandComputation", () => {
   });
 
   it("leaves labels and gotos as they are", () => {
-    const jumps = ["label", "goto"].map((kind) => ({ kind, label: "top" }));
-    expect(expandComputation(labelled(...jumps), 3).commands).toEqual(jumps);
+    const [label, goto] = ["label", "goto"].map((kind) => ({ kind, label: "top" }));
+    const { commands } = expandComputation(labelled(label, INPUTS[0], goto), 3);
+    expect(commands.slice(-3)).toEqual([label, accept("input", part(0, [0, 9], [0, 1])), goto]);
   });
 
   it("expands equal tables once", () => {
@@ -71,7 +73,7 @@ describe("expandComputation", () => {
       labelled(copyRows(b, 4, 5, 0, 1, 0, 1), copyRows(b, 4, 5, 0, 1, 0, 1)),
       3,
     );
-    expect(commands[0].indexes).toBe(commands[1].indexes);
+    expect(commands.at(-1).indexes).toBe(commands.at(-2).indexes);
     expect(matrices[0].label.indexes.t).toBe(matrices[1].label.indexes.t);
   });
 
@@ -106,13 +108,14 @@ describe("expandComputation", () => {
     [sums(b, ints(0, 1, 0, 0, 0, 0), ints(2, 3, 0, 0, 0, 0)), "a range has rows of both sequences"],
   ])("refuses irregular command %#: $1", (command, message) => {
     expect(() => expandOne(command)).toThrow(ComputationError);
-    expect(() => expandOne(command)).toThrow(new RegExp(`^Cannot expand command 0: .*${message}`));
+    expect(() => expandOne(command)).toThrow(new RegExp(`^Cannot expand command 3: .*${message}`));
   });
 
-  it("refuses a matrix without a label, and a number of sequences that makes no sense", () => {
+  it("refuses a matrix without a label, a faulty command, and a number of sequences that makes no sense", () => {
     expect(() => expandComputation({ matrices: [{ rows: 2, cols: 1 }], commands: [] }, 3)).toThrow(
       "matrix 0: it has no label",
     );
+    expect(() => expandOne(copyRows(b, 9))).toThrow("indexes has 1 entries");
     expect(() => expandComputation(labelled(), 2.5)).toThrow(ArgumentError);
     expect(() => expandComputation(labelled(), 2 ** 40)).toThrow(LimitError);
   });

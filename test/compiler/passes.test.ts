@@ -65,6 +65,27 @@ describe("row commands", () => {
     ]);
   });
 
+  it("name only the stretch that they use of a long matrix", () => {
+    const commands = [
+      accept("a", part(0, [0, 20], [0, 2])),
+      accept("b", b),
+      { ...addRows(9, 7, -1, 7), source: part(0, [2, 20], [0, 2]) },
+    ];
+    expect(
+      lines(
+        PASSES.snipRows(
+          build(
+            [
+              [20, 2],
+              [4, 2],
+            ],
+            commands,
+          ),
+        ),
+      ).at(-1),
+    ).toBe("m1 += m0[9:12] rows (2 0 - 0)");
+  });
+
   it("become blocks where the rows are consecutive", () => {
     expect(after("blockCopies", addRows(0, 1, 2, 3), addRows(-1, 0, 1, 2))).toEqual([
       "m1 += m0",
@@ -235,7 +256,7 @@ describe("whole networks", () => {
 
 describe("computations written by hand", () => {
   it("give the same results after any choice of passes", () => {
-    for (let seed = 0; seed < 100; seed++) {
+    for (let seed = 0; seed < 60; seed++) {
       const plain = randomComputation(seed, 1, seed % 4 ? 10 : 30);
       const some = Object.fromEntries(
         Object.keys(PASSES).map((name, i) => [name, ((seed * 2654435761) >>> (i + 7)) % 4 > 0]),

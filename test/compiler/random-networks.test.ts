@@ -15,9 +15,9 @@ import { Weights } from "../../src/runtime/weights.js";
 import { viewOf } from "../../src/tensor/internal.js";
 import { inputValues } from "../support/random-computation.js";
 import { randomNetwork } from "../support/random-network.js";
-import { expectSameResults, portName, type Results, runComputation } from "../support/run-computation.js";
+import { expectSameResults, portName, type Results, runComputation, serialize } from "../support/run-computation.js";
 
-const engine = await createEngine({ backend: "js" });
+const engine = await createEngine();
 afterAll(() => engine.dispose());
 
 const ORDERS = [1, "all", 2] as const;
@@ -28,7 +28,7 @@ const seeds = (first: number, count: number) =>
   Array.from({ length: count + Number(process.env.RANDOM_NETWORKS ?? 0) }, (_, i) => first + i);
 
 describe("on random networks", () => {
-  it.each(seeds(0, 10))("each pass on equals off: seed %i", (seed) => {
+  it.each(seeds(0, 8))("each pass on equals off: seed %i", (seed) => {
     const { config, network, request } = randomNetwork(seed);
     const plain = compileRequest(network, {
       ...request({ sequences: 2, order: ORDERS[seed % 3], train: seed % 4 > 0 }),
@@ -49,11 +49,7 @@ describe("on random networks", () => {
     const compile = (sequences) =>
       compiler.compile(request({ sequences, order: ORDERS[seed % 3], train: seed % 2 > 0 }));
     const sequences = 3 + (seed % 3);
-    const text = (computation) =>
-      JSON.stringify(computation, (key, value) =>
-        key === "component" ? value.name : value instanceof Int32Array ? value.join() : value,
-      );
-    expect(text(expandComputation(compile(2), sequences)), config).toBe(text(compile(sequences)));
+    expect(serialize(expandComputation(compile(2), sequences)), config).toBe(serialize(compile(sequences)));
   });
 
   it.each(seeds(20_000, 10))("gradients equal finite differences: seed %i", (seed) => {

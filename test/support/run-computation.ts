@@ -54,3 +54,10 @@ export function expectSameResults(actual: Results, expected: Results, context: s
     expect(Math.max(...errors), `${context}: ${name}`).toBeLessThan(1e-5);
   }
 }
+
+/** All of a computation as text, which is much quicker to compare than its objects. */
+export function serialize(computation: Computation): string {
+  return JSON.stringify(computation, (key, value) =>
+    key === "component" ? value.name : value instanceof Int32Array ? value.join() : value,
+  );
+}

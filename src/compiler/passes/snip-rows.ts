@@ -1,11 +1,26 @@
-import { type Command, type Computation, type RowLocations, rowRange } from "../computation.js";
+import {
+  type Command,
+  type Computation,
+  type Matrix,
+  type RowLocations,
+  rowRange,
+  type Submatrix,
+} from "../computation.js";
 
-/** Cuts off the rows at either end of a row command for which it does nothing, and drops it if none is left. */
+/** A submatrix with fewer rows than this for each entry of the table is not worth a new table. */
+const MIN_ROWS_PER_ENTRY = 4;
+
+/**
+ * Cuts a row command down to the rows that it has to do with: idle ones go from the ends of its table, and
+ * unnamed ones from the ends of the submatrices that the table points into. Otherwise each frame of a
+ * recurrence might seem to touch a whole utterance, and analysis would take quadratic time.
+ */
 export function snipRows(computation: Computation): Computation {
-  return { ...computation, commands: computation.commands.map(snip) };
+  const commands = computation.commands.map((command) => dropUnnamedRows(dropIdleRows(command), computation.matrices));
+  return { ...computation, commands };
 }
 
-function snip(command: Command): Command {
+function dropIdleRows(command: Command): Command {
   switch (command.kind) {
     case "addRows":
       return keepActiveRows(command, command.indexes, (start, end) => ({
@@ -52,4 +67,50 @@ function keepActiveRows(command: Command, table: Int32Array, slice: (start: numb
 
 function sliceLocations({ submatrices, which, rows }: RowLocations, start: number, end: number): RowLocations {
   return { submatrices, which: which.subarray(start, end), rows: rows.subarray(start, end) };
+}
+
+function dropUnnamedRows(command: Command, matrices: readonly Matrix[]): Command {
+  switch (command.kind) {
+    case "copyRows":
+    case "addRows": {
+      if (!isSparselyUsed(command.source, command.indexes.length, matrices)) return command;
+      const which = command.indexes.map((row) => Math.min(row, 0));
+      const { submatrices, rows } = narrow({ submatrices: [command.source], which, rows: command.indexes }, matrices);
+      return { ...command, source: submatrices[0], indexes: rows };
+    }
+    case "copyRowsMulti":
+    case "addRowsMulti":
+      return { ...command, sources: narrow(command.sources, matrices) };
+    case "copyToRowsMulti":
+    case "addToRowsMulti":
+      return { ...command, targets: narrow(command.targets, matrices) };
+    default:
+      return command;
+  }
+}
+
+/** Only where the sequences of a frame are adjacent does a cut at any frame keep the computation expandable. */
+function isSparselyUsed(submatrix: Submatrix, entries: number, matrices: readonly Matrix[]): boolean {
+  const n = matrices[submatrix.matrix].label?.indexes.n;
+  return submatrix.rows > MIN_ROWS_PER_ENTRY * entries && (n?.[1] !== 0 || n[n.length - 1] === 0);
+}
+
+function narrow(locations: RowLocations, matrices: readonly Matrix[]): RowLocations {
+  const { submatrices, which, rows } = locations;
+  const sparse = submatrices.map((submatrix) => isSparselyUsed(submatrix, rows.length, matrices));
+  if (!sparse.includes(true)) return locations;
+  const starts = submatrices.map((submatrix, i) => (sparse[i] ? submatrix.rows : 0));
+  const ends = submatrices.map((submatrix, i) => (sparse[i] ? 0 : submatrix.rows));
+  which.forEach((i, entry) => {
+    if (i < 0) return;
+    starts[i] = Math.min(starts[i], rows[entry]);
+    ends[i] = Math.max(ends[i], rows[entry] + 1);
+  });
+  return {
+    submatrices: submatrices.map((whole, i) =>
+      starts[i] < ends[i] ? rowRange(whole, starts[i], ends[i] - starts[i]) : whole,
+    ),
+    which,
+    rows: rows.map((row, entry) => (row < 0 ? row : row - starts[which[entry]])),
+  };
 }
