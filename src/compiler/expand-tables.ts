@@ -135,6 +135,8 @@ export class TableExpander {
       const step = rule.step(table[row], row);
       if (table[row + stride] !== table[row] + step) throw new Irregularity(UNLIKE);
       const first = rule.first(table[row], row);
+      // Memory that is left zero costs nothing until it is touched, and most of it never is.
+      if (first === 0 && step === 0) continue;
       if (stride === 1 && step === 0) expanded.fill(first, start, end);
       else fillProgression(expanded, start + row - block, end, stride, first, step);
     }
