@@ -1,5 +1,6 @@
 /** Moving elements of 4 or 8 bytes between any strides. */
 
+import { copyBlock } from "./gemm/copy";
 import { storeUpTo } from "./tails";
 
 /** A matrix, as `CommandWriter.matrix` writes it. */
@@ -42,56 +43,14 @@ export function copyLine<T>(to: usize, toStride: isize, from: usize, fromStride:
   if (count > 0) store<T>(to, load<T>(from));
 }
 
-/** Transposes 4×4 elements of 4 bytes. */
 @inline
-export function transposeQuad(to: usize, toStride: isize, from: usize, fromStride: isize): void {
-  const a = v128.load(from), b = v128.load(from + fromStride);
-  const c = v128.load(from + 2 * fromStride), d = v128.load(from + 3 * fromStride);
-  const abLow = v128.shuffle<u32>(a, b, 0, 4, 1, 5), abHigh = v128.shuffle<u32>(a, b, 2, 6, 3, 7);
-  const cdLow = v128.shuffle<u32>(c, d, 0, 4, 1, 5), cdHigh = v128.shuffle<u32>(c, d, 2, 6, 3, 7);
-  v128.store(to, v128.shuffle<u64>(abLow, cdLow, 0, 2));
-  v128.store(to + toStride, v128.shuffle<u64>(abLow, cdLow, 1, 3));
-  v128.store(to + 2 * toStride, v128.shuffle<u64>(abHigh, cdHigh, 0, 2));
-  v128.store(to + 3 * toStride, v128.shuffle<u64>(abHigh, cdHigh, 1, 3));
-}
-
-/** Transposes 2×2 elements of 8 bytes. */
-@inline
-function transposePair(to: usize, toStride: isize, from: usize, fromStride: isize): void {
-  const a = v128.load(from), b = v128.load(from + fromStride);
-  v128.store(to, v128.shuffle<u64>(a, b, 0, 2));
-  v128.store(to + toStride, v128.shuffle<u64>(a, b, 1, 3));
-}
-
-/** Dense line i of `from`, of `length` elements, becomes element i of each dense line of `to`. */
-function transpose<T>(to: usize, toStride: isize, from: usize, fromStride: isize, lines: i32, length: i32): void {
-  const size = <isize>sizeof<T>();
-  const side = <i32>(16 / size);
-  for (; lines >= side; lines -= side, to += 16, from += side * fromStride) {
-    let target = to, origin = from, left = length;
-    for (; left >= side; left -= side, target += side * toStride, origin += 16) {
-      if (sizeof<T>() == 4) transposeQuad(target, toStride, origin, fromStride);
-      else transposePair(target, toStride, origin, fromStride);
-    }
-    for (; left > 0; left--, target += toStride, origin += size) copyLine<T>(target, size, origin, fromStride, side);
-  }
-  for (; lines > 0; lines--, to += size, from += fromStride) copyLine<T>(to, toStride, from, size, length);
-}
-
 function copyMatrixOf<T>(to: Matrix, from: Matrix, rows: i32, cols: i32): void {
-  const size = <isize>sizeof<T>();
-  if (to.columnStride == size && from.rowStride == size) {
-    transpose<T>(to.address, to.rowStride, from.address, from.columnStride, cols, rows);
-  } else if (to.rowStride == size && from.columnStride == size) {
-    transpose<T>(to.address, to.columnStride, from.address, from.rowStride, rows, cols);
-  } else {
-    for (let i = 0; i < rows; i++) copyLine<T>(to.at(i, 0), to.columnStride, from.at(i, 0), from.columnStride, cols);
-  }
+  copyBlock<T>(to.address, to.rowStride, to.columnStride, from.address, from.rowStride, from.columnStride, rows, cols);
 }
 
 export function copyMatrix(to: Matrix, from: Matrix, rows: i32, cols: i32, size: isize): void {
-  if (size == 4) copyMatrixOf<u32>(to, from, rows, cols);
-  else copyMatrixOf<u64>(to, from, rows, cols);
+  if (size == 4) copyMatrixOf<f32>(to, from, rows, cols);
+  else copyMatrixOf<f64>(to, from, rows, cols);
 }
 
 /**

@@ -8,7 +8,7 @@ import { Nest, Tile, TILE_BYTES, vectorStep } from "./tile";
 /** Room to stage one operand of a tile, with its padding. */
 const BUFFER_BYTES = 12 * MAP_TILE_ELEMENTS;
 
-/** Followed by `arity` inputs, and in a strided map by a nest. */
+/** Followed by the inputs, each an address, or 0 and then the 8 bytes of a number. A strided map ends with a nest. */
 @unmanaged
 class MapParameters {
   code: MapCode;
@@ -27,11 +27,12 @@ function sweep<T, F>(tile: Tile): void {
   const f = changetype<F>(0);
   const out = tile.operand(0), first = tile.operand(1), second = tile.operand(2), third = tile.operand(3);
   const aStep = vectorStep(first), bStep = vectorStep(second), cStep = vectorStep(third);
+  const bytes = <isize>(tile.cols * sizeof<T>());
   for (let row = 0; row < tile.rows; row++) {
     let to = out.at(row, 0), a = first.at(row, 0), b: usize = 0, c: usize = 0;
     if (!isDefined(f.unary)) b = second.at(row, 0);
     if (isDefined(f.ternary)) c = third.at(row, 0);
-    for (let left = <isize>(tile.cols * sizeof<T>()); left > 0; left -= 16, to += 16, a += aStep, b += bStep, c += cStep) {
+    for (let left = bytes; left > 0; left -= 16, to += 16, a += aStep, b += bStep, c += cStep) {
       if (isDefined(f.unary)) storeUpTo(to, f.unary<T>(v128.load(a)), left);
       else if (isDefined(f.binary)) storeUpTo(to, f.binary<T>(v128.load(a), v128.load(b)), left);
       else storeUpTo(to, f.ternary<T>(v128.load(a), v128.load(b), v128.load(c)), left);
@@ -102,10 +103,7 @@ function compute(p: MapParameters, tile: Tile, buffers: usize): void {
   else apply<i32>(p.code, tile);
 }
 
-/**
- * Points the operands of `tile` at element `first` of dense inputs, which follow the parameters. Each is an
- * address, or for a number 0 and then its 8 bytes. Returns the address after them.
- */
+/** Points the operands of `tile` at element `first`, taking them as dense. Returns the address after the inputs. */
 function locate(p: MapParameters, tile: Tile, first: i32): usize {
   const outSize = sizeOfType(p.outType), inputSize = sizeOfType(p.inputType);
   tile.operand(0).set(p.out + first * outSize, 0, outSize);

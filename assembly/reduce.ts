@@ -12,7 +12,7 @@ import {
   SCRATCH_ADDRESS,
   TOTAL_BYTES,
 } from "../src/backend/wasm/protocol";
-import { copyBytes } from "./copy";
+import { copyBytes, copyLine } from "./copy";
 import { lanes } from "./simd";
 import { fillPast } from "./tails";
 import { Nest, Tile, TILE_BYTES, vectorStep } from "./tile";
@@ -47,6 +47,10 @@ class ReduceParameters {
 
   @inline get kept(): Nest {
     return changetype<Nest>(changetype<usize>(this) + offsetof<ReduceParameters>());
+  }
+
+  @inline get reduced(): Nest {
+    return changetype<Nest>(this.kept.end);
   }
 
   @inline get findsPosition(): bool {
@@ -217,8 +221,8 @@ function reduceRuns<T, F>(p: ReduceParameters, tile: Tile, results: usize): void
   else reduceRows<T, F>(tile, results);
 }
 
-/** Merges one tile into the totals of its outputs. If there is one output, all runs go to it. */
-function reduceTile<T>(p: ReduceParameters, tile: Tile, totals: usize, workspace: usize): void {
+/** Reduces each run of a tile, and returns the address of the results. */
+function reduceTile<T>(p: ReduceParameters, tile: Tile, workspace: usize): usize {
   const results = workspace + RUN_RESULTS;
   const direction = p.direction;
   tile.stage(A, sizeof<T>(), workspace + BUFFERS);
@@ -228,8 +232,12 @@ function reduceTile<T>(p: ReduceParameters, tile: Tile, totals: usize, workspace
   else if (p.code == ReduceCode.sum) reduceRuns<T, Sum>(p, tile, results);
   else if (p.code == ReduceCode.dot) reduceRuns<T, Dot>(p, tile, results);
   else if (isFloat<T>()) reduceRuns<T, SquaredDistance>(p, tile, results);
+  return results;
+}
 
-  const runs = p.down ? tile.cols : tile.rows;
+/** Merges the results of a tile's runs into the totals of its outputs. If there is one output, all runs go to it. */
+function mergeRuns<T>(p: ReduceParameters, tile: Tile, results: usize, totals: usize): void {
+  const runs = p.down ? tile.cols : tile.rows, direction = p.direction;
   const step = <i32>(p.outputs > 1), findsPosition = p.findsPosition;
   for (let run = 0; run < runs; run++) {
     const total = totalAt(totals, run * step);
@@ -250,9 +258,13 @@ function outputTile(p: ReduceParameters, index: i32, workspace: usize): Tile {
   return tile;
 }
 
+@inline
+function outputStride(p: ReduceParameters, outputs: Tile): isize {
+  return p.down ? outputs.operand(OUT).columnStride : outputs.operand(OUT).rowStride;
+}
+
 function storeTotals<T>(p: ReduceParameters, outputs: Tile, totals: usize): void {
-  const out = outputs.operand(OUT);
-  const stride = p.down ? out.columnStride : out.rowStride;
+  const out = outputs.operand(OUT), stride = outputStride(p, outputs);
   const alpha = p.alpha, beta = p.beta, findsPosition = p.findsPosition;
   for (let i = 0, count = outputs.rows * outputs.cols, to = out.address; i < count; i++, to += stride) {
     const total = totalAt(totals, i);
@@ -268,6 +280,13 @@ function partialTotals(p: ReduceParameters, item: i32): usize {
 
 function reducePart<T>(p: ReduceParameters, item: i32, workspace: usize): void {
   const outputs = outputTile(p, item / p.parts, workspace);
+  if (p.tiles == 1 && p.outputs > 1 && !p.findsPosition && p.alpha == 1 && p.beta == 0) {
+    // Each run is a whole reduction. For short ones, totals would cost more than the work.
+    const count = outputs.rows * outputs.cols, to = outputs.operand(OUT).address, stride = outputStride(p, outputs);
+    p.reduced.seek(outputs, 0);
+    copyLine<T>(to, stride, reduceTile<T>(p, outputs, workspace), sizeof<T>(), count);
+    return;
+  }
   const totals = p.parts > 1 ? partialTotals(p, item) : workspace + TOTALS;
   const neutral = <f64>identity<T>(p.direction);
   for (let i = 0, count = p.outputs; i < count; i++) {
@@ -279,8 +298,8 @@ function reducePart<T>(p: ReduceParameters, item: i32, workspace: usize): void {
   const first = (item % p.parts) * tilesInPart;
   for (let index = first; index < min(first + tilesInPart, p.tiles); index++) {
     copyBytes(changetype<usize>(tile), changetype<usize>(outputs), TILE_BYTES);
-    changetype<Nest>(p.kept.end).seek(tile, index);
-    reduceTile<T>(p, tile, totals, workspace);
+    p.reduced.seek(tile, index);
+    mergeRuns<T>(p, tile, reduceTile<T>(p, tile, workspace), totals);
   }
   if (p.parts == 1) storeTotals<T>(p, outputs, totals);
 }

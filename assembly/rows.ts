@@ -3,12 +3,14 @@
  * Where the output's columns are its dense direction, the items are columns, which keeps memory in order.
  */
 
-import { COLUMN_GROUP } from "../src/backend/wasm/protocol";
 import { copyBytes, copyLine, Matrix } from "./copy";
 import { storeUpTo } from "./tails";
 
 /** The columns of a row that are summed at a time. */
 const PIECE_LENGTH = 2048;
+
+/** The bytes of a longer row may not fit in an isize. */
+const LONGEST_COPY = 1 << 28;
 
 @unmanaged
 class Source extends Matrix {
@@ -20,7 +22,7 @@ class Source extends Matrix {
 class GatherParameters extends Matrix {
   rows: i32;
   cols: i32;
-  /** Whether an item is a group of columns, or else a row. */
+  /** Whether an item is four columns, or else a row. */
   byColumns: i32;
 }
 
@@ -40,7 +42,7 @@ function copyRow<T>(p: CopyRowsParameters, row: i32): void {
   let to = p.at(row, 0);
   if (index >= source.rows) {
     for (let left = p.cols, stride = p.columnStride; left > 0; left--, to += stride) store<T>(to, 0);
-  } else if (p.columnStride == size && source.columnStride == size && p.cols < 1 << 27) {
+  } else if (p.columnStride == size && source.columnStride == size && p.cols < LONGEST_COPY) {
     copyBytes(to, source.at(index, 0), p.cols * size);
   } else {
     copyLine<T>(to, p.columnStride, source.at(index, 0), source.columnStride, p.cols);
@@ -73,12 +75,9 @@ function copyFourColumns<T>(p: CopyRowsParameters, first: i32): void {
 
 export function copyRows<T>(parameters: usize, start: i32, end: i32): void {
   const p = changetype<CopyRowsParameters>(parameters);
-  if (p.byColumns) {
-    for (let column = start * COLUMN_GROUP; column < min(end * COLUMN_GROUP, p.cols); column += 4) {
-      copyFourColumns<T>(p, column);
-    }
-  } else {
-    for (let row = start; row < end; row++) copyRow<T>(p, row);
+  for (let item = start; item < end; item++) {
+    if (p.byColumns) copyFourColumns<T>(p, 4 * item);
+    else copyRow<T>(p, item);
   }
 }
 
@@ -94,6 +93,18 @@ class AddRowsParameters extends GatherParameters {
 
   @inline source(index: u32): Source {
     return changetype<Source>(changetype<usize>(this) + offsetof<AddRowsParameters>() + index * offsetof<Source>());
+  }
+
+  @inline firstEntry(row: i32): i32 {
+    return max(load<i32>(this.starts + 4 * row), 0);
+  }
+
+  @inline endEntry(row: i32): i32 {
+    return min(load<i32>(this.starts + 4 * row, 4), this.entryCount);
+  }
+
+  @inline hasRow(which: u32, index: u32): bool {
+    return which < this.sourceCount && index < this.source(which).rows;
   }
 }
 
@@ -124,10 +135,9 @@ function addToPiece<T>(p: AddRowsParameters, row: i32, first: i32, count: i32, w
   const sums = workspace, staged = workspace + PIECE_LENGTH * size;
   // Where the sum so far lies. A single dense row is its own sum, and is read only once.
   let sum: usize = 0;
-  const end = min(load<i32>(p.starts + 4 * row, 4), p.entryCount);
-  for (let entry = max(load<i32>(p.starts + 4 * row), 0); entry < end; entry++) {
+  for (let entry = p.firstEntry(row), end = p.endEntry(row); entry < end; entry++) {
     const which = load<u32>(p.entries + 8 * entry), index = load<u32>(p.entries + 8 * entry, 4);
-    if (which >= p.sourceCount || index >= p.source(which).rows) continue;
+    if (!p.hasRow(which, index)) continue;
     const source = p.source(which);
     let from = source.at(index, first);
     if (source.columnStride != size) {
@@ -151,12 +161,33 @@ function addToPiece<T>(p: AddRowsParameters, row: i32, first: i32, count: i32, w
   if (!dense) copyLine<T>(out, p.columnStride, staged, size, count);
 }
 
+/** As in `copyFourColumns`, the last column may be computed more than once. */
+function addToFourColumns<T>(p: AddRowsParameters, first: i32): void {
+  const last = p.cols - 1 - first, j1 = min(1, last), j2 = min(2, last), j3 = min(3, last);
+  const alpha = <T>p.alpha, beta = <T>p.beta, stride = p.columnStride;
+  for (let row = 0; row < p.rows; row++) {
+    let a: T = 0, b: T = 0, c: T = 0, d: T = 0;
+    for (let entry = p.firstEntry(row), end = p.endEntry(row); entry < end; entry++) {
+      const which = load<u32>(p.entries + 8 * entry), index = load<u32>(p.entries + 8 * entry, 4);
+      if (!p.hasRow(which, index)) continue;
+      const from = p.source(which).at(index, first), step = p.source(which).columnStride;
+      a += load<T>(from); b += load<T>(from + j1 * step);
+      c += load<T>(from + j2 * step); d += load<T>(from + j3 * step);
+    }
+    const to = p.at(row, first), to1 = to + j1 * stride, to2 = to + j2 * stride, to3 = to + j3 * stride;
+    a *= alpha; b *= alpha; c *= alpha; d *= alpha;
+    if (beta != 0) {
+      a += beta * load<T>(to); b += beta * load<T>(to1); c += beta * load<T>(to2); d += beta * load<T>(to3);
+    }
+    store<T>(to, a); store<T>(to1, b); store<T>(to2, c); store<T>(to3, d);
+  }
+}
+
 export function addRowsMulti<T>(parameters: usize, start: i32, end: i32, workspace: usize): void {
   const p = changetype<AddRowsParameters>(parameters);
   for (let item = start; item < end; item++) {
     if (p.byColumns) {
-      const first = item * COLUMN_GROUP;
-      for (let row = 0; row < p.rows; row++) addToPiece<T>(p, row, first, min(COLUMN_GROUP, p.cols - first), workspace);
+      addToFourColumns<T>(p, 4 * item);
     } else {
       for (let first = 0; first < p.cols; first += PIECE_LENGTH) {
         addToPiece<T>(p, item, first, min(PIECE_LENGTH, p.cols - first), workspace);

@@ -1,6 +1,6 @@
 import { copyLine, copyMatrix, denseMatrixIn, Matrix } from "./copy";
-import { expOfNegative } from "./math/exp";
-import { highHalf, lowHalf, splat } from "./math/float";
+import { EXP_TABLE_BYTES, ExpTable, exponentiate, writeExpTable } from "./math/exp-sum";
+import { splat } from "./math/float";
 import { log } from "./math/log";
 import { fillPast, storeUpTo } from "./tails";
 
@@ -24,7 +24,8 @@ class SoftmaxParameters {
 }
 
 /** It may miss a NaN, which then spoils the sum instead. */
-function greatest<T>(from: usize, bytes: isize, start: v128): v128 {
+function greatest<T>(from: usize, bytes: isize, soFar: T): T {
+  const start = v128.splat<T>(soFar);
   let result = start;
   for (; bytes >= 64; bytes -= 64, from += 64) {
     const near = v128.pmax<T>(v128.load(from), v128.load(from, 16));
@@ -32,26 +33,8 @@ function greatest<T>(from: usize, bytes: isize, start: v128): v128 {
   }
   for (; bytes > 0; bytes -= 16, from += 16) result = v128.pmax<T>(result, fillPast(v128.load(from), bytes, start));
   result = v128.pmax<T>(result, v128.shuffle<u64>(result, result, 1, 0));
-  return sizeof<T>() == 4 ? v128.pmax<T>(result, v128.shuffle<u32>(result, result, 1, 0, 3, 2)) : result;
-}
-
-/** Stores each e^(x − peak), and returns their sum. */
-function exponentiate<T>(to: usize, from: usize, bytes: isize, peak: v128): f64 {
-  let sums = splat<T>(0);
-  for (; bytes >= 32; bytes -= 32, from += 32, to += 32) {
-    const first = expOfNegative<T>(v128.sub<T>(v128.load(from), peak));
-    const second = expOfNegative<T>(v128.sub<T>(v128.load(from, 16), peak));
-    v128.store(to, first);
-    v128.store(to, second, 16);
-    sums = v128.add<T>(sums, v128.add<T>(first, second));
-  }
-  for (; bytes > 0; bytes -= 16, from += 16, to += 16) {
-    const last = expOfNegative<T>(fillPast(v128.sub<T>(v128.load(from), peak), bytes, splat<T>(0)));
-    storeUpTo(to, last, bytes);
-    sums = v128.add<T>(sums, fillPast(last, bytes, splat<T>(0)));
-  }
-  if (sizeof<T>() == 4) sums = f64x2.add(lowHalf(sums), highHalf(sums));
-  return f64x2.extract_lane(sums, 0) + f64x2.extract_lane(sums, 1);
+  if (sizeof<T>() == 4) result = v128.pmax<T>(result, v128.shuffle<u32>(result, result, 1, 0, 3, 2));
+  return v128.extract_lane<T>(result, 0);
 }
 
 /** Turns the exponentials into probabilities. */
@@ -65,8 +48,8 @@ function normalize<T>(to: usize, bytes: isize, sum: f64): void {
 }
 
 /** The peak is subtracted first, since a small logarithm would be lost in adding it to a large peak. */
-function subtractLogSum<T>(to: usize, from: usize, bytes: isize, peak: v128, sum: f64): void {
-  const logSum = log<T>(splat<T>(sum));
+function subtractLogSum<T>(to: usize, from: usize, bytes: isize, greatest: T, sum: f64): void {
+  const peak = v128.splat<T>(greatest), logSum = log<T>(splat<T>(sum));
   for (; bytes >= 32; bytes -= 32, from += 32, to += 32) {
     v128.store(to, v128.sub<T>(v128.sub<T>(v128.load(from), peak), logSum));
     v128.store(to, v128.sub<T>(v128.sub<T>(v128.load(from, 16), peak), logSum), 16);
@@ -77,12 +60,13 @@ function subtractLogSum<T>(to: usize, from: usize, bytes: isize, peak: v128, sum
 }
 
 /** `spare` has room for a piece. */
-function denseRow<T>(p: SoftmaxParameters, to: usize, from: usize, spare: usize): void {
+function denseRow<T>(p: SoftmaxParameters, to: usize, from: usize, spare: usize, table: ExpTable): void {
   const bytes = <usize>p.cols * sizeof<T>();
-  let peak = splat<T>(-Infinity), sum: f64 = 0;
+  let peak = <T>-Infinity, sum: f64 = 0;
   for (let at: usize = 0; at < bytes; at += PIECE_BYTES) peak = greatest<T>(from + at, pieceOf(bytes - at), peak);
   for (let at: usize = 0; at < bytes; at += PIECE_BYTES) {
-    sum += exponentiate<T>(p.log ? spare : to + at, from + at, pieceOf(bytes - at), peak);
+    // The logarithm needs only the sum, but writing to the output now brings it into the cache behind the arithmetic.
+    sum += exponentiate<T>(p.log && to == from ? spare : to + at, from + at, pieceOf(bytes - at), peak, table);
   }
   for (let at: usize = 0; at < bytes; at += PIECE_BYTES) {
     if (p.log) subtractLogSum<T>(to + at, from + at, pieceOf(bytes - at), peak, sum);
@@ -96,9 +80,9 @@ function pieceOf(bytesLeft: usize): isize {
 }
 
 /** The same three passes over a row that is too long to stage whole. */
-function longStridedRow<T>(p: SoftmaxParameters, to: usize, from: usize, piece: usize): void {
+function longStridedRow<T>(p: SoftmaxParameters, to: usize, from: usize, piece: usize, table: ExpTable): void {
   const size = <i32>sizeof<T>();
-  let peak = splat<T>(-Infinity), sum: f64 = 0;
+  let peak = <T>-Infinity, sum: f64 = 0;
   for (let pass = 0; pass < 3; pass++) {
     for (let first = 0; first < p.cols; first += PIECE_BYTES / size) {
       const count = min(p.cols - first, PIECE_BYTES / size), bytes = count * size;
@@ -106,12 +90,12 @@ function longStridedRow<T>(p: SoftmaxParameters, to: usize, from: usize, piece: 
       if (pass == 0) {
         peak = greatest<T>(piece, bytes, peak);
       } else if (pass == 1) {
-        sum += exponentiate<T>(piece, piece, bytes, peak);
+        sum += exponentiate<T>(piece, piece, bytes, peak, table);
       } else {
         if (p.log) {
           subtractLogSum<T>(piece, piece, bytes, peak, sum);
         } else {
-          exponentiate<T>(piece, piece, bytes, peak);
+          exponentiate<T>(piece, piece, bytes, peak, table);
           normalize<T>(piece, bytes, sum);
         }
         copyLine<T>(to + first * p.outColumnStride, p.outColumnStride, piece, size, count);
@@ -124,20 +108,22 @@ function longStridedRow<T>(p: SoftmaxParameters, to: usize, from: usize, piece: 
 export function softmax<T>(parameters: usize, start: i32, end: i32, workspace: usize): void {
   const p = changetype<SoftmaxParameters>(parameters);
   const size = <i32>sizeof<T>();
+  const table = writeExpTable<T>(workspace + PIECE_BYTES);
+  const staging = workspace + PIECE_BYTES + EXP_TABLE_BYTES;
   const dense = p.outColumnStride == size && p.inputColumnStride == size;
   const batch = dense ? 0 : min(STAGED_ROWS, STAGING_BYTES / size / p.cols);
   for (let row = start; row < end; row += max(batch, 1)) {
     const to = p.out + row * p.outRowStride, from = p.input + row * p.inputRowStride;
     if (dense) {
-      denseRow<T>(p, to, from, workspace);
+      denseRow<T>(p, to, from, workspace, table);
     } else if (batch == 0) {
-      longStridedRow<T>(p, to, from, workspace);
+      longStridedRow<T>(p, to, from, workspace, table);
     } else {
       const rows = min(batch, end - row);
-      const strided = changetype<Matrix>(workspace + PIECE_BYTES);
-      const staged = denseMatrixIn(workspace + PIECE_BYTES + 16, p.cols, size);
+      const strided = changetype<Matrix>(staging);
+      const staged = denseMatrixIn(staging + 16, p.cols, size);
       copyMatrix(staged, strided.set(from, p.inputRowStride, p.inputColumnStride), rows, p.cols, size);
-      for (let i = 0; i < rows; i++) denseRow<T>(p, staged.at(i, 0), staged.at(i, 0), workspace);
+      for (let i = 0; i < rows; i++) denseRow<T>(p, staged.at(i, 0), staged.at(i, 0), workspace, table);
       copyMatrix(strided.set(to, p.outRowStride, p.outColumnStride), staged, rows, p.cols, size);
     }
   }

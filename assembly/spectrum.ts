@@ -7,7 +7,7 @@
  */
 
 import { WORKSPACE_BYTES } from "../src/backend/wasm/protocol";
-import { transposeQuad } from "./copy";
+import { copyBlock } from "./gemm/copy";
 import { madd } from "./simd";
 
 @unmanaged
@@ -135,19 +135,12 @@ function spectrumOf<V>(p: SpectrumParameters, points: usize, row: i32): void {
   storeBins<V>(p, points, p.out + row * p.outStride);
 }
 
-function interleave(p: SpectrumParameters, to: usize, row: i32): void {
-  const stride = p.framesStride;
-  for (let from = p.frames + row * stride, end = to + 16 * p.n; to < end; from += 16, to += 64) {
-    transposeQuad(to, 16, from, stride);
-  }
-}
-
 /** An item is one frame. */
 export function powerSpectrum(parameters: usize, start: i32, end: i32, workspace: usize): void {
   const p = changetype<SpectrumParameters>(parameters);
   let row = start;
   for (; row + 4 <= end && p.n <= WORKSPACE_BYTES / 16; row += 4) {
-    interleave(p, workspace, row);
+    copyBlock<f32>(workspace, 16, 4, p.frames + row * p.framesStride, 4, p.framesStride, p.n, 4);
     spectrumOf<v128>(p, workspace, row);
   }
   for (; row < end; row++) spectrumOf<f32>(p, p.frames + row * p.framesStride, row);

@@ -77,7 +77,7 @@ export class Nest {
     return changetype<usize>(this.axis(this.rank));
   }
 
-  /** Moves the operands of `tile` on to tile number `index`, and sets the extents and strides that this nest decides. */
+  /** Moves the operands on to tile number `index`, and sets the extents and strides that this nest decides. */
   seek(tile: Tile, index: u32): void {
     for (let level = this.rank - 1; level >= 0; level--) {
       const axis = this.axis(level);

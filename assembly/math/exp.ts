@@ -59,19 +59,6 @@ export function exp<T>(x: v128): v128 {
   return scaleByExponent<T>(v128.add<T>(growth<T>(remainder<T>(clamped, rounded)), splat<T>(1)), rounded);
 }
 
-/** The quicker eˣ for softmax: x ≤ 0, f32 has one term fewer, and a result that would be subnormal is 0. */
-@inline
-export function expOfNegative<T>(x: v128): v128 {
-  const rounded = roundedExponent<T>(x);
-  const r = remainder<T>(x, rounded);
-  const curvature = sizeof<T>() == 4
-    ? horner<T>(horner<T>(horner<T>(splat<T>(0.00831250797), r, 0.0418902729), r, 0.166671151), r, 0.499992307)
-    : expCurvature<T>(r);
-  const scale = toExponentField<T>(rounded);
-  const result = madd<T>(v128.mul<T>(scale, r), horner<T>(curvature, r, 1), scale);
-  return v128.andnot(result, v128.lt<T>(x, byWidth<T>(-87.33, -708.39)));
-}
-
 @inline
 export function sigmoid<T>(x: v128): v128 {
   const one = splat<T>(1);

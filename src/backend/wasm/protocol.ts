@@ -118,6 +118,3 @@ export const REDUCE_TILE_SIDE = 512;
 
 /** The state of one reduction: a value and a position. */
 export const TOTAL_BYTES = 16;
-
-/** The columns in one item of a row gather on transposed views. */
-export const COLUMN_GROUP = 16;

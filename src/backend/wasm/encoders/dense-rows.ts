@@ -1,4 +1,4 @@
-/** The ops on float32 rows with unit stride. */
+/** The ops whose operands are float32 with unit stride. */
 
 import { sizeOf } from "../../../base/layout.js";
 import type { LstmGradientOp, LstmOp, PowerSpectrumOp, UniformOp } from "../../../ops/op.js";

@@ -3,7 +3,7 @@ import { sizeOf } from "../../../base/layout.js";
 import type { AddRowsMultiOp, CopyRowsOp, SoftmaxOp } from "../../../ops/op.js";
 import type { View } from "../../../ops/view.js";
 import type { CommandWriter } from "../commands.js";
-import { COLUMN_GROUP, Kernel } from "../protocol.js";
+import { Kernel } from "../protocol.js";
 
 const ADD_ROWS_KERNELS: Record<DType, Kernel> = {
   float32: Kernel.AddRows32,
@@ -18,12 +18,12 @@ export function encodeSoftmax({ out, input, log }: SoftmaxOp, commands: CommandW
   commands.matrix(out).matrix(input).int(cols).int(Number(log));
 }
 
-/** Starts a gather whose items follow the output's order in memory. `cost` is that of one element. */
+/** Starts a gather whose items, rows or fours of columns, follow the output's order. `cost` is for one element. */
 function beginGather(kernel: Kernel, out: View, cost: number, commands: CommandWriter): CommandWriter {
   const [rows, cols] = out.shape;
   const byColumns = rows > 1 && (cols === 1 || Math.abs(out.strides[0]) < Math.abs(out.strides[1]));
   if (sizeOf(out.shape) === 0) commands.begin(kernel, 0, 1);
-  else if (byColumns) commands.begin(kernel, Math.ceil(cols / COLUMN_GROUP), 4 * cost * rows * COLUMN_GROUP);
+  else if (byColumns) commands.begin(kernel, Math.ceil(cols / 4), 16 * cost * rows);
   else commands.begin(kernel, rows, cost * (cols + 16));
   return commands.matrix(out).int(rows).int(cols).int(Number(byColumns));
 }
