@@ -64,12 +64,12 @@ export class FlagSet {
     const fallbacks = [...this.#flags.values()].map(({ key, flag }) => [key, flag.fallback]);
     const configured: [string, unknown][] = [];
     for (const path of this.#configs) {
-      configured.push(...(await parseInput({ kind: "file", path }, {}, (bytes) => this.#readConfig(bytes, path))));
+      configured.push(...(await parseInput({ kind: "file", path }, {}, (bytes) => this.#readConfig(bytes))));
     }
     return Object.fromEntries([...fallbacks, ...configured, ...this.#typed]);
   }
 
-  #readConfig(bytes: Uint8Array, path: string): [string, unknown][] {
+  #readConfig(bytes: Uint8Array): [string, unknown][] {
     return readOptionsFile(bytes).map(({ name, value: text, line }) => {
       const { key, flag } = this.#flags.get(name) ?? {};
       if (key === undefined || flag === undefined) throw new FormatError(`This command has no --${name}`, { line });
@@ -78,7 +78,7 @@ export class FlagSet {
       }
       if (text === undefined && flag.placeholder !== "bool") throw new FormatError(`--${name} needs a value`, { line });
       if (text?.includes("|")) {
-        checkCommandAllowed(text, `${path}, line ${line}`, {
+        checkCommandAllowed(text, `line ${line}`, {
           allowCommands: this.#typed.get("allowCommands") === true,
         });
       }

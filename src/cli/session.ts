@@ -88,6 +88,7 @@ export class Session {
       // Signals are handled only between turns of the event loop.
       await setImmediate();
     }
+    if (done + failed === 0) throw new ArgumentError("The input has no entries, so nothing was written");
     this.#summary = `Done ${done} ${done === 1 ? "utterance" : "utterances"}, failed for ${failed}`;
     if (done === 0) throw new ArgumentError(`${this.#summary}, so nothing was written`);
   }

@@ -144,7 +144,8 @@ function readKey(reader: KaldiReader): string {
   reader.skipSpace();
   const start = reader.position;
   const key = reader.readToken("a key in UTF-8");
-  if (!isToken(key)) throw reader.error(`Expected a key, but found ${quote(key)}`, start);
+  // A bracket is how a text matrix with no key starts.
+  if (!isToken(key) || key === "[") throw reader.error(`Expected a key, but found ${quote(key)}`, start);
   // A line's end belongs to the value, which may be an empty line.
   if (isLineEnd(reader.bytes[reader.position - 1])) reader.position--;
   return key;

@@ -21,18 +21,28 @@ export interface ArrayCodecOptions {
   readonly intVector?: Codec<Int32Array>;
 }
 
+/** For one table only: in text, "[ ]" is taken to be of the same kind as the value before it, or else a matrix. */
 export function arrayCodec({ kind, dtype, intVector = codecs.intVector }: ArrayCodecOptions = {}): Codec<NdArray> {
   const matrix = matrixCodec(dtype);
   const vector = vectorCodec(dtype);
+  let lastWasVector = false;
+
+  function readArray(reader: KaldiReader): NdArray {
+    const found = kind ?? peekKind(reader, intVector === codecs.intVector);
+    if (found === "vector") return fromVector(vector.read(reader));
+    if (found === "int-vector") return fromVector(intVector.read(reader));
+    const value = matrix.read(reader);
+    const isVector = found === "row" && (value.rows === 0 ? lastWasVector : value.rows === 1);
+    return isVector ? fromVector(value.data) : fromMatrix(value);
+  }
+
   return {
     description: "a matrix or vector",
     fileKind: "array",
     read(reader) {
-      const found = kind ?? peekKind(reader, intVector === codecs.intVector);
-      if (found === "vector") return fromVector(vector.read(reader));
-      if (found === "int-vector") return fromVector(intVector.read(reader));
-      const value = matrix.read(reader);
-      return found === "row" && value.rows <= 1 ? fromVector(value.data) : fromMatrix(value);
+      const array = readArray(reader);
+      lastWasVector = array.shape.length === 1;
+      return array;
     },
     write(writer, array, options) {
       if (array.shape.length !== 1) matrix.write(writer, toMatrix(array), options);

@@ -1,3 +1,6 @@
+/** Doubling stops here, so that the longest queue still fits in a typed array. */
+const MAX_SPARE_BYTES = 2 ** 29;
+
 /** Bytes that arrive in pieces and leave from the front, in amortised linear time. Views of it never change. */
 export class ByteQueue {
   #buffer: Uint8Array;
@@ -19,7 +22,7 @@ export class ByteQueue {
   append(piece: Uint8Array): void {
     if (this.#end + piece.length > this.#buffer.length) {
       const kept = this.bytes;
-      this.#buffer = new Uint8Array(2 * kept.length + piece.length);
+      this.#buffer = new Uint8Array(kept.length + piece.length + Math.min(kept.length, MAX_SPARE_BYTES));
       this.#buffer.set(kept);
       this.#start = 0;
       this.#end = kept.length;

@@ -35,7 +35,7 @@ export function toUtf8(bytes: Uint8Array): Uint8Array {
 /** The text of a file, with "\n" for every line ending. Bytes that are not text are refused. */
 export function decodeText(input: Uint8Array | string): string {
   const text = typeof input === "string" ? input : decodeLines(toUtf8(input));
-  const plain = text.replace(/^\uFEFF/gm, "").replace(/\r*\n|\r/g, "\n");
+  const plain = text.replace(/^\uFEFF/gm, "").replace(/\r\n?/g, "\n");
   const zero = plain.indexOf("\0");
   if (zero >= 0) {
     throw new FormatError("Expected text, but found binary data", { line: plain.slice(0, zero).split("\n").length });

@@ -1,7 +1,7 @@
 /** What reading and writing have in common: their options, and how their failures are worded. */
 
 import { getSystemErrorMap } from "node:util";
-import { FormatError, IoError, LimitError, UnsupportedError } from "../base/errors.js";
+import { FormatError, IoError, LimitError, NetworkError, UnsupportedError } from "../base/errors.js";
 import { quote } from "../io/text.js";
 
 /** Somewhere to write. Exactly one of `close` and `abort` takes effect. */
@@ -62,7 +62,10 @@ export function isClosedPipe(error: unknown): boolean {
 /** Adds the file's name to an error about the file's contents. */
 export function inFile(error: unknown, file: string): unknown {
   if (error instanceof FormatError) return error.locate({ file });
-  return error instanceof LimitError ? new LimitError(`${file}: ${error.message}`, { cause: error }) : error;
+  if (error instanceof LimitError || error instanceof UnsupportedError || error instanceof NetworkError) {
+    error.message = `${file}: ${error.message}`;
+  }
+  return error;
 }
 
 /** Whether the "p" option covers an error: it is the data's fault, and not the caller's. */

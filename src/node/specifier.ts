@@ -35,7 +35,7 @@ const WRITE_OPTIONS = ["ark", "scp", "b", "t", "p", "f", "nf"];
 
 /** Whether the text names a table, and not a single file. */
 export function isSpecifier(text: string): boolean {
-  return /^(?:[a-z, ]*[, ])?(?:ark|scp)(?:[, ][a-z, ]*)?:/.test(text);
+  return /^(?:[a-z, ]{0,64}[, ])?(?:ark|scp)(?:[, ][a-z, ]{0,64})?:/.test(text);
 }
 
 export function parseReadSpecifier(text: string): ReadSpecifier {

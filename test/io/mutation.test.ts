@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { expect } from "vitest";
+import { StridewiseError } from "../../src/base/errors.js";
 import {
   codecs,
   readArchive,
@@ -77,33 +78,21 @@ const alignments = inBothModes((options) =>
   ),
 );
 
-for (const [name, codec, samples] of [
-  ["matrices", codecs.matrix, [load("matrices-mixed.ark"), gzipSync(load("matrices-cm.ark"))]],
-  ["integer vectors", codecs.intVector, alignments],
-  ["words", codecs.token, ["utt1 spk1\r\nutt2 spk2\r\n", Buffer.from("\uFEFFutt1 é\nutt2 b\n", "utf16le")]],
-  ["any arrays", arrayCodec(), [...alignments, load("vectors-text.ark"), load("matrices-fm.ark")]],
+for (const [name, makeCodec, samples] of [
+  ["matrices", () => codecs.matrix, [load("matrices-mixed.ark"), gzipSync(load("matrices-cm.ark"))]],
+  ["integer vectors", () => codecs.intVector, alignments],
+  ["words", () => codecs.token, ["utt1 spk1\r\nutt2 spk2\r\n", Buffer.from("\uFEFFutt1 é\nutt2 b\n", "utf16le")]],
+  ["any arrays", arrayCodec, [...alignments, load("vectors-text.ark"), load("matrices-fm.ark")]],
 ]) {
-  testMutations(
-    `an archive of ${name}, which reads the same whole as in chunks,`,
-    samples,
-    async (bytes) => {
-      const streamed = await collect(streamArchive(inChunks(bytes, 1 + (bytes.length % 41)), codec)).catch(
-        (error) => error,
-      );
-      if (!(streamed instanceof Error))
-        return expect({ whole: attempt(() => readArchive(bytes, codec)) }).toEqual({ whole: streamed });
-      expect(() => readArchive(bytes, codec)).toThrow();
-      throw streamed;
-    },
-    { rounds: 150 },
-  );
-}
-
-/** Gives the error in place of throwing it, where a typed error would be a fault. */
-function attempt(read) {
-  try {
-    return read();
-  } catch (error) {
-    return error;
+  async function readBothWays(bytes) {
+    const [whole, streamed] = await Promise.allSettled([
+      (async () => readArchive(bytes, makeCodec()))(),
+      collect(streamArchive(inChunks(bytes, 1 + (bytes.length % 41)), makeCodec())),
+    ]);
+    expect(streamed.value).toEqual(whole.value);
+    if (whole.status === "fulfilled") return;
+    expect(streamed.reason).toBeInstanceOf(StridewiseError);
+    throw whole.reason;
   }
+  testMutations(`an archive of ${name}, whole or in chunks,`, samples, readBothWays, { rounds: 150 });
 }

@@ -100,7 +100,9 @@ test.each([true, false])("archives written with binary %s read back", (binary) =
 test.each([true, false])("the kind of each array is told from the data with binary %s", async (binary) => {
   const entries = [
     ["row", { shape: [1, 2], data: Float32Array.of(1, 2) }],
+    ["no-rows", { shape: [0, 0], data: Float32Array.of() }],
     ["vector", { shape: [2], data: Float32Array.of(1, 2) }],
+    ["no-elements", { shape: [0], data: Float32Array.of() }],
     ["none", { shape: [0], data: Int32Array.of() }],
     ["integers", { shape: [2], data: Int32Array.of(1, 2) }],
   ];
@@ -223,6 +225,7 @@ describe("the wrong file", () => {
 
   test.each([true, false])("is named when a matrix and an archive are mixed up with binary %s", (binary) => {
     expect(() => readArchive(writeMatrix(SQUARE, { binary }), codecs.matrix)).toThrow("with no key");
+    expect(() => readArchive(writeMatrix(SQUARE, { binary }), arrayCodec())).toThrow("with no key");
     expect(() => readMatrix(writeArchive([["a", SQUARE]], codecs.matrix, { binary }))).toThrow("a Kaldi archive");
     expect(() => readScript(writeArchive([["a", SQUARE]], codecs.matrix, { binary }))).toThrow("a Kaldi archive");
     expect(() => readArchive("a feats.ark:12\n", codecs.matrix)).toThrow("a Kaldi script");

@@ -14,6 +14,7 @@ import {
 } from "../../src/entries/node.js";
 import { parseReadSpecifier, parseWriteSpecifier } from "../../src/node/specifier.js";
 import { collect, scratchFolder } from "../support/files.js";
+import { testMutations } from "../support/mutate.js";
 
 const LONG = Float32Array.from({ length: 6000 }, (_, i) => i / 7);
 const VECTORS = [
@@ -31,6 +32,13 @@ const echoShell = {
 };
 
 describe("specifiers", () => {
+  testMutations("a specifier to read", ["ark,s,cs:gunzip -c a.gz |", "scp,p:a.scp:12"], (bytes) =>
+    parseReadSpecifier(`${Buffer.from(bytes)}`),
+  );
+  testMutations("a specifier to write", ["ark,t,scp:a.ark,| cat", "scp,p:a.scp"], (bytes) =>
+    parseWriteSpecifier(`${Buffer.from(bytes)}`),
+  );
+
   test("options come in any order, and the last of a pair wins", () => {
     expect(parseReadSpecifier("s,ark,cs,p,np,bg:gunzip -c a:b.gz | ")).toEqual({
       kind: "ark",

@@ -13,6 +13,9 @@ import { booleanFlag, type FlagValues, integerFlag, numberFlag, stringFlag } fro
 import { evaluate, KALDI_COMPILER_FLAGS, MODEL_ARGUMENT, matrixTensor, OUTPUT_NODE_FLAG, openModel } from "../model.js";
 import { type Session, Skip } from "../session.js";
 
+/** The default of Kaldi's looped decoders. */
+const LOOPED_FRAMES_PER_CHUNK = 24;
+
 const FLAGS = {
   frameSubsamplingFactor: integerFlag("input frames for each output row; 3 for most chain models", 1, { min: 1 }),
   framesPerChunk: integerFlag("input frames in each chunk (default: 50, or 24 with --looped)", undefined, { min: 1 }),
@@ -131,7 +134,11 @@ function compute(
     const context = { extraLeftContext, extraRightContext, extraLeftContextInitial, extraRightContextFinal };
     return model.compute(features, { ...shared, ...context });
   }
-  const stream = model.stream({ ...shared, extraLeftContextInitial: Math.max(0, extraLeftContextInitial) });
+  const stream = model.stream({
+    ...shared,
+    framesPerChunk: framesPerChunk ?? LOOPED_FRAMES_PER_CHUNK,
+    extraLeftContextInitial: Math.max(0, extraLeftContextInitial),
+  });
   try {
     return engine.concat([stream.push(features), stream.end()]);
   } finally {
