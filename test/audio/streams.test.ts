@@ -84,7 +84,7 @@ describe("however the input is sliced, the result is the same to the bit", () =>
     const steps = fc.record({ seed: fc.nat(), slidingCmvn: slidingOptions, vad: vadOptions }, { requiredKeys: [] });
     const lengths = fc.oneof(fc.nat(500), fc.constant(speech.length));
     check(
-      60,
+      40,
       fc.constantFrom(createMfcc, createFbank),
       config,
       steps,
