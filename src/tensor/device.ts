@@ -45,7 +45,7 @@ export class Device {
     const { dtypes, info } = this.backend;
     if (!dtypes.includes(dtype)) {
       throw new UnsupportedError(
-        `The ${info.backend} backend has no ${dtype}. Pass { dtype: "float32" }, or use an engine on the wasm backend`,
+        `The ${info.backend} backend has no ${dtype}. Pass { dtype: "float32" }, cast("float32") first, or use wasm`,
       );
     }
     if (!(sizeOf(shape) <= MAX_ELEMENTS) || shape.some((length) => length > MAX_ELEMENTS)) {

@@ -1,6 +1,5 @@
 /** Symmetric and triangular matrices in Kaldi's packed form: the lower triangle, row after row. */
 
-import type { DType } from "../base/dtype.js";
 import { ShapeError } from "../base/errors.js";
 import { formatShape, narrow, type Shape, select, transpose, unsqueeze } from "../base/layout.js";
 import type { View } from "../ops/view.js";
@@ -11,6 +10,7 @@ import { HANDLE, type Handle } from "./handle.js";
 import type { OutOptions, ScaledOptions } from "./options.js";
 import { finishProduct } from "./product.js";
 import { resultDType } from "./promotion.js";
+import { Resource } from "./resource.js";
 import { resultOf, Tensor } from "./tensor.js";
 import { copyOf } from "./transfer.js";
 
@@ -55,21 +55,15 @@ export function packTriangle(device: Device, name: string, source: View): View {
  * A symmetric or lower triangular matrix that stores only its lower triangle. Made by `engine.symmetric` and
  * `engine.triangular`.
  */
-export class PackedMatrix implements Disposable {
+export class PackedMatrix extends Resource {
   readonly kind: "symmetric" | "triangular";
-  readonly #handle: Handle;
   readonly #order: number;
 
   /** @internal */
   constructor(handle: Handle, kind: PackedMatrix["kind"]) {
+    super(handle);
     this.kind = kind;
-    this.#handle = handle;
     this.#order = orderOf(handle.layout.shape[0]);
-  }
-
-  /** @internal */
-  get [HANDLE](): Handle {
-    return this.#handle;
   }
 
   /** The shape of the whole matrix. */
@@ -77,13 +71,9 @@ export class PackedMatrix implements Disposable {
     return [this.#order, this.#order];
   }
 
-  get dtype(): DType {
-    return this.#handle.layout.dtype;
-  }
-
   /** A view of the stored elements, which may be written to. Element (i, j), with j ≤ i, is at i(i + 1)/2 + j. */
   elements(): Tensor {
-    return new Tensor(this.#handle.derive(this.#handle.view));
+    return new Tensor(this[HANDLE].derive(this[HANDLE].view));
   }
 
   /** A copy of the diagonal. */
@@ -102,28 +92,14 @@ export class PackedMatrix implements Disposable {
   /** alpha·this·other + beta·out, as `Tensor.matmul`. The whole matrix exists for the length of the call. */
   matmul(other: Tensor, options?: PackedProductOptions): Tensor {
     const { transpose: transposed, ...rest } = checkOptions("matmul", options, ["transpose", "alpha", "beta", "out"]);
-    const call = new Call(this.#handle.device, "matmul");
+    const call = new Call(this[HANDLE].device, "matmul");
     const dense = call.scratch(this.shape, this.dtype);
-    this.#unpack(call, checkFlag("matmul: transpose", transposed) ? transpose(dense) : dense, this.#handle.view);
+    this.#unpack(call, checkFlag("matmul: transpose", transposed) ? transpose(dense) : dense, this[HANDLE].view);
     return resultOf(call.device, finishProduct(call, dense, { view: call.viewOf(other) }, rest), options);
   }
 
   toString(): string {
-    return `PackedMatrix ${this.kind} ${this.dtype} ${formatShape(this.shape)}${this.#handle.disposed ? " (disposed)" : ""}`;
-  }
-
-  /** @internal */
-  [Symbol.for("nodejs.util.inspect.custom")](): string {
-    return this.toString();
-  }
-
-  /** Frees the memory. Calling it again does nothing. */
-  dispose(): void {
-    this.#handle.dispose();
-  }
-
-  [Symbol.dispose](): void {
-    this.dispose();
+    return `PackedMatrix ${this.kind} ${this.dtype} ${formatShape(this.shape)}${this.isDisposed ? " (disposed)" : ""}`;
   }
 
   #unpack(call: Call, dense: View, elements: View): void {
@@ -139,7 +115,7 @@ export class PackedMatrix implements Disposable {
     options: OutOptions | undefined,
     emit: (call: Call, out: View, elements: View) => void,
   ): Tensor {
-    const { device, view } = this.#handle;
+    const { device, view } = this[HANDLE];
     const call = new Call(device, name);
     const out = call.optionalTarget(checkOptions(name, options, ["out"]).out);
     const result = call.result(out, shape, resultDType(name, [view], out));

@@ -9,7 +9,7 @@ import type { Device } from "./device.js";
 import * as elementwise from "./elementwise.js";
 import type { Engine } from "./engine.js";
 import { formatTensor } from "./format.js";
-import { HANDLE, type Handle, handleOf } from "./handle.js";
+import { HANDLE, handleOf } from "./handle.js";
 import { type NestedNumbers, nest, type TensorData } from "./host-data.js";
 import type { Indexes, IndexPairs } from "./indexes.js";
 import type {
@@ -27,6 +27,7 @@ import { overlaps } from "./overlap.js";
 import { PackedWeights } from "./packed-weights.js";
 import * as product from "./product.js";
 import * as reduce from "./reduce.js";
+import { Resource } from "./resource.js";
 import { pick, RowCall } from "./rows.js";
 import * as transfer from "./transfer.js";
 import * as views from "./views.js";
@@ -38,55 +39,34 @@ import * as views from "./views.js";
  * copies. A method that computes returns a new tensor, or writes into `{ out }` and returns that; if `out` overlaps
  * an input, the result is as if the inputs had been read first. A call that throws has changed nothing.
  */
-export class Tensor implements Disposable {
-  readonly #handle: Handle;
-
-  /** @internal */
-  constructor(handle: Handle) {
-    this.#handle = handle;
-  }
-
-  /** @internal */
-  get [HANDLE](): Handle {
-    return this.#handle;
-  }
-
+export class Tensor extends Resource {
   get [Symbol.toStringTag](): string {
     return "Tensor";
   }
 
   /** The length of each axis. */
   get shape(): Shape {
-    return this.#handle.layout.shape.slice();
+    return this[HANDLE].layout.shape.slice();
   }
 
   /** The step in storage along each axis, in elements: 0 where the axis repeats, and negative where it runs back. */
   get strides(): readonly number[] {
-    return this.#handle.layout.strides.map((stride) => stride + 0);
-  }
-
-  get dtype(): DType {
-    return this.#handle.layout.dtype;
+    return this[HANDLE].layout.strides.map((stride) => stride + 0);
   }
 
   /** The number of axes. */
   get rank(): number {
-    return this.#handle.layout.shape.length;
+    return this[HANDLE].layout.shape.length;
   }
 
   /** The number of elements. */
   get size(): number {
-    return sizeOf(this.#handle.layout.shape);
+    return sizeOf(this[HANDLE].layout.shape);
   }
 
   /** Whether the elements lie side by side in storage, in logical order. */
   get isContiguous(): boolean {
-    return isContiguous(this.#handle.layout);
-  }
-
-  /** Whether this tensor, the owner of its storage or its engine has been disposed. */
-  get isDisposed(): boolean {
-    return this.#handle.disposed;
+    return isContiguous(this[HANDLE].layout);
   }
 
   // Views
@@ -248,7 +228,7 @@ export class Tensor implements Disposable {
   fill(value: number): this {
     transfer.assign(
       this.#device,
-      this.#handle.writableView("fill"),
+      this[HANDLE].writableView("fill"),
       checkElement("fill: the value", value, this.dtype),
     );
     return this;
@@ -256,7 +236,7 @@ export class Tensor implements Disposable {
 
   /** Sets one element: `matrix.set(row, column, value)`. */
   set(...indexAndValue: [...index: number[], value: number]): this {
-    const element = views.element("set", this.#handle.writableView("set"), indexAndValue.slice(0, -1));
+    const element = views.element("set", this[HANDLE].writableView("set"), indexAndValue.slice(0, -1));
     transfer.assign(this.#device, element, checkElement("set: the value", indexAndValue.at(-1), this.dtype));
     return this;
   }
@@ -272,13 +252,13 @@ export class Tensor implements Disposable {
    * Earlier views keep the old storage, until they or this tensor are disposed.
    */
   resize(shape: Shape, options?: ResizeOptions): this {
-    this.#handle.rebind(resized(this.#device, this.#handle.ownedView("resize"), shape, options));
+    this[HANDLE].rebind(resized(this.#device, this[HANDLE].ownedView("resize"), shape, options));
     return this;
   }
 
   /** Exchanges storage, shape and dtype with another owner, without copying. Earlier views follow the storage. */
   swap(other: Tensor): this {
-    this.#handle.swap(this.#device.handleOf("swap", other));
+    this[HANDLE].swap(this.#device.handleOf("swap", other));
     return this;
   }
 
@@ -574,37 +554,23 @@ export class Tensor implements Disposable {
     return this.#result(product.matmul(device, this.#view, right, options), options);
   }
 
-  // Text and lifetime
+  // Text
 
   /** The dtype, the shape and the elements; only the ends of each long axis if there are many. */
   toString(): string {
-    return formatTensor(this.#handle);
-  }
-
-  /** @internal */
-  [Symbol.for("nodejs.util.inspect.custom")](): string {
-    return this.toString();
-  }
-
-  /** Ends this tensor. If it owns its storage, that is freed, and its views end too. Calling it again does nothing. */
-  dispose(): void {
-    this.#handle.dispose();
-  }
-
-  [Symbol.dispose](): void {
-    this.dispose();
+    return formatTensor(this[HANDLE]);
   }
 
   get #view(): View {
-    return this.#handle.view;
+    return this[HANDLE].view;
   }
 
   get #device(): Device {
-    return this.#handle.device;
+    return this[HANDLE].device;
   }
 
   #derive(view: View): Tensor {
-    return new Tensor(this.#handle.derive(view));
+    return new Tensor(this[HANDLE].derive(view));
   }
 
   #input(call: string, operand: Operand): elementwise.Input {
