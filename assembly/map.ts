@@ -11,10 +11,11 @@ const BUFFER_BYTES = 12 * MAP_TILE_ELEMENTS;
 /** Followed by the inputs, each an address, or 0 and then the 8 bytes of a number. A strided map ends with a nest. */
 @unmanaged
 class MapParameters {
-  code: MapCode;
-  outType: ElementType;
-  inputType: ElementType;
-  arity: i32;
+  /** A `MapCode` and two `ElementType`. */
+  code: u8;
+  outType: u8;
+  inputType: u8;
+  arity: u8;
   out: usize;
 }
 
@@ -96,7 +97,7 @@ function convert(tile: Tile, outType: ElementType, inputType: ElementType): void
 
 /** Computes a tile whose output has dense rows. */
 function compute(p: MapParameters, tile: Tile, buffers: usize): void {
-  for (let i = 1; i <= p.arity; i++) tile.stage(i, sizeOfType(p.inputType), buffers + i * BUFFER_BYTES);
+  for (let i = 1; i <= <i32>p.arity; i++) tile.stage(i, sizeOfType(p.inputType), buffers + i * BUFFER_BYTES);
   if (p.inputType != p.outType) convert(tile, p.outType, p.inputType);
   else if (p.outType == ElementType.float32) apply<f32>(p.code, tile);
   else if (p.outType == ElementType.float64) apply<f64>(p.code, tile);
@@ -108,7 +109,7 @@ function locate(p: MapParameters, tile: Tile, first: i32): usize {
   const outSize = sizeOfType(p.outType), inputSize = sizeOfType(p.inputType);
   tile.operand(0).set(p.out + first * outSize, 0, outSize);
   let next = changetype<usize>(p) + offsetof<MapParameters>();
-  for (let i = 1; i <= p.arity; i++) {
+  for (let i = 1; i <= <i32>p.arity; i++) {
     const address = load<usize>(next);
     next += 4;
     if (address != 0) {

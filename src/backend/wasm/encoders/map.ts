@@ -19,7 +19,10 @@ export function encodeMap(op: MapOp, commands: CommandWriter): void {
   const size = sizeOf(op.out.shape);
   if (size === 0) return;
   let contiguous = isContiguous(op.out);
-  for (const input of op.inputs) contiguous &&= typeof input === "number" || isContiguous(input);
+  for (let i = 0; contiguous && i < op.inputs.length; i++) {
+    const input = op.inputs[i];
+    contiguous = typeof input === "number" || isContiguous(input);
+  }
   // An op this small is never shared, whatever it costs.
   const cost = size < 512 ? 1 : (COSTS[op.fn] ?? 1);
   if (contiguous) writeOperands(op, commands.begin(Kernel.MapContiguous, size, cost));
@@ -30,8 +33,9 @@ function writeOperands({ fn, out, inputs }: MapOp, commands: CommandWriter): voi
   const type = ElementType[out.dtype];
   const first = inputs[0];
   const inputType = typeof first === "number" || first.dtype === out.dtype ? type : ElementType[first.dtype];
-  commands.int(MapCode[fn]).int(type).int(inputType).int(inputs.length).address(out);
-  for (const input of inputs) {
+  commands.int(MapCode[fn] | (type << 8) | (inputType << 16) | (inputs.length << 24)).address(out);
+  for (let i = 0; i < inputs.length; i++) {
+    const input = inputs[i];
     if (typeof input === "number") writeNumber(input, out.dtype, commands.int(0));
     else commands.address(input);
   }
