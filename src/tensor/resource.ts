@@ -1,3 +1,5 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+
 import type { DType } from "../base/dtype.js";
 import { HANDLE, type Handle } from "./handle.js";
 
