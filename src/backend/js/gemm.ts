@@ -5,6 +5,14 @@ import { elementsOf, vectorOf } from "./block.js";
 /** Columns are taken four at a time, so that each element of `a` is loaded once for four independent sums. */
 const COLUMNS = 4;
 
+/**
+ * Float32 is rounded after every operation, in the order that the kernels use. That is what BLAS does too, and
+ * it shows where a result is mostly rounding error, as the deviation of nearly constant frames is.
+ */
+function mulAdd(a: number, b: number, c: number, single: boolean): number {
+  return single ? Math.fround(Math.fround(a * b) + c) : a * b + c;
+}
+
 export function gemm(op: GemmOp): void {
   const [m, n] = op.out.shape;
   const sums = new Float64Array(m * COLUMNS);
@@ -25,41 +33,44 @@ function addProduct(sums: Float64Array, a: View, b: View, column: number, n: num
   const [m, k] = a.shape;
   const left = elementsOf(a);
   const right = elementsOf(b);
+  const single = a.dtype === "float32";
   const leftStep = a.strides[1];
   const rightStep = b.strides[b.shape.length - 2];
   // Past the edge, the last column is computed again and not stored.
   const [b0, b1, b2, b3] = [0, 1, 2, 3].map((j) => columnOffset(b, Math.min(column + j, n - 1)));
   for (let i = 0; i < m; i++) {
-    let s0 = 0;
-    let s1 = 0;
-    let s2 = 0;
-    let s3 = 0;
+    let s0 = sums[i * COLUMNS];
+    let s1 = sums[i * COLUMNS + 1];
+    let s2 = sums[i * COLUMNS + 2];
+    let s3 = sums[i * COLUMNS + 3];
     for (let p = 0, from = a.offset + i * a.strides[0], down = 0; p < k; p++, from += leftStep, down += rightStep) {
       const x = left[from];
-      s0 += x * right[b0 + down];
-      s1 += x * right[b1 + down];
-      s2 += x * right[b2 + down];
-      s3 += x * right[b3 + down];
+      s0 = mulAdd(x, right[b0 + down], s0, single);
+      s1 = mulAdd(x, right[b1 + down], s1, single);
+      s2 = mulAdd(x, right[b2 + down], s2, single);
+      s3 = mulAdd(x, right[b3 + down], s3, single);
     }
-    sums[i * COLUMNS] += s0;
-    sums[i * COLUMNS + 1] += s1;
-    sums[i * COLUMNS + 2] += s2;
-    sums[i * COLUMNS + 3] += s3;
+    sums[i * COLUMNS] = s0;
+    sums[i * COLUMNS + 1] = s1;
+    sums[i * COLUMNS + 2] = s2;
+    sums[i * COLUMNS + 3] = s3;
   }
 }
 
 function storeColumn(op: GemmOp, j: number, sums: Float64Array): void {
   const { out, alpha, beta, relu, residual, residualScale = 1 } = op;
   const data = elementsOf(out);
+  const single = out.dtype === "float32";
   const bias = op.bias ? vectorOf(op.bias)[j] : 0;
   const scale = op.scale ? vectorOf(op.scale)[j] : 1;
   const offset = op.offset ? vectorOf(op.offset)[j] : 0;
   const residuals = elementsOf(residual ?? out);
   for (let i = 0; i < out.shape[0]; i++) {
     const at = columnOffset(out, j) + i * out.strides[0];
-    let value = alpha * sums[i * COLUMNS + (j % COLUMNS)] + (beta === 0 ? 0 : beta * data[at]) + bias;
+    let value = mulAdd(alpha, sums[i * COLUMNS + (j % COLUMNS)], beta === 0 ? 0 : beta * data[at], single);
+    value = mulAdd(value, 1, bias, single);
     if (relu) value = Math.max(value, 0);
-    value = value * scale + offset;
+    value = mulAdd(value, scale, offset, single);
     if (residual) value += residualScale * residuals[columnOffset(residual, j) + i * residual.strides[0]];
     data[at] = value;
   }
