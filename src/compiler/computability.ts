@@ -27,9 +27,11 @@ export class Computability {
   readonly #status: number[] = [];
   readonly #failures: number[] = [];
   /** The rows that the evaluation in progress lacked an answer for. */
-  readonly #undecided: number[] = [];
+  #undecided: number[] = [];
   /** The last row that it found could not be computed. */
   #missing = -1;
+  /** The vertices of which some rows are supplied. */
+  readonly #supplied = new Set<Vertex>();
   #firstTime = 0;
   #lastTime = 0;
 
@@ -59,7 +61,8 @@ export class Computability {
   }
 
   /** May be called after questions have been answered: what failed before is then asked again. */
-  supply(rows: readonly number[]): void {
+  supply(vertex: Vertex, rows: readonly number[]): void {
+    this.#supplied.add(vertex);
     for (const row of this.#failures.splice(0)) this.#status[row] = UNKNOWN;
     for (const row of rows) this.#status[row] = YES;
   }
@@ -110,7 +113,7 @@ export class Computability {
   #evaluateRow(row: number): number {
     const { splice, feed, component } = this.#rows.vertexOf(row);
     const n = this.#rows.n[row];
-    this.#undecided.length = 0;
+    if (this.#undecided.length > 0) this.#undecided = [];
     if (splice) return this.#evaluate(splice.term, n, this.#rows.t[row], this.#rows.x[row]);
     if (!feed) return NO;
 
@@ -159,7 +162,13 @@ export class Computability {
     }
   }
 
-  #lookUp(vertex: Vertex, n: number, t: number, x: number): number {
+  #lookUp(start: Vertex, n: number, t: number, x: number): number {
+    // Most nodes just take the same row of another, and asking that one spares a row for each of them.
+    let vertex = start;
+    for (let term = vertex.splice?.term; term?.kind === "row"; term = vertex.splice?.term) {
+      if (term.source.epoch === vertex.epoch || this.#supplied.has(vertex)) break;
+      vertex = term.source;
+    }
     const row = this.row(vertex, n, t, x);
     const status = this.#status[row];
     if (status === YES) return YES;

@@ -41,8 +41,9 @@ export class RowGraph {
 
   /** Declares rows as given, and returns their numbers. Rows that were already required keep their edges. */
   supply({ node, indexes }: NodeRows): number[] {
-    const rows = this.#mention(this.graph.holder(node), indexes);
-    this.#computability.supply(rows);
+    const vertex = this.graph.holder(node);
+    const rows = this.#mention(vertex, indexes);
+    this.#computability.supply(vertex, rows);
     for (const row of rows) {
       if (this.depth[row] !== UNVISITED) throw new NetworkError(`${this.rows.describe(row)} is supplied twice`);
       this.depth[row] = SUPPLIED;
@@ -115,35 +116,40 @@ export class RowGraph {
     const { splice, feed, component } = this.rows.vertexOf(row);
     const n = this.rows.n[row];
     const first = this.edgeSource.length;
-    if (splice) this.#follow(splice.term, n, this.rows.t[row], this.rows.x[row]);
+    if (splice) this.#follow(splice.term, n, this.rows.t[row], this.rows.x[row], true);
     else if (feed) {
       let slot = 0;
-      component?.visitInputs?.(this.rows.t[row], this.rows.x[row], (t, x) => this.#addEdge(feed, n, t, x, slot++));
+      component?.visitInputs?.(this.rows.t[row], this.rows.x[row], (t, x, required) =>
+        this.#addEdge(feed, n, t, x, slot++, required),
+      );
     }
     this.#coverNewRows();
     this.firstEdge[row] = first;
     this.endEdge[row] = this.edgeSource.length;
   }
 
-  #addEdge(source: Vertex, n: number, t: number, x: number, label: number): boolean {
+  #addEdge(source: Vertex, n: number, t: number, x: number, label: number, certain: boolean): boolean {
     const row = this.#computability.row(source, n, t, x);
-    if (!this.#computability.canCompute(row)) return false;
+    if (!certain && !this.#computability.canCompute(row)) return false;
     this.edgeSource.push(row);
     this.edgeLabel.push(label);
     return true;
   }
 
-  /** Adds the edges of a term and returns true, or adds none if it cannot be computed. */
-  #follow(term: Term, n: number, t: number, x: number): boolean {
+  /**
+   * Adds the edges of a term and returns true, or adds none if it cannot be computed.
+   * It is `certain` that it can if a row that is known to be computable could not do without it.
+   */
+  #follow(term: Term, n: number, t: number, x: number, certain: boolean): boolean {
     switch (term.kind) {
       case "row":
-        return this.#addEdge(term.source, n, t, x, term.leaf);
+        return this.#addEdge(term.source, n, t, x, term.leaf, certain);
       case "offset":
-        return this.#follow(term.term, n, t + term.t, x + term.x);
+        return this.#follow(term.term, n, t + term.t, x + term.x, certain);
       case "sum": {
         const before = this.edgeSource.length;
         for (const summand of term.terms) {
-          if (this.#follow(summand, n, t, x)) continue;
+          if (this.#follow(summand, n, t, x, certain)) continue;
           this.edgeSource.length = this.edgeLabel.length = before;
           return false;
         }
@@ -154,18 +160,18 @@ export class RowGraph {
         this.edgeLabel.push(term.leaf);
         return true;
       case "ifDefined":
-        this.#follow(term.term, n, t, x);
+        this.#follow(term.term, n, t, x, false);
         return true;
       case "failover":
-        return this.#follow(term.terms[0], n, t, x) || this.#follow(term.terms[1], n, t, x);
+        return this.#follow(term.terms[0], n, t, x, false) || this.#follow(term.terms[1], n, t, x, certain);
       case "switch":
-        return this.#follow(term.terms[floorModulo(t, term.terms.length)], n, t, x);
+        return this.#follow(term.terms[floorModulo(t, term.terms.length)], n, t, x, certain);
       case "round":
-        return this.#follow(term.term, n, t - floorModulo(t, term.value), x);
+        return this.#follow(term.term, n, t - floorModulo(t, term.value), x, certain);
       case "replaceT":
-        return this.#follow(term.term, n, term.value, x);
+        return this.#follow(term.term, n, term.value, x, certain);
       case "replaceX":
-        return this.#follow(term.term, n, t, term.value);
+        return this.#follow(term.term, n, t, term.value, certain);
     }
   }
 }

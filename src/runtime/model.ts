@@ -31,7 +31,7 @@ import { Stream } from "./stream.js";
 import { computeXvector } from "./xvector.js";
 
 /** The step of the loop that computes whole utterances. Less than one step is wasted at the end of each. */
-const UTTERANCE_STEP = 48;
+const UTTERANCE_STEP = 24;
 
 const MAX_STREAM_STEP = 10_000;
 const MAX_SUBSAMPLING = 1000;
@@ -149,7 +149,7 @@ export class Model {
   stream(options?: StreamOptions): Stream {
     const given = checkOptions("stream", options, STREAM_OPTIONS);
     const { output, subsampling, context, reach, roundUp, ivectors, score } = this.#resolve(given);
-    const step = roundUp(checkInteger("framesPerChunk", given.framesPerChunk ?? 20, 1, MAX_STREAM_STEP));
+    const step = roundUp(checkInteger("framesPerChunk", given.framesPerChunk ?? 24, 1, MAX_STREAM_STEP));
     const extraLeft = checkInteger("extraLeftContextInitial", given.extraLeftContextInitial ?? 0, 0, MAX_STREAM_REACH);
     const loop = this.#loop({ output, step, subsampling, context, reach, extraLeft });
     return new Stream({ model: this, runner: this.#runner, loop, score }, ivectors);

@@ -46,7 +46,7 @@ export interface ComputeOptions extends FrameOptions {
 }
 
 export interface StreamOptions extends FrameOptions {
-  /** The stream advances, and takes an i-vector, every so many frames: 20 by default, rounded up to suit the network. */
+  /** The stream advances, and takes an i-vector, every so many frames: 24 by default, rounded up to suit the network. */
   readonly framesPerChunk?: number;
   /** How often the first frame is repeated beyond the network's left context. 0 by default. */
   readonly extraLeftContextInitial?: number;

@@ -9,7 +9,7 @@ import type { Ivectors } from "./inputs.js";
 import type { Runner } from "./runner.js";
 
 /** A run covers up to this many frames, when that many are waiting: the products are then large enough to be fast. */
-const MAX_RUN_FRAMES = 512;
+const MAX_RUN_FRAMES = 256;
 
 /** Runs are 1, 3, 9 … steps long, so that few lengths need a plan. */
 const RUN_GROWTH = 3;
@@ -76,6 +76,8 @@ function runLength({ loop, next, end }: Journey): number {
   const { step, reach, context } = loop.shape;
   // A network that uses later frames when it can get them must see exactly one step at a time.
   if (reach.possible.future > context.right) return 1;
+  // Each step of the prologue is different, and would multiply the plans.
+  if (loop.representative(next + 1) > next) return 1;
   let count = 1;
   while (count * RUN_GROWTH <= Math.min(end - next, MAX_RUN_FRAMES / step)) count *= RUN_GROWTH;
   return count;

@@ -13,9 +13,6 @@ import { booleanFlag, type FlagValues, integerFlag, numberFlag, stringFlag } fro
 import { evaluate, KALDI_COMPILER_FLAGS, MODEL_ARGUMENT, matrixTensor, OUTPUT_NODE_FLAG, openModel } from "../model.js";
 import { type Session, Skip } from "../session.js";
 
-/** The default of Kaldi's looped decoders. */
-const LOOPED_FRAMES_PER_CHUNK = 24;
-
 const FLAGS = {
   frameSubsamplingFactor: integerFlag("input frames for each output row; 3 for most chain models", 1, { min: 1 }),
   framesPerChunk: integerFlag("input frames in each chunk (default: 50, or 24 with --looped)", undefined, { min: 1 }),
@@ -136,7 +133,6 @@ function compute(
   }
   const stream = model.stream({
     ...shared,
-    framesPerChunk: framesPerChunk ?? LOOPED_FRAMES_PER_CHUNK,
     extraLeftContextInitial: Math.max(0, extraLeftContextInitial),
   });
   try {
