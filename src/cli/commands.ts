@@ -10,4 +10,10 @@ export const COMMANDS: readonly (readonly [string, string, () => Promise<{ comma
   ["info", "describe a model, as nnet3-info and nnet3-am-info", () => import("./commands/info.js")],
   ["init", "make a model from a config, as nnet3-init", () => import("./commands/init.js")],
   ["plan", "show the computation that a model compiles to", () => import("./commands/plan.js")],
+  ["lm train", "train an LSTM language model on a text", () => import("./commands/lm-train.js")],
+  ["lm eval", "measure a language model's perplexity on a text", () => import("./commands/lm-eval.js")],
+  ["lm sample", "write text with a language model", () => import("./commands/lm-sample.js")],
 ];
+
+/** The summary of each word that starts commands of two words. */
+export const GROUPS: ReadonlyMap<string, string> = new Map([["lm", "train, evaluate and sample language models"]]);

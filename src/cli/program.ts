@@ -1,7 +1,7 @@
 import { Command as Commander } from "commander";
 import packageJson from "../../package.json" with { type: "json" };
 import { FlagSet } from "./arguments.js";
-import { COMMANDS } from "./commands.js";
+import { COMMANDS, GROUPS } from "./commands.js";
 import { flagName } from "./flags.js";
 import { Session } from "./session.js";
 import type { Terminal } from "./terminal.js";
@@ -14,16 +14,18 @@ export async function runProgram(words: readonly string[], terminal: Terminal, s
     .enablePositionalOptions()
     .configureOutput({ outputError() {} })
     .exitOverride();
+  const named = words.filter((word) => word !== "help");
   let respelled = words;
 
   for (const [name, summary, load] of COMMANDS) {
-    const commander = program.command(name).description(summary);
-    if (name !== words[words[0] === "help" ? 1 : 0]) continue;
+    const path = name.split(" ");
+    const commander = path.reduce(subcommand, program).description(summary);
+    if (!path.every((word, index) => word === named[index])) continue;
     terminal.name = `stridewise ${name}`;
     const { command } = await load();
     const flagSet = new FlagSet(command);
     flagSet.declareIn(commander);
-    respelled = [words[0], ...flagSet.respell(words.slice(1))];
+    respelled = [...words.slice(0, path.length), ...flagSet.respell(words.slice(path.length))];
 
     const argumentKeys = Object.keys(command.arguments);
     for (const key of argumentKeys) commander.argument(`<${flagName(key)}>`, command.arguments[key]);
@@ -31,7 +33,7 @@ export async function runProgram(words: readonly string[], terminal: Terminal, s
     commander.addHelpText("after", `\nExamples:\n${examples.join("\n")}`);
     commander.action(async () => {
       const flags = await flagSet.values();
-      if (flags.printArgs) terminal.say(words.slice(1).map(shellQuote).join(" "));
+      if (flags.printArgs) terminal.say(words.slice(path.length).map(shellQuote).join(" "));
       terminal.showsStacks ||= flags.stackTrace;
       const args = Object.fromEntries(argumentKeys.map((key, index) => [key, commander.args[index]]));
       const session = new Session(terminal, flags, signal);
@@ -39,6 +41,10 @@ export async function runProgram(words: readonly string[], terminal: Terminal, s
     });
   }
   await program.parseAsync(respelled, { from: "user" });
+}
+
+function subcommand(parent: Commander, word: string): Commander {
+  return parent.commands.find((it) => it.name() === word) ?? parent.command(word).description(GROUPS.get(word) ?? "");
 }
 
 function shellQuote(word: string): string {

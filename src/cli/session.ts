@@ -44,6 +44,15 @@ export class Session {
     this.#terminal.say(`warning: ${message}`);
   }
 
+  say(message: string): void {
+    this.#terminal.say(message);
+  }
+
+  /** Replaces the last such line, and only on a terminal. */
+  progress(message: string): void {
+    this.#terminal.progress(message);
+  }
+
   /** Shown only with --verbose. */
   note(message: string): void {
     if (this.#verbose > 0) this.#terminal.say(message);

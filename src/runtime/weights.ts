@@ -89,7 +89,7 @@ export class Weights {
 }
 
 /** Packing is one more value derived from a parameter. */
-function withPackedWeights(op: GemmOp): Op {
+export function withPackedWeights(op: GemmOp): Op {
   const ops = new ComponentEmitter();
   const packed = op.b.flatMap((source) => {
     const value = source.block instanceof ModelBlock ? source.block.value : undefined;
@@ -101,7 +101,7 @@ function withPackedWeights(op: GemmOp): Op {
   return !op.packed && packed.length === op.b.length ? { ...op, b: packed, packed: true } : op;
 }
 
-function getOrMake<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
+export function getOrMake<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
   const value = map.get(key) ?? make();
   map.set(key, value);
   return value;

@@ -1,0 +1,34 @@
+/** Training: a builder for networks, a trainer, checkpoints, and LSTM language models. */
+
+export type { Batch } from "../train/batch.js";
+export {
+  type AffineOptions,
+  type DropoutOptions,
+  type Layer,
+  type LayerOptions,
+  NetworkBuilder,
+  type TdnnfOptions,
+  type TdnnOptions,
+} from "../train/builder.js";
+export { type Checkpoint, readCheckpoint, writeCheckpoint } from "../train/checkpoint.js";
+export { Evaluator } from "../train/evaluator.js";
+export { type EvaluateOptions, type Evaluation, LanguageModel, type SampleOptions } from "../train/lm/model.js";
+export { type LanguageModelNetworkOptions, languageModelNetwork } from "../train/lm/network.js";
+export {
+  type LanguageModelProgress,
+  type LanguageModelSettings,
+  type LanguageModelTrainingOptions,
+  trainLanguageModel,
+} from "../train/lm/train.js";
+export type { TextUnit } from "../train/lm/vocabulary.js";
+export type { LossName } from "../train/loss.js";
+export type { AdamOptions, OptimizerOptions, SgdOptions } from "../train/optimizer.js";
+export {
+  type CosineDecayOptions,
+  cosineDecay,
+  type Schedule,
+  type StepDecayOptions,
+  stepDecay,
+} from "../train/schedule.js";
+export type { TaskOptions } from "../train/task.js";
+export { DivergenceError, type RunOptions, type StepResult, Trainer, type TrainerOptions } from "../train/trainer.js";

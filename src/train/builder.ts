@@ -1,0 +1,214 @@
+import { ArgumentError } from "../base/errors.js";
+import { parseConfig } from "../nnet/config.js";
+import { isName } from "../nnet/config-line.js";
+import { FEATURES, type Network, OUTPUT } from "../nnet/network.js";
+import { checkArray, checkFinite, checkInteger, checkOptions, describe } from "../tensor/checks.js";
+import { checkLoss, type LossName } from "./loss.js";
+import { checkFraction } from "./optimizer.js";
+
+/** Rows that a further layer can take. */
+export interface Layer {
+  /** In the syntax of a config, such as a node's name or `Append(a, Offset(b, -1))`. */
+  readonly descriptor: string;
+  readonly dim: number;
+}
+
+export interface LayerOptions {
+  /** Names the component and its node, or starts the names of several. By default, the kind and a number. */
+  readonly name?: string;
+}
+
+export interface AffineOptions extends LayerOptions {
+  readonly dim: number;
+}
+
+export interface TdnnOptions extends AffineOptions {
+  /** The frames that it reads, such as [-1, 0, 1]. */
+  readonly offsets: readonly number[];
+}
+
+export interface TdnnfOptions extends LayerOptions {
+  readonly bottleneckDim: number;
+  /** It reads this many frames back and ahead; 1 by default. */
+  readonly timeStride?: number;
+  /** How much of the input is added to the output; 0.66 by default. */
+  readonly bypassScale?: number;
+}
+
+export interface DropoutOptions extends LayerOptions {
+  readonly proportion: number;
+}
+
+/** As in Kaldi's x-vector recipes, pooling reaches this far. */
+const POOLED_FRAMES = 10_000;
+
+/**
+ * Writes a network's config, layer by layer, and keeps track of the dimensions.
+ *
+ * ```ts
+ * const net = new NetworkBuilder();
+ * const hidden = net.relu(net.affine(net.input(2), { dim: 16 }));
+ * net.output(net.logSoftmax(net.affine(hidden, { dim: 2 })));
+ * const network = net.build({ seed: 1 });
+ * ```
+ */
+export class NetworkBuilder {
+  readonly #lines: string[] = [];
+  readonly #counts = new Map<string, number>();
+
+  /** For an embedding, `dim` is the size of the vocabulary. */
+  input(dim: number, options?: LayerOptions): Layer {
+    const name = this.#name("input", { name: FEATURES, ...options });
+    this.#lines.push(`input-node name=${name} dim=${checkInteger("input: dim", dim, 1)}`);
+    return { descriptor: name, dim };
+  }
+
+  /** The first layer of a network that is trained with the `tokens` option. */
+  embedding(input: Layer, options: AffineOptions): Layer {
+    const name = this.#name("embedding", options, "dim");
+    return this.#project(name, "LinearComponent", input, options?.dim, "param-stddev=1");
+  }
+
+  affine(input: Layer, options: AffineOptions): Layer {
+    return this.#affine(this.#name("affine", options, "dim"), input, options?.dim);
+  }
+
+  /** An affine map of several frames. */
+  tdnn(input: Layer, options: TdnnOptions): Layer {
+    const name = this.#name("tdnn", options, "dim", "offsets");
+    return this.#tdnn(name, input, options?.dim, checkArray("tdnn: offsets", options?.offsets), "bias-stddev=0");
+  }
+
+  /** Kaldi's factorised layer: down to a bottleneck and up again, ReLU, batch-norm, and a bypass. */
+  tdnnf(input: Layer, options: TdnnfOptions): Layer {
+    const name = this.#name("tdnnf", options, "bottleneckDim", "timeStride", "bypassScale");
+    const stride = checkInteger("tdnnf: timeStride", options?.timeStride ?? 1, 0);
+    const bypass = checkFinite("tdnnf: bypassScale", options?.bypassScale ?? 0.66);
+    const [past, future] = stride === 0 ? [[], []] : [[-stride], [stride]];
+    const narrow = this.#tdnn(`${name}.linear`, input, options?.bottleneckDim, [...past, 0], "use-bias=false");
+    const wide = this.#tdnn(`${name}.affine`, narrow, input.dim, [0, ...future], "bias-stddev=0");
+    const { descriptor, dim } = this.batchNorm(this.relu(wide, { name: `${name}.relu` }), {
+      name: `${name}.batchnorm`,
+    });
+    const sum = { descriptor: `Sum(Scale(${bypass}, ${input.descriptor}), ${descriptor})`, dim };
+    return this.#keepDim(`${name}.noop`, "NoOpComponent", sum);
+  }
+
+  /** An LSTM with neither peepholes nor a projection. Its input's half is one product, outside the recurrence. */
+  lstm(input: Layer, options: AffineOptions): Layer {
+    const name = this.#name("lstm", options, "dim");
+    const dim = checkInteger("lstm: dim", options?.dim, 1);
+    const previous = (part: string) => `IfDefined(Offset(${name}.${part}, -1))`;
+    const drive = this.#affine(`${name}.input`, input, 4 * dim);
+    const feedback = this.#affine(`${name}.recurrent`, { descriptor: previous("m"), dim }, 4 * dim);
+    const gates = `Append(Sum(${drive.descriptor}, ${feedback.descriptor}), ${previous("c")})`;
+    // The peepholes are zeros that never learn.
+    const settings = `cell-dim=${dim} param-stddev=0 learning-rate-factor=0`;
+    this.#component(`${name}.cell`, "LstmNonlinearityComponent", gates, settings);
+    this.#lines.push(
+      `dim-range-node name=${name}.c input-node=${name}.cell dim-offset=0 dim=${dim}`,
+      `dim-range-node name=${name}.m input-node=${name}.cell dim-offset=${dim} dim=${dim}`,
+    );
+    return { descriptor: `${name}.m`, dim };
+  }
+
+  /** The mean and standard deviation of each column over the whole input, as one frame. */
+  statisticsPooling(input: Layer, options?: LayerOptions): Layer {
+    const name = this.#name("pooling", options);
+    const { descriptor, dim } = checkLayer(input);
+    this.#component(`${name}.sums`, "StatisticsExtractionComponent", descriptor, `input-dim=${dim}`);
+    const window = `left-context=0 right-context=${POOLED_FRAMES}`;
+    const settings = `input-dim=${1 + 2 * dim} ${window} output-stddevs=true variance-floor=1e-5`;
+    this.#component(name, "StatisticsPoolingComponent", `${name}.sums`, settings);
+    return { descriptor: name, dim: 2 * dim };
+  }
+
+  batchNorm(input: Layer, options?: LayerOptions): Layer {
+    return this.#keepDim(this.#name("batchnorm", options), "BatchNormComponent", input);
+  }
+
+  /** In training, zeros that proportion of the elements and scales the rest up. In test mode it does nothing. */
+  dropout(input: Layer, options: DropoutOptions): Layer {
+    const name = this.#name("dropout", options, "proportion");
+    const proportion = checkFraction("dropout: proportion", options?.proportion);
+    return this.#keepDim(name, "GeneralDropoutComponent", input, `dropout-proportion=${proportion}`, "time-period=1");
+  }
+
+  relu(input: Layer, options?: LayerOptions): Layer {
+    return this.#keepDim(this.#name("relu", options), "RectifiedLinearComponent", input);
+  }
+
+  tanh(input: Layer, options?: LayerOptions): Layer {
+    return this.#keepDim(this.#name("tanh", options), "TanhComponent", input);
+  }
+
+  sigmoid(input: Layer, options?: LayerOptions): Layer {
+    return this.#keepDim(this.#name("sigmoid", options), "SigmoidComponent", input);
+  }
+
+  logSoftmax(input: Layer, options?: LayerOptions): Layer {
+    return this.#keepDim(this.#name("log-softmax", options), "LogSoftmaxComponent", input);
+  }
+
+  /** `loss` is cross-entropy by default. */
+  output(input: Layer, options?: LayerOptions & { readonly loss?: LossName }): void {
+    const name = this.#name("output", { name: OUTPUT, ...options }, "loss");
+    const objective = checkLoss(options?.loss ?? "cross-entropy") === "squared-error" ? "quadratic" : "linear";
+    this.#lines.push(`output-node name=${name} input=${checkLayer(input).descriptor} objective=${objective}`);
+  }
+
+  /** The text for `parseConfig`, `stridewise init` or Kaldi's nnet3-init. */
+  config(): string {
+    return this.#lines.map((line) => `${line}\n`).join("");
+  }
+
+  /** The same seed, 0 by default, gives the same parameters. */
+  build(options?: { readonly seed?: number }): Network {
+    return parseConfig(this.config(), checkOptions("build", options, ["seed"]));
+  }
+
+  #name<Options extends LayerOptions>(
+    kind: string,
+    options: Options | undefined,
+    ...others: (keyof Options & string)[]
+  ) {
+    const count = (this.#counts.get(kind) ?? 0) + 1;
+    const { name = kind + count } = checkOptions(kind, options, ["name", ...others]);
+    if (typeof name !== "string" || !isName(name)) throw new ArgumentError(`${describe(name)} cannot name a layer`);
+    this.#counts.set(kind, count);
+    return name;
+  }
+
+  #component(name: string, type: string, descriptor: string, ...settings: string[]): void {
+    this.#lines.push(
+      `component name=${name} type=${type} ${settings.join(" ")}`,
+      `component-node name=${name} component=${name} input=${descriptor}`,
+    );
+  }
+
+  #keepDim(name: string, type: string, input: Layer, ...settings: string[]): Layer {
+    const { descriptor, dim } = checkLayer(input);
+    this.#component(name, type, descriptor, `dim=${dim}`, ...settings);
+    return { descriptor: name, dim };
+  }
+
+  #project(name: string, type: string, input: Layer, dim: number, ...settings: string[]): Layer {
+    const dims = `input-dim=${checkLayer(input).dim} output-dim=${checkInteger(`${name}: the dimension`, dim, 1)}`;
+    this.#component(name, type, input.descriptor, dims, ...settings);
+    return { descriptor: name, dim };
+  }
+
+  #affine(name: string, input: Layer, dim: number): Layer {
+    return this.#project(name, "AffineComponent", input, dim, "bias-stddev=0");
+  }
+
+  #tdnn(name: string, input: Layer, dim: number, offsets: readonly number[], bias: string): Layer {
+    for (const offset of offsets) checkInteger(`${name}: an offset`, offset);
+    return this.#project(name, "TdnnComponent", input, dim, `time-offsets=${offsets}`, bias);
+  }
+}
+
+function checkLayer(layer: Layer): Layer {
+  if (typeof layer?.descriptor === "string" && Number.isInteger(layer.dim)) return layer;
+  throw new ArgumentError(`Expected a layer, with a descriptor and a dim, not ${describe(layer)}`);
+}

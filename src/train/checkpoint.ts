@@ -1,0 +1,111 @@
+/**
+ * The checkpoint file. Its integers have 32 bits and are little-endian:
+ *
+ *     "STRIDEWISECKPT\r\n"   version   length of header   header (JSON)   network (a raw Kaldi model)   slots   CRC-32
+ */
+
+import { ArgumentError, FormatError, UnsupportedError, WrongFormatError } from "../base/errors.js";
+import { sameNumbers } from "../base/layout.js";
+import { crc32 } from "../io/crc32.js";
+import { rejectOtherKinds } from "../io/identify.js";
+import { uint32At } from "../io/little-endian.js";
+import { type FileContents, unwrap } from "../io/source.js";
+import { decodeUtf8, encodeText } from "../io/text.js";
+import { readModelFile, writeModelFile } from "../nnet/model-file.js";
+import type { Network } from "../nnet/network.js";
+import { describe } from "../tensor/checks.js";
+
+const MAGIC = "STRIDEWISECKPT\r\n";
+const VERSION = 1;
+const WORD = 4;
+const HEADER_START = MAGIC.length + 2 * WORD;
+
+/** All that a run needs in order to go on as if it had never stopped. */
+export interface Checkpoint {
+  readonly network: Network;
+  /** How many steps have been taken. */
+  readonly steps: number;
+  /** The optimiser's averages, the state carried between batches, and that of dropout's generator. */
+  readonly slots: ReadonlyMap<string, Float32Array | Int32Array>;
+  /** The caller's own: anything that JSON can hold. */
+  readonly metadata?: unknown;
+}
+
+interface Header {
+  readonly steps: number;
+  readonly networkBytes: number;
+  readonly slots: readonly { readonly name: string; readonly integer: boolean; readonly length: number }[];
+  readonly metadata?: unknown;
+}
+
+/** In Node, `writeOutput` from `stridewise/node` puts these bytes in a file whole or not at all. */
+export function writeCheckpoint(checkpoint: Checkpoint): Uint8Array {
+  if (!(checkpoint?.slots instanceof Map))
+    throw new ArgumentError(`Expected a checkpoint, not ${describe(checkpoint)}`);
+  const { network, steps, slots, metadata }: Checkpoint = checkpoint;
+  const model = writeModelFile({ network });
+  const listed = [...slots].map(([name, it]) => ({ name, integer: it instanceof Int32Array, length: it.length }));
+  const header = encodeText(
+    JSON.stringify({ steps, networkBytes: model.length, slots: listed, metadata } satisfies Header),
+  );
+  const parts = [encodeText(MAGIC), Uint32Array.of(VERSION, header.length), header, model, ...slots.values()];
+  const bytes = new Uint8Array(parts.reduce((length, part) => length + part.byteLength, WORD));
+  let at = 0;
+  for (const { buffer, byteOffset, byteLength } of parts) {
+    bytes.set(new Uint8Array(buffer, byteOffset, byteLength), at);
+    at += byteLength;
+  }
+  new DataView(bytes.buffer).setUint32(at, crc32(bytes.subarray(0, at)), true);
+  return bytes;
+}
+
+/** Throws `FormatError` if the file is damaged, and `UnsupportedError` if it is of a later version. */
+export function readCheckpoint(contents: FileContents): Checkpoint {
+  const bytes = unwrap(contents);
+  if (!sameNumbers(bytes.subarray(0, MAGIC.length), encodeText(MAGIC))) {
+    rejectOtherKinds(bytes, "a checkpoint", []);
+    throw new WrongFormatError("Expected a checkpoint, but the file does not start as one");
+  }
+  const end = bytes.length - WORD;
+  if (end < HEADER_START) throw new FormatError("The checkpoint is cut short", { byte: bytes.length });
+  const version = uint32At(bytes, MAGIC.length);
+  if (version !== VERSION) {
+    throw new UnsupportedError(`The checkpoint has format version ${version}, and this release reads only ${VERSION}`);
+  }
+  if (crc32(bytes.subarray(0, end)) !== uint32At(bytes, end)) {
+    throw new FormatError("The checkpoint fails its checksum: it is damaged or cut short");
+  }
+
+  let at = HEADER_START;
+  const take = (length: number) => {
+    if (length > end - at) throw new FormatError(`A part of ${length} bytes runs past the end`, { byte: at });
+    at += length;
+    return bytes.subarray(at - length, at);
+  };
+  const { steps, networkBytes, slots, metadata } = parseHeader(take(uint32At(bytes, MAGIC.length + WORD)));
+  const { network } = readModelFile(take(networkBytes));
+  const arrays = slots.map(({ name, integer, length }) => {
+    const { buffer } = new Uint8Array(take(length * WORD));
+    return [name, integer ? new Int32Array(buffer) : new Float32Array(buffer)] as const;
+  });
+  if (at < end) throw new FormatError("The checkpoint has bytes that its header does not list", { byte: at });
+  return { network, steps, slots: new Map(arrays), metadata };
+}
+
+function parseHeader(bytes: Uint8Array): Header {
+  const isCount = (value: number) => Number.isSafeInteger(value) && value >= 0;
+  const reason = "The checkpoint's header is malformed";
+  let header: Header;
+  try {
+    header = JSON.parse(decodeUtf8(bytes) ?? "");
+  } catch (cause) {
+    throw new FormatError(reason, { byte: HEADER_START }, { cause });
+  }
+  const valid =
+    isCount(header?.steps) &&
+    isCount(header.networkBytes) &&
+    Array.isArray(header.slots) &&
+    header.slots.every((slot) => typeof slot?.name === "string" && isCount(slot.length));
+  if (!valid) throw new FormatError(reason, { byte: HEADER_START });
+  return header;
+}

@@ -1,0 +1,55 @@
+import type { Network } from "../nnet/network.js";
+import type { View } from "../ops/view.js";
+import { backstop, Memory } from "../runtime/memory.js";
+import { checkOptions } from "../tensor/checks.js";
+import type { Engine } from "../tensor/engine.js";
+import type { Batch } from "./batch.js";
+import { LOSSES } from "./loss.js";
+import { Steps } from "./step.js";
+import { TASK_OPTIONS, Task, type TaskOptions } from "./task.js";
+import { Variables } from "./variables.js";
+
+/** Runs a network on a trainer's batches, in test mode and without changing it. */
+export class Evaluator {
+  readonly #memory: Memory;
+  readonly #loss: View;
+  readonly #programs: Steps;
+
+  constructor(engine: Engine, network: Network, options?: TaskOptions) {
+    const memory = new Memory(engine, "evaluator");
+    this.#memory = memory;
+    try {
+      const task = new Task(memory, network, checkOptions("Evaluator", options, TASK_OPTIONS));
+      const mean = memory.allocate([]);
+      this.#loss = mean;
+      this.#programs = new Steps(memory, task, new Variables(memory), {
+        head: (context) => LOSSES[task.loss]({ ...context, mean }),
+      });
+    } catch (error) {
+      memory.dispose();
+      throw error;
+    }
+    backstop.register(this, memory);
+  }
+
+  /** The mean over the batch's output frames. */
+  async loss(batch: Batch): Promise<number> {
+    this.#programs.run(batch);
+    const result = new Float32Array(1);
+    await this.#memory.backend.read(this.#loss.block, 0, result);
+    return result[0];
+  }
+
+  /** With `carryState`, makes the next batch the start of new sequences. */
+  resetState(): void {
+    this.#programs.resetState();
+  }
+
+  dispose(): void {
+    this.#memory.dispose();
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+}

@@ -1,0 +1,153 @@
+import { ArgumentError, FormatError, WrongFormatError } from "../../base/errors.js";
+import { Random } from "../../base/random.js";
+import type { FileContents } from "../../io/source.js";
+import { nodeDim } from "../../nnet/dimensions.js";
+import { FEATURES, type Network, OUTPUT } from "../../nnet/network.js";
+import { Memory } from "../../runtime/memory.js";
+import { checkInteger, checkOptions, describe } from "../../tensor/checks.js";
+import type { Engine } from "../../tensor/engine.js";
+import type { Checkpoint } from "../checkpoint.js";
+import { Evaluator } from "../evaluator.js";
+import { checkPositive } from "../optimizer.js";
+import { pacer } from "../pace.js";
+import { Steps } from "../step.js";
+import { Task } from "../task.js";
+import { Variables } from "../variables.js";
+import { LANGUAGE_TASK } from "./network.js";
+import { END_OF_LINE, TEXT_UNITS, type TextUnit, UNKNOWN, Vocabulary } from "./vocabulary.js";
+
+/** Tokens scored at once: enough for the output layer to be a large product. */
+const SCORING_FRAMES = 64;
+
+export interface EvaluateOptions {
+  readonly signal?: AbortSignal;
+  /** Called with the part of the text that is done, from 0 to 1. */
+  readonly onProgress?: (fraction: number) => void;
+}
+
+export interface Evaluation {
+  readonly perplexity: number;
+  /** How many tokens were scored, with an `<eos>` for each line. */
+  readonly tokens: number;
+  /** How many of them were `<unk>`. */
+  readonly unknownTokens: number;
+}
+
+export interface SampleOptions {
+  /** How many tokens to draw; 200 by default. */
+  readonly length?: number;
+  /** Below the default of 1, likely tokens become likelier. */
+  readonly temperature?: number;
+  /** Text to go on from, which is not repeated in the result. */
+  readonly prompt?: string;
+  /** 0 by default. */
+  readonly seed?: number;
+  readonly signal?: AbortSignal;
+}
+
+/** What a checkpoint's metadata needs to make it a language model. */
+export interface VocabularyMetadata {
+  readonly unit: TextUnit;
+  readonly tokens: readonly string[];
+}
+
+/** The language model in a checkpoint from `trainLanguageModel`. It holds engine memory only during a call. */
+export class LanguageModel {
+  readonly #engine: Engine;
+  readonly #network: Network;
+  readonly #vocabulary: Vocabulary;
+
+  constructor(engine: Engine, checkpoint: Checkpoint) {
+    this.#engine = engine;
+    this.#vocabulary = vocabularyOf(checkpoint);
+    this.#network = checkpoint.network;
+  }
+
+  get unit(): TextUnit {
+    return this.#vocabulary.unit;
+  }
+
+  /** Scores every token, in one unbroken sequence that starts as if after the end of a line. */
+  async evaluate(text: FileContents, options?: EvaluateOptions): Promise<Evaluation> {
+    const { signal, onProgress } = checkOptions("evaluate", options, ["signal", "onProgress"]);
+    const vocabulary = this.#vocabulary;
+    const targets = vocabulary.encode(text);
+    if (targets.length === 0) throw new FormatError("The text is empty");
+    const inputs = new Int32Array(targets.length).fill(vocabulary.numberOf(END_OF_LINE), 0, 1);
+    inputs.set(targets.subarray(0, -1), 1);
+    const evaluator = new Evaluator(this.#engine, this.#network, LANGUAGE_TASK);
+    const pace = pacer(signal);
+    let total = 0;
+    try {
+      for (let start = 0; start < targets.length; start += SCORING_FRAMES) {
+        await pace();
+        const [input, target] = [inputs, targets].map((all) => all.subarray(start, start + SCORING_FRAMES));
+        total += target.length * (await evaluator.loss({ sequences: 1, input, target }));
+        onProgress?.((start + target.length) / targets.length);
+      }
+    } finally {
+      evaluator.dispose();
+    }
+    const unknown = vocabulary.numberOf(UNKNOWN);
+    const unknownTokens = targets.filter((token) => token === unknown).length;
+    return { perplexity: Math.exp(total / targets.length), tokens: targets.length, unknownTokens };
+  }
+
+  /** Draws text, token by token. */
+  async sample(options?: SampleOptions): Promise<string> {
+    const names = ["length", "temperature", "prompt", "seed", "signal"] as const;
+    const { length = 200, temperature = 1, prompt = "", seed = 0, signal } = checkOptions("sample", options, names);
+    checkInteger("length", length, 0);
+    checkPositive("temperature", temperature);
+    if (typeof prompt !== "string") throw new ArgumentError(`prompt must be a string, not ${describe(prompt)}`);
+    const vocabulary = this.#vocabulary;
+    const random = new Random(seed);
+    // The line that the prompt leaves open stays open.
+    const tokens = [vocabulary.numberOf(END_OF_LINE), ...vocabulary.encode(`${prompt}\n`).subarray(0, -1)];
+    const given = tokens.length;
+    const memory = new Memory(this.#engine, "language model");
+    try {
+      const scores = new Float32Array(vocabulary.tokens.length);
+      const view = memory.allocate([1, scores.length]);
+      const steps = new Steps(memory, new Task(memory, this.#network, LANGUAGE_TASK), new Variables(memory), {
+        head: ({ ops, output }) => ops.map("copy", view, output),
+      });
+      const pace = pacer(signal);
+      for (let next = 1; tokens.length < given + length; next++) {
+        await pace();
+        const input = Int32Array.of(tokens[next - 1]);
+        steps.run({ sequences: 1, input, target: input });
+        if (next < given) continue;
+        await memory.backend.read(view.block, 0, scores);
+        tokens.push(draw(scores, temperature, random));
+      }
+    } finally {
+      memory.dispose();
+    }
+    return vocabulary.decode(tokens.slice(given));
+  }
+}
+
+export function vocabularyOf(checkpoint: Checkpoint): Vocabulary {
+  if (!checkpoint?.network) throw new ArgumentError(`Expected a checkpoint, not ${describe(checkpoint)}`);
+  const { unit, tokens } = (checkpoint.metadata ?? {}) as Partial<VocabularyMetadata>;
+  if (!unit || !TEXT_UNITS.includes(unit) || !Array.isArray(tokens) || tokens.some((it) => typeof it !== "string")) {
+    throw new WrongFormatError("Expected a language model, but this checkpoint has no vocabulary");
+  }
+  const vocabulary = new Vocabulary(unit, tokens);
+  const { length } = vocabulary.tokens;
+  if ([FEATURES, OUTPUT].some((node) => nodeDim(checkpoint.network, node) !== length)) {
+    throw new FormatError(`The checkpoint's network does not fit its vocabulary of ${length} tokens`);
+  }
+  return vocabulary;
+}
+
+/** An index, with the probabilities softmax(scores / temperature). */
+function draw(scores: Float32Array, temperature: number, random: Random): number {
+  const best = scores.reduce((a, b) => Math.max(a, b));
+  const weights = scores.map((score) => Math.exp((score - best) / temperature));
+  let rest = random.uniform() * weights.reduce((a, b) => a + b);
+  let index = 0;
+  for (; index < weights.length - 1 && rest >= weights[index]; index++) rest -= weights[index];
+  return index;
+}
