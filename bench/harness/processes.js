@@ -1,0 +1,35 @@
+// Contestants that are whole processes: Kaldi's programs, and ours. Node only.
+
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { promisify } from "node:util";
+import { ROOT } from "../prepare.js";
+import { Skip } from "./row.js";
+
+const ENVIRONMENT = { ...process.env, OPENBLAS_NUM_THREADS: "1", MKL_NUM_THREADS: "1", OMP_NUM_THREADS: "1" };
+
+export const CLI = join(ROOT, "dist", "cli.js");
+
+export const programPath = (name) => join(ROOT, "bench", "programs", name);
+
+/** Resolves to `{ stdout, stderr }`, or rejects with what the program said. */
+export function execute([program, ...args]) {
+  return promisify(execFile)(program, args, { env: ENVIRONMENT });
+}
+
+export function kaldiProgram(name) {
+  const paths = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, name));
+  const path = paths.find((candidate) => existsSync(candidate));
+  if (path) return path;
+  throw new Skip(`It needs ${name} on PATH: micromamba create -p PREFIX -c conda-forge 'kaldi=5.5.1172=cpu*'`);
+}
+
+/** A folder that lasts as long as the row. */
+export async function scratchFolder({ defer }) {
+  const folder = await mkdtemp(join(tmpdir(), "stridewise-bench-"));
+  defer(() => rm(folder, { recursive: true }));
+  return folder;
+}

@@ -1,0 +1,52 @@
+// Compiling and optimising a TDNN-F. Each run has a new `Compiler`, so no computation comes from a cache.
+
+import { Compiler, frameIndexes, measureMemory, networkContext } from "stridewise/nnet";
+import { readTdnnf, SUBSAMPLING } from "../harness/models.js";
+
+/** A usual chunk of a chain model. */
+const FRAMES = 150;
+
+function requestFor(network, frames, sequences) {
+  const { left, right } = networkContext(network);
+  return {
+    inputs: [
+      { node: "input", indexes: frameIndexes({ start: -left, end: frames - SUBSAMPLING + 1 + right, sequences }) },
+      { node: "ivector", indexes: frameIndexes({ end: 1, sequences }) },
+    ],
+    outputs: [{ node: "output", indexes: frameIndexes({ end: frames, step: SUBSAMPLING, sequences }) }],
+  };
+}
+
+const compiling = (name, network, request, options) => ({
+  name,
+  run: () => new Compiler(network, options).compile(request),
+});
+
+/** The tests show that the two ways compute the same; this, that they made the same plan. */
+const sizesOf = (computation) => [
+  computation.commands.length,
+  measureMemory(computation).arenaBytes,
+  ...computation.matrices.flatMap(({ rows, cols }) => [rows, cols]),
+];
+
+export const compiler = [
+  {
+    name: "compiler/128-sequences",
+    async measure(context) {
+      const { name, file } = await readTdnnf(context);
+      const request = requestFor(file.network, FRAMES, 128);
+      const expanded = { ...compiling(`${name}, expanded`, file.network, request, { expand: true }), read: sizesOf };
+      const direct = { ...compiling("direct", file.network, request, { expand: false }), read: sizesOf };
+      return [(await context.race([expanded, direct], { tolerance: 0 })).speed(expanded, direct, 20)];
+    },
+  },
+  {
+    name: "compiler/10x-frames",
+    async measure(context) {
+      const { name, file } = await readTdnnf(context);
+      const long = compiling(`${name}, ${10 * FRAMES} frames`, file.network, requestFor(file.network, 10 * FRAMES, 1));
+      const usual = compiling(`${FRAMES} frames`, file.network, requestFor(file.network, FRAMES, 1));
+      return [(await context.race([long, usual])).time(long, usual, 10)];
+    },
+  },
+];

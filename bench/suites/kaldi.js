@@ -1,0 +1,149 @@
+// Whole processes against native Kaldi's: starting, loading the model, reading and writing archives all count.
+
+import { readFile, rm, stat, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { writeWave } from "stridewise/audio";
+import { codecs, readArchive, writeArchive } from "stridewise/io";
+import { figure } from "../harness/figure.js";
+import { randomSource } from "../harness/inputs.js";
+import { NO_MODELS, SUBSAMPLING } from "../harness/models.js";
+import { CLI, execute, kaldiProgram, programPath, scratchFolder } from "../harness/processes.js";
+import { Skip } from "../harness/row.js";
+
+/** Of 51, 150, 510 and 1500, the chunk size at which Kaldi runs the TDNN-Fs fastest. */
+const BEST_CHUNK = 510;
+
+/** The features of most chain models. Dither would slow Kaldi, and make the outputs differ. */
+const MFCC_FLAGS = "--dither=0 --use-energy=false --num-mel-bins=40 --num-ceps=40 --high-freq=-400".split(" ");
+
+const MEASURED_NODE = [process.execPath, "--import", pathToFileURL(programPath("report-memory.js")).href];
+const peakMegabytes = ({ stderr }) => Number(/^peak bytes: (\d+)$/m.exec(stderr)?.[1]) / 1e6;
+
+const cli = (command, threads) => [...MEASURED_NODE, CLI, command, `--threads=${threads}`];
+
+async function valuesIn(path, codec) {
+  const parts = Array.from(readArchive(await readFile(path), codec), ([, value]) => value.data ?? value);
+  return new Float32Array(await new Blob(parts).arrayBuffer());
+}
+
+/** Gives a maker of contestants that each run a command, with `args` and then an archive to write. */
+function entrants(folder, args, codec = codecs.matrix) {
+  let runs = 0;
+  return (name, command) => {
+    const logs = [];
+    const run = async () => {
+      // A new file each time: no one pays for discarding another's output.
+      const path = join(folder, `${runs++}.ark`);
+      logs.push(await execute([...command, ...args, `ark:${path}`]));
+      return path;
+    };
+    return { name, logs, run, read: (path) => valuesIn(path, codec).finally(() => rm(path)) };
+  };
+}
+
+/** The files of a model, read once so that no contestant waits for the disk. */
+async function filesOf({ models }, name) {
+  if (!models) throw new Skip(NO_MODELS);
+  const [model, input, ivectors] = ["model.raw", "input.ark", "ivector.ark"].map((file) => join(models, name, file));
+  await Promise.all([readFile(model), readFile(input)]);
+  return { model, input, ivectors };
+}
+
+const computeArgs = ({ model, input, ivectors }) => [
+  `--frame-subsampling-factor=${SUBSAMPLING}`,
+  `--ivectors=ark:${ivectors}`,
+  model,
+  `ark:${input}`,
+];
+
+/** The four contestants of a TDNN-F. */
+async function tdnnf(context, name) {
+  const kaldi = [kaldiProgram("nnet3-compute"), "--use-gpu=no"];
+  const files = await filesOf(context, name);
+  const enter = entrants(await scratchFolder(context), computeArgs(files));
+  const field = {
+    usual: enter("nnet3-compute", kaldi),
+    best: enter(`nnet3-compute, chunks of ${BEST_CHUNK}`, [...kaldi, `--frames-per-chunk=${BEST_CHUNK}`]),
+    one: enter("1 thread", cli("compute", 1)),
+    two: enter("2 threads", cli("compute", 2)),
+  };
+  return { files, enter, field };
+}
+
+async function oneAgainstKaldi(context, enter, [program, ...flags], command, target) {
+  const [theirs, ours] = [enter(program, [kaldiProgram(program), ...flags]), enter("1 thread", cli(command, 1))];
+  return [(await context.race([theirs, ours], { processes: true })).speed(ours, theirs, target)];
+}
+
+/** Ten minutes of a gliding tone in noise. The cost of features does not depend on what is said. */
+function longRecording() {
+  const [sampleRate, random] = [16_000, randomSource(1)];
+  const samples = new Int16Array(600 * sampleRate);
+  for (let i = 0; i < samples.length; i++) {
+    samples[i] = 4000 * Math.sin(i / 5 + 900 * Math.sin(i / 9000)) + 4000 * (random() - 0.5);
+  }
+  return writeWave({ channels: [samples], sampleRate, sampleScale: "int16" });
+}
+
+export const kaldi = [
+  {
+    name: "kaldi/tdnnf-vosk",
+    async measure(context) {
+      const { usual, best, one, two } = (await tdnnf(context, "tdnnf-vosk")).field;
+      const standings = await context.race([usual, best, one, two], { processes: true });
+      return [standings.speed(one, usual, 1.3), standings.speed(one, best), standings.speed(two, best)];
+    },
+  },
+  {
+    name: "kaldi/tdnnf-librispeech",
+    async measure(context) {
+      const { files, enter, field } = await tdnnf(context, "tdnnf-librispeech");
+      const { usual, best, one, two } = field;
+      const streamed = enter("21-frame pushes", [process.execPath, programPath("stream.js")]);
+      const standings = await context.race([usual, best, one, two, streamed], { processes: true });
+      const idle = peakMegabytes(await execute([...MEASURED_NODE, "--eval", "0"]));
+      const atMost = idle + (3 * (await stat(files.model)).size) / 1e6;
+      return [
+        standings.speed(one, usual, 1.8),
+        standings.speed(one, best),
+        standings.speed(two, best, 1.2),
+        standings.speed(two, one),
+        standings.time(streamed, usual, 0.6),
+        ...[one, two].map(({ name, logs }) =>
+          figure(`peak memory, ${name}`, logs.map(peakMegabytes), { unit: "MB", atMost }),
+        ),
+      ];
+    },
+  },
+  {
+    name: "kaldi/tdnn-lstm",
+    async measure(context) {
+      const [files, folder] = [await filesOf(context, "tdnn-lstm"), await scratchFolder(context)];
+      const [first] = readArchive(await readFile(files.input), codecs.matrix);
+      const input = join(folder, "first.ark");
+      await writeFile(input, writeArchive([first], codecs.matrix));
+      const enter = entrants(folder, computeArgs({ ...files, input }));
+      return oneAgainstKaldi(context, enter, ["nnet3-compute", "--use-gpu=no"], "compute", 3);
+    },
+  },
+  {
+    name: "kaldi/xvector-voxceleb",
+    async measure(context) {
+      const { model, input } = await filesOf(context, "xvector-voxceleb");
+      const enter = entrants(await scratchFolder(context), [model, `ark:${input}`], codecs.vector);
+      return oneAgainstKaldi(context, enter, ["nnet3-xvector-compute", "--use-gpu=no"], "xvector", 1.5);
+    },
+  },
+  {
+    name: "kaldi/mfcc",
+    async measure(context) {
+      const folder = await scratchFolder(context);
+      const [wave, script] = [join(folder, "long.wav"), join(folder, "wav.scp")];
+      await writeFile(wave, longRecording());
+      await writeFile(script, `long ${wave}\n`);
+      const enter = entrants(folder, [...MFCC_FLAGS, `scp:${script}`]);
+      return oneAgainstKaldi(context, enter, ["compute-mfcc-feats"], "mfcc", 1);
+    },
+  },
+];

@@ -1,0 +1,8 @@
+import { gemm } from "./gemm.js";
+import { rows } from "./rows.js";
+import { softmax } from "./softmax.js";
+import { tensors } from "./tensors.js";
+import { threads } from "./threads.js";
+
+/** The rows that run both in Node and in a browser. */
+export const portable = [...gemm, ...softmax, ...rows, ...tensors, ...threads];
