@@ -12,9 +12,10 @@ import { kaldi } from "../suites/kaldi.js";
 import { networks } from "../suites/networks.js";
 import { portable } from "../suites/portable.js";
 import { startup } from "../suites/startup.js";
+import { training } from "../suites/training.js";
 import { describe } from "./describe.js";
 
-export const rowsFor = () => [...startup, ...portable, ...compiler, ...networks, ...kaldi];
+export const rowsFor = () => [...startup, ...portable, ...compiler, ...networks, ...training, ...kaldi];
 
 async function peers() {
   const { tensorflow } = await import("../contestants/tensorflow.js");
