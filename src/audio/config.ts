@@ -1,10 +1,10 @@
 /** Kaldi's .conf files, as options. */
 
+import { quote } from "../base/describe.js";
 import { FormatError } from "../base/errors.js";
 import { numberHint, parseNumber } from "../io/decimal.js";
 import { parseBoolean, readOptionsFile } from "../io/options-file.js";
 import type { FileContents } from "../io/source.js";
-import { quote } from "../io/text.js";
 import {
   FBANK_RULES,
   type FbankOptions,

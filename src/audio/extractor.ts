@@ -1,9 +1,9 @@
 /** From samples to a network's input: resampling, features, normalisation and the choice of voiced frames. */
 
+import { checkOptions } from "../base/checks.js";
 import { ArgumentError, DisposedError, UnsupportedError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
 import { Random } from "../base/random.js";
-import { checkOptions } from "../tensor/checks.js";
 import type { Engine } from "../tensor/engine.js";
 import type { Tensor } from "../tensor/tensor.js";
 import { accumulateStats, type CmvnStats, normalizer } from "./cmvn.js";

@@ -1,7 +1,8 @@
 /** The options of everything in this folder: Kaldi's flags in camel case, with Kaldi's defaults. */
 
+import { checkOptions } from "../base/checks.js";
+import { describe } from "../base/describe.js";
 import { ArgumentError, LimitError } from "../base/errors.js";
-import { checkOptions, describe } from "../tensor/checks.js";
 import { MAX_MEL_BINS, MAX_SAMPLE_RATE } from "./limits.js";
 
 const WINDOW_TYPES = ["povey", "hamming", "hanning", "sine", "blackman", "rectangular"] as const;

@@ -5,6 +5,7 @@
  */
 
 import { LimitError } from "../base/errors.js";
+import { gcd } from "../base/gcd.js";
 import { panelWidth } from "../ops/op.js";
 import { FrameProgram, Framer } from "./framing.js";
 import { MAX_RESAMPLING_CYCLE, MAX_RESAMPLING_RATIO } from "./limits.js";
@@ -18,7 +19,7 @@ const CUTOFF = 0.99;
 /** Builds the filter, and returns a function that starts a signal through it. */
 export function resampler(workspace: Workspace, from: number, to: number): () => Stage<Samples> {
   if (from === to) return () => (samples) => samples;
-  const divisor = greatestCommonDivisor(from, to);
+  const divisor = gcd(from, to);
   const refusal = `Resampling from ${from} to ${to} Hz is past the limit`;
   if (Math.max(from / to, to / from) > MAX_RESAMPLING_RATIO) {
     throw new LimitError(`${refusal} of ${MAX_RESAMPLING_RATIO} on their ratio`);
@@ -64,8 +65,4 @@ function interpolator(position: number, bandwidth: number): Filter {
     return (crossingsPerSample * sinc * (1 + Math.cos(angle / ZERO_CROSSINGS))) / 2;
   });
   return { start, weights };
-}
-
-function greatestCommonDivisor(a: number, b: number): number {
-  return b === 0 ? a : greatestCommonDivisor(b, a % b);
 }

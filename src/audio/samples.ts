@@ -1,5 +1,5 @@
+import { describe } from "../base/describe.js";
 import { ArgumentError, LimitError } from "../base/errors.js";
-import { describe } from "../tensor/checks.js";
 import { MAX_SAMPLE_RATE } from "./limits.js";
 
 /** What full volume is: ±1 for "unit", as in the Web Audio API, and ±32768 for "int16", as in Kaldi. */

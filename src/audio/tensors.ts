@@ -1,8 +1,9 @@
 /** Stages work on matrices in host memory, and users on tensors. */
 
+import { describe } from "../base/describe.js";
 import { ArgumentError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
-import { checkMatrix, describe } from "../tensor/checks.js";
+import { checkMatrix } from "../tensor/checks.js";
 import { HANDLE } from "../tensor/handle.js";
 import { Tensor } from "../tensor/tensor.js";
 import { upload } from "../tensor/transfer.js";

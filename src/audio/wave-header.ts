@@ -1,8 +1,8 @@
 /** The chunks of a wave file up to its samples: RIFF, its big-endian twin RIFX, and RF64 for long recordings. */
 
+import { quote } from "../base/describe.js";
 import { type FormatError, WrongFormatError } from "../base/errors.js";
 import type { KaldiReader } from "../io/reader.js";
-import { quote } from "../io/text.js";
 import { MAX_CHANNELS, MAX_SAMPLE_RATE } from "./limits.js";
 
 export type SampleCoding = "integer" | "float" | "a-law" | "mu-law";

@@ -1,3 +1,7 @@
+import { type InputLocation, withLocation } from "./input-location.js";
+
+export type { InputLocation };
+
 /** Every error that the library throws on purpose. `code` is stable; messages are for people. */
 export abstract class StridewiseError extends Error {
   abstract readonly code: string;
@@ -39,16 +43,6 @@ export class UnsupportedError extends StridewiseError {
   readonly code = "ERR_UNSUPPORTED";
 }
 
-/** Where in its input a reader met a fault. Lines count from 1 and bytes from 0. */
-export interface InputLocation {
-  readonly file?: string;
-  /** The archive key. */
-  readonly key?: string;
-  readonly component?: string;
-  readonly line?: number;
-  readonly byte?: number;
-}
-
 /** A file is damaged or malformed. */
 export class FormatError extends StridewiseError {
   override readonly name: string = "FormatError";
@@ -70,14 +64,7 @@ export class FormatError extends StridewiseError {
   /** Adds what an outer reader knows, such as the file's name. What is already known stays. */
   locate(outer: InputLocation): this {
     this.#location = { ...outer, ...this.#location };
-    const { file, key, component, line, byte } = this.#location;
-    const parts = [
-      file,
-      key !== undefined && `key ${JSON.stringify(key)}`,
-      component !== undefined && `component ${JSON.stringify(component)}`,
-      line !== undefined ? `line ${line}` : byte !== undefined && `byte ${byte}`,
-    ].filter(Boolean);
-    this.message = parts.length > 0 ? `${parts.join(", ")}: ${this.reason}` : this.reason;
+    this.message = withLocation(this.reason, this.#location);
     return this;
   }
 }

@@ -5,11 +5,11 @@
 
 import { type Command as Commander, Option } from "commander";
 import { ArgumentError, FormatError } from "../base/errors.js";
-import { parseOption, readOptionsFile } from "../io/options-file.js";
+import { dashedName, parseOption, readOptionsFile } from "../io/options-file.js";
 import { checkCommandAllowed } from "../node/access.js";
 import { parseInput } from "../node/input.js";
 import { COMMON_FLAGS, type Command, type CommonFlagValues } from "./command.js";
-import { explainBadValue, type Flag, type Flags, type FlagValues, flagName, stringFlag } from "./flags.js";
+import { explainBadValue, type Flag, type Flags, type FlagValues, stringFlag } from "./flags.js";
 
 /** Takes any value, or none. */
 const IGNORED: Flag<unknown> = stringFlag("", "bool");
@@ -24,7 +24,7 @@ export class FlagSet {
   constructor({ flags, ignored = [] }: Command) {
     for (const name of ["use-gpu", ...ignored]) this.#flags.set(name, { key: name, flag: IGNORED });
     for (const [key, flag] of Object.entries({ ...flags, ...COMMON_FLAGS })) {
-      this.#flags.set(flagName(key), { key, flag });
+      this.#flags.set(dashedName(key), { key, flag });
     }
   }
 

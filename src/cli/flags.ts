@@ -70,11 +70,6 @@ export function choiceFlag<const Choice extends string, Fallback extends Choice 
   };
 }
 
-/** From "framesPerChunk" to "frames-per-chunk". */
-export function flagName(key: string): string {
-  return key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-}
-
 export function explainBadValue(name: string, flag: Flag<unknown>, text: string): string {
   const hint = flag.placeholder === "x" ? numberHint(text) : "";
   return `--${name} must be ${flag.expected}, not ${JSON.stringify(text)}${hint}`;

@@ -1,8 +1,8 @@
 import { Command as Commander } from "commander";
 import packageJson from "../../package.json" with { type: "json" };
+import { dashedName } from "../io/options-file.js";
 import { FlagSet } from "./arguments.js";
 import { COMMANDS, GROUPS } from "./commands.js";
-import { flagName } from "./flags.js";
 import { Session } from "./session.js";
 import type { Terminal } from "./terminal.js";
 
@@ -28,7 +28,7 @@ export async function runProgram(words: readonly string[], terminal: Terminal, s
     respelled = [...words.slice(0, path.length), ...flagSet.respell(words.slice(path.length))];
 
     const argumentKeys = Object.keys(command.arguments);
-    for (const key of argumentKeys) commander.argument(`<${flagName(key)}>`, command.arguments[key]);
+    for (const key of argumentKeys) commander.argument(`<${dashedName(key)}>`, command.arguments[key]);
     const examples = command.examples.map((example) => `  stridewise ${name} ${example}`);
     commander.addHelpText("after", `\nExamples:\n${examples.join("\n")}`);
     commander.action(async () => {

@@ -1,8 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import { ArgumentError } from "../base/errors.js";
+import { locate } from "../base/locate.js";
 import type { Entry } from "../io/archive.js";
 import { encodeText } from "../io/text.js";
-import { withKey } from "../io/with-key.js";
 import { type AccessOptions, isClosedPipe } from "../node/access.js";
 import { writeOutput } from "../node/output.js";
 import type { CommonFlagValues } from "./command.js";
@@ -84,7 +84,7 @@ export class Session {
       try {
         result = await transform(value, key);
       } catch (error) {
-        throw withKey(error, key);
+        throw locate(error, { key });
       }
       if (result instanceof Skip) {
         failed++;

@@ -1,5 +1,6 @@
 /** The rules that a command must keep whatever comes before it. Nothing about its fields is taken on trust. */
 
+import { describe } from "../base/describe.js";
 import type { Component, ComponentRows, Mode, RowLinks } from "../nnet/components/component.js";
 import type { RowIndexes } from "../nnet/indexes.js";
 import { forEachOperand, inPlaceOperands, overlap, sameSubmatrix } from "./accesses.js";
@@ -130,7 +131,7 @@ export class CommandChecker {
       case "noOperationMarker":
         break;
       default:
-        throw new Fault(`there is no kind of command called ${show((command satisfies never as Command).kind)}`);
+        throw new Fault(`there is no kind of command called ${describe((command satisfies never as Command).kind)}`);
     }
   }
 
@@ -153,9 +154,9 @@ export class CommandChecker {
 
     const traits = traitsOf(component, this.#mode);
     const needsInput = kind === "backprop" ? traits.backpropNeedsInput : traits.inputDerivNeedsInput;
-    demand(input || !needsInput || rows.links?.rows.length === 0, `${show(component.name)} needs its input`);
-    demand(output || !traits.backpropNeedsOutput, `${show(component.name)} needs its output`);
-    demand(memo !== undefined || !traits.usesMemo, `${show(component.name)} needs a memo from its propagate`);
+    demand(input || !needsInput || rows.links?.rows.length === 0, `${describe(component.name)} needs its input`);
+    demand(output || !traits.backpropNeedsOutput, `${describe(component.name)} needs its output`);
+    demand(memo !== undefined || !traits.usesMemo, `${describe(component.name)} needs a memo from its propagate`);
   }
 
   /** What a command writes may not overlap what it reads, unless it works in place on exactly that. */
@@ -219,10 +220,10 @@ function checkComponentRows(component: Component, rows: ComponentRows, outputRow
   checkObject(rows, "rows");
   checkIndexes(rows.indexes, "rows.indexes", outputRows);
   if (component.visitInputs) {
-    demand(rows.links, `${show(component.name)} needs rows.links`);
+    demand(rows.links, `${describe(component.name)} needs rows.links`);
     checkLinks(component, rows.indexes, rows.links, inputRows ?? MAX_EXTENT);
   } else {
-    demand(rows.links === undefined, `${show(component.name)} works row by row, and takes no rows.links`);
+    demand(rows.links === undefined, `${describe(component.name)} works row by row, and takes no rows.links`);
     demand((inputRows ?? outputRows) === outputRows, `it has ${inputRows} input rows for ${outputRows} output rows`);
   }
 }
@@ -277,22 +278,17 @@ function checkTable(table: Int32Array, name: string, length: number, least: numb
 
 function checkInteger(value: number, name: string, least: number, greatest: number): void {
   if (Number.isInteger(value) && value >= least && value <= greatest) return;
-  throw new Fault(`${name} must be an integer from ${least} to ${greatest}, not ${show(value)}`);
+  throw new Fault(`${name} must be an integer from ${least} to ${greatest}, not ${describe(value)}`);
 }
 
 function checkAlpha(alpha: number): void {
-  if (!Number.isFinite(alpha)) throw new Fault(`alpha must be a finite number, not ${show(alpha)}`);
+  if (!Number.isFinite(alpha)) throw new Fault(`alpha must be a finite number, not ${describe(alpha)}`);
 }
 
 function checkObject(value: unknown, name: string): void {
-  if (typeof value !== "object" || value === null) throw new Fault(`${name} must be an object, not ${show(value)}`);
+  if (typeof value !== "object" || value === null) throw new Fault(`${name} must be an object, not ${describe(value)}`);
 }
 
 function checkType(value: unknown, name: string, type: "string" | "number" | "boolean"): void {
-  if (typeof value !== type) throw new Fault(`${name} must be a ${type}, not ${show(value)}`);
-}
-
-function show(value: unknown): string {
-  if (typeof value === "string") return JSON.stringify(value);
-  return typeof value === "object" && value !== null ? "an object" : String(value);
+  if (typeof value !== type) throw new Fault(`${name} must be a ${type}, not ${describe(value)}`);
 }

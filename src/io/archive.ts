@@ -1,14 +1,15 @@
 /** An archive is a run of entries, each a key, a space and a value. Every value chooses its own mode. */
 
+import { quote } from "../base/describe.js";
 import { FormatError, LimitError } from "../base/errors.js";
+import { locate } from "../base/locate.js";
 import { ByteQueue } from "./byte-queue.js";
 import type { Codec, WriteOptions } from "./codec.js";
 import { MAX_OBJECT_BYTES } from "./gzip.js";
 import { rejectOtherKinds } from "./identify.js";
 import { KaldiReader, type Origin, type Shortage, TruncatedError } from "./reader.js";
 import { type Chunks, type FileContents, unwrap, unwrapChunks } from "./source.js";
-import { countLineFeeds, encodeText, hasUtf8Mark, isLineEnd, quote } from "./text.js";
-import { withKey } from "./with-key.js";
+import { countLineFeeds, encodeText, hasUtf8Mark, isLineEnd } from "./text.js";
 import { isToken, KaldiWriter } from "./writer.js";
 
 /** A key and its value, as `new Map` takes them. */
@@ -48,7 +49,7 @@ export function writeArchive<Value>(
     try {
       codec.write(writer, value, options);
     } catch (error) {
-      throw withKey(error, key);
+      throw locate(error, { key });
     }
   }
   return writer.finish();

@@ -1,5 +1,6 @@
 /** A codec reads and writes one kind of value, so that files, archives and scripts are written once for all. */
 
+import { quote } from "../base/describe.js";
 import { ArgumentError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
 import type { CompressionMethod } from "./compressed.js";
@@ -7,7 +8,6 @@ import { numberHint, parseInteger } from "./decimal.js";
 import type { FileKind } from "./identify.js";
 import { type MatrixRange, sliceMatrix, sliceVector } from "./range.js";
 import type { FloatArray, FloatType, KaldiReader } from "./reader.js";
-import { quote } from "./text.js";
 import { isToken, type KaldiWriter } from "./writer.js";
 
 /** How values are written. */

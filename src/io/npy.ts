@@ -1,5 +1,6 @@
 /** NumPy's npy format: a signature, a Python dictionary that gives the type, order and shape, and the raw values. */
 
+import { quote } from "../base/describe.js";
 import { dtypeOf, type TypedArray } from "../base/dtype.js";
 import { ArgumentError, FormatError, LimitError, ShapeError, UnsupportedError } from "../base/errors.js";
 import { formatShape, type Shape, sizeOf } from "../base/layout.js";
@@ -7,7 +8,7 @@ import { identify, rejectOtherKinds } from "./identify.js";
 import { setUint16, uint16At, uint32At } from "./little-endian.js";
 import { KaldiReader } from "./reader.js";
 import { type FileContents, unwrap } from "./source.js";
-import { decodeUtf8, encodeText, quote } from "./text.js";
+import { decodeUtf8, encodeText } from "./text.js";
 
 /** An array of any rank in ordinary memory, with its values in row-major order. */
 export interface NdArray {

@@ -1,15 +1,15 @@
 /** NumPy's npz format: a zip of npy files. Names are only ever names: nothing is unpacked to a disk. */
 
 import { type UnzipFileInfo, unzipSync, type Zippable, zipSync } from "fflate";
+import { quote } from "../base/describe.js";
 import { ArgumentError, FormatError, LimitError, StridewiseError } from "../base/errors.js";
+import { locate } from "../base/locate.js";
 import { crc32 } from "./crc32.js";
 import { MAX_OBJECT_BYTES } from "./gzip.js";
 import { rejectOtherKinds } from "./identify.js";
 import { uint16At, uint32At } from "./little-endian.js";
 import { type NdArray, readNpy, writeNpy } from "./npy.js";
 import { type FileContents, unwrap } from "./source.js";
-import { quote } from "./text.js";
-import { withKey } from "./with-key.js";
 
 const MAX_NAME_LENGTH = 4096;
 const SUFFIX = ".npy";
@@ -37,7 +37,7 @@ export function readNpz(contents: FileContents): Map<string, NdArray> {
     try {
       arrays.set(key, readNpy(files[name]));
     } catch (error) {
-      throw withKey(error, key);
+      throw locate(error, { key });
     }
   }
   return arrays;

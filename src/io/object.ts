@@ -1,12 +1,12 @@
 /** Files that hold one value and no key. */
 
+import { quote } from "../base/describe.js";
 import { ArgumentError, FormatError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
 import { type Codec, loneIntVectorCodec, matrixCodec, vectorCodec, type WriteOptions } from "./codec.js";
 import { rejectOtherKinds } from "./identify.js";
 import { type FloatArray, type FloatType, KaldiReader } from "./reader.js";
 import { type FileContents, unwrap } from "./source.js";
-import { quote } from "./text.js";
 import { KaldiWriter } from "./writer.js";
 
 /** The array type that a `dtype` option asks for. */

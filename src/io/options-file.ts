@@ -1,9 +1,10 @@
 /** Kaldi's option files, such as mfcc.conf: one "--name=value" a line, with comments after "#". */
 
+import { quote } from "../base/describe.js";
 import { FormatError } from "../base/errors.js";
 import { rejectOtherKinds } from "./identify.js";
 import { type FileContents, unwrap } from "./source.js";
-import { quote, textLines } from "./text.js";
+import { textLines } from "./text.js";
 
 export interface OptionSetting {
   /** In lower case, with dashes for underscores, and without the leading "--". */
@@ -41,4 +42,9 @@ export function parseOption(text: string): OptionSetting | undefined {
 export function parseBoolean(value: string | undefined): boolean | undefined {
   if (value === undefined || /^(?:true|t|1)$/i.test(value)) return true;
   return /^(?:false|f|0)$/i.test(value) ? false : undefined;
+}
+
+/** Kaldi's spelling of the name of a flag or a setting: from "framesPerChunk" to "frames-per-chunk". */
+export function dashedName(name: string): string {
+  return name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
 }

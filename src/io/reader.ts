@@ -3,11 +3,12 @@
  * with "\0B". Numbers are little-endian, as typed arrays are wherever WebAssembly runs.
  */
 
+import { quote } from "../base/describe.js";
 import { FormatError, type InputLocation } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
 import { type CompressedFormat, compressedByteLength, decompress, isCompressedFormat } from "./compressed.js";
 import { numberEnd, numberHint, parseInteger, parseNumber, scanNumber } from "./decimal.js";
-import { countLineFeeds, decodeUtf8, isLineEnd, isSpace, quote, toUtf8 } from "./text.js";
+import { countLineFeeds, decodeUtf8, isLineEnd, isSpace, toUtf8 } from "./text.js";
 
 export type FloatArray = Float32Array | Float64Array;
 export type FloatType = "float32" | "float64";

@@ -1,10 +1,12 @@
 /** A script (scp) says where the value of each key is. Nothing here opens a file or runs a command. */
 
+import { quote } from "../base/describe.js";
 import { FormatError } from "../base/errors.js";
+import { located } from "../base/locate.js";
 import { rejectOtherKinds } from "./identify.js";
 import { type MatrixRange, parseRange } from "./range.js";
 import { type FileContents, unwrap } from "./source.js";
-import { quote, textLines } from "./text.js";
+import { textLines } from "./text.js";
 import { isToken } from "./writer.js";
 
 /** Where to read from: Kaldi's "rxfilename". */
@@ -35,13 +37,12 @@ export interface ScriptLine {
 
 /** Reads lines such as "utt1 feats.ark:17[0:99]", "utt2 my file.mat" or "utt3 gunzip -c a.gz |". */
 export function readScript(contents: FileContents): ScriptEntry[] {
-  return readScriptLines(contents).map(({ key, target, line }) => {
-    try {
-      return { key, line, ...parseValueLocation(target) };
-    } catch (error) {
-      throw error instanceof FormatError ? error.locate({ key, line }) : error;
-    }
-  });
+  return readScriptLines(contents).map(({ key, target, line }) =>
+    located(
+      () => ({ key, line }),
+      () => ({ key, line, ...parseValueLocation(target) }),
+    ),
+  );
 }
 
 export function readScriptLines(contents: FileContents): ScriptLine[] {

@@ -5,8 +5,6 @@ import { FormatError, LimitError } from "../base/errors.js";
 /** The most bytes that become one string. JavaScript engines stop at about twice as many. */
 export const MAX_TEXT_BYTES = 2 ** 28;
 
-const MAX_QUOTED_LENGTH = 40;
-
 export type TextEncoding = "utf-8" | "utf-16le" | "utf-16be";
 
 /** How many leading bytes `detectEncoding` looks at. */
@@ -82,13 +80,6 @@ export function decodeUtf8(bytes: Uint8Array, start = 0, end = bytes.length): st
   } catch {
     return undefined;
   }
-}
-
-/** A piece of a file as it should appear in a message: short, quoted, and with control characters escaped. */
-export function quote(found: string | Uint8Array): string {
-  const text =
-    typeof found === "string" ? found : new TextDecoder().decode(unshared(found.subarray(0, 4 * MAX_QUOTED_LENGTH)));
-  return JSON.stringify(text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH)}…` : text);
 }
 
 /** Space, tab, line feed, vertical tab, form feed or carriage return. */

@@ -1,9 +1,10 @@
+import { quote } from "../base/describe.js";
 import { ArgumentError, ShapeError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
 import { type CompressionMethod, compress } from "./compressed.js";
 import { formatFloat32, formatFloat64, MAX_FLOAT32_BYTES, printFloat32 } from "./decimal.js";
 import { type FloatArray, MAX_TOKEN_BYTES } from "./reader.js";
-import { encodeText, quote } from "./text.js";
+import { encodeText } from "./text.js";
 
 /** Writes the primitives that KaldiReader reads, spaced as Kaldi spaces them. Numbers in text read back exactly. */
 export class KaldiWriter {

@@ -1,6 +1,6 @@
+import { quote } from "../base/describe.js";
 import { FormatError } from "../base/errors.js";
 import { numberHint, parseInteger, parseNumber } from "../io/decimal.js";
-import { quote } from "../io/text.js";
 import { MAX_DIMENSION } from "./limits.js";
 
 const NAME = /^[A-Za-z_][\w.-]*$/;

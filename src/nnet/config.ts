@@ -1,16 +1,17 @@
 /** Networks from config files, in the syntax of Kaldi's nnet3-init. */
 
+import { quote } from "../base/describe.js";
 import { ArgumentError, FormatError } from "../base/errors.js";
+import { located } from "../base/locate.js";
 import { Random } from "../base/random.js";
 import { rejectOtherKinds } from "../io/identify.js";
 import { KaldiReader } from "../io/reader.js";
 import { type FileContents, unwrap } from "../io/source.js";
-import { quote, textLines } from "../io/text.js";
+import { textLines } from "../io/text.js";
 import type { Component } from "./components/component.js";
 import { ComponentConfig, type ParameterSource } from "./components/component-config.js";
 import { checkTypesKnown, configureComponent } from "./components/registry.js";
 import { ConfigLine } from "./config-line.js";
-import { located } from "./located.js";
 import type { Network, NetworkNode } from "./network.js";
 import { parseNode } from "./node-lines.js";
 import { addNamed, validateNetwork } from "./validate.js";

@@ -1,6 +1,6 @@
+import { quote } from "../base/describe.js";
 import { FormatError, LimitError } from "../base/errors.js";
 import { parseInteger } from "../io/decimal.js";
-import { quote } from "../io/text.js";
 import { isName, parseReal } from "./config-line.js";
 import { MAX_DESCRIPTOR_DEPTH, MAX_DESCRIPTOR_SIZE, MAX_DIMENSION, MAX_MODULUS, MAX_OFFSET } from "./limits.js";
 import type { Descriptor } from "./network.js";

@@ -1,7 +1,8 @@
 /** Questions about a descriptor that need no network. */
 
+import { quote } from "../base/describe.js";
 import { LimitError, NetworkError } from "../base/errors.js";
-import { quote } from "../io/text.js";
+import { gcd } from "../base/gcd.js";
 import { MAX_MODULUS } from "./limits.js";
 import type { Descriptor } from "./network.js";
 
@@ -111,7 +112,6 @@ export function referencedNodes(descriptor: Descriptor): string[] {
 
 /** The least period that is a multiple of all these. */
 export function commonModulus(moduli: readonly number[]): number {
-  const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
   return moduli.reduce((common, modulus) => {
     const multiple = (common / gcd(common, modulus)) * modulus;
     if (multiple <= MAX_MODULUS) return multiple;

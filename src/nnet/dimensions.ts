@@ -1,7 +1,7 @@
 /** How many columns nodes and descriptors have. */
 
+import { quote } from "../base/describe.js";
 import { NetworkError } from "../base/errors.js";
-import { quote } from "../io/text.js";
 import type { Component } from "./components/component.js";
 import { formatDescriptor, operandsOf } from "./descriptor.js";
 import type { ComponentNode, Descriptor, Network } from "./network.js";

@@ -4,6 +4,7 @@
  */
 
 import { UnsupportedError } from "../base/errors.js";
+import { located } from "../base/locate.js";
 import { rejectOtherKinds } from "../io/identify.js";
 import { KaldiReader } from "../io/reader.js";
 import { type FileContents, toBytes, unwrap } from "../io/source.js";
@@ -12,7 +13,6 @@ import { KaldiWriter } from "../io/writer.js";
 import type { Component } from "./components/component.js";
 import { checkTypesKnown, readComponent, writeComponent } from "./components/registry.js";
 import { ConfigLine } from "./config-line.js";
-import { located } from "./located.js";
 import type { Network, NetworkNode } from "./network.js";
 import { formatNode, parseNode } from "./node-lines.js";
 import { readTransitionModel, type TransitionModel, writeTransitionModel } from "./transition-model.js";

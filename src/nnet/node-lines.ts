@@ -1,7 +1,7 @@
 /** The lines that describe nodes, which are the same in a config and at the head of a model file. */
 
+import { quote } from "../base/describe.js";
 import { FormatError } from "../base/errors.js";
-import { quote } from "../io/text.js";
 import type { ConfigLine } from "./config-line.js";
 import { formatDescriptor, inKaldiOrder } from "./descriptor.js";
 import { parseDescriptor } from "./descriptor-parser.js";

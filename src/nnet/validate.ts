@@ -1,7 +1,7 @@
 /** What must hold of any network, wherever it came from. Whether its outputs can be computed is the compiler's question. */
 
+import { quote } from "../base/describe.js";
 import { FormatError, LimitError, NetworkError } from "../base/errors.js";
-import { quote } from "../io/text.js";
 import { commonModulus, descriptorModulus, inKaldiOrder, referencedNodes } from "./descriptor.js";
 import { componentOf, descriptorDim, nodeDim } from "./dimensions.js";
 import { MAX_DIMENSION, MAX_NODES } from "./limits.js";

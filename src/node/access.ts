@@ -1,8 +1,9 @@
 /** What reading and writing have in common: their options, and how their failures are worded. */
 
 import { getSystemErrorMap } from "node:util";
-import { FormatError, IoError, LimitError, NetworkError, UnsupportedError } from "../base/errors.js";
-import { quote } from "../io/text.js";
+import { quote } from "../base/describe.js";
+import { FormatError, IoError, LimitError, UnsupportedError } from "../base/errors.js";
+import { locate } from "../base/locate.js";
 
 /** Somewhere to write. Exactly one of `close` and `abort` takes effect. */
 export interface Sink {
@@ -59,13 +60,9 @@ export function isClosedPipe(error: unknown): boolean {
   return cause?.syscall === "write" && (cause.code === "EPIPE" || cause.code === "ECONNRESET");
 }
 
-/** Adds the file's name to an error about the file's contents. */
+/** Adds the file's name to an error about the file's contents. An IoError has it already. */
 export function inFile(error: unknown, file: string): unknown {
-  if (error instanceof FormatError) return error.locate({ file });
-  if (error instanceof LimitError || error instanceof UnsupportedError || error instanceof NetworkError) {
-    error.message = `${file}: ${error.message}`;
-  }
-  return error;
+  return error instanceof IoError ? error : locate(error, { file });
 }
 
 /** Whether the "p" option covers an error: it is the data's fault, and not the caller's. */

@@ -1,8 +1,8 @@
 /** Kaldi's specifiers, such as "ark,s,cs:-" or "ark,scp:a.ark,a.scp": options, a colon, and where the table is. */
 
+import { quote } from "../base/describe.js";
 import { ArgumentError } from "../base/errors.js";
 import { type InputSource, parseInputSource } from "../io/script.js";
-import { quote } from "../io/text.js";
 
 export interface ReadSpecifier {
   readonly kind: "ark" | "scp";

@@ -1,10 +1,10 @@
 /** Tables named by specifiers, read in order or by key. */
 
+import { quote } from "../base/describe.js";
 import { ArgumentError, DisposedError, FormatError } from "../base/errors.js";
 import { type Entry, streamArchive } from "../io/archive.js";
 import type { Codec } from "../io/codec.js";
 import { readScript, type ScriptEntry } from "../io/script.js";
-import { quote } from "../io/text.js";
 import { type AccessOptions, checkCommandAllowed, inFile, isDataFault } from "./access.js";
 import { describeSource, parseInput, readChunks } from "./input.js";
 import { parseReadSpecifier, type ReadSpecifier } from "./specifier.js";

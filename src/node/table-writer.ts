@@ -1,11 +1,12 @@
 /** Tables named by specifiers, written so that their files appear whole or not at all. */
 
+import { quote } from "../base/describe.js";
 import { ArgumentError, DisposedError } from "../base/errors.js";
 import { valueOffset, writeArchive } from "../io/archive.js";
 import type { Codec, WriteOptions } from "../io/codec.js";
 import { encodeObject } from "../io/object.js";
 import { type InputSource, readScriptLines } from "../io/script.js";
-import { encodeText, quote } from "../io/text.js";
+import { encodeText } from "../io/text.js";
 import { type AccessOptions, checkCommandAllowed } from "./access.js";
 import { describeSource, parseInput } from "./input.js";
 import { commit, type Output, openOutput, writeAll } from "./output.js";

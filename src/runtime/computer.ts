@@ -1,3 +1,4 @@
+import { checkInteger, checkOptions } from "../base/checks.js";
 import { ArgumentError, ComputationError, ShapeError } from "../base/errors.js";
 import { formatShape, sameNumbers } from "../base/layout.js";
 import { checkComputation } from "../compiler/check.js";
@@ -5,7 +6,6 @@ import type { Computation } from "../compiler/computation.js";
 import { parameterData, parameterShape } from "../compiler/emitter.js";
 import type { Component } from "../nnet/components/component.js";
 import { denseView, type View } from "../ops/view.js";
-import { checkInteger, checkOptions } from "../tensor/checks.js";
 import type { Engine } from "../tensor/engine.js";
 import { viewOf } from "../tensor/internal.js";
 import type { Tensor } from "../tensor/tensor.js";

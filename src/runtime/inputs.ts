@@ -1,10 +1,10 @@
 /** Checks the features and i-vectors that a caller gives against the network's inputs. */
 
+import { checkInteger } from "../base/checks.js";
 import { ArgumentError, NetworkError, ShapeError } from "../base/errors.js";
 import { formatShape, unsqueeze } from "../base/layout.js";
 import { FEATURES, IVECTOR, type Network } from "../nnet/network.js";
 import type { View } from "../ops/view.js";
-import { checkInteger } from "../tensor/checks.js";
 import type { Engine } from "../tensor/engine.js";
 import { viewOf } from "../tensor/internal.js";
 import type { Tensor } from "../tensor/tensor.js";

@@ -1,3 +1,5 @@
+import { checkInteger, checkOptions } from "../base/checks.js";
+import { describe } from "../base/describe.js";
 import { ArgumentError } from "../base/errors.js";
 import { MAX_CONTEXT } from "../compiler/computability.js";
 import { type NetworkContext, networkContext } from "../compiler/context.js";
@@ -9,7 +11,6 @@ import { commonModulus } from "../nnet/descriptor.js";
 import { nodeDim } from "../nnet/dimensions.js";
 import { type ModelFile, type ReadModelOptions, readModelFile } from "../nnet/model-file.js";
 import { FEATURES, IVECTOR, type Network, OUTPUT } from "../nnet/network.js";
-import { checkInteger, checkOptions, describe } from "../tensor/checks.js";
 import type { Engine } from "../tensor/engine.js";
 import type { Tensor } from "../tensor/tensor.js";
 import { computeInChunks } from "./chunks.js";

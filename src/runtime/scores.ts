@@ -1,7 +1,7 @@
+import { checkFinite, checkFlag } from "../base/checks.js";
 import { ArgumentError, ShapeError } from "../base/errors.js";
 import { ComponentEmitter } from "../compiler/emitter.js";
 import type { View } from "../ops/view.js";
-import { checkFinite, checkFlag } from "../tensor/checks.js";
 import type { ScoreOptions } from "./options.js";
 import type { Runner } from "./runner.js";
 

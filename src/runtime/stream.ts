@@ -1,10 +1,10 @@
+import { checkArray } from "../base/checks.js";
 import { ArgumentError, ComputationError, DisposedError } from "../base/errors.js";
 import { narrow } from "../base/layout.js";
 import type { Loop } from "../compiler/loop.js";
 import { nodeDim } from "../nnet/dimensions.js";
 import { FEATURES } from "../nnet/network.js";
 import type { View } from "../ops/view.js";
-import { checkArray } from "../tensor/checks.js";
 import { viewOf } from "../tensor/internal.js";
 import type { Tensor } from "../tensor/tensor.js";
 import { checkFeatures, checkIvectors, type Ivectors, requireIvectors } from "./inputs.js";

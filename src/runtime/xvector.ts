@@ -1,11 +1,11 @@
 /** Speaker embeddings, as `nnet3-xvector-compute` makes them. */
 
+import { checkFlag, checkInteger } from "../base/checks.js";
 import { ArgumentError } from "../base/errors.js";
 import { narrow, select } from "../base/layout.js";
 import { frameIndexes } from "../nnet/indexes.js";
 import { FEATURES, type Network } from "../nnet/network.js";
 import type { View } from "../ops/view.js";
-import { checkFlag, checkInteger } from "../tensor/checks.js";
 import type { XvectorOptions } from "./options.js";
 import type { Runner } from "./runner.js";
 

@@ -1,11 +1,13 @@
 /** Tensors from nothing. Sequences are computed on the host in float64, so they are the same on every backend. */
 
+import { checkFinite, checkInteger, checkOptions } from "../base/checks.js";
+import { describe } from "../base/describe.js";
 import { ARRAY_TYPES, type DType } from "../base/dtype.js";
 import { ArgumentError } from "../base/errors.js";
 import { narrow, rowMajorStrides, type Shape, sizeOf } from "../base/layout.js";
 import { Random } from "../base/random.js";
 import type { View } from "../ops/view.js";
-import { checkDType, checkElement, checkFinite, checkInteger, checkOptions, checkShape, describe } from "./checks.js";
+import { checkDType, checkElement, checkShape } from "./checks.js";
 import type { Device } from "./device.js";
 import { handleOf } from "./handle.js";
 import { type TensorData, toHostArray } from "./host-data.js";

@@ -1,9 +1,10 @@
 import type { Backend } from "../backend/backend.js";
+import { describe } from "../base/describe.js";
 import type { DType } from "../base/dtype.js";
 import { ArgumentError, DisposedError, OutOfMemoryError, UnsupportedError } from "../base/errors.js";
 import { formatShape, type Shape, sizeOf } from "../base/layout.js";
 import { type Block, bytesFor, denseView, type View } from "../ops/view.js";
-import { describe, MAX_ELEMENTS } from "./checks.js";
+import { MAX_ELEMENTS } from "./checks.js";
 import { Handle, handleOf, Storage } from "./handle.js";
 
 /** The inside of an engine, which all its tensors share: the backend, and the books on its memory. */

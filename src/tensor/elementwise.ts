@@ -1,12 +1,12 @@
 /** Functions of one element from each operand, with NumPy's broadcasting. */
 
+import { checkNumber, checkOptions, isInt32 } from "../base/checks.js";
 import type { DType } from "../base/dtype.js";
 import { ArgumentError } from "../base/errors.js";
 import { sameNumbers } from "../base/layout.js";
 import { MAP_FUNCTIONS, type MapFunction } from "../ops/op.js";
 import type { View } from "../ops/view.js";
 import { Call } from "./call.js";
-import { checkNumber, checkOptions, isInt32 } from "./checks.js";
 import type { Device } from "./device.js";
 import type { OutOptions, ScaledOptions } from "./options.js";
 import { checkScaling, promote, resultDType, scales } from "./promotion.js";

@@ -1,9 +1,11 @@
 /** Ordinary JavaScript data, in the forms that a tensor can be made from. */
 
+import { isInt32 } from "../base/checks.js";
+import { describe } from "../base/describe.js";
 import { ARRAY_TYPES, type DType, type TypedArray } from "../base/dtype.js";
 import { ShapeError } from "../base/errors.js";
 import { formatShape, type Shape, sizeOf } from "../base/layout.js";
-import { checkElement, checkRank, checkShape, describe, isInt32 } from "./checks.js";
+import { checkElement, checkRank, checkShape } from "./checks.js";
 import type { Device } from "./device.js";
 
 /** Any typed array of numbers. */

@@ -1,9 +1,9 @@
 /** What the layers built on tensors need, and users do not. */
 
 import type { Backend } from "../backend/backend.js";
+import { describe } from "../base/describe.js";
 import { ArgumentError } from "../base/errors.js";
 import type { View } from "../ops/view.js";
-import { describe } from "./checks.js";
 import type { Device } from "./device.js";
 import { Engine } from "./engine.js";
 import type { Tensor } from "./tensor.js";

@@ -1,10 +1,11 @@
 /** Several tensors into one. */
 
+import { checkArray, checkOptions } from "../base/checks.js";
 import { ArgumentError, ShapeError } from "../base/errors.js";
 import { formatShape, narrow, sameNumbers } from "../base/layout.js";
 import type { View } from "../ops/view.js";
 import { Call } from "./call.js";
-import { checkArray, checkAxis, checkOptions } from "./checks.js";
+import { checkAxis } from "./checks.js";
 import type { Device } from "./device.js";
 import type { AxisOptions, OutOptions } from "./options.js";
 import { resultDType } from "./promotion.js";

@@ -4,6 +4,7 @@
  * stride down, pruned by reach and divisibility, settles everyday views in a few steps.
  */
 
+import { gcd } from "../base/gcd.js";
 import { isContiguous, type Layout, spanOf } from "../base/layout.js";
 import type { View } from "../ops/view.js";
 
@@ -15,10 +16,6 @@ interface Term {
 
 function termsOf({ shape, strides }: Layout): Term[] {
   return shape.map((length, axis) => ({ stride: Math.abs(strides[axis]), most: length - 1 }));
-}
-
-function gcd(a: number, b: number): number {
-  return b === 0 ? a : gcd(b, a % b);
 }
 
 function reachOf(terms: readonly Term[]): number {

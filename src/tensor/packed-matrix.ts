@@ -1,10 +1,10 @@
 /** Symmetric and triangular matrices in Kaldi's packed form: the lower triangle, row after row. */
 
+import { checkFlag, checkOptions } from "../base/checks.js";
 import { ShapeError } from "../base/errors.js";
 import { formatShape, narrow, type Shape, select, transpose, unsqueeze } from "../base/layout.js";
 import type { View } from "../ops/view.js";
 import { Call } from "./call.js";
-import { checkFlag, checkOptions } from "./checks.js";
 import type { Device } from "./device.js";
 import { HANDLE, type Handle } from "./handle.js";
 import type { OutOptions, ScaledOptions } from "./options.js";

@@ -1,12 +1,13 @@
 /** Matrix products, with NumPy's rules for vectors and batches. */
 
+import { checkOptions } from "../base/checks.js";
 import { ArgumentError, ShapeError } from "../base/errors.js";
 import { broadcastTo, formatShape, permute, reshape, type Shape, select, sizeOf, unsqueeze } from "../base/layout.js";
 import type { Scaling } from "../ops/builder.js";
 import { packedShape } from "../ops/op.js";
 import type { View } from "../ops/view.js";
 import { Call } from "./call.js";
-import { checkMatrix, checkOptions } from "./checks.js";
+import { checkMatrix } from "./checks.js";
 import type { Device } from "./device.js";
 import type { ScaledOptions } from "./options.js";
 import { checkScaling, promote, resultDType, scales } from "./promotion.js";

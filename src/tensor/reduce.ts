@@ -1,10 +1,11 @@
 /** Reductions over any axes, and softmax along one. The ops work on trailing axes, so views move the chosen ones there. */
 
+import { checkFinite, checkFlag, checkNumber, checkOptions } from "../base/checks.js";
 import { ArgumentError, ShapeError } from "../base/errors.js";
 import { broadcastTo, formatShape, permute, reshape, type Shape, sameNumbers, sizeOf } from "../base/layout.js";
 import type { View } from "../ops/view.js";
 import { Call } from "./call.js";
-import { checkAxes, checkAxis, checkFinite, checkFlag, checkNumber, checkOptions } from "./checks.js";
+import { checkAxes, checkAxis } from "./checks.js";
 import type { Device } from "./device.js";
 import { nonzeroMask } from "./elementwise.js";
 import type { AxisOptions, NormOptions, OutOptions, ReduceOptions, ScaledOptions, VarianceOptions } from "./options.js";

@@ -1,7 +1,9 @@
+import { checkFlag, checkInteger, checkOptions } from "../base/checks.js";
+import { describe } from "../base/describe.js";
 import { ArgumentError, ShapeError } from "../base/errors.js";
 import { narrow, select } from "../base/layout.js";
 import { Call } from "./call.js";
-import { checkFlag, checkInteger, checkOptions, checkRank, describe } from "./checks.js";
+import { checkRank } from "./checks.js";
 import { handleOf } from "./handle.js";
 import type { OutOptions } from "./options.js";
 import { resultDType } from "./promotion.js";

@@ -3,12 +3,13 @@
  * the column forms are the same calls on transposed views.
  */
 
+import { checkArray, checkFinite, checkOptions } from "../base/checks.js";
 import { ShapeError } from "../base/errors.js";
 import { formatShape, narrow, spanOf, transpose, unsqueeze } from "../base/layout.js";
 import { invertScatter, type RowGather } from "../ops/builder.js";
 import type { View } from "../ops/view.js";
 import { Call } from "./call.js";
-import { checkArray, checkAxis, checkElement, checkFinite, checkMatrix, checkOptions } from "./checks.js";
+import { checkAxis, checkElement, checkMatrix } from "./checks.js";
 import type { Device } from "./device.js";
 import { checkIndexes, checkRanges, checkRowPairs, type Indexes, type IndexPairs } from "./indexes.js";
 import type { AlphaOptions, AxisOptions, OutOptions } from "./options.js";

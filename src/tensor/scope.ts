@@ -1,5 +1,5 @@
+import { describe } from "../base/describe.js";
 import { ArgumentError } from "../base/errors.js";
-import { describe } from "./checks.js";
 import type { Device } from "./device.js";
 import { type Handle, handleOf } from "./handle.js";
 

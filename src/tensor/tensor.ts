@@ -1,9 +1,11 @@
+import { checkOptions } from "../base/checks.js";
+import { describe } from "../base/describe.js";
 import type { DType, TypedArray } from "../base/dtype.js";
 import { ArgumentError, ShapeError } from "../base/errors.js";
 import { formatShape, isContiguous, type Shape, sizeOf } from "../base/layout.js";
 import type { MapFunction } from "../ops/op.js";
 import type { View } from "../ops/view.js";
-import { checkDType, checkElement, checkOptions, describe } from "./checks.js";
+import { checkDType, checkElement } from "./checks.js";
 import { resized } from "./create.js";
 import type { Device } from "./device.js";
 import * as elementwise from "./elementwise.js";

@@ -1,5 +1,6 @@
+import { checkInteger } from "../base/checks.js";
+import { describe } from "../base/describe.js";
 import { ArgumentError, ShapeError } from "../base/errors.js";
-import { checkInteger, describe } from "../tensor/checks.js";
 
 /** Several sequences side by side, in t-major order: frame 0 of each, then frame 1 of each, and so on. */
 export interface Batch {

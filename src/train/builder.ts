@@ -1,8 +1,9 @@
+import { checkArray, checkFinite, checkInteger, checkOptions } from "../base/checks.js";
+import { describe } from "../base/describe.js";
 import { ArgumentError } from "../base/errors.js";
 import { parseConfig } from "../nnet/config.js";
 import { isName } from "../nnet/config-line.js";
 import { FEATURES, type Network, OUTPUT } from "../nnet/network.js";
-import { checkArray, checkFinite, checkInteger, checkOptions, describe } from "../tensor/checks.js";
 import { checkLoss, type LossName } from "./loss.js";
 import { checkFraction } from "./optimizer.js";
 

@@ -4,6 +4,7 @@
  *     "STRIDEWISECKPT\r\n"   version   length of header   header (JSON)   network (a raw Kaldi model)   slots   CRC-32
  */
 
+import { describe } from "../base/describe.js";
 import { ArgumentError, FormatError, UnsupportedError, WrongFormatError } from "../base/errors.js";
 import { sameNumbers } from "../base/layout.js";
 import { crc32 } from "../io/crc32.js";
@@ -13,7 +14,6 @@ import { type FileContents, unwrap } from "../io/source.js";
 import { decodeUtf8, encodeText } from "../io/text.js";
 import { readModelFile, writeModelFile } from "../nnet/model-file.js";
 import type { Network } from "../nnet/network.js";
-import { describe } from "../tensor/checks.js";
 
 const MAGIC = "STRIDEWISECKPT\r\n";
 const VERSION = 1;

@@ -1,7 +1,7 @@
+import { checkOptions } from "../base/checks.js";
 import type { Network } from "../nnet/network.js";
 import type { View } from "../ops/view.js";
 import { backstop, Memory } from "../runtime/memory.js";
-import { checkOptions } from "../tensor/checks.js";
 import type { Engine } from "../tensor/engine.js";
 import type { Batch } from "./batch.js";
 import { LOSSES } from "./loss.js";

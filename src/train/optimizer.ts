@@ -1,11 +1,12 @@
 /** Clipping and the update, as the last ops of a step. What changes with time reaches them as scalars in memory. */
 
+import { checkFinite, checkOptions } from "../base/checks.js";
+import { describe } from "../base/describe.js";
 import { ArgumentError } from "../base/errors.js";
 import { select } from "../base/layout.js";
 import type { ProgramBuilder } from "../ops/builder.js";
 import type { View } from "../ops/view.js";
 import type { Memory } from "../runtime/memory.js";
-import { checkFinite, checkOptions, describe } from "../tensor/checks.js";
 import type { Variables } from "./variables.js";
 
 /** velocity = momentum·velocity + gradient; weights −= rate·velocity. */

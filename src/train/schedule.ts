@@ -1,4 +1,4 @@
-import { checkInteger, checkOptions } from "../tensor/checks.js";
+import { checkInteger, checkOptions } from "../base/checks.js";
 import { checkPositive } from "./optimizer.js";
 
 /** The learning rate of the step that follows `steps` others. */

@@ -1,5 +1,7 @@
 /** A network, and how batches meet it: which frames they stand for, and what is carried from one to the next. */
 
+import { checkFlag, checkInteger } from "../base/checks.js";
+import { describe } from "../base/describe.js";
 import { ArgumentError, NetworkError, ShapeError } from "../base/errors.js";
 import { hasIvector, type NetworkContext, networkContext } from "../compiler/context.js";
 import { Loop, MAX_STREAM_REACH } from "../compiler/loop.js";
@@ -11,7 +13,6 @@ import { frameIndexes } from "../nnet/indexes.js";
 import { FEATURES, IVECTOR, type Network, OUTPUT, type OutputNode } from "../nnet/network.js";
 import { validateNetwork } from "../nnet/validate.js";
 import type { Memory } from "../runtime/memory.js";
-import { checkFlag, checkInteger, describe } from "../tensor/checks.js";
 import { type Batch, type BatchShape, countFrames, type RowType } from "./batch.js";
 import { Embedding } from "./embedding.js";
 import { checkLoss, type LossName } from "./loss.js";

@@ -1,3 +1,5 @@
+import { checkArray, checkFinite, checkInteger, checkOptions } from "../base/checks.js";
+import { describe } from "../base/describe.js";
 import { ArgumentError, NetworkError, StridewiseError } from "../base/errors.js";
 import { select } from "../base/layout.js";
 import { type ComponentEmitter, parameterData } from "../compiler/emitter.js";
@@ -7,7 +9,6 @@ import { readModelFile, writeModelFile } from "../nnet/model-file.js";
 import type { Network } from "../nnet/network.js";
 import type { View } from "../ops/view.js";
 import { backstop, Memory } from "../runtime/memory.js";
-import { checkArray, checkFinite, checkInteger, checkOptions, describe } from "../tensor/checks.js";
 import type { Engine } from "../tensor/engine.js";
 import type { Batch } from "./batch.js";
 import { type TrackedBatchNorm, trackBatchNorm } from "./batch-norm.js";

@@ -74,7 +74,7 @@ async function read(
     if (found === "zip") return readNpz(bytes);
     if (found === "npy") return [[key, readNpy(bytes)]];
     if (found === "archive" || found === "script") {
-      throw new ArgumentError(`${input} is a table: name it as ${found === "archive" ? "ark" : "scp"}:${input}`);
+      throw new ArgumentError(`This is a table: name it as ${found === "archive" ? "ark" : "scp"}:${input}`);
     }
     return [[key, decodeObject(bytes, arrayCodec({ kind, dtype, intVector: loneIntVectorCodec }))]];
   });

@@ -1,10 +1,12 @@
 import type { BackendName } from "../../backend/backend.js";
+import { checkFlag, checkInteger, checkOptions } from "../../base/checks.js";
+import { describe } from "../../base/describe.js";
 import { ArgumentError } from "../../base/errors.js";
 
 export interface EngineOptions {
   /**
    * What to compute with, or a list from which the first that the platform has is taken.
-   * The default is `["wasm", "js"]`.
+   * The default is `["wasm", "js"]`, or `"webgpu"` if there is a `device`.
    */
   readonly backend?: BackendName | readonly BackendName[];
   /**
@@ -18,43 +20,41 @@ export interface EngineOptions {
   readonly maxMemoryBytes?: number;
   /** One of the files in `stridewise/wasm/`, already compiled, for platforms that do not compile bytes. */
   readonly module?: WebAssembly.Module;
+  /**
+   * A `GPUDevice` of the caller's own for the webgpu backend, which works within its limits and never destroys it.
+   * Only a little of its type is spelled out, so that these declarations need none of WebGPU's.
+   */
+  readonly device?: { readonly queue: object; readonly limits: object; readonly lost: Promise<unknown> };
 }
 
 export const MAX_THREADS = 256;
 
 const BACKEND_NAMES: readonly unknown[] = ["wasm", "js", "webgpu"] satisfies BackendName[];
 
-function isIntegerIn(value: unknown, least: number, greatest: number): boolean {
-  return typeof value === "number" && Number.isInteger(value) && value >= least && value <= greatest;
-}
-
-const RULES: Readonly<Record<keyof EngineOptions, readonly [expected: string, test: (value: unknown) => boolean]>> = {
-  backend: [
-    '"wasm", "js" or "webgpu", or a list of at least one of them',
-    (value) => [value].flat().length > 0 && [value].flat().every((name) => BACKEND_NAMES.includes(name)),
-  ],
-  threads: [`an integer from 1 to ${MAX_THREADS}`, (value) => isIntegerIn(value, 1, MAX_THREADS)],
-  strict: ["true or false", (value) => typeof value === "boolean"],
-  maxMemoryBytes: ["a positive integer", (value) => isIntegerIn(value, 1, Number.MAX_SAFE_INTEGER)],
-  module: ["a WebAssembly.Module", (value) => typeof WebAssembly === "object" && value instanceof WebAssembly.Module],
-};
-
-function describe(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(describe).join(", ")}]`;
-  if (typeof value === "string") return JSON.stringify(value);
-  return typeof value === "object" && value !== null ? Object.prototype.toString.call(value) : String(value);
-}
-
 export function checkEngineOptions(options: EngineOptions): void {
-  if (typeof options !== "object" || options === null || Array.isArray(options)) {
-    throw new ArgumentError(`createEngine takes an object of options, not ${describe(options)}`);
-  }
-  for (const [name, value] of Object.entries(options)) {
-    if (!Object.hasOwn(RULES, name)) {
-      throw new ArgumentError(`createEngine has no option ${describe(name)}; it has ${Object.keys(RULES).join(", ")}`);
+  const names = ["backend", "threads", "strict", "maxMemoryBytes", "module", "device"] as const;
+  const {
+    backend = "wasm",
+    threads = 1,
+    strict,
+    maxMemoryBytes = 1,
+    module,
+    device,
+  } = checkOptions("createEngine", options, names);
+  const backends = [backend].flat();
+  if (backends.length === 0) throw new ArgumentError("backend must list at least one backend");
+  for (const name of backends) {
+    if (!BACKEND_NAMES.includes(name)) {
+      throw new ArgumentError(`backend must be "wasm", "js" or "webgpu", not ${describe(name)}`);
     }
-    const [expected, test] = RULES[name as keyof EngineOptions];
-    if (value !== undefined && !test(value))
-      throw new ArgumentError(`${name} must be ${expected}, not ${describe(value)}`);
+  }
+  checkInteger("threads", threads, 1, MAX_THREADS);
+  checkFlag("strict", strict);
+  checkInteger("maxMemoryBytes", maxMemoryBytes, 1);
+  if (module !== undefined && !(typeof WebAssembly === "object" && module instanceof WebAssembly.Module)) {
+    throw new ArgumentError(`module must be a WebAssembly.Module, not ${describe(module)}`);
+  }
+  if (device !== undefined && typeof (device as GPUDevice | null)?.createComputePipeline !== "function") {
+    throw new ArgumentError(`device must be a GPUDevice, not ${describe(device)}`);
   }
 }

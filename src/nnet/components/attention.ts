@@ -97,13 +97,13 @@ function behaviour(values: Values<typeof FIELDS>): Behaviour {
   const { numLeftInputs: left, numLeftInputsRequired: leftRequired } = values;
   const { numRightInputs: right, numRightInputsRequired: rightRequired } = values;
   const size = left + 1 + right;
-  check(left >= 0 && right >= 0, "its numbers of left and right inputs cannot be negative");
-  check(size > 1 && size <= MAX_UNROLLED_PARTS, `its window must have 2 to ${MAX_UNROLLED_PARTS} frames, not ${size}`);
-  check(leftRequired >= 0 && leftRequired <= left, `it cannot require ${leftRequired} of ${left} left inputs`);
-  check(rightRequired >= 0 && rightRequired <= right, `it cannot require ${rightRequired} of ${right} right inputs`);
-  check(timeStride > 0, `the time stride must be positive, not ${timeStride}`);
-  check(timeStride * Math.max(left, right) <= MAX_OFFSET, `its window reaches past the limit of ±${MAX_OFFSET} frames`);
-  check(keyScale > 0 && keyScale <= 1, `the key scale must be above 0 and at most 1, not ${keyScale}`);
+  check(left >= 0 && right >= 0, "Its numbers of left and right inputs cannot be negative");
+  check(size > 1 && size <= MAX_UNROLLED_PARTS, `Its window must have 2 to ${MAX_UNROLLED_PARTS} frames, not ${size}`);
+  check(leftRequired >= 0 && leftRequired <= left, `It cannot require ${leftRequired} of ${left} left inputs`);
+  check(rightRequired >= 0 && rightRequired <= right, `It cannot require ${rightRequired} of ${right} right inputs`);
+  check(timeStride > 0, `The time stride must be positive, not ${timeStride}`);
+  check(timeStride * Math.max(left, right) <= MAX_OFFSET, `Its window reaches past the limit of ±${MAX_OFFSET} frames`);
+  check(keyScale > 0 && keyScale <= 1, `The key scale must be above 0 and at most 1, not ${keyScale}`);
 
   const headInputDim = 2 * keyDim + valueDim + size;
   const headOutputDim = valueDim + (outputContext ? size : 0);

@@ -52,7 +52,7 @@ export const clipGradient = defineComponent({
     selfRepairScale: config.float("self-repair-scale", 1),
   }),
   behaviour({ dim, clippingThreshold: threshold, normBasedClipping }) {
-    check(threshold >= 0, `the clipping threshold must be 0 or more, not ${threshold}`);
+    check(threshold >= 0, `The clipping threshold must be 0 or more, not ${threshold}`);
     return passingOn(dim, 1, ({ ops, outputDeriv }, inputDeriv) => {
       if (normBasedClipping && threshold > 0) {
         const factors = clippingFactors(ops, rowNorms(ops, outputDeriv, 1), threshold, 1);
@@ -81,9 +81,9 @@ export const backpropTruncation = defineComponent({
     numZeroingBoundaries: double.default(0),
   },
   behaviour({ dim, scale, clippingThreshold, zeroingThreshold, zeroingInterval, recurrenceInterval }) {
-    check(scale > 0 && Number.isFinite(scale), `the scale must be positive, not ${scale}`);
-    check(clippingThreshold >= 0 && zeroingThreshold >= 0, "its thresholds must be 0 or more");
-    check(zeroingInterval > 0 && recurrenceInterval > 0, "its intervals must be positive");
+    check(scale > 0 && Number.isFinite(scale), `The scale must be positive, not ${scale}`);
+    check(clippingThreshold >= 0 && zeroingThreshold >= 0, "Its thresholds must be 0 or more");
+    check(zeroingInterval > 0 && recurrenceInterval > 0, "Its intervals must be positive");
     const crosses = (time: number) =>
       Math.floor(time / zeroingInterval) !== Math.floor((time - recurrenceInterval) / zeroingInterval);
     return passingOn(dim, scale, ({ ops, rows, outputDeriv }, inputDeriv) => {

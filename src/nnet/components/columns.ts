@@ -30,7 +30,7 @@ export const permute = defineComponent({
   behaviour({ columnMap }) {
     const inverse = new Int32Array(columnMap.length).fill(-1);
     columnMap.forEach((from, to) => {
-      check(inverse[from] === -1, `the column map is not a permutation: ${from} is repeated or out of range`);
+      check(inverse[from] === -1, `The column map is not a permutation: ${from} is repeated or out of range`);
       inverse[from] = to;
     });
     return {
@@ -72,7 +72,7 @@ export const sumGroup = defineComponent({
   behaviour({ sizes }) {
     const inputDim = sizes.reduce((sum, size) => sum + size, 0);
     const valid = sizes.every((size) => size > 0) && inputDim <= MAX_DIMENSION;
-    check(valid, `the sizes of its groups must be positive, and add up to ${MAX_DIMENSION} at most`);
+    check(valid, `The sizes of its groups must be positive, and add up to ${MAX_DIMENSION} at most`);
     if (sizes.every((size) => size === sizes[0])) {
       return evenSum(inputDim, sizes.length, 1, (matrix) => inBlocks(matrix, sizes[0]));
     }
@@ -111,7 +111,7 @@ export const elementwiseProduct = defineComponent({
   fields: DIMENSIONS,
   behaviour({ inputDim, outputDim }) {
     const count = countBlocks(inputDim, outputDim);
-    check(count > 1 && count <= MAX_UNROLLED_PARTS, `it needs 2 to ${MAX_UNROLLED_PARTS} factors, not ${count}`);
+    check(count > 1 && count <= MAX_UNROLLED_PARTS, `It needs 2 to ${MAX_UNROLLED_PARTS} factors, not ${count}`);
     const blocksOf = (matrix: View) =>
       Array.from({ length: count }, (_, i) => select(inBlocks(matrix, outputDim), 1, i));
     return {

@@ -21,7 +21,7 @@ interface Registry {
 
 /** Makes `count` parts, numbered from 1 as in a config. */
 function makeParts(count: number, make: (key: string) => Component): Component[] {
-  check(count > 0 && count <= MAX_UNROLLED_PARTS, `it needs 1 to ${MAX_UNROLLED_PARTS} components, not ${count}`);
+  check(count > 0 && count <= MAX_UNROLLED_PARTS, `It needs 1 to ${MAX_UNROLLED_PARTS} components, not ${count}`);
   return Array.from({ length: count }, (_, part) => make(`component${part + 1}`));
 }
 
@@ -43,9 +43,9 @@ function extract<T>(merged: Readonly<Record<string, T>>, part: number): Record<s
 function chain(parts: readonly Component[]): Behaviour {
   const last = parts.length - 1;
   parts.forEach(({ type, inputDim, visitInputs }, part) => {
-    check(!visitInputs, `it cannot hold a ${type}, which does not work row by row`);
+    check(!visitInputs, `It cannot hold a ${type}, which does not work row by row`);
     const given = part > 0 ? parts[part - 1].outputDim : inputDim;
-    check(given === inputDim, `its component ${part + 1} takes ${inputDim} columns, but is given ${given}`);
+    check(given === inputDim, `Its component ${part + 1} takes ${inputDim} columns, but is given ${given}`);
   });
   const firstTrainable = parts.findIndex(({ parameters = {} }) => Object.keys(parameters).length > 0);
   return {
@@ -80,7 +80,7 @@ function chain(parts: readonly Component[]): Behaviour {
 
 /** All rows go through each part at once: `maxRowsProcess`, with which Kaldi saves memory, is only kept. */
 export function defineComposite({ readComponent, writeComponent, configureComponent }: Registry) {
-  const checkNotNested = (nested: boolean) => check(!nested, `a ${TYPE} cannot hold another`);
+  const checkNotNested = (nested: boolean) => check(!nested, `A ${TYPE} cannot hold another`);
   const parts = new Field<readonly Component[]>({
     read: (reader, name) =>
       makeParts(reader.readInt(), (key) => {

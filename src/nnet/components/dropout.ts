@@ -10,7 +10,7 @@ import { bandMask, binaryMask, continuousMask, groupRows, runMask } from "./mask
 import { check, countBlocks, defineComponent } from "./schema.js";
 
 function checkProportion(proportion: number): void {
-  check(proportion >= 0 && proportion <= 1, `a proportion must be from 0 to 1, not ${proportion}`);
+  check(proportion >= 0 && proportion <= 1, `A proportion must be from 0 to 1, not ${proportion}`);
 }
 
 interface Masking {
@@ -85,8 +85,8 @@ export const generalDropout = defineComponent({
     countBlocks(dim, blockDim);
     checkProportion(proportion);
     checkProportion(band);
-    check(band === 0 || !continuous, "a SpecAugment mask cannot be continuous");
-    check(regions > 0 && regions <= MAX_MASK_REGIONS, `it needs 1 to ${MAX_MASK_REGIONS} regions, not ${regions}`);
+    check(band === 0 || !continuous, "A SpecAugment mask cannot be continuous");
+    check(regions > 0 && regions <= MAX_MASK_REGIONS, `It needs 1 to ${MAX_MASK_REGIONS} regions, not ${regions}`);
     return masked(dim, {
       active: proportion > 0 || band > 0,
       draw({ ops, rows }) {

@@ -10,6 +10,7 @@
 
 import { FormatError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
+import { dashedName } from "../../io/options-file.js";
 import type { KaldiReader } from "../../io/reader.js";
 import type { KaldiWriter } from "../../io/writer.js";
 import { MAX_DIMENSION } from "../limits.js";
@@ -30,11 +31,6 @@ interface Traits<T> {
   readonly setting?: true;
   readonly sparse?: true;
   readonly obsolete?: true;
-}
-
-/** From "rankIn" to "rank-in". */
-export function settingName(field: string): string {
-  return field.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
 }
 
 /** `Preset` says whether a new component gets the value without help from `init`. */
@@ -84,7 +80,7 @@ export class Field<T, Preset extends boolean = false> {
 
   /** The value of the preset field `name` in a new component. */
   configure(config: ComponentConfig, name: string): T | undefined {
-    const key = settingName(name);
+    const key = dashedName(name);
     const given = this.traits.setting && (config.has(key) || !("default" in this.traits));
     return given ? this.codec.parse?.(config, key) : this.traits.default;
   }

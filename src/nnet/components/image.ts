@@ -19,7 +19,7 @@ const VECTORIZATIONS = ["yzx", "zyx"];
 /** How many windows fit along an axis, which they must cover exactly. */
 function countWindows(length: number, size: number, step: number): number {
   const fits = size <= length && (length - size) % step === 0;
-  check(fits, `windows of ${size} in steps of ${step} do not fit an axis of ${length}`);
+  check(fits, `Windows of ${size} in steps of ${step} do not fit an axis of ${length}`);
   return 1 + (length - size) / step;
 }
 
@@ -63,7 +63,7 @@ export const convolution = defineComponent({
     const positions = countWindows(xDim, filtXDim, filtXStep) * ySteps;
     checkTapCount(positions, filtXDim);
     const width = filtYDim * zDim;
-    check(weights.cols === filtXDim * width, `each filter needs ${filtXDim * width} weights, but has ${weights.cols}`);
+    check(weights.cols === filtXDim * width, `Each filter needs ${filtXDim * width} weights, but has ${weights.cols}`);
     const filters = new FilterBank(weights, biasParams, positions, (position) => {
       const corner = Math.floor(position / ySteps) * filtXStep * yDim + (position % ySteps) * filtYStep;
       return Array.from({ length: filtXDim }, (_, x) => ({
@@ -120,11 +120,11 @@ export const maxpooling = defineComponent({
     const pools: Shape = image.map((length, axis) => countWindows(length, box[axis], steps[axis]));
     check(
       steps.every((step, axis) => step <= box[axis]),
-      "a step is longer than the pool, which would skip inputs",
+      "A step is longer than the pool, which would skip inputs",
     );
     check(
       sizeOf(box) <= MAX_UNROLLED_PARTS,
-      `a pool of ${sizeOf(box)} values is past the limit of ${MAX_UNROLLED_PARTS}`,
+      `A pool of ${sizeOf(box)} values is past the limit of ${MAX_UNROLLED_PARTS}`,
     );
     /** For each cell of the box, a view of that cell of every pool. */
     const cellsOf = (matrix: View) =>

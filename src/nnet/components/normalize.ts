@@ -105,7 +105,7 @@ export const batchNorm = defineComponent({
   behaviour(values, name) {
     const { dim, blockDim, epsilon, targetRms, statsMean, statsVar } = values;
     const blocks = countBlocks(dim, blockDim);
-    check(epsilon > 0 && targetRms > 0, `epsilon and target-rms must be positive, not ${epsilon} and ${targetRms}`);
+    check(epsilon > 0 && targetRms > 0, `Epsilon and target-rms must be positive, not ${epsilon} and ${targetRms}`);
     check(
       statsMean.length === blockDim && statsVar.length === blockDim,
       `It has ${statsMean.length} means and ${statsVar.length} variances for a block-dim of ${blockDim}`,

@@ -185,7 +185,7 @@ export const gruNonlinearity = defineComponent({
     };
   },
   behaviour({ cellDim, recurrentDim, weights, ...statistics }) {
-    check(recurrentDim <= cellDim, `the recurrent dimension ${recurrentDim} exceeds the cell dimension ${cellDim}`);
+    check(recurrentDim <= cellDim, `The recurrent dimension ${recurrentDim} exceeds the cell dimension ${cellDim}`);
     checkShape("<w_h>", weights, cellDim, recurrentDim);
     checkGruStatistics(statistics, cellDim);
     const projected = recurrentDim < cellDim;

@@ -1,8 +1,8 @@
 /** Every component type, by Kaldi's name for it. */
 
+import { quote } from "../../base/describe.js";
 import { UnsupportedError } from "../../base/errors.js";
 import type { KaldiReader } from "../../io/reader.js";
-import { quote } from "../../io/text.js";
 import type { KaldiWriter } from "../../io/writer.js";
 import { affine, fixedAffine, linear, naturalGradientAffine } from "./affine.js";
 import { restrictedAttention } from "./attention.js";

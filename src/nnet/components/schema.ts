@@ -7,9 +7,9 @@
  * code of their own.
  */
 
+import { quote } from "../../base/describe.js";
 import { FormatError } from "../../base/errors.js";
 import type { KaldiReader } from "../../io/reader.js";
-import { quote } from "../../io/text.js";
 import type { KaldiWriter } from "../../io/writer.js";
 import { MAX_DIMENSION } from "../limits.js";
 import type { Behaviour, Component } from "./component.js";

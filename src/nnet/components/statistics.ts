@@ -13,7 +13,7 @@ const period = integer.default(1).setting();
 
 function checkWindow(span: number, step: number): void {
   check(step > 0 && span % step === 0, `${span} frames are not a multiple of the input period, ${step}`);
-  check(span >= 0 && span <= MAX_OFFSET, `its window must reach from 0 to ${MAX_OFFSET} frames, not ${span}`);
+  check(span >= 0 && span <= MAX_OFFSET, `Its window must reach from 0 to ${MAX_OFFSET} frames, not ${span}`);
 }
 
 export const statisticsExtraction = defineComponent({
@@ -26,7 +26,7 @@ export const statisticsExtraction = defineComponent({
     includeVariance: boolean.tagged("<IncludeVarinance>").default(true).setting(),
   },
   behaviour({ inputDim, inputPeriod, outputPeriod, includeVariance }) {
-    check(outputPeriod > 0, `the output period must be positive, not ${outputPeriod}`);
+    check(outputPeriod > 0, `The output period must be positive, not ${outputPeriod}`);
     checkWindow(outputPeriod, inputPeriod);
     const widths = includeVariance ? [1, inputDim, inputDim] : [1, inputDim];
     return {
@@ -74,11 +74,11 @@ export const statisticsPooling = defineComponent({
   behaviour({ inputDim, inputPeriod, leftContext, rightContext, numLogCountFeatures, outputStddevs, varianceFloor }) {
     checkWindow(leftContext, inputPeriod);
     checkWindow(rightContext, inputPeriod);
-    check(leftContext + rightContext > 0, "it needs some left or right context");
-    check(numLogCountFeatures >= 0, `it cannot have ${numLogCountFeatures} log-count features`);
-    check(varianceFloor > 0 && varianceFloor < 1, `the variance floor must be between 0 and 1, not ${varianceFloor}`);
+    check(leftContext + rightContext > 0, "It needs some left or right context");
+    check(numLogCountFeatures >= 0, `It cannot have ${numLogCountFeatures} log-count features`);
+    check(varianceFloor > 0 && varianceFloor < 1, `The variance floor must be between 0 and 1, not ${varianceFloor}`);
     const width = inputDim - 1;
-    check(!outputStddevs || width % 2 === 0, `standard deviations need an odd input dimension, not ${inputDim}`);
+    check(!outputStddevs || width % 2 === 0, `Standard deviations need an odd input dimension, not ${inputDim}`);
     const inputWidths = [1, width];
     const outputWidths = [numLogCountFeatures, width];
     const halves = [width / 2, width / 2];

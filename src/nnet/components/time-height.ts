@@ -3,8 +3,8 @@
  * outside the input count as zeros, and so do frames that are not required and do not exist.
  */
 
+import { quote } from "../../base/describe.js";
 import { parseInteger } from "../../io/decimal.js";
-import { quote } from "../../io/text.js";
 import { evenlySpacedRows } from "../../ops/builder.js";
 import { MAX_OFFSET } from "../limits.js";
 import { AFFINE } from "./affine.js";
@@ -100,15 +100,15 @@ function behaviour(values: Values<typeof FIELDS>): Behaviour {
   const frameAt = new Map(times.map((time, frame) => [time, frame]));
   const required = new Set(values.requiredTimeOffsets);
   const inOrder = offsets.every((offset, i) => i === 0 || compareOffsets(offsets[i - 1], offset) < 0);
-  check(offsets.length > 0 && inOrder, "it needs one or more offsets, in order and all different");
+  check(offsets.length > 0 && inOrder, "It needs one or more offsets, in order and all different");
   check(
     Math.max(-times[0], times[times.length - 1]) <= MAX_OFFSET,
-    `a time offset is past the limit of ±${MAX_OFFSET}`,
+    `A time offset is past the limit of ±${MAX_OFFSET}`,
   );
-  for (const time of required) check(frameAt.has(time), `the required time offset ${time} is not one of its offsets`);
+  for (const time of required) check(frameAt.has(time), `The required time offset ${time} is not one of its offsets`);
   const cols = offsets.length * numFiltersIn;
   const fits = weights.rows === numFiltersOut && weights.cols === cols;
-  check(fits, `its weights must be ${numFiltersOut}×${cols}, not ${weights.rows}×${weights.cols}`);
+  check(fits, `Its weights must be ${numFiltersOut}×${cols}, not ${weights.rows}×${weights.cols}`);
   checkTapCount(heightOut, offsets.length);
 
   const tapsAt = (position: number) =>
@@ -122,10 +122,10 @@ function behaviour(values: Values<typeof FIELDS>): Behaviour {
   for (let position = 0; position < heightOut; position++) {
     const taps = tapsAt(position);
     const fed = taps.some(({ frame }) => required.has(times[frame]));
-    check(fed, `output height ${position} has no input at a required time offset`);
+    check(fed, `Output height ${position} has no input at a required time offset`);
     for (const tap of taps) used.add(tap.weightColumn);
   }
-  check(used.size === offsets.length, "an offset lies outside the input at every output height");
+  check(used.size === offsets.length, "An offset lies outside the input at every output height");
 
   const filters = new FilterBank(weights, values.biasParams, heightOut, tapsAt);
   const rowsByFrame = (rows: ComponentRows) => rowsBySlot(linksOf(rows), times.length);

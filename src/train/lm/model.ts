@@ -1,10 +1,11 @@
+import { checkInteger, checkOptions } from "../../base/checks.js";
+import { describe } from "../../base/describe.js";
 import { ArgumentError, FormatError, WrongFormatError } from "../../base/errors.js";
 import { Random } from "../../base/random.js";
 import type { FileContents } from "../../io/source.js";
 import { nodeDim } from "../../nnet/dimensions.js";
 import { FEATURES, type Network, OUTPUT } from "../../nnet/network.js";
 import { Memory } from "../../runtime/memory.js";
-import { checkInteger, checkOptions, describe } from "../../tensor/checks.js";
 import type { Engine } from "../../tensor/engine.js";
 import type { Checkpoint } from "../checkpoint.js";
 import { Evaluator } from "../evaluator.js";

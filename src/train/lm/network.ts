@@ -1,6 +1,6 @@
+import { checkInteger, checkOptions } from "../../base/checks.js";
 import { Random } from "../../base/random.js";
 import type { Network } from "../../nnet/network.js";
-import { checkInteger, checkOptions } from "../../tensor/checks.js";
 import { NetworkBuilder } from "../builder.js";
 import { checkFraction, checkPositive } from "../optimizer.js";
 import { parametersOf, rateFactor } from "../trainer.js";

@@ -1,7 +1,8 @@
+import { checkInteger, checkOptions } from "../../base/checks.js";
+import { describe } from "../../base/describe.js";
 import { ArgumentError, FormatError } from "../../base/errors.js";
 import { crc32 } from "../../io/crc32.js";
 import type { FileContents } from "../../io/source.js";
-import { checkInteger, checkOptions, describe } from "../../tensor/checks.js";
 import type { Engine } from "../../tensor/engine.js";
 import { replicate } from "../../tensor/replicate.js";
 import type { Batch } from "../batch.js";

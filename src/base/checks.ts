@@ -1,0 +1,54 @@
+/** Checks of the arguments of public calls. Each returns what it passes. */
+
+import { describe } from "./describe.js";
+import { ArgumentError } from "./errors.js";
+
+export function isInt32(value: number): boolean {
+  return (value | 0) === value;
+}
+
+export function checkNumber(what: string, value: unknown): number {
+  if (typeof value !== "number") throw new ArgumentError(`${what} must be a number, not ${describe(value)}`);
+  return value;
+}
+
+export function checkFinite(what: string, value: unknown): number {
+  if (!Number.isFinite(value)) throw new ArgumentError(`${what} must be a finite number, not ${describe(value)}`);
+  return value as number;
+}
+
+/** Both bounds are included. */
+export function checkInteger(what: string, value: unknown, min = -Infinity, max = Infinity): number {
+  if (typeof value === "number" && Number.isSafeInteger(value) && value >= min && value <= max) return value + 0;
+  if (max < min) throw new ArgumentError(`${what} is ${describe(value)}, but there is nothing to choose from`);
+  const range = max < Infinity ? ` from ${min} to ${max}` : min > -Infinity ? ` of at least ${min}` : "";
+  throw new ArgumentError(`${what} must be an integer${range}, not ${describe(value)}`);
+}
+
+export function checkFlag(what: string, value: unknown = false): boolean {
+  if (typeof value !== "boolean") throw new ArgumentError(`${what} must be true or false, not ${describe(value)}`);
+  return value;
+}
+
+export function checkArray<Item>(what: string, value: readonly Item[]): readonly Item[] {
+  if (!Array.isArray(value)) throw new ArgumentError(`${what} must be an array, not ${describe(value)}`);
+  return value;
+}
+
+const NO_OPTIONS = Object.freeze({});
+
+/** Refuses what would otherwise be ignored in silence, such as `sum(0)` or `sum({ dim: 0 })`. */
+export function checkOptions<Options extends object>(
+  call: string,
+  options: Options | undefined,
+  names: readonly (keyof Options & string)[],
+): Partial<Options> {
+  if (options === undefined) return NO_OPTIONS;
+  if (typeof options !== "object" || options === null || Array.isArray(options) || Symbol.toStringTag in options) {
+    throw new ArgumentError(`${call} takes its options as { ${names.join(", ")} }, not as ${describe(options)}`);
+  }
+  for (const name in options) {
+    if (!names.includes(name)) throw new ArgumentError(`${call} has no option "${name}", only ${names.join(", ")}`);
+  }
+  return options;
+}
