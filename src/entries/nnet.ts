@@ -25,8 +25,9 @@ export {
   writeModelFile,
 } from "../nnet/model-file.js";
 export type * from "../nnet/network.js";
+export { countParameters, describeNodes, type NodeDescription } from "../nnet/summary.js";
 export { Computer, type ComputerOptions } from "../runtime/computer.js";
-export { type ComputationMemory, measureMemory } from "../runtime/lower.js";
+export { type ComputationMemory, type MatrixPlacement, measureMemory } from "../runtime/lower.js";
 export { loadModel, Model } from "../runtime/model.js";
 export type * from "../runtime/options.js";
 export { Stream } from "../runtime/stream.js";

@@ -1,10 +1,11 @@
 /** A network in words, one line for each node and component, laid out as Kaldi's nnet3-info does. */
 
 import { formatFloat32 } from "../io/decimal.js";
+import { dashedName } from "../io/options-file.js";
 import type { Component, Parameter } from "./components/component.js";
-import { settingName } from "./components/fields.js";
 import { COMPONENT_TYPES } from "./components/registry.js";
-import { descriptorDim, nodeDim } from "./dimensions.js";
+import { referencedNodes } from "./descriptor.js";
+import { componentOf, descriptorDim, nodeDim } from "./dimensions.js";
 import type { Network, NetworkNode } from "./network.js";
 import { formatNode } from "./node-lines.js";
 
@@ -13,10 +14,40 @@ const MAX_LISTED = 32;
 
 const numbersOf = (parameter: Parameter) => (parameter instanceof Float32Array ? parameter : parameter.data);
 
+function countParametersOf(components: readonly Component[]): number {
+  const parameters = components.flatMap((it) => Object.values(it.parameters ?? {}));
+  return parameters.reduce((count, parameter) => count + numbersOf(parameter).length, 0);
+}
+
 /** How many numbers training updates. */
 export function countParameters(network: Network): number {
-  const parameters = [...network.components.values()].flatMap((it) => Object.values(it.parameters ?? {}));
-  return parameters.reduce((count, parameter) => count + numbersOf(parameter).length, 0);
+  return countParametersOf([...network.components.values()]);
+}
+
+/** What it takes to list or draw a node. */
+export interface NodeDescription {
+  readonly name: string;
+  readonly kind: NetworkNode["kind"];
+  /** The columns of its value. */
+  readonly dim: number;
+  /** The nodes that it reads, each once. */
+  readonly sources: readonly string[];
+  /** The type of a component node's component, such as "AffineComponent". */
+  readonly componentType?: string;
+  /** Those of its component, which other nodes may share. */
+  readonly parameterCount: number;
+}
+
+/** The network's nodes as plain data, in the order of the file. */
+export function describeNodes(network: Network): NodeDescription[] {
+  return Array.from(network.nodes.values(), (node) => {
+    const { name, kind } = node;
+    const sources = kind === "input" ? [] : kind === "dimRange" ? [node.source] : referencedNodes(node.input);
+    const common = { name, kind, dim: nodeDim(network, name), sources };
+    if (kind !== "component") return { ...common, parameterCount: 0 };
+    const component = componentOf(network, node);
+    return { ...common, componentType: component.type, parameterCount: countParametersOf([component]) };
+  });
 }
 
 export function summarizeNetwork(network: Network): string[] {
@@ -41,7 +72,7 @@ function summarizeComponent(component: Component): string {
   const type = COMPONENT_TYPES.get(component.type);
   const values = type?.valuesOf(component);
   for (const { key } of (values && type?.writtenFields(values)) ?? []) {
-    const [name, value] = [settingName(key), values?.[key]];
+    const [name, value] = [dashedName(key), values?.[key]];
     const numbers = value instanceof Object && "data" in value ? value.data : value;
     if (numbers instanceof Float32Array) {
       if (numbers.length > 0) facts.set(`${name}-rms`, `${Number(rootMeanSquare(numbers).toPrecision(4))}`);

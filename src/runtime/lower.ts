@@ -40,10 +40,26 @@ export interface Lowered {
 }
 
 /** A matrix of the computation, as opposed to scratch that lowering adds. */
-class MatrixBlock extends ScratchBlock {}
+class MatrixBlock extends ScratchBlock {
+  constructor(
+    bytes: number,
+    readonly matrix: number,
+  ) {
+    super(bytes);
+  }
+}
 
 export function lowerComputation(computation: Computation): Lowered {
   return new Lowering(computation).run();
+}
+
+/** Where in the arena a matrix lies, and when. A step is an input, an output, or a primitive op after fusion. */
+export interface MatrixPlacement {
+  readonly matrix: number;
+  readonly byteOffset: number;
+  readonly bytes: number;
+  readonly firstStep: number;
+  readonly lastStep: number;
 }
 
 export interface ComputationMemory {
@@ -51,15 +67,21 @@ export interface ComputationMemory {
   readonly arenaBytes: number;
   /** How much larger the components' working memory makes it. */
   readonly scratchBytes: number;
+  /** One for each allocation of a matrix that is used, in order of first use. */
+  readonly placements: readonly MatrixPlacement[];
 }
 
 /** What running a computation would take. Nothing is allocated. */
 export function measureMemory(computation: Computation): ComputationMemory {
   const { lifetimes } = lowerComputation(computation).timeline;
-  const bytesOf = (kind: typeof ScratchBlock) =>
-    planArena(lifetimes.filter(({ block }) => block instanceof kind)).bytes;
-  const arenaBytes = bytesOf(MatrixBlock);
-  return { arenaBytes, scratchBytes: Math.max(0, bytesOf(ScratchBlock) - arenaBytes) };
+  const arena = planArena(lifetimes.filter(({ block }) => block instanceof MatrixBlock));
+  const withScratch = planArena(lifetimes.filter(({ block }) => block instanceof ScratchBlock));
+  const placements = lifetimes.flatMap(({ block, first, last }) => {
+    if (!(block instanceof MatrixBlock)) return [];
+    const { matrix, bytes } = block;
+    return { matrix, byteOffset: arena.offsets.get(block) ?? 0, bytes, firstStep: first, lastStep: last };
+  });
+  return { arenaBytes: arena.bytes, scratchBytes: Math.max(0, withScratch.bytes - arena.bytes), placements };
 }
 
 class Lowering {
@@ -70,12 +92,15 @@ class Lowering {
   readonly #memos = new Map<number | undefined, Memo>();
   /** The block of each allocated matrix. */
   readonly #blocks = new Map<number, Block>();
-  /** The same at the label, where a goto must leave things. */
+  /** The same at the label of the goto, where that must leave things. */
   #blocksAtLabel = new Map<number, Block>();
+  readonly #loopLabel: string | undefined;
   #restart = 0;
 
   constructor(computation: Computation) {
     this.#computation = computation;
+    const last = computation.commands.at(-1);
+    this.#loopLabel = last?.kind === "goto" ? last.label : undefined;
   }
 
   run(): Lowered {
@@ -145,6 +170,7 @@ class Lowering {
         });
         break;
       case "label":
+        if (command.label !== this.#loopLabel) break;
         this.#endProgram();
         this.#restart = this.#stages.length;
         this.#blocksAtLabel = new Map(this.#blocks);
@@ -164,7 +190,7 @@ class Lowering {
 
   #allocate(matrix: number): void {
     const { rows, cols } = this.#computation.matrices[matrix];
-    this.#blocks.set(matrix, new MatrixBlock(bytesFor([rows, cols], "float32")));
+    this.#blocks.set(matrix, new MatrixBlock(bytesFor([rows, cols], "float32"), matrix));
   }
 
   #swap(a: number, b: number): void {
