@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { ArgumentError } from "../../base/errors.js";
 import { parseInput } from "../../node/input.js";
 import { openOutput, writeAll } from "../../node/output.js";
@@ -52,6 +52,8 @@ export const command = defineCommand({
     const { access } = session;
     const target = out === "" ? undefined : parseOutputName(out);
     if (target?.kind !== "file") throw new ArgumentError("--out must name a file, for the model and its checkpoints");
+    const clash = [args.text, flags.valid].find((input) => isSameFile(input, out));
+    if (clash) throw new ArgumentError(`--out is the same file as ${clash}, which it would replace`);
     // A path that cannot be written is found now, and not at the first checkpoint.
     openOutput(target, access).abort();
     const text = await readCorpus(args.text, session);
@@ -88,6 +90,10 @@ export const command = defineCommand({
     await trainLanguageModel(engine, text, { ...withDefaults(DEFAULTS, flags), epochs, resume, onProgress });
   },
 });
+
+function isSameFile(a: string, b: string): boolean {
+  return existsSync(a) && existsSync(b) && realpathSync(a) === realpathSync(b);
+}
 
 /** As 1:02:03. */
 function clock(seconds: number): string {

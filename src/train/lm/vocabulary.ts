@@ -51,7 +51,13 @@ export class Vocabulary {
   }
 
   encode(contents: FileContents): Int32Array {
-    return Int32Array.from(tokenize(contents, this.unit), (token) => this.numberOf(token));
+    // Counted first, since a long text has more tokens than a plain array can hold.
+    let length = 0;
+    for (const _ of tokenize(contents, this.unit)) length++;
+    const numbers = new Int32Array(length);
+    let at = 0;
+    for (const token of tokenize(contents, this.unit)) numbers[at++] = this.numberOf(token);
+    return numbers;
   }
 
   decode(numbers: readonly number[]): string {

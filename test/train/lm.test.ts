@@ -1,0 +1,109 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { ArgumentError, WrongFormatError } from "../../src/base/errors.js";
+import { LanguageModel, readCheckpoint, trainLanguageModel } from "../../src/entries/train.js";
+import { tokenize } from "../../src/train/lm/vocabulary.js";
+import { bash, CLI } from "../support/cli.js";
+import { scratchFolder, TEXT_VARIANTS } from "../support/files.js";
+import { testEngine, VERSE } from "../support/training.js";
+
+const SMALL = { dim: 16, layers: 1, batchSize: 4, frames: 8, epochs: 4 };
+const TEXT = VERSE.repeat(100);
+
+test.each([
+  ["word", "the dog", "lay by the door\nthe cat"],
+  ["character", "the dog", " lay by"],
+])("a model by %s learns a verse by heart", async (unit, prompt, sequel) => {
+  const engine = await testEngine();
+  const idle = engine.memory().liveBytes;
+  const model = new LanguageModel(
+    engine,
+    await trainLanguageModel(engine, TEXT, { ...SMALL, unit, dim: 24, epochs: 8 }),
+  );
+  expect((await model.evaluate(VERSE.repeat(11))).perplexity).toBeLessThan(1.15);
+  expect(await model.sample({ prompt, length: 7, temperature: 0.01 })).toBe(sequel);
+  const [first, again, other] = await Promise.all([1, 1, 2].map((seed) => model.sample({ seed, temperature: 5 })));
+  expect(again).toBe(first);
+  expect(other).not.toBe(first);
+  expect(engine.memory().liveBytes).toBe(idle);
+});
+
+test("a model that knows nothing has the perplexity of its vocabulary, with unknown words as <unk>", async () => {
+  const engine = await testEngine();
+  const settings = { ...SMALL, epochs: 1, initRange: 1e-9, learningRate: 1e-9 };
+  const checkpoint = await trainLanguageModel(engine, TEXT, settings);
+  expect(await new LanguageModel(engine, checkpoint).evaluate("the emu sat\n\nconstructor")).toEqual({
+    perplexity: expect.closeTo(11, 4),
+    tokens: 7,
+    unknownTokens: 2,
+  });
+  expect(() => new LanguageModel(engine, { ...checkpoint, metadata: 3 })).toThrow(WrongFormatError);
+  await expect(trainLanguageModel(engine, `${TEXT}more`, { ...settings, resume: checkpoint })).rejects.toThrow(
+    "another text",
+  );
+  await expect(trainLanguageModel(engine, TEXT, { ...settings, frames: 9, resume: checkpoint })).rejects.toThrow(
+    "has frames 8, not 9",
+  );
+  await expect(trainLanguageModel(engine, VERSE)).rejects.toThrow(ArgumentError);
+});
+
+test("the learning rate halves with each epoch after the fourth", async () => {
+  const rates = [];
+  const onProgress = ({ epoch, learningRate }) => rates.push(`${epoch}: ${learningRate}`);
+  await trainLanguageModel(await testEngine(), VERSE.repeat(6), { ...SMALL, epochs: 6, onProgress });
+  expect(rates).toEqual([1, 1, 1, 1, 0.5, 0.25].flatMap((rate, i) => Array(2).fill(`${i + 1}: ${rate}`)));
+});
+
+test.each(Object.keys(TEXT_VARIANTS).filter((name) => !name.startsWith("blank")))("a text with %s", (name) => {
+  const bytes = TEXT_VARIANTS[name]("a  cafe\u0301\n\n🙂\n");
+  expect([...tokenize(bytes, "word")]).toEqual(["a", "café", "<eos>", "<eos>", "🙂", "<eos>"]);
+  expect([...tokenize(bytes, "character")]).toEqual([..."a  café", "<eos>", "<eos>", "🙂", "<eos>"]);
+});
+
+const TRAIN = "lm train text --dim=16 --layers=1 --batch-size=4 --frames=8 --dropout=0.1 --threads=1 --epochs=6";
+
+test("lm train, killed and resumed, writes the file of an unbroken run, which eval and sample read", async () => {
+  const path = scratchFolder();
+  writeFileSync(path("text"), TEXT);
+  const flags = ["--out=killed", "--verbose=1", "--checkpoint-every=7", "--epochs=1000"];
+  const child = spawn(process.execPath, [CLI, ...TRAIN.split(" "), ...flags], { cwd: path() });
+  child.stderr.on("data", (line) => String(line).includes("step") && child.kill("SIGKILL"));
+  await once(child, "exit");
+  const { steps } = readCheckpoint(readFileSync(path("killed")));
+  // However late the signal came, there is still some way to go.
+  const train = `stridewise ${TRAIN} --epochs=${4 + Math.ceil(steps / 43)}`;
+
+  const { status, stdout, stderr } = bash(
+    `set -e; ${train} --out killed --resume; ${train} --out whole --valid text; cmp killed whole
+    stridewise lm eval whole text --json --threads=1
+    stridewise lm sample whole --prompt="the dog" --length=4 --temperature=0.01 --threads=1`,
+    path(),
+  );
+  expect(status, stderr).toBe(0);
+  expect(stderr).toContain(`Resuming after step ${steps}`);
+  const [json, sample] = stdout.split("\n");
+  const { perplexity, tokens } = JSON.parse(json);
+  expect(tokens).toBe(1400);
+  expect(perplexity).toBeLessThan(1.2);
+  expect(stderr).toContain(`validation perplexity ${perplexity.toFixed(2)}`);
+  expect(sample).toBe("the dog lay by the door");
+});
+
+test.each([
+  ["", /--out must name a file/],
+  ["--out=missing/model", /write missing\/model/],
+  ["--out=model --valid=empty", /empty: The text is empty/],
+  ["--out=text", /--out is the same file as text/],
+  ["--out=empty --resume", /empty: Expected a checkpoint/],
+])("lm train %s fails before it writes anything", (flags, message) => {
+  const path = scratchFolder();
+  writeFileSync(path("text"), TEXT);
+  writeFileSync(path("empty"), "");
+  const { status, stderr } = bash(`stridewise ${TRAIN} ${flags}`, path());
+  expect(status).toBe(1);
+  expect(stderr).toMatch(message);
+  expect(existsSync(path("model"))).toBe(false);
+  expect(readFileSync(path("text"), "utf8")).toBe(TEXT);
+});
