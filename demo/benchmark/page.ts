@@ -1,0 +1,71 @@
+import { bar, find, html, onSubmit, tableRow } from "../shell/dom.js";
+import { formatEngine, formatNumber, formatTime } from "../shell/format.js";
+import { Job } from "../shell/job.js";
+import {
+  CONTESTANT_NAMES,
+  CONTESTANTS,
+  type ContestantName,
+  EVENTS,
+  WORKLOAD_NAMES,
+  type WorkloadName,
+} from "./lineup.js";
+import type { News } from "./task.js";
+
+const sizes = find("size", HTMLSelectElement);
+
+let size = Number(sizes.value);
+let news: News[] = [];
+
+const job = new Job("benchmark", {
+  status: find("status", HTMLElement),
+  running: "Timing each backend in turn…",
+  onProgress(item) {
+    news.push(item);
+    show();
+  },
+  onResult: () => "Done. All the answers agree.",
+});
+
+function show(): void {
+  find("contestants", HTMLElement).replaceChildren(...CONTESTANT_NAMES.map(describeContestant));
+  find("results", HTMLElement).replaceChildren(...WORKLOAD_NAMES.map(describeWorkload));
+}
+
+function describeContestant(contestant: ContestantName): HTMLElement {
+  const { title, tone, about } = CONTESTANTS[contestant];
+  const first = news.find((item) => item.contestant === contestant);
+  let note = about;
+  if (first?.kind === "absent") note = first.reason;
+  else if (first?.kind === "entered" && contestant !== "js") note = `${formatEngine(first.engine)}.`;
+  return html("li", { class: tone }, title, html("p", { class: "note" }, note));
+}
+
+function describeWorkload(workload: WorkloadName): HTMLElement {
+  const timed = news.filter((item) => item.kind === "timed").filter((item) => item.workload === workload);
+  const times = new Map(timed.map(({ contestant, ms }) => [contestant, ms]));
+  const rows = CONTESTANT_NAMES.map((contestant) => {
+    const { title, tone } = CONTESTANTS[contestant];
+    const ms = times.get(contestant);
+    const absent = news.some((item) => item.contestant === contestant && item.kind === "absent");
+    if (ms === undefined) return tableRow(title, "", absent ? "n/a" : "–", "");
+    const speedUp = (times.get("js") ?? ms) / ms;
+    const factor = speedUp < 10 ? speedUp.toFixed(speedUp < 0.1 ? 2 : 1) : formatNumber(Math.round(speedUp));
+    return tableRow(title, bar(Math.min(...times.values()) / ms, tone), formatTime(ms), `${factor}×`);
+  });
+  const { title, shapes } = EVENTS[workload];
+  return html(
+    "section",
+    { class: "panel", id: workload },
+    html("header", {}, html("h2", {}, title), html("p", { class: "note" }, shapes(size))),
+    html("table", { "aria-label": `${title}: time, and speed against plain JavaScript` }, html("tbody", {}, ...rows)),
+  );
+}
+
+onSubmit(find("form", HTMLFormElement), () => {
+  size = Number(sizes.value);
+  news = [];
+  show();
+  job.start({ size });
+});
+
+show();

@@ -1,0 +1,86 @@
+import {
+  type BackendInfo,
+  createEngine,
+  type Engine,
+  type EngineOptions,
+  type Tensor,
+  UnsupportedError,
+} from "stridewise";
+import { THREADS } from "../worker/engine.js";
+import type { Report } from "../worker/protocol.js";
+import { bestTime } from "../worker/timing.js";
+import { CONTESTANT_NAMES, CONTESTANTS, type ContestantName, WORKLOAD_NAMES, type WorkloadName } from "./lineup.js";
+import { WORKLOADS } from "./workloads.js";
+
+export type News = { readonly contestant: ContestantName } & (
+  | { readonly kind: "entered"; readonly engine: BackendInfo }
+  | { readonly kind: "absent"; readonly reason: string }
+  | { readonly kind: "timed"; readonly workload: WorkloadName; readonly ms: number }
+);
+
+const OPTIONS: Readonly<Record<ContestantName, EngineOptions>> = {
+  js: { backend: "js" },
+  simd: { backend: "wasm" },
+  threads: { backend: "wasm", threads: THREADS },
+  webgpu: { backend: "webgpu" },
+};
+
+const BUDGET_MS = 400;
+
+/** Relative to the largest value. Backends round differently, since they sum in different orders. */
+const TOLERANCE = 1e-4;
+
+export async function benchmark({ size }: { size: number }, report: Report<News>): Promise<void> {
+  const answers = new Map<WorkloadName, ArrayLike<number>>();
+  for (const [position, contestant] of CONTESTANT_NAMES.entries()) {
+    const part = (done: number) => (position + done / WORKLOAD_NAMES.length) / CONTESTANT_NAMES.length;
+    const entry = await enter(contestant);
+    if (typeof entry === "string") {
+      report({ kind: "absent", contestant, reason: entry }, part(0));
+      continue;
+    }
+    using engine = entry;
+    report({ kind: "entered", contestant, engine: engine.info }, part(0));
+    for (const [done, workload] of WORKLOAD_NAMES.entries()) {
+      const call = WORKLOADS[workload](engine, size);
+      const answer = await call().read();
+      if (!answers.has(workload)) answers.set(workload, answer);
+      if (!agree(answer, answers.get(workload) ?? [])) {
+        throw new Error(`${CONTESTANTS[contestant].title} and plain JavaScript disagree on ${workload}`);
+      }
+      report({ kind: "timed", contestant, workload, ms: await time(call) }, part(done + 1));
+    }
+  }
+}
+
+/** An engine, or why this browser has none of that kind. */
+async function enter(contestant: ContestantName): Promise<Engine | string> {
+  if (contestant === "threads" && THREADS === 1) return "This machine has one core.";
+  try {
+    const engine = await createEngine(OPTIONS[contestant]);
+    const { threads, reasons } = engine.info;
+    if (contestant !== "threads" || threads > 1) return engine;
+    engine.dispose();
+    return reasons.filter((reason) => /thread/i.test(reason)).join(" ");
+  } catch (error) {
+    if (error instanceof UnsupportedError) return error.message;
+    throw error;
+  }
+}
+
+function time(call: () => Tensor): Promise<number> {
+  return bestTime(async (calls) => {
+    for (let i = 1; i < calls; i++) call();
+    // A GPU has not finished until something is read from it.
+    await call().select(0, 0).read();
+  }, BUDGET_MS);
+}
+
+function agree(actual: ArrayLike<number>, expected: ArrayLike<number>): boolean {
+  let [difference, largest] = [0, 0];
+  for (let i = 0; i < actual.length; i++) {
+    difference = Math.max(difference, Math.abs(actual[i] - expected[i]));
+    largest = Math.max(largest, Math.abs(expected[i]));
+  }
+  return difference <= TOLERANCE * largest;
+}

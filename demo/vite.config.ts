@@ -1,0 +1,57 @@
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { defineConfig, type Plugin } from "vite";
+
+const PAGES = {
+  listen: "Listen",
+  model: "Run your model",
+  compiler: "Inside the compiler",
+  train: "Train",
+  benchmark: "Benchmark",
+};
+
+/** Browsers allow threads only on pages that are served with these. */
+const headers = { "Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Embedder-Policy": "require-corp" };
+
+const pathOf = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
+
+/** Each index.html holds only its page's own content. This puts shell/layout.html round it. */
+const layout: Plugin = {
+  name: "layout",
+  transformIndexHtml: {
+    order: "pre",
+    handler(content, { path }) {
+      const pages = Object.entries(PAGES);
+      const current = pages.find(([folder]) => path.startsWith(`/${folder}/`));
+      const home = current ? "../" : "./";
+      const links = pages.map(
+        (page) => `<a href="${home}${page[0]}/"${page === current ? ' aria-current="page"' : ""}>${page[1]}</a>`,
+      );
+      const title = current ? `${current[1]} · stridewise` : "stridewise";
+      const parts: Record<string, string> = { title, home, links: links.join(""), content };
+      return readFileSync(pathOf("shell/layout.html"), "utf8").replace(/%(\w+)%/g, (_, name) => parts[name]);
+    },
+  },
+};
+
+export default defineConfig({
+  appType: "mpa",
+  base: "./",
+  plugins: [layout],
+  resolve: {
+    // The built package, as if it were installed.
+    alias: [
+      { find: /^stridewise$/, replacement: pathOf("../dist/index.js") },
+      { find: /^stridewise\/(\w+)$/, replacement: pathOf("../dist/$1.js") },
+    ],
+  },
+  worker: { format: "es" },
+  build: {
+    target: "es2022",
+    assetsInlineLimit: 0,
+    reportCompressedSize: false,
+    rollupOptions: { input: [".", ...Object.keys(PAGES)].map((folder) => pathOf(`${folder}/index.html`)) },
+  },
+  server: { headers, fs: { allow: [".."] } },
+  preview: { headers },
+});

@@ -1,0 +1,18 @@
+import { messageOf } from "../shell/format.js";
+import type { Call, Reply, Report, TaskName } from "./protocol.js";
+import { TASKS } from "./tasks.js";
+
+const reply = (message: Reply<unknown, unknown>) => self.postMessage(message);
+
+self.onmessage = async ({ data: { task, input } }: MessageEvent<Call<TaskName>>) => {
+  try {
+    // A Job has matched the input to the task.
+    const run = (await TASKS[task]()) as (input: unknown, report: Report<unknown>) => unknown;
+    reply({
+      kind: "result",
+      result: await run(input, (progress, part) => reply({ kind: "progress", progress, part })),
+    });
+  } catch (error) {
+    reply({ kind: "error", message: messageOf(error) });
+  }
+};
