@@ -27,14 +27,14 @@ const COMPRESSED_FORMATS = ["int8", "uint8", "int16", "uint16"];
 /** Rows and columns are counted in Int32Arrays. */
 const MAX_EXTENT = 2 ** 31 - 1;
 
-export function checkMatrix(matrix: Matrix): void {
-  checkObject(matrix, "it");
-  checkInteger(matrix.rows, "rows", 1, MAX_EXTENT);
-  checkInteger(matrix.cols, "cols", 1, MAX_EXTENT);
+export function demandMatrix(matrix: Matrix): void {
+  demandObject(matrix, "it");
+  demandInteger(matrix.rows, "rows", 1, MAX_EXTENT);
+  demandInteger(matrix.cols, "cols", 1, MAX_EXTENT);
   if (matrix.label === undefined) return;
-  checkObject(matrix.label, "label");
-  checkType(matrix.label.name, "label.name", "string");
-  checkIndexes(matrix.label.indexes, "label.indexes", matrix.rows);
+  demandObject(matrix.label, "label");
+  demandType(matrix.label.name, "label.name", "string");
+  demandIndexes(matrix.label.indexes, "label.indexes", matrix.rows);
 }
 
 export class CommandChecker {
@@ -47,7 +47,7 @@ export class CommandChecker {
   }
 
   check(command: Command): void {
-    checkObject(command, "it");
+    demandObject(command, "it");
     this.#checkFields(command);
     this.#checkOverlaps(command);
   }
@@ -60,7 +60,7 @@ export class CommandChecker {
         this.#matrix(command.matrix, "matrix");
         break;
       case "swap":
-        checkSize(this.#matrix(command.other, "other"), "other", this.#matrix(command.matrix, "matrix"));
+        demandSize(this.#matrix(command.other, "other"), "other", this.#matrix(command.matrix, "matrix"));
         demand(command.matrix !== command.other, "it swaps a matrix with itself");
         break;
       case "compress":
@@ -70,7 +70,7 @@ export class CommandChecker {
         break;
       case "setConstant":
         this.#operand(command.target, "target");
-        checkType(command.value, "value", "number");
+        demandType(command.value, "value", "number");
         break;
       case "propagate":
         this.#checkPropagate(command);
@@ -82,49 +82,49 @@ export class CommandChecker {
       case "matrixCopy":
       case "matrixAdd":
         this.#operand(command.source, "source", this.#operand(command.target, "target"));
-        checkAlpha(command.alpha);
+        demandAlpha(command.alpha);
         break;
       case "copyRows":
       case "addRows": {
         const { rows, cols } = this.#operand(command.target, "target");
         const source = this.#operand(command.source, "source", { cols });
-        checkTable(command.indexes, "indexes", rows, -1, source.rows - 1);
-        checkAlpha(command.alpha);
+        demandTable(command.indexes, "indexes", rows, -1, source.rows - 1);
+        demandAlpha(command.alpha);
         break;
       }
       case "copyRowsMulti":
       case "addRowsMulti":
         this.#checkLocations(command.sources, "sources", this.#operand(command.target, "target"));
-        checkAlpha(command.alpha);
+        demandAlpha(command.alpha);
         break;
       case "copyToRowsMulti":
       case "addToRowsMulti":
         this.#checkLocations(command.targets, "targets", this.#operand(command.source, "source"));
-        if (command.kind === "copyToRowsMulti") checkDistinct(command.targets);
-        checkAlpha(command.alpha);
+        if (command.kind === "copyToRowsMulti") demandDistinct(command.targets);
+        demandAlpha(command.alpha);
         break;
       case "addRowRanges": {
         const { rows, cols } = this.#operand(command.target, "target");
         const source = this.#operand(command.source, "source", { cols });
-        checkObject(command.ranges, "ranges");
+        demandObject(command.ranges, "ranges");
         const { starts, ends } = command.ranges;
-        checkTable(starts, "ranges.starts", rows, -1, source.rows);
-        checkTable(ends, "ranges.ends", rows, -1, source.rows);
+        demandTable(starts, "ranges.starts", rows, -1, source.rows);
+        demandTable(ends, "ranges.ends", rows, -1, source.rows);
         const wrong = starts.findIndex((start, row) => start !== ends[row] && (start < 0 || start > ends[row]));
         demand(wrong < 0, `range ${wrong} runs from ${starts[wrong]} to ${ends[wrong]}`);
-        checkAlpha(command.alpha);
+        demandAlpha(command.alpha);
         break;
       }
       case "acceptInput":
       case "provideOutput":
-        checkType(command.node, "node", "string");
-        checkType(command.derivative, "derivative", "boolean");
+        demandType(command.node, "node", "string");
+        demandType(command.derivative, "derivative", "boolean");
         if (command.kind === "acceptInput") this.#operand(command.target, "target");
         else this.#operand(command.source, "source");
         break;
       case "label":
       case "goto":
-        checkType(command.label, "label", "string");
+        demandType(command.label, "label", "string");
         break;
       case "noOperation":
       case "noOperationPermanent":
@@ -136,21 +136,21 @@ export class CommandChecker {
   }
 
   #checkPropagate({ component, rows, input, output, memo }: PropagateCommand): void {
-    checkComponent(component);
+    demandComponent(component);
     const outputRows = this.#operand(output, "output", { cols: component.outputDim }).rows;
     if (input !== undefined) this.#operand(input, "input", { cols: component.inputDim });
-    checkComponentRows(component, rows, outputRows, input?.rows ?? 0);
-    if (memo !== undefined) checkInteger(memo, "memo", 0, MAX_EXTENT);
+    demandComponentRows(component, rows, outputRows, input?.rows ?? 0);
+    if (memo !== undefined) demandInteger(memo, "memo", 0, MAX_EXTENT);
   }
 
   #checkBackprop({ kind, component, rows, input, output, outputDeriv, inputDeriv, memo }: BackpropCommand): void {
-    checkComponent(component);
+    demandComponent(component);
     this.#operand(outputDeriv, "outputDeriv", { cols: component.outputDim });
     if (output !== undefined) this.#operand(output, "output", outputDeriv);
     if (input !== undefined) this.#operand(input, "input", { cols: component.inputDim });
     if (inputDeriv !== undefined) this.#operand(inputDeriv, "inputDeriv", input ?? { cols: component.inputDim });
-    checkComponentRows(component, rows, outputDeriv.rows, (input ?? inputDeriv)?.rows);
-    if (memo !== undefined) checkInteger(memo, "memo", 0, MAX_EXTENT);
+    demandComponentRows(component, rows, outputDeriv.rows, (input ?? inputDeriv)?.rows);
+    if (memo !== undefined) demandInteger(memo, "memo", 0, MAX_EXTENT);
 
     const traits = traitsOf(component, this.#mode);
     const needsInput = kind === "backprop" ? traits.backpropNeedsInput : traits.inputDerivNeedsInput;
@@ -174,29 +174,29 @@ export class CommandChecker {
   }
 
   #checkLocations(locations: RowLocations, name: string, { rows: count, cols }: Submatrix): void {
-    checkObject(locations, name);
+    demandObject(locations, name);
     const { submatrices, which, rows } = locations;
     demand(Array.isArray(submatrices), `${name}.submatrices must be an array`);
     for (const [i, submatrix] of submatrices.entries()) this.#operand(submatrix, `${name}.submatrices[${i}]`, { cols });
-    checkTable(which, `${name}.which`, count, -1, submatrices.length - 1);
-    checkTable(rows, `${name}.rows`, count, -1, MAX_EXTENT);
+    demandTable(which, `${name}.which`, count, -1, submatrices.length - 1);
+    demandTable(rows, `${name}.rows`, count, -1, MAX_EXTENT);
     const wrong = rows.findIndex((row, i) => (which[i] < 0 ? row >= 0 : row < 0 || row >= submatrices[which[i]].rows));
     demand(wrong < 0, `${name} has no row ${rows[wrong]} in submatrix ${which[wrong]}, for row ${wrong}`);
   }
 
   #matrix(matrix: number, name: string): Matrix {
-    checkInteger(matrix, name, 0, this.#matrices.length - 1);
+    demandInteger(matrix, name, 0, this.#matrices.length - 1);
     return this.#matrices[matrix];
   }
 
   #operand(operand: Submatrix, name: string, size?: Size): Submatrix {
-    checkObject(operand, name);
+    demandObject(operand, name);
     const whole = this.#matrix(operand.matrix, `${name}.matrix`);
-    checkInteger(operand.rowOffset, `${name}.rowOffset`, 0, whole.rows - 1);
-    checkInteger(operand.colOffset, `${name}.colOffset`, 0, whole.cols - 1);
-    checkInteger(operand.rows, `${name}.rows`, 1, whole.rows - operand.rowOffset);
-    checkInteger(operand.cols, `${name}.cols`, 1, whole.cols - operand.colOffset);
-    if (size) checkSize(operand, name, size);
+    demandInteger(operand.rowOffset, `${name}.rowOffset`, 0, whole.rows - 1);
+    demandInteger(operand.colOffset, `${name}.colOffset`, 0, whole.cols - 1);
+    demandInteger(operand.rows, `${name}.rows`, 1, whole.rows - operand.rowOffset);
+    demandInteger(operand.cols, `${name}.cols`, 1, whole.cols - operand.colOffset);
+    if (size) demandSize(operand, name, size);
     return operand;
   }
 }
@@ -206,22 +206,26 @@ interface Size {
   readonly cols: number;
 }
 
-function checkSize(actual: Size, name: string, { rows = actual.rows, cols }: Size): void {
+function demandSize(actual: Size, name: string, { rows = actual.rows, cols }: Size): void {
   demand(actual.rows === rows && actual.cols === cols, `${name} is ${actual.rows}×${actual.cols}, not ${rows}×${cols}`);
 }
 
-function checkComponent(component: Component): void {
-  const isComponent = typeof component?.forward === "function" && typeof component.backward === "function";
-  demand(isComponent && typeof component.name === "string", "component must be one of a network's components");
+export function isComponent(component: Component): boolean {
+  const hasMethods = typeof component?.forward === "function" && typeof component.backward === "function";
+  return hasMethods && typeof component.name === "string";
+}
+
+function demandComponent(component: Component): void {
+  demand(isComponent(component), "component must be one of a network's components");
 }
 
 /** `inputRows` is absent for a backprop that names no input. */
-function checkComponentRows(component: Component, rows: ComponentRows, outputRows: number, inputRows?: number): void {
-  checkObject(rows, "rows");
-  checkIndexes(rows.indexes, "rows.indexes", outputRows);
+function demandComponentRows(component: Component, rows: ComponentRows, outputRows: number, inputRows?: number): void {
+  demandObject(rows, "rows");
+  demandIndexes(rows.indexes, "rows.indexes", outputRows);
   if (component.visitInputs) {
     demand(rows.links, `${describe(component.name)} needs rows.links`);
-    checkLinks(component, rows.indexes, rows.links, inputRows ?? MAX_EXTENT);
+    demandLinks(component, rows.indexes, rows.links, inputRows ?? MAX_EXTENT);
   } else {
     demand(rows.links === undefined, `${describe(component.name)} works row by row, and takes no rows.links`);
     demand((inputRows ?? outputRows) === outputRows, `it has ${inputRows} input rows for ${outputRows} output rows`);
@@ -229,12 +233,12 @@ function checkComponentRows(component: Component, rows: ComponentRows, outputRow
 }
 
 /** Each row's links must be some of the inputs that the component names, in order, with all that it requires. */
-function checkLinks(component: Component, { t, x }: RowIndexes, links: RowLinks, inputRows: number): void {
+function demandLinks(component: Component, { t, x }: RowIndexes, links: RowLinks, inputRows: number): void {
   const { starts, rows, slots } = links;
-  checkTable(starts, "rows.links.starts", t.length + 1, 0, MAX_EXTENT);
+  demandTable(starts, "rows.links.starts", t.length + 1, 0, MAX_EXTENT);
   demand(starts[0] === 0, "rows.links.starts must begin with 0");
-  checkTable(rows, "rows.links.rows", starts[t.length], 0, inputRows - 1);
-  checkTable(slots, "rows.links.slots", starts[t.length], 0, MAX_EXTENT);
+  demandTable(rows, "rows.links.rows", starts[t.length], 0, inputRows - 1);
+  demandTable(slots, "rows.links.slots", starts[t.length], 0, MAX_EXTENT);
   for (let row = 0; row < t.length; row++) {
     let entry = starts[row];
     let slot = 0;
@@ -249,7 +253,7 @@ function checkLinks(component: Component, { t, x }: RowIndexes, links: RowLinks,
   }
 }
 
-function checkDistinct({ submatrices, which, rows }: RowLocations): void {
+function demandDistinct({ submatrices, which, rows }: RowLocations): void {
   const written = new Map<string, Submatrix[]>();
   which.forEach((target, i) => {
     if (target < 0) return;
@@ -261,34 +265,34 @@ function checkDistinct({ submatrices, which, rows }: RowLocations): void {
   });
 }
 
-function checkIndexes(indexes: RowIndexes, name: string, rows: number): void {
-  checkObject(indexes, name);
+function demandIndexes(indexes: RowIndexes, name: string, rows: number): void {
+  demandObject(indexes, name);
   for (const column of ["n", "t", "x"] as const) {
-    checkTable(indexes[column], `${name}.${column}`, rows, column === "n" ? 0 : -MAX_EXTENT, MAX_EXTENT);
+    demandTable(indexes[column], `${name}.${column}`, rows, column === "n" ? 0 : -MAX_EXTENT, MAX_EXTENT);
   }
 }
 
-function checkTable(table: Int32Array, name: string, length: number, least: number, greatest: number): void {
+function demandTable(table: Int32Array, name: string, length: number, least: number, greatest: number): void {
   demand(table instanceof Int32Array, `${name} must be an Int32Array`);
   demand(table.length === length, `${name} has ${table.length} entries, not ${length}`);
   for (let i = 0; i < length; i++) {
-    if (table[i] < least || table[i] > greatest) checkInteger(table[i], `${name}[${i}]`, least, greatest);
+    if (table[i] < least || table[i] > greatest) demandInteger(table[i], `${name}[${i}]`, least, greatest);
   }
 }
 
-function checkInteger(value: number, name: string, least: number, greatest: number): void {
+function demandInteger(value: number, name: string, least: number, greatest: number): void {
   if (Number.isInteger(value) && value >= least && value <= greatest) return;
   throw new Fault(`${name} must be an integer from ${least} to ${greatest}, not ${describe(value)}`);
 }
 
-function checkAlpha(alpha: number): void {
+function demandAlpha(alpha: number): void {
   if (!Number.isFinite(alpha)) throw new Fault(`alpha must be a finite number, not ${describe(alpha)}`);
 }
 
-function checkObject(value: unknown, name: string): void {
+function demandObject(value: unknown, name: string): void {
   if (typeof value !== "object" || value === null) throw new Fault(`${name} must be an object, not ${describe(value)}`);
 }
 
-function checkType(value: unknown, name: string, type: "string" | "number" | "boolean"): void {
+function demandType(value: unknown, name: string, type: "string" | "number" | "boolean"): void {
   if (typeof value !== type) throw new Fault(`${name} must be a ${type}, not ${describe(value)}`);
 }

@@ -1,7 +1,7 @@
 import { ComputationError } from "../base/errors.js";
 import type { Access } from "../ops/table.js";
 import { forEachOperand, isWhole } from "./accesses.js";
-import { CommandChecker, checkMatrix, demand, Fault } from "./check-command.js";
+import { CommandChecker, demand, demandMatrix, Fault } from "./check-command.js";
 import {
   type BackpropCommand,
   type Command,
@@ -31,7 +31,7 @@ export function checkComputation(computation: Computation): void {
     throw new ComputationError('A mode must set batchNorm and dropout to "test" or "train"');
   }
   const checker = new CommandChecker(matrices, mode);
-  checkEach(matrices, checkMatrix, (m) => `Matrix ${m}`);
+  checkEach(matrices, demandMatrix, (m) => `Matrix ${m}`);
   checkEach(
     commands,
     (command) => checker.check(command),

@@ -18,7 +18,7 @@ import {
   wholeMatrix,
 } from "./computation.js";
 import { type ComputationRequest, checkRequest } from "./request.js";
-import { type Addend, type Assembly, planSteps, type Step } from "./steps.js";
+import { type Addend, type Assembly, planSteps, type Step } from "./step-planner.js";
 import { traitsOf } from "./traits.js";
 
 /** Compiles a request without optimising. Throws `NetworkError` if an output cannot be computed from the inputs. */

@@ -4,12 +4,10 @@
  * IfDefined is.
  */
 
-import { LimitError, NetworkError } from "../base/errors.js";
-import type { Term, Vertex } from "./graph.js";
+import { NetworkError } from "../base/errors.js";
+import type { Graph, Term, Vertex } from "./graph.js";
 import type { RowTable } from "./row-table.js";
-
-/** How many frames beyond those named in a request a network may look. */
-export const MAX_CONTEXT = 100_000;
+import { hull, type Interval, NEVER, timeBounds } from "./time-bounds.js";
 
 // Ordered so that "and" is a minimum and "or" a maximum.
 const NO = 0;
@@ -23,65 +21,56 @@ export function floorModulo(value: number, modulus: number): number {
 }
 
 export class Computability {
+  readonly #graph: Graph;
   readonly #rows: RowTable;
+  /** By row, for as many as have been asked about. */
   readonly #status: number[] = [];
   readonly #failures: number[] = [];
   /** The rows that the evaluation in progress lacked an answer for. */
   #undecided: number[] = [];
-  /** The last row that it found could not be computed. */
-  #missing = -1;
-  /** The vertices of which some rows are supplied. */
-  readonly #supplied = new Set<Vertex>();
-  #firstTime = 0;
-  #lastTime = 0;
+  readonly #supplied = new Map<Vertex, Interval>();
+  /** Worked out at the first question after a supply. */
+  #bounds: readonly Interval[] | undefined;
 
-  constructor(rows: RowTable) {
+  constructor(graph: Graph, rows: RowTable) {
+    this.#graph = graph;
     this.#rows = rows;
   }
 
-  /** Numbers a row that the request names. */
-  mention(vertex: Vertex, n: number, t: number, x: number): number {
-    this.#firstTime = Math.min(this.#firstTime, t);
-    this.#lastTime = Math.max(this.#lastTime, t);
-    return this.row(vertex, n, t, x);
-  }
-
-  row(vertex: Vertex, n: number, t: number, x: number): number {
-    const row = this.#rows.intern(vertex, n, t, x);
-    if (row === this.#status.length) {
-      this.#status.push(UNKNOWN);
-      if (t < this.#firstTime - MAX_CONTEXT || t > this.#lastTime + MAX_CONTEXT || Math.abs(x) > MAX_CONTEXT) {
-        throw new LimitError(
-          `The request reaches ${this.#rows.describe(row)}, over ${MAX_CONTEXT} frames away: ` +
-            "the context is too wide, or a recurrence depends on no input and so never starts",
-        );
-      }
-    }
-    return row;
-  }
-
   /** May be called after questions have been answered: what failed before is then asked again. */
-  supply(vertex: Vertex, rows: readonly number[]): void {
-    this.#supplied.add(vertex);
+  supply(vertex: Vertex, rows: readonly number[], times: Interval): void {
+    this.#supplied.set(vertex, hull(times, this.#supplied.get(vertex) ?? NEVER));
+    this.#bounds = undefined;
+    this.#coverNewRows();
     for (const row of this.#failures.splice(0)) this.#status[row] = UNKNOWN;
     for (const row of rows) this.#status[row] = YES;
   }
 
-  canCompute(row: number): boolean {
+  canCompute(vertex: Vertex, n: number, t: number, x: number): boolean {
+    const row = this.#rowToAsk(vertex, n, t, x);
+    if (row === undefined) return false;
     if (this.#status[row] === UNKNOWN) this.#decide(row);
     return this.#status[row] === YES;
   }
 
-  /** The input row for lack of which `row` cannot be computed. */
-  blame(row: number): number {
-    let culprit = row;
-    for (const seen = new Set<number>(); !seen.has(culprit); ) {
-      seen.add(culprit);
-      this.#missing = culprit;
-      this.#evaluateRow(culprit);
-      culprit = this.#missing;
+  /** A row that can be computed exactly if this one can, or none if this one surely cannot. */
+  #rowToAsk(start: Vertex, n: number, t: number, x: number): number | undefined {
+    this.#bounds ??= timeBounds(this.#graph, this.#supplied);
+    const bounds = this.#bounds.at(start.id);
+    if (bounds && (t < bounds.first || t > bounds.last)) return undefined;
+    // Most nodes just take the same row of another, and asking that one spares a row for each of them.
+    let vertex = start;
+    for (let term = vertex.splice?.term; term?.kind === "row"; term = vertex.splice?.term) {
+      if (term.source.epoch === vertex.epoch || this.#supplied.has(vertex)) break;
+      vertex = term.source;
     }
-    return culprit;
+    const row = this.#rows.intern(vertex, n, t, x);
+    this.#coverNewRows();
+    return row;
+  }
+
+  #coverNewRows(): void {
+    for (let row = this.#status.length; row < this.#rows.size; row++) this.#status.push(UNKNOWN);
   }
 
   #decide(goal: number): void {
@@ -111,22 +100,23 @@ export class Computability {
   }
 
   #evaluateRow(row: number): number {
-    const { splice, feed, component } = this.#rows.vertexOf(row);
+    const { splice, feed, component, dependencies } = this.#rows.vertexOf(row);
     const n = this.#rows.n[row];
     if (this.#undecided.length > 0) this.#undecided = [];
     if (splice) return this.#evaluate(splice.term, n, this.#rows.t[row], this.#rows.x[row]);
     if (!feed) return NO;
 
-    let allRequired: number | undefined;
+    if (dependencies.length === 0) return YES;
+
+    const needsAll = dependencies[0].required;
+    const settled = needsAll ? NO : YES;
+    let status = needsAll ? YES : NO;
     component?.visitInputs?.(this.#rows.t[row], this.#rows.x[row], (t, x, required) => {
-      if (required) allRequired = Math.min(allRequired ?? YES, this.#lookUp(feed, n, t, x));
+      if (status === settled || required !== needsAll) return;
+      const input = this.#lookUp(feed, n, t, x);
+      if (input === settled || input === UNKNOWN) status = input;
     });
-    if (allRequired !== undefined) return allRequired;
-    let anyOptional: number | undefined;
-    component?.visitInputs?.(this.#rows.t[row], this.#rows.x[row], (t, x) => {
-      if (anyOptional !== YES) anyOptional = Math.max(anyOptional ?? NO, this.#lookUp(feed, n, t, x));
-    });
-    return anyOptional ?? YES;
+    return status;
   }
 
   #evaluate(term: Term, n: number, t: number, x: number): number {
@@ -162,20 +152,11 @@ export class Computability {
     }
   }
 
-  #lookUp(start: Vertex, n: number, t: number, x: number): number {
-    // Most nodes just take the same row of another, and asking that one spares a row for each of them.
-    let vertex = start;
-    for (let term = vertex.splice?.term; term?.kind === "row"; term = vertex.splice?.term) {
-      if (term.source.epoch === vertex.epoch || this.#supplied.has(vertex)) break;
-      vertex = term.source;
-    }
-    const row = this.row(vertex, n, t, x);
+  #lookUp(vertex: Vertex, n: number, t: number, x: number): number {
+    const row = this.#rowToAsk(vertex, n, t, x);
+    if (row === undefined) return NO;
     const status = this.#status[row];
-    if (status === YES) return YES;
-    if (status === NO) {
-      this.#missing = row;
-      return NO;
-    }
+    if (status === YES || status === NO) return status;
     this.#undecided.push(row);
     return UNKNOWN;
   }

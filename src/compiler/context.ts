@@ -4,7 +4,8 @@ import { LimitError, NetworkError } from "../base/errors.js";
 import { frameIndexes } from "../nnet/indexes.js";
 import { FEATURES, IVECTOR, type Network, OUTPUT } from "../nnet/network.js";
 import { networkModulus } from "../nnet/validate.js";
-import { reachOf } from "./reach.js";
+import { checkNetwork } from "./check-network.js";
+import { type Reach, reachOf } from "./reach.js";
 import { RowGraph } from "./row-graph.js";
 
 /** Room for components that have rows only every so many frames. */
@@ -13,6 +14,7 @@ const SMALLEST_WINDOW = 40;
 /** The most frames, over all phases, that finding the context may try. */
 const MAX_FRAMES_TRIED = 2 ** 18;
 
+/** The input frames that a network needs round each frame of output. */
 export interface NetworkContext {
   /** How many input frames before and after its own an output frame cannot do without. */
   readonly left: number;
@@ -25,8 +27,31 @@ export function hasIvector(network: Network): boolean {
   return network.nodes.get(IVECTOR)?.kind === "input";
 }
 
-/** Found by experiment: supply a window of frames at each phase, and see which outputs can be computed. */
+/** How an output relates to time. */
+export interface Timing {
+  readonly context: NetworkContext;
+  readonly reach: Reach;
+}
+
+/** Whether nothing looks beyond the right context, so that frames which come later cannot change a row. */
+export function isCausal({ context, reach }: Timing): boolean {
+  return !reach.backwardRecurrence && !reach.fixedTime && reach.possible.future <= context.right;
+}
+
+/** Whether the output can depend on where an utterance is cut, if that is at multiples of `period`. */
+export function cutsMatter(timing: Timing, period: number): boolean {
+  const { context, reach } = timing;
+  const remembers = reach.forwardRecurrence !== undefined || reach.possible.past > context.left;
+  const knowsTheTime = reach.timedIvector !== undefined || reach.periods.some((own) => period % own !== 0);
+  return !isCausal(timing) || remembers || knowsTheTime;
+}
+
+/**
+ * The context of a node, "output" by default, as `nnet3-info` reports it. It is found by experiment: supply a
+ * window of frames at each phase, and see which rows can be computed.
+ */
 export function networkContext(network: Network, output = OUTPUT): NetworkContext {
+  checkNetwork(network);
   if (network.nodes.get(FEATURES)?.kind !== "input") {
     throw new NetworkError(`The network has no input node named "${FEATURES}"`);
   }

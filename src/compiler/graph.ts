@@ -5,6 +5,8 @@ import type { Component } from "../nnet/components/component.js";
 import { appendedParts } from "../nnet/descriptor.js";
 import { descriptorDim, nodeDim } from "../nnet/dimensions.js";
 import type { Descriptor, Network } from "../nnet/network.js";
+import { checkNetwork } from "./check-network.js";
+import { type Dependency, dependenciesOf } from "./dependencies.js";
 import { stronglyConnectedComponents } from "./strongly-connected.js";
 
 /** Terms of one sum that one command can add: they share columns and a factor, and no row uses two of them. */
@@ -49,12 +51,9 @@ export interface Vertex {
   readonly component?: Component;
   splice?: Splice;
   feed?: Vertex;
+  dependencies: readonly Dependency[];
   /** The position of its strongly connected component. A vertex depends on no later epoch. */
   epoch: number;
-}
-
-export function sourcesOf({ feed, splice }: Vertex): Vertex[] {
-  return feed ? [feed] : (splice?.leaves.flatMap(({ source }) => source ?? []) ?? []);
 }
 
 const graphs = new WeakMap<Network, Graph>();
@@ -66,8 +65,10 @@ export class Graph {
   readonly #network: Network;
   readonly #holders = new Map<string, Vertex>();
   readonly #readers = new Map<string, Vertex>();
+  readonly #ancestries = new Map<Vertex, ReadonlySet<Vertex>>();
 
   static of(network: Network): Graph {
+    checkNetwork(network);
     const graph = graphs.get(network) ?? new Graph(network);
     graphs.set(network, graph);
     return graph;
@@ -88,7 +89,8 @@ export class Graph {
       if (vertex.component?.visitInputs) vertex.feed = this.#add(node.name, splice.dim);
       (vertex.feed ?? vertex).splice = splice;
     }
-    const edges = this.vertices.map((vertex) => sourcesOf(vertex).map(({ id }) => id));
+    for (const vertex of this.vertices) vertex.dependencies = dependenciesOf(vertex);
+    const edges = this.vertices.map(({ dependencies }) => dependencies.map(({ source }) => source.id));
     this.epochs = stronglyConnectedComponents(edges).map((ids) => ids.map((id) => this.vertices[id]));
     this.epochs.forEach((members, epoch) => {
       for (const vertex of members) vertex.epoch = epoch;
@@ -112,9 +114,20 @@ export class Graph {
       if (!node) throw this.#unknown(name);
       const splice = this.#splice(node.kind === "output" ? node.input : { kind: "node", node: name });
       vertex = Object.assign(this.#add(name, splice.dim), { splice, epoch: this.epochs.length });
+      vertex.dependencies = dependenciesOf(vertex);
       this.#readers.set(name, vertex);
     }
     return vertex;
+  }
+
+  /** A vertex, and all that it depends on, however indirectly. */
+  ancestry(vertex: Vertex): ReadonlySet<Vertex> {
+    const known = this.#ancestries.get(vertex);
+    if (known) return known;
+    const found = new Set([vertex]);
+    for (const { dependencies } of found) for (const { source } of dependencies) found.add(source);
+    this.#ancestries.set(vertex, found);
+    return found;
   }
 
   #unknown(name: string): NetworkError {
@@ -123,7 +136,8 @@ export class Graph {
   }
 
   #add(name: string, dim: number, component?: Component): Vertex {
-    const vertex = { id: this.vertices.length, name, dim, component, splice: undefined, feed: undefined, epoch: 0 };
+    const id = this.vertices.length;
+    const vertex = { id, name, dim, component, splice: undefined, feed: undefined, dependencies: [], epoch: 0 };
     this.vertices.push(vertex);
     return vertex;
   }
@@ -195,11 +209,11 @@ export class Graph {
     return convert(part, 1);
   }
 
-  /** Where the columns of a node start, seen through any dim-range nodes. */
+  /** Where the columns of a node start, seen through a dim-range node. */
   columnsOf(name: string): { source: Vertex; offset: number } {
-    let offset = 0;
-    let node = this.#network.nodes.get(name);
-    for (; node?.kind === "dimRange"; node = this.#network.nodes.get(node.source)) offset += node.offset;
-    return { source: this.holder(node?.name ?? name), offset };
+    const node = this.#network.nodes.get(name);
+    return node?.kind === "dimRange"
+      ? { source: this.holder(node.source), offset: node.offset }
+      : { source: this.holder(name), offset: 0 };
   }
 }

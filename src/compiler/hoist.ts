@@ -6,11 +6,11 @@
 
 import type { HostMatrix } from "../base/host-matrix.js";
 import { affineBehaviour } from "../nnet/components/affine.js";
-import type { Behaviour, Component } from "../nnet/components/component.js";
 import { appendedParts, referencedNodes } from "../nnet/descriptor.js";
 import { descriptorDim } from "../nnet/dimensions.js";
 import type { Descriptor, Network } from "../nnet/network.js";
 import { Graph } from "./graph.js";
+import { NetworkEditor } from "./network-editor.js";
 
 const AFFINE_TYPES = new Set(["AffineComponent", "NaturalGradientAffineComponent", "LinearComponent"]);
 
@@ -23,15 +23,8 @@ interface Part {
 
 export function hoistRecurrentInputs(network: Network): Network {
   const graph = Graph.of(network);
-  const nodes = new Map(network.nodes);
-  const components = new Map(network.components);
-  // No name in a file can have a space, so these are free.
-  const addNode = (name: string, type: string, behaviour: Behaviour, input: Descriptor, node = name): Descriptor => {
-    components.set(name, { ...behaviour, name, type });
-    nodes.set(node, { kind: "component", name: node, component: name, input });
-    return { kind: "node", node };
-  };
-
+  const editor = new NetworkEditor(network);
+  let changed = false;
   for (const node of network.nodes.values()) {
     if (node.kind !== "component") continue;
     const { epoch, component } = graph.holder(node.name);
@@ -48,16 +41,17 @@ export function hoistRecurrentInputs(network: Network): Network {
     const { weights, bias } = component.parameters as { weights: HostMatrix; bias?: Float32Array };
     const terms = [true, false].map((recurrent) => {
       const half = parts.filter((part) => part.recurrent === recurrent);
-      const behaviour = affineBehaviour(columnsOf(weights, half), recurrent ? undefined : bias);
+      const behaviour = affineBehaviour(joinColumns(weights, half), recurrent ? undefined : bias);
       const input: Descriptor = { kind: "append", parts: half.map(({ descriptor }) => descriptor) };
-      return addNode(`${node.name} ${recurrent ? "loop" : "hoisted"}`, component.type, behaviour, input);
+      return editor.setComponent(`${node.name} ${recurrent ? "loop" : "hoisted"}`, component.type, behaviour, input);
     });
-    addNode(`${node.name} sum`, "NoOpComponent", identity(component), { kind: "sum", terms }, node.name);
+    editor.setIdentity(node.name, { kind: "sum", terms });
+    changed = true;
   }
-  return nodes.size === network.nodes.size ? network : { nodes, components };
+  return changed ? editor.finish() : network;
 }
 
-function columnsOf(matrix: HostMatrix, parts: readonly Part[]): HostMatrix {
+function joinColumns(matrix: HostMatrix, parts: readonly Part[]): HostMatrix {
   const cols = parts.reduce((sum, { dim }) => sum + dim, 0);
   const data = new Float32Array(matrix.rows * cols);
   let filled = 0;
@@ -68,13 +62,4 @@ function columnsOf(matrix: HostMatrix, parts: readonly Part[]): HostMatrix {
     }
   }
   return { rows: matrix.rows, cols, data };
-}
-
-function identity({ outputDim }: Component): Behaviour {
-  return {
-    inputDim: outputDim,
-    outputDim,
-    forward: ({ ops, input, output }) => void ops.map("copy", output, input),
-    backward: ({ ops, outputDeriv, inputDeriv }) => inputDeriv && ops.map("copy", inputDeriv, outputDeriv),
-  };
 }

@@ -9,23 +9,24 @@
 
 import { UnsupportedError } from "../base/errors.js";
 import { allocateIndexes, frameIndexes, type RowIndexes } from "../nnet/indexes.js";
-import { type Descriptor, FEATURES, IVECTOR, type Network, type NetworkNode } from "../nnet/network.js";
+import { FEATURES, IVECTOR, type Network } from "../nnet/network.js";
 import { floorModulo } from "./computability.js";
-import { hasIvector, type NetworkContext } from "./context.js";
-import type { Reach } from "./reach.js";
+import { hasIvector, isCausal, type Timing } from "./context.js";
+import { withIvectorPeriod, withOptionalFeedsKept } from "./loop-network.js";
 import type { ComputationRequest, NodeRows } from "./request.js";
 import { NO_ROW, RowGraph } from "./row-graph.js";
 
 /** A network that may look further than this, either way, is taken to pool over whole utterances. */
 export const MAX_STREAM_REACH = 2000;
 
-export interface LoopShape {
+/** The most frames for which a row may be carried. */
+const MAX_CARRY = 4 * MAX_STREAM_REACH;
+
+export interface LoopShape extends Timing {
   readonly output: string;
   /** Input frames a step: a multiple of the subsampling factor and of the network's modulus. */
   readonly step: number;
   readonly subsampling: number;
-  readonly context: NetworkContext;
-  readonly reach: Reach;
   /** Frames of padding before the first, beyond the left context. */
   readonly extraLeft: number;
 }
@@ -42,9 +43,9 @@ export class Loop {
 
   /** Throws `UnsupportedError`, with the reason, if the network cannot stream. */
   constructor(network: Network, shape: LoopShape) {
-    const obstacle = obstacleToStreaming(shape.reach);
+    const obstacle = obstacleToStreaming(shape);
     if (obstacle) throw new UnsupportedError(`The network cannot stream: ${obstacle}`);
-    this.network = withIvectorPeriod(network, shape.step);
+    this.network = withIvectorPeriod(isCausal(shape) ? network : withOptionalFeedsKept(network), shape.step);
     this.shape = shape;
     this.#states = this.#findStates();
   }
@@ -99,23 +100,29 @@ export class Loop {
 
   #findStates(): State[] {
     const { step, reach, context } = this.shape;
-    // No row is used more than this many steps after its own, so by then the start is out of sight too.
-    const lag = Math.ceil((reach.possible.past + context.right) / step) + 1;
-    const states = this.#traceStates(lag + 3, lag);
-    let repeating = states.length - 1;
-    while (repeating > 1 && isShifted(states[repeating - 1], states[repeating], step)) repeating--;
-    if (repeating > lag + 1) {
-      throw new UnsupportedError(`The network cannot stream in steps of ${step} frames: its work never repeats`);
+    // Without recurrence no row is used more than this many steps after its own, and by then the start is out of sight.
+    const bound = Math.max(1, Math.ceil(reach.possible.past / step) + Math.ceil(context.right / step));
+    // With it, subsampling can leave rows unasked for until the recurrence has gone round several times.
+    for (let lag = reach.forwardRecurrence ? bound + 1 : bound; ; lag *= 2) {
+      const states = this.#traceStates(lag + 2, lag);
+      while (states.length > 2 && isShifted(states[states.length - 2], states[states.length - 1], step)) states.pop();
+      if (states.length > 0 && states.length < lag + 2) return states;
+      if (lag > 2 * bound && lag * step > MAX_CARRY) {
+        throw new UnsupportedError(`The network cannot stream in steps of ${step} frames: its work never repeats`);
+      }
     }
-    return states.slice(0, repeating + 1);
   }
 
-  /** The states before the first `count` steps, by walking `lag` steps beyond them. */
+  /** The states before the first `count` steps; or none, if a row is used more than `lag` steps after its own. */
   #traceStates(count: number, lag: number): State[] {
     const graph = new RowGraph(this.network);
     const { rows, needed, firstEdge, endEdge, edgeSource } = graph;
-    const madeIn = new Map<number, number>();
+    const madeIn: number[] = [];
     const lastUse = new Map<number, number>();
+    const noteMade = (row: number, index: number) => {
+      while (madeIn.length <= row) madeIn.push(0);
+      madeIn[row] = index;
+    };
     const noteUses = (row: number, index: number) => {
       for (let edge = firstEdge[row]; edge < endEdge[row]; edge++) {
         const source = edgeSource[edge];
@@ -123,15 +130,15 @@ export class Loop {
         const { splice, component } = rows.vertexOf(source);
         // A component's feed is never kept, but assembled again from its own sources.
         if (splice && !component) noteUses(source, index);
-        else if (madeIn.get(source) !== index) lastUse.set(source, index);
+        else if (madeIn[source] !== index) lastUse.set(source, index);
       }
     };
-    for (let index = 0; index < count + lag; index++) {
-      for (const input of this.#newInputs(index, 1)) for (const row of graph.supply(input)) madeIn.set(row, index);
+    for (let index = 0; index < count - 1 + lag; index++) {
+      for (const input of this.#newInputs(index, 1)) for (const row of graph.supply(input)) noteMade(row, index);
       const known = needed.length;
       graph.require(this.#newOutput(index, 1));
       for (const row of needed.slice(known)) {
-        madeIn.set(row, index);
+        noteMade(row, index);
         noteUses(row, index);
       }
     }
@@ -140,7 +147,9 @@ export class Loop {
     const inOrder = (a: number, b: number) => rows.vertexOf(a).id - rows.vertexOf(b).id || rows.compare(a, b);
     for (const row of [...lastUse.keys()].sort(inOrder)) {
       const { name } = rows.vertexOf(row);
-      for (const state of states.slice((madeIn.get(row) ?? 0) + 1, (lastUse.get(row) ?? 0) + 1)) {
+      const last = lastUse.get(row) ?? 0;
+      if (last - madeIn[row] > lag) return [];
+      for (const state of states.slice(madeIn[row] + 1, last + 1)) {
         const carried = state.get(name) ?? { t: [], x: [] };
         carried.t.push(rows.t[row]);
         carried.x.push(rows.x[row]);
@@ -151,12 +160,18 @@ export class Loop {
   }
 }
 
-function obstacleToStreaming({ backwardRecurrence, fixedTime, possible }: Reach): string | undefined {
+function obstacleToStreaming({ reach, step }: LoopShape): string | undefined {
+  const { backwardRecurrence, fixedTime, possible, periods } = reach;
   if (backwardRecurrence) return `node "${backwardRecurrence}" is in a recurrence that runs backward in time`;
   if (fixedTime) return `node "${fixedTime}" reads a frame at a fixed time`;
   const furthest = Math.max(possible.past, possible.future);
-  if (furthest <= MAX_STREAM_REACH) return undefined;
-  return `it looks up to ${furthest} frames away, as pooling over a whole utterance does; the limit is ${MAX_STREAM_REACH}`;
+  if (furthest > MAX_STREAM_REACH) {
+    return `it looks up to ${furthest} frames away, as pooling over a whole utterance does; the limit is ${MAX_STREAM_REACH}`;
+  }
+  const period = periods.find((own) => step % own !== 0);
+  return period
+    ? `it has a period of ${period} frames, and a chunk of ${step} frames is no multiple of that`
+    : undefined;
 }
 
 function isShifted(earlier: State, later: State, shift: number): boolean {
@@ -183,32 +198,4 @@ function joinRows(state: State, shift: number, fresh: readonly NodeRows[], seque
     }
     return { node, indexes };
   });
-}
-
-/** ReplaceIndex(…, t, 0) becomes Round(…, period). Only the i-vector is read at a fixed time in a network that streams. */
-function withIvectorPeriod(network: Network, period: number): Network {
-  const rewrite = (descriptor: Descriptor): Descriptor => {
-    switch (descriptor.kind) {
-      case "node":
-      case "const":
-        return descriptor;
-      case "append":
-        return { ...descriptor, parts: descriptor.parts.map(rewrite) };
-      case "sum":
-        return { ...descriptor, terms: descriptor.terms.map(rewrite) };
-      case "switch":
-        return { ...descriptor, sources: descriptor.sources.map(rewrite) };
-      case "failover":
-        return { ...descriptor, source: rewrite(descriptor.source), fallback: rewrite(descriptor.fallback) };
-      default: {
-        const source = rewrite(descriptor.source);
-        const fixesTime = descriptor.kind === "replaceIndex" && descriptor.variable === "t";
-        return fixesTime ? { kind: "round", source, modulus: period } : { ...descriptor, source };
-      }
-    }
-  };
-  const nodes = new Map<string, NetworkNode>();
-  for (const [name, node] of network.nodes)
-    nodes.set(name, "input" in node ? { ...node, input: rewrite(node.input) } : node);
-  return { nodes, components: network.components };
 }

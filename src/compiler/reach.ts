@@ -4,7 +4,8 @@
  */
 
 import { IVECTOR, type Network } from "../nnet/network.js";
-import { Graph, sourcesOf, type Term, type Vertex } from "./graph.js";
+import type { Dependency } from "./dependencies.js";
+import { Graph, type Vertex } from "./graph.js";
 
 /** Frames before and after a row's own. */
 export interface Span {
@@ -17,98 +18,62 @@ export interface Reach {
   readonly required: Span;
   /** Along everything, but once round each recurrence. */
   readonly possible: Span;
+  /** All the periods in time that it has. The network's modulus, being Kaldi's, misses some. */
+  readonly periods: readonly number[];
   /** A node of a recurrence that carries the past forward, and of one that carries the future back. */
   readonly forwardRecurrence?: string;
   readonly backwardRecurrence?: string;
-  /** A node that reads something other than the i-vector at a fixed time. */
+  /** A node that reads at a fixed time, other than the i-vector at time 0. */
   readonly fixedTime?: string;
-}
-
-/** One dependency: the source's time lies between `earliest` and `latest` frames after the reader's. */
-interface Edge {
-  readonly source: Vertex;
-  readonly earliest: number;
-  readonly latest: number;
-  readonly required: boolean;
-  readonly fixed: boolean;
+  /** A node that reads the i-vector at its own time, and so can tell at which times that is supplied. */
+  readonly timedIvector?: string;
 }
 
 export function reachOf(network: Network, output: string): Reach {
   const graph = Graph.of(network);
   const reader = graph.reader(output);
-  const used = new Set([reader]);
-  for (const vertex of used) for (const source of sourcesOf(vertex)) used.add(source);
+  const used = graph.ancestry(reader);
+  const epochs = Array.from([...graph.epochs, [reader]], (members) => members.filter((vertex) => used.has(vertex)));
+  const vertices = epochs.flat();
 
-  const none: Span = { past: 0, future: 0 };
-  const spans = { required: [] as Span[], possible: [] as Span[] };
-  const notes: { forwardRecurrence?: string; backwardRecurrence?: string; fixedTime?: string } = {};
-  for (const members of [...graph.epochs, [reader]]) {
-    const edges = members
-      .filter((vertex) => used.has(vertex))
-      .flatMap((vertex) => {
-        const found = edgesOf(vertex);
-        for (const { source, earliest, latest, fixed } of found) {
-          if (fixed && source.name !== IVECTOR) notes.fixedTime ??= vertex.name;
-          if (source.epoch === vertex.epoch && earliest < 0) notes.forwardRecurrence ??= vertex.name;
-          if (source.epoch === vertex.epoch && latest > 0) notes.backwardRecurrence ??= vertex.name;
-        }
-        return found.filter(({ fixed }) => !fixed);
-      });
-    const { epoch } = members[0];
-    for (const kind of ["required", "possible"] as const) {
-      let [outside, inside] = [none, none];
-      for (const { source, earliest, latest, required } of edges) {
-        if (kind === "required" && !required) continue;
-        if (source.epoch === epoch) {
-          inside = { past: inside.past + Math.max(0, -earliest), future: inside.future + Math.max(0, latest) };
-        } else {
-          const { past, future } = spans[kind][source.epoch];
-          outside = {
-            past: Math.max(outside.past, past - earliest),
-            future: Math.max(outside.future, future + latest),
-          };
-        }
+  // The i-vector, and what is made of it alone and frame by frame.
+  const ivectors = new Set<Vertex>();
+  for (const vertex of vertices) {
+    const { name, splice, feed, dependencies } = vertex;
+    const isDerived = ({ source, travel, fixed }: Dependency) => ivectors.has(source) && travel === 0 && !fixed;
+    const isIvector = splice || feed ? dependencies.length > 0 && dependencies.every(isDerived) : name === IVECTOR;
+    if (isIvector && vertex !== reader) ivectors.add(vertex);
+  }
+
+  const find = (test: (dependency: Dependency, vertex: Vertex) => unknown) =>
+    vertices.find((vertex) => vertex.dependencies.some((dependency) => test(dependency, vertex)))?.name;
+  return {
+    required: spanOf(epochs, ({ required, fixed }) => required && fixed !== "other"),
+    possible: spanOf(epochs, ({ fixed }) => fixed !== "other"),
+    periods: [...new Set(vertices.flatMap(({ dependencies }) => dependencies.flatMap(({ periods }) => periods)))],
+    forwardRecurrence: find(({ source, earliest }, { epoch }) => source.epoch === epoch && earliest < 0),
+    backwardRecurrence: find(({ source, latest }, { epoch }) => source.epoch === epoch && latest > 0),
+    fixedTime: find(({ source, fixed }) => fixed && !(fixed === "zero" && ivectors.has(source))),
+    timedIvector: find(({ source, fixed }, vertex) => !fixed && ivectors.has(source) && !ivectors.has(vertex)),
+  };
+}
+
+/** Of the last epoch, along the dependencies that count. */
+function spanOf(epochs: readonly (readonly Vertex[])[], counts: (dependency: Dependency) => boolean): Span {
+  const spans: Span[] = [];
+  for (const members of epochs) {
+    const outside = { past: 0, future: 0 };
+    const inside = { past: 0, future: 0 };
+    for (const { source, earliest, latest } of members.flatMap(({ dependencies }) => dependencies.filter(counts))) {
+      if (source.epoch === spans.length) {
+        inside.past += Math.max(0, -earliest);
+        inside.future += Math.max(0, latest);
+      } else {
+        outside.past = Math.max(outside.past, spans[source.epoch].past - earliest);
+        outside.future = Math.max(outside.future, spans[source.epoch].future + latest);
       }
-      spans[kind][epoch] = { past: outside.past + inside.past, future: outside.future + inside.future };
     }
+    spans.push({ past: outside.past + inside.past, future: outside.future + inside.future });
   }
-  return { required: spans.required[reader.epoch], possible: spans.possible[reader.epoch], ...notes };
-}
-
-function edgesOf({ splice, feed, component }: Vertex): Edge[] {
-  if (splice) return termEdges(splice.term, { earliest: 0, latest: 0, required: true, fixed: false });
-  if (!feed) return [];
-  const spans = [true, false].map((required) => ({ source: feed, earliest: 0, latest: 0, required, fixed: false }));
-  // A component that works in periods looks furthest ahead from the start of one, and furthest back from the end.
-  for (const time of [0, -1]) {
-    component?.visitInputs?.(time, 0, (t, _, required) => {
-      const span = spans[required ? 0 : 1];
-      span.earliest = Math.min(span.earliest, t - time);
-      span.latest = Math.max(span.latest, t - time);
-    });
-  }
-  return spans;
-}
-
-function termEdges(term: Term, path: Omit<Edge, "source">): Edge[] {
-  switch (term.kind) {
-    case "row":
-      return [{ ...path, source: term.source }];
-    case "const":
-      return [];
-    case "sum":
-    case "switch":
-    case "failover":
-      return term.terms.flatMap((inner) => termEdges(inner, path));
-    case "ifDefined":
-      return termEdges(term.term, { ...path, required: false });
-    case "offset":
-      return termEdges(term.term, { ...path, earliest: path.earliest + term.t, latest: path.latest + term.t });
-    case "round":
-      return termEdges(term.term, { ...path, earliest: path.earliest - term.value + 1 });
-    case "replaceT":
-      return termEdges(term.term, { ...path, fixed: true });
-    case "replaceX":
-      return termEdges(term.term, path);
-  }
+  return spans[spans.length - 1];
 }

@@ -2,6 +2,7 @@ import { ArgumentError, LimitError } from "../base/errors.js";
 import type { Mode } from "../nnet/components/component.js";
 import { MAX_REQUEST_ROWS, type RowIndexes } from "../nnet/indexes.js";
 import type { Network } from "../nnet/network.js";
+import { checkNetwork } from "./check-network.js";
 
 /** The rows of one node that the caller supplies or wants, in the order of the caller's matrix. */
 export interface NodeRows {
@@ -24,19 +25,23 @@ export interface ComputationRequest {
 /** Keeps times, with any context added, inside 32 bits. */
 const MAX_TIME = 2 ** 30;
 
-export function checkRequest(network: Network, { inputs, outputs, modelDerivative, mode }: ComputationRequest): void {
+export function checkRequest(network: Network, request: ComputationRequest): void {
+  checkNetwork(network);
+  const { inputs, outputs, modelDerivative, mode } = request ?? {};
   if (!Array.isArray(inputs) || !Array.isArray(outputs) || outputs.length === 0) {
     throw new ArgumentError("A request needs an array of inputs and an array of at least one output");
   }
   for (const ports of [inputs, outputs]) {
     const names = new Set<string>();
     for (const port of ports) {
+      if (typeof port?.node !== "string") throw new ArgumentError("Each input and output of a request needs a `node`");
       if (names.has(port.node)) throw new ArgumentError(`The request lists node "${port.node}" twice`);
       names.add(port.node);
       checkIndexes(port);
     }
   }
   if (modelDerivative && typeof modelDerivative !== "boolean") {
+    if (!Array.isArray(modelDerivative)) throw new ArgumentError("modelDerivative is a boolean or an array of names");
     const unknown = modelDerivative.find((name) => !network.components.has(name));
     if (unknown !== undefined) throw new ArgumentError(`modelDerivative names "${unknown}", which is not a component`);
   }
@@ -58,7 +63,11 @@ function checkIndexes({ node, indexes }: NodeRows): void {
   if (indexes.t.length > MAX_REQUEST_ROWS) {
     throw new LimitError(`The request has ${indexes.t.length} rows of "${node}"; the limit is ${MAX_REQUEST_ROWS}`);
   }
-  if (indexes.t.some((t) => Math.abs(t) > MAX_TIME)) {
-    throw new LimitError(`The times of "${node}" must lie within ±${MAX_TIME}`);
+  const { n, t, x } = indexes;
+  for (let row = 0; row < t.length; row++) {
+    if (n[row] < 0) throw new ArgumentError(`Row ${row} of "${node}" has n=${n[row]}, but sequences count from 0`);
+    if (Math.abs(t[row]) > MAX_TIME || Math.abs(x[row]) > MAX_TIME) {
+      throw new LimitError(`The t and x of "${node}" must lie within ±${MAX_TIME}`);
+    }
   }
 }

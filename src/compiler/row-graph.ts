@@ -1,11 +1,15 @@
 /** The rows that a request needs, and for each of them the rows that it is made from. */
 
-import { NetworkError } from "../base/errors.js";
+import { LimitError, NetworkError } from "../base/errors.js";
 import type { Network } from "../nnet/network.js";
 import { Computability, cycleError, floorModulo } from "./computability.js";
 import { Graph, type Term, type Vertex } from "./graph.js";
 import type { NodeRows } from "./request.js";
-import { RowTable } from "./row-table.js";
+import { MAX_CONTEXT, RowTable } from "./row-table.js";
+import type { Interval } from "./time-bounds.js";
+
+/** The most dependencies between rows that one request may have. */
+const MAX_EDGES = 2 ** 25;
 
 /** Stands for the source row of an edge from a constant. */
 export const NO_ROW = -1;
@@ -32,18 +36,21 @@ export class RowGraph {
   readonly depth: number[] = [];
 
   readonly #computability: Computability;
+  readonly #appetites = new Map<Vertex, Appetite>();
 
   constructor(network: Network) {
     this.graph = Graph.of(network);
     this.rows = new RowTable(this.graph);
-    this.#computability = new Computability(this.rows);
+    this.#computability = new Computability(this.graph, this.rows);
   }
 
   /** Declares rows as given, and returns their numbers. Rows that were already required keep their edges. */
   supply({ node, indexes }: NodeRows): number[] {
     const vertex = this.graph.holder(node);
-    const rows = this.#mention(vertex, indexes);
-    this.#computability.supply(vertex, rows);
+    const times = intervalOf(indexes.t);
+    this.rows.admit(times, intervalOf(indexes.x), 0);
+    const rows = this.#number(vertex, indexes);
+    this.#computability.supply(vertex, rows, times);
     for (const row of rows) {
       if (this.depth[row] !== UNVISITED) throw new NetworkError(`${this.rows.describe(row)} is supplied twice`);
       this.depth[row] = SUPPLIED;
@@ -51,25 +58,32 @@ export class RowGraph {
     return rows;
   }
 
-  canCompute({ node, indexes }: NodeRows): boolean[] {
-    return this.#mention(this.graph.reader(node), indexes).map((row) => this.#computability.canCompute(row));
+  canCompute(wanted: NodeRows): boolean[] {
+    const reader = this.#admit(wanted);
+    const { n, t, x } = wanted.indexes;
+    return Array.from(t, (_, i) => this.#computability.canCompute(reader, n[i], t[i], x[i]));
   }
 
   /** Adds these rows and all that they need, and returns their numbers. */
-  require({ node, indexes }: NodeRows): number[] {
-    const rows = this.#mention(this.graph.reader(node), indexes);
-    for (const row of rows) {
-      if (!this.#computability.canCompute(row)) {
-        const culprit = this.rows.describe(this.#computability.blame(row));
-        throw new NetworkError(`${this.rows.describe(row)} needs ${culprit}, which is not supplied`);
-      }
-      this.#visit(row);
-    }
+  require(wanted: NodeRows): number[] {
+    const rows = this.#number(this.#admit(wanted), wanted.indexes);
+    for (const row of rows) this.#visit(row);
     return rows;
   }
 
-  #mention(vertex: Vertex, { n, t, x }: NodeRows["indexes"]): number[] {
-    const rows = Array.from(t, (_, i) => this.#computability.mention(vertex, n[i], t[i], x[i]));
+  /** Refuses at once what would run into the limit after much work, and otherwise returns the node's reader. */
+  #admit({ node, indexes }: NodeRows): Vertex {
+    const reader = this.graph.reader(node);
+    const appetite = this.#appetites.get(reader) ?? appetiteOf(this.graph.ancestry(reader));
+    this.#appetites.set(reader, appetite);
+    if (indexes.t.length * appetite.edges > MAX_EDGES) throw tooManyEdges();
+    this.rows.admit(intervalOf(indexes.t), intervalOf(indexes.x), appetite.margin);
+    return reader;
+  }
+
+  #number(vertex: Vertex, { n, t, x }: NodeRows["indexes"]): number[] {
+    const rows: number[] = [];
+    for (let i = 0; i < t.length; i++) rows.push(this.rows.intern(vertex, n[i], t[i], x[i]));
     this.#coverNewRows();
     return rows;
   }
@@ -90,7 +104,7 @@ export class RowGraph {
       const row = stack[stack.length - 1];
       if (depth[row] === UNVISITED) {
         depth[row] = IN_PROGRESS;
-        this.#addEdges(row);
+        this.#addEdges(row, root);
         for (let edge = this.endEdge[row] - 1; edge >= this.firstEdge[row]; edge--) {
           const source = edgeSource[edge];
           if (source === NO_ROW) continue;
@@ -112,44 +126,56 @@ export class RowGraph {
     }
   }
 
-  #addEdges(row: number): void {
-    const { splice, feed, component } = this.rows.vertexOf(row);
-    const n = this.rows.n[row];
+  /** The row is taken to be computable. If it is not, its edges lead to an input that is missing. */
+  #addEdges(row: number, root: number): void {
+    const { rows } = this;
+    const vertex = rows.vertexOf(row);
     const first = this.edgeSource.length;
-    if (splice) this.#follow(splice.term, n, this.rows.t[row], this.rows.x[row], true);
-    else if (feed) {
-      let slot = 0;
-      component?.visitInputs?.(this.rows.t[row], this.rows.x[row], (t, x, required) =>
-        this.#addEdge(feed, n, t, x, slot++, required),
-      );
+    if (vertex.splice) this.#follow(vertex.splice.term, rows.n[row], rows.t[row], rows.x[row], true);
+    else if (!vertex.feed) {
+      throw new NetworkError(`${rows.describe(root)} needs ${rows.describe(row)}, which is not supplied`);
+    } else {
+      this.#followInputs(row, vertex.feed, false);
+      if (this.edgeSource.length === first) this.#followInputs(row, vertex.feed, true);
     }
+    if (this.edgeSource.length > MAX_EDGES) throw tooManyEdges();
     this.#coverNewRows();
     this.firstEdge[row] = first;
     this.endEdge[row] = this.edgeSource.length;
   }
 
-  #addEdge(source: Vertex, n: number, t: number, x: number, label: number, certain: boolean): boolean {
-    const row = this.#computability.row(source, n, t, x);
-    if (!certain && !this.#computability.canCompute(row)) return false;
-    this.edgeSource.push(row);
+  /** A component cannot do without all of its optional inputs, so it may `insist` on the first. */
+  #followInputs(row: number, feed: Vertex, insist: boolean): void {
+    const { rows } = this;
+    const n = rows.n[row];
+    let slot = 0;
+    rows.vertexOf(row).component?.visitInputs?.(rows.t[row], rows.x[row], (t, x, required) => {
+      this.#addEdge(feed, n, t, x, slot, required || (insist && slot === 0));
+      slot++;
+    });
+  }
+
+  #addEdge(source: Vertex, n: number, t: number, x: number, label: number, needed: boolean): boolean {
+    if (!needed && !this.#computability.canCompute(source, n, t, x)) return false;
+    this.edgeSource.push(this.rows.intern(source, n, t, x));
     this.edgeLabel.push(label);
     return true;
   }
 
   /**
    * Adds the edges of a term and returns true, or adds none if it cannot be computed.
-   * It is `certain` that it can if a row that is known to be computable could not do without it.
+   * That is not asked of a term that is `needed`: one that its row cannot do without.
    */
-  #follow(term: Term, n: number, t: number, x: number, certain: boolean): boolean {
+  #follow(term: Term, n: number, t: number, x: number, needed: boolean): boolean {
     switch (term.kind) {
       case "row":
-        return this.#addEdge(term.source, n, t, x, term.leaf, certain);
+        return this.#addEdge(term.source, n, t, x, term.leaf, needed);
       case "offset":
-        return this.#follow(term.term, n, t + term.t, x + term.x, certain);
+        return this.#follow(term.term, n, t + term.t, x + term.x, needed);
       case "sum": {
         const before = this.edgeSource.length;
         for (const summand of term.terms) {
-          if (this.#follow(summand, n, t, x, certain)) continue;
+          if (this.#follow(summand, n, t, x, needed)) continue;
           this.edgeSource.length = this.edgeLabel.length = before;
           return false;
         }
@@ -163,15 +189,50 @@ export class RowGraph {
         this.#follow(term.term, n, t, x, false);
         return true;
       case "failover":
-        return this.#follow(term.terms[0], n, t, x, false) || this.#follow(term.terms[1], n, t, x, certain);
+        return this.#follow(term.terms[0], n, t, x, false) || this.#follow(term.terms[1], n, t, x, needed);
       case "switch":
-        return this.#follow(term.terms[floorModulo(t, term.terms.length)], n, t, x, certain);
+        return this.#follow(term.terms[floorModulo(t, term.terms.length)], n, t, x, needed);
       case "round":
-        return this.#follow(term.term, n, t - floorModulo(t, term.value), x, certain);
+        return this.#follow(term.term, n, t - floorModulo(t, term.value), x, needed);
       case "replaceT":
-        return this.#follow(term.term, n, term.value, x, certain);
+        return this.#follow(term.term, n, term.value, x, needed);
       case "replaceX":
-        return this.#follow(term.term, n, t, term.value, certain);
+        return this.#follow(term.term, n, t, term.value, needed);
     }
   }
+}
+
+/** What one row of an output may ask for. */
+interface Appetite {
+  /** With one row of each vertex. */
+  readonly edges: number;
+  /** Further than this from the request, a chain of rows has met a vertex twice at one phase, and so never ends. */
+  readonly margin: number;
+}
+
+function appetiteOf(vertices: Iterable<Vertex>): Appetite {
+  const periods = new Set<number>();
+  let [edges, travel] = [0, 0];
+  for (const { dependencies } of vertices) {
+    for (const dependency of dependencies) {
+      edges += dependency.rows;
+      travel += dependency.travel;
+      for (const period of dependency.periods) periods.add(period);
+    }
+  }
+  const phases = [...periods].reduce((product, period) => Math.min(product * period, MAX_CONTEXT), 1);
+  return { edges, margin: travel * (phases + 2) };
+}
+
+function tooManyEdges(): LimitError {
+  return new LimitError(`The request has more than ${MAX_EDGES} dependencies between rows: ask for less at once`);
+}
+
+function intervalOf(values: Int32Array): Interval {
+  let [first, last] = [values[0], values[0]];
+  for (let i = 1; i < values.length; i++) {
+    first = Math.min(first, values[i]);
+    last = Math.max(last, values[i]);
+  }
+  return { first, last };
 }

@@ -1,8 +1,12 @@
 import { LimitError } from "../base/errors.js";
 import type { Graph, Vertex } from "./graph.js";
+import { hull, type Interval, NEVER } from "./time-bounds.js";
+
+/** How many frames beyond those named in a request a network may look. */
+export const MAX_CONTEXT = 100_000;
 
 /** The most rows, over all nodes, that compiling one request may consider. */
-export const MAX_GRAPH_ROWS = 2 ** 24;
+const MAX_GRAPH_ROWS = 2 ** 24;
 
 const EMPTY = -1;
 
@@ -15,6 +19,10 @@ export class RowTable {
   readonly #graph: Graph;
   /** Open addressing, at most half full. */
   #slots = new Int32Array(1024).fill(EMPTY);
+  /** The t and x of the rows that the request names, and how far from them or from 0 any other may lie. */
+  #times = NEVER;
+  #extras: Interval = { first: 0, last: 0 };
+  #margin = 0;
 
   constructor(graph: Graph) {
     this.#graph = graph;
@@ -26,6 +34,13 @@ export class RowTable {
 
   vertexOf(row: number): Vertex {
     return this.#graph.vertices[this.#vertexIds[row]];
+  }
+
+  /** Makes room for rows that a request names, and for those up to `margin` away. */
+  admit(times: Interval, extras: Interval, margin: number): void {
+    this.#times = hull(this.#times, times);
+    this.#extras = hull(this.#extras, extras);
+    this.#margin = Math.max(this.#margin, Math.min(margin, MAX_CONTEXT));
   }
 
   /** A new row gets the number `size`. */
@@ -43,6 +58,13 @@ export class RowTable {
     this.n.push(n);
     this.t.push(t);
     this.x.push(x);
+    if (!this.#isNear(t, this.#times) || !this.#isNear(x, this.#extras)) {
+      const cause = this.#margin < MAX_CONTEXT ? "" : `the context is wider than ${MAX_CONTEXT} frames, or `;
+      throw new LimitError(
+        `The request reaches ${this.describe(row)}: ${cause}a recurrence never starts. ` +
+          "One needs an input that it cannot do without, and IfDefined round its own past",
+      );
+    }
     if (2 * row > mask) this.#grow();
     return row;
   }
@@ -54,6 +76,10 @@ export class RowTable {
   describe(row: number): string {
     const x = this.x[row] === 0 ? "" : `, x=${this.x[row]}`;
     return `"${this.vertexOf(row).name}" at (n=${this.n[row]}, t=${this.t[row]}${x})`;
+  }
+
+  #isNear(index: number, { first, last }: Interval): boolean {
+    return (index >= first - this.#margin && index <= last + this.#margin) || Math.abs(index) <= this.#margin;
   }
 
   #grow(): void {

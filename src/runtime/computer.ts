@@ -21,8 +21,9 @@ export interface ComputerOptions {
 
 /**
  * Runs a computation, compiled or written by hand, in rounds. A round takes inputs and gives outputs, and
- * ends where the computation wants more input. Inference is one round. Training is two: forward, and then
- * backward from the outputs' derivatives. After the last command comes the first, or a goto's label.
+ * ends where the computation wants more input or would give a node twice. Inference is one round. Training is
+ * two: forward, and then backward from the outputs' derivatives. After the last command comes the first,
+ * or a goto's label.
  *
  * ```ts
  * using computer = new Computer(engine, computation);
@@ -65,9 +66,7 @@ export class Computer {
     try {
       // All are allocated first, so that running out of memory leaves the round undone.
       for (const stage of stages) {
-        if (stage.kind !== "provide") continue;
-        if (outputs.has(stage.node)) throw new ComputationError(`One round provides "${stage.node}" twice`);
-        outputs.set(stage.node, engine.empty(stage.view.shape));
+        if (stage.kind === "provide") outputs.set(stage.node, engine.empty(stage.view.shape));
       }
       for (const stage of stages) {
         if (stage.kind === "run") stage.executable.run();
@@ -108,10 +107,16 @@ export class Computer {
   }
 
   #nextRound(): { stages: ReadyStage[]; next: number } {
-    const rest = this.#stages.slice(this.#position);
-    const firstOutput = rest.findIndex(({ kind }) => kind === "provide");
-    const end = rest.findIndex(({ kind }, i) => kind === "accept" && firstOutput >= 0 && i > firstOutput);
-    return end < 0 ? { stages: rest, next: this.#restart } : { stages: rest.slice(0, end), next: this.#position + end };
+    const all = this.#stages;
+    const provided = new Set<string>();
+    for (let next = this.#position; next < all.length; next++) {
+      const stage = all[next];
+      if (stage.kind === "run") continue;
+      const isOver = stage.kind === "accept" ? provided.size > 0 : provided.has(stage.node);
+      if (isOver) return { stages: all.slice(this.#position, next), next };
+      if (stage.kind === "provide") provided.add(stage.node);
+    }
+    return { stages: all.slice(this.#position), next: this.#restart };
   }
 
   #checkInputs(inputs: Map<string, Tensor>, stages: readonly ReadyStage[]): Map<Port, View> {

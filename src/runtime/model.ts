@@ -1,12 +1,13 @@
 import { checkInteger, checkOptions } from "../base/checks.js";
 import { describe } from "../base/describe.js";
 import { ArgumentError } from "../base/errors.js";
-import { MAX_CONTEXT } from "../compiler/computability.js";
-import { type NetworkContext, networkContext } from "../compiler/context.js";
+import { checkNetwork } from "../compiler/check-network.js";
+import { cutsMatter, isCausal, networkContext, type Timing } from "../compiler/context.js";
 import { Graph } from "../compiler/graph.js";
 import { hoistRecurrentInputs } from "../compiler/hoist.js";
 import { Loop, type LoopShape, MAX_STREAM_REACH } from "../compiler/loop.js";
-import { type Reach, reachOf } from "../compiler/reach.js";
+import { reachOf } from "../compiler/reach.js";
+import { MAX_CONTEXT } from "../compiler/row-table.js";
 import { commonModulus } from "../nnet/descriptor.js";
 import { nodeDim } from "../nnet/dimensions.js";
 import { type ModelFile, type ReadModelOptions, readModelFile } from "../nnet/model-file.js";
@@ -27,7 +28,7 @@ import {
 } from "./options.js";
 import { Runner } from "./runner.js";
 import { createScorer } from "./scores.js";
-import { advance, type Journey } from "./steps.js";
+import { computeInSteps } from "./steps.js";
 import { Stream } from "./stream.js";
 import { computeXvector } from "./xvector.js";
 
@@ -53,13 +54,13 @@ export class Model {
   /** The network as it is run. */
   readonly #optimised: Network;
   readonly #runner: Runner;
-  readonly #timings = new Map<string, { context: NetworkContext; reach: Reach }>();
+  readonly #timings = new Map<string, Timing>();
   readonly #loops = new Map<string, Loop>();
 
   /** `file` is from `readModelFile`, or is `{ network }` for a network from a config. Weights move to the engine on first use. */
   constructor(engine: Engine, file: ModelFile) {
-    if (!(file?.network?.nodes instanceof Map))
-      throw new ArgumentError(`A model needs { network }, not ${describe(file)}`);
+    if (!file?.network) throw new ArgumentError(`A model needs { network }, not ${describe(file)}`);
+    checkNetwork(file.network);
     this.network = file.network;
     this.#priors = file.acoustic?.priors;
     this.#optimised = hoistRecurrentInputs(file.network);
@@ -94,39 +95,26 @@ export class Model {
   /** What `nnet3-compute` gives for one utterance: a new tensor of ⌈frames / frameSubsamplingFactor⌉ rows. */
   compute(features: Tensor, options?: ComputeOptions): Tensor {
     const given = checkOptions("compute", options, COMPUTE_OPTIONS);
-    const { output, subsampling, context, reach, roundUp, dim, ivectors, score } = this.#resolve(given);
+    const { output, subsampling, timing, roundUp, dim, ivectors, score } = this.#resolve(given);
     const runner = this.#runner;
     const frames = checkFeatures(runner.memory.engine, this.network, features);
     requireIvectors(this.network, ivectors);
     const framesPerChunk = roundUp(checkInteger("framesPerChunk", given.framesPerChunk ?? 50, 1));
     const extra = checkExtraContext(given);
-    const causal = !reach.backwardRecurrence && !reach.fixedTime && reach.possible.future <= context.right;
-    const cutsMatter =
-      !causal ||
-      reach.forwardRecurrence !== undefined ||
-      reach.possible.past > context.left ||
-      given.onlineIvectors !== undefined;
+    const { context } = timing;
+    const needsChunks =
+      cutsMatter(timing, roundUp(1)) ||
+      given.onlineIvectors !== undefined ||
+      Math.max(context.left, context.right) > MAX_STREAM_REACH;
 
     return runner.memory.tensorWith([Math.ceil(frames.shape[0] / subsampling), dim], (out) => {
-      if (cutsMatter || Math.max(context.left, context.right) > MAX_STREAM_REACH) {
+      if (needsChunks) {
+        const causal = isCausal(timing);
         const chunking = { network: this.#optimised, output, context, causal, subsampling, framesPerChunk, ...extra };
         computeInChunks(runner, chunking, frames, ivectors, out);
       } else {
-        const loop = this.#loop({ output, step: roundUp(UTTERANCE_STEP), subsampling, context, reach, extraLeft: 0 });
-        const end = Math.ceil(frames.shape[0] / loop.shape.step);
-        const journey: Journey = {
-          loop,
-          next: 0,
-          end,
-          state: undefined,
-          frames,
-          firstFrame: 0,
-          ivectors,
-          out,
-          firstRow: 0,
-        };
-        advance(runner, [journey]);
-        runner.memory.free(journey.state);
+        const loop = this.#loop({ ...timing, output, step: roundUp(UTTERANCE_STEP), subsampling, extraLeft: 0 });
+        computeInSteps(runner, loop, frames, ivectors, out);
       }
       score(out);
     });
@@ -149,10 +137,10 @@ export class Model {
    */
   stream(options?: StreamOptions): Stream {
     const given = checkOptions("stream", options, STREAM_OPTIONS);
-    const { output, subsampling, context, reach, roundUp, ivectors, score } = this.#resolve(given);
+    const { output, subsampling, timing, roundUp, ivectors, score } = this.#resolve(given);
     const step = roundUp(checkInteger("framesPerChunk", given.framesPerChunk ?? 24, 1, MAX_STREAM_STEP));
     const extraLeft = checkInteger("extraLeftContextInitial", given.extraLeftContextInitial ?? 0, 0, MAX_STREAM_REACH);
-    const loop = this.#loop({ output, step, subsampling, context, reach, extraLeft });
+    const loop = this.#loop({ ...timing, output, step, subsampling, extraLeft });
     return new Stream({ model: this, runner: this.#runner, loop, score }, ivectors);
   }
 
@@ -171,14 +159,13 @@ export class Model {
     memory.checkAlive();
     const { output = OUTPUT } = options;
     const subsampling = checkInteger("frameSubsamplingFactor", options.frameSubsamplingFactor ?? 1, 1, MAX_SUBSAMPLING);
-    const { context, reach } = this.#timing(output);
-    const period = commonModulus([subsampling, context.modulus]);
+    const timing = this.#timing(output);
+    const period = commonModulus([subsampling, timing.context.modulus]);
     const dim = nodeDim(this.network, output);
     return {
       output,
       subsampling,
-      context,
-      reach,
+      timing,
       dim,
       roundUp: (frames: number) => Math.ceil(frames / period) * period,
       ivectors: checkIvectors(memory.engine, this.network, options),
@@ -186,7 +173,7 @@ export class Model {
     };
   }
 
-  #timing(output: string): { context: NetworkContext; reach: Reach } {
+  #timing(output: string): Timing {
     const timing = this.#timings.get(output) ?? {
       context: networkContext(this.network, output),
       reach: reachOf(this.network, output),

@@ -1,6 +1,7 @@
 /** Advances sequences through a loop. Whole utterances, single streams and batches of streams all run here. */
 
 import { type Layout, narrow } from "../base/layout.js";
+import { isCausal } from "../compiler/context.js";
 import type { Loop, State } from "../compiler/loop.js";
 import { nodeDim } from "../nnet/dimensions.js";
 import { FEATURES } from "../nnet/network.js";
@@ -31,6 +32,20 @@ export interface Journey {
   /** The output rows from `firstRow` on. Those after them are dropped. */
   readonly out: View;
   readonly firstRow: number;
+}
+
+/** Takes one whole utterance through the loop. */
+export function computeInSteps(
+  runner: Runner,
+  loop: Loop,
+  frames: View,
+  ivectors: Ivectors | undefined,
+  out: View,
+): void {
+  const end = Math.ceil(frames.shape[0] / loop.shape.step);
+  const journey: Journey = { loop, next: 0, end, state: undefined, frames, firstFrame: 0, ivectors, out, firstRow: 0 };
+  advance(runner, [journey]);
+  runner.memory.free(journey.state);
 }
 
 /** On success each journey has its last state, which the caller must free. On failure nothing new is left. */
@@ -73,9 +88,9 @@ function nextBatch(journeys: readonly Journey[]): Journey[] {
 }
 
 function runLength({ loop, next, end }: Journey): number {
-  const { step, reach, context } = loop.shape;
+  const { step } = loop.shape;
   // A network that uses later frames when it can get them must see exactly one step at a time.
-  if (reach.possible.future > context.right) return 1;
+  if (!isCausal(loop.shape)) return 1;
   // Each step of the prologue is different, and would multiply the plans.
   if (loop.representative(next + 1) > next) return 1;
   let count = 1;

@@ -14,7 +14,7 @@ import { ComputationAnalysis } from "../analysis.js";
 import { type Command, type Computation, type Matrix, type Submatrix, TEST_MODE, wholeMatrix } from "../computation.js";
 
 /** A command that would be right with `source` and `target` in one place. */
-interface Transfer {
+interface Candidate {
   readonly position: number;
   readonly command: Command;
   readonly source: Submatrix;
@@ -34,17 +34,17 @@ export function mergeVariables(computation: Computation): Computation {
   return applyMoves(forward, moveSources(forward));
 }
 
-function findTransfers({ commands, mode = TEST_MODE }: Computation, analysis: ComputationAnalysis): Transfer[] {
-  const transfers: Transfer[] = [];
+function findCandidates({ commands, mode = TEST_MODE }: Computation, analysis: ComputationAnalysis): Candidate[] {
+  const candidates: Candidate[] = [];
   commands.forEach((command, position) => {
     const operands = command.kind !== "matrixAdd" && inPlaceOperands(command, mode);
     if (!operands || operands.source.matrix === operands.target.matrix) return;
     const { source, target } = operands;
     if (!analysis.isPlain(source.matrix) || !analysis.isPlain(target.matrix)) return;
     if (analysis.firstAccess(target) !== position) return;
-    transfers.push({ position, command, source, target, exact: command.kind === "matrixCopy" && command.alpha === 1 });
+    candidates.push({ position, command, source, target, exact: command.kind === "matrixCopy" && command.alpha === 1 });
   });
-  return transfers;
+  return candidates;
 }
 
 function moveTargets(computation: Computation): Moves {
@@ -53,7 +53,7 @@ function moveTargets(computation: Computation): Moves {
   // A matrix that shares a place is only another name for its owner, whose variables stay in use on its behalf.
   const owners: Moves = new Map();
   const sharedUntil = new Int32Array(analysis.variables.count);
-  for (const { position, command, source, target, exact } of findTransfers(computation, analysis)) {
+  for (const { position, command, source, target, exact } of findCandidates(computation, analysis)) {
     if (!isWhole(computation.matrices, target)) continue;
     const owner = locate(source, owners);
     const variables = analysis.variables.of(owner);
@@ -76,11 +76,12 @@ function moveSources(computation: Computation): Moves {
   const moves: Moves = new Map();
   // For each matrix that has moved, the first command that writes to its place on behalf of another.
   const evictions = new Map<number, number>();
-  for (const transfer of findTransfers(computation, analysis).reverse()) {
-    const { position, command, target, exact } = transfer;
-    const source = wholeMatrix(matrices, transfer.source.matrix);
+  for (const candidate of findCandidates(computation, analysis).reverse()) {
+    const { position, command, target, exact } = candidate;
+    const source = wholeMatrix(matrices, candidate.source.matrix);
     if (moves.has(source.matrix)) continue;
-    if (!isWhole(matrices, transfer.source) && (moves.has(target.matrix) || !canOverhang(matrices, transfer))) continue;
+    if (!isWhole(matrices, candidate.source) && (moves.has(target.matrix) || !canOverhang(matrices, candidate)))
+      continue;
     const place = { ...locate(target, moves), rows: source.rows };
     const until = analysis.lastAccess(source);
     const eviction = exact
@@ -101,7 +102,7 @@ function moveSources(computation: Computation): Moves {
  * Splicing frames copies all but the last few rows of a matrix to the foot of a wider one. The matrix can
  * still move there, if the wider one grows to hold the rest.
  */
-function canOverhang(matrices: readonly Matrix[], { source, target, exact }: Transfer): boolean {
+function canOverhang(matrices: readonly Matrix[], { source, target, exact }: Candidate): boolean {
   const { rows, cols } = matrices[source.matrix];
   const reachesFoot = target.rowOffset + target.rows === matrices[target.matrix].rows;
   return (

@@ -75,15 +75,18 @@ function dropUnnamedRows(command: Command, matrices: readonly Matrix[]): Command
     case "addRows": {
       if (!isSparselyUsed(command.source, command.indexes.length, matrices)) return command;
       const which = command.indexes.map((row) => Math.min(row, 0));
-      const { submatrices, rows } = narrow({ submatrices: [command.source], which, rows: command.indexes }, matrices);
+      const { submatrices, rows } = narrowLocations(
+        { submatrices: [command.source], which, rows: command.indexes },
+        matrices,
+      );
       return { ...command, source: submatrices[0], indexes: rows };
     }
     case "copyRowsMulti":
     case "addRowsMulti":
-      return { ...command, sources: narrow(command.sources, matrices) };
+      return { ...command, sources: narrowLocations(command.sources, matrices) };
     case "copyToRowsMulti":
     case "addToRowsMulti":
-      return { ...command, targets: narrow(command.targets, matrices) };
+      return { ...command, targets: narrowLocations(command.targets, matrices) };
     default:
       return command;
   }
@@ -95,7 +98,7 @@ function isSparselyUsed(submatrix: Submatrix, entries: number, matrices: readonl
   return submatrix.rows > MIN_ROWS_PER_ENTRY * entries && (n?.[1] !== 0 || n[n.length - 1] === 0);
 }
 
-function narrow(locations: RowLocations, matrices: readonly Matrix[]): RowLocations {
+function narrowLocations(locations: RowLocations, matrices: readonly Matrix[]): RowLocations {
   const { submatrices, which, rows } = locations;
   const sparse = submatrices.map((submatrix) => isSparselyUsed(submatrix, rows.length, matrices));
   if (!sparse.includes(true)) return locations;

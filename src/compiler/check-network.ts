@@ -1,0 +1,90 @@
+/** A network may be put together by hand, so the compiler checks the fields that a file's reader would have. */
+
+import { ArgumentError, LimitError, NetworkError } from "../base/errors.js";
+import { operandsOf } from "../nnet/descriptor.js";
+import { MAX_DESCRIPTOR_DEPTH, MAX_DESCRIPTOR_SIZE, MAX_DIMENSION, MAX_MODULUS, MAX_OFFSET } from "../nnet/limits.js";
+import type { Descriptor, Network, NetworkNode } from "../nnet/network.js";
+import { validateNetwork } from "../nnet/validate.js";
+import { isComponent } from "./check-command.js";
+
+const checked = new WeakSet<Network>();
+
+export function checkNetwork(network: Network): void {
+  if (checked.has(network)) return;
+  if (!(network?.nodes instanceof Map && network.components instanceof Map)) {
+    throw new ArgumentError("A network is an object with two Maps, `nodes` and `components`");
+  }
+  for (const [name, component] of network.components) {
+    if (!isComponent(component) || component.name !== name) {
+      throw new NetworkError(`What is listed as component "${name}" is not a component of that name`);
+    }
+  }
+  for (const [name, node] of network.nodes) {
+    if (node?.name !== name || !isWellFormedNode(node)) {
+      throw new NetworkError(`Node "${name}" is malformed: a field of it or its descriptor is missing or out of range`);
+    }
+  }
+  validateNetwork(network);
+  checked.add(network);
+}
+
+/** For a network that the compiler has made from a checked one. It may pass the limits that the original kept. */
+export function derivedNetwork(network: Network): Network {
+  checked.add(network);
+  return network;
+}
+
+function isWithin(value: number, least: number, most: number): boolean {
+  return Number.isInteger(value) && value >= least && value <= most;
+}
+
+function isWellFormedNode(node: NetworkNode): boolean {
+  let size = 0;
+  const isWellFormed = (descriptor: Descriptor, depth: number): boolean => {
+    if (!hasValidFields(descriptor)) return false;
+    const operands = operandsOf(descriptor);
+    if (operands.length === 0) size += depth - 1;
+    if (depth > MAX_DESCRIPTOR_DEPTH + 1 || size > MAX_DESCRIPTOR_SIZE) {
+      throw new LimitError(`The descriptor of node "${node.name}" is nested too deeply or too large`);
+    }
+    return operands.every((operand) => isWellFormed(operand, depth + 1));
+  };
+  switch (node.kind) {
+    case "input":
+      return isWithin(node.dim, 1, MAX_DIMENSION);
+    case "dimRange":
+      return typeof node.source === "string" && [node.offset + 1, node.dim].every((n) => isWithin(n, 1, MAX_DIMENSION));
+    case "component":
+    case "output":
+      return isWellFormed(node.input, 1);
+    default:
+      return false;
+  }
+}
+
+function hasValidFields(descriptor: Descriptor): boolean {
+  const isOffset = (value: number) => isWithin(value, -MAX_OFFSET, MAX_OFFSET);
+  switch (descriptor?.kind) {
+    case "node":
+      return typeof descriptor.node === "string";
+    case "append":
+    case "sum":
+    case "switch":
+      return Array.isArray(operandsOf(descriptor)) && operandsOf(descriptor).length > 0;
+    case "scale":
+      return Number.isFinite(descriptor.factor);
+    case "const":
+      return typeof descriptor.value === "number" && isWithin(descriptor.dim, 1, MAX_DIMENSION);
+    case "offset":
+      return isOffset(descriptor.t) && isOffset(descriptor.x);
+    case "round":
+      return isWithin(descriptor.modulus, 1, MAX_MODULUS);
+    case "replaceIndex":
+      return ["t", "x"].includes(descriptor.variable) && isOffset(descriptor.value);
+    case "ifDefined":
+    case "failover":
+      return true;
+    default:
+      return false;
+  }
+}

@@ -1,0 +1,86 @@
+/** What a vertex reads, summed up over all times: enough to bound a request without looking at any row. */
+
+import type { Component } from "../nnet/components/component.js";
+import type { Term, Vertex } from "./graph.js";
+
+export interface Dependency {
+  readonly source: Vertex;
+  /** The source's time lies between so many frames after the reader's, not counting what `fixed` does to it. */
+  readonly earliest: number;
+  readonly latest: number;
+  /** False if the reader does without it where it must. */
+  readonly required: boolean;
+  /** Whether the time is replaced: as an i-vector's is, by 0 and with no more done to it, or in any other way. */
+  readonly fixed?: "zero" | "other";
+  /** What is read repeats in time with any common multiple of these. */
+  readonly periods: readonly number[];
+  /** The most that it moves t or x, by all its offsets and replacements together. */
+  readonly travel: number;
+  /** How many rows it reads at most. */
+  readonly rows: number;
+}
+
+type Path = Omit<Dependency, "source">;
+
+const DIRECT: Path = { earliest: 0, latest: 0, required: true, fixed: undefined, periods: [], travel: 0, rows: 1 };
+
+export function dependenciesOf({ splice, feed, component }: Vertex): Dependency[] {
+  if (splice) return termDependencies(splice.term, DIRECT);
+  return feed && component ? componentDependencies(component, feed) : [];
+}
+
+/** One for the required inputs and one for the optional, where there are any. */
+function componentDependencies(component: Component, source: Vertex): Dependency[] {
+  // A component that works in periods looks furthest ahead from the start of one, and furthest back from the end.
+  const [atStart, atEnd] = [0, -1].map((time) => {
+    const spans = [true, false].map((required) => ({ required, first: Infinity, last: -Infinity, rows: 0 }));
+    component.visitInputs?.(time, 0, (t, _, required) => {
+      const span = spans[required ? 0 : 1];
+      span.first = Math.min(span.first, t);
+      span.last = Math.max(span.last, t);
+      span.rows++;
+    });
+    return spans;
+  });
+  return atStart.flatMap(({ required, first, last, rows }, i) => {
+    if (rows === 0) return [];
+    const earliest = Math.min(first, atEnd[i].first + 1);
+    const period = first - atEnd[i].first;
+    const travel = Math.max(-earliest, last);
+    return { ...DIRECT, source, earliest, latest: last, required, periods: period > 1 ? [period] : [], travel, rows };
+  });
+}
+
+function termDependencies(term: Term, path: Path): Dependency[] {
+  const moved = (least: number, most: number, x = 0): Path => ({
+    ...path,
+    earliest: path.earliest + least,
+    latest: path.latest + most,
+    travel: path.travel + Math.max(Math.abs(least), Math.abs(x)),
+  });
+  switch (term.kind) {
+    case "row":
+      return [{ ...path, source: term.source }];
+    case "const":
+      return [];
+    case "sum":
+    case "failover":
+      return term.terms.flatMap((inner) => termDependencies(inner, path));
+    case "switch":
+      return term.terms.flatMap((inner) =>
+        termDependencies(inner, { ...path, periods: [...path.periods, term.terms.length] }),
+      );
+    case "ifDefined":
+      return termDependencies(term.term, { ...path, required: false });
+    case "offset":
+      return termDependencies(term.term, moved(term.t, term.t, term.x));
+    case "round":
+      return termDependencies(term.term, { ...moved(1 - term.value, 0), periods: [...path.periods, term.value] });
+    case "replaceT": {
+      const fixed = !path.fixed && term.value === 0 && term.term.kind === "row" ? "zero" : "other";
+      return termDependencies(term.term, { ...moved(0, 0, term.value), fixed });
+    }
+    case "replaceX":
+      return termDependencies(term.term, moved(0, 0, term.value));
+  }
+}

@@ -1,0 +1,43 @@
+import type { Behaviour } from "../nnet/components/component.js";
+import { descriptorDim } from "../nnet/dimensions.js";
+import type { Descriptor, Network, NetworkNode } from "../nnet/network.js";
+import { derivedNetwork } from "./check-network.js";
+
+/** Makes a changed copy of a network. No name in a file can have a space, so new nodes take names that do. */
+export class NetworkEditor {
+  readonly #nodes;
+  readonly #components;
+
+  constructor({ nodes, components }: Network) {
+    this.#nodes = new Map(nodes);
+    this.#components = new Map(components);
+  }
+
+  set(node: NetworkNode): void {
+    this.#nodes.set(node.name, node);
+  }
+
+  /** Adds or replaces a node, with a component of its own. */
+  setComponent(name: string, type: string, behaviour: Behaviour, input: Descriptor): Descriptor {
+    const component = `${name} component`;
+    this.#components.set(component, { ...behaviour, name: component, type });
+    this.set({ kind: "component", name, component, input });
+    return { kind: "node", node: name };
+  }
+
+  /** The same for a node whose value is its input. */
+  setIdentity(name: string, input: Descriptor): Descriptor {
+    const dim = descriptorDim({ nodes: this.#nodes, components: this.#components }, input);
+    const identity: Behaviour = {
+      inputDim: dim,
+      outputDim: dim,
+      forward: ({ ops, input, output }) => void ops.map("copy", output, input),
+      backward: ({ ops, outputDeriv, inputDeriv }) => inputDeriv && ops.map("copy", inputDeriv, outputDeriv),
+    };
+    return this.setComponent(name, "NoOpComponent", identity, input);
+  }
+
+  finish(): Network {
+    return derivedNetwork({ nodes: this.#nodes, components: this.#components });
+  }
+}
