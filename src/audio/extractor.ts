@@ -6,6 +6,7 @@ import type { HostMatrix } from "../base/host-matrix.js";
 import { Random } from "../base/random.js";
 import type { Engine } from "../tensor/engine.js";
 import type { Tensor } from "../tensor/tensor.js";
+import { Carry } from "./carry.js";
 import { accumulateStats, type CmvnStats, normalizer } from "./cmvn.js";
 import { type FeatureProgram, fbankProgram, mfccProgram } from "./feature-program.js";
 import { Framer } from "./framing.js";
@@ -100,7 +101,7 @@ class Extractor implements FeatureExtractor {
     }
     const workspace = new Workspace(this.#engine);
     try {
-      return this.#starter(workspace, recording, options)()(samples, true);
+      return this.#starter(workspace, recording, options)(new Carry())(samples, true);
     } finally {
       workspace.dispose();
     }
@@ -143,11 +144,11 @@ class Extractor implements FeatureExtractor {
     const noise = new Random(seed).integer(2 ** 32);
     const startResampling = resampler(workspace, sampleRate, sampleFrequency);
 
-    return (): Stage<Samples | undefined, Tensor> => {
-      const gate = durationGate(minDuration, sampleRate);
-      const resample = startResampling();
-      const framer = new Framer(program, (frame) => dither?.seek(noise, frame));
-      const finish = finishingStage(this.dim, steps);
+    return (carry: Carry): Stage<Samples | undefined, Tensor> => {
+      const gate = durationGate(minDuration, sampleRate, carry);
+      const resample = startResampling(carry);
+      const framer = new Framer(program, carry, (frame) => dither?.seek(noise, frame));
+      const finish = finishingStage(this.dim, steps, carry);
       return (piece = new Float32Array(0), last) => {
         this.#checkLive();
         let frames = framer.advance(resample(gate(toInt16Scale(piece, sampleScale)), last), last);
@@ -167,26 +168,27 @@ function checkRate(rate: number, { sampleFrequency, allowDownsample, allowUpsamp
 }
 
 /** Holds samples back until there are `seconds` of them. */
-function durationGate(seconds: number, sampleRate: number): (samples: Samples) => Samples {
-  let held: Float32Array | undefined = new Float32Array(0);
+function durationGate(seconds: number, sampleRate: number, carry: Carry): (samples: Samples) => Samples {
+  const state = carry.keep<{ held?: Float32Array }>({ held: new Float32Array(0) });
   return (samples) => {
-    if (!held) return samples;
-    const all = joined(held, samples);
-    held = Math.fround(all.length / sampleRate) < Math.fround(seconds) ? new Float32Array(all) : undefined;
-    return held ? new Float32Array(0) : all;
+    if (!state.held) return samples;
+    const all = joined(state.held, samples);
+    state.held = Math.fround(all.length / sampleRate) < Math.fround(seconds) ? new Float32Array(all) : undefined;
+    return state.held ? new Float32Array(0) : all;
   };
 }
 
-function finishingStage(cols: number, { cmvn, slidingCmvn, vad }: ExtractionOptions): Stage<HostMatrix> {
+function finishingStage(cols: number, { cmvn, slidingCmvn, vad }: ExtractionOptions, carry: Carry): Stage<HostMatrix> {
   const steps: Stage<HostMatrix>[] = [];
   if (cmvn) {
     const { stats, ...flags } = cmvn;
     steps.push(normalizer(stats, cols, resolveOptions("applyCmvn", CMVN_RULES, flags).normVars));
   }
-  if (slidingCmvn) steps.push(slidingCmvnStage(cols, resolveOptions("Sliding CMVN", SLIDING_CMVN_RULES, slidingCmvn)));
+  if (slidingCmvn)
+    steps.push(slidingCmvnStage(cols, resolveOptions("Sliding CMVN", SLIDING_CMVN_RULES, slidingCmvn), carry));
   const normalize: Stage<HostMatrix> = (frames, last) => steps.reduce((piece, step) => step(piece, last), frames);
   if (!vad) return normalize;
-  const detect = vadStage(resolveOptions("Voice detection", VAD_RULES, vad));
-  const keepVoiced = voicedFrameQueue(cols);
+  const detect = vadStage(resolveOptions("Voice detection", VAD_RULES, vad), carry);
+  const keepVoiced = voicedFrameQueue(cols, carry);
   return (frames, last) => keepVoiced(normalize(frames, last), detect(frames, last));
 }

@@ -7,6 +7,7 @@
 import type { Executable } from "../backend/backend.js";
 import type { HostMatrix } from "../base/host-matrix.js";
 import type { View } from "../ops/view.js";
+import type { Carry } from "./carry.js";
 import { joined, type Samples } from "./samples.js";
 import { type RowMap, top, type Workspace } from "./workspace.js";
 
@@ -65,30 +66,30 @@ export class FrameProgram {
 export class Framer {
   readonly #program: FrameProgram;
   readonly #beforeBlock?: (firstFrame: number) => void;
-  #held: Float32Array = new Float32Array(0);
-  #received = 0;
-  #nextFrame = 0;
+  readonly #state: { held: Float32Array; received: number; nextFrame: number };
 
-  constructor(program: FrameProgram, beforeBlock?: (firstFrame: number) => void) {
+  constructor(program: FrameProgram, carry: Carry, beforeBlock?: (firstFrame: number) => void) {
     this.#program = program;
     this.#beforeBlock = beforeBlock;
+    this.#state = carry.keep({ held: new Float32Array(0), received: 0, nextFrame: 0 });
   }
 
   /** Takes more samples, and returns the rows of the frames that are now whole: all the rest, if these are the last. */
   advance(samples: Samples, last: boolean): HostMatrix {
+    const state = this.#state;
     const { grid, cols } = this.#program;
     const { start, shift, length } = grid;
-    const signal = joined(this.#held, samples);
-    const received = this.#received + samples.length;
+    const signal = joined(state.held, samples);
+    const received = state.received + samples.length;
     const base = received - signal.length;
     const end = last ? grid.count(received) : Math.max(0, Math.floor((received - start - length) / shift) + 1);
 
-    const rows = end - this.#nextFrame;
+    const rows = end - state.nextFrame;
     const data = new Float32Array(rows * cols);
     const block = blockRows(grid);
     for (let row = 0; row < rows; row += block) {
       const count = Math.min(block, rows - row);
-      const frame = this.#nextFrame + row;
+      const frame = state.nextFrame + row;
       const from = start + frame * shift - base;
       this.#beforeBlock?.(frame);
       this.#program.run(
@@ -99,9 +100,9 @@ export class Framer {
 
     // The mirror image at the end can reach back before the start of the frame that needs it.
     const needed = Math.min(start + end * shift, received - length);
-    this.#held = new Float32Array(signal.subarray(Math.max(0, needed - base)));
-    this.#received = received;
-    this.#nextFrame = end;
+    state.held = new Float32Array(signal.subarray(Math.max(0, needed - base)));
+    state.received = received;
+    state.nextFrame = end;
     return { rows, cols, data };
   }
 }

@@ -7,6 +7,7 @@
 import { LimitError } from "../base/errors.js";
 import { gcd } from "../base/gcd.js";
 import { panelWidth } from "../ops/op.js";
+import type { Carry } from "./carry.js";
 import { FrameProgram, Framer } from "./framing.js";
 import { MAX_RESAMPLING_CYCLE, MAX_RESAMPLING_RATIO } from "./limits.js";
 import type { Samples } from "./samples.js";
@@ -17,7 +18,7 @@ const ZERO_CROSSINGS = 6;
 const CUTOFF = 0.99;
 
 /** Builds the filter, and returns a function that starts a signal through it. */
-export function resampler(workspace: Workspace, from: number, to: number): () => Stage<Samples> {
+export function resampler(workspace: Workspace, from: number, to: number): (carry: Carry) => Stage<Samples> {
   if (from === to) return () => (samples) => samples;
   const divisor = gcd(from, to);
   const refusal = `Resampling from ${from} to ${to} Hz is past the limit`;
@@ -39,16 +40,15 @@ export function resampler(workspace: Workspace, from: number, to: number): () =>
   const bank = workspace.filterBank(filters.map((filter) => ({ ...filter, start: filter.start - start })));
   const program = new FrameProgram(workspace, grid, outputs, bank);
 
-  return () => {
-    const framer = new Framer(program);
-    let received = 0;
-    let given = 0;
+  return (carry) => {
+    const framer = new Framer(program, carry);
+    const counts = carry.keep({ received: 0, given: 0 });
     return (samples, last) => {
       const { data } = framer.advance(samples, last);
-      received += samples.length;
+      counts.received += samples.length;
       // The last cycle runs past the end of the signal.
-      if (last) return data.subarray(0, Math.ceil((received * outputs) / inputs) - given);
-      given += data.length;
+      if (last) return data.subarray(0, Math.ceil((counts.received * outputs) / inputs) - counts.given);
+      counts.given += data.length;
       return data;
     };
   };

@@ -1,4 +1,5 @@
 import type { HostMatrix } from "../base/host-matrix.js";
+import type { Carry } from "./carry.js";
 import type { SlidingCmvnOptions } from "./options.js";
 import { joined } from "./samples.js";
 import type { Stage } from "./stream.js";
@@ -6,22 +7,28 @@ import type { Stage } from "./stream.js";
 const LEAST_VARIANCE = 1e-10;
 
 /** Normalises each frame by a window round it. The sums run along with the window, in float64 so as not to drift. */
-export function slidingCmvnStage(cols: number, options: Required<SlidingCmvnOptions>): Stage<HostMatrix> {
+export function slidingCmvnStage(cols: number, options: Required<SlidingCmvnOptions>, carry: Carry): Stage<HostMatrix> {
   const { cmnWindow, minCmnWindow, center, normVars } = options;
   const startFor = (frame: number) => Math.max(0, frame - (center ? Math.floor(cmnWindow / 2) : cmnWindow));
   const endFor = (frame: number) => (center ? startFor(frame) + cmnWindow : Math.max(frame + 1, minCmnWindow));
 
-  const sums = new Float64Array(cols);
-  const squares = new Float64Array(cols);
   // The sums cover frames start … end, and `held` has every frame from `start` on.
-  let start = 0;
-  let end = 0;
-  let held: Float32Array = new Float32Array(0);
-  let received = 0;
-  let next = 0;
+  const zeros = new Float64Array(cols);
+  const state = carry.keep({
+    sums: zeros,
+    squares: zeros,
+    start: 0,
+    end: 0,
+    held: new Float32Array(0),
+    received: 0,
+    next: 0,
+  });
 
   return (piece, last) => {
-    const frames = joined(held, piece.data);
+    let { start, end, next } = state;
+    const [sums, squares] = [state.sums.slice(), state.squares.slice()];
+    const received = state.received + piece.rows;
+    const frames = joined(state.held, piece.data);
     const base = start;
     const include = (frame: number, sign: number) => {
       for (let col = 0, at = (frame - base) * cols; col < cols; col++, at++) {
@@ -30,7 +37,6 @@ export function slidingCmvnStage(cols: number, options: Required<SlidingCmvnOpti
       }
     };
 
-    received += piece.rows;
     let rows = 0;
     while (next + rows < received && (last || endFor(next + rows) <= received)) rows++;
     const data = new Float32Array(rows * cols);
@@ -47,7 +53,7 @@ export function slidingCmvnStage(cols: number, options: Required<SlidingCmvnOpti
         data[row * cols + col] = centred / Math.sqrt(variance);
       }
     }
-    held = frames.slice((start - base) * cols);
+    Object.assign(state, { sums, squares, start, end, held: frames.slice((start - base) * cols), received, next });
     return { rows, cols, data };
   };
 }

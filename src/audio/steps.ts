@@ -4,6 +4,7 @@ import { ShapeError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
 import type { Engine } from "../tensor/engine.js";
 import type { Tensor } from "../tensor/tensor.js";
+import { Carry } from "./carry.js";
 import { accumulateStats, type CmvnStats, normalizer } from "./cmvn.js";
 import {
   CMVN_RULES,
@@ -29,7 +30,9 @@ export function resample(engine: Engine, recording: Recording, sampleRate: numbe
   const workspace = new Workspace(engine);
   try {
     const start = resampler(workspace, recording.sampleRate, sampleRate);
-    const channels = recording.channels.map((channel) => new Float32Array(start()(checkValues(channel), true)));
+    const channels = recording.channels.map(
+      (channel) => new Float32Array(start(new Carry())(checkValues(channel), true)),
+    );
     return { channels, sampleRate, sampleScale: recording.sampleScale };
   } finally {
     workspace.dispose();
@@ -45,8 +48,8 @@ export function createResampleStream(
   checkSampleRate(to, "to");
   const workspace = new Workspace(engine);
   const startResampling = workspace.holding(() => resampler(workspace, from, to));
-  const start = (): Stage<Samples | undefined, Float32Array> => {
-    const stage = startResampling();
+  const start = (carry: Carry): Stage<Samples | undefined, Float32Array> => {
+    const stage = startResampling(carry);
     return (piece = new Float32Array(0), last) => {
       workspace.checkEngine();
       return new Float32Array(stage(checkValues(piece), last));
@@ -70,29 +73,29 @@ export function applyCmvn(features: Tensor, stats: CmvnStats, options: CmvnOptio
 /** Subtracts from each frame the mean of a window round it. */
 export function applySlidingCmvn(features: Tensor, options: SlidingCmvnOptions = {}): Tensor {
   const frames = framesOf(features);
-  const stage = slidingCmvnStage(frames.cols, resolveOptions("Sliding CMVN", SLIDING_CMVN_RULES, options));
+  const stage = slidingCmvnStage(frames.cols, resolveOptions("Sliding CMVN", SLIDING_CMVN_RULES, options), new Carry());
   return tensorBeside(features, stage(frames, true));
 }
 
 /** `applySlidingCmvn` for features that arrive in pieces. */
 export function createSlidingCmvnStream(engine: Engine, options: SlidingCmvnOptions = {}): AudioStream<Tensor, Tensor> {
   const resolved = resolveOptions("Sliding CMVN", SLIDING_CMVN_RULES, options);
-  return new StagedStream(() => {
-    const stage = overTensors((cols) => slidingCmvnStage(cols, resolved));
+  return new StagedStream((carry) => {
+    const stage = overTensors(carry, (cols) => slidingCmvnStage(cols, resolved, carry));
     return (piece, last) => engine.tensor(stage(piece, last));
   });
 }
 
 /** 1 for each voiced frame and 0 for the others, judged by the log energy in the first column. */
 export function computeVad(features: Tensor, options: VadOptions = {}): Uint8Array {
-  return vadStage(resolveOptions("Voice detection", VAD_RULES, options))(framesOf(features), true);
+  return vadStage(resolveOptions("Voice detection", VAD_RULES, options), new Carry())(framesOf(features), true);
 }
 
 /** `computeVad` for features that arrive in pieces. `vadEnergyMeanScale` must be 0. */
 export function createVadStream(options: VadOptions): AudioStream<Tensor, Uint8Array> {
   const resolved = resolveOptions("Voice detection", VAD_RULES, options);
   checkVadCanStream(resolved);
-  return new StagedStream(() => overTensors(() => vadStage(resolved)));
+  return new StagedStream((carry) => overTensors(carry, () => vadStage(resolved, carry)));
 }
 
 /** The rows of `features` where `voiced` is not 0. */
@@ -105,16 +108,19 @@ export function selectVoicedFrames(features: Tensor, voiced: ArrayLike<number>):
 }
 
 /** Starts a stage on the first piece, whose width every later one must have. */
-function overTensors<Out>(start: (cols: number) => Stage<HostMatrix, Out>): Stage<Tensor | undefined, Out> {
-  let stage: Stage<HostMatrix, Out> | undefined;
-  let cols = 0;
+function overTensors<Out>(
+  carry: Carry,
+  start: (cols: number) => Stage<HostMatrix, Out>,
+): Stage<Tensor | undefined, Out> {
+  const state = carry.keep<{ stage?: Stage<HostMatrix, Out>; cols: number }>({ stage: undefined, cols: 0 });
   return (piece, last) => {
+    const { stage, cols } = state;
     const frames = piece === undefined ? noRows(cols) : framesOf(piece);
     if (stage && frames.cols !== cols) {
       throw new ShapeError(`These frames have ${frames.cols} columns, but the stream's first had ${cols}`);
     }
-    cols = frames.cols;
-    stage ??= start(cols);
-    return stage(frames, last);
+    state.cols = frames.cols;
+    state.stage ??= start(frames.cols);
+    return state.stage(frames, last);
   };
 }

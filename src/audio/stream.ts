@@ -1,5 +1,6 @@
 import { ArgumentError, ComputationError, DisposedError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
+import { Carry } from "./carry.js";
 
 /**
  * One pass over one recording. It takes the next piece, and gives all that is now decided: everything that is left,
@@ -11,7 +12,10 @@ export function noRows(cols: number): HostMatrix {
   return { rows: 0, cols, data: new Float32Array(0) };
 }
 
-/** Processes a recording as it arrives, in constant memory. The results do not depend on the sizes of the pieces. */
+/**
+ * Processes a recording as it arrives, in constant memory. The results do not depend on the sizes of the pieces.
+ * A call that throws leaves the stream as it was.
+ */
 export interface AudioStream<In, Out> extends Disposable {
   /** Takes the next piece, and returns what is now ready, perhaps nothing. The stream keeps no reference to it. */
   push(piece: In): Out;
@@ -24,14 +28,14 @@ export interface AudioStream<In, Out> extends Disposable {
 
 /** A stream over the stages that `start` makes, which get no piece at the end. */
 export class StagedStream<In, Out> implements AudioStream<In, Out> {
-  readonly #start: () => Stage<In | undefined, Out>;
+  readonly #start: (carry: Carry) => Stage<In | undefined, Out>;
   readonly #release?: () => void;
   #state: Stage<In | undefined, Out> | "ended" | "disposed";
 
-  constructor(start: () => Stage<In | undefined, Out>, release?: () => void) {
+  constructor(start: (carry: Carry) => Stage<In | undefined, Out>, release?: () => void) {
     this.#start = start;
     this.#release = release;
-    this.#state = start();
+    this.#state = this.#begin();
   }
 
   push(piece: In): Out {
@@ -47,7 +51,7 @@ export class StagedStream<In, Out> implements AudioStream<In, Out> {
 
   reset(): void {
     this.#checkLive();
-    this.#state = this.#start();
+    this.#state = this.#begin();
   }
 
   dispose(): void {
@@ -57,6 +61,12 @@ export class StagedStream<In, Out> implements AudioStream<In, Out> {
 
   [Symbol.dispose](): void {
     this.dispose();
+  }
+
+  #begin(): Stage<In | undefined, Out> {
+    const carry = new Carry();
+    const stage = this.#start(carry);
+    return (piece, last) => carry.atomically(() => stage(piece, last));
   }
 
   #checkLive(): void {

@@ -2,6 +2,7 @@
 
 import { UnsupportedError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
+import type { Carry } from "./carry.js";
 import type { VadOptions } from "./options.js";
 import { joined } from "./samples.js";
 import type { Stage } from "./stream.js";
@@ -15,19 +16,18 @@ export function checkVadCanStream({ vadEnergyMeanScale }: Required<VadOptions>):
 }
 
 /** Gives 1 for each voiced frame and 0 for the others. Unless it can stream, the recording must be one piece. */
-export function vadStage(options: Required<VadOptions>): Stage<HostMatrix, Uint8Array> {
+export function vadStage(options: Required<VadOptions>, carry: Carry): Stage<HostMatrix, Uint8Array> {
   const { vadEnergyThreshold, vadEnergyMeanScale, vadFramesContext: context, vadProportionThreshold } = options;
   // Whether each frame from `base` on is loud.
-  let loud: Float32Array = new Float32Array(0);
-  let base = 0;
-  let next = 0;
+  const state = carry.keep({ loud: new Float32Array(0), base: 0, next: 0 });
 
   return ({ rows, cols, data }, last) => {
     const energies = Float32Array.from({ length: rows }, (_, row) => data[row * cols]);
     const rise = vadEnergyMeanScale && (vadEnergyMeanScale * energies.reduce((sum, energy) => sum + energy, 0)) / rows;
     const threshold = Math.fround(vadEnergyThreshold + rise);
-    loud = joined(
-      loud,
+    const { base, next } = state;
+    const loud = joined(
+      state.loud,
       energies.map((energy) => (energy > threshold ? 1 : 0)),
     );
     const loudBefore = new Uint32Array(loud.length + 1);
@@ -42,10 +42,9 @@ export function vadStage(options: Required<VadOptions>): Stage<HostMatrix, Uint8
       return loudBefore[to] - loudBefore[from] >= needed ? 1 : 0;
     });
 
-    next += voiced.length;
-    const spent = Math.max(0, next - context - base);
-    loud = loud.slice(spent);
-    base += spent;
+    state.next += voiced.length;
+    state.base = Math.max(base, state.next - context);
+    state.loud = loud.slice(state.base - base);
     return voiced;
   };
 }
@@ -61,15 +60,14 @@ export function voicedRows({ cols, data }: HostMatrix, voiced: ArrayLike<number>
 }
 
 /** Keeps the voiced frames, where frames and their decisions arrive in order but not in step. */
-export function voicedFrameQueue(cols: number): (frames: HostMatrix, voiced: Uint8Array) => HostMatrix {
-  let waitingFrames: Float32Array = new Float32Array(0);
-  let waitingDecisions: Float32Array = new Float32Array(0);
+export function voicedFrameQueue(cols: number, carry: Carry): (frames: HostMatrix, voiced: Uint8Array) => HostMatrix {
+  const waiting = carry.keep({ frames: new Float32Array(0), decisions: new Float32Array(0) });
   return (frames, voiced) => {
-    const data = joined(waitingFrames, frames.data);
-    const decisions = joined(waitingDecisions, new Float32Array(voiced));
+    const data = joined(waiting.frames, frames.data);
+    const decisions = joined(waiting.decisions, new Float32Array(voiced));
     const rows = Math.min(data.length / cols, decisions.length);
-    waitingFrames = data.slice(rows * cols);
-    waitingDecisions = decisions.slice(rows);
+    waiting.frames = data.slice(rows * cols);
+    waiting.decisions = decisions.slice(rows);
     return voicedRows({ rows, cols, data }, decisions.subarray(0, rows));
   };
 }

@@ -37,7 +37,12 @@ export const borrowingWaveCodec: Omit<Codec<Wave<Samples>>, "slice"> = {
     reader.position = Math.min(end, reader.bytes.length);
     return wave;
   },
-  write: (writer, wave) => writer.writeBytes(writeWave(wave)),
+  write(writer, wave) {
+    const bytes = writeWave(wave);
+    // A length of 0 also stands for an unknown one, so a reader would take the rest of the table for its samples.
+    if (bytes.length === HEADER_BYTES) throw new ArgumentError("A table cannot hold a recording with no samples");
+    writer.writeBytes(bytes);
+  },
 };
 
 /** For tables of recordings: a wav.scp, or an archive as `wav-copy` writes it. */
@@ -59,8 +64,9 @@ function readSamples(reader: KaldiReader, header: WaveHeader): Wave<Samples> {
   const length = Math.floor(data.length / stride);
   const channels = Array.from({ length: channelCount }, (_, channel) => {
     if (!isPlainInt16(header)) return decode(sampleReader(view, header), channel * bytesPerSample, stride, length);
-    const aligned = data.byteOffset % 2 === 0 ? data : data.slice();
-    return new Int16Array(aligned.buffer, aligned.byteOffset, length);
+    // The bytes of a stream are overwritten when more arrive.
+    const samples = data.byteOffset % 2 === 0 && !reader.partial ? data : data.slice();
+    return new Int16Array(samples.buffer, samples.byteOffset, length);
   });
   return { channels, sampleRate, sampleScale: "int16", truncated };
 }

@@ -30,9 +30,20 @@ export function checkFlag(what: string, value: unknown = false): boolean {
   return value;
 }
 
+export function checkString(what: string, value: unknown): string {
+  if (typeof value !== "string") throw new ArgumentError(`${what} must be a string, not ${describe(value)}`);
+  return value;
+}
+
 export function checkArray<Item>(what: string, value: readonly Item[]): readonly Item[] {
   if (!Array.isArray(value)) throw new ArgumentError(`${what} must be an array, not ${describe(value)}`);
   return value;
+}
+
+/** A plain object is the likely mistake. */
+export function checkEntries<Entries>(call: string, entries: Entries): Entries {
+  if (Symbol.iterator in Object(entries) || Symbol.asyncIterator in Object(entries)) return entries;
+  throw new ArgumentError(`${call} takes a Map or a list of [key, value], not ${describe(entries)}`);
 }
 
 const NO_OPTIONS = Object.freeze({});

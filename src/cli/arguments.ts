@@ -3,12 +3,12 @@
  * have underscores, and the files named by --config are read first, so that the command line wins.
  */
 
-import { type Command as Commander, Option } from "commander";
 import { ArgumentError, FormatError } from "../base/errors.js";
 import { dashedName, parseOption, readOptionsFile } from "../io/options-file.js";
 import { checkCommandAllowed } from "../node/access.js";
 import { parseInput } from "../node/input.js";
 import { COMMON_FLAGS, type Command, type CommonFlagValues } from "./command.js";
+import { type Commander, Option } from "./commander.js";
 import { explainBadValue, type Flag, type Flags, type FlagValues, stringFlag } from "./flags.js";
 
 /** Takes any value, or none. */
@@ -62,11 +62,11 @@ export class FlagSet {
   /** Call once commander has parsed the command line. */
   async values(): Promise<FlagValues<Flags> & CommonFlagValues> {
     const fallbacks = [...this.#flags.values()].map(({ key, flag }) => [key, flag.fallback]);
-    const configured: [string, unknown][] = [];
+    const configured: [string, unknown][][] = [];
     for (const path of this.#configs) {
-      configured.push(...(await parseInput({ kind: "file", path }, {}, (bytes) => this.#readConfig(bytes))));
+      configured.push(await parseInput({ kind: "file", path }, {}, (bytes) => this.#readConfig(bytes)));
     }
-    return Object.fromEntries([...fallbacks, ...configured, ...this.#typed]);
+    return Object.fromEntries([...fallbacks, ...configured.flat(), ...this.#typed]);
   }
 
   #readConfig(bytes: Uint8Array): [string, unknown][] {
@@ -77,11 +77,8 @@ export class FlagSet {
         throw new FormatError(`--${name} is only for the command line`, { line });
       }
       if (text === undefined && flag.placeholder !== "bool") throw new FormatError(`--${name} needs a value`, { line });
-      if (text?.includes("|")) {
-        checkCommandAllowed(text, `line ${line}`, {
-          allowCommands: this.#typed.get("allowCommands") === true,
-        });
-      }
+      const allowCommands = this.#typed.get("allowCommands") === true;
+      if (text?.includes("|")) checkCommandAllowed(text, { line }, { allowCommands });
       const value = flag.parse(text ?? "true");
       if (value === undefined) throw new FormatError(explainBadValue(name, flag, text ?? ""), { line });
       return [key, value];

@@ -1,8 +1,9 @@
 #!/usr/bin/env node
+
 /** The process: its signals and its exit status. */
 
-import { CommanderError } from "commander";
 import { isClosedPipe } from "../node/access.js";
+import { CommanderError } from "./commander.js";
 import { runProgram } from "./program.js";
 import { Terminal } from "./terminal.js";
 

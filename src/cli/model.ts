@@ -1,7 +1,7 @@
 /** What the commands that run a network share. */
 
 import type { HostMatrix } from "../base/host-matrix.js";
-import { loadModel, type Model } from "../entries/nnet.js";
+import { type ModelFile, readModelFile } from "../nnet/model-file.js";
 import { parseInput } from "../node/input.js";
 import { parseInputName } from "../node/specifier.js";
 import type { Engine } from "../tensor/engine.js";
@@ -43,9 +43,8 @@ export const KALDI_COMPILER_FLAGS = [
   ...OPTIMIZATIONS.map((name) => `optimization.${name}`),
 ];
 
-/** The model lasts as long as its engine. */
-export function openModel(engine: Engine, name: string, session: Session): Promise<Model> {
-  return parseInput(parseInputName(name), session.access, (bytes) => loadModel(engine, bytes, { consume: true }));
+export function readModel(name: string, { access }: Session): Promise<ModelFile> {
+  return parseInput(parseInputName(name), access, (bytes) => readModelFile(bytes, { consume: true }));
 }
 
 export function matrixTensor(engine: Engine, { rows, cols, data }: HostMatrix): Tensor {

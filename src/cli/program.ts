@@ -1,7 +1,7 @@
-import { Command as Commander } from "commander";
 import packageJson from "../../package.json" with { type: "json" };
 import { dashedName } from "../io/options-file.js";
 import { FlagSet } from "./arguments.js";
+import { Commander } from "./commander.js";
 import { COMMANDS, GROUPS } from "./commands.js";
 import { Session } from "./session.js";
 import type { Terminal } from "./terminal.js";

@@ -7,7 +7,9 @@ import { type AccessOptions, isClosedPipe } from "../node/access.js";
 import { writeOutput } from "../node/output.js";
 import type { CommonFlagValues } from "./command.js";
 import { shell } from "./shell.js";
-import type { Terminal } from "./terminal.js";
+import { printable, type Terminal } from "./terminal.js";
+
+const TURN_MS = 10;
 
 /** What to return for an entry that Kaldi would pass over with a warning. */
 export class Skip {
@@ -58,9 +60,9 @@ export class Session {
     if (this.#verbose > 0) this.#terminal.say(message);
   }
 
-  /** Writes to standard output. Pass what comes from a file through `printable` first. */
+  /** Writes to standard output. Of control characters, only line feeds and tabs get through. */
   print(text: string): Promise<void> {
-    return writeOutput("-", encodeText(text));
+    return writeOutput("-", encodeText(text.replace(/[^\n\t]+/g, printable)));
   }
 
   /** Calls `release` when the command ends, however it ends. The last to be deferred goes first. */
@@ -78,6 +80,7 @@ export class Session {
   ): AsyncGenerator<Entry<Out>> {
     let done = 0;
     let failed = 0;
+    let nextTurn = 0;
     for await (const [key, value] of entries) {
       this.#terminal.progress(`${done} done, ${failed} failed, now at ${key}`);
       let result: Out | Skip;
@@ -94,8 +97,10 @@ export class Session {
         yield [key, result];
         this.note(`Done ${JSON.stringify(key)}`);
       }
-      // Signals are handled only between turns of the event loop.
+      // Signals are handled only between turns of the event loop, and a turn takes longer than a small entry.
+      if (performance.now() < nextTurn) continue;
       await setImmediate();
+      nextTurn = performance.now() + TURN_MS;
     }
     if (done + failed === 0) throw new ArgumentError("The input has no entries, so nothing was written");
     this.#summary = `Done ${done} ${done === 1 ? "utterance" : "utterances"}, failed for ${failed}`;

@@ -1,15 +1,16 @@
 /** An archive is a run of entries, each a key, a space and a value. Every value chooses its own mode. */
 
+import { checkEntries } from "../base/checks.js";
 import { quote } from "../base/describe.js";
 import { FormatError, LimitError } from "../base/errors.js";
 import { locate } from "../base/locate.js";
 import { ByteQueue } from "./byte-queue.js";
-import type { Codec, WriteOptions } from "./codec.js";
+import { type Codec, checkCodec, checkWriteOptions, type WriteOptions } from "./codec.js";
 import { MAX_OBJECT_BYTES } from "./gzip.js";
-import { rejectOtherKinds } from "./identify.js";
+import { identify, rejectOtherKinds } from "./identify.js";
 import { KaldiReader, type Origin, type Shortage, TruncatedError } from "./reader.js";
 import { type Chunks, type FileContents, unwrap, unwrapChunks } from "./source.js";
-import { countLineFeeds, encodeText, hasUtf8Mark, isLineEnd } from "./text.js";
+import { countLineFeeds, hasUtf8Mark, isLineEnd } from "./text.js";
 import { isToken, KaldiWriter } from "./writer.js";
 
 /** A key and its value, as `new Map` takes them. */
@@ -41,23 +42,30 @@ export async function* streamArchive<Value>(chunks: Chunks, codec: Codec<Value>)
 export function writeArchive<Value>(
   entries: Iterable<readonly [string, Value]>,
   codec: Codec<Value>,
-  options: WriteOptions = {},
+  options?: WriteOptions,
 ): Uint8Array {
-  const writer = new KaldiWriter(options.binary ?? true);
-  for (const [key, value] of entries) {
-    writer.writeToken(key);
-    try {
-      codec.write(writer, value, options);
-    } catch (error) {
-      throw locate(error, { key });
-    }
-  }
+  checkCodec(codec);
+  const format = checkWriteOptions("writeArchive", options);
+  const writer = new KaldiWriter(format.binary);
+  for (const entry of checkEntries("writeArchive", entries)) writeEntry(writer, entry, codec, format);
   return writer.finish();
 }
 
-/** How far into an entry its value starts, which is where a script points. */
-export function valueOffset(key: string): number {
-  return encodeText(key).length + 1;
+/** Gives the offset at which the value starts, which is where a script points. */
+export function writeEntry<Value>(
+  writer: KaldiWriter,
+  [key, value]: readonly [string, Value],
+  codec: Codec<Value>,
+  options: WriteOptions,
+): number {
+  writer.writeToken(key);
+  const offset = writer.length;
+  try {
+    codec.write(writer, value, options);
+  } catch (error) {
+    throw locate(error, { key });
+  }
+  return offset;
 }
 
 /** Parses whole entries, and remembers what the first incomplete one lacks. */
@@ -70,6 +78,7 @@ class ArchiveParser<Value> {
   #isFirst = true;
 
   constructor(codec: Codec<Value>) {
+    checkCodec(codec);
     this.#codec = codec;
   }
 
@@ -99,6 +108,7 @@ class ArchiveParser<Value> {
       const entry = this.#readEntry(reader);
       if (!entry) return;
       this.#pass(reader, reader.position);
+      if (this.#isFirst && typeof entry[1] === "string") rejectFailedDownload(reader.bytes);
       this.#isFirst = false;
       yield entry;
     }
@@ -139,6 +149,12 @@ class ArchiveParser<Value> {
     this.#shortage = { length: 0 };
     this.#attempts = 0;
   }
+}
+
+/** What comes instead of a file is text, and can pass for a table of words. */
+function rejectFailedDownload(bytes: Uint8Array): void {
+  const kind = identify(bytes);
+  if (kind === "lfs" || kind === "html") rejectOtherKinds(bytes, "an archive", []);
 }
 
 function readKey(reader: KaldiReader): string {

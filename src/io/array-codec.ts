@@ -1,12 +1,13 @@
 /** Matrices, vectors and integer vectors as one kind of value, for copying files without being told what they hold. */
 
+import type { FloatArray, FloatType } from "../base/dtype.js";
 import { ShapeError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
 import { formatShape } from "../base/layout.js";
 import { type Codec, codecs, matrixCodec, vectorCodec } from "./codec.js";
 import type { NdArray } from "./npy.js";
 import { sliceMatrix, sliceVector } from "./range.js";
-import type { FloatArray, FloatType, KaldiReader } from "./reader.js";
+import type { KaldiReader } from "./reader.js";
 
 export const ARRAY_KINDS = ["matrix", "vector", "int-vector"] as const;
 

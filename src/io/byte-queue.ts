@@ -1,7 +1,7 @@
 /** Doubling stops here, so that the longest queue still fits in a typed array. */
 const MAX_SPARE_BYTES = 2 ** 29;
 
-/** Bytes that arrive in pieces and leave from the front, in amortised linear time. Views of it never change. */
+/** Bytes that arrive in pieces and leave from the front, in amortised linear time. `append` may overwrite its views. */
 export class ByteQueue {
   #buffer: Uint8Array;
   #start = 0;
@@ -22,7 +22,9 @@ export class ByteQueue {
   append(piece: Uint8Array): void {
     if (this.#end + piece.length > this.#buffer.length) {
       const kept = this.bytes;
-      this.#buffer = new Uint8Array(kept.length + piece.length + Math.min(kept.length, MAX_SPARE_BYTES));
+      // Fresh memory costs more than the copy, so the old is used again if that leaves as much to spare.
+      const wanted = kept.length + piece.length + Math.min(kept.length, MAX_SPARE_BYTES);
+      if (wanted > this.#buffer.length) this.#buffer = new Uint8Array(wanted);
       this.#buffer.set(kept);
       this.#start = 0;
       this.#end = kept.length;

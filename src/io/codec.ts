@@ -1,13 +1,16 @@
 /** A codec reads and writes one kind of value, so that files, archives and scripts are written once for all. */
 
-import { quote } from "../base/describe.js";
+import { checkFlag, checkOptions } from "../base/checks.js";
+import { describe, quote } from "../base/describe.js";
+import type { FloatType } from "../base/dtype.js";
 import { ArgumentError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
 import type { CompressionMethod } from "./compressed.js";
 import { numberHint, parseInteger } from "./decimal.js";
 import type { FileKind } from "./identify.js";
+import { type FloatArrayOf, nextMatrix, nextVector } from "./matrix-reader.js";
 import { type MatrixRange, sliceMatrix, sliceVector } from "./range.js";
-import type { FloatArray, FloatType, KaldiReader } from "./reader.js";
+import type { KaldiReader } from "./reader.js";
 import { isToken, type KaldiWriter } from "./writer.js";
 
 /** How values are written. */
@@ -33,13 +36,13 @@ export interface Codec<Value> {
 }
 
 /** Reads as `type`, or as stored if there is none. Writes in the precision of the value. */
-export function matrixCodec<Data extends FloatArray>(type?: FloatType): Codec<HostMatrix<Data>> {
+export function matrixCodec<Type extends FloatType>(type?: Type): Codec<HostMatrix<FloatArrayOf<Type>>> {
   return {
     description: "a matrix",
     fileKind: "array",
     read(reader) {
       reader.readHeader();
-      return reader.readMatrixAs(type) as HostMatrix<Data>;
+      return nextMatrix(reader, type);
     },
     write(writer, matrix, { compression }) {
       writer.writeHeader();
@@ -50,13 +53,13 @@ export function matrixCodec<Data extends FloatArray>(type?: FloatType): Codec<Ho
 }
 
 /** Reads as `type`, or as stored if there is none. Writes in the precision of the value. */
-export function vectorCodec<Data extends FloatArray>(type?: FloatType): Codec<Data> {
+export function vectorCodec<Type extends FloatType>(type?: Type): Codec<FloatArrayOf<Type>> {
   return {
     description: "a vector",
     fileKind: "array",
     read(reader) {
       reader.readHeader();
-      return reader.readVectorAs(type) as Data;
+      return nextVector(reader, type);
     },
     write(writer, vector) {
       writer.writeHeader();
@@ -124,17 +127,17 @@ const token: Codec<string> = {
     return word;
   },
   write(writer, word) {
-    if (!isToken(word)) throw new ArgumentError(`Expected one word, not ${quote(`${word}`)}`);
+    if (!isToken(word)) throw new ArgumentError(`Expected one word, not ${describe(word)}`);
     writer.writeLine(word);
   },
 };
 
 /** The kinds of value in Kaldi's tables. Matrices and vectors are read from any precision or compression. */
 export const codecs = {
-  matrix: matrixCodec<Float32Array>("float32"),
-  doubleMatrix: matrixCodec<Float64Array>("float64"),
-  vector: vectorCodec<Float32Array>("float32"),
-  doubleVector: vectorCodec<Float64Array>("float64"),
+  matrix: matrixCodec("float32"),
+  doubleMatrix: matrixCodec("float64"),
+  vector: vectorCodec("float32"),
+  doubleVector: vectorCodec("float64"),
   /** As in alignments. */
   intVector,
   /** As in utt2num_frames. */
@@ -142,6 +145,16 @@ export const codecs = {
   /** One word, as in utt2spk. */
   token,
 } as const;
+
+export function checkCodec(codec: Codec<unknown>): void {
+  if (typeof codec?.read === "function") return;
+  throw new ArgumentError(`A table needs a codec such as codecs.matrix, not ${describe(codec)}`);
+}
+
+export function checkWriteOptions(call: string, options: WriteOptions | undefined): WriteOptions & { binary: boolean } {
+  const { binary = true, compression } = checkOptions(call, options, ["binary", "compression"]);
+  return { binary: checkFlag("binary", binary), compression };
+}
 
 function readIntegerLine(reader: KaldiReader): Int32Array {
   const start = reader.position;

@@ -74,7 +74,8 @@ export class GzipInflater {
       this.#history.append(slice);
       this.#received += slice.length;
       try {
-        this.#gunzip.push(this.#history.bytes.subarray(-slice.length));
+        // A copy, since fflate keeps what it has not used yet.
+        this.#gunzip.push(slice.slice());
       } catch (cause) {
         throw cause instanceof FormatError ? cause : damaged(this.#received, cause);
       }

@@ -25,13 +25,15 @@ const OBJECTS = {
   tree: { description: "a decision tree", pattern: /^ContextDependency\s/ },
   array: {
     description: "a single matrix or vector with no key",
-    pattern: /^(?:\[(?:\s|\]|-?\d)|(?:[FD][MV]|CM[23]?) )/,
+    pattern: /^\[(?:\s|\]|-?\d)/,
   },
 } satisfies Record<string, Signature>;
 
 /** Everything else, matched from the first byte. */
 // biome-ignore-start lint/suspicious/noControlCharactersInRegex: these match binary signatures
 const FILES = {
+  // Only after the header, since in text "CM" may well be a speaker.
+  array: { description: OBJECTS.array.description, pattern: /^\0B(?:[FD][MV]|CM[23]?) / },
   empty: { description: "an empty file", pattern: /^$/ },
   lfs: {
     description: "a Git LFS pointer (run `git lfs pull` to get the file itself)",

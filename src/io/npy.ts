@@ -1,5 +1,6 @@
 /** NumPy's npy format: a signature, a Python dictionary that gives the type, order and shape, and the raw values. */
 
+import { checkArray } from "../base/checks.js";
 import { quote } from "../base/describe.js";
 import { dtypeOf, type TypedArray } from "../base/dtype.js";
 import { ArgumentError, FormatError, LimitError, ShapeError, UnsupportedError } from "../base/errors.js";
@@ -17,7 +18,7 @@ export interface NdArray {
 }
 
 /** NumPy's own limit. */
-const MAX_RANK = 64;
+const MAX_NPY_RANK = 64;
 const MAX_HEADER_BYTES = 2 ** 16;
 const SIGNATURE = Uint8Array.of(0x93, ...encodeText("NUMPY"));
 const HEADER_ALIGNMENT = 64;
@@ -81,7 +82,10 @@ export function writeNpy({ shape, data }: NdArray): Uint8Array {
   if (!(data instanceof Float32Array || data instanceof Float64Array || data instanceof Int32Array)) {
     throw new ArgumentError("The data of an array must be a Float32Array, a Float64Array or an Int32Array");
   }
-  if (!shape.every((length) => Number.isSafeInteger(length) && length >= 0) || sizeOf(shape) !== data.length) {
+  if (
+    !checkArray("A shape", shape).every((length) => Number.isSafeInteger(length) && length >= 0) ||
+    sizeOf(shape) !== data.length
+  ) {
     throw new ShapeError(`An array of ${formatShape(shape)} cannot have ${data.length} values`);
   }
   checkRank(shape);
@@ -120,7 +124,7 @@ function readHeader(reader: KaldiReader): { type: string; fortranOrder: boolean;
 }
 
 function checkRank({ length }: Shape): void {
-  if (length > MAX_RANK) throw new LimitError(`An array of ${length} axes is past the limit of ${MAX_RANK}`);
+  if (length > MAX_NPY_RANK) throw new LimitError(`An array of ${length} axes is past the limit of ${MAX_NPY_RANK}`);
 }
 
 function swapBytes(bytes: Uint8Array, width: number): void {

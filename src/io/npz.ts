@@ -1,9 +1,10 @@
 /** NumPy's npz format: a zip of npy files. Names are only ever names: nothing is unpacked to a disk. */
 
 import { type UnzipFileInfo, unzipSync, type Zippable, zipSync } from "fflate";
+import { checkEntries, checkFlag, checkOptions, checkString } from "../base/checks.js";
 import { quote } from "../base/describe.js";
 import { ArgumentError, FormatError, LimitError, StridewiseError } from "../base/errors.js";
-import { locate } from "../base/locate.js";
+import { located } from "../base/locate.js";
 import { crc32 } from "./crc32.js";
 import { MAX_OBJECT_BYTES } from "./gzip.js";
 import { rejectOtherKinds } from "./identify.js";
@@ -11,7 +12,7 @@ import { uint16At, uint32At } from "./little-endian.js";
 import { type NdArray, readNpy, writeNpy } from "./npy.js";
 import { type FileContents, unwrap } from "./source.js";
 
-const MAX_NAME_LENGTH = 4096;
+const MAX_NPZ_KEY_LENGTH = 4096;
 const SUFFIX = ".npy";
 const DIRECTORY_ENTRY = 0x02014b50;
 const DIRECTORY_END = 0x06054b50;
@@ -26,45 +27,57 @@ export interface NpzWriteOptions {
 export function readNpz(contents: FileContents): Map<string, NdArray> {
   const bytes = unwrap(contents);
   rejectOtherKinds(bytes, "an npz file", ["zip"]);
-  const { listed, files } = unzip(bytes);
   const checksums = listChecksums(bytes);
+  const { listed, files } = unzip(bytes, checksums.length);
   const arrays = new Map<string, NdArray>();
   for (const [index, { name }] of listed.entries()) {
     const key = name.endsWith(SUFFIX) ? name.slice(0, -SUFFIX.length) : name;
     if (arrays.has(key)) throw new FormatError("The key appears twice", { key });
     if (crc32(files[name]) !== checksums[index]) throw new FormatError("The array fails its checksum", { key });
     if (name.endsWith("/")) continue;
-    try {
-      arrays.set(key, readNpy(files[name]));
-    } catch (error) {
-      throw locate(error, { key });
-    }
+    arrays.set(
+      key,
+      located(
+        () => ({ key }),
+        () => readNpy(files[name]),
+      ),
+    );
   }
   return arrays;
 }
 
 /** Writes an npz file from a Map, or from any other list of names and arrays. */
-export function writeNpz(
-  arrays: Iterable<readonly [string, NdArray]>,
-  { compress = false }: NpzWriteOptions = {},
-): Uint8Array {
+export function writeNpz(arrays: Iterable<readonly [string, NdArray]>, options?: NpzWriteOptions): Uint8Array {
+  const compress = checkFlag("compress", checkOptions("writeNpz", options, ["compress"]).compress);
   // With the suffix, no name is an integer or a property of every object, so order and names both survive.
   const files: Zippable = {};
   let size = 0;
-  for (const [key, array] of arrays) {
+  for (const [key, array] of checkEntries("writeNpz", arrays)) {
+    checkString("A key", key);
     if (key + SUFFIX in files) throw new ArgumentError(`An npz file cannot hold the key ${quote(key)} twice`);
-    if (key.length > MAX_NAME_LENGTH) throw new LimitError(`The key ${quote(key)} is longer than ${MAX_NAME_LENGTH}`);
-    size = checkTotal(size + array.data.byteLength);
-    files[key + SUFFIX] = writeNpy(array);
+    if (key.length > MAX_NPZ_KEY_LENGTH)
+      throw new LimitError(`The key ${quote(key)} is longer than ${MAX_NPZ_KEY_LENGTH}`);
+    files[key + SUFFIX] = located(
+      () => ({ key }),
+      () => {
+        const file = writeNpy(array);
+        size = checkTotal(size + file.length);
+        return file;
+      },
+    );
   }
   // A fixed date, so that the same arrays give the same file.
   return zipSync(files, { level: compress ? 6 : 0, mtime: new Date(1980, 0, 1) });
 }
 
-function unzip(bytes: Uint8Array): { listed: UnzipFileInfo[]; files: Record<string, Uint8Array> } {
+/** fflate believes the count at the end of a zip, so that is held against the `count` that its directory has. */
+function unzip(bytes: Uint8Array, count: number): { listed: UnzipFileInfo[]; files: Record<string, Uint8Array> } {
   const listed: UnzipFileInfo[] = [];
   let size = 0;
+  const miscounted = () =>
+    new FormatError(`The npz file is damaged: it lists ${count} arrays, and states another number`);
   function list(file: UnzipFileInfo): boolean {
+    if (listed.length === count) throw miscounted();
     size = checkTotal(size + Math.max(file.size, file.originalSize));
     listed.push(file);
     return false;
@@ -72,6 +85,7 @@ function unzip(bytes: Uint8Array): { listed: UnzipFileInfo[]; files: Record<stri
   try {
     // The first pass only lists, so that sizes are checked before anything is inflated.
     unzipSync(bytes, { filter: list });
+    if (listed.length < count) throw miscounted();
     return { listed, files: unzipSync(bytes) };
   } catch (cause) {
     if (cause instanceof StridewiseError) throw cause;

@@ -1,16 +1,23 @@
 /** Files that hold one value and no key. */
 
-import { quote } from "../base/describe.js";
+import { checkOptions } from "../base/checks.js";
+import { describe, quote } from "../base/describe.js";
+import type { FloatArray, FloatType } from "../base/dtype.js";
 import { ArgumentError, FormatError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
-import { type Codec, loneIntVectorCodec, matrixCodec, vectorCodec, type WriteOptions } from "./codec.js";
+import {
+  type Codec,
+  checkWriteOptions,
+  loneIntVectorCodec,
+  matrixCodec,
+  vectorCodec,
+  type WriteOptions,
+} from "./codec.js";
 import { rejectOtherKinds } from "./identify.js";
-import { type FloatArray, type FloatType, KaldiReader } from "./reader.js";
+import type { FloatArrayOf } from "./matrix-reader.js";
+import { KaldiReader } from "./reader.js";
 import { type FileContents, unwrap } from "./source.js";
 import { KaldiWriter } from "./writer.js";
-
-/** The array type that a `dtype` option asks for. */
-export type FloatArrayOf<Type extends FloatType> = { float32: Float32Array; float64: Float64Array }[Type];
 
 export interface ReadOptions<Type extends FloatType = FloatType> {
   /** By default float64 for what is stored as binary doubles, and float32 for all else, text included. */
@@ -20,27 +27,27 @@ export interface ReadOptions<Type extends FloatType = FloatType> {
 /** Reads a Kaldi matrix: text, binary of either precision, or compressed; gzipped or not. */
 export function readMatrix<Type extends FloatType = FloatType>(
   contents: FileContents,
-  { dtype }: ReadOptions<Type> = {},
+  options?: ReadOptions<Type>,
 ): HostMatrix<FloatArrayOf<Type>> {
-  return decodeObject(contents, matrixCodec<FloatArrayOf<Type>>(checkType(dtype)));
+  return decodeObject(contents, matrixCodec(typeIn("readMatrix", options)));
 }
 
 /** Writes a Kaldi matrix in the precision of its data. */
 export function writeMatrix(matrix: HostMatrix<FloatArray>, options?: WriteOptions): Uint8Array {
-  return encodeObject(matrix, matrixCodec(), options);
+  return encodeObject(matrix, matrixCodec(), checkWriteOptions("writeMatrix", options));
 }
 
 /** Reads a Kaldi vector: text or binary of either precision; gzipped or not. */
 export function readVector<Type extends FloatType = FloatType>(
   contents: FileContents,
-  { dtype }: ReadOptions<Type> = {},
+  options?: ReadOptions<Type>,
 ): FloatArrayOf<Type> {
-  return decodeObject(contents, vectorCodec<FloatArrayOf<Type>>(checkType(dtype)));
+  return decodeObject(contents, vectorCodec(typeIn("readVector", options)));
 }
 
 /** Writes a Kaldi vector in the precision of its data. */
 export function writeVector(vector: FloatArray, options?: Pick<WriteOptions, "binary">): Uint8Array {
-  return encodeObject(vector, vectorCodec(), options);
+  return encodeObject(vector, vectorCodec(), checkWriteOptions("writeVector", options));
 }
 
 /** Reads a file of one integer vector, which in text is "[ 1 2 3 ]". */
@@ -50,7 +57,7 @@ export function readIntVector(contents: FileContents): Int32Array {
 
 /** Writes a file of one integer vector. */
 export function writeIntVector(vector: Int32Array, options?: Pick<WriteOptions, "binary">): Uint8Array {
-  return encodeObject(vector, loneIntVectorCodec, options);
+  return encodeObject(vector, loneIntVectorCodec, checkWriteOptions("writeIntVector", options));
 }
 
 export function decodeObject<Value>(contents: FileContents, codec: Codec<Value>): Value {
@@ -78,7 +85,8 @@ export function encodeObject<Value>(value: Value, codec: Codec<Value>, options: 
   return writer.finish();
 }
 
-function checkType(dtype: FloatType | undefined): FloatType | undefined {
+function typeIn<Type extends FloatType>(call: string, options: ReadOptions<Type> | undefined): Type | undefined {
+  const { dtype } = checkOptions(call, options, ["dtype"]);
   if (dtype === undefined || dtype === "float32" || dtype === "float64") return dtype;
-  throw new ArgumentError(`dtype must be "float32" or "float64", not ${quote(`${dtype}`)}`);
+  throw new ArgumentError(`dtype must be "float32" or "float64", not ${describe(dtype)}`);
 }

@@ -1,10 +1,9 @@
 /** The part of a matrix or vector that a script selects with "[3:5]" or "[3:5,0:12]". */
 
 import { quote } from "../base/describe.js";
-import type { TypedArray } from "../base/dtype.js";
+import type { FloatArray, TypedArray } from "../base/dtype.js";
 import { FormatError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
-import type { FloatArray } from "./reader.js";
 
 /** `end` is excluded, although in Kaldi's notation it is included. */
 export interface IndexRange {

@@ -5,20 +5,12 @@
 
 import { quote } from "../base/describe.js";
 import { FormatError, type InputLocation } from "../base/errors.js";
-import type { HostMatrix } from "../base/host-matrix.js";
-import { type CompressedFormat, compressedByteLength, decompress, isCompressedFormat } from "./compressed.js";
-import { numberEnd, numberHint, parseInteger, parseNumber, scanNumber } from "./decimal.js";
-import { countLineFeeds, decodeUtf8, isLineEnd, isSpace, toUtf8 } from "./text.js";
-
-export type FloatArray = Float32Array | Float64Array;
-export type FloatType = "float32" | "float64";
+import { numberHint, parseInteger, parseNumber } from "./decimal.js";
+import { CARRIAGE_RETURN, countLineFeeds, decodeUtf8, isLineEnd, isSpace, LINE_FEED, toUtf8 } from "./text.js";
 
 /** The longest token or archive key, in bytes. */
 export const MAX_TOKEN_BYTES = 65536;
 
-const LINE_FEED = 10;
-const CARRIAGE_RETURN = 13;
-const SEMICOLON = 0x3b;
 const OPENING_BRACKET = 0x5b;
 const CLOSING_BRACKET = 0x5d;
 
@@ -110,6 +102,13 @@ export class KaldiReader {
     return new FormatError(reason, this.location(position));
   }
 
+  /** An error to throw, which quotes the bytes from `start` to `end`. */
+  unexpected(what: string, start: number, end: number): FormatError {
+    const found = this.bytes.subarray(start, Math.min(end, start + MAX_TOKEN_BYTES));
+    const hint = this.binary ? "" : numberHint(decodeUtf8(found) ?? "");
+    return this.error(`Expected ${what}, but found ${quote(found)}${hint}`, start);
+  }
+
   /** Throws unless `count` more bytes are there. Call it before allocating for a count from the file. */
   require(count: number, what: string): void {
     if (count <= this.remaining) return;
@@ -146,7 +145,7 @@ export class KaldiReader {
     if (end === this.bytes.length && (this.partial || end === start)) throw this.#ended("the end of a line", LINE_FEED);
     this.#passSeparator(end);
     const line = decodeUtf8(this.bytes, start, end);
-    if (line === undefined) throw this.#unexpected("a line of UTF-8 text", start, end);
+    if (line === undefined) throw this.unexpected("a line of UTF-8 text", start, end);
     return line;
   }
 
@@ -157,7 +156,7 @@ export class KaldiReader {
     const end = this.#wordEnd();
     if (end === this.bytes.length && (this.partial || end === start)) throw this.#ended(what);
     const token = end - start <= MAX_TOKEN_BYTES ? decodeUtf8(this.bytes, start, end) : undefined;
-    if (token === undefined) throw this.#unexpected(what, start, end);
+    if (token === undefined) throw this.unexpected(what, start, end);
     this.#passSeparator(end);
     return token;
   }
@@ -188,7 +187,7 @@ export class KaldiReader {
   readBool(): boolean {
     const letter = this.peek();
     const start = this.#advance(1, "a boolean");
-    if (letter !== 0x54 && letter !== 0x46) throw this.#unexpected("T or F", start, this.#wordEnd());
+    if (letter !== 0x54 && letter !== 0x46) throw this.unexpected("T or F", start, this.#wordEnd());
     return letter === 0x54;
   }
 
@@ -225,75 +224,8 @@ export class KaldiReader {
     return Array.from({ length: flat.length / 2 }, (_, pair) => [flat[2 * pair], flat[2 * pair + 1]]);
   }
 
-  /** A vector of either precision, as float32. */
-  readVector(): Float32Array {
-    return this.readVectorAs("float32") as Float32Array;
-  }
-
-  /** A matrix of either precision or compressed, as float32. */
-  readMatrix(): HostMatrix {
-    return this.readMatrixAs("float32") as HostMatrix;
-  }
-
-  /** Without a type: float64 if it is stored so, and otherwise float32. */
-  readVectorAs(type?: FloatType): FloatArray {
-    if (!this.binary) {
-      const start = this.position;
-      const { rows, cols, data } = this.#readTextMatrix("a vector", type);
-      if (rows > 1) throw this.error(`Expected a vector, but found a matrix of ${rows}×${cols}`, start);
-      return data;
-    }
-    const format = this.#readFormat("a vector", (token) => token === "FV" || token === "DV");
-    const length = this.readSize();
-    return convert(this.#readFloats(format, length, `a vector of ${length}`), type);
-  }
-
-  /** Without a type: float64 if it is stored so, and otherwise float32. */
-  readMatrixAs(type?: FloatType): HostMatrix<FloatArray> {
-    if (!this.binary) return this.#readTextMatrix("a matrix", type);
-    const format = this.#readFormat("a matrix", isMatrixFormat);
-    const matrix = isCompressedFormat(format) ? this.#readCompressed(format) : this.#readPlainMatrix(format);
-    return { ...matrix, data: convert(matrix.data, type) };
-  }
-
-  #readFormat(what: string, accepts: (token: string) => boolean): string {
-    const start = this.position;
-    if (this.peek() === 4) throw this.error(`Expected ${what}, but found integers`);
-    const token = this.readToken(what);
-    if (accepts(token)) return token;
-    const found = isMatrixFormat(token) ? "a matrix" : /^[FD]V$/.test(token) ? "a vector" : quote(token);
-    throw this.error(`Expected ${what}, but found ${found}`, start);
-  }
-
-  #readPlainMatrix(format: string): HostMatrix<FloatArray> {
-    const rows = this.readSize();
-    const cols = this.readSize();
-    const data = this.#readFloats(format, rows * cols, `a matrix of ${rows}×${cols}`);
-    // Rows of nothing take no bytes, so their number could be anything.
-    return { rows: cols === 0 ? 0 : rows, cols, data };
-  }
-
-  #readCompressed(format: CompressedFormat): HostMatrix {
-    const start = this.#advance(16, "a compressed matrix");
-    const header = {
-      format,
-      min: this.#view.getFloat32(start, true),
-      range: this.#view.getFloat32(start + 4, true),
-      rows: this.#checkSize(this.#view.getInt32(start + 8, true), start + 8),
-      cols: this.#checkSize(this.#view.getInt32(start + 12, true), start + 12),
-    };
-    if (header.cols === 0) {
-      // Kaldi writes four zero bytes too many after an empty one.
-      if (this.partial) this.require(4, "a compressed matrix");
-      if (this.remaining >= 4 && this.#view.getInt32(this.position) === 0) this.position += 4;
-      return { rows: 0, cols: 0, data: new Float32Array(0) };
-    }
-    const what = `a compressed matrix of ${header.rows}×${header.cols}`;
-    return decompress(header, this.readBytes(compressedByteLength(header), what));
-  }
-
-  #readFloats(format: string, count: number, what: string): FloatArray {
-    if (format.startsWith("D")) return new Float64Array(this.readBytes(8 * count, what).slice().buffer);
+  /** `count` binary floats with nothing between them, which must follow a size. */
+  readFloat32s(count: number, what: string): Float32Array {
     const start = this.#advance(4 * count, what);
     if (!this.#consume) return new Float32Array(this.bytes.slice(start, this.position).buffer);
     // Floats must be aligned. Moving them back overwrites only their own size field, which has been read.
@@ -302,39 +234,15 @@ export class KaldiReader {
     return new Float32Array(this.bytes.buffer, this.bytes.byteOffset + start - shift, count);
   }
 
-  /** Rows end at a line's end or a semicolon. */
-  #readTextMatrix(what: string, type: FloatType = "float32"): HostMatrix<FloatArray> {
-    const { bytes } = this;
-    const { start, end } = this.#readBrackets(what);
-    const ArrayType = type === "float32" ? Float32Array : Float64Array;
-    let data: FloatArray = new ArrayType(((end - start) >>> 3) + 1);
-    let count = 0;
-    let rows = 0;
-    let cols = 0;
-    for (let at = start; at <= end; ) {
-      const byte = bytes[at];
-      if (at === end || isLineEnd(byte) || byte === SEMICOLON) {
-        const length = count - rows * cols;
-        if (rows === 0) cols = length;
-        if (length > 0 && length !== cols) {
-          throw this.error(`Row ${rows + 1} has ${length} values, but the rows before it have ${cols}`, at);
-        }
-        if (length > 0) rows++;
-        at++;
-      } else if (isSpace(byte)) {
-        at++;
-      } else {
-        if (count === data.length) {
-          const full = data;
-          data = new ArrayType(2 * count);
-          data.set(full);
-        }
-        const next = scanNumber(bytes, at, end, data, count++);
-        if (next < 0) throw this.#unexpected('a number or "]"', at, numberEnd(bytes, at, end));
-        at = next;
-      }
-    }
-    return { rows, cols, data: data.slice(0, count) };
+  /** Moves past "[ … ]", and gives the range between the brackets. */
+  readBrackets(what: string): { start: number; end: number } {
+    if (this.peek() < 0) throw this.#ended(what);
+    if (this.peek() !== OPENING_BRACKET) throw this.unexpected(`"[" to start ${what}`, this.position, this.#wordEnd());
+    const start = this.position + 1;
+    const end = this.bytes.indexOf(CLOSING_BRACKET, start);
+    if (end < 0) throw this.#ended(`the "]" that ends ${what}`, CLOSING_BRACKET);
+    this.position = end + 1;
+    return { start, end };
   }
 
   #readIntTuples(size: number, what: string): Int32Array {
@@ -344,7 +252,7 @@ export class KaldiReader {
       const count = this.#checkSize(this.#rawInt(what), start);
       return new Int32Array(this.readBytes(4 * size * count, what).slice().buffer);
     }
-    const { start, end } = this.#readBrackets(what);
+    const { start, end } = this.readBrackets(what);
     const after = this.position;
     const values: number[] = [];
     for (this.position = start, this.skipSpace(); this.position < end; this.skipSpace()) {
@@ -352,7 +260,7 @@ export class KaldiReader {
       const parts = (decodeUtf8(this.bytes, this.position, wordEnd) ?? "").split(",");
       for (const part of parts) {
         const value = parts.length === size ? parseInteger(part) : undefined;
-        if (value === undefined) throw this.#unexpected(`an element of ${what}`, this.position, wordEnd);
+        if (value === undefined) throw this.unexpected(`an element of ${what}`, this.position, wordEnd);
         values.push(value);
       }
       this.position = wordEnd;
@@ -361,30 +269,19 @@ export class KaldiReader {
     return Int32Array.from(values);
   }
 
-  /** Moves past "[ … ]", and gives the range between the brackets. */
-  #readBrackets(what: string): { start: number; end: number } {
-    if (this.peek() < 0) throw this.#ended(what);
-    if (this.peek() !== OPENING_BRACKET) throw this.#unexpected(`"[" to start ${what}`, this.position, this.#wordEnd());
-    const start = this.position + 1;
-    const end = this.bytes.indexOf(CLOSING_BRACKET, start);
-    if (end < 0) throw this.#ended(`the "]" that ends ${what}`, CLOSING_BRACKET);
-    this.position = end + 1;
-    return { start, end };
-  }
-
   #parseWord(what: string, parse: (word: string) => number | undefined): number {
     this.skipSpace();
     const start = this.position;
     const word = this.readToken(what);
     const value = parse(word);
-    if (value === undefined) throw this.#unexpected(what, start, this.#wordEnd(start));
+    if (value === undefined) throw this.unexpected(what, start, this.#wordEnd(start));
     return value;
   }
 
   /** Binary scalars follow a byte that gives their width. */
   #readWidth(what: string, ...allowed: number[]): number {
     const start = this.#advance(1, what);
-    if (!allowed.includes(this.bytes[start])) throw this.#unexpected(what, start, this.#wordEnd());
+    if (!allowed.includes(this.bytes[start])) throw this.unexpected(what, start, this.#wordEnd());
     return this.bytes[start];
   }
 
@@ -418,25 +315,10 @@ export class KaldiReader {
     return end;
   }
 
-  #unexpected(what: string, start: number, end: number): FormatError {
-    const found = this.bytes.subarray(start, Math.min(end, start + MAX_TOKEN_BYTES));
-    const hint = this.binary ? "" : numberHint(decodeUtf8(found) ?? "");
-    return this.error(`Expected ${what}, but found ${quote(found)}${hint}`, start);
-  }
-
   #ended(what: string, byte?: number): TruncatedError {
     return new TruncatedError(`The input ends before ${what}`, this.location(), {
       length: this.bytes.length + 1,
       byte,
     });
   }
-}
-
-export function isMatrixFormat(token: string): boolean {
-  return token === "FM" || token === "DM" || isCompressedFormat(token);
-}
-
-function convert(data: FloatArray, type?: FloatType): FloatArray {
-  if (type === "float32" && data instanceof Float64Array) return new Float32Array(data);
-  return type === "float64" && data instanceof Float32Array ? new Float64Array(data) : data;
 }

@@ -1,5 +1,6 @@
 /** What every reader does first: it takes off the wrappings that a file may come in. */
 
+import { describe } from "../base/describe.js";
 import { ArgumentError } from "../base/errors.js";
 import { ByteQueue } from "./byte-queue.js";
 import { GzipInflater, inflateIfGzip, isGzip } from "./gzip.js";
@@ -15,7 +16,9 @@ export function toBytes(contents: FileContents): Uint8Array {
   if (typeof contents === "string") return encodeText(contents);
   if (ArrayBuffer.isView(contents)) return new Uint8Array(contents.buffer, contents.byteOffset, contents.byteLength);
   if (typeof contents?.byteLength === "number") return new Uint8Array(contents);
-  throw new ArgumentError("The contents of a file must be a Uint8Array, an ArrayBuffer or a string");
+  throw new ArgumentError(
+    `The contents of a file must be a Uint8Array, an ArrayBuffer or a string, not ${describe(contents)}`,
+  );
 }
 
 /** Inflates gzip, and turns text into plain UTF-8. Kaldi's binary data passes unchanged. */
@@ -66,6 +69,10 @@ async function* withWholeSignature(chunks: AsyncIterable<Uint8Array>): AsyncGene
 }
 
 async function* iterate(chunks: Chunks): AsyncGenerator<Uint8Array> {
+  const isPieces = ["getReader", Symbol.iterator, Symbol.asyncIterator].some((key) => key in Object(chunks));
+  if (!isPieces || typeof chunks === "string" || ArrayBuffer.isView(chunks)) {
+    throw new ArgumentError(`Expected a stream or a list of byte arrays, not ${describe(chunks)}`);
+  }
   if (!("getReader" in chunks)) {
     for await (const chunk of chunks) yield toBytes(chunk);
     return;

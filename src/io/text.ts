@@ -5,6 +5,10 @@ import { FormatError, LimitError } from "../base/errors.js";
 /** The most bytes that become one string. JavaScript engines stop at about twice as many. */
 export const MAX_TEXT_BYTES = 2 ** 28;
 
+export const LINE_FEED = 10;
+export const CARRIAGE_RETURN = 13;
+const NUMBER_SIGN = 0x23;
+
 export type TextEncoding = "utf-8" | "utf-16le" | "utf-16be";
 
 /** How many leading bytes `detectEncoding` looks at. */
@@ -32,13 +36,7 @@ export function toUtf8(bytes: Uint8Array): Uint8Array {
 
 /** The text of a file, with "\n" for every line ending. Bytes that are not text are refused. */
 export function decodeText(input: Uint8Array | string): string {
-  const text = typeof input === "string" ? input : decodeLines(toUtf8(input));
-  const plain = text.replace(/^\uFEFF/gm, "").replace(/\r\n?/g, "\n");
-  const zero = plain.indexOf("\0");
-  if (zero >= 0) {
-    throw new FormatError("Expected text, but found binary data", { line: plain.slice(0, zero).split("\n").length });
-  }
-  return plain;
+  return decodeLines(plainLines(typeof input === "string" ? encodeText(input) : toUtf8(input), false));
 }
 
 export interface TextLine {
@@ -49,14 +47,18 @@ export interface TextLine {
 }
 
 /** The lines that hold something. With `comments`, "#" and what follows it on a line are dropped first. */
-export function textLines(input: Uint8Array | string, { comments = false } = {}): TextLine[] {
+export function textLines(input: Uint8Array, { comments = false } = {}): TextLine[] {
+  const all = decodeLines(plainLines(toUtf8(input), comments));
   const lines: TextLine[] = [];
-  decodeText(input)
-    .split("\n")
-    .forEach((whole, index) => {
-      const text = (comments ? whole.split("#", 1)[0] : whole).trim();
-      if (text !== "") lines.push({ line: index + 1, text });
-    });
+  // Not `split`, whose array a file of blank lines could make too long for any memory.
+  for (let start = 0, line = 1; start < all.length; start++, line++) {
+    if (all[start] === "\n") continue;
+    const found = all.indexOf("\n", start);
+    const end = found < 0 ? all.length : found;
+    const text = all.slice(start, end).trim();
+    if (text !== "") lines.push({ line, text });
+    start = end;
+  }
   return lines;
 }
 
@@ -88,21 +90,46 @@ export function isSpace(byte: number): boolean {
 }
 
 export function isLineEnd(byte: number): boolean {
-  return byte === 10 || byte === 13;
+  return byte === LINE_FEED || byte === CARRIAGE_RETURN;
 }
 
 export function countLineFeeds(bytes: Uint8Array): number {
   let count = 0;
-  for (let at = bytes.indexOf(10); at >= 0; at = bytes.indexOf(10, at + 1)) count++;
+  for (let at = bytes.indexOf(LINE_FEED); at >= 0; at = bytes.indexOf(LINE_FEED, at + 1)) count++;
   return count;
+}
+
+/**
+ * A copy with one line feed for each line ending, and none of the byte-order marks that joined files bring along.
+ * Comments go before anything is decoded, so their encoding does not matter.
+ */
+function plainLines(bytes: Uint8Array, dropComments: boolean): Uint8Array {
+  checkTextLength(bytes);
+  const plain = new Uint8Array(bytes.length);
+  let length = 0;
+  for (let at = 0, inComment = false; at < bytes.length; at++) {
+    const byte = bytes[at];
+    if (byte === 0) throw errorAfter(plain.subarray(0, length), "Expected text, but found binary data");
+    if (isLineEnd(byte)) {
+      if (byte === CARRIAGE_RETURN && bytes[at + 1] === LINE_FEED) at++;
+      plain[length++] = LINE_FEED;
+      inComment = false;
+    } else if (inComment || (dropComments && byte === NUMBER_SIGN)) inComment = true;
+    else if (hasUtf8Mark(bytes, at) && (length === 0 || plain[length - 1] === LINE_FEED)) at += 2;
+    else plain[length++] = byte;
+  }
+  return plain.subarray(0, length);
 }
 
 function decodeLines(bytes: Uint8Array): string {
   const text = decodeUtf8(bytes);
   if (text !== undefined) return text;
-  const [valid] = new TextDecoder().decode(unshared(bytes)).split("\uFFFD", 1);
-  const reason = bytes.includes(0) ? "Expected text, but found binary data" : "The text is neither UTF-8 nor UTF-16";
-  throw new FormatError(reason, { line: valid.split("\n").length });
+  const [valid] = new TextDecoder().decode(bytes).split("\uFFFD", 1);
+  throw errorAfter(encodeText(valid), "The text is neither UTF-8 nor UTF-16");
+}
+
+function errorAfter(soundText: Uint8Array, reason: string): FormatError {
+  return new FormatError(reason, { line: 1 + countLineFeeds(soundText) });
 }
 
 function checkTextLength({ length }: Uint8Array): void {

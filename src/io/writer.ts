@@ -1,9 +1,10 @@
-import { quote } from "../base/describe.js";
+import { describe } from "../base/describe.js";
+import type { FloatArray } from "../base/dtype.js";
 import { ArgumentError, ShapeError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
 import { type CompressionMethod, compress } from "./compressed.js";
 import { formatFloat32, formatFloat64, MAX_FLOAT32_BYTES, printFloat32 } from "./decimal.js";
-import { type FloatArray, MAX_TOKEN_BYTES } from "./reader.js";
+import { MAX_TOKEN_BYTES } from "./reader.js";
 import { encodeText } from "./text.js";
 
 /** Writes the primitives that KaldiReader reads, spaced as Kaldi spaces them. Numbers in text read back exactly. */
@@ -22,6 +23,17 @@ export class KaldiWriter {
 
   constructor(binary: boolean) {
     this.binary = binary;
+  }
+
+  get length(): number {
+    return this.#length;
+  }
+
+  /** Everything written, as a view that the next write overwrites. The writer starts again, and keeps its room. */
+  drain(): Uint8Array {
+    const bytes = this.#bytes.subarray(0, this.#length);
+    this.#length = 0;
+    return bytes;
   }
 
   /** Everything written, in an array of its own. */
@@ -64,7 +76,7 @@ export class KaldiWriter {
 
   writeToken(token: string): void {
     if (!isToken(token)) {
-      throw new ArgumentError(`A key or token must be one word with no control characters, not ${quote(`${token}`)}`);
+      throw new ArgumentError(`A key or token must be one word with no control characters, not ${describe(token)}`);
     }
     this.writeText(`${token} `);
   }

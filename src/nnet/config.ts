@@ -1,10 +1,12 @@
 /** Networks from config files, in the syntax of Kaldi's nnet3-init. */
 
+import { checkOptions } from "../base/checks.js";
 import { quote } from "../base/describe.js";
 import { ArgumentError, FormatError } from "../base/errors.js";
 import { located } from "../base/locate.js";
 import { Random } from "../base/random.js";
 import { rejectOtherKinds } from "../io/identify.js";
+import { nextMatrix, nextVector } from "../io/matrix-reader.js";
 import { KaldiReader } from "../io/reader.js";
 import { type FileContents, unwrap } from "../io/source.js";
 import { textLines } from "../io/text.js";
@@ -14,7 +16,7 @@ import { checkTypesKnown, configureComponent } from "./components/registry.js";
 import { ConfigLine } from "./config-line.js";
 import type { Network, NetworkNode } from "./network.js";
 import { parseNode } from "./node-lines.js";
-import { addNamed, validateNetwork } from "./validate.js";
+import { addNamed, checkIsNetwork, validateNetwork } from "./validate.js";
 
 export interface ConfigOptions {
   /** The same seed gives the same parameters on every platform, though not Kaldi's. 0 by default. */
@@ -33,7 +35,9 @@ interface ComponentLine {
 }
 
 /** Builds the network that a config describes, with newly initialised parameters. */
-export function parseConfig(config: FileContents, { seed = 0, base, readFile }: ConfigOptions = {}): Network {
+export function parseConfig(config: FileContents, options?: ConfigOptions): Network {
+  const { seed = 0, base, readFile } = checkOptions("parseConfig", options, ["seed", "base", "readFile"]);
+  if (base !== undefined) checkIsNetwork("base", base);
   const random = new Random(seed);
   const declared = declarations(unwrap(config));
   checkTypesKnown(Array.from(declared.components.values(), ({ type }) => type));
@@ -91,7 +95,7 @@ function parameterFiles(readFile: ConfigOptions["readFile"]): Pick<ParameterSour
     }
   };
   return {
-    readMatrix: (path) => read(path, (reader) => reader.readMatrix()),
-    readVector: (path) => read(path, (reader) => reader.readVector()),
+    readMatrix: (path) => read(path, (reader) => nextMatrix(reader, "float32")),
+    readVector: (path) => read(path, (reader) => nextVector(reader, "float32")),
   };
 }

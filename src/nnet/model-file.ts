@@ -3,9 +3,11 @@
  * components. An acoustic model (.mdl) puts a transition model before that, and the context and priors after.
  */
 
+import { checkFlag, checkOptions } from "../base/checks.js";
 import { UnsupportedError } from "../base/errors.js";
 import { located } from "../base/locate.js";
 import { rejectOtherKinds } from "../io/identify.js";
+import { nextVector } from "../io/matrix-reader.js";
 import { KaldiReader } from "../io/reader.js";
 import { type FileContents, toBytes, unwrap } from "../io/source.js";
 import { encodeText } from "../io/text.js";
@@ -16,7 +18,7 @@ import { ConfigLine } from "./config-line.js";
 import type { Network, NetworkNode } from "./network.js";
 import { formatNode, parseNode } from "./node-lines.js";
 import { readTransitionModel, type TransitionModel, writeTransitionModel } from "./transition-model.js";
-import { addNamed, validateNetwork } from "./validate.js";
+import { addNamed, checkIsNetwork, validateNetwork } from "./validate.js";
 
 const LONGEST_TAG = 80;
 
@@ -47,7 +49,8 @@ export interface WriteModelOptions {
 }
 
 /** Reads a raw or an acoustic model, in text or binary, and gzipped or not. */
-export function readModelFile(contents: FileContents, { consume = false }: ReadModelOptions = {}): ModelFile {
+export function readModelFile(contents: FileContents, options?: ReadModelOptions): ModelFile {
+  const consume = checkFlag("consume", checkOptions("readModelFile", options, ["consume"]).consume);
   const given = toBytes(contents);
   const bytes = unwrap(given);
   rejectOtherKinds(bytes, "an nnet3 model", ["nnet3", "transitions"]);
@@ -61,7 +64,7 @@ export function readModelFile(contents: FileContents, { consume = false }: ReadM
   reader.expectToken("<RightContext>");
   const rightContext = reader.readInt();
   reader.expectToken("<Priors>");
-  return { network, acoustic: { transitionModel, leftContext, rightContext, priors: reader.readVector() } };
+  return { network, acoustic: { transitionModel, leftContext, rightContext, priors: nextVector(reader, "float32") } };
 }
 
 function readNetwork(reader: KaldiReader): Network {
@@ -113,12 +116,12 @@ function* typesFrom(bytes: Uint8Array, start: number): Generator<string> {
 }
 
 /** The bytes of a file that Kaldi reads: a .mdl if `acoustic` is there, and otherwise a .raw. */
-export function writeModelFile(
-  { network, acoustic }: ModelFile,
-  { binary = true }: WriteModelOptions = {},
-): Uint8Array {
+export function writeModelFile(file: ModelFile, options?: WriteModelOptions): Uint8Array {
+  const { binary = true } = checkOptions("writeModelFile", options, ["binary"]);
+  checkIsNetwork("The network of a model file", file?.network);
+  const { network, acoustic } = file;
   validateNetwork(network);
-  const writer = KaldiWriter.open(binary);
+  const writer = KaldiWriter.open(checkFlag("binary", binary));
   if (acoustic) writeTransitionModel(writer, acoustic.transitionModel);
   writeNetwork(writer, network);
   if (acoustic) {

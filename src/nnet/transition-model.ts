@@ -3,6 +3,7 @@
  * write it back. Its topology is the one Kaldi object whose text and binary forms are laid out differently.
  */
 
+import { nextVector } from "../io/matrix-reader.js";
 import type { KaldiReader } from "../io/reader.js";
 import type { KaldiWriter } from "../io/writer.js";
 import { MAX_PHONE } from "./limits.js";
@@ -52,7 +53,7 @@ export function readTransitionModel(reader: KaldiReader): TransitionModel {
   });
   reader.expectToken(twoPdfs ? "</Tuples>" : "</Triples>");
   reader.expectToken("<LogProbs>");
-  const model = { topology, states, logProbs: reader.readVector() };
+  const model = { topology, states, logProbs: nextVector(reader, "float32") };
   checkConsistent(reader, model);
   reader.expectToken("</LogProbs>");
   reader.expectToken("</TransitionModel>");

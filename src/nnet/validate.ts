@@ -1,7 +1,7 @@
 /** What must hold of any network, wherever it came from. Whether its outputs can be computed is the compiler's question. */
 
-import { quote } from "../base/describe.js";
-import { FormatError, LimitError, NetworkError } from "../base/errors.js";
+import { describe, quote } from "../base/describe.js";
+import { ArgumentError, FormatError, LimitError, NetworkError } from "../base/errors.js";
 import { commonModulus, descriptorModulus, inKaldiOrder, referencedNodes } from "./descriptor.js";
 import { componentOf, descriptorDim, nodeDim } from "./dimensions.js";
 import { MAX_DIMENSION, MAX_NODES } from "./limits.js";
@@ -23,6 +23,11 @@ export function addNamed<T extends { readonly name: string }>(items: Map<string,
 
 function checkCount(count: number, what: string): void {
   if (count > MAX_NODES) throw new LimitError(`The network has more ${what} than the limit of ${MAX_NODES}`);
+}
+
+export function checkIsNetwork(what: string, network: Network): void {
+  if (network?.nodes instanceof Map && network.components instanceof Map) return;
+  throw new ArgumentError(`${what} must be a network, as parseConfig gives, not ${describe(network)}`);
 }
 
 export function validateNetwork(network: Network): void {
@@ -78,7 +83,8 @@ function checkDimensions(network: Network, node: NetworkNode): void {
   const dim = descriptorDim(network, node.input);
   // Operands of the same total width may still be appended from parts that differ.
   descriptorDim(network, inKaldiOrder(node.input));
-  if (dim > MAX_DIMENSION) throw new NetworkError(`Its input has ${dim} columns, past the limit of ${MAX_DIMENSION}`);
+  if (dim > MAX_DIMENSION)
+    throw new LimitError(`Node ${quote(node.name)}: Its input has ${dim} columns, past the limit of ${MAX_DIMENSION}`);
   if (node.kind === "output") return;
   const { inputDim } = componentOf(network, node);
   if (dim !== inputDim) {

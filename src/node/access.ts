@@ -3,6 +3,7 @@
 import { getSystemErrorMap } from "node:util";
 import { quote } from "../base/describe.js";
 import { FormatError, IoError, LimitError, UnsupportedError } from "../base/errors.js";
+import { type InputLocation, withLocation } from "../base/input-location.js";
 import { locate } from "../base/locate.js";
 
 /** Somewhere to write. Exactly one of `close` and `abort` takes effect. */
@@ -40,11 +41,10 @@ export function shellFor(command: string, { shell }: AccessOptions): Shell {
   throw new UnsupportedError(`The library starts no process: to run ${quote(command)}, pass a shell in the options`);
 }
 
-/** `place` names the file and line that hold the command. */
-export function checkCommandAllowed(command: string, place: string, { allowCommands }: AccessOptions): void {
+export function checkCommandAllowed(command: string, place: InputLocation, { allowCommands }: AccessOptions): void {
   if (allowCommands) return;
   throw new UnsupportedError(
-    `${place}: ${quote(command)} is a command, and commands inside files run only with --allow-commands`,
+    withLocation(`${quote(command)} is a command, and commands inside files run only with --allow-commands`, place),
   );
 }
 

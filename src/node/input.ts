@@ -1,7 +1,6 @@
 /** Bytes from files, commands and standard input. */
 
-import { createReadStream } from "node:fs";
-import { readFile } from "node:fs/promises";
+import { open, readFile } from "node:fs/promises";
 import { LimitError } from "../base/errors.js";
 import { ByteQueue } from "../io/byte-queue.js";
 import { MAX_OBJECT_BYTES } from "../io/gzip.js";
@@ -35,15 +34,30 @@ export function describeSource(source: InputSource): string {
   return source.kind === "command" ? `${source.command} |` : "standard input";
 }
 
+/** A chunk may be overwritten once the next is asked for. */
 export async function* readChunks(source: InputSource, options: AccessOptions): AsyncGenerator<Uint8Array> {
   if (source.kind === "command") return yield* shellFor(source.command, options).read(source.command);
   try {
     if (isStdin(source)) yield* process.stdin;
-    else if (source.kind === "file") {
-      yield* createReadStream(source.path, { start: source.offset, highWaterMark: CHUNK_BYTES });
-    }
+    else if (source.kind === "file") yield* readFileChunks(source.path, source.offset);
   } catch (cause) {
     throw ioError(`read ${describeSource(source)}`, cause);
+  }
+}
+
+async function* readFileChunks(path: string, offset: number | undefined): AsyncGenerator<Uint8Array> {
+  const file = await open(path);
+  try {
+    const buffer = new Uint8Array(CHUNK_BYTES);
+    for (let done = 0; ; ) {
+      // A named pipe has no positions.
+      const { bytesRead } = await file.read(buffer, 0, buffer.length, offset === undefined ? null : offset + done);
+      if (bytesRead === 0) return;
+      done += bytesRead;
+      yield buffer.subarray(0, bytesRead);
+    }
+  } finally {
+    await file.close();
   }
 }
 

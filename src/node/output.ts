@@ -5,24 +5,23 @@
 
 import * as fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { promisify } from "node:util";
+import { toBytes } from "../io/source.js";
 import { type AccessOptions, ioError, type Sink, shellFor } from "./access.js";
+import { FileSink } from "./file-sink.js";
 import { type OutputTarget, parseOutputName } from "./specifier.js";
 import { streamSink } from "./stream-sink.js";
-
-const BUFFER_BYTES = 2 ** 20;
 
 /** Names for descriptors that are already open. Even if a file lies behind one, it is not ours to replace. */
 const DESCRIPTOR_PATH = /^\/(?:dev\/(?:stderr|fd\/\d+)|proc\/[^/]+\/fd\/\d+)$/;
 
-/** A sink whose bytes, if it is a file, are seen only after `close` and then `publish`. */
+/** A sink whose bytes, if it is a file, are seen only after `close` and then `publish`. It keeps none that it is given. */
 export interface Output extends Sink {
   publish(): void;
 }
 
 /** Writes a file whole or not at all; or writes to standard output ("-") or a command ("| gzip > a.gz"). */
 export async function writeOutput(name: string, bytes: Uint8Array, options: AccessOptions = {}): Promise<void> {
-  await writeAll(parseOutputName(name), bytes, options);
+  await writeAll(parseOutputName(name), toBytes(bytes), options);
 }
 
 export async function writeAll(target: OutputTarget, bytes: Uint8Array, options: AccessOptions): Promise<void> {
@@ -60,7 +59,13 @@ export function openOutput(target: OutputTarget, options: AccessOptions): Output
 }
 
 function direct(sink: Sink): Output {
-  return { write: (bytes) => sink.write(bytes), close: () => sink.close(), abort: () => sink.abort(), publish() {} };
+  // A copy, since a stream holds on to what it cannot pass on yet.
+  return {
+    write: (bytes) => sink.write(new Uint8Array(bytes)),
+    close: () => sink.close(),
+    abort: () => sink.abort(),
+    publish() {},
+  };
 }
 
 /** Opening and removing are synchronous, so that there is no moment at which an abort would miss the file. */
@@ -68,8 +73,7 @@ function replaceFile(path: string, mode: number | undefined, { signal, onDiscard
   const destination = followLinks(path);
   const tag = Math.random().toString(36).slice(2);
   const temporary = join(dirname(destination), `.${basename(destination).slice(0, 40)}.${tag}.partial`);
-  const fd = fs.openSync(temporary, "wx", mode);
-  const sink = streamSink(fs.createWriteStream(temporary, { fd, highWaterMark: BUFFER_BYTES }), path);
+  const sink = new FileSink(fs.openSync(temporary, "wx", mode), path);
 
   function abort(): void {
     signal?.removeEventListener("abort", abort);
@@ -80,12 +84,8 @@ function replaceFile(path: string, mode: number | undefined, { signal, onDiscard
   signal?.addEventListener("abort", abort);
 
   return {
-    write: sink.write,
-    async close() {
-      await sink.flush();
-      await promisify(fs.fsync)(fd).catch((cause) => Promise.reject(ioError(`write ${path}`, cause)));
-      await sink.close();
-    },
+    write: (bytes) => sink.write(bytes),
+    close: () => sink.close(),
     publish() {
       try {
         if (mode !== undefined && fs.statSync(temporary).mode !== mode) fs.chmodSync(temporary, mode);

@@ -1,5 +1,6 @@
 /** Kaldi's specifiers, such as "ark,s,cs:-" or "ark,scp:a.ark,a.scp": options, a colon, and where the table is. */
 
+import { checkString } from "../base/checks.js";
 import { quote } from "../base/describe.js";
 import { ArgumentError } from "../base/errors.js";
 import { type InputSource, parseInputSource } from "../io/script.js";
@@ -86,11 +87,12 @@ export function parseOutputName(text: string): OutputTarget {
 }
 
 export function checkIsFileName(text: string): void {
-  if (isSpecifier(text)) throw new ArgumentError(`Expected the name of one file, but ${quote(text)} names a table`);
+  if (isSpecifier(checkString("The name of a file", text)))
+    throw new ArgumentError(`Expected the name of one file, but ${quote(text)} names a table`);
 }
 
 function split(text: string, known: readonly string[]): { options: string[]; kind: string; rest: string } {
-  if (!isSpecifier(text)) {
+  if (!isSpecifier(checkString("A specifier", text))) {
     throw new ArgumentError(`Expected a table such as ark:FILE or scp:FILE, but found ${quote(text)}`);
   }
   const colon = text.indexOf(":");

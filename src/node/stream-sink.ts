@@ -1,13 +1,8 @@
 import { finished, type Writable } from "node:stream";
 import { ioError, type Sink } from "./access.js";
 
-export interface StreamSink extends Sink {
-  /** Resolves once the stream has passed on all that it was given. */
-  flush(): Promise<void>;
-}
-
 /** Writes to a Node stream, at its pace. A stream that is `borrowed`, such as standard output, is left open. */
-export function streamSink(stream: Writable, name: string, { borrowed = false } = {}): StreamSink {
+export function streamSink(stream: Writable, name: string, { borrowed = false } = {}): Sink {
   let failure: unknown;
   const remember = (error: unknown) => {
     failure ??= error;
@@ -27,13 +22,11 @@ export function streamSink(stream: Writable, name: string, { borrowed = false } 
     });
   }
 
-  const flush = () => settle((done) => stream.write("", done));
   return {
-    flush,
     write: (bytes) => settle((done) => stream.write(bytes, done) && done()),
     async close() {
       if (!borrowed) return settle((done) => finished(stream.end(), { readable: false }, done));
-      await flush();
+      await settle((done) => stream.write("", done));
       stream.off("error", remember);
     },
     abort() {

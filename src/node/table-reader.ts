@@ -2,6 +2,7 @@
 
 import { quote } from "../base/describe.js";
 import { ArgumentError, DisposedError, FormatError } from "../base/errors.js";
+import { locate } from "../base/locate.js";
 import { type Entry, streamArchive } from "../io/archive.js";
 import type { Codec } from "../io/codec.js";
 import { readScript, type ScriptEntry } from "../io/script.js";
@@ -68,7 +69,7 @@ async function loadScript({ source }: ReadSpecifier, options: AccessOptions): Pr
   const entries = await parseInput(source, options, readScript);
   for (const { source: target, line } of entries) {
     if (target.kind !== "command") continue;
-    checkCommandAllowed(target.command, `${describeSource(source)}, line ${line}`, options);
+    checkCommandAllowed(target.command, { file: describeSource(source), line }, options);
   }
   return entries;
 }
@@ -83,8 +84,9 @@ async function readScriptValue<Value>(
     return await values.read(entry);
   } catch (error) {
     if (!isDataFault(error)) throw error;
-    if (error instanceof FormatError) error.locate({ key: entry.key });
-    else error.message = `${describeSource(source)}, key ${quote(entry.key)}, line ${entry.line}: ${error.message}`;
+    // Damage has its own place, in the file that the script points to.
+    const { key, line } = entry;
+    locate(error, error instanceof FormatError ? { key } : { file: describeSource(source), key, line });
     if (!permissive) throw error;
     options.onWarning?.(`Skipping an entry: ${error.message}`);
     return undefined;

@@ -1,12 +1,14 @@
 /** Tables named by specifiers, written so that their files appear whole or not at all. */
 
+import { checkEntries } from "../base/checks.js";
 import { quote } from "../base/describe.js";
-import { ArgumentError, DisposedError } from "../base/errors.js";
-import { valueOffset, writeArchive } from "../io/archive.js";
-import type { Codec, WriteOptions } from "../io/codec.js";
+import { ArgumentError, DisposedError, FormatError } from "../base/errors.js";
+import { located } from "../base/locate.js";
+import { writeEntry } from "../io/archive.js";
+import { type Codec, checkCodec, type WriteOptions } from "../io/codec.js";
 import { encodeObject } from "../io/object.js";
 import { type InputSource, readScriptLines } from "../io/script.js";
-import { encodeText } from "../io/text.js";
+import { KaldiWriter } from "../io/writer.js";
 import { type AccessOptions, checkCommandAllowed } from "./access.js";
 import { describeSource, parseInput } from "./input.js";
 import { commit, type Output, openOutput, writeAll } from "./output.js";
@@ -31,6 +33,7 @@ export async function writeTable<Value>(
   codec: Codec<Value>,
   options: TableWriteOptions = {},
 ): Promise<void> {
+  checkEntries("writeTable", entries);
   const writer = await openTableWriter(specifier, codec, options);
   try {
     for await (const [key, value] of entries) await writer.write(key, value);
@@ -46,6 +49,7 @@ export async function openTableWriter<Value>(
   codec: Codec<Value>,
   options: TableWriteOptions = {},
 ): Promise<TableWriter<Value>> {
+  checkCodec(codec);
   const table = parseWriteSpecifier(specifier);
   const format = { binary: table.binary, compression: options.compression };
 
@@ -57,9 +61,14 @@ export async function openTableWriter<Value>(
       else if (!table.permissive) throw new ArgumentError(`${describeSource(table.script)} has no key ${quote(key)}`);
     });
   }
+  // One for all entries, so that its memory is used again.
+  const writer = new KaldiWriter(table.binary);
   if (table.kind === "ark") {
     const archive = openOutput(table.archive, options);
-    return guard([archive], (key, value) => archive.write(writeArchive([[key, value]], codec, format)));
+    return guard([archive], (key, value) => {
+      writeEntry(writer, [key, value], codec, format);
+      return archive.write(writer.drain());
+    });
   }
 
   const archive = openOutput({ kind: "file", path: table.archivePath }, options);
@@ -67,10 +76,11 @@ export async function openTableWriter<Value>(
     const script = openOutput(table.script, options);
     let length = 0;
     return guard([archive, script], async (key, value) => {
-      const entry = writeArchive([[key, value]], codec, format);
-      const line = `${key} ${table.archivePath}:${length + valueOffset(key)}\n`;
-      length += entry.length;
-      await Promise.all([archive.write(entry), script.write(encodeText(line))]);
+      const offset = length + writeEntry(writer, [key, value], codec, format);
+      length += writer.length;
+      const written = archive.write(writer.drain());
+      writer.writeLine(`${key} ${table.archivePath}:${offset}`);
+      await Promise.all([written, script.write(writer.drain())]);
     });
   } catch (error) {
     archive.abort();
@@ -82,10 +92,13 @@ export async function openTableWriter<Value>(
 async function loadTargets(script: InputSource, options: AccessOptions): Promise<Map<string, OutputTarget>> {
   const targets = new Map<string, OutputTarget>();
   for (const { key, target: name, line } of await parseInput(script, options, readScriptLines)) {
-    const target = parseOutputName(name);
-    if (target.kind === "command") {
-      checkCommandAllowed(target.command, `${describeSource(script)}, line ${line}`, options);
-    }
+    const place = { file: describeSource(script), line };
+    const target = located(
+      () => place,
+      () => parseOutputName(name),
+    );
+    if (target.kind === "command") checkCommandAllowed(target.command, place, options);
+    if (targets.has(key)) throw new FormatError("The key appears twice", { ...place, key });
     targets.set(key, target);
   }
   return targets;

@@ -1,6 +1,7 @@
+import { fstatSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import { FormatError } from "../base/errors.js";
-import type { Codec } from "../io/codec.js";
+import { type Codec, checkCodec } from "../io/codec.js";
 import { MAX_OBJECT_BYTES } from "../io/gzip.js";
 import { decodeObject } from "../io/object.js";
 import { KaldiReader, TruncatedError } from "../io/reader.js";
@@ -9,10 +10,10 @@ import { type AccessOptions, inFile, ioError } from "./access.js";
 import { describeSource, parseInput } from "./input.js";
 import { checkIsFileName } from "./specifier.js";
 
-const FIRST_READ_BYTES = 2 ** 14;
+const READ_AHEAD_BYTES = 2 ** 16;
 
 /** A value that outruns its file is left for its codec to judge, unless that means reading more than this. */
-const MAX_HOPELESS_READ_BYTES = 2 ** 26;
+const LONGEST_HOPELESS_READ = 2 ** 26;
 
 /** Reads one value from a file, "file:offset", "-" or a command, perhaps with a range such as "[0:99]" after it. */
 export async function readValue<Value>(name: string, codec: Codec<Value>, options: AccessOptions = {}): Promise<Value> {
@@ -28,7 +29,10 @@ export async function readValue<Value>(name: string, codec: Codec<Value>, option
 interface OpenArchive {
   readonly path: string;
   readonly handle: FileHandle;
-  readonly size: number;
+  size: number;
+  /** The part that was read last, and where it starts. */
+  bytes: Uint8Array;
+  start: number;
 }
 
 /** Reads values one at a time from wherever a script says. The last archive stays open, as the next is often in it. */
@@ -38,6 +42,7 @@ export class ValueReader<Value> {
   #archive: OpenArchive | undefined;
 
   constructor(codec: Codec<Value>, options: AccessOptions) {
+    checkCodec(codec);
     this.#codec = codec;
     this.#options = options;
   }
@@ -63,38 +68,50 @@ export class ValueReader<Value> {
     await archive?.handle.close();
   }
 
-  /** A value's length is not known until it is parsed, so this reads a little, and then as much as proves needed. */
+  /** A value's length is not known until it is parsed, so this tries what is at hand, and then as much as proves needed. */
   async #readAt(path: string, offset: number): Promise<Value> {
-    for (let length = FIRST_READ_BYTES; ; ) {
-      const { bytes, available } = await this.#readPart(path, offset, length);
-      if (available <= 0) throw new FormatError("The offset is past the end of the file", { file: path, byte: offset });
-      const partial = bytes.length === length && length < available;
+    const archive = this.#archive?.path === path ? this.#archive : await this.#open(path);
+    const available = archive.size - offset;
+    if (available <= 0) throw new FormatError("The offset is past the end of the file", { file: path, byte: offset });
+    if (offset < archive.start || offset >= archive.start + archive.bytes.length) await load(archive, offset, 0);
+    for (;;) {
+      const bytes = archive.bytes.subarray(offset - archive.start);
+      const partial = offset + bytes.length < archive.size;
       try {
         return this.#codec.read(new KaldiReader(bytes, { partial, origin: { byte: offset } }));
       } catch (error) {
         if (!(partial && error instanceof TruncatedError)) throw inFile(error, path);
-        if (error.shortage.length > Math.min(available, MAX_OBJECT_BYTES) && available > MAX_HOPELESS_READ_BYTES) {
-          const reason = `The value needs ${error.shortage.length} bytes, and the file has ${available} from here`;
+        const needed = error.shortage.length;
+        if (needed > Math.min(available, MAX_OBJECT_BYTES) && available > LONGEST_HOPELESS_READ) {
+          const reason = `The value needs ${needed} bytes, and the file has ${available} from here`;
           throw new FormatError(reason, { file: path, byte: offset });
         }
-        length = Math.max(error.shortage.length, 2 * length);
+        await load(archive, offset, Math.max(needed, 2 * bytes.length));
       }
     }
   }
 
-  async #readPart(path: string, offset: number, length: number): Promise<{ bytes: Uint8Array; available: number }> {
+  async #open(path: string): Promise<OpenArchive> {
+    await this.close();
     try {
-      if (this.#archive?.path !== path) {
-        await this.close();
-        const handle = await open(path);
-        this.#archive = { path, handle, size: (await handle.stat()).size };
-      }
-      const available = this.#archive.size - offset;
-      const bytes = new Uint8Array(Math.max(0, Math.min(length, available, MAX_OBJECT_BYTES)));
-      const { bytesRead } = await this.#archive.handle.read(bytes, 0, bytes.length, offset);
-      return { bytes: bytes.subarray(0, bytesRead), available };
+      const handle = await open(path);
+      this.#archive = { path, handle, size: fstatSync(handle.fd).size, start: 0, bytes: new Uint8Array(0) };
+      return this.#archive;
     } catch (cause) {
       throw ioError(`read ${path}`, cause);
     }
+  }
+}
+
+/** Reads `length` bytes and some more, as far as the file goes: the next value is most often the one that follows. */
+async function load(archive: OpenArchive, start: number, length: number): Promise<void> {
+  const bytes = new Uint8Array(Math.min(length + READ_AHEAD_BYTES, archive.size - start, MAX_OBJECT_BYTES));
+  try {
+    const { bytesRead } = await archive.handle.read(bytes, 0, bytes.length, start);
+    // The file has shrunk since it was opened.
+    if (bytesRead < bytes.length) archive.size = start + bytesRead;
+    Object.assign(archive, { start, bytes: bytes.subarray(0, bytesRead) });
+  } catch (cause) {
+    throw ioError(`read ${archive.path}`, cause);
   }
 }

@@ -1,6 +1,14 @@
 import { readFileSync } from "node:fs";
 import { afterAll, expect } from "vitest";
-import { createMfcc, parseMfccConfig, readWave, waveCodec } from "../../src/entries/audio.js";
+import {
+  createFbank,
+  createMfcc,
+  parseFbankConfig,
+  parseMfccConfig,
+  parseVadConfig,
+  readWave,
+  waveCodec,
+} from "../../src/entries/audio.js";
 import { createEngine } from "../../src/entries/index-node.js";
 import { readArchive, writeArchive } from "../../src/io/archive.js";
 import { testMutations } from "../support/mutate.js";
@@ -13,11 +21,11 @@ const speech = readWave(readFileSync("test/fixtures/features/speech8k.wav"));
 const short = { ...speech, channels: [speech.channels[0].subarray(4000, 4600)] };
 
 /** Whatever is accepted must also compute, and leak nothing. */
-function computeWith(options, recording) {
+function computeWith(options, recording, create = createMfcc, steps = {}) {
   const before = engine.memory().liveBytes;
   try {
-    using extractor = createMfcc(engine, options);
-    using features = extractor.compute(recording);
+    using extractor = create(engine, options);
+    using features = extractor.compute(recording, steps);
     expect(features.shape[1]).toBe(extractor.dim);
   } finally {
     expect(engine.memory().liveBytes).toBe(before);
@@ -55,4 +63,18 @@ testMutations(
     "--vtln-warp=1.1\n--low-freq=40\n--high-freq=-200\n--dither=2\n--allow-upsample\n--round-to-power-of-two=false\n",
   ],
   (bytes) => computeWith(parseMfccConfig(bytes), short),
+);
+
+testMutations(
+  "parseFbankConfig",
+  [
+    "--sample-frequency=8000\n--use-energy\n--num-mel-bins=10\n--frame-length=32\n--snip-edges=false\n--window-type=sine\n",
+  ],
+  (bytes) => computeWith(parseFbankConfig(bytes), short, createFbank),
+);
+
+testMutations(
+  "parseVadConfig",
+  ["--vad-energy-threshold=5.5\n--vad-frames-context=2\n--vad-proportion-threshold=0.12\n"],
+  (bytes) => computeWith({ sampleFrequency: 8000 }, short, createMfcc, { vad: parseVadConfig(bytes) }),
 );

@@ -15,6 +15,7 @@ import {
   selectVoicedFrames,
 } from "../../src/entries/audio.js";
 import { createEngine } from "../../src/entries/index-node.js";
+import { inChunks } from "../support/files.js";
 
 const engine = await createEngine();
 afterAll(() => engine.dispose());
@@ -160,4 +161,50 @@ test("the extractor's own steps are the separate ones, with voice judged before 
   expect(expected.shape[0]).toBeGreaterThan(20);
   expect(expected.shape[0]).toBeLessThan(features.shape[0] - 20);
   expect(mfcc.compute(wave, { slidingCmvn, vad }).toArray()).toEqual(expected.toArray());
+});
+
+test("a call that runs out of memory can be made again, and nothing is lost", async () => {
+  using small = await createEngine({ maxMemoryBytes: 2 ** 21 });
+  using mfcc = createMfcc(small, {
+    sampleFrequency: 4000,
+    allowDownsample: true,
+    numMelBins: 8,
+    numCeps: 3,
+    minDuration: 0.2,
+  });
+  const steps = {
+    slidingCmvn: { cmnWindow: 20, center: true, normVars: true },
+    vad: { vadEnergyMeanScale: 0, vadEnergyThreshold: 15, vadFramesContext: 2 },
+  };
+  const whole = mfcc.compute(wave, steps).toArray();
+  const fill = () => {
+    const fillers = [];
+    for (let length = 2 ** 19; length >= 1; ) {
+      try {
+        fillers.push(small.zeros([length]));
+      } catch {
+        length /= 2;
+      }
+    }
+    return fillers;
+  };
+  let refusals = 0;
+  const despiteFullMemory = (call) => {
+    const fillers = fill();
+    try {
+      return call();
+    } catch (error) {
+      expect(error.code).toBe("ERR_OUT_OF_MEMORY");
+      refusals++;
+    } finally {
+      for (const filler of fillers) filler.dispose();
+    }
+    return call();
+  };
+
+  using stream = mfcc.stream(wave, steps);
+  const pieces = [...inChunks(speech, 1500)].map((piece) => despiteFullMemory(() => stream.push(piece)));
+  pieces.push(despiteFullMemory(() => stream.end()));
+  expect(refusals).toBeGreaterThan(5);
+  expect(pieces.flatMap((piece) => piece.toArray())).toEqual(whole);
 });

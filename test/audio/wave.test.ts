@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { ArgumentError, FormatError, WrongFormatError } from "../../src/base/errors.js";
 import { readWave, waveCodec, writeWave } from "../../src/entries/audio.js";
+import { writeArchive } from "../../src/io/archive.js";
 import { KaldiReader, TruncatedError } from "../../src/io/reader.js";
 import { chunk, field, SOUND, wave } from "../support/waves.js";
 
@@ -124,4 +125,11 @@ describe("writeWave", () => {
     const channels = [new Float32Array(2), new Float32Array(3)];
     expect(() => writeWave({ channels, sampleRate: 8000, sampleScale: "unit" })).toThrow(ArgumentError);
   });
+});
+
+test("a table refuses an empty recording, which a reader would take to run to the table's end", () => {
+  const empty = { channels: [new Float32Array(0)], sampleRate: 8000, sampleScale: "int16" };
+  expect(() => writeArchive([["a", empty]], waveCodec)).toThrow(
+    'key "a": A table cannot hold a recording with no samples',
+  );
 });

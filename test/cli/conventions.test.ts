@@ -80,3 +80,7 @@ test.each(COMMANDS)("the flags of %s are all documented", async (_, __, load) =>
 test("nothing that a terminal would obey gets through", () => {
   expect(printable("é話\x1b[2J\n\x9b\u202e")).toBe("é話\\u001b[2J\\u000a\\u009b\\u202e");
 });
+
+test("a config may have more lines than a call has arguments", async () => {
+  expect(await parse([], `${"--scale=2\n".repeat(150_000)}--scale=3`)).toMatchObject({ scale: 3 });
+});

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { expect } from "vitest";
 import { StridewiseError } from "../../src/base/errors.js";
+import { numberCodec } from "../../src/cli/audio/codecs.js";
 import {
   codecs,
   readArchive,
@@ -19,6 +20,7 @@ import {
   writeNpz,
 } from "../../src/entries/io.js";
 import { arrayCodec } from "../../src/io/array-codec.js";
+import { inflateIfGzip } from "../../src/io/gzip.js";
 import { collect, inChunks } from "../support/files.js";
 import { testMutations } from "../support/mutate.js";
 
@@ -47,6 +49,11 @@ testMutations(
   readIntVector,
 );
 testMutations("readScript", [load("matrices-ranges.scp"), "a gunzip -c a.gz |\n"], readScript);
+testMutations(
+  "gzip",
+  [Buffer.concat([gzipSync(load("matrix-text.txt")), gzipSync("more", { level: 0 })])],
+  inflateIfGzip,
+);
 testMutations("readOptionsFile", ["--use-energy=false # no\n--num-ceps=40\n"], readOptionsFile);
 testMutations(
   "readNpy",
@@ -81,6 +88,34 @@ const alignments = inBothModes((options) =>
 for (const [name, makeCodec, samples] of [
   ["matrices", () => codecs.matrix, [load("matrices-mixed.ark"), gzipSync(load("matrices-cm.ark"))]],
   ["integer vectors", () => codecs.intVector, alignments],
+  [
+    "integers",
+    () => codecs.int,
+    inBothModes((options) =>
+      writeArchive(
+        [
+          ["a", 7],
+          ["b", -1],
+        ],
+        codecs.int,
+        options,
+      ),
+    ),
+  ],
+  [
+    "numbers",
+    () => numberCodec,
+    inBothModes((options) =>
+      writeArchive(
+        [
+          ["a", 0.9],
+          ["b", 1],
+        ],
+        numberCodec,
+        options,
+      ),
+    ),
+  ],
   ["words", () => codecs.token, ["utt1 spk1\r\nutt2 spk2\r\n", Buffer.from("\uFEFFutt1 é\nutt2 b\n", "utf16le")]],
   ["any arrays", arrayCodec, [...alignments, load("vectors-text.ark"), load("matrices-fm.ark")]],
 ]) {
@@ -94,5 +129,5 @@ for (const [name, makeCodec, samples] of [
     expect(streamed.reason).toBeInstanceOf(StridewiseError);
     throw whole.reason;
   }
-  testMutations(`an archive of ${name}, whole or in chunks,`, samples, readBothWays, { rounds: 150 });
+  testMutations(`an archive of ${name}`, samples, readBothWays, { rounds: 150 });
 }

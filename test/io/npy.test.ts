@@ -79,3 +79,9 @@ test("an npz that claims too much is refused before it is inflated", () => {
   bytes.writeUInt32LE(2 ** 31, bytes.lastIndexOf("PK\x01\x02") + 24);
   expect(() => readNpz(bytes)).toThrow(LimitError);
 });
+
+test.each([0, 1, 3])("an npz of two arrays that states %i is refused", (count) => {
+  const bytes = Buffer.from(writeNpz(["a", "b"].map((key) => [key, SCALAR])));
+  bytes.writeUInt16LE(count, bytes.lastIndexOf("PK\x05\x06") + 8);
+  expect(() => readNpz(bytes)).toThrow("The npz file is damaged");
+});

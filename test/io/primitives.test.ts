@@ -10,6 +10,7 @@ import {
   writeVector,
 } from "../../src/entries/io.js";
 import { formatFloat32 } from "../../src/io/decimal.js";
+import { nextMatrix, nextVector } from "../../src/io/matrix-reader.js";
 import { KaldiReader } from "../../src/io/reader.js";
 import { KaldiWriter } from "../../src/io/writer.js";
 import { matrixOf } from "../support/files.js";
@@ -49,8 +50,8 @@ describe.each([true, false])("with binary %s", (binary) => {
     ]);
     reader.expectToken("<Text>");
     expect(reader.readLine()).toBe("a line of words");
-    expect(reader.readVector()).toEqual(Float32Array.of(1, 2));
-    expect(reader.readMatrix()).toEqual(matrixOf([[1], [2]]));
+    expect(nextVector(reader, "float32")).toEqual(Float32Array.of(1, 2));
+    expect(nextMatrix(reader, "float32")).toEqual(matrixOf([[1], [2]]));
     expect(reader.atEnd()).toBe(true);
   });
 
@@ -105,11 +106,11 @@ test.each([0, 1, 2, 3])("a reader that may consume bytes at offset %i aliases th
   const bytes = new Uint8Array(Buffer.concat([Buffer.alloc(offset), writer.finish()])).subarray(offset);
 
   const before = bytes.slice();
-  expect(KaldiReader.open(bytes).readMatrix().data.buffer).not.toBe(bytes.buffer);
+  expect(nextMatrix(KaldiReader.open(bytes), "float32").data.buffer).not.toBe(bytes.buffer);
   expect(bytes).toEqual(before);
 
   const reader = KaldiReader.open(bytes, { consume: true });
-  const read = matrices.map(() => reader.readMatrix());
+  const read = matrices.map(() => nextMatrix(reader, "float32"));
   expect(read).toEqual(matrices);
   for (const { data } of read) expect(data.buffer).toBe(bytes.buffer);
 });

@@ -216,7 +216,8 @@ describe("the wrong file", () => {
     [writeNpy({ shape: [], data: Int32Array.of(1) }), "npy file"],
     ["\0B<Nnet3> \ninput-node name=input dim=2\n", "nnet3 model"],
   ])("is named by every reader (%#)", async (contents, name) => {
-    const readers = [readMatrix, readScript, readOptionsFile, (bytes) => readArchive(bytes, codecs.matrix)];
+    const tables = [codecs.matrix, codecs.token].map((codec) => (bytes) => readArchive(bytes, codec));
+    const readers = [readMatrix, readScript, readOptionsFile, ...tables];
     for (const read of readers) {
       expect(() => read(contents)).toThrow(WrongFormatError);
       expect(() => read(contents)).toThrow(name);
@@ -247,5 +248,44 @@ describe("the wrong file", () => {
   test("is not suspected for the sake of an odd key", () => {
     expect(readArchive("<html> [ 1 ]", codecs.vector)).toEqual([["<html>", Float32Array.of(1)]]);
     expect(readScript("utt [old]/a.mat")).toHaveLength(1);
+    for (const key of ["FM", "DV", "CM", "CM2"]) expect(readScript(`${key} cmvn.ark:3`)[0].key).toBe(key);
   });
+});
+
+test("a comment may be in any encoding, and a setting may not", () => {
+  const latin1 = (text) => Buffer.from(text, "latin1");
+  expect(readOptionsFile(latin1("# Jérôme\r\n--dither=0 # µ"))).toEqual([{ name: "dither", value: "0", line: 2 }]);
+  expect(() => readOptionsFile(latin1("# é\r--name=é"))).toThrow("line 2: The text is neither UTF-8 nor UTF-16");
+});
+
+test("a stream's chunks may all be one buffer", async () => {
+  const entries = Array.from({ length: 300 }, (_, i) => [`k${i}`, new Float32Array(i).map((_, j) => i * j)]);
+  const plain = writeArchive(entries, codecs.vector);
+  function* throughOneBuffer(bytes) {
+    const buffer = new Uint8Array(701);
+    for (const chunk of inChunks(bytes, buffer.length)) {
+      buffer.set(chunk);
+      yield buffer.subarray(0, chunk.length);
+    }
+  }
+  for (const bytes of [plain, gzipSync(plain)]) {
+    expect(await collect(streamArchive(throughOneBuffer(bytes), codecs.vector))).toEqual(entries);
+  }
+});
+
+test.each([
+  [() => readArchive("a [ 1 ]"), "needs a codec"],
+  [() => readArchive("a [ 1 ]", "matrix"), "needs a codec"],
+  [() => readMatrix(undefined), "not undefined"],
+  [() => readMatrix("[ 1 ]", { type: "float64" }), 'no option "type"'],
+  [() => writeMatrix(SQUARE, { text: true }), 'no option "text"'],
+  [() => writeMatrix(SQUARE, { binary: "false" }), "true or false"],
+  [() => writeArchive({ a: SQUARE }, codecs.matrix), "a Map or a list"],
+  [() => writeNpz({ a: SQUARE }), "a Map or a list"],
+  [() => writeNpz([["a", SQUARE]]), 'key "a": A shape must be an array'],
+  [() => collect(streamArchive(null, codecs.matrix)), "Expected a stream"],
+  [() => collect(streamArchive(new Uint8Array(9), codecs.matrix)), "Expected a stream"],
+])("a mistaken call is told so (%#)", async (call, message) => {
+  const error = await (async () => call())().catch((thrown) => thrown);
+  expect([error.constructor, error.message]).toEqual([ArgumentError, expect.stringContaining(message)]);
 });

@@ -14,6 +14,7 @@ import {
   writeWave,
 } from "../../src/entries/audio.js";
 import { createEngine } from "../../src/entries/index-node.js";
+import { nextVector } from "../../src/io/matrix-reader.js";
 import { expectFeatures, kaldiFlags, onlyEntry } from "../support/audio.js";
 
 const SPEECH = ["../shared/outside/speech/kaldi-test.wav", "../shared/outside/speech/librispeech.wav"];
@@ -168,7 +169,7 @@ describe.each(SPEECH)("after the features of %s", (path) => {
     { vadEnergyThreshold: 19, vadEnergyMeanScale: 0, vadFramesContext: 7, vadProportionThreshold: 0.2 },
     { vadEnergyThreshold: 0, vadEnergyMeanScale: 1, vadFramesContext: 12, vadProportionThreshold: 0.28 },
   ])("voice detection with %j", (options) => {
-    const expected = onlyEntry(kaldi("compute-vad", options, archive), "readVector");
+    const expected = onlyEntry(kaldi("compute-vad", options, archive), nextVector);
     expect(computeVad(features, options)).toEqual(new Uint8Array(expected));
   });
 

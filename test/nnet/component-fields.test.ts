@@ -88,7 +88,7 @@ test.each([
   [`${convolution} height-out=3 offsets=0,0;0,0`, "all different"],
   [`${convolution} height-out=3 offsets=0,0;1`, "not time,height"],
   [`${convolution} height-out=3 offsets=0,0;0,3`, "outside the input"],
-  [`${convolution} height-out=4 offsets=0,0`, "output height 3"],
+  [`${convolution} height-out=4 offsets=0,0`, "Output height 3"],
   [`${convolution} height-out=4000000 offsets=0,0`, "limit"],
   [`${convolution} height-out=3 offsets=0,0;2000000000,0`, "limit"],
   [`${convolution} height-out=3 offsets=0,0 required-time-offsets=1`, "not one of its offsets"],

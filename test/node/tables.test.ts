@@ -211,3 +211,20 @@ describe("writing", () => {
     expect(fs.readFileSync(path("b.vec")).equals(writeVector(LONG))).toBe(true);
   });
 });
+
+test("values of every size come back from a script in any order, though one array was used to write them", async () => {
+  const path = scratchFolder();
+  const lengths = [3, 40_000, 0, 16_380, 5, 300_000, ...Array(400).fill(50)];
+  const shared = new Float32Array(300_000);
+  const writer = await openTableWriter(`ark,scp:${path("a.ark")},${path("a.scp")}`, codecs.vector);
+  await Promise.all(lengths.map((length, i) => writer.write(`k${i}`, shared.subarray(0, length).fill(i))));
+  await writer.close();
+
+  const digest = ([key, value]) => [key, value.length, value.every((it) => `k${it}` === key)];
+  const expected = lengths.map((length, i) => [`k${i}`, length, true]);
+  const lines = fs.readFileSync(path("a.scp"), "utf8").trimEnd().split("\n");
+  fs.writeFileSync(path("reversed.scp"), lines.toReversed().join("\n"));
+  expect((await readAll(`ark:${path("a.ark")}`)).map(digest)).toEqual(expected);
+  expect((await readAll(`scp:${path("a.scp")}`)).map(digest)).toEqual(expected);
+  expect((await readAll(`scp:${path("reversed.scp")}`)).map(digest)).toEqual(expected.toReversed());
+});

@@ -1,13 +1,14 @@
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
+import { nextMatrix } from "../../src/io/matrix-reader.js";
 import { KaldiReader } from "../../src/io/reader.js";
 
 /** The one object in a Kaldi archive. */
-export function onlyEntry(bytes, kind = "readMatrixAs") {
+export function onlyEntry(bytes, read = nextMatrix) {
   const reader = new KaldiReader(bytes);
   reader.readToken();
   reader.readHeader();
-  return reader[kind]();
+  return read(reader);
 }
 
 /** Rounding in a float32 FFT shows in a frame's weakest bins, so features agree less closely than networks do. */

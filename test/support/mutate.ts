@@ -1,18 +1,24 @@
 /**
  * Mutation testing of parsers: damaged input must give a result or a typed error, and nothing else.
- * The tests are seeded and quick. `npm run fuzz` sets FUZZ_SECONDS, and each then runs that long on a new seed.
+ * The tests are seeded and quick. scripts/fuzz.mjs sets FUZZ_SECONDS and FUZZ_SEED, and each then runs that long.
  */
 
 import { expect, test } from "vitest";
 import { StridewiseError } from "../../src/base/errors.js";
 import { Random } from "../../src/base/random.js";
+import { Watchdog } from "./watchdog.js";
 
 const SECONDS = Number(process.env.FUZZ_SECONDS ?? 0);
-const SEED = Number(process.env.FUZZ_SEED ?? (SECONDS > 0 ? Date.now() % 2 ** 31 : 1));
+const SEED = Number(process.env.FUZZ_SEED ?? 1);
 
-const COUNTS = [0, 1, -1, 255, 65536, 1254238158, 2 ** 31 - 1, -(2 ** 31)];
+const COUNTS = [0, 1, 3, -1, 255, 4096, 65536, 1254238158, 2 ** 31 - 1, -(2 ** 31)];
 const WORDS = [
   "0",
+  "1",
+  "3",
+  "4096",
+  "100000",
+  "1048576",
   "-1",
   "2147483647",
   "99999999999999999999",
@@ -25,6 +31,8 @@ const WORDS = [
   "\n",
   "__proto__",
 ];
+
+const SETTING_MARKS = [...Buffer.from(">=,")];
 
 const pick = <T>(random: Random, items: readonly T[]) => items[random.integer(items.length)];
 const isDigit = (byte: number) => byte >= 0x30 && byte <= 0x39;
@@ -57,10 +65,12 @@ const MUTATIONS: ((bytes: Uint8Array, at: number, random: Random) => Uint8Array)
 /** A copy with one to three faults: a cut, a changed byte, a lost or repeated stretch, an extreme count. */
 export function mutate(original: Uint8Array, random: Random): Uint8Array {
   let bytes = original;
-  for (let faults = 1 + random.integer(3); faults > 0; faults--) {
-    // Headers are at the front, so half of the faults go there.
-    const reach = random.integer(2) === 0 ? bytes.length : Math.min(bytes.length, 64);
-    bytes = pick(random, MUTATIONS)(bytes, random.integer(reach), random);
+  for (let faults = pick(random, [1, 1, 2, 3]); faults > 0; faults--) {
+    // Headers are at the front, and settings follow a tag or "=", so two thirds of the faults go there.
+    const anywhere = random.integer(bytes.length);
+    const setting = bytes.indexOf(pick(random, SETTING_MARKS), anywhere) + 1 || anywhere;
+    const at = pick(random, [anywhere, anywhere % 64, setting]);
+    bytes = pick(random, MUTATIONS)(bytes, at, random);
   }
   return bytes;
 }
@@ -75,19 +85,24 @@ export function testMutations(
   test(`${name} survives mutation`, { timeout: 60_000 + 2000 * SECONDS }, async () => {
     const originals = samples.map((sample) => new Uint8Array(Buffer.from(sample)));
     for (const original of originals) await parse(original.slice());
+    await using watchdog = SECONDS > 0 ? new Watchdog(name, SEED) : undefined;
     const random = new Random(SEED);
     const deadline = performance.now() + 1000 * SECONDS;
     let refused = 0;
-    for (let round = 0; round < rounds || performance.now() < deadline; round++) {
+    let round = 0;
+    for (; round < rounds || performance.now() < deadline; round++) {
       const bytes = mutate(originals[round % originals.length], random);
+      await watchdog?.startRound(bytes);
       try {
         await parse(bytes);
       } catch (cause) {
-        if (!(cause instanceof StridewiseError))
-          throw new Error(`FUZZ_SEED=${SEED}, round ${round}: ${cause}`, { cause });
+        if (!(cause instanceof StridewiseError)) {
+          throw new Error(`Seed ${SEED}, round ${round}: ${cause} ${watchdog?.saveInput() ?? ""}`, { cause });
+        }
         refused++;
       }
     }
+    watchdog?.report(`${round} rounds, ${refused} refused`);
     expect(refused, "mutations that were refused").toBeGreaterThan(0);
   });
 }

@@ -1,6 +1,5 @@
 /** Recordings by key, and their features, for every command that takes audio. */
 
-import { parse } from "node:path";
 import type { ExtractionOptions, FeatureExtractor } from "../../audio/extractor.js";
 import type { CommonFeatureOptions } from "../../audio/options.js";
 import type { Samples } from "../../audio/samples.js";
@@ -12,13 +11,13 @@ import type { Entry } from "../../io/archive.js";
 import { isSpecifier, parseInputName } from "../../node/specifier.js";
 import { readTable } from "../../node/table-reader.js";
 import { readValue } from "../../node/value-reader.js";
+import { keyFor } from "../key.js";
 import { type Session, Skip } from "../session.js";
 
-/** A single file is a table of one entry, whose key is the file's name without its extension. */
 export async function* readRecordings(input: string, { access }: Session): AsyncGenerator<Entry<Wave<Samples>>> {
   if (isSpecifier(input)) return yield* readTable(input, borrowingWaveCodec, access);
   const source = parseInputName(input);
-  const key = source.kind === "file" ? parse(source.path).name.replace(/\s/g, "_") : "stdin";
+  const key = keyFor(source);
   yield [key, await readValue(input, borrowingWaveCodec, access)];
 }
 

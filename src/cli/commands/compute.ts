@@ -1,16 +1,16 @@
 import { ArgumentError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
-import type { Model } from "../../entries/nnet.js";
 import { type Codec, codecs } from "../../io/codec.js";
 import { openTableReader } from "../../node/table-reader.js";
 import { writeTable } from "../../node/table-writer.js";
+import { Model } from "../../runtime/model.js";
 import type { Engine } from "../../tensor/engine.js";
 import type { Tensor } from "../../tensor/tensor.js";
 import { AUDIO_INPUT_FLAGS, readFeatures } from "../audio/network-input.js";
 import { defineCommand } from "../command.js";
 import { ENGINE_FLAGS, startEngine } from "../engine.js";
 import { booleanFlag, type FlagValues, integerFlag, numberFlag, stringFlag } from "../flags.js";
-import { evaluate, KALDI_COMPILER_FLAGS, MODEL_ARGUMENT, matrixTensor, OUTPUT_NODE_FLAG, openModel } from "../model.js";
+import { evaluate, KALDI_COMPILER_FLAGS, MODEL_ARGUMENT, matrixTensor, OUTPUT_NODE_FLAG, readModel } from "../model.js";
 import { type Session, Skip } from "../session.js";
 
 const FLAGS = {
@@ -55,8 +55,8 @@ export const command = defineCommand({
 
   async run(args, flags, session) {
     checkFlags(flags);
-    const engine = await startEngine(flags, session);
-    const model = await openModel(engine, args.model, session);
+    const [engine, file] = await Promise.all([startEngine(flags, session), readModel(args.model, session)]);
+    const model = new Model(engine, file);
     const ivectorsOf = await openIvectors(flags, session);
     const utterances = readFeatures(args.features, flags, session);
     const results = session.mapEntries(utterances, async (features, key) => {

@@ -1,5 +1,4 @@
-import { parse } from "node:path";
-import { ARRAY_TYPES, dtypeOf } from "../../base/dtype.js";
+import { ARRAY_TYPES, dtypeOf, type FloatType } from "../../base/dtype.js";
 import { ArgumentError } from "../../base/errors.js";
 import type { Entry } from "../../io/archive.js";
 import { ARRAY_KINDS, arrayCodec } from "../../io/array-codec.js";
@@ -9,7 +8,6 @@ import { identify } from "../../io/identify.js";
 import { type NdArray, readNpy, writeNpy } from "../../io/npy.js";
 import { readNpz, writeNpz } from "../../io/npz.js";
 import { decodeObject, encodeObject } from "../../io/object.js";
-import type { FloatType } from "../../io/reader.js";
 import { parseValueLocation } from "../../io/script.js";
 import { unwrap } from "../../io/source.js";
 import { parseInput } from "../../node/input.js";
@@ -20,6 +18,7 @@ import { openTableWriter, writeTable } from "../../node/table-writer.js";
 import { readValue } from "../../node/value-reader.js";
 import { defineCommand } from "../command.js";
 import { booleanFlag, choiceFlag, type FlagValues, integerFlag, stringFlag } from "../flags.js";
+import { keyFor } from "../key.js";
 import type { Session } from "../session.js";
 
 const FLAGS = {
@@ -57,7 +56,6 @@ export const command = defineCommand({
   },
 });
 
-/** A file of one array is a table of one entry, whose key is the file's name. */
 async function read(
   input: string,
   { type: kind, dtype }: Options,
@@ -66,7 +64,7 @@ async function read(
   const inTable = arrayCodec({ kind, dtype });
   if (isSpecifier(input)) return readTable(input, inTable, access);
   const { source, range } = parseValueLocation(input);
-  const key = source.kind === "file" ? parse(source.path).name.replace(/\s/g, "_") : "stdin";
+  const key = keyFor(source);
   if (range || "offset" in source) return [[key, await readValue(input, inTable, access)]];
   return parseInput(source, access, (wrapped): Iterable<Entry<NdArray>> => {
     const bytes = unwrap(wrapped);

@@ -1,18 +1,12 @@
 import { LimitError, NetworkError } from "../../base/errors.js";
 import { hasIvector, networkContext } from "../../compiler/context.js";
 import { nodeDim } from "../../nnet/dimensions.js";
-import { readModelFile } from "../../nnet/model-file.js";
-import { FEATURES, IVECTOR, type Network } from "../../nnet/network.js";
+import { FEATURES, IVECTOR, type Network, OUTPUT } from "../../nnet/network.js";
 import { countParameters, summarizeNetwork } from "../../nnet/summary.js";
 import { networkModulus } from "../../nnet/validate.js";
-import { parseInput } from "../../node/input.js";
-import { parseInputName } from "../../node/specifier.js";
 import { defineCommand } from "../command.js";
-import { MODEL_ARGUMENT } from "../model.js";
+import { MODEL_ARGUMENT, readModel } from "../model.js";
 import type { Session } from "../session.js";
-import { printable } from "../terminal.js";
-
-const OUTPUT = "output";
 
 export const command = defineCommand({
   arguments: { model: MODEL_ARGUMENT },
@@ -21,8 +15,7 @@ export const command = defineCommand({
   examples: ["final.mdl", "final.raw | grep context"],
 
   async run({ model }, _, session) {
-    const read = (bytes: Uint8Array) => readModelFile(bytes, { consume: true });
-    const { network, acoustic } = await parseInput(parseInputName(model), session.access, read);
+    const { network, acoustic } = await readModel(model, session);
     const lines = [
       ...(acoustic ? acousticLines(network, acoustic.priors) : []),
       ...contextLines(network, session),
@@ -30,7 +23,7 @@ export const command = defineCommand({
       `modulus: ${networkModulus(network)}`,
       ...summarizeNetwork(network),
     ];
-    await session.print(lines.map((line) => `${printable(line)}\n`).join(""));
+    await session.print(`${lines.join("\n")}\n`);
   },
 });
 

@@ -1,12 +1,13 @@
 import { readFileSync } from "node:fs";
 import { parseConfig } from "../../nnet/config.js";
-import { readModelFile, writeModelFile } from "../../nnet/model-file.js";
+import { writeModelFile } from "../../nnet/model-file.js";
 import { ioError } from "../../node/access.js";
 import { parseInput } from "../../node/input.js";
 import { writeOutput } from "../../node/output.js";
 import { parseInputName } from "../../node/specifier.js";
 import { defineCommand } from "../command.js";
 import { booleanFlag, integerFlag, stringFlag } from "../flags.js";
+import { readModel } from "../model.js";
 
 export const command = defineCommand({
   arguments: {
@@ -20,8 +21,9 @@ export const command = defineCommand({
   },
   examples: ["nnet.config 0.raw", "--srand=7 --binary=false --base=0.raw more-layers.config 1.raw"],
 
-  async run({ config, model }, { base, binary, srand }, { access }) {
-    const existing = base ? await parseInput(parseInputName(base), access, readModelFile) : undefined;
+  async run({ config, model }, { base, binary, srand }, session) {
+    const { access } = session;
+    const existing = base ? await readModel(base, session) : undefined;
     const network = await parseInput(parseInputName(config), access, (text) =>
       parseConfig(text, { seed: srand, base: existing?.network, readFile }),
     );

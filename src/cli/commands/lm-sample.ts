@@ -2,7 +2,6 @@ import { defineCommand } from "../command.js";
 import { ENGINE_FLAGS, startEngine } from "../engine.js";
 import { integerFlag, numberFlag, stringFlag } from "../flags.js";
 import { MODEL_ARGUMENT, readLanguageModel } from "../lm.js";
-import { printable } from "../terminal.js";
 
 export const command = defineCommand({
   arguments: { model: MODEL_ARGUMENT },
@@ -20,6 +19,6 @@ export const command = defineCommand({
     const model = await readLanguageModel(args.model, await startEngine(flags, session), session);
     const drawn = await model.sample({ length, temperature, prompt, seed });
     const gap = model.unit === "word" && /\S$/.test(prompt) && /^\S/.test(drawn) ? " " : "";
-    await session.print(`${(prompt + gap + drawn).replace(/[^\n\t]+/g, printable)}\n`);
+    await session.print(`${prompt}${gap}${drawn}\n`);
   },
 });

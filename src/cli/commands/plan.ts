@@ -3,14 +3,11 @@ import { hasIvector, networkContext } from "../../compiler/context.js";
 import { formatComputation } from "../../compiler/print.js";
 import type { ComputationRequest } from "../../compiler/request.js";
 import { frameIndexes } from "../../nnet/indexes.js";
-import { readModelFile } from "../../nnet/model-file.js";
 import { FEATURES, IVECTOR, type Network } from "../../nnet/network.js";
-import { parseInput } from "../../node/input.js";
-import { parseInputName } from "../../node/specifier.js";
 import { measureMemory } from "../../runtime/lower.js";
 import { defineCommand } from "../command.js";
 import { booleanFlag, type FlagValues, integerFlag } from "../flags.js";
-import { MODEL_ARGUMENT, OUTPUT_NODE_FLAG } from "../model.js";
+import { MODEL_ARGUMENT, OUTPUT_NODE_FLAG, readModel } from "../model.js";
 
 const FLAGS = {
   sequences: integerFlag("sequences computed side by side", 1, { min: 1 }),
@@ -34,8 +31,7 @@ export const command = defineCommand({
   ],
 
   async run({ model }, flags, session) {
-    const read = (bytes: Uint8Array) => readModelFile(bytes, { consume: true });
-    const { network } = await parseInput(parseInputName(model), session.access, read);
+    const { network } = await readModel(model, session);
     const request = requestFor(network, flags);
     const start = performance.now();
     const computation = new Compiler(network, { optimize: flags.optimize, expand: flags.expand }).compile(request);

@@ -1,10 +1,11 @@
 import { codecs } from "../../io/codec.js";
 import { writeTable } from "../../node/table-writer.js";
+import { Model } from "../../runtime/model.js";
 import { readFeatures, SPEAKER_INPUT_FLAGS } from "../audio/network-input.js";
 import { defineCommand } from "../command.js";
 import { ENGINE_FLAGS, startEngine } from "../engine.js";
 import { booleanFlag, integerFlag } from "../flags.js";
-import { evaluate, KALDI_COMPILER_FLAGS, MODEL_ARGUMENT, matrixTensor, OUTPUT_NODE_FLAG, openModel } from "../model.js";
+import { evaluate, KALDI_COMPILER_FLAGS, MODEL_ARGUMENT, matrixTensor, OUTPUT_NODE_FLAG, readModel } from "../model.js";
 import { Skip } from "../session.js";
 
 export const command = defineCommand({
@@ -40,8 +41,8 @@ export const command = defineCommand({
 
   async run(args, flags, session) {
     const { chunkSize, minChunkSize, padInput, outputNode: output } = flags;
-    const engine = await startEngine(flags, session);
-    const model = await openModel(engine, args.model, session);
+    const [engine, file] = await Promise.all([startEngine(flags, session), readModel(args.model, session)]);
+    const model = new Model(engine, file);
     const results = session.mapEntries(readFeatures(args.features, flags, session), async (features) => {
       if (features instanceof Skip) return features;
       if (features.rows === 0) return new Skip("it has no frames");

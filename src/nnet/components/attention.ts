@@ -8,6 +8,7 @@
 
 import type { HostMatrix } from "../../base/host-matrix.js";
 import { narrow, reshape, select, unsqueeze } from "../../base/layout.js";
+import { nextMatrix, nextVector } from "../../io/matrix-reader.js";
 import type { View } from "../../ops/view.js";
 import { MAX_OFFSET, MAX_UNROLLED_PARTS } from "../limits.js";
 import { inBlocks, splitColumns } from "./blocks.js";
@@ -17,12 +18,12 @@ import { linksOf, rowsBySlot } from "./links.js";
 import { check, defineComponent, type Values } from "./schema.js";
 
 const doubleVector = new Field<Float32Array | Float64Array>({
-  read: (reader) => reader.readVectorAs("float64"),
+  read: (reader) => nextVector(reader, "float64"),
   write: (writer, value) => writer.writeVector(value),
 });
 
 const doubleMatrix = new Field<HostMatrix<Float32Array | Float64Array>>({
-  read: (reader) => reader.readMatrixAs("float64"),
+  read: (reader) => nextMatrix(reader, "float64"),
   write: (writer, value) => writer.writeMatrix(value),
 });
 

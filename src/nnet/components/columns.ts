@@ -1,6 +1,7 @@
 /** Components without parameters that move, add or multiply the columns of a row. */
 
 import { permute as permuteAxes, reshape, select, transpose, unsqueeze } from "../../base/layout.js";
+import { nextVector } from "../../io/matrix-reader.js";
 import { invertScatter } from "../../ops/builder.js";
 import type { View } from "../../ops/view.js";
 import { MAX_DIMENSION, MAX_UNROLLED_PARTS } from "../limits.js";
@@ -17,7 +18,7 @@ const columnMap = new Field<Int32Array>({
   read(reader, name) {
     if (!reader.binary || reader.peekToken() !== "FV") return integers.codec.read(reader, name);
     // The oldest files hold floats, of which the last was never set: that column stays where it is.
-    return Int32Array.from(reader.readVector(), Math.round).map((from, to, { length }) =>
+    return Int32Array.from(nextVector(reader, "float32"), Math.round).map((from, to, { length }) =>
       to < length - 1 ? from : to,
     );
   },

@@ -33,11 +33,14 @@ function merge<T>(records: readonly (Readonly<Record<string, T>> | undefined)[])
   return Object.fromEntries(entries);
 }
 
-/** What `merge` took from one part. */
-function extract<T>(merged: Readonly<Record<string, T>>, part: number): Record<string, T> {
-  const prefix = `component${part + 1}.`;
-  const entries = Object.entries(merged).filter(([key]) => key.startsWith(prefix));
-  return Object.fromEntries(entries.map(([key, value]) => [key.slice(prefix.length), value]));
+/** The records that `merge` was given. */
+function unmerge<T>(merged: Readonly<Record<string, T>>, count: number): Record<string, T>[] {
+  const records = Array.from({ length: count }, (): Record<string, T> => ({}));
+  for (const [name, value] of Object.entries(merged)) {
+    const dot = name.indexOf(".");
+    records[Number(name.slice("component".length, dot)) - 1][name.slice(dot + 1)] = value;
+  }
+  return records;
 }
 
 function chain(parts: readonly Component[]): Behaviour {
@@ -65,13 +68,13 @@ function chain(parts: readonly Component[]): Behaviour {
     backward(context) {
       const first = context.inputDeriv ? 0 : firstTrainable;
       if (first < 0) return;
-      const resultOf = (part: number) => extract(context.memo, part).result;
+      const memos = unmerge(context.memo, parts.length);
       let outputDeriv: View | undefined = context.outputDeriv;
       for (let i = last; outputDeriv; i--) {
-        const input = i > 0 ? resultOf(i - 1) : context.input;
-        const output = i < last ? resultOf(i) : context.output;
+        const input = i > 0 ? memos[i - 1].result : context.input;
+        const output = i < last ? memos[i].result : context.output;
         const inputDeriv = i > first ? context.ops.scratch(input.shape) : context.inputDeriv;
-        parts[i].backward({ ...context, input, output, memo: extract(context.memo, i), outputDeriv, inputDeriv });
+        parts[i].backward({ ...context, input, output, memo: memos[i], outputDeriv, inputDeriv });
         outputDeriv = i > first ? inputDeriv : undefined;
       }
     },

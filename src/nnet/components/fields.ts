@@ -10,6 +10,7 @@
 
 import { FormatError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
+import { nextMatrix, nextVector } from "../../io/matrix-reader.js";
 import { dashedName } from "../../io/options-file.js";
 import type { KaldiReader } from "../../io/reader.js";
 import type { KaldiWriter } from "../../io/writer.js";
@@ -130,12 +131,12 @@ export const integers = new Field<Int32Array>({
 });
 
 export const vector = new Field<Float32Array>({
-  read: (reader) => reader.readVector(),
+  read: (reader) => nextVector(reader, "float32"),
   write: (writer, value) => writer.writeVector(value),
 });
 
 export const matrix = new Field<HostMatrix>({
-  read: (reader) => reader.readMatrix(),
+  read: (reader) => nextMatrix(reader, "float32"),
   write: (writer, value) => writer.writeMatrix(value),
 });
 

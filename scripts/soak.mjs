@@ -1,0 +1,155 @@
+// Long jobs, on the built package: fails unless memory stays flat. Run it with `npm run soak`.
+
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
+import { program } from "commander";
+
+program
+  .name("npm run soak --")
+  .option("--utterances <n>", "how many go from audio to an archive of scores", Number, 10_000)
+  .option("--engines <n>", "how many engines start with threads", Number, 1000)
+  .option("--dist <folder>", "the build to test", "dist")
+  .parse();
+
+const options = program.opts();
+const load = (entry) => import(pathToFileURL(resolve(options.dist, `${entry}.js`)));
+const [{ createEngine }, { createMfcc, readWave }, { codecs }, { loadModel }, { readTable, writeTable }] =
+  await Promise.all(["index-node", "audio", "io", "nnet", "node"].map(load));
+
+const MEGABYTE = 2 ** 20;
+const SAMPLES = 10;
+
+/** How much each figure may rise, from its highest in the first half of a job to its lowest at the end. */
+const SLACK = {
+  "resident MB": 16,
+  "heap MB": 1,
+  "buffers MB": 1,
+  "engine MB": 0.1,
+  threads: 0,
+  descriptors: 0,
+};
+
+const MODEL = readFileSync("test/fixtures/cases/tdnnf-lda/model.raw");
+const SPEECH = readWave(readFileSync("test/fixtures/features/speech8k.wav"));
+
+/** Measures a job at even steps. */
+class Gauge {
+  #samples = [];
+
+  constructor(name, steps) {
+    this.name = name;
+    this.every = Math.ceil(steps / SAMPLES);
+  }
+
+  async after(step, engine) {
+    if ((step + 1) % this.every !== 0) return;
+    // Finalisers and workers need a moment, after which more can be collected.
+    globalThis.gc();
+    await setTimeout(200);
+    globalThis.gc();
+    const { rss, heapUsed, arrayBuffers } = process.memoryUsage();
+    const count = (folder) => (process.platform === "linux" ? readdirSync(`/proc/self/${folder}`).length : 0);
+    const megabytes = (bytes) => Number((bytes / MEGABYTE).toFixed(2));
+    this.#samples.push({
+      done: step + 1,
+      "resident MB": megabytes(rss),
+      "heap MB": megabytes(heapUsed),
+      "buffers MB": megabytes(arrayBuffers),
+      ...(engine && { "engine MB": megabytes(engine.memory().reservedBytes) }),
+      threads: count("task"),
+      descriptors: count("fd"),
+    });
+  }
+
+  judge() {
+    console.log(this.name);
+    console.table(this.#samples);
+    for (const [figure, slack] of Object.entries(SLACK)) {
+      const values = this.#samples.map((sample) => sample[figure] ?? 0);
+      const rise = Math.min(...values.slice(-2)) - Math.max(...values.slice(0, SAMPLES / 2));
+      if (rise <= slack) continue;
+      console.error(`Not flat: ${figure} rose by ${rise.toFixed(2)}`);
+      process.exitCode = 1;
+    }
+  }
+}
+
+/** Whole, in chunks and as a stream, in turn. */
+function score(engine, model, features, turn) {
+  const shared = { frameSubsamplingFactor: 3, ...ivectorFor(engine, model, turn % 3 === 1 && features.shape[0]) };
+  if (turn % 3 < 2) return model.compute(features, shared);
+  const stream = model.stream(shared);
+  const scores = engine.concat([stream.push(features), stream.end()]);
+  stream.dispose();
+  return scores;
+}
+
+/** I-vectors that change over `frames` make a model compute in chunks. */
+function ivectorFor(engine, { ivectorDim }, frames) {
+  if (!frames) return { ivector: engine.ones([ivectorDim]) };
+  return { onlineIvectors: engine.ones([Math.ceil(frames / 10), ivectorDim]), onlineIvectorPeriod: 10 };
+}
+
+async function soakUtterances(count, folder) {
+  const engine = await createEngine({ threads: 2 });
+  const model = loadModel(engine, MODEL);
+  const mfcc = createMfcc(engine, { sampleFrequency: SPEECH.sampleRate, numCeps: model.inputDim });
+  const [speech] = SPEECH.channels;
+  const oneFrame = 200;
+
+  async function* features() {
+    const gauge = new Gauge(`${count} recordings to features`, count);
+    for (let i = 0; i < count; i++) {
+      const samples = speech.subarray(0, oneFrame + ((i * 7919) % (speech.length - oneFrame)));
+      yield [`utterance-${i}`, toMatrix(mfcc.compute({ ...SPEECH, channels: [samples] }))];
+      await gauge.after(i, engine);
+    }
+    gauge.judge();
+  }
+  async function* scores(table) {
+    const gauge = new Gauge(`${count} utterances to scores`, count);
+    let i = 0;
+    for await (const [key, { rows, cols, data }] of table) {
+      yield [key, toMatrix(engine.scope(() => score(engine, model, engine.tensor(data, { shape: [rows, cols] }), i)))];
+      await gauge.after(i++, engine);
+    }
+    if (i !== count) throw new Error(`${i} of ${count} utterances came back`);
+    gauge.judge();
+  }
+
+  const [archive, script, output] = ["feats.ark", "feats.scp", "scores.ark"].map((name) => join(folder, name));
+  await writeTable(`ark,scp:${archive},${script}`, features(), codecs.matrix);
+  await writeTable(`ark:${output}`, scores(readTable(`scp:${script}`, codecs.matrix)), codecs.matrix);
+  engine.dispose();
+}
+
+function toMatrix(tensor) {
+  const matrix = { rows: tensor.shape[0], cols: tensor.shape[1], data: tensor.toTypedArray() };
+  tensor.dispose();
+  return matrix;
+}
+
+async function soakEngines(count) {
+  const gauge = new Gauge(`${count} engines`, count);
+  for (let i = 0; i < count; i++) {
+    const engine = await createEngine({ threads: 2 });
+    if (engine.info.threads !== 2) throw new Error(engine.info.reasons.join(" "));
+    const ones = engine.ones([256, 256]);
+    if (ones.matmul(ones).sum().item() !== 256 ** 3) throw new Error(`Engine ${i} computed a wrong product`);
+    engine.dispose();
+    await gauge.after(i);
+  }
+  gauge.judge();
+}
+
+const folder = mkdtempSync(join(tmpdir(), "stridewise-soak-"));
+try {
+  if (options.utterances > 0) await soakUtterances(options.utterances, folder);
+  if (options.engines > 0) await soakEngines(options.engines);
+} finally {
+  rmSync(folder, { recursive: true });
+}
+console.log(process.exitCode ? "Memory is not flat." : "Memory is flat.");

@@ -1,0 +1,93 @@
+import * as fs from "node:fs";
+import { promisify } from "node:util";
+import { ioError, type Sink } from "./access.js";
+
+/** Smaller writes are gathered to this size. */
+const BUFFER_BYTES = 2 ** 16;
+
+/** The disk is set to work after every so many bytes, so that little is left to wait for at the end. */
+const FLUSH_BYTES = 2 ** 23;
+
+const fsync = promisify(fs.fsync);
+
+/**
+ * Writes to a regular file, and owns its descriptor. A write only reaches the system's cache, which takes less time
+ * than handing it to another thread. So it is synchronous, and keeps no reference to the bytes.
+ */
+export class FileSink implements Sink {
+  readonly #fd: number;
+  readonly #name: string;
+  readonly #buffer = new Uint8Array(BUFFER_BYTES);
+  #buffered = 0;
+  #unflushed = 0;
+  #flushing: Promise<void> | undefined;
+  #failure: unknown;
+  #closed: Promise<void> | undefined;
+
+  constructor(fd: number, name: string) {
+    this.#fd = fd;
+    this.#name = name;
+  }
+
+  async write(bytes: Uint8Array): Promise<void> {
+    if (this.#buffered + bytes.length > BUFFER_BYTES) this.#drain();
+    if (bytes.length > BUFFER_BYTES) this.#send(bytes);
+    else {
+      this.#buffer.set(bytes, this.#buffered);
+      this.#buffered += bytes.length;
+    }
+    this.#check();
+    if (this.#unflushed >= FLUSH_BYTES) this.#flushing ??= this.#flush();
+  }
+
+  /** Resolves once the bytes are on the disk. */
+  async close(): Promise<void> {
+    this.#drain();
+    await this.#flushing;
+    this.#check();
+    this.#flushing = this.#flush();
+    await this.#release();
+    this.#check();
+  }
+
+  abort(): void {
+    this.#fail(new Error("it was abandoned"));
+    void this.#release();
+  }
+
+  #drain(): void {
+    this.#send(this.#buffer.subarray(0, this.#buffered));
+    this.#buffered = 0;
+  }
+
+  #send(bytes: Uint8Array): void {
+    if (this.#failure) return;
+    try {
+      fs.writeFileSync(this.#fd, bytes);
+      this.#unflushed += bytes.length;
+    } catch (error) {
+      this.#fail(error);
+    }
+  }
+
+  async #flush(): Promise<void> {
+    this.#unflushed = 0;
+    await fsync(this.#fd).catch((error) => this.#fail(error));
+    this.#flushing = undefined;
+  }
+
+  /** A descriptor must not be closed twice, nor under a flush: its number may by then be another file's. */
+  #release(): Promise<void> {
+    const close = async () => fs.closeSync(this.#fd);
+    this.#closed ??= (this.#flushing?.then(close) ?? close()).catch((error) => this.#fail(error));
+    return this.#closed;
+  }
+
+  #fail(error: unknown): void {
+    this.#failure ??= error;
+  }
+
+  #check(): void {
+    if (this.#failure) throw ioError(`write ${this.#name}`, this.#failure);
+  }
+}
