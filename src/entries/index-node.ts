@@ -6,6 +6,7 @@ export * from "./shared/exports.js";
 
 const NODE: Platform = {
   workers: { start: async (setup, onEnd) => (await import("../node/workers.js")).startNodeWorker(setup, onEnd) },
+  findGpu: async () => (await import("../node/webgpu.js")).findNodeGpu(),
 };
 
 /** As in index.ts, whose declarations serve both. */

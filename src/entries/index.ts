@@ -1,5 +1,6 @@
 import type { WorkerSupport } from "../backend/wasm/create.js";
 import type { StartWorker } from "../backend/wasm/pool.js";
+import { UnsupportedError } from "../base/errors.js";
 import { Engine } from "../tensor/engine.js";
 import { openBackend } from "./shared/open-backend.js";
 import type { EngineOptions } from "./shared/options.js";
@@ -35,10 +36,16 @@ function workerSupport(): WorkerSupport {
   };
 }
 
+function findGpu(): GPU {
+  if (globalThis.navigator?.gpu) return navigator.gpu;
+  const isInsecure = globalThis.isSecureContext === false;
+  throw new UnsupportedError(isInsecure ? "the page is not served over HTTPS" : "this platform has no navigator.gpu");
+}
+
 /**
  * Starts an engine, which owns memory and makes tensors. `engine.info` says what it runs on, and why.
  * Rejects with `ArgumentError` for a bad option, and `UnsupportedError` if the platform has none of the backends asked for.
  */
 export async function createEngine(options: EngineOptions = {}): Promise<Engine> {
-  return new Engine(await openBackend(options, { workers: workerSupport() }));
+  return new Engine(await openBackend(options, { workers: workerSupport(), findGpu }));
 }

@@ -1,25 +1,29 @@
 import type { Backend, BackendName } from "../../backend/backend.js";
 import { createWasmBackend, type WorkerSupport } from "../../backend/wasm/create.js";
+import type { FindGpu } from "../../backend/webgpu/create.js";
 import { UnsupportedError } from "../../base/errors.js";
 import { checkEngineOptions, type EngineOptions } from "./options.js";
 
 /** What differs between Node and browsers. */
 export interface Platform {
   readonly workers: WorkerSupport;
+  readonly findGpu: FindGpu;
 }
 
 /** Each throws `UnsupportedError` where the platform lacks what it needs. */
 const OPENERS: Readonly<Record<BackendName, (options: EngineOptions, platform: Platform) => Promise<Backend>>> = {
   wasm: (options, { workers }) => createWasmBackend(options, workers),
   js: async (options) => (await import("../../backend/js/backend.js")).createJsBackend(options),
-  webgpu: () => Promise.reject(new UnsupportedError("This version has no WebGPU backend")),
+  webgpu: async (options, { findGpu }) =>
+    (await import("../../backend/webgpu/create.js")).createWebGpuBackend(options, findGpu),
 };
 
 /** The first of the backends asked for that the platform has. Its `info` also says why others were passed over. */
 export async function openBackend(options: EngineOptions, platform: Platform): Promise<Backend> {
   checkEngineOptions(options);
   const refusals: string[] = [];
-  for (const name of [options.backend ?? (["wasm", "js"] as const)].flat()) {
+  const usual: readonly BackendName[] = options.device ? ["webgpu"] : ["wasm", "js"];
+  for (const name of [options.backend ?? usual].flat()) {
     try {
       const backend = await OPENERS[name](options, platform);
       const reasons = [...refusals, ...backend.info.reasons];

@@ -1,0 +1,156 @@
+/** Ops as compute shaders. Data stays on the device, and only `read` waits for it. */
+
+import type { DType, TypedArray } from "../../base/dtype.js";
+import { OutOfMemoryError, UnsupportedError } from "../../base/errors.js";
+import type { Op, OpKind, Program } from "../../ops/op.js";
+import type { HostOnlyKind, KernelTable } from "../../ops/table.js";
+import type { Block } from "../../ops/view.js";
+import type { Backend, BackendInfo, Executable, MemoryUsage } from "../backend.js";
+import { BufferPool } from "./buffers.js";
+import { WORD_BYTES } from "./commands.js";
+import { Faults } from "./faults.js";
+import { gemm, pack } from "./kernels/gemm.js";
+import { lstm } from "./kernels/lstm.js";
+import { map } from "./kernels/map.js";
+import { reduce } from "./kernels/reduce.js";
+import { addRowsMulti, copyRows } from "./kernels/rows.js";
+import { softmax } from "./kernels/softmax.js";
+import { uniform } from "./kernels/uniform.js";
+import { Lowering } from "./lowering.js";
+import { Queue } from "./queue.js";
+import type { BindingLimits } from "./windows.js";
+
+const KERNELS: KernelTable<Lowering, void, Exclude<OpKind, HostOnlyKind>> = {
+  map,
+  reduce,
+  gemm,
+  pack,
+  softmax,
+  copyRows,
+  addRowsMulti,
+  lstm,
+  lstmGradient: lstm,
+  uniform,
+};
+
+export interface DeviceSetup {
+  readonly device: GPUDevice;
+  /** Whether to destroy the device at the end. */
+  readonly ownsDevice: boolean;
+  readonly info: BackendInfo;
+  readonly maxMemoryBytes: number;
+}
+
+export class WebGpuBackend implements Backend {
+  readonly info: BackendInfo;
+  readonly dtypes: readonly DType[] = ["float32", "int32"];
+  readonly #setup: DeviceSetup;
+  readonly #limits: BindingLimits;
+  readonly #faults: Faults;
+  readonly #pool: BufferPool;
+  readonly #queue: Queue;
+  readonly #blocks = new Set<Block>();
+  readonly #executables = new Set<Executable>();
+  readonly #reads = new Set<Promise<void>>();
+  #liveBytes = 0;
+  #peakBytes = 0;
+
+  constructor(setup: DeviceSetup) {
+    const { device } = setup;
+    this.info = setup.info;
+    this.#setup = setup;
+    this.#limits = {
+      alignment: device.limits.minStorageBufferOffsetAlignment / WORD_BYTES,
+      length: Math.floor(device.limits.maxStorageBufferBindingSize / WORD_BYTES),
+    };
+    this.#faults = new Faults(device);
+    this.#pool = new BufferPool(device, this.#faults);
+    this.#queue = new Queue(device, this.#faults, this.#pool);
+  }
+
+  allocate(bytes: number): Block {
+    this.#faults.check();
+    const room = this.#setup.maxMemoryBytes - this.#liveBytes;
+    if (bytes > room) throw new OutOfMemoryError(`Cannot allocate ${bytes} bytes: maxMemoryBytes leaves ${room}`);
+    const block = this.#pool.take(bytes);
+    this.#blocks.add(block);
+    this.#liveBytes += bytes;
+    this.#peakBytes = Math.max(this.#peakBytes, this.#liveBytes);
+    return block;
+  }
+
+  free(block: Block): void {
+    if (!this.#blocks.delete(block)) return;
+    this.#liveBytes -= block.bytes;
+    this.#queue.release(block);
+  }
+
+  memory(): MemoryUsage {
+    return { liveBytes: this.#liveBytes, peakBytes: this.#peakBytes, reservedBytes: this.#pool.reservedBytes };
+  }
+
+  write(block: Block, offset: number, data: TypedArray): void {
+    this.#faults.check();
+    if (data.length > 0) this.#queue.write(block, offset, data);
+  }
+
+  async read(block: Block, offset: number, into: TypedArray): Promise<void> {
+    this.#faults.check();
+    if (into.length === 0) return;
+    const reading = this.#queue.read(block, offset, into);
+    this.#reads.add(reading);
+    await reading.finally(() => this.#reads.delete(reading));
+  }
+
+  run(op: Op): void {
+    const lowering = this.#lower([op]);
+    this.#queue.add(lowering.dispatches);
+    this.#freeScratch(lowering);
+  }
+
+  prepare(program: Program): Executable {
+    const lowering = this.#lower(program);
+    const prepared = this.#queue.prepare(lowering.dispatches);
+    this.#executables.add(prepared);
+    return {
+      run: () => {
+        this.#faults.check();
+        prepared.run();
+      },
+      dispose: () => {
+        if (!this.#executables.delete(prepared)) return;
+        prepared.dispose();
+        this.#freeScratch(lowering);
+      },
+    };
+  }
+
+  dispose(): void {
+    this.#blocks.clear();
+    this.#executables.clear();
+    this.#liveBytes = 0;
+    this.#pool.dispose();
+    // Reads that have begun still get their values.
+    if (this.#setup.ownsDevice) Promise.allSettled(this.#reads).then(() => this.#setup.device.destroy());
+  }
+
+  /** Nothing has run or is kept if this throws. */
+  #lower(program: Program): Lowering {
+    this.#faults.check();
+    const lowering = new Lowering(this.#limits, (bytes) => this.#pool.take(bytes));
+    try {
+      for (const op of program) {
+        if (op.kind === "powerSpectrum") throw new UnsupportedError(`The webgpu backend has no ${op.kind}`);
+        if (!op.out.shape.includes(0)) (KERNELS[op.kind] as (op: Op, lowering: Lowering) => void)(op, lowering);
+      }
+      return lowering;
+    } catch (error) {
+      this.#freeScratch(lowering);
+      throw error;
+    }
+  }
+
+  #freeScratch({ scratchBlocks }: Lowering): void {
+    for (const block of scratchBlocks) this.#queue.release(block);
+  }
+}

@@ -1,0 +1,113 @@
+/**
+ * The gathers, a thread for each element of `out`. A launch may see only some of the sources, or some of their rows,
+ * and passes over the rest. Indexes are compared as unsigned, so that one test rules out both ends.
+ */
+
+import type { AddRowsMultiOp, CopyRowsOp } from "../../../ops/op.js";
+import { bitsOf, launch, MAX_SLOTS, type Scalar, scalarOf } from "../kernel.js";
+import { clip, isFirst, type Lowering, within } from "../lowering.js";
+import { EACH_ELEMENT, groupsFor } from "./threads.js";
+
+const GATHER = { count: "u32", columns: "u32", out: "Operand", firstRow: "u32" } as const;
+const SOURCE = { source: "Operand", rows: "u32" } as const;
+
+const COPY_ROWS = {
+  name: "copyRows",
+  slots: 3,
+  header: { ...GATHER, ...SOURCE, indexes: "Operand" },
+  code: () => /* wgsl */ `
+    ${EACH_ELEMENT}
+    fn element(index: u32) {
+      let i = index / p.columns;
+      let j = index % p.columns;
+      let row = load(p.indexes, i32(i)) - p.firstRow;
+      var bits = 0u;
+      if row < p.rows { bits = load(p.source, at(p.source, row, j)); }
+      if row < p.rows || p.firstRow == 0 { store(p.out, at(p.out, i, j), bits); }
+    }`,
+} as const;
+
+export function copyRows({ out, source, indexes }: CopyRowsOp, lowering: Lowering): void {
+  lowering.cover([...out.shape, source.shape[0]], ([rows, columns, sourceRows]) => {
+    const count = rows.length * columns.length;
+    return launch(COPY_ROWS, groupsFor(count), {
+      count,
+      columns: columns.length,
+      out: within(out, rows, columns),
+      firstRow: sourceRows.start,
+      source: within(source, sourceRows, columns),
+      rows: sourceRows.length,
+      indexes: within(indexes, rows),
+    });
+  });
+}
+
+function addRowsKernel(scalar: Scalar) {
+  return {
+    name: `addRowsMulti ${scalar}`,
+    slots: MAX_SLOTS,
+    header: {
+      ...GATHER,
+      starts: "Operand",
+      entries: "Operand",
+      firstEntry: "i32",
+      entryEnd: "i32",
+      firstSource: "u32",
+      sources: "u32",
+      alpha: "u32",
+      beta: "u32",
+    },
+    item: SOURCE,
+    code: () => /* wgsl */ `
+      ${EACH_ELEMENT}
+      alias T = ${scalar};
+
+      fn element(index: u32) {
+        let i = index / p.columns;
+        let j = index % p.columns;
+        let end = min(i32(load(p.starts, i32(i) + 1)), p.entryEnd);
+        var sum = T();
+        for (var entry = max(i32(load(p.starts, i32(i))), p.firstEntry); entry < end; entry++) {
+          let pair = 2 * (entry - p.firstEntry);
+          let which = load(p.entries, pair) - p.firstSource;
+          if which >= p.sources { continue; }
+          let item = p.items[which];
+          let row = load(p.entries, pair + 1) - p.firstRow;
+          if row < item.rows { sum += bitcast<T>(load(item.source, at(item.source, row, j))); }
+        }
+        var result = bitcast<T>(p.alpha) * sum;
+        if p.beta != 0 { result += bitcast<T>(p.beta) * bitcast<T>(load(p.out, at(p.out, i, j))); }
+        store(p.out, at(p.out, i, j), bitcast<u32>(result));
+      }`,
+  } as const;
+}
+
+export function addRowsMulti(op: AddRowsMultiOp, lowering: Lowering): void {
+  const scalar = scalarOf(op.out.dtype);
+  const kernel = addRowsKernel(scalar);
+  const factor = (value: number) => (scalar === "i32" ? value | 0 : bitsOf(value));
+  const tallest = op.sources.reduce((most, source) => Math.max(most, source.shape[0]), 0);
+  const extents = [...op.out.shape, op.sources.length, tallest, op.entries.shape[0]];
+  lowering.cover(extents, ([rows, columns, sources, sourceRows, entries]) => {
+    const count = rows.length * columns.length;
+    const items = op.sources.slice(sources.start, sources.start + sources.length).map((source) => {
+      const present = clip(sourceRows, source.shape[0]);
+      return { source: within(source, present, columns), rows: present.length };
+    });
+    const header = {
+      count,
+      columns: columns.length,
+      out: within(op.out, rows, columns),
+      firstRow: sourceRows.start,
+      starts: within(op.starts, { start: rows.start, length: rows.length + 1 }),
+      entries: within(op.entries, entries),
+      firstEntry: entries.start,
+      entryEnd: entries.start + entries.length,
+      firstSource: sources.start,
+      sources: sources.length,
+      alpha: factor(op.alpha),
+      beta: factor(isFirst(sources, sourceRows, entries) ? op.beta || 0 : 1),
+    };
+    return launch(kernel, groupsFor(count), header, items);
+  });
+}

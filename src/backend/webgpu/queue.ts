@@ -1,0 +1,101 @@
+/**
+ * Keeps call order while submitting seldom. Eager ops wait in a batch, but a write goes to the device at once, and so
+ * overtakes them. That is harmless unless they use its block, in which case they are submitted first; and to make
+ * that rare, a freed block is not handed out again while the batch uses it.
+ */
+
+import type { TypedArray } from "../../base/dtype.js";
+import type { Block } from "../../ops/view.js";
+import type { Executable } from "../backend.js";
+import { type BufferPool, bufferOf, type GpuBlock, USAGE } from "./buffers.js";
+import { type Command, Commands, WORD_BYTES } from "./commands.js";
+import type { Faults } from "./faults.js";
+import { MAX_SLOTS } from "./kernel.js";
+import type { Dispatch } from "./lowering.js";
+
+/** A batch is submitted when it has this many dispatches, or holds back this much freed memory. */
+const MAX_BATCH = 128;
+const MAX_HELD_BYTES = 2 ** 26;
+
+export class Queue {
+  readonly #device: GPUDevice;
+  readonly #faults: Faults;
+  readonly #pool: BufferPool;
+  readonly #commands: Commands;
+  #batch: Dispatch[] = [];
+  readonly #inUse = new Set<Block>();
+  #held: GpuBlock[] = [];
+  #heldBytes = 0;
+
+  constructor(device: GPUDevice, faults: Faults, pool: BufferPool) {
+    this.#device = device;
+    this.#faults = faults;
+    this.#pool = pool;
+    this.#commands = new Commands(device, pool.take(MAX_SLOTS * device.limits.minStorageBufferOffsetAlignment));
+  }
+
+  add(dispatches: readonly Dispatch[]): void {
+    for (const dispatch of dispatches) {
+      this.#batch.push(dispatch);
+      for (const { block } of dispatch.windows) this.#inUse.add(block);
+      if (this.#batch.length >= MAX_BATCH) this.#submit();
+    }
+  }
+
+  /** Each run is one submission, which takes the waiting batch along. */
+  prepare(dispatches: readonly Dispatch[]): Executable {
+    const home = this.#pool.take(this.#commands.parameterBytes(dispatches));
+    const commands = this.#faults.watch(() => this.#commands.make(dispatches, home));
+    return {
+      run: () => this.#submit((encoder) => this.#commands.record(encoder, commands)),
+      dispose: () => this.#pool.give(home),
+    };
+  }
+
+  release(block: Block): void {
+    const freed = block as GpuBlock;
+    if (this.#inUse.has(freed)) {
+      this.#held.push(freed);
+      this.#heldBytes += freed.capacity;
+      if (this.#heldBytes > MAX_HELD_BYTES) this.#submit();
+    } else this.#pool.give(freed);
+  }
+
+  write(block: Block, offset: number, data: TypedArray): void {
+    if (this.#inUse.has(block)) this.#submit();
+    this.#faults.watch(() => this.#device.queue.writeBuffer(bufferOf(block), offset * WORD_BYTES, data));
+  }
+
+  async read(block: Block, offset: number, into: TypedArray): Promise<void> {
+    const size = into.byteLength;
+    const usage = USAGE.mapRead | USAGE.copyTarget;
+    const staging = this.#faults.watch(() => this.#device.createBuffer({ size, usage }));
+    try {
+      this.#submit((encoder) => encoder.copyBufferToBuffer(bufferOf(block), offset * WORD_BYTES, staging, 0, size));
+      // `GPUMapMode.READ` has the same value as the usage.
+      await this.#faults.confirm(this.#faults.watch(() => staging.mapAsync(USAGE.mapRead)));
+      new Uint8Array(into.buffer, into.byteOffset, size).set(new Uint8Array(staging.getMappedRange()));
+    } finally {
+      staging.destroy();
+    }
+  }
+
+  /** Submits the batch, and after it whatever `more` records. */
+  #submit(more?: (encoder: GPUCommandEncoder) => void): void {
+    const batch = this.#batch;
+    const home = batch.length > 0 ? this.#pool.take(this.#commands.parameterBytes(batch)) : undefined;
+    this.#faults.watch(() => {
+      const commands: Command[] = home ? this.#commands.make(batch, home) : [];
+      const encoder = this.#device.createCommandEncoder();
+      this.#commands.record(encoder, commands);
+      more?.(encoder);
+      this.#device.queue.submit([encoder.finish()]);
+    });
+    if (home) this.#pool.give(home);
+    for (const block of this.#held) this.#pool.give(block);
+    this.#batch = [];
+    this.#inUse.clear();
+    this.#held = [];
+    this.#heldBytes = 0;
+  }
+}
