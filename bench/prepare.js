@@ -22,10 +22,10 @@ function isInstalled([name, version]) {
 }
 
 export function prepare() {
-  if (!existsSync(join(ROOT, "node_modules"))) npm("ci --include=dev", ROOT);
+  if (!existsSync(join(ROOT, "node_modules"))) npm("ci --include=dev --loglevel=error", ROOT);
   npm("run --silent build:wasm", ROOT);
   npm("run --silent build:js", ROOT);
-  if (!Object.entries(PEER_VERSIONS).every(isInstalled)) npm("ci --ignore-scripts", BENCH);
+  if (!Object.entries(PEER_VERSIONS).every(isInstalled)) npm("ci --ignore-scripts --loglevel=error", BENCH);
   // Imported by name, the package shows the benchmarks only what it exports.
   const link = join(BENCH, "node_modules", "stridewise");
   if (!existsSync(link)) symlinkSync(ROOT, link, "junction");

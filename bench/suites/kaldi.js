@@ -11,7 +11,7 @@ import { NO_MODELS, SUBSAMPLING } from "../harness/models.js";
 import { CLI, execute, kaldiProgram, programPath, scratchFolder } from "../harness/processes.js";
 import { Skip } from "../harness/row.js";
 
-/** Of 51, 150, 510 and 1500, the chunk size at which Kaldi runs the TDNN-Fs fastest. */
+/** Of 51, 150, 300, 510, 750 and 1500, the chunk size at which Kaldi runs tdnnf-librispeech fastest. */
 const BEST_CHUNK = 510;
 
 /** The features of most chain models. Dither would slow Kaldi, and make the outputs differ. */

@@ -51,7 +51,8 @@ export const webgpu = [
       const queued = await on("webgpu", `${batch.streams} utterances${software ? " in software" : ""}`);
       const gpu = { ...queued, run: () => finished(queued.run()) };
       const wasm = await on("wasm", "wasm");
-      return [(await context.race([gpu, wasm], { unit: SPEECH })).speed(gpu, wasm, software ? undefined : 20)];
+      const standings = await context.race([gpu, wasm], { unit: SPEECH, quick: context.quick || software });
+      return [standings.speed(gpu, wasm, software ? undefined : 20)];
     },
   },
 ];
