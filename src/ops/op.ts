@@ -30,6 +30,7 @@ export const MAP_FUNCTIONS = {
   sub: { arity: 2, integers: true },
   mul: { arity: 2, integers: true },
   div: { arity: 2, integers: false },
+  /** As IEEE 754 has it, where JavaScript differs: 1 to any power is 1, and so is −1 to an infinite one. */
   pow: { arity: 2, integers: false },
   /** These, relu and clamp give NaN if any input is NaN. */
   min: { arity: 2, integers: true },
@@ -136,7 +137,10 @@ export interface PackOp {
   readonly source: View;
 }
 
-/** Softmax, or its logarithm, of each row of a float matrix. `input` may be `out` itself. */
+/**
+ * Softmax, or its logarithm, of each row of a float matrix. `input` may be `out` itself.
+ * A probability that would be subnormal may become 0.
+ */
 export interface SoftmaxOp {
   readonly kind: "softmax";
   readonly out: View;
@@ -177,7 +181,8 @@ export interface AddRowsMultiOp {
  *     c = σ(f + w₁·previous)·mask₁·previous + σ(i + w₀·previous)·mask₀·tanh(g)
  *     m = σ(o + w₂·c)·mask₂·tanh(c)
  *
- * A c below 2⁻¹⁰⁰ in size becomes 0, since arithmetic on subnormal numbers is very slow.
+ * A c below 2⁻¹⁰⁰ in size becomes 0, since arithmetic on subnormal numbers is very slow. For the same
+ * reason so may such an m, and a gate σ below 2⁻⁴⁰.
  */
 export interface LstmOp {
   readonly kind: "lstm";

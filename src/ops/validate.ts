@@ -2,7 +2,7 @@
 
 import { bytesPerElement, type DType } from "../base/dtype.js";
 import { ComputationError } from "../base/errors.js";
-import { formatShape, isContiguous, type Layout, type Shape, sameNumbers, sizeOf, spanOf } from "../base/layout.js";
+import { formatShape, isContiguous, type Shape, sameNumbers, sizeOf, spanOf } from "../base/layout.js";
 import {
   type LstmGradientOp,
   type LstmOp,
@@ -12,13 +12,14 @@ import {
   packedShape,
   REDUCE_FUNCTIONS,
 } from "./op.js";
+import { overlaps, repeatsElements } from "./overlap.js";
 import { opName } from "./print.js";
 import { allowsInPlace, forEachView, type KernelTable } from "./table.js";
 import { sameView, type View } from "./view.js";
 
 /**
- * Checks shapes, dtypes, arities and layouts, and that every view lies inside its block. It does not look for
- * an input that overlaps `out` only in part, which can spoil values but not reach other memory.
+ * Checks shapes, dtypes, arities and layouts, that every view lies inside its block, and that no input shares
+ * elements with `out`. An overlap that would be slow to prove passes: it can spoil values but not reach other memory.
  *
  * @throws ComputationError that names the first op at fault.
  */
@@ -30,12 +31,20 @@ export function validateProgram(program: Program): void {
     forEachView(op, (view, access, name) => {
       check.insideBlock(view, name);
       if (access !== "read" && repeatsElements(view)) check.fail(`${name} is written, but repeats elements`);
-      if (name !== "out" && sameView(view, op.out) && !allowsInPlace(op) && sizeOf(view.shape) > 0) {
-        check.fail(`${name} is the same view as out`);
+      if (name === "out") return;
+      if (sameView(view, op.out)) {
+        if (!allowsInPlace(op) && sizeOf(view.shape) > 0) check.fail(`${name} is the same view as out`);
+      } else if (readsAllOf(op, name) && view.dtype === op.out.dtype && overlaps(view, op.out, "no")) {
+        check.fail(`${name} shares elements with out`);
       }
     });
     (RULES[op.kind] as (op: Op, check: Checker) => void)(op, check);
   }
+}
+
+/** A gather reads only the rows that its indexes name, and those are not known here. */
+function readsAllOf({ kind }: Op, operand: string): boolean {
+  return !(kind === "copyRows" && operand === "source") && operand !== "sources";
 }
 
 class Checker {
@@ -192,31 +201,3 @@ const RULES: KernelTable<Checker> = {
     check.contiguous(twiddles, "twiddles", [2, n]);
   },
 };
-
-/** Whether two positions of a layout name one element. */
-function repeatsElements(layout: Layout): boolean {
-  if (axesNest(layout) || sizeOf(layout.shape) === 0) return false;
-  const { start, end } = spanOf(layout);
-  if (sizeOf(layout.shape) > end - start) return true;
-  // Axes that interleave are rare, and only a visit to every element can tell.
-  const seen = new Uint8Array(end - start);
-  const visit = (axis: number, at: number): boolean => {
-    if (axis === layout.shape.length) return seen[at]++ > 0;
-    for (let i = 0; i < layout.shape[axis]; i++) if (visit(axis + 1, at + i * layout.strides[axis])) return true;
-    return false;
-  };
-  return visit(0, layout.offset - start);
-}
-
-/** Whether each axis steps over all that the finer ones reach. */
-function axesNest({ shape, strides }: Layout): boolean {
-  for (let axis = 0; axis < shape.length; axis++) {
-    let reach = 0;
-    for (let other = 0; other < shape.length; other++) {
-      const stride = Math.abs(strides[other]);
-      if (other !== axis && stride <= Math.abs(strides[axis])) reach += (shape[other] - 1) * stride;
-    }
-    if (shape[axis] > 1 && Math.abs(strides[axis]) <= reach) return false;
-  }
-  return true;
-}

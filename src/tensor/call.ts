@@ -4,17 +4,14 @@
  * memory, has written nothing and keeps nothing.
  */
 
-import type { DType } from "../base/dtype.js";
+import type { DType, TypedArray } from "../base/dtype.js";
 import { ArgumentError, ShapeError } from "../base/errors.js";
 import { broadcastTo, formatShape, type Shape, sameNumbers } from "../base/layout.js";
 import { ConstantBlock, ProgramBuilder, ScratchBlock } from "../ops/builder.js";
+import { overlaps } from "../ops/overlap.js";
 import { replaceViews } from "../ops/table.js";
 import { type Block, sameView, type View } from "../ops/view.js";
 import type { Device } from "./device.js";
-import { overlaps } from "./overlap.js";
-
-/** Past this much search for a common element, it is cheaper to assume one and copy. */
-const OVERLAP_STEPS = 200;
 
 export class Call extends ProgramBuilder {
   readonly device: Device;
@@ -22,6 +19,7 @@ export class Call extends ProgramBuilder {
   readonly name: string;
   readonly #written: View[] = [];
   #out: View | undefined;
+  #hasPlaceholders = false;
 
   constructor(device: Device, name: string) {
     super();
@@ -65,7 +63,7 @@ export class Call extends ProgramBuilder {
    */
   input(view: View, dtype: DType = view.dtype, inPlace?: View): View {
     const endangers = (target: View) =>
-      !(target === inPlace && sameView(view, target)) && overlaps(view, target, OVERLAP_STEPS);
+      !(target === inPlace && sameView(view, target)) && overlaps(view, target, "yes");
     if (view.dtype === dtype && !this.#written.some(endangers)) return view;
     const distinct = view.shape.map((length, axis) => (view.strides[axis] === 0 ? Math.min(length, 1) : length));
     return broadcastTo(this.map("copy", this.scratch(distinct, dtype), { ...view, shape: distinct }), view.shape);
@@ -73,7 +71,13 @@ export class Call extends ProgramBuilder {
 
   override scratch(shape: Shape, dtype: DType = "float32"): View {
     this.device.checkFits(shape, dtype);
+    this.#hasPlaceholders = true;
     return super.scratch(shape, dtype);
+  }
+
+  override constant(data: TypedArray, shape?: Shape): View {
+    this.#hasPlaceholders = true;
+    return super.constant(data, shape);
   }
 
   /** Runs the call and returns its `result`: `out`, or new memory for the caller to own. */
@@ -93,6 +97,11 @@ export class Call extends ProgramBuilder {
 
   #run(resultPlaceholder?: Block, resultBlock?: Block): void {
     const { backend } = this.device;
+    const ops = this.program.filter((op) => !op.out.shape.includes(0));
+    if (!this.#hasPlaceholders) {
+      for (const op of ops) backend.run(op);
+      return;
+    }
     const temporaries = new Map<Block, Block>();
     const bind = (view: View): View => {
       const placeholder = view.block;
@@ -106,8 +115,7 @@ export class Call extends ProgramBuilder {
       return { ...view, block };
     };
     try {
-      const ops = this.program.filter((op) => !op.out.shape.includes(0)).map((op) => replaceViews(op, bind));
-      for (const op of ops) backend.run(op);
+      for (const op of ops.map((op) => replaceViews(op, bind))) backend.run(op);
     } finally {
       for (const block of temporaries.values()) backend.free(block);
     }

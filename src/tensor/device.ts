@@ -14,6 +14,9 @@ export class Device {
   /** Buffers that `borrow` has handed out. Data that comes back from one must be copied before allocating. */
   readonly lent = new WeakSet<ArrayBufferLike>();
   #backend: Backend | undefined;
+  /** Registering costs more than allocating, and finalisers run only between tasks. So it waits for a microtask. */
+  readonly #unregistered = new Set<Storage>();
+  #registrationIsDue = false;
   readonly #finaliser = new FinalizationRegistry<Block>((block) => this.#backend?.free(block));
 
   constructor(backend: Backend) {
@@ -79,14 +82,18 @@ export class Device {
 
   track(block: Block): Storage {
     const storage = new Storage(block);
-    this.#finaliser.register(storage, block, storage);
+    this.#unregistered.add(storage);
+    if (!this.#registrationIsDue) {
+      this.#registrationIsDue = true;
+      Promise.resolve().then(() => this.#register());
+    }
     return storage;
   }
 
   free(storage: Storage): void {
     if (storage.freed) return;
     storage.freed = true;
-    this.#finaliser.unregister(storage);
+    if (!this.#unregistered.delete(storage)) this.#finaliser.unregister(storage);
     this.#backend?.free(storage.block);
   }
 
@@ -94,5 +101,11 @@ export class Device {
     const backend = this.#backend;
     this.#backend = undefined;
     backend?.dispose();
+  }
+
+  #register(): void {
+    for (const storage of this.#unregistered) this.#finaliser.register(storage, storage.block, storage);
+    this.#unregistered.clear();
+    this.#registrationIsDue = false;
   }
 }

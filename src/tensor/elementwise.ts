@@ -8,14 +8,11 @@ import { MAP_FUNCTIONS, type MapFunction } from "../ops/op.js";
 import type { View } from "../ops/view.js";
 import { Call } from "./call.js";
 import type { Device } from "./device.js";
-import type { OutOptions, ScaledOptions } from "./options.js";
+import { OUT, type OutOptions, SCALED, type ScaledOptions } from "./options.js";
 import { checkScaling, promote, resultDType, scales } from "./promotion.js";
 import { broadcastShape } from "./views.js";
 
 export type Input = View | number;
-
-const OUT = ["out"] as const;
-const SCALED = ["alpha", "beta", "out"] as const;
 
 /** Their 1 or 0 is exact in every dtype, so any `out` can take it. */
 const COMPARISONS: readonly MapFunction[] = ["equal", "notEqual", "less", "lessEqual"];

@@ -15,9 +15,9 @@ import type {
   TensorOptions,
   UniformOptions,
 } from "./options.js";
-import { PackedMatrix, packTriangle } from "./packed-matrix.js";
 import { runScope } from "./scope.js";
 import { resultOf, type Tensor } from "./tensor.js";
+import { packTriangle, TriangleMatrix } from "./triangle-matrix.js";
 
 /** A memory and the kernels that work on it. It makes tensors, and they live no longer than it does. */
 export class Engine implements Disposable {
@@ -120,17 +120,17 @@ export class Engine implements Disposable {
   }
 
   /** A packed symmetric matrix, copied from the lower triangle of a square one or from a vector of its rows. */
-  symmetric(source: Tensor): PackedMatrix {
-    return this.#packed("symmetric", source);
+  symmetric(source: Tensor): TriangleMatrix {
+    return this.#triangle("symmetric", source);
   }
 
   /** A packed lower triangular matrix, copied from the lower triangle of a square one or from a vector of its rows. */
-  triangular(source: Tensor): PackedMatrix {
-    return this.#packed("triangular", source);
+  triangular(source: Tensor): TriangleMatrix {
+    return this.#triangle("triangular", source);
   }
 
   /**
-   * Runs `callback`, then disposes every tensor and packed matrix that it made, except those it returns, alone or
+   * Runs `callback`, then disposes every tensor and matrix that it made, except those it returns, alone or
    * within arrays, objects, maps and sets. A returned view takes over the storage of an owner that ends here.
    * The callback must be synchronous. If it throws, all that it made is disposed.
    */
@@ -156,8 +156,11 @@ export class Engine implements Disposable {
     return resultOf(this.#device, view, options);
   }
 
-  #packed(kind: PackedMatrix["kind"], source: Tensor): PackedMatrix {
+  #triangle(kind: TriangleMatrix["kind"], source: Tensor): TriangleMatrix {
     const device = this.#device;
-    return new PackedMatrix(device.own(packTriangle(device, kind, device.viewOf(kind, source)), "packed matrix"), kind);
+    return new TriangleMatrix(
+      device.own(packTriangle(device, kind, device.viewOf(kind, source)), "triangle matrix"),
+      kind,
+    );
   }
 }

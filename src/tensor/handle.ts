@@ -5,9 +5,9 @@
 
 import { ArgumentError, DisposedError } from "../base/errors.js";
 import { formatShape } from "../base/layout.js";
+import { repeatsElements } from "../ops/overlap.js";
 import type { Block, View } from "../ops/view.js";
 import type { Device } from "./device.js";
-import { repeatsElements } from "./overlap.js";
 
 /** The key under which a public object shows its handle to the rest of this layer. */
 export const HANDLE = Symbol("handle");
@@ -29,7 +29,7 @@ export class Storage {
 
 export class Handle {
   readonly device: Device;
-  readonly kind: "tensor" | "packed matrix";
+  readonly kind: "tensor" | "packed matrix" | "triangle matrix";
   #storage: Storage;
   #view: View;
   #owns: boolean;

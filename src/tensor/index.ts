@@ -5,7 +5,7 @@ export { Engine } from "./engine.js";
 export type { NestedNumbers, TensorData } from "./host-data.js";
 export type { Indexes, IndexPairs } from "./indexes.js";
 export type * from "./options.js";
-export { PackedMatrix, type PackedProductOptions } from "./packed-matrix.js";
 export { PackedWeights } from "./packed-weights.js";
 export { type ReplicateOptions, replicate } from "./replicate.js";
 export { Tensor } from "./tensor.js";
+export { TriangleMatrix, type TriangleProductOptions } from "./triangle-matrix.js";

@@ -49,6 +49,9 @@ export interface OutOptions {
   readonly out?: Tensor;
 }
 
+/** @internal */
+export const OUT = ["out"] as const;
+
 export interface AlphaOptions {
   /** The factor on what is added or computed; 1 by default. */
   readonly alpha?: number;
@@ -59,6 +62,9 @@ export interface ScaledOptions extends OutOptions, AlphaOptions {
   /** The factor on what `out` holds. By default 0, and then `out` is not read, so NaNs in it do no harm. */
   readonly beta?: number;
 }
+
+/** @internal */
+export const SCALED = ["alpha", "beta", "out"] as const;
 
 export interface ReduceOptions extends OutOptions {
   /** The axis or axes to reduce; all by default. */

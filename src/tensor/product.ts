@@ -2,14 +2,24 @@
 
 import { checkOptions } from "../base/checks.js";
 import { ArgumentError, ShapeError } from "../base/errors.js";
-import { broadcastTo, formatShape, permute, reshape, type Shape, select, sizeOf, unsqueeze } from "../base/layout.js";
+import {
+  broadcastTo,
+  formatShape,
+  permute,
+  reshape,
+  type Shape,
+  sameNumbers,
+  select,
+  sizeOf,
+  unsqueeze,
+} from "../base/layout.js";
 import type { Scaling } from "../ops/builder.js";
 import { packedShape } from "../ops/op.js";
 import type { View } from "../ops/view.js";
 import { Call } from "./call.js";
 import { checkMatrix } from "./checks.js";
 import type { Device } from "./device.js";
-import type { ScaledOptions } from "./options.js";
+import { SCALED, type ScaledOptions } from "./options.js";
 import { checkScaling, promote, resultDType, scales } from "./promotion.js";
 import { commonShape } from "./views.js";
 
@@ -94,13 +104,29 @@ export function finishProduct(call: Call, left: View, right: RightSide, options:
   return call.finish(result);
 }
 
+/** Whether a matrix product can go to the backend as it is. On small ones a program would cost more than the work. */
+function isPlainGemm(a: View, { view: b, packedFrom }: RightSide, out: View | undefined): boolean {
+  const { shape } = a;
+  const right = packedFrom ?? b.shape;
+  if (shape.length !== 2 || right.length !== 2 || shape[1] !== right[0] || shape[0] === 0 || right[1] < 2) return false;
+  if (a.dtype === "int32" || b.dtype !== a.dtype) return false;
+  if (!out) return true;
+  const apart = out.block !== a.block && out.block !== b.block;
+  return apart && out.dtype === a.dtype && sameNumbers(out.shape, [shape[0], right[1]]);
+}
+
 export function matmul(device: Device, left: View, right: RightSide, options?: ScaledOptions): View {
-  return finishProduct(
-    new Call(device, "matmul"),
-    left,
-    right,
-    checkOptions("matmul", options, ["alpha", "beta", "out"]),
-  );
+  const checked = checkOptions("matmul", options, SCALED);
+  const { alpha, beta } = checkScaling("matmul", checked);
+  const out = checked.out === undefined ? undefined : device.handleOf("matmul", checked.out).writableView("matmul");
+  if (!isPlainGemm(left, right, out) || (!out && beta !== 0)) {
+    return finishProduct(new Call(device, "matmul"), left, right, checked);
+  }
+  const packed = right.packedFrom !== undefined;
+  const run = (out: View) => device.backend.run({ kind: "gemm", out, a: [left], b: [right.view], packed, alpha, beta });
+  if (!out) return device.allocateWith([left.shape[0], (right.packedFrom ?? right.view.shape)[1]], left.dtype, run);
+  run(out);
+  return out;
 }
 
 export function pack(device: Device, matrix: View): View {

@@ -1,23 +1,22 @@
-/** Reductions over any axes, and softmax along one. The ops work on trailing axes, so views move the chosen ones there. */
+/** Reductions over any axes. The ops work on trailing axes, so views move the chosen ones there. */
 
-import { checkFinite, checkFlag, checkNumber, checkOptions } from "../base/checks.js";
-import { ArgumentError, ShapeError } from "../base/errors.js";
+import { checkFinite, checkFlag, checkOptions } from "../base/checks.js";
+import { ShapeError } from "../base/errors.js";
 import { broadcastTo, formatShape, permute, reshape, type Shape, sameNumbers, sizeOf } from "../base/layout.js";
 import type { View } from "../ops/view.js";
 import { Call } from "./call.js";
-import { checkAxes, checkAxis } from "./checks.js";
+import { checkAxes } from "./checks.js";
 import type { Device } from "./device.js";
 import { nonzeroMask } from "./elementwise.js";
-import type { AxisOptions, NormOptions, OutOptions, ReduceOptions, ScaledOptions, VarianceOptions } from "./options.js";
-import { checkScaling, promote, resultDType, scales } from "./promotion.js";
-import { readNow } from "./transfer.js";
+import type { ReduceOptions, ScaledOptions, VarianceOptions } from "./options.js";
+import { checkScaling, resultDType, scales } from "./promotion.js";
 import { broadcastShape, moveToEnd } from "./views.js";
 
-const REDUCE = ["axis", "keepDims", "out"] as const;
+export const REDUCE = ["axis", "keepDims", "out"] as const;
 const SCALED_REDUCE = [...REDUCE, "alpha", "beta"] as const;
 
 /** A call that reduces some axes of inputs of one shape. */
-class Reduction extends Call {
+export class Reduction extends Call {
   readonly out: View | undefined;
   /** How many elements go into each result. */
   readonly count: number;
@@ -62,26 +61,13 @@ function scaledSum(
   inputs: readonly View[],
   options: ReduceOptions & ScaledOptions,
 ): View {
-  const call = new Reduction(
-    device,
-    fn,
-    broadcastShape(
-      fn,
-      inputs.map(({ shape }) => shape),
-    ),
-    options,
-  );
+  const shapes = inputs.map(({ shape }) => shape);
+  const call = new Reduction(device, fn, broadcastShape(fn, shapes), options);
   const scaling = checkScaling(fn, options);
   const dtype = resultDType(fn, inputs, call.out, scales(scaling));
   const result = call.result(call.out, call.shape, dtype, scaling.beta);
-  return call.finish(
-    call.over(
-      fn,
-      result,
-      inputs.map((input) => call.input(input, dtype)),
-      scaling,
-    ),
-  );
+  const operands = inputs.map((input) => call.input(input, dtype));
+  return call.finish(call.over(fn, result, operands, scaling));
 }
 
 export function sum(device: Device, input: View, options?: ReduceOptions & ScaledOptions): View {
@@ -116,7 +102,7 @@ export function countNonzero(device: Device, input: View, options?: ReduceOption
 }
 
 /** The start of a reduction whose result is float whatever its input. */
-function floatReduction(device: Device, name: string, input: View, options: ReduceOptions) {
+export function floatReduction(device: Device, name: string, input: View, options: ReduceOptions) {
   const call = new Reduction(device, name, input.shape, options);
   const dtype = resultDType(name, [input], call.out, true);
   return { call, result: call.result(call.out, call.shape, dtype), values: call.input(input, dtype) };
@@ -140,70 +126,4 @@ export function variance(device: Device, input: View, options?: VarianceOptions)
   call.over("squaredDistance", result, [values, call.alongside(means)]);
   const divisor = call.count - checkFinite("variance: correction", correction);
   return call.finish(call.map("div", result, result, divisor > 0 ? divisor : Number.NaN));
-}
-
-export function norm(device: Device, input: View, options?: NormOptions): View {
-  const { p = 2, ...rest } = checkOptions("norm", options, [...REDUCE, "p"]);
-  if (!(checkNumber("norm: p", p) >= 0)) throw new ArgumentError(`norm: p must be from 0 to Infinity, not ${p}`);
-  const { call, result, values } = floatReduction(device, "norm", input, rest);
-  const { dtype } = result;
-  if (call.count === 0) return call.finish(call.map("copy", result, 0));
-  if (p === 0) return call.finish(call.over("sum", result, [nonzeroMask(call, values, dtype)]));
-  if (p === 2) return call.finish(call.map("sqrt", result, call.over("dot", result, [values, values])));
-  const sizes = call.map("abs", call.scratch(values.shape, dtype), values);
-  if (p === 1 || p === Infinity) return call.finish(call.over(p === 1 ? "sum" : "max", result, [sizes]));
-  // High powers of ordinary values overflow, so they are taken of fractions of the largest.
-  const largest = call.over("max", call.scratch(result.shape, dtype), [sizes]);
-  call.map("clamp", largest, largest, ...NORMAL_RANGE[dtype === "float64" ? dtype : "float32"]);
-  call.map("pow", sizes, call.map("div", sizes, sizes, call.alongside(largest)), p);
-  call.map("pow", result, call.over("sum", result, [sizes]), 1 / p);
-  return call.finish(call.map("mul", result, result, largest));
-}
-
-/** Powers of two near the ends of each type, which keep a scale away from 0 and infinity. */
-const NORMAL_RANGE = { float32: [2 ** -126, 2 ** 126], float64: [2 ** -1022, 2 ** 1022] } as const;
-
-/** Whether ‖a − b‖ ≤ tolerance·‖a‖ */
-export function approxEqual(device: Device, a: View, b: View, tolerance: number): boolean {
-  if (checkFinite("approxEqual: the tolerance", tolerance) < 0) {
-    throw new ArgumentError(`approxEqual: the tolerance must not be negative, but is ${tolerance}`);
-  }
-  if (!sameNumbers(a.shape, b.shape)) {
-    throw new ShapeError(`approxEqual: shapes ${formatShape(a.shape)} and ${formatShape(b.shape)} differ`);
-  }
-  const call = new Call(device, "approxEqual");
-  // Float64 holds every int32, and the square of every float32.
-  const dtype = device.backend.dtypes.includes("float64") ? "float64" : promote([a, b], true);
-  const [x, y] = [call.input(a, dtype), call.input(b, dtype)];
-  const squares = call.result(undefined, [2], dtype);
-  call.reduce("squaredDistance", { ...squares, shape: [], strides: [] }, [x, y]);
-  call.reduce("dot", { ...squares, offset: 1, shape: [], strides: [] }, [x, x]);
-  const computed = call.finish(squares);
-  try {
-    const [distance, size] = readNow(device, "approxEqual", computed);
-    return distance < Infinity && Math.sqrt(distance) <= tolerance * Math.sqrt(size);
-  } finally {
-    device.backend.free(computed.block);
-  }
-}
-
-export function softmax(device: Device, log: boolean, input: View, options?: AxisOptions & OutOptions): View {
-  const call = new Call(device, log ? "logSoftmax" : "softmax");
-  const { axis = -1, out: target } = checkOptions(call.name, options, ["axis", "out"]);
-  const at = checkAxis(call.name, axis, input.shape);
-  const out = call.optionalTarget(target);
-  const dtype = resultDType(call.name, [input], out, true);
-  const result = call.result(out, input.shape, dtype);
-  const from = moveToEnd(call.input(input, dtype, result), [at]);
-  const to = moveToEnd(result, [at]);
-  const matrix = [sizeOf(to.shape.slice(0, -1)), input.shape[at]];
-  const [fromRows, toRows] = [reshape(from, matrix), reshape(to, matrix)];
-  if (fromRows && toRows) call.emit({ kind: "softmax", out: toRows, input: fromRows, log });
-  else {
-    const dense = call.map("copy", call.scratch(from.shape, dtype), from);
-    const rows = reshape(dense, matrix) as View;
-    call.emit({ kind: "softmax", out: rows, input: rows, log });
-    call.map("copy", to, dense);
-  }
-  return call.finish(result);
 }

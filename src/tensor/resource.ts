@@ -3,7 +3,7 @@
 import type { DType } from "../base/dtype.js";
 import { HANDLE, type Handle } from "./handle.js";
 
-/** What tensors and packed matrices have in common: numbers in an engine's memory, held until disposed. */
+/** What tensors, packed weights and triangle matrices have in common: numbers in an engine's memory, held until disposed. */
 export abstract class Resource implements Disposable {
   readonly #handle: Handle;
 

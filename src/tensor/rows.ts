@@ -4,6 +4,7 @@
  */
 
 import { checkArray, checkFinite, checkOptions } from "../base/checks.js";
+import { ARRAY_TYPES } from "../base/dtype.js";
 import { ShapeError } from "../base/errors.js";
 import { formatShape, narrow, spanOf, transpose, unsqueeze } from "../base/layout.js";
 import { invertScatter, type RowGather } from "../ops/builder.js";
@@ -14,6 +15,30 @@ import type { Device } from "./device.js";
 import { checkIndexes, checkRanges, checkRowPairs, type Indexes, type IndexPairs } from "./indexes.js";
 import type { AlphaOptions, AxisOptions, OutOptions } from "./options.js";
 import { resultDType } from "./promotion.js";
+
+/** Issuing an op takes about as long as gathering this many elements. */
+const OP_COST = 2000;
+
+/** The `length` pairs from `first` on, which name rows of one target that are `step` apart, from `row` on. */
+interface Run {
+  readonly target: number;
+  readonly first: number;
+  readonly row: number;
+  readonly length: number;
+  readonly step: number;
+}
+
+function evenRuns(pairs: Int32Array): Run[] {
+  const runs: Run[] = [];
+  for (let first = 0, length = 1; 2 * first < pairs.length; first += length, length = 1) {
+    const [target, row] = [pairs[2 * first], pairs[2 * first + 1]];
+    if (target < 0) continue;
+    const step = pairs[2 * first + 3] - row || 1;
+    while (pairs[2 * (first + length)] === target && pairs[2 * (first + length) + 1] === row + length * step) length++;
+    runs.push({ target, first, row, length, step });
+  }
+  return runs;
+}
 
 /** A call of the family, which sees the columns of its matrices as rows if it is one of the column forms. */
 export class RowCall extends Call {
@@ -78,18 +103,21 @@ export class RowCall extends Call {
     this.run();
   }
 
-  /** targets[t][r] = receiver[i], where (t, r) is pair i. Only the rows named are touched, so there is no gather. */
+  /** targets[t][r] = receiver[i], where (t, r) is pair i. */
   copyToPairs(receiver: unknown, targets: readonly unknown[], pairs: IndexPairs): void {
     const { outs, sources, entries } = this.#scatter(receiver, targets, pairs);
-    const count = entries.length / 2;
-    for (let first = 0, length = 1; first < count; first += length, length = 1) {
-      const [target, row] = [entries[2 * first], entries[2 * first + 1]];
-      if (target < 0) continue;
-      // One copy serves a whole run of evenly spaced rows.
-      const step = entries[2 * first + 3] - row || 1;
-      const continues = (i: number) => entries[2 * i] === target && entries[2 * i + 1] === row + (i - first) * step;
-      while (first + length < count && continues(first + length)) length++;
-      this.map("copy", narrow(outs[target], 0, row, length, step), narrow(sources[target], 0, first, length));
+    const runs = evenRuns(entries);
+    const gatherCost = outs.reduce((cost, { shape }) => cost + shape[0] * (shape[1] + 1) + 2 * OP_COST, 0);
+    // Targets that may overlap have to be written in the order of the pairs.
+    const apart = new Set(outs.map(({ block }) => block)).size === outs.length;
+    if (apart && gatherCost < runs.length * OP_COST) {
+      const origins = outs.map(({ shape }) => new Int32Array(shape[0]).fill(-1));
+      for (let i = 0; i < entries.length; i += 2) if (entries[i] >= 0) origins[entries[i]][entries[i + 1]] = i / 2;
+      for (const [target, out] of outs.entries()) this.#copyNamedRows(out, sources[target], origins[target]);
+    } else {
+      for (const { target, first, row, length, step } of runs) {
+        this.map("copy", narrow(outs[target], 0, row, length, step), narrow(sources[target], 0, first, length));
+      }
     }
     this.run();
   }
@@ -105,6 +133,16 @@ export class RowCall extends Call {
       this.addToRows(out, sources[target], rows, alpha);
     });
     this.run();
+  }
+
+  /** As `copyRows`, except that −1 leaves a row as it is. */
+  #copyNamedRows(out: View, source: View, indexes: Int32Array): void {
+    if (!indexes.includes(-1)) {
+      this.copyRows(out, source, indexes);
+      return;
+    }
+    const isNamed = new ARRAY_TYPES[out.dtype](indexes.map((index) => (index < 0 ? 0 : 1)));
+    this.map("where", out, this.constant(isNamed, [indexes.length, 1]), this.rowsOf(source, indexes), out);
   }
 
   /** The targets, the receiver in the dtype of each, and the checked pairs. */

@@ -35,6 +35,8 @@ it.each([
   ["not [1, 2, 8]", { kind: "pack", out: floats(2, 2), source: square }],
   ["needs rank 2", { kind: "softmax", out: floats(2), input: floats(2), log: false }],
   ["source is the same view as out", { kind: "copyRows", out: square, source: square, indexes: ints(2) }],
+  ["inputs shares elements with out", { ...fill(square), inputs: [transpose(square)] }],
+  ["a shares elements with out", { ...gemm, out: narrow(gemm.a[0], 1, 1, 3) }],
   ["indexes has shape [1], not [2]", { kind: "copyRows", out: square, source: floats(5, 2), indexes: ints(1) }],
   ["starts has shape [2], not [3]", { ...gather, starts: ints(2) }],
   ["gates needs unit stride", { kind: "lstm", out: floats(2, 4), gates: transpose(floats(8, 2)), previous: square }],
@@ -49,6 +51,15 @@ it.each([
 
 it("accepts an output whose axes interleave without meeting", () => {
   expect(() => validateProgram([fill({ ...floats(20), shape: [2, 3], strides: [3, 2] })])).not.toThrow();
+});
+
+it("accepts an input beside or between the rows of its output", () => {
+  const matrix = floats(100_000, 512);
+  const copy = (out, input) => ({ ...fill(out), inputs: [input] });
+  const halves = copy(narrow(matrix, 1, 0, 256), narrow(matrix, 1, 256, 256));
+  const alternate = copy(narrow(matrix, 0, 0, 30_000, 2), narrow(matrix, 0, 1, 30_000, 2));
+  const gathered = { kind: "copyRows", out: narrow(matrix, 0, 0, 2), source: matrix, indexes: ints(2) };
+  expect(() => validateProgram([halves, alternate, gathered])).not.toThrow();
 });
 
 it("prints one line for each op", () => {

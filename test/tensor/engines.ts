@@ -27,7 +27,9 @@ export const CPU_ENGINES = {
 };
 
 /** For cases on finite float32 and int32 values that read only through `read`. */
-export const ALL_ENGINES = { ...CPU_ENGINES, "gpu-like": gpuLikeEngine };
+export const ALL_ENGINES = process.env.STRIDEWISE_TEST_WEBGPU
+  ? { webgpu: () => checkedEngine({ backend: "webgpu" }) }
+  : { ...CPU_ENGINES, "gpu-like": gpuLikeEngine };
 
 /** Declares `suite` once for each engine. It is given a function that returns the engine. */
 export function onEngines(engines, suite) {

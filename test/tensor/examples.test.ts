@@ -65,17 +65,6 @@ onEngines(ALL_ENGINES, (engine) => {
 
   test("the mean of integers is not an integer", () => expectValues(t([1, 2, 3, 4], { dtype: "int32" }).mean(), 2.5));
 
-  test("CuVector's updates apply alpha and beta", async () => {
-    const m = counting(engine(), 2, 3).add(1);
-    const scaled = (extra = {}) => ({ alpha: 2, beta: 3, out: t([1, 10]), ...extra });
-    await expectValues(t([1, 2]).mul(2, { beta: 3, out: t([1, 10]) }), [5, 34]);
-    await expectValues(t([1, 2]).mul(t([3, 4]), scaled()), [9, 46]);
-    await expectValues(m.matmul(t([1, 0, 1]), scaled()), [11, 50]);
-    await expectValues(m.sum(scaled({ axis: 1 })), [15, 60]);
-    await expectValues(m.dot(m, scaled({ axis: 1 })), [31, 184]);
-    await expectValues(m.dot(counting(engine(), 3, 2).t(), scaled({ axis: 1 })), [35, 128]);
-  });
-
   test("CuVector's copies and bounds", async () => {
     const m = counting(engine(), 2, 3).add(1);
     await expectValues(m.pick([2, 0]), [3, 4]);
@@ -102,6 +91,29 @@ onEngines(ALL_ENGINES, (engine) => {
     await expectValues(symmetric.matmul(v, { alpha: 2, beta: 1, out: v.clone() }), [15, 21, 31]);
     await expectValues(triangular.matmul(v, { transpose: true }), [7, 8, 6]);
     await expectValues(triangular.matmul(v, { out: v }), [1, 5, 15]);
+  });
+
+  test.each([0, 1, 2, 3, 9])("a triangle of order %i unpacks, into any view", async (order) => {
+    const source = counting(engine(), order, order, { dtype: "int32" });
+    const cells = Array.from({ length: order * order }, (_, at) => [Math.floor(at / order), at % order]);
+    const mirrored = cells.map(([i, j]) => Math.max(i, j) * order + Math.min(i, j));
+    const lower = cells.map(([i, j]) => (j <= i ? i * order + j : 0));
+    await expectFlat(engine().symmetric(source).toDense(), mirrored);
+    const out = engine().ones([order, order]).t();
+    await expectFlat(engine().triangular(source).toDense({ out }), lower);
+  });
+
+  test.each(["every", "some", "repeated"])("copyToRowsMulti scatters to %s rows, in any order", async (rows) => {
+    const count = 40;
+    const place = (i) => (i * 17 + (i % 2) * 20) % (rows === "repeated" ? 7 : count);
+    const places = Array.from({ length: count }, (_, i) => (rows === "some" && i % 3 === 0 ? -1 : place(i)));
+    const pairs = places.map((at) => (at < 0 ? [-1, -1] : [at % 2, at >> 1]));
+    const expected = Array.from({ length: count }, (_, at) => places.lastIndexOf(at));
+    const [apart, joined] = [[0, 1].map(() => engine().full([count / 2, 1], -1)), engine().full([count / 2, 2], -1)];
+    for (const targets of [apart, joined.split(2, { axis: 1 })]) {
+      counting(engine(), count, 1).copyToRowsMulti(targets, pairs);
+      await expectFlat(engine().hstack(targets), expected);
+    }
   });
 
   test("packed weights multiply as the matrix did when it was packed", async () => {
@@ -199,11 +211,6 @@ onEngines(CPU_ENGINES, (engine) => {
     await expectValues(t([NaN, 1]).replace(NaN, 0), [0, 1]);
     expect([t([]).max().item(), t([]).min().item(), t([]).mean().item()]).toEqual([-Infinity, Infinity, NaN]);
     expect([t([0, 0]).norm({ p: 3 }).item(), t([Infinity, 1]).norm({ p: 3 }).item()]).toEqual([0, Infinity]);
-  });
-
-  test("approxEqual is relative to the norm", () => {
-    const v = t([3e20, 4e20]);
-    expect([1.005, 1.02, NaN].map((factor) => v.approxEqual(v.mul(factor)))).toEqual([true, false, false]);
   });
 
   test("type promotion", () => {

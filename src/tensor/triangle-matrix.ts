@@ -1,20 +1,21 @@
 /** Symmetric and triangular matrices in Kaldi's packed form: the lower triangle, row after row. */
 
 import { checkFlag, checkOptions } from "../base/checks.js";
+import { ARRAY_TYPES } from "../base/dtype.js";
 import { ShapeError } from "../base/errors.js";
 import { formatShape, narrow, type Shape, select, transpose, unsqueeze } from "../base/layout.js";
 import type { View } from "../ops/view.js";
 import { Call } from "./call.js";
 import type { Device } from "./device.js";
 import { HANDLE, type Handle } from "./handle.js";
-import type { OutOptions, ScaledOptions } from "./options.js";
+import { OUT, type OutOptions, type ScaledOptions } from "./options.js";
 import { finishProduct } from "./product.js";
 import { resultDType } from "./promotion.js";
 import { Resource } from "./resource.js";
 import { resultOf, Tensor } from "./tensor.js";
 import { copyOf } from "./transfer.js";
 
-export interface PackedProductOptions extends ScaledOptions {
+export interface TriangleProductOptions extends ScaledOptions {
   /** Whether to multiply by the transpose of the matrix. */
   readonly transpose?: boolean;
 }
@@ -28,14 +29,6 @@ function orderOf(elements: number): number {
   return Math.round((Math.sqrt(8 * elements + 1) - 1) / 2);
 }
 
-function packedRow(elements: View, row: number): View {
-  return narrow(elements, 0, triangleSize(row), row + 1);
-}
-
-function lowerRow(matrix: View, row: number): View {
-  return narrow(select(matrix, 0, row), 0, 0, row + 1);
-}
-
 /** The packed elements of a square matrix, or a copy of a vector that holds them already. */
 export function packTriangle(device: Device, name: string, source: View): View {
   const { shape, dtype } = source;
@@ -47,7 +40,9 @@ export function packTriangle(device: Device, name: string, source: View): View {
   }
   const call = new Call(device, name);
   const elements = call.result(undefined, [triangleSize(shape[0])], dtype);
-  for (let row = 0; row < shape[0]; row++) call.map("copy", packedRow(elements, row), lowerRow(source, row));
+  for (let row = 0; row < shape[0]; row++) {
+    call.map("copy", narrow(elements, 0, triangleSize(row), row + 1), narrow(select(source, 0, row), 0, 0, row + 1));
+  }
   return call.finish(elements);
 }
 
@@ -55,12 +50,12 @@ export function packTriangle(device: Device, name: string, source: View): View {
  * A symmetric or lower triangular matrix that stores only its lower triangle. Made by `engine.symmetric` and
  * `engine.triangular`.
  */
-export class PackedMatrix extends Resource {
+export class TriangleMatrix extends Resource {
   readonly kind: "symmetric" | "triangular";
   readonly #order: number;
 
   /** @internal */
-  constructor(handle: Handle, kind: PackedMatrix["kind"]) {
+  constructor(handle: Handle, kind: TriangleMatrix["kind"]) {
     super(handle);
     this.kind = kind;
     this.#order = orderOf(handle.layout.shape[0]);
@@ -90,23 +85,29 @@ export class PackedMatrix extends Resource {
   }
 
   /** alpha·this·other + beta·out, as `Tensor.matmul`. The whole matrix exists for the length of the call. */
-  matmul(other: Tensor, options?: PackedProductOptions): Tensor {
+  matmul(other: Tensor, options?: TriangleProductOptions): Tensor {
     const { transpose: transposed, ...rest } = checkOptions("matmul", options, ["transpose", "alpha", "beta", "out"]);
     const call = new Call(this[HANDLE].device, "matmul");
     const dense = call.scratch(this.shape, this.dtype);
-    this.#unpack(call, checkFlag("matmul: transpose", transposed) ? transpose(dense) : dense, this[HANDLE].view);
-    return resultOf(call.device, finishProduct(call, dense, { view: call.viewOf(other) }, rest), options);
+    this.#unpack(call, dense, this[HANDLE].view);
+    const left = checkFlag("matmul: transpose", transposed) ? transpose(dense) : dense;
+    return resultOf(call.device, finishProduct(call, left, { view: call.viewOf(other) }, rest), options);
   }
 
   toString(): string {
-    return `PackedMatrix ${this.kind} ${this.dtype} ${formatShape(this.shape)}${this.isDisposed ? " (disposed)" : ""}`;
+    return `TriangleMatrix ${this.kind} ${this.dtype} ${formatShape(this.shape)}${this.isDisposed ? " (disposed)" : ""}`;
   }
 
   #unpack(call: Call, dense: View, elements: View): void {
-    if (this.kind === "triangular") call.map("copy", dense, 0);
-    for (const half of this.kind === "symmetric" ? [dense, transpose(dense)] : [dense]) {
-      for (let row = 0; row < this.#order; row++) call.map("copy", lowerRow(half, row), packedRow(elements, row));
-    }
+    const order = this.#order;
+    if (order === 0) return;
+    // Each row is gathered at full length, so it ends with elements of the rows after it. A mask replaces those.
+    const windows = { ...elements, shape: [elements.shape[0] - order + 1, order], strides: [1, 1] };
+    const starts = Int32Array.from({ length: order }, (_, row) => triangleSize(row));
+    const rows = call.copyRows(call.scratch(this.shape, dense.dtype), windows, starts);
+    const steps = call.constant(new ARRAY_TYPES[dense.dtype](2 * order - 1).fill(1, 0, order));
+    const isLower = { ...steps, offset: order - 1, shape: this.shape, strides: [-1, 1] };
+    call.map("where", dense, isLower, rows, this.kind === "symmetric" ? transpose(rows) : 0);
   }
 
   #compute(
@@ -117,7 +118,7 @@ export class PackedMatrix extends Resource {
   ): Tensor {
     const { device, view } = this[HANDLE];
     const call = new Call(device, name);
-    const out = call.optionalTarget(checkOptions(name, options, ["out"]).out);
+    const out = call.optionalTarget(checkOptions(name, options, OUT).out);
     const result = call.result(out, shape, resultDType(name, [view], out));
     emit(call, result, call.input(view, result.dtype));
     return resultOf(device, call.finish(result), options);

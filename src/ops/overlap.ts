@@ -5,8 +5,14 @@
  */
 
 import { gcd } from "../base/gcd.js";
-import { isContiguous, type Layout, spanOf } from "../base/layout.js";
-import type { View } from "../ops/view.js";
+import { type Layout, spanOf } from "../base/layout.js";
+import type { View } from "./view.js";
+
+/** Past this much search, a caller that can live with a guess is better served by one. */
+const MAX_STEPS = 200;
+
+/** The answer to give when the search takes too long. Without one, it goes on to the end. */
+type Guess = "yes" | "no";
 
 /** stride·x, for any x from 0 to `most`. */
 interface Term {
@@ -22,8 +28,8 @@ function reachOf(terms: readonly Term[]): number {
   return terms.reduce((reach, { stride, most }) => reach + stride * most, 0);
 }
 
-/** Whether the terms can add up to `target`. After `maxSteps` it gives up and says that they can. */
-function canSumTo(terms: readonly Term[], target: number, maxSteps = Infinity): boolean {
+/** Whether the terms can add up to `target`. */
+function canSumTo(terms: readonly Term[], target: number, ifHard?: Guess): boolean {
   const mostOf = new Map<number, number>();
   for (const { stride, most } of terms) if (stride * most > 0) mostOf.set(stride, (mostOf.get(stride) ?? 0) + most);
   const merged = Array.from(mostOf, ([stride, most]) => ({ stride, most })).sort((a, b) => b.stride - a.stride);
@@ -33,11 +39,11 @@ function canSumTo(terms: readonly Term[], target: number, maxSteps = Infinity): 
   let steps = 0;
   const search = (i: number, rest: number): boolean => {
     if (i === merged.length) return rest === 0;
-    if (++steps > maxSteps) return true;
     if (rest % divisorFrom[i] !== 0) return false;
     const { stride, most } = merged[i];
     const last = Math.min(most, Math.floor(rest / stride));
     for (let x = Math.max(0, Math.ceil((rest - reachAfter[i]) / stride)); x <= last; x++) {
+      if (ifHard && ++steps > MAX_STEPS) return ifHard === "yes";
       if (search(i + 1, rest - x * stride)) return true;
     }
     return false;
@@ -45,17 +51,19 @@ function canSumTo(terms: readonly Term[], target: number, maxSteps = Infinity): 
   return search(0, target);
 }
 
-/** Whether some element belongs to both. With `maxSteps`, a hard case may get a cautious yes. */
-export function overlaps(a: View, b: View, maxSteps?: number): boolean {
+/** Whether some element belongs to both. Their elements must be of one size. */
+export function overlaps(a: View, b: View, ifHard?: Guess): boolean {
   if (a.block !== b.block || a.shape.includes(0) || b.shape.includes(0)) return false;
+  const first = spanOf(a);
+  const second = spanOf(b);
+  if (first.end <= second.start || second.end <= first.start) return false;
   // Walk up from the first element of one and down from the last of the other.
-  const distance = spanOf(b).end - 1 - spanOf(a).start;
-  return canSumTo([...termsOf(a), ...termsOf(b)], distance, maxSteps);
+  return canSumTo([...termsOf(a), ...termsOf(b)], second.end - 1 - first.start, ifHard);
 }
 
 /** Whether two different indexes name the same element. */
 export function repeatsElements(layout: Layout): boolean {
-  if (isContiguous(layout)) return false;
+  if (axesNest(layout) || layout.shape.includes(0)) return false;
   const terms = termsOf(layout).filter(({ most }) => most > 0);
   // The indexes first differ on some axis, by 1 or more; on each later one, by anything from −most to most.
   return terms.some(({ stride, most }, axis) => {
@@ -64,4 +72,17 @@ export function repeatsElements(layout: Layout): boolean {
     const differences = later.map((term) => ({ stride: term.stride, most: 2 * term.most }));
     return target >= 0 && canSumTo([{ stride, most: most - 1 }, ...differences], target);
   });
+}
+
+/** Whether each axis steps over all that the finer ones reach. */
+function axesNest({ shape, strides }: Layout): boolean {
+  for (let axis = 0; axis < shape.length; axis++) {
+    let reach = 0;
+    for (let other = 0; other < shape.length; other++) {
+      const stride = Math.abs(strides[other]);
+      if (other !== axis && stride <= Math.abs(strides[axis])) reach += (shape[other] - 1) * stride;
+    }
+    if (shape[axis] > 1 && Math.abs(strides[axis]) <= reach) return false;
+  }
+  return true;
 }

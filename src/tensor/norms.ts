@@ -1,0 +1,88 @@
+/** Norms. Powers of ordinary values overflow and underflow, so they are taken of scaled ones. */
+
+import { checkFinite, checkNumber, checkOptions } from "../base/checks.js";
+import type { DType } from "../base/dtype.js";
+import { ArgumentError, ShapeError } from "../base/errors.js";
+import { formatShape, sameNumbers, select } from "../base/layout.js";
+import type { View } from "../ops/view.js";
+import type { Device } from "./device.js";
+import { nonzeroMask } from "./elementwise.js";
+import type { NormOptions, ReduceOptions } from "./options.js";
+import { promote } from "./promotion.js";
+import { floatReduction, REDUCE, Reduction } from "./reduce.js";
+import { read, readNow } from "./transfer.js";
+
+/** A sum of squares within this factor of 1 has lost nothing. Any other comes into range if the values are scaled by it. */
+function safeFactor(dtype: DType): number {
+  return dtype === "float64" ? 2 ** 600 : 2 ** 90;
+}
+
+export function norm(device: Device, input: View, options?: NormOptions): View {
+  const { p = 2, ...rest } = checkOptions("norm", options, [...REDUCE, "p"]);
+  if (!(checkNumber("norm: p", p) >= 0)) throw new ArgumentError(`norm: p must be from 0 to Infinity, not ${p}`);
+  const { call, result, values } = floatReduction(device, "norm", input, rest);
+  const { dtype } = result;
+  if (call.count === 0) return call.finish(call.map("copy", result, 0));
+  if (p === 0) return call.finish(call.over("sum", result, [nonzeroMask(call, values, dtype)]));
+  if (p === 2) return euclideanNorm(call, result, values, input, rest);
+  const sizes = call.map("abs", call.scratch(values.shape, dtype), values);
+  if (p === 1 || p === Infinity) return call.finish(call.over(p === 1 ? "sum" : "max", result, [sizes]));
+
+  // The scale is the largest size, unless that is 0 or infinite.
+  const scale = call.over("max", call.scratch(result.shape, dtype), [sizes]);
+  call.map("min", scale, scale, dtype === "float64" ? Number.MAX_VALUE : 2 ** 128 - 2 ** 104);
+  call.map("where", scale, scale, scale, 1);
+  call.map("pow", sizes, call.map("div", sizes, sizes, call.alongside(scale)), p);
+  call.map("pow", result, call.over("sum", result, [sizes]), 1 / p);
+  return call.finish(call.map("mul", result, result, scale));
+}
+
+/** One pass is nearly always enough, but only where the host can look at the sums is that known in time. */
+function euclideanNorm(call: Reduction, result: View, values: View, input: View, options: ReduceOptions): View {
+  const { device } = call;
+  if (!device.backend.borrow) return call.finish(emitEuclidean(call, result, values));
+  const { dtype } = result;
+  const trial = new Reduction(device, call.name, input.shape, { ...options, out: undefined });
+  const terms = trial.input(input, dtype);
+  const squares = trial.finish(trial.over("dot", trial.result(undefined, trial.shape, dtype), [terms, terms]));
+  try {
+    const factor = safeFactor(dtype);
+    const safe = readNow(device, call.name, squares).every((sum) => sum < factor && sum > 1 / factor);
+    return call.finish(safe ? call.map("sqrt", result, squares) : emitEuclidean(call, result, values));
+  } finally {
+    device.backend.free(squares.block);
+  }
+}
+
+/** The scales are powers of two, so they round nothing. */
+function emitEuclidean(call: Reduction, out: View, values: View): View {
+  const factor = safeFactor(out.dtype);
+  const [squares, test, scale] = [0, 1, 2].map(() => call.scratch(out.shape, out.dtype));
+  call.over("dot", squares, [values, values]);
+  call.map("where", scale, call.map("less", test, squares, factor), 1, 1 / factor);
+  call.map("where", scale, call.map("less", test, squares, 1 / factor), factor, scale);
+  const scaled = call.map("mul", call.scratch(values.shape, out.dtype), values, call.alongside(scale));
+  return call.map("div", out, call.map("sqrt", out, call.over("dot", out, [scaled, scaled])), scale);
+}
+
+/** Whether ‖a − b‖ ≤ tolerance·‖a‖ */
+export async function approxEqual(device: Device, a: View, b: View, tolerance: number): Promise<boolean> {
+  if (checkFinite("approxEqual: the tolerance", tolerance) < 0) {
+    throw new ArgumentError(`approxEqual: the tolerance must not be negative, but is ${tolerance}`);
+  }
+  if (!sameNumbers(a.shape, b.shape)) {
+    throw new ShapeError(`approxEqual: shapes ${formatShape(a.shape)} and ${formatShape(b.shape)} differ`);
+  }
+  const call = new Reduction(device, "approxEqual", a.shape, {});
+  // Float64 holds every int32, and the norm of any float32 values.
+  const dtype = device.backend.dtypes.includes("float64") ? "float64" : promote([a, b], true);
+  const [x, y] = [call.input(a, dtype), call.input(b, dtype)];
+  const norms = call.result(undefined, [2], dtype);
+  emitEuclidean(call, select(norms, 0, 0), call.map("sub", call.scratch(a.shape, dtype), x, y));
+  emitEuclidean(call, select(norms, 0, 1), x);
+  const computed = call.finish(norms);
+  const reading = read(device, computed);
+  device.backend.free(computed.block);
+  const [distance, size] = await reading;
+  return distance < Infinity && distance <= tolerance * size;
+}
