@@ -17,6 +17,10 @@ export class NetworkEditor {
     this.#nodes.set(node.name, node);
   }
 
+  remove(name: string): void {
+    this.#nodes.delete(name);
+  }
+
   /** Adds or replaces a node, with a component of its own. */
   setComponent(name: string, type: string, behaviour: Behaviour, input: Descriptor): Descriptor {
     const component = `${name} component`;

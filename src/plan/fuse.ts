@@ -4,19 +4,65 @@
  * them all to a tile while that is still in registers.
  */
 
-import { select } from "../base/layout.js";
+import { sameNumbers, select } from "../base/layout.js";
 import type { GemmOp, MapOp, Op, Program } from "../ops/op.js";
 import { sameView, type View } from "../ops/view.js";
 
 export function fuseEpilogues(program: Program): Program {
   const fused: Op[] = [];
-  for (const op of program) {
+  for (const op of joinRowBlocks(program)) {
     const previous = fused.at(-1);
     const merged = previous?.kind === "gemm" && op.kind === "map" ? absorb(previous, op) : undefined;
     if (merged) fused[fused.length - 1] = merged;
     else fused.push(op);
   }
   return fused;
+}
+
+/** In a stream the bypass comes in two blocks, the carried rows and the new, which usually lie one after the other. */
+function joinRowBlocks(program: Program): Program {
+  const joined: Op[] = [];
+  for (const op of program) {
+    const previous = joined.at(-1);
+    const whole = previous?.kind === "map" && op.kind === "map" ? joinMaps(previous, op) : undefined;
+    if (whole) joined[joined.length - 1] = whole;
+    else joined.push(op);
+  }
+  return joined;
+}
+
+function joinMaps(upper: MapOp, lower: MapOp): MapOp | undefined {
+  const out = upper.fn === lower.fn ? stack(upper.out, lower.out) : undefined;
+  if (!out) return undefined;
+  const inputs: (View | number)[] = [];
+  for (const [i, above] of upper.inputs.entries()) {
+    const below = lower.inputs[i];
+    if (typeof above === "number" || typeof below === "number") {
+      if (!Object.is(above, below)) return undefined;
+      inputs.push(above);
+      continue;
+    }
+    const input = stack(above, below);
+    // Otherwise the lower block might read what the upper has written.
+    if (!input || (input.block === out.block && !sameView(input, out))) return undefined;
+    inputs.push(input);
+  }
+  return { ...upper, out, inputs };
+}
+
+/** One matrix of the rows of both, if those of `lower` continue those of `upper`. */
+function stack(upper: View, lower: View): View | undefined {
+  const [rows, cols] = upper.shape;
+  const continues =
+    upper.block === lower.block &&
+    upper.dtype === lower.dtype &&
+    upper.shape.length === 2 &&
+    sameNumbers(upper.strides, lower.strides) &&
+    upper.strides[0] >= cols * upper.strides[1] &&
+    upper.strides[1] > 0 &&
+    lower.shape[1] === cols &&
+    lower.offset === upper.offset + rows * upper.strides[0];
+  return continues ? { ...upper, shape: [rows + lower.shape[0], cols] } : undefined;
 }
 
 /** The parts of the epilogue apply in a fixed order, so one can be added only while no later one is present. */

@@ -3,8 +3,8 @@ import { describe } from "../base/describe.js";
 import { ArgumentError } from "../base/errors.js";
 import { checkNetwork } from "../compiler/check-network.js";
 import { cutsMatter, isCausal, networkContext, type Timing } from "../compiler/context.js";
-import { Graph } from "../compiler/graph.js";
 import { hoistRecurrentInputs } from "../compiler/hoist.js";
+import { joinChains } from "../compiler/join-chains.js";
 import { Loop, type LoopShape, MAX_STREAM_REACH } from "../compiler/loop.js";
 import { reachOf } from "../compiler/reach.js";
 import { MAX_CONTEXT } from "../compiler/row-table.js";
@@ -30,6 +30,7 @@ import { Runner } from "./runner.js";
 import { createScorer } from "./scores.js";
 import { computeInSteps } from "./steps.js";
 import { Stream } from "./stream.js";
+import { getOrMake } from "./weights.js";
 import { computeXvector } from "./xvector.js";
 
 /** The step of the loop that computes whole utterances. Less than one step is wasted at the end of each. */
@@ -49,11 +50,13 @@ export function loadModel(engine: Engine, bytes: Uint8Array | ArrayBuffer, optio
 
 /** A network on an engine, ready for inference. Dropout and batch-norm are in test mode, whatever the file says. */
 export class Model {
+  /** The network as it was given. The model does not follow later changes to it. */
   readonly network: Network;
   readonly #priors: Float32Array | undefined;
-  /** The network as it is run. */
-  readonly #optimised: Network;
+  readonly #hoisted: Network;
   readonly #runner: Runner;
+  /** By output: the network as it is run, and how it relates to time. */
+  readonly #networks = new Map<string, Network>();
   readonly #timings = new Map<string, Timing>();
   readonly #loops = new Map<string, Loop>();
 
@@ -63,7 +66,7 @@ export class Model {
     checkNetwork(file.network);
     this.network = file.network;
     this.#priors = file.acoustic?.priors;
-    this.#optimised = hoistRecurrentInputs(file.network);
+    this.#hoisted = hoistRecurrentInputs(file.network);
     this.#runner = new Runner(engine);
     backstop.register(this, this.#runner.memory);
   }
@@ -78,6 +81,7 @@ export class Model {
     return inputDim(this.network, IVECTOR) ?? 0;
   }
 
+  /** The columns of the node "output". */
   get outputDim(): number {
     return nodeDim(this.network, OUTPUT);
   }
@@ -109,8 +113,8 @@ export class Model {
 
     return runner.memory.tensorWith([Math.ceil(frames.shape[0] / subsampling), dim], (out) => {
       if (needsChunks) {
-        const causal = isCausal(timing);
-        const chunking = { network: this.#optimised, output, context, causal, subsampling, framesPerChunk, ...extra };
+        const [network, causal] = [this.#networkFor(output), isCausal(timing)];
+        const chunking = { network, output, context, causal, subsampling, framesPerChunk, ...extra };
         computeInChunks(runner, chunking, frames, ivectors, out);
       } else {
         const loop = this.#loop({ ...timing, output, step: roundUp(UTTERANCE_STEP), subsampling, extraLeft: 0 });
@@ -126,8 +130,9 @@ export class Model {
     const { output = OUTPUT } = given;
     const { memory } = this.#runner;
     const frames = checkFeatures(memory.engine, this.network, features);
-    return memory.tensorWith([Graph.of(this.#optimised).reader(output).dim], (out) =>
-      computeXvector(this.#runner, this.#optimised, output, frames, given, out),
+    const network = this.#networkFor(output);
+    return memory.tensorWith([nodeDim(this.network, output)], (out) =>
+      computeXvector(this.#runner, network, output, frames, given, out),
     );
   }
 
@@ -173,18 +178,20 @@ export class Model {
     };
   }
 
+  #networkFor(output: string): Network {
+    return getOrMake(this.#networks, output, () => joinChains(this.#hoisted, output));
+  }
+
   #timing(output: string): Timing {
-    const timing = this.#timings.get(output) ?? {
+    return getOrMake(this.#timings, output, () => ({
       context: networkContext(this.network, output),
       reach: reachOf(this.network, output),
-    };
-    this.#timings.set(output, timing);
-    return timing;
+    }));
   }
 
   #loop(shape: LoopShape): Loop {
     const key = `${shape.output} ${shape.step} ${shape.subsampling} ${shape.extraLeft}`;
-    const loop = this.#loops.get(key) ?? new Loop(this.#optimised, shape);
+    const loop = this.#loops.get(key) ?? new Loop(this.#networkFor(shape.output), shape);
     if (this.#loops.size >= MAX_CACHED_LOOPS) this.#loops.clear();
     this.#loops.set(key, loop);
     return loop;

@@ -9,6 +9,9 @@ import { Weights } from "./weights.js";
 
 const MAX_CACHED_PLANS = 48;
 
+/** The arena reuses memory by itself. */
+const PASSES = { reuseMatrices: false };
+
 /** One run of a network from inputs to outputs. */
 export interface Job {
   readonly network: Network;
@@ -46,7 +49,7 @@ export class Runner {
   #planFor({ network, key, request }: Job): Plan {
     let plan = this.#plans.get(key);
     if (!plan) {
-      const compiler = this.#compilers.get(network) ?? new Compiler(network);
+      const compiler = this.#compilers.get(network) ?? new Compiler(network, { optimize: PASSES });
       this.#compilers.set(network, compiler);
       plan = new Plan(this.memory, this.weights, compiler.compile(request()));
     }

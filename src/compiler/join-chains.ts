@@ -1,0 +1,64 @@
+/**
+ * Most nodes only finish the work of the one before: ReLU, batch-norm, dropout. This joins each such chain into
+ * one node, whose component runs them one after another in place. The ops are the same, but the compiler has
+ * a fraction of the rows and commands to handle. It is for inference.
+ */
+
+import { UnsupportedError } from "../base/errors.js";
+import type { Behaviour, Component } from "../nnet/components/component.js";
+import { referencedNodes } from "../nnet/descriptor.js";
+import { componentOf } from "../nnet/dimensions.js";
+import type { ComponentNode, Network } from "../nnet/network.js";
+import { TEST_MODE } from "./computation.js";
+import { Graph } from "./graph.js";
+import { NetworkEditor } from "./network-editor.js";
+import { traitsOf } from "./traits.js";
+
+/** A chain keeps the name of its last node. `output` is always the last of its own. */
+export function joinChains(network: Network, output: string): Network {
+  const graph = Graph.of(network);
+  const used = graph.ancestry(graph.reader(output));
+  const readers = new Map([[output, 1]]);
+  for (const node of network.nodes.values()) {
+    const sources = node.kind === "input" ? [] : node.kind === "dimRange" ? [node.source] : referencedNodes(node.input);
+    for (const name of sources) readers.set(name, (readers.get(name) ?? 0) + 1);
+  }
+
+  const followers = new Map<ComponentNode, ComponentNode>();
+  for (const node of network.nodes.values()) {
+    if (node.kind !== "component" || node.input.kind !== "node" || !used.has(graph.holder(node.name))) continue;
+    const source = network.nodes.get(node.input.node);
+    if (source?.kind !== "component" || readers.get(source.name) !== 1) continue;
+    const component = componentOf(network, node);
+    const keepsShape = !component.visitInputs && component.inputDim === component.outputDim;
+    if (keepsShape && traitsOf(component, TEST_MODE).propagateInPlace) followers.set(source, node);
+  }
+
+  const editor = new NetworkEditor(network);
+  const following = new Set(followers.values());
+  for (const head of followers.keys()) {
+    if (following.has(head)) continue;
+    const chain = [head];
+    for (let node = followers.get(head); node; node = followers.get(node)) chain.push(node);
+    for (const { name } of chain.slice(0, -1)) editor.remove(name);
+    const behaviour = inTurn(chain.map((node) => componentOf(network, node)));
+    editor.setComponent(chain[chain.length - 1].name, "CompositeComponent", behaviour, head.input);
+  }
+  return editor.finish();
+}
+
+function inTurn([first, ...rest]: readonly Component[]): Behaviour {
+  return {
+    inputDim: first.inputDim,
+    outputDim: first.outputDim,
+    visitInputs: first.visitInputs?.bind(first),
+    forward(context) {
+      first.forward(context);
+      const inPlace = { ...context, rows: { indexes: context.rows.indexes }, input: context.output };
+      for (const component of rest) component.forward(inPlace);
+    },
+    backward() {
+      throw new UnsupportedError("A joined chain keeps none of the values that backward needs");
+    },
+  };
+}
