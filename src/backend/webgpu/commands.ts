@@ -25,15 +25,12 @@ export class Commands {
   readonly #device: GPUDevice;
   readonly #alignment: number;
   readonly #maxGroups: number;
-  readonly #spare: GPUBuffer;
   readonly #compiled = new Map<string, Compiled>();
 
-  /** Unused slots are bound to parts of `spare`, which needs room for `MAX_SLOTS` aligned bindings. */
-  constructor(device: GPUDevice, spare: Block) {
+  constructor(device: GPUDevice) {
     this.#device = device;
     this.#alignment = device.limits.minStorageBufferOffsetAlignment;
     this.#maxGroups = device.limits.maxComputeWorkgroupsPerDimension;
-    this.#spare = bufferOf(spare);
   }
 
   /** The room that `make` needs for the parameters of these dispatches. */
@@ -53,10 +50,7 @@ export class Commands {
       for (const { block, start, end } of windows) {
         resources.push({ buffer: bufferOf(block), offset: start * WORD_BYTES, size: (end - start) * WORD_BYTES });
       }
-      for (let slot = windows.length; slot < kernel.slots; slot++) {
-        resources.push({ buffer: this.#spare, offset: slot * this.#alignment, size: WORD_BYTES });
-      }
-      const { pipeline, layout } = this.#compile(kernel);
+      const { pipeline, layout } = this.#compile(kernel, windows.length);
       const entries = resources.map((resource, binding) => ({ binding, resource }));
       return { pipeline, groups, bindings: this.#device.createBindGroup({ layout, entries }) };
     });
@@ -80,23 +74,24 @@ export class Commands {
     return Math.ceil(parameters.byteLength / this.#alignment) * this.#alignment;
   }
 
-  #compile(kernel: Kernel): Compiled {
-    const known = this.#compiled.get(kernel.name);
+  #compile(kernel: Kernel, slots: number): Compiled {
+    const label = `${kernel.name}, ${slots} slots`;
+    const known = this.#compiled.get(label);
     if (known) return known;
     const device = this.#device;
     const layout = device.createBindGroupLayout({
-      entries: Array.from({ length: kernel.slots + 1 }, (_, binding) => ({
+      entries: Array.from({ length: slots + 1 }, (_, binding) => ({
         binding,
         visibility: COMPUTE_STAGE,
         buffer: { type: binding === 0 ? "read-only-storage" : "storage" },
       })),
     });
     const pipeline = device.createComputePipeline({
-      label: kernel.name,
+      label,
       layout: device.createPipelineLayout({ bindGroupLayouts: [layout] }),
-      compute: { module: device.createShaderModule({ label: kernel.name, code: sourceOf(kernel) }) },
+      compute: { module: device.createShaderModule({ label, code: sourceOf(kernel, slots) }) },
     });
-    this.#compiled.set(kernel.name, { pipeline, layout });
+    this.#compiled.set(label, { pipeline, layout });
     return { pipeline, layout };
   }
 }

@@ -3,7 +3,7 @@
  *
  * A shader does not know which buffer holds which operand. It has a few interchangeable slots, and each operand
  * names its slot among the parameters, beside its offset and strides. So operands can share a block, which WebGPU
- * would not let them bind twice, and one pipeline serves every shape and layout.
+ * would not let them bind twice, and a pipeline serves every shape and layout.
  */
 
 import type { DType } from "../../base/dtype.js";
@@ -37,9 +37,8 @@ export type Fields = Readonly<Record<string, keyof FieldTypes>>;
 export type Values<F extends Fields> = { readonly [Name in keyof F]: FieldTypes[F[Name]] };
 
 export interface Kernel<Header extends Fields = Fields, Item extends Fields = Fields> {
-  /** Kernels of one name share a pipeline. */
+  /** Kernels of one name share a pipeline for each number of slots. */
   readonly name: string;
-  readonly slots: number;
   /** The code finds these as `p.name`. */
   readonly header: Header;
   /** And any number of these as `p.items[i].name`. */
@@ -110,7 +109,7 @@ export function encodeParameters({ kernel, groups, header, items }: Launch, seat
 }
 
 /** The whole shader. */
-export function sourceOf({ slots, header, item, code }: Kernel): string {
+export function sourceOf({ header, item, code }: Kernel, slots: number): string {
   const members = (fields: Fields) => Object.entries(fields).map(([name, type]) => `${name}: ${type}`);
   const eachSlot = (line: (slot: number) => string) => Array.from({ length: slots }, (_, i) => line(i)).join("\n");
   return /* wgsl */ `

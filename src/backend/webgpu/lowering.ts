@@ -9,7 +9,7 @@ import type { DType } from "../../base/dtype.js";
 import { LimitError } from "../../base/errors.js";
 import { narrow, type Shape, spanOf } from "../../base/layout.js";
 import { type Block, bytesFor, denseView, type View } from "../../ops/view.js";
-import { encodeParameters, type Kernel, type Launch, type Seat, viewsOf } from "./kernel.js";
+import { encodeParameters, type Kernel, type Launch, MAX_SLOTS, type Seat, viewsOf } from "./kernel.js";
 import { type BindingLimits, type Window, windowsOf } from "./windows.js";
 
 /** Bounds the size of the parameters of one dispatch. */
@@ -47,7 +47,7 @@ export interface Dispatch {
   readonly kernel: Kernel;
   readonly groups: number;
   readonly parameters: Int32Array;
-  /** One for each slot in use. */
+  /** One for each slot. */
   readonly windows: readonly Window[];
 }
 
@@ -79,7 +79,7 @@ export class Lowering {
     const launch = launchFor(box);
     const { kernel, groups, items } = launch;
     const windows = windowsOf(viewsOf(launch), this.limits);
-    const isCrowded = windows.length > kernel.slots || items.length > MAX_ITEMS;
+    const isCrowded = windows.length > MAX_SLOTS || items.length > MAX_ITEMS;
     if (!isCrowded && windows.every(({ start, end }) => end - start <= this.limits.length)) {
       const seats = new Map<View, Seat>();
       for (const [slot, { start, views }] of windows.entries())

@@ -10,7 +10,6 @@ import type { Executable } from "../backend.js";
 import { type BufferPool, bufferOf, type GpuBlock, USAGE } from "./buffers.js";
 import { type Command, Commands, WORD_BYTES } from "./commands.js";
 import type { Faults } from "./faults.js";
-import { MAX_SLOTS } from "./kernel.js";
 import type { Dispatch } from "./lowering.js";
 
 /** A batch is submitted when it has this many dispatches, or holds back this much freed memory. */
@@ -31,7 +30,7 @@ export class Queue {
     this.#device = device;
     this.#faults = faults;
     this.#pool = pool;
-    this.#commands = new Commands(device, pool.take(MAX_SLOTS * device.limits.minStorageBufferOffsetAlignment));
+    this.#commands = new Commands(device);
   }
 
   add(dispatches: readonly Dispatch[]): void {

@@ -8,7 +8,7 @@
 import { narrow, permute, select, splitAxis } from "../../../base/layout.js";
 import { type GemmOp, type PackOp, panelWidth } from "../../../ops/op.js";
 import type { View } from "../../../ops/view.js";
-import { bitsOf, launch, MAX_SLOTS } from "../kernel.js";
+import { bitsOf, launch } from "../kernel.js";
 import { clip, isFirst, type Lowering, within } from "../lowering.js";
 import { mapInto } from "./map.js";
 
@@ -59,19 +59,24 @@ const COMMON = /* wgsl */ `
   }
 
   // The parts that an op lacks are constants that change nothing.
-  fn finish(row: u32, column: u32, sums: vec4f) {
-    if row >= p.m || column >= p.n { return; }
-    var values = p.alpha * sums + p.beta * fourOf(p.previous, row, column) + fourOf(p.bias, 0, column);
+  struct Columns { first: u32, bias: vec4f, scale: vec4f, offset: vec4f }
+
+  fn columnsAt(first: u32) -> Columns {
+    return Columns(first, fourOf(p.bias, 0, first), fourOf(p.scale, 0, first), fourOf(p.offset, 0, first));
+  }
+
+  fn finish(row: u32, columns: Columns, sums: vec4f) {
+    let column = columns.first;
+    var values = p.alpha * sums + p.beta * fourOf(p.previous, row, column) + columns.bias;
     if p.relu != 0 { values = select(values, vec4f(), values <= vec4f()); }
-    values = values * fourOf(p.scale, 0, column) + fourOf(p.offset, 0, column);
+    values = values * columns.scale + columns.offset;
     values += p.residualScale * fourOf(p.residual, row, column);
-    for (var j = 0u; j < min(4, p.n - column); j++) { setFloat(p.out, row, column + j, values[j]); }
+    for (var j = 0u; j < 4 && column + j < p.n; j++) { setFloat(p.out, row, column + j, values[j]); }
   }
 `;
 
 const TILED = {
   name: "gemm",
-  slots: MAX_SLOTS,
   header: HEADER,
   item: TAP,
   tile: [64, 64],
@@ -116,7 +121,9 @@ const TILED = {
 
       // A copy, since registers cannot be indexed.
       let rows = array(upper[0], upper[1], upper[2], upper[3], lower[0], lower[1], lower[2], lower[3]);
-      for (var i = 0u; i < 8; i++) { finish(top + 4 * down + i, left + 4 * across, rows[i]); }
+      let columns = columnsAt(left + 4 * across);
+      let first = top + 4 * down;
+      for (var row = first; row < min(first + 8, p.m); row++) { finish(row, columns, rows[row - first]); }
     }`,
 } as const;
 
@@ -144,10 +151,10 @@ const FEW_ROWS = {
       workgroupBarrier();
 
       // The first four lanes each gather a row.
-      if lane < 4 {
+      if lane < 4 && top + lane < p.m {
         var total = vec4f();
         for (var other = 0u; other < LANES; other++) { total += shares[4 * other + across][lane]; }
-        finish(top + lane, column, total);
+        finish(top + lane, columnsAt(column), total);
       }
     }`,
 } as const;

@@ -7,7 +7,6 @@ import { EACH_ELEMENT, groupsFor } from "./threads.js";
 /** The cell, or its gradient, which needs all the same values. A thread for each cell of each row. */
 const CELL = {
   name: "lstm",
-  slots: 6,
   header: {
     count: "u32",
     cells: "u32",

@@ -59,7 +59,6 @@ function mapKernel(fn: MapFunction, from: Scalar, to: Scalar): Kernel<typeof HEA
   const loadInput = (name: string, i: number) => `let ${name} = bitcast<${from}>(load(p.${name}, offsets[${i + 1}]));`;
   return {
     name: `map.${fn} ${from} to ${to}`,
-    slots: arity + 1,
     header: HEADER,
     item: AXIS,
     code: () => /* wgsl */ `

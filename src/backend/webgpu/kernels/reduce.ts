@@ -92,7 +92,6 @@ function extremeCode(fold: "min" | "max", scalar: Scalar): string {
 function reduceKernel(fold: Fold, scalar: Scalar): Kernel<typeof HEADER, typeof AXIS> {
   return {
     name: `reduce.${fold} ${scalar}`,
-    slots: 4,
     header: HEADER,
     item: AXIS,
     code: () => /* wgsl */ `

@@ -4,7 +4,7 @@
  */
 
 import type { AddRowsMultiOp, CopyRowsOp } from "../../../ops/op.js";
-import { bitsOf, launch, MAX_SLOTS, type Scalar, scalarOf } from "../kernel.js";
+import { bitsOf, launch, type Scalar, scalarOf } from "../kernel.js";
 import { clip, isFirst, type Lowering, within } from "../lowering.js";
 import { EACH_ELEMENT, groupsFor } from "./threads.js";
 
@@ -13,7 +13,6 @@ const SOURCE = { source: "Operand", rows: "u32" } as const;
 
 const COPY_ROWS = {
   name: "copyRows",
-  slots: 3,
   header: { ...GATHER, ...SOURCE, indexes: "Operand" },
   code: () => /* wgsl */ `
     ${EACH_ELEMENT}
@@ -45,7 +44,6 @@ export function copyRows({ out, source, indexes }: CopyRowsOp, lowering: Lowerin
 function addRowsKernel(scalar: Scalar) {
   return {
     name: `addRowsMulti ${scalar}`,
-    slots: MAX_SLOTS,
     header: {
       ...GATHER,
       starts: "Operand",

@@ -13,7 +13,6 @@ const MOST_PER_LANE = 512;
 
 const SOFTMAX = {
   name: "softmax",
-  slots: 2,
   header: { ...TEAM, rows: "u32", columns: "u32", isLog: "u32", out: "Operand", input: "Operand" },
   code: () => /* wgsl */ `
     ${MATH} ${TEAMS}

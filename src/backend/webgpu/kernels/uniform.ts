@@ -7,7 +7,6 @@ import { EACH_ELEMENT, groupsFor } from "./threads.js";
 /** `uniformAt`, bit for bit. */
 const UNIFORM = {
   name: "uniform",
-  slots: 2,
   header: { count: "u32", first: "u32", out: "Operand", state: "Operand" },
   code: () => /* wgsl */ `
     ${EACH_ELEMENT}

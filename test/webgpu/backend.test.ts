@@ -1,0 +1,83 @@
+/** A quick look at the WebGPU backend. `npm run test:webgpu` has the rest. */
+
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { ArgumentError, createEngine, type Engine, UnsupportedError } from "../../src/entries/index-node.js";
+import { openBackend } from "../../src/entries/shared/open-backend.js";
+import { backendOf } from "../../src/tensor/internal.js";
+import { differenceFromKaldi, FIXTURE_CASES, openCase, TOLERANCE } from "../support/cases.js";
+import { counting, expectFlat } from "../tensor/engines.js";
+import { whyNoAdapter } from "./adapter.js";
+
+const obstacle = await whyNoAdapter();
+if (obstacle) process.stderr.write(`Skipping the WebGPU tests. ${obstacle}\n`);
+
+it("a list of backends falls back from WebGPU, and says why", async () => {
+  const platform = { findGpu: () => ({ requestAdapter: async () => null }) };
+  const reason = "The webgpu backend is not available: no adapter was found.";
+  expect((await openBackend({ backend: ["webgpu", "js"] }, platform)).info).toMatchObject({
+    backend: "js",
+    reasons: [reason],
+  });
+  await expect(openBackend({ backend: "webgpu" }, platform)).rejects.toThrow(new UnsupportedError(reason));
+});
+
+it.each([null, {}, "gpu"])("%j is not a device", (device) =>
+  expect(createEngine({ device })).rejects.toThrow(ArgumentError),
+);
+
+describe.skipIf(obstacle)("on webgpu", () => {
+  let engine: Engine;
+  beforeAll(async () => {
+    engine = await createEngine({ backend: ["webgpu", "wasm"] });
+  });
+  afterAll(() => engine.dispose());
+
+  it("names its adapter", () => {
+    expect(engine.info).toMatchObject({ backend: "webgpu", reasons: [expect.stringContaining("adapter is")] });
+  });
+
+  it("gives Kaldi's numbers", async () => {
+    const kaldiCase = openCase(FIXTURE_CASES, "collapse");
+    const compute = (model, features, options) => model.compute(features, options);
+    expect(await differenceFromKaldi(engine, kaldiCase, kaldiCase, compute)).toBeLessThan(TOLERANCE);
+  });
+
+  it("ops, writes and reads take effect in call order", async () => {
+    const backend = backendOf(engine);
+    const vector = () => ({ block: backend.allocate(4), dtype: "int32", offset: 0, shape: [1], strides: [1] });
+    const total = vector();
+    backend.write(total.block, 0, Int32Array.of(0));
+    const add = (term) => backend.run({ kind: "map", fn: "add", out: total, inputs: [total, term] });
+    const [early, late] = [new Int32Array(1), new Int32Array(1)];
+
+    // More ops than one batch holds, on blocks that are freed at once.
+    for (let i = 1; i <= 200; i++) {
+      const term = vector();
+      backend.write(term.block, 0, Int32Array.of(i));
+      add(term);
+      backend.free(term.block);
+    }
+    const reading = backend.read(total.block, 0, early);
+    const rewritten = vector();
+    for (const value of [100_000, 2_000_000]) {
+      backend.write(rewritten.block, 0, Int32Array.of(value));
+      add(rewritten);
+    }
+    await Promise.all([reading, backend.read(total.block, 0, late)]);
+    expect([...early, ...late]).toEqual([20_100, 2_120_100]);
+  });
+
+  it("tensors move to and from another engine", async () => {
+    using cpu = await createEngine();
+    const there = await counting(cpu, 2, 3).t().toEngine(engine);
+    const back = await there.add(there).toEngine(cpu);
+    expect(back.toArray().flat()).toEqual([0, 6, 2, 8, 4, 10]);
+  });
+
+  it("says what to do instead of a synchronous read or float64", async () => {
+    const x = engine.tensor([1, 2]);
+    expect(() => x.toArray()).toThrow(/await tensor\.read\(\)/);
+    expect(() => engine.zeros([2], { dtype: "float64" })).toThrow(/no float64.*wasm/);
+    await expectFlat(x, [1, 2]);
+  });
+});

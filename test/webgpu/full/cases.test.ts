@@ -1,0 +1,3 @@
+import { FIXTURE_CASES, testCases } from "../../support/cases.js";
+
+testCases(FIXTURE_CASES, ["webgpu"]);

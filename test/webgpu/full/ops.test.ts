@@ -1,0 +1,132 @@
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import type { Backend } from "../../../src/backend/backend.js";
+import { createEngine } from "../../../src/entries/index-node.js";
+import { OP_TABLE } from "../../../src/ops/table.js";
+import { backendOf } from "../../../src/tensor/internal.js";
+import { caseGroups, checkCase } from "../../support/op-cases.js";
+import { OpFixture } from "../../support/op-fixture.js";
+import { requestDevice } from "../adapter.js";
+
+const GROUPS = caseGroups({ dtypes: ["float32", "int32"], specialValues: false }).filter(
+  ({ kind }) => !OP_TABLE[kind].hostOnly,
+);
+
+/** Declares `suite` on a backend whose device has these limits. */
+function onDevice(title, limits, suite) {
+  describe(title, () => {
+    let device: GPUDevice;
+    let backend: Backend;
+    beforeAll(async () => {
+      device = await requestDevice(limits);
+      backend = backendOf(await createEngine({ device }));
+    });
+    afterAll(() => device.destroy());
+    suite((opCase, how?) => checkCase(backend, opCase, how));
+  });
+}
+
+function testGroups(groups, check) {
+  it.each(groups)("$name", async (group) => {
+    let count = 0;
+    for (const opCase of group.cases()) await check(opCase, count++ % 2 ? "prepare" : "run");
+    expect(count).toBeGreaterThan(0);
+  });
+}
+
+const make = new OpFixture();
+const vectorOf = (values) => make.view([values.length], "dense", values);
+const sweep = (count, valueAt) => vectorOf(Array.from({ length: count }, (_, i) => valueAt(i / (count - 1), i)));
+const map = (fn, ...inputs) => ({ kind: "map", fn, out: make.output(inputs[0].shape), inputs });
+
+onDevice("the webgpu backend computes what the js backend does", {}, (check) => {
+  testGroups(GROUPS, check);
+
+  it.each([
+    ["exp", 2, (u) => 175 * u - 87],
+    ["log", 2, (u, i) => (i % 2 ? 10 ** (75 * u - 37) : 0.99 + u / 50)],
+    ["sin", 2, (u, i) => (i % 2 ? -(10 ** (48 * u - 10)) : (i / 2) * Math.PI)],
+    ["cos", 2, (u, i) => (i % 2 ? -(10 ** (48 * u - 10)) : (i / 4) * Math.PI)],
+    ["tanh", 3, (u, i) => (i % 2 ? 10 ** (60 * u - 30) : 24 * u - 12)],
+    ["sigmoid", 3, (u) => 200 * u - 80],
+  ])("%s is accurate over its whole range", (fn, ulps, valueAt) => check({ op: map(fn, sweep(4000, valueAt)), ulps }));
+
+  it("pow takes bases of any size and sign", async () => {
+    const [bases, exponents] = [sweep(2000, (u) => 10 ** (30 * u - 15)), sweep(2000, () => make.ordinary())];
+    await check({ op: map("pow", bases, exponents), ulps: 4 });
+    await check({ op: map("pow", vectorOf([-3, -3, -2, 0, 0, -2, 1]), vectorOf([2, 3, -2, 0, 2.5, 21, 1e30])) });
+  });
+
+  it("NaN and infinity pass through the functions", async () => {
+    const special = vectorOf([Number.NaN, Infinity, -Infinity]);
+    for (const fn of ["relu", "exp", "log", "sin", "tanh", "sigmoid"]) await check({ op: map(fn, special) });
+  });
+
+  it("a sum of a million terms of one sign stays accurate", () => {
+    const inputs = [make.view([1_000_000], "uniform", () => 0.1)];
+    return check({ op: { kind: "reduce", fn: "sum", out: make.output([]), inputs, alpha: 1, beta: 0 }, ulps: 8 });
+  });
+
+  it.each([false, true])("softmax takes rows too long for one workgroup (log: %s)", (log) => {
+    const op = { kind: "softmax", out: make.output([2, 70_000]), input: make.view([2, 70_000]), log };
+    return check({ op, ulps: 8 });
+  });
+
+  it("gemm takes more taps than there are bindings", () => {
+    const [a, b] = [
+      [9, 3],
+      [3, 5],
+    ].map((shape) => Array.from({ length: 11 }, () => make.view(shape)));
+    const epilogue = { bias: make.view([5]), scale: make.view([5]), offset: make.view([5]), relu: true };
+    const out = make.output([9, 5], "dense", 0.5);
+    const op = {
+      kind: "gemm",
+      out,
+      a,
+      b,
+      packed: false,
+      alpha: 2,
+      beta: 0.5,
+      ...epilogue,
+      residual: make.view([9, 5]),
+    };
+    return check({ op, ulps: 8, scale: 24 });
+  });
+
+  it.each([
+    [300, "blocks of their own", () => make.view([2, 3])],
+    [3000, "one block", (whole, i) => ({ ...whole, offset: whole.offset + i, shape: [2, 3], strides: [3, 1] })],
+  ])("addRowsMulti takes %i sources in %s", (count, _, sourceAt) => {
+    const whole = make.view([count + 5]);
+    const sources = Array.from({ length: count }, (_, i) => sourceAt(whole, i));
+    const starts = make.integers(Array.from({ length: count / 3 + 1 }, (_, i) => 3 * i));
+    const entries = make.integers(
+      sources.flatMap((_, i) => [(7 * i) % count, i % 2]),
+      [count, 2],
+    );
+    const out = make.output([count / 3, 3]);
+    return check({ op: { kind: "addRowsMulti", out, sources, starts, entries, alpha: 2, beta: 0 }, ulps: 4, scale: 4 });
+  });
+});
+
+// One function of each kind is enough, since splitting does not depend on it.
+const SPLIT = /^(map.sub float32|reduce.(dot|argmin|max) float32|reduce.sum int32|\w+ float32)$/;
+
+onDevice("and the same when bindings hold only 16 KiB", { maxStorageBufferBindingSize: 2 ** 14 }, (check) => {
+  testGroups(
+    GROUPS.filter(({ name }) => SPLIT.test(name)),
+    check,
+  );
+
+  it("the gathers take tables and sources longer than a binding", async () => {
+    const [source, rows] = [make.view([5000, 3]), Array.from({ length: 6000 }, () => make.random.integer(5100) - 50)];
+    await check({ op: { kind: "copyRows", out: make.output([6000, 3]), source, indexes: make.integers(rows) } });
+    const starts = make.integers(Array.from({ length: 2001 }, (_, i) => 3 * i));
+    const entries = make.integers(
+      rows.flatMap((row) => [0, row]),
+      [6000, 2],
+    );
+    const out = make.output([2000, 3], "dense", 0.5);
+    const op = { kind: "addRowsMulti", out, sources: [source], starts, entries, alpha: 1, beta: 0.5 };
+    await check({ op, ulps: 4, scale: 4 });
+  });
+});
