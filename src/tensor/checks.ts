@@ -24,9 +24,11 @@ export function checkAxis(call: string, axis: unknown, shape: Shape, rank = shap
 }
 
 export function checkAxes(call: string, axes: readonly number[], shape: Shape): number[] {
-  const checked = Array.from(checkArray(`${call}: the axes`, axes), (axis) => checkAxis(call, axis, shape));
-  if (new Set(checked).size < checked.length) {
-    throw new ArgumentError(`${call}: the axes ${formatShape(axes)} name one axis twice`);
+  const checked: number[] = [];
+  for (const axis of checkArray(`${call}: the axes`, axes)) {
+    const at = checkAxis(call, axis, shape);
+    if (checked.includes(at)) throw new ArgumentError(`${call}: the axes ${formatShape(axes)} name one axis twice`);
+    checked.push(at);
   }
   return checked;
 }

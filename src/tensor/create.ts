@@ -89,7 +89,11 @@ export function arange(device: Device, args: readonly (number | DTypeOptions | u
 export function linspace(device: Device, start: number, end: number, count: number, options?: DTypeOptions): View {
   const span = checkFinite("linspace: end", end) - checkFinite("linspace: start", start);
   const last = checkInteger("linspace: count", count, 0) - 1;
-  const valueAt = (i: number) => (i === 0 ? start : i === last ? end : start + (i * span) / last);
+  // The first form is exact for integers, and the second cannot overflow.
+  const between = Number.isFinite(span * last)
+    ? (i: number) => start + (i * span) / last
+    : (i: number) => start * (1 - i / last) + end * (i / last);
+  const valueAt = (i: number) => (i === 0 ? start : i === last ? end : between(i));
   return generate(device, "linspace", [last + 1], dtypeOption("linspace", options), valueAt);
 }
 

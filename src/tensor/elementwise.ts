@@ -1,13 +1,15 @@
 /** Functions of one element from each operand, with NumPy's broadcasting. */
 
 import { checkNumber, checkOptions, isInt32 } from "../base/checks.js";
+import { describe } from "../base/describe.js";
 import type { DType } from "../base/dtype.js";
 import { ArgumentError } from "../base/errors.js";
-import { sameNumbers } from "../base/layout.js";
+import { type Shape, sameNumbers } from "../base/layout.js";
 import { MAP_FUNCTIONS, type MapFunction } from "../ops/op.js";
 import type { View } from "../ops/view.js";
 import { Call } from "./call.js";
 import type { Device } from "./device.js";
+import { handleOf } from "./handle.js";
 import { OUT, type OutOptions, SCALED, type ScaledOptions } from "./options.js";
 import { checkScaling, promote, resultDType, scales } from "./promotion.js";
 import { broadcastShape } from "./views.js";
@@ -18,7 +20,9 @@ export type Input = View | number;
 const COMPARISONS: readonly MapFunction[] = ["equal", "notEqual", "less", "lessEqual"];
 
 export function inputOf(device: Device, call: string, operand: unknown): Input {
-  return typeof operand === "number" ? operand : device.viewOf(call, operand);
+  if (typeof operand === "number") return operand;
+  if (handleOf(operand)) return device.viewOf(call, operand);
+  throw new ArgumentError(`${call} needs a tensor or a number, not ${describe(operand)}`);
 }
 
 /** Whether the inputs can go to the backend as they are, to make a result that is `like` one of them. */
@@ -35,12 +39,19 @@ function fitAsTheyAre(inputs: readonly Input[], like: View, out: View | undefine
   return true;
 }
 
-/** Declares the result, and makes the inputs fit it in dtype and safe from it. */
+function shapeOf(call: Call, inputs: readonly Input[]): Shape {
+  const shapes = inputs.filter((input) => typeof input !== "number").map(({ shape }) => shape);
+  return broadcastShape(call.name, shapes);
+}
+
+/** The inputs in the dtype of `result`, and safe from what the call writes. */
+function fitTo(result: View, call: Call, inputs: readonly Input[]): Input[] {
+  return inputs.map((input) => (typeof input === "number" ? input : call.input(input, result.dtype, result)));
+}
+
 function prepare(call: Call, inputs: readonly Input[], out: View | undefined, dtype: DType, beta = 0) {
-  const shapes = inputs.flatMap((input) => (typeof input === "number" ? [] : [input.shape]));
-  const result = call.result(out, broadcastShape(call.name, shapes), dtype, beta);
-  const operands = inputs.map((input) => (typeof input === "number" ? input : call.input(input, dtype, result)));
-  return { result, operands };
+  const result = call.result(out, shapeOf(call, inputs), dtype, beta);
+  return { result, operands: fitTo(result, call, inputs) };
 }
 
 /** fn(inputs), of which at least one is a view. */
@@ -62,11 +73,20 @@ export function map(
   }
   const call = new Call(device, name);
   call.optionalTarget(target);
-  const dtype = COMPARISONS.includes(fn)
-    ? promote(inputs)
-    : resultDType(name, inputs, out, !MAP_FUNCTIONS[fn].integers);
+  if (COMPARISONS.includes(fn)) return compare(call, fn, inputs, out);
+  const dtype = resultDType(name, inputs, out, !MAP_FUNCTIONS[fn].integers);
   const { result, operands } = prepare(call, inputs, out, dtype);
   return call.finish(call.map(fn, result, ...operands));
+}
+
+/** Float32 would round large integers and so change the answer. Where it can, such a comparison is made in float64. */
+function compare(call: Call, fn: MapFunction, inputs: readonly Input[], out: View | undefined): View {
+  const dtype = promote(inputs);
+  const rounds = dtype === "float32" && inputs.some((input) => typeof input !== "number" && input.dtype === "int32");
+  const exact = rounds && call.device.backend.dtypes.includes("float64") ? "float64" : dtype;
+  const result = call.result(out, shapeOf(call, inputs), dtype);
+  const truth = exact === dtype ? result : call.scratch(result.shape, exact);
+  return call.finish(call.map("copy", result, call.map(fn, truth, ...fitTo(truth, call, inputs))));
 }
 
 function mapIntoNew(device: Device, fn: MapFunction, inputs: readonly Input[], { shape, dtype }: View): View {

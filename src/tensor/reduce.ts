@@ -3,6 +3,8 @@
 import { checkFinite, checkFlag, checkOptions } from "../base/checks.js";
 import { ShapeError } from "../base/errors.js";
 import { broadcastTo, formatShape, permute, reshape, type Shape, sameNumbers, sizeOf } from "../base/layout.js";
+import type { Scaling } from "../ops/builder.js";
+import type { ReduceFunction } from "../ops/op.js";
 import type { View } from "../ops/view.js";
 import { Call } from "./call.js";
 import { checkAxes } from "./checks.js";
@@ -10,7 +12,7 @@ import type { Device } from "./device.js";
 import { nonzeroMask } from "./elementwise.js";
 import type { ReduceOptions, ScaledOptions, VarianceOptions } from "./options.js";
 import { checkScaling, resultDType, scales } from "./promotion.js";
-import { broadcastShape, moveToEnd } from "./views.js";
+import { broadcastShape } from "./views.js";
 
 export const REDUCE = ["axis", "keepDims", "out"] as const;
 const SCALED_REDUCE = [...REDUCE, "alpha", "beta"] as const;
@@ -22,36 +24,38 @@ export class Reduction extends Call {
   readonly count: number;
   /** The shape of the result, with or without the reduced axes as the caller asked. */
   readonly shape: Shape;
-  readonly #axes: readonly number[];
-  readonly #keepDims: boolean;
   readonly #inputShape: Shape;
+  /** The shape of the result with the reduced axes as 1. */
+  readonly #fullShape: Shape;
+  /** The axes that are kept, and then all with those first. */
+  readonly #kept: readonly number[];
+  readonly #order: readonly number[];
 
   constructor(device: Device, name: string, inputShape: Shape, { axis, keepDims, out }: ReduceOptions) {
     super(device, name);
-    const listed = axis === undefined ? [...inputShape.keys()] : Array.isArray(axis) ? axis : [axis];
-    const axes = checkAxes(name, listed, inputShape).sort((a, b) => a - b);
-    this.#axes = axes;
+    const all = inputShape.map((_, at) => at);
+    const named = axis === undefined ? all : checkAxes(name, Array.isArray(axis) ? axis : [axis], inputShape);
+    const reduced = all.filter((at) => named.includes(at));
+    const kept = all.filter((at) => !named.includes(at));
     this.#inputShape = inputShape;
-    this.#keepDims = checkFlag(`${name}: keepDims`, keepDims);
+    this.#fullShape = inputShape.map((length, at) => (named.includes(at) ? 1 : length));
+    this.#kept = kept;
+    this.#order = kept.concat(reduced);
     this.out = this.optionalTarget(out);
-    this.count = sizeOf(axes.map((at) => inputShape[at]));
-    this.shape = inputShape.flatMap((length, at) => (!axes.includes(at) ? length : this.#keepDims ? 1 : []));
+    this.count = sizeOf(reduced.map((at) => inputShape[at]));
+    this.shape = checkFlag(`${name}: keepDims`, keepDims) ? this.#fullShape : kept.map((at) => inputShape[at]);
   }
 
   /** `reduce`, for an `out` of the result's shape and inputs with their axes where the caller has them. */
-  over(...[fn, out, inputs, scaling]: Parameters<Call["reduce"]>): View {
-    const keptAxes = [...out.shape.keys()].filter((at) => !(this.#keepDims && this.#axes.includes(at)));
-    const moved = inputs.map((input) => moveToEnd(broadcastTo(input, this.#inputShape), this.#axes));
-    this.reduce(fn, permute(out, keptAxes), moved, scaling);
+  over(fn: ReduceFunction, out: View, inputs: readonly View[], scaling?: Scaling): View {
+    const moved = inputs.map((input) => permute(broadcastTo(input, this.#inputShape), this.#order));
+    this.reduce(fn, out.shape.length > this.#kept.length ? permute(out, this.#kept) : out, moved, scaling);
     return out;
   }
 
   /** Contiguous values, one for each result, in a shape that broadcasts against the inputs. */
   alongside(values: View): View {
-    return reshape(
-      values,
-      this.#inputShape.map((length, at) => (this.#axes.includes(at) ? 1 : length)),
-    ) as View;
+    return reshape(values, this.#fullShape) as View;
   }
 }
 

@@ -1,12 +1,11 @@
 import { checkOptions } from "../base/checks.js";
-import { reshape, sizeOf } from "../base/layout.js";
+import { permute, reshape, sizeOf } from "../base/layout.js";
 import type { View } from "../ops/view.js";
 import { Call } from "./call.js";
 import { checkAxis } from "./checks.js";
 import type { Device } from "./device.js";
 import type { AxisOptions, OutOptions } from "./options.js";
 import { resultDType } from "./promotion.js";
-import { moveToEnd } from "./views.js";
 
 /** The op works on the rows of a matrix, so a tensor that cannot be viewed as one goes through a copy. */
 export function softmax(device: Device, log: boolean, input: View, options?: AxisOptions & OutOptions): View {
@@ -16,8 +15,9 @@ export function softmax(device: Device, log: boolean, input: View, options?: Axi
   const out = call.optionalTarget(target);
   const dtype = resultDType(call.name, [input], out, true);
   const result = call.result(out, input.shape, dtype);
-  const from = moveToEnd(call.input(input, dtype, result), [at]);
-  const to = moveToEnd(result, [at]);
+  const order = [...[...input.shape.keys()].toSpliced(at, 1), at];
+  const from = permute(call.input(input, dtype, result), order);
+  const to = permute(result, order);
   const matrix = [sizeOf(to.shape.slice(0, -1)), input.shape[at]];
   const [fromRows, toRows] = [reshape(from, matrix), reshape(to, matrix)];
   if (fromRows && toRows) call.emit({ kind: "softmax", out: toRows, input: fromRows, log });

@@ -79,11 +79,6 @@ export function permute(view: View, axes: readonly number[]): View {
   throw new ArgumentError(`permute: ${formatShape(axes)} must name every axis of shape ${formatShape(view.shape)}`);
 }
 
-/** Moves `axes` to the end, in the order given. */
-export function moveToEnd(view: View, axes: readonly number[]): View {
-  return layout.permute(view, [...[...view.shape.keys()].filter((axis) => !axes.includes(axis)), ...axes]);
-}
-
 export function reshape(view: View, wanted: Shape): View {
   const shape = checkShape("reshape", wanted, -1);
   const size = sizeOf(view.shape);

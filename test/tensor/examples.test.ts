@@ -238,6 +238,17 @@ onEngines(CPU_ENGINES, (engine) => {
     expect(t([-2.7, 1e20]).cast("int32").toArray()).toEqual([-2, 2 ** 31 - 1]);
   });
 
+  test("integers are compared with floats exactly", async () => {
+    const large = t([2 ** 31 - 1, 2 ** 24 + 1], { dtype: "int32" });
+    await expectValues(large.less(2 ** 31), [1, 1]);
+    await expectValues(large.greater(2 ** 24 + 0.5), [1, 1]);
+    await expectValues(large.cast("float32").equal(large), [0, 0]);
+    await expectValues(large.lessEqual(t(2 ** 24), { out: large }), [0, 0]);
+  });
+
+  test("linspace spans the whole of float64", () =>
+    expectValues(engine().linspace(-1e308, 1e308, 3, { dtype: "float64" }), [-1e308, 0, 1e308]));
+
   test("sums stay accurate over ten million elements", () => {
     using tenths = engine().full([1e7], 0.1);
     expect(Math.abs(tenths.sum().item() / (1e7 * Math.fround(0.1)) - 1)).toBeLessThan(1e-6);
