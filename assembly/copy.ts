@@ -1,6 +1,6 @@
 /** Moving elements of 4 or 8 bytes between any strides. */
 
-import { copyBlock } from "./gemm/copy";
+import { copyBlock } from "./copy-block";
 import { storeUpTo } from "./tails";
 
 /** A matrix, as `CommandWriter.matrix` writes it. */

@@ -1,9 +1,14 @@
-import { sigmoid, sigmoidGradient, tanh, tanhGradient } from "./math/exp";
+import { gateSigmoid, sigmoidGradient, tanh, tanhGradient } from "./math/exp";
 import { madd } from "./simd";
 import { storeUpTo } from "./tails";
 
 /** 2⁻¹⁰⁰ */
 const SMALLEST_STATE: f32 = 7.888609052210118e-31;
+
+@inline
+function flush(x: v128): v128 {
+  return v128.andnot(x, f32x4.lt(f32x4.abs(x), f32x4.splat(SMALLEST_STATE)));
+}
 
 /** Each matrix is an address, which is 0 if it is absent, and a row stride. */
 @unmanaged
@@ -40,16 +45,15 @@ function lstmRow(p: LstmParameters, row: i32): void {
     const previous = v128.load(p.previous + row * p.previousStride + at);
     const w0 = p.peephole(0, at), w1 = p.peephole(1, at), w2 = p.peephole(2, at);
 
-    const i = sigmoid<f32>(madd<f32>(w0, previous, v128.load(gates)));
-    const f = sigmoid<f32>(madd<f32>(w1, previous, v128.load(gates + block)));
+    const i = gateSigmoid(madd<f32>(w0, previous, v128.load(gates)));
+    const f = gateSigmoid(madd<f32>(w1, previous, v128.load(gates + block)));
     const g = tanh<f32>(v128.load(gates + 2 * block));
-    const state = madd<f32>(f32x4.mul(f, mask1), previous, f32x4.mul(f32x4.mul(i, mask0), g));
-    const c = v128.andnot(state, f32x4.lt(f32x4.abs(state), f32x4.splat(SMALLEST_STATE)));
-    const o = sigmoid<f32>(madd<f32>(w2, c, v128.load(gates + 3 * block)));
+    const c = flush(madd<f32>(f32x4.mul(f, mask1), previous, f32x4.mul(f32x4.mul(i, mask0), g)));
+    const o = gateSigmoid(madd<f32>(w2, c, v128.load(gates + 3 * block)));
     const h = tanh<f32>(c);
     if (p.outputDeriv == 0) {
       storeUpTo(out, c, left);
-      storeUpTo(out + block, f32x4.mul(f32x4.mul(o, mask2), h), left);
+      storeUpTo(out + block, flush(f32x4.mul(f32x4.mul(o, mask2), h)), left);
       continue;
     }
 

@@ -1,5 +1,5 @@
 import { copyLine, copyMatrix, denseMatrixIn, Matrix } from "./copy";
-import { EXP_TABLE_BYTES, ExpTable, exponentiate, writeExpTable } from "./math/exp-sum";
+import { exponentiate } from "./math/exp-sum";
 import { splat } from "./math/float";
 import { log } from "./math/log";
 import { fillPast, storeUpTo } from "./tails";
@@ -60,13 +60,13 @@ function subtractLogSum<T>(to: usize, from: usize, bytes: isize, greatest: T, su
 }
 
 /** `spare` has room for a piece. */
-function denseRow<T>(p: SoftmaxParameters, to: usize, from: usize, spare: usize, table: ExpTable): void {
+function denseRow<T>(p: SoftmaxParameters, to: usize, from: usize, spare: usize): void {
   const bytes = <usize>p.cols * sizeof<T>();
   let peak = <T>-Infinity, sum: f64 = 0;
   for (let at: usize = 0; at < bytes; at += PIECE_BYTES) peak = greatest<T>(from + at, pieceOf(bytes - at), peak);
   for (let at: usize = 0; at < bytes; at += PIECE_BYTES) {
     // The logarithm needs only the sum, but writing to the output now brings it into the cache behind the arithmetic.
-    sum += exponentiate<T>(p.log && to == from ? spare : to + at, from + at, pieceOf(bytes - at), peak, table);
+    sum += exponentiate<T>(p.log && to == from ? spare : to + at, from + at, pieceOf(bytes - at), peak);
   }
   for (let at: usize = 0; at < bytes; at += PIECE_BYTES) {
     if (p.log) subtractLogSum<T>(to + at, from + at, pieceOf(bytes - at), peak, sum);
@@ -80,7 +80,7 @@ function pieceOf(bytesLeft: usize): isize {
 }
 
 /** The same three passes over a row that is too long to stage whole. */
-function longStridedRow<T>(p: SoftmaxParameters, to: usize, from: usize, piece: usize, table: ExpTable): void {
+function longStridedRow<T>(p: SoftmaxParameters, to: usize, from: usize, piece: usize): void {
   const size = <i32>sizeof<T>();
   let peak = <T>-Infinity, sum: f64 = 0;
   for (let pass = 0; pass < 3; pass++) {
@@ -90,12 +90,12 @@ function longStridedRow<T>(p: SoftmaxParameters, to: usize, from: usize, piece: 
       if (pass == 0) {
         peak = greatest<T>(piece, bytes, peak);
       } else if (pass == 1) {
-        sum += exponentiate<T>(piece, piece, bytes, peak, table);
+        sum += exponentiate<T>(piece, piece, bytes, peak);
       } else {
         if (p.log) {
           subtractLogSum<T>(piece, piece, bytes, peak, sum);
         } else {
-          exponentiate<T>(piece, piece, bytes, peak, table);
+          exponentiate<T>(piece, piece, bytes, peak);
           normalize<T>(piece, bytes, sum);
         }
         copyLine<T>(to + first * p.outColumnStride, p.outColumnStride, piece, size, count);
@@ -108,22 +108,21 @@ function longStridedRow<T>(p: SoftmaxParameters, to: usize, from: usize, piece: 
 export function softmax<T>(parameters: usize, start: i32, end: i32, workspace: usize): void {
   const p = changetype<SoftmaxParameters>(parameters);
   const size = <i32>sizeof<T>();
-  const table = writeExpTable<T>(workspace + PIECE_BYTES);
-  const staging = workspace + PIECE_BYTES + EXP_TABLE_BYTES;
+  const staging = workspace + PIECE_BYTES;
   const dense = p.outColumnStride == size && p.inputColumnStride == size;
   const batch = dense ? 0 : min(STAGED_ROWS, STAGING_BYTES / size / p.cols);
   for (let row = start; row < end; row += max(batch, 1)) {
     const to = p.out + row * p.outRowStride, from = p.input + row * p.inputRowStride;
     if (dense) {
-      denseRow<T>(p, to, from, workspace, table);
+      denseRow<T>(p, to, from, workspace);
     } else if (batch == 0) {
-      longStridedRow<T>(p, to, from, workspace, table);
+      longStridedRow<T>(p, to, from, workspace);
     } else {
       const rows = min(batch, end - row);
       const strided = changetype<Matrix>(staging);
       const staged = denseMatrixIn(staging + 16, p.cols, size);
       copyMatrix(staged, strided.set(from, p.inputRowStride, p.inputColumnStride), rows, p.cols, size);
-      for (let i = 0; i < rows; i++) denseRow<T>(p, staged.at(i, 0), staged.at(i, 0), workspace, table);
+      for (let i = 0; i < rows; i++) denseRow<T>(p, staged.at(i, 0), staged.at(i, 0), workspace);
       copyMatrix(strided.set(to, p.outRowStride, p.outColumnStride), staged, rows, p.cols, size);
     }
   }

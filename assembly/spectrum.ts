@@ -7,7 +7,7 @@
  */
 
 import { WORKSPACE_BYTES } from "../src/backend/wasm/protocol";
-import { copyBlock } from "./gemm/copy";
+import { copyBlock } from "./copy-block";
 import { madd } from "./simd";
 
 @unmanaged

@@ -1,7 +1,7 @@
 /** What becomes of a strip of finished sums, while it is still in the first-level cache. */
 
 import { madd } from "../simd";
-import { copyBlock } from "./copy";
+import { copyBlock } from "../copy-block";
 import { PANEL_BYTES } from "./micro";
 import { Gemm } from "./parameters";
 

@@ -5,11 +5,13 @@
  *
  * Operands are read where they lie whenever that is as fast: a if its rows are contiguous, and b if it is
  * packed already, or too few rows will use it to pay for packing.
+ *
+ * With few rows the two inner loops change places, so that fetching b overlaps the arithmetic: see `stream`.
  */
 
-import { copyBlock } from "./copy";
+import { copyBlock } from "../copy-block";
 import { finish } from "./epilogue";
-import { fourRows, oneRow, PANEL_BYTES, Slab, twoRows } from "./micro";
+import { fourRows, oneRow, PANEL_BYTES, Slab, stripsByPanel, twoRows } from "./micro";
 import { packPanels, panelWidth } from "./pack";
 import { Gemm, Tap } from "./parameters";
 import { oneRowByColumns } from "./transposed";
@@ -17,12 +19,17 @@ import { oneRowByColumns } from "./transposed";
 /** Up to here, fetching b takes about as long as using it, and blocks are shaped to read it in long runs. */
 const FEW_ROWS = 32;
 
+/** The fewest rows that make two strips for `stream`. */
+const STREAMED_ROWS = 7;
+
 /** Rows of a that are copied together when they are not contiguous: a cache line's worth. */
 const BAND = 16;
 
 const SLAB_BYTES = 256 << 10;
 const SUMS_BYTES = 512 << 10;
 const MAX_KC = 1024;
+/** A slab of four panels. Only for an a that is read in place, since a band this long has no room. */
+const MAX_STREAMED_KC = 2048;
 const MAX_PANELS = 256;
 
 // The workspace. It starts with the current `Slab`, and ends with the epilogue's eight spare rows.
@@ -42,8 +49,10 @@ export function gemm<T>(parameters: usize, start: i32, end: i32, workspace: usiz
   const nc = evenStep(right - left, panels * panelWidth<T>(), 4 * panelWidth<T>());
   const sumsStride = nc * <i32>sizeof<T>();
   const mc = m <= FEW_ROWS ? m : evenStep(m, (SUMS_BYTES / sumsStride) & -4, 4);
-  changetype<Slab>(workspace).sumsStride = sumsStride;
+  const slab = changetype<Slab>(workspace);
+  slab.sumsStride = sumsStride;
   for (let column = left; column < right; column += nc) {
+    slab.continues = column + nc < right;
     for (let row = top; row < bottom; row += mc) {
       const rows = min(mc, bottom - row), columns = min(nc, right - column);
       if (p.taps > 0) tile<T>(p, row, column, rows, columns, kc, workspace);
@@ -57,6 +66,7 @@ export function gemm<T>(parameters: usize, start: i32, end: i32, workspace: usiz
 function chooseKc<T>(p: Gemm<T>, m: i32): i32 {
   if (m > FEW_ROWS || p.taps == 0) return 256;
   const tap = p.tap(0);
+  if (streams<T>(p, tap, m)) return max(128, evenStep(tap.k, MAX_STREAMED_KC, 4));
   // A packed or transposed b runs along k in memory.
   if (p.packed || tap.bColumn != sizeof<T>()) return max(128, evenStep(tap.k, MAX_KC, 4));
   // Otherwise each row of b is a stream of its own, and unless they are close together only a few can be kept up.
@@ -77,25 +87,46 @@ function tile<T>(p: Gemm<T>, row: i32, column: i32, rows: i32, columns: i32, kc:
   slab.resumes = false;
   for (let t = 0; t < p.taps; t++) {
     const tap = p.tap(t);
-    const step = evenStep(tap.k, kc, 4);
+    const streamed = streams<T>(p, tap, rows);
+    const step = evenStep(tap.k, streamed ? kc : min(kc, MAX_KC), 4);
     for (let k = 0; k < tap.k; k += step) {
       slab.depth = min(step, tap.k - k);
       locateB<T>(slab, p, tap, k, column, rows, columns, workspace + PACKED_B);
       const last = t == p.taps - 1 && k + step >= tap.k;
+      if (streamed) stream<T>(slab, locateA<T>(slab, tap, row, k, rows, 0), workspace + SUMS, rows);
       // In a tile of one slab, every strip can use the same sums.
-      const sumsPerRow = slab.resumes || !last ? slab.sumsStride : 0;
+      const sumsPerRow = streamed || slab.resumes || !last ? slab.sumsStride : 0;
       for (let band = 0; band < rows; band += BAND) {
         const bandEnd = min(band + BAND, rows);
         let a = locateA<T>(slab, tap, row + band, k, bandEnd - band, workspace + PACKED_A);
         for (let i = band; i < bandEnd; i += 4, a += 4 * slab.aRowStride) {
           const strip = min(4, rows - i), sums = workspace + SUMS + i * sumsPerRow;
-          multiply<T>(slab, a, sums, strip);
+          if (!streamed) multiply<T>(slab, a, sums, strip);
           if (last) finish<T>(p, row + i, column, strip, columns, sums, slab.sumsStride, workspace + SPARE);
         }
       }
       slab.resumes = true;
     }
   }
+}
+
+@inline
+function streams<T>(p: Gemm<T>, tap: Tap, rows: i32): bool {
+  return p.packed != 0 && rows >= STREAMED_ROWS && rows <= FEW_ROWS && tap.aColumn == sizeof<T>();
+}
+
+/**
+ * A few rows by a packed slab. Taken strip by strip, the first would wait for memory and the others would leave it
+ * idle. So all strips use one panel while they fetch the next, and b arrives in order and at a steady rate.
+ */
+function stream<T>(slab: Slab, a: usize, sums: usize, rows: i32): void {
+  const strips = (rows + 1) >> 2, inStrips = min(rows, 4 * strips);
+  slab.aheadStep = (4 * PANEL_BYTES) / strips;
+  for (let panel = 0, b = slab.b; panel < slab.panels; panel++, b += slab.panelStride) {
+    const next = panel + 1 < slab.panels || slab.continues ? b + slab.panelStride : b;
+    stripsByPanel<T>(slab, a, b, sums + panel * PANEL_BYTES, inStrips, next);
+  }
+  multiply<T>(slab, a + inStrips * slab.aRowStride, sums + inStrips * slab.sumsStride, rows - inStrips);
 }
 
 function tileOfZeros<T>(p: Gemm<T>, row: i32, column: i32, rows: i32, columns: i32, workspace: usize): void {

@@ -2,7 +2,7 @@
  * The micro-kernels. Each adds the product of a few rows of a and some panels of b to a strip of sums.
  *
  * Every sum is one chain of multiply-adds in the order of k, in all of them. That is why an element's value
- * does not depend on which kernel, block or thread computed it. Each keeps eight vectors of sums in
+ * does not depend on which kernel, block or thread computed it. Each keeps up to eight vectors of sums in
  * registers: enough to hide the latency of a multiply-add, and few enough that x86 spills none.
  */
 
@@ -26,61 +26,84 @@ export class Slab {
   aRowStride: isize;
   /** The rows of sums are this far apart, and have room for a multiple of four panels. */
   sumsStride: isize;
+  /** For `stripsByPanel`: the bytes of four rows of a panel, divided by the number of strips. */
+  aheadStep: isize;
+  /** Whether another panel follows the last, that this thread will use soon. */
+  continues: bool;
   /** Whether the sums go on from an earlier slab, rather than start at zero. */
   resumes: bool;
   /** Whether b has contiguous columns instead of contiguous rows, which only `oneRowByColumns` can read. */
   byColumns: bool;
 }
 
+/**
+ * Three or four rows by one panel. `rows` and `fetches` are constants wherever this is inlined.
+ * If it `fetches`, it reads one byte at every fourth k, from `ahead` on, only to bring that line into the cache.
+ */
+@inline
+function onePanel<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, fetches: bool, ahead: usize): void {
+  const size = sizeof<T>();
+  const step = fetches ? PANEL_BYTES : slab.bRowStride, aheadStep = slab.aheadStep;
+  let c0 = i32x4.splat(0), c1 = c0, c2 = c0, c3 = c0, c4 = c0, c5 = c0, c6 = c0, c7 = c0;
+  if (slab.resumes) {
+    let row = sums;
+    c0 = v128.load(row); c1 = v128.load(row, 16); row += slab.sumsStride;
+    c2 = v128.load(row); c3 = v128.load(row, 16); row += slab.sumsStride;
+    c4 = v128.load(row); c5 = v128.load(row, 16); row += slab.sumsStride;
+    if (rows == 4) { c6 = v128.load(row); c7 = v128.load(row, 16); }
+  }
+  let a0 = a, a1 = a0 + slab.aRowStride, a2 = a1 + slab.aRowStride, a3 = a2 + slab.aRowStride;
+  let x: v128, left: v128, right: v128;
+  // Unrolled with a way out after each step. Without those, V8 hoists the loads of all four steps, and spills.
+  for (let k = slab.depth; ; a0 += 4 * size, a1 += 4 * size, a2 += 4 * size, a3 += 4 * size) {
+    // A load may trap, so no compiler drops it.
+    if (fetches) { load<u8>(ahead); ahead += aheadStep; }
+    left = v128.load(b); right = v128.load(b, 16); b += step;
+    x = v128.load_splat<T>(a0); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
+    x = v128.load_splat<T>(a1); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
+    x = v128.load_splat<T>(a2); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
+    if (rows == 4) { x = v128.load_splat<T>(a3); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7); }
+    if (k == 1) break;
+    left = v128.load(b); right = v128.load(b, 16); b += step;
+    x = v128.load_splat<T>(a0, size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
+    x = v128.load_splat<T>(a1, size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
+    x = v128.load_splat<T>(a2, size); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
+    if (rows == 4) { x = v128.load_splat<T>(a3, size); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7); }
+    if (k == 2) break;
+    left = v128.load(b); right = v128.load(b, 16); b += step;
+    x = v128.load_splat<T>(a0, 2 * size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
+    x = v128.load_splat<T>(a1, 2 * size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
+    x = v128.load_splat<T>(a2, 2 * size); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
+    if (rows == 4) { x = v128.load_splat<T>(a3, 2 * size); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7); }
+    if (k == 3) break;
+    left = v128.load(b); right = v128.load(b, 16); b += step;
+    x = v128.load_splat<T>(a0, 3 * size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
+    x = v128.load_splat<T>(a1, 3 * size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
+    x = v128.load_splat<T>(a2, 3 * size); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
+    if (rows == 4) { x = v128.load_splat<T>(a3, 3 * size); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7); }
+    if ((k -= 4) == 0) break;
+  }
+  let row = sums;
+  v128.store(row, c0); v128.store(row, c1, 16); row += slab.sumsStride;
+  v128.store(row, c2); v128.store(row, c3, 16); row += slab.sumsStride;
+  v128.store(row, c4); v128.store(row, c5, 16); row += slab.sumsStride;
+  if (rows == 4) { v128.store(row, c6); v128.store(row, c7, 16); }
+}
+
 /** Four rows by one panel at a time. */
 export function fourRows<T>(slab: Slab, a: usize, sums: usize): void {
-  const size = sizeof<T>();
-  const step = slab.bRowStride;
   for (let panel = 0; panel < slab.panels; panel++, sums += PANEL_BYTES) {
-    let c0 = i32x4.splat(0), c1 = c0, c2 = c0, c3 = c0, c4 = c0, c5 = c0, c6 = c0, c7 = c0;
-    if (slab.resumes) {
-      let row = sums;
-      c0 = v128.load(row); c1 = v128.load(row, 16); row += slab.sumsStride;
-      c2 = v128.load(row); c3 = v128.load(row, 16); row += slab.sumsStride;
-      c4 = v128.load(row); c5 = v128.load(row, 16); row += slab.sumsStride;
-      c6 = v128.load(row); c7 = v128.load(row, 16);
-    }
-    let a0 = a, a1 = a0 + slab.aRowStride, a2 = a1 + slab.aRowStride, a3 = a2 + slab.aRowStride;
-    let b = slab.b + panel * slab.panelStride;
-    let x: v128, left: v128, right: v128;
-    // Unrolled with a way out after each step. Without those, V8 hoists the loads of all four steps, and spills.
-    for (let k = slab.depth; ; a0 += 4 * size, a1 += 4 * size, a2 += 4 * size, a3 += 4 * size) {
-      left = v128.load(b); right = v128.load(b, 16); b += step;
-      x = v128.load_splat<T>(a0); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
-      x = v128.load_splat<T>(a1); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
-      x = v128.load_splat<T>(a2); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
-      x = v128.load_splat<T>(a3); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7);
-      if (k == 1) break;
-      left = v128.load(b); right = v128.load(b, 16); b += step;
-      x = v128.load_splat<T>(a0, size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
-      x = v128.load_splat<T>(a1, size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
-      x = v128.load_splat<T>(a2, size); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
-      x = v128.load_splat<T>(a3, size); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7);
-      if (k == 2) break;
-      left = v128.load(b); right = v128.load(b, 16); b += step;
-      x = v128.load_splat<T>(a0, 2 * size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
-      x = v128.load_splat<T>(a1, 2 * size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
-      x = v128.load_splat<T>(a2, 2 * size); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
-      x = v128.load_splat<T>(a3, 2 * size); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7);
-      if (k == 3) break;
-      left = v128.load(b); right = v128.load(b, 16); b += step;
-      x = v128.load_splat<T>(a0, 3 * size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
-      x = v128.load_splat<T>(a1, 3 * size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
-      x = v128.load_splat<T>(a2, 3 * size); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
-      x = v128.load_splat<T>(a3, 3 * size); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7);
-      if ((k -= 4) == 0) break;
-    }
-    let row = sums;
-    v128.store(row, c0); v128.store(row, c1, 16); row += slab.sumsStride;
-    v128.store(row, c2); v128.store(row, c3, 16); row += slab.sumsStride;
-    v128.store(row, c4); v128.store(row, c5, 16); row += slab.sumsStride;
-    v128.store(row, c6); v128.store(row, c7, 16);
+    onePanel<T>(slab, a, slab.b + panel * slab.panelStride, sums, 4, false, 0);
   }
+}
+
+/** Strips of four rows, and perhaps a last one of three, by one packed panel. Each fetches its share of `next`. */
+export function stripsByPanel<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, next: usize): void {
+  const share = (slab.depth * slab.aheadStep) >> 2;
+  for (; rows >= 4; rows -= 4, a += 4 * slab.aRowStride, sums += 4 * slab.sumsStride, next += share) {
+    onePanel<T>(slab, a, b, sums, 4, true, next);
+  }
+  if (rows > 0) onePanel<T>(slab, a, b, sums, 3, true, next);
 }
 
 /** Past the last panel it is the last again, whose sums land in the padding. */

@@ -1,5 +1,5 @@
 import { lanes } from "../simd";
-import { copyBlock } from "./copy";
+import { copyBlock } from "../copy-block";
 import { PANEL_BYTES } from "./micro";
 
 @unmanaged

@@ -66,15 +66,31 @@ export function sigmoid<T>(x: v128): v128 {
   return v128.div<T>(v128.bitselect(small, one, v128.lt<T>(x, splat<T>(0))), v128.add<T>(one, small));
 }
 
+/** 2⁻³⁰. Below it σ(x) and tanh(x) / x no longer change in f32, nor the second in f64, and r² could be subnormal. */
+const NEGLIGIBLE: f64 = 9.313225746154785e-10;
+
+/** The f32 sigmoid of a gate. It is 0 below 2⁻⁴⁰, so that no step meets a subnormal number, which is slow. */
+@inline
+export function gateSigmoid(x: v128): v128 {
+  const one = splat<f32>(1), closed = splat<f32>(-27.725887);
+  const exponent = f32x4.pmin(f32x4.pmax(v128.or(x, splat<f32>(-0.0)), closed), splat<f32>(-NEGLIGIBLE));
+  const rounded = roundedExponent<f32>(exponent);
+  const scale = toExponentField<f32>(rounded);
+  const small = madd<f32>(scale, growth<f32>(remainder<f32>(exponent, rounded)), scale);
+  const numerator = v128.bitselect(small, one, f32x4.lt(x, splat<f32>(0)));
+  return f32x4.div(v128.andnot(numerator, f32x4.lt(x, closed)), f32x4.add(one, small));
+}
+
 /** t / (t + 2), where t = e²ˣ − 1 is formed without cancellation. From 20 on, the result rounds to 1. */
 @inline
 export function tanh<T>(x: v128): v128 {
-  const size = v128.pmin<T>(v128.abs<T>(x), splat<T>(20));
+  const size = v128.pmin<T>(v128.pmax<T>(v128.abs<T>(x), splat<T>(NEGLIGIBLE)), splat<T>(20));
   const twice = v128.add<T>(size, size);
   const rounded = roundedExponent<T>(twice);
   const scale = toExponentField<T>(rounded);
   const t = madd<T>(scale, growth<T>(remainder<T>(twice, rounded)), v128.sub<T>(scale, splat<T>(1)));
-  return v128.or(v128.div<T>(t, v128.add<T>(t, splat<T>(2))), signOf<T>(x));
+  // A negligible x is its own tanh, and any other is larger than its tanh.
+  return v128.or(v128.pmin<T>(v128.div<T>(t, v128.add<T>(t, splat<T>(2))), v128.abs<T>(x)), signOf<T>(x));
 }
 
 /** Takes `deriv` back through a sigmoid whose output was y. */

@@ -1,4 +1,4 @@
-/** Sine and cosine, in f64 for both types. Each writes |x| as n·π/2 + r, with |r| ≤ π/4. */
+/** Sine and cosine. Each writes |x| as n·π/2 + r, with |r| ≤ π/4. */
 
 import { madd } from "../simd";
 import { highHalf, horner, joinHalves, lowHalf, signOf, splat } from "./float";
@@ -95,11 +95,40 @@ function sineWave(x: v128, quarterTurns: i64): v128 {
   return v128.xor(size, signOf<f64>(i64x2.shl(quadrant, 62)));
 }
 
+/** Below this, n is found well enough in f32. */
+const MODEST: f64 = 65536;
+
+/** x − n·π/2, in f64, where the cancellation does no harm. */
 @inline
-function waveOf<T>(x: v128, quarterTurns: i64): v128 {
+function reduceModest(x: v128, minusN: v128): v128 {
+  return madd<f64>(minusN, splat<f64>(6.077100506506192e-11), madd<f64>(minusN, splat<f64>(1.5707963267341256), x));
+}
+
+/** `sineWave` on four lanes of f32, for a modest x. */
+@inline
+function modestWave(x: v128, quarterTurns: i32): v128 {
+  const rounder = splat<f32>(12582912);
+  const rounded = madd<f32>(x, splat<f32>(0.6366197723675814), rounder);
+  const minusN = f32x4.sub(rounder, rounded), quadrant = i32x4.add(rounded, i32x4.splat(quarterTurns));
+  const r = joinHalves(reduceModest(lowHalf(x), lowHalf(minusN)), reduceModest(highHalf(x), highHalf(minusN)));
+
+  const z = f32x4.mul(r, r);
+  const s = horner<f32>(horner<f32>(horner<f32>(splat<f32>(1.0 / 362880), z, -1.0 / 5040), z, 1.0 / 120), z, -1.0 / 6);
+  let c = horner<f32>(horner<f32>(splat<f32>(-1.0 / 3628800), z, 1.0 / 40320), z, -1.0 / 720);
+  c = horner<f32>(horner<f32>(horner<f32>(c, z, 1.0 / 24), z, -0.5), z, 1);
+
+  const odd = i32x4.shr_s(i32x4.shl(quadrant, 31), 31);
+  return v128.xor(v128.bitselect(c, madd<f32>(f32x4.mul(r, z), s, r), odd), signOf<f32>(i32x4.shl(quadrant, 30)));
+}
+
+@inline
+function waveOf<T>(x: v128, quarterTurns: i32): v128 {
   const size = v128.abs<T>(x);
   if (sizeof<T>() == 8) return sineWave(size, quarterTurns);
-  return joinHalves(sineWave(lowHalf(size), quarterTurns), sineWave(highHalf(size), quarterTurns));
+  const wave = modestWave(size, quarterTurns), large = f32x4.ge(size, splat<f32>(MODEST));
+  if (!v128.any_true(large)) return wave;
+  const widened = joinHalves(sineWave(lowHalf(size), quarterTurns), sineWave(highHalf(size), quarterTurns));
+  return v128.bitselect(widened, wave, large);
 }
 
 @inline

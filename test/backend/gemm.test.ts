@@ -30,6 +30,7 @@ describe.each(["float32", "float64"])("%s", (dtype) => {
     ["several tiles of rows", 1031, [3, 2], 250, "dense", "dense", "dense"],
     ["several tiles of columns", 35, [9], 1100, "narrowed", "dense", "narrowed"],
     ["several slabs and taps", 23, [1100, 0, 1, 513], 19, "dense", "narrowed", "transposed"],
+    ["streamed panels", 9, [2100, 3], 43, "narrowed", "dense", "dense"],
     ["copied bands of a", 37, [1100], 21, "transposed", "transposed", "stepped"],
     ["b read in place", 3, [37, 20], 4200, "reversed", "upsideDown", "dense"],
     ["taps without unit stride", 7, [300], 45, "sameColumns", "stepped", "reversed"],
@@ -57,7 +58,7 @@ describe.each(["float32", "float64"])("%s", (dtype) => {
     const panels = await Promise.all(b.map((tap) => packed(make, tap)));
     const parts = { alpha: 0.3, bias: make.view([n]), scale: make.view([n]), offset: make.view([n]) };
     const whole = await runOp(wasm, product(make.output([m, n]), a, b, parts));
-    for (const rows of [1, 2, 3, 4, 5, 7, 8, 9, 20]) {
+    for (const rows of [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 20]) {
       const some = a.map((tap) => narrow(tap, 0, rows, rows));
       const op = product(make.output([rows, n]), some, b, parts);
       for (const variant of [op, { ...op, b: panels, packed: true }]) {

@@ -28,7 +28,8 @@ describe.each([
   const anySize = () => 2 ** between(-maxExponent - precision, maxExponent + 1);
   const signed = (size) => () => make.pick([1, -1]) * size();
   const exponents = signed(() => between(0, 0.82 * maxExponent));
-  const angles = [signed(anySize), signed(() => 2 ** between(-2, 24)), () => make.random.integer(1e6) * (Math.PI / 2)];
+  const quarterTurns = (most) => () => make.random.integer(most) * (Math.PI / 2);
+  const angles = [signed(anySize), signed(() => 2 ** between(-2, 24)), quarterTurns(1e6), quarterTurns(4e4)];
   const check = (fn, ulps, ...operands) => {
     const inputs = operands.map((values) => make.view([3000], "dense", values));
     return checkCase(backend, { op: { kind: "map", fn, out: make.output([3000]), inputs }, ulps });
@@ -80,6 +81,18 @@ it("gives a frame the same spectrum alone as among others", async () => {
       twiddles: make.twiddles(64),
     });
   expect(await spectra(narrow(frames, 0, 2, 1))).toEqual((await spectra(frames)).slice(66, 99));
+});
+
+it("lets no subnormal number out of an LSTM cell whose gates are closing", async () => {
+  const make = new OpFixture();
+  const cells = 480;
+  const gates = make.view([1, 4 * cells], "dense", (i) => [-200, 0, 1, -(i % cells) / 4][Math.floor(i / cells)]);
+  for (const state of [1, 2 ** -60, 2 ** -98, 2 ** -120]) {
+    const previous = make.view([1, cells], "dense", () => state);
+    const out = await runOp(backend, { kind: "lstm", out: make.output([1, 2 * cells]), gates, previous });
+    expect(out[0]).toBe(state < 2 ** -100 ? 0 : state / 2);
+    expect([...out].filter((value) => value !== 0 && !(value >= 2 ** -100))).toEqual([]);
+  }
 });
 
 it("sums ten million float32 values accurately, along and across rows", () => {

@@ -159,11 +159,11 @@ describe("createEngine", () => {
   });
 
   it.each([
-    [null, /an object of options, not null/],
-    ["wasm", /an object of options, not "wasm"/],
+    [null, /takes its options as .*, not as null/],
+    ["wasm", /takes its options as .*, not as "wasm"/],
     [{ thread: 2 }, /no option "thread"/],
     [{ backend: "cuda" }, /backend must be .* not "cuda"/],
-    [{ backend: [] }, /backend must be .* not \[\]/],
+    [{ backend: [] }, /backend must list at least one/],
     [{ backend: ["js", "toString"] }, /backend must be/],
     [{ threads: 0 }, /threads must be an integer from 1 to 256, not 0/],
     [{ threads: 1.5 }, /threads must be/],

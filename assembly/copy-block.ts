@@ -1,6 +1,6 @@
 /** Copying a small block of a matrix from any strides to any others, by whole vectors where the strides allow. */
 
-import { lanes } from "../simd";
+import { lanes } from "./simd";
 
 export function copyBlock<T>(
   to: usize, toRow: isize, toColumn: isize,
