@@ -1,16 +1,20 @@
 /** Values as they appear in messages. */
 
 const QUOTED_CHARACTERS = 100;
-/** Bytes are quoted when they made no sense, so more of them would not help. */
-const QUOTED_BYTES = 40;
+
+/** Ends at the fourth character that is not text: more of such data would tell nobody anything. */
+const LEGIBLE_START = /^(?:[^\p{Cc}\uFFFD]*[\p{Cc}\uFFFD]){4}/u;
 
 /** A name or a piece of a file: short, in quotes, and with control characters escaped. */
 export function quote(found: string | Uint8Array): string {
-  const isText = typeof found === "string";
-  const length = isText ? QUOTED_CHARACTERS : QUOTED_BYTES;
   // A copy, since browsers refuse to decode shared memory.
-  const text = isText ? found.slice(0, length) : new TextDecoder().decode(new Uint8Array(found.subarray(0, length)));
-  return JSON.stringify(found.length > length ? `${text}…` : text);
+  const text =
+    typeof found === "string"
+      ? found
+      : new TextDecoder().decode(new Uint8Array(found.subarray(0, 4 * QUOTED_CHARACTERS)));
+  const start = text.slice(0, QUOTED_CHARACTERS);
+  const shown = LEGIBLE_START.exec(start)?.[0] ?? start;
+  return JSON.stringify(shown === text ? text : `${shown}…`);
 }
 
 /** A short account of a value that was not what a call wanted. */

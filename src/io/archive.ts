@@ -118,6 +118,8 @@ class ArchiveParser<Value> {
     let key: string | undefined;
     try {
       key = readKey(reader);
+      // Text may end in an empty value with no line end, but after binary values this can only be a cut.
+      if (this.#origin.line === undefined) reader.require(1, "an entry");
       return [key, this.#codec.read(reader)];
     } catch (error) {
       if (!(error instanceof FormatError)) throw error;

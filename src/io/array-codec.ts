@@ -59,6 +59,8 @@ export function arrayCodec({ kind, dtype, intVector = codecs.intVector }: ArrayC
 
 /** In text, Kaldi breaks the line after a matrix's "[" and not after a vector's. A "row" may still prove a matrix. */
 function peekKind(reader: KaldiReader, inTable: boolean): ArrayKind | "row" {
+  // Nothing at all would pass for an empty line of integers.
+  reader.require(1, "a matrix or vector");
   const start = reader.position;
   reader.readHeader();
   let kind: ArrayKind | "row";

@@ -35,6 +35,7 @@ const FILES = {
   // Only after the header, since in text "CM" may well be a speaker.
   array: { description: OBJECTS.array.description, pattern: /^\0B(?:[FD][MV]|CM[23]?) / },
   empty: { description: "an empty file", pattern: /^$/ },
+  zeros: { description: "a file that starts with zeros (perhaps an unfinished download)", pattern: /^\0{64}/ },
   lfs: {
     description: "a Git LFS pointer (run `git lfs pull` to get the file itself)",
     pattern: /^version https:\/\/git-lfs\./,
@@ -87,6 +88,11 @@ export function rejectOtherKinds(bytes: Uint8Array, wanted: string, accepted: re
   const kind = identify(bytes);
   if (kind === undefined || accepted.includes(kind)) return;
   throw new WrongFormatError(`Expected ${wanted}, but this is ${{ ...OBJECTS, ...FILES }[kind].description}`);
+}
+
+/** Whether a binary model has been through something that took it for text, and put CR before each LF. */
+export function hasConvertedLineEnds(bytes: Uint8Array): boolean {
+  return hasBinaryHeader(bytes) && indexOf(bytes, encodeText("<Nnet3> \r\n")) >= 0;
 }
 
 function match<Kind extends FileKind>(signatures: Record<Kind, Signature>, head: string): Kind | undefined {

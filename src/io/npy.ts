@@ -19,7 +19,7 @@ export interface NdArray {
 
 /** NumPy's own limit. */
 const MAX_NPY_RANK = 64;
-const MAX_HEADER_BYTES = 2 ** 16;
+const HEADER_BYTES_SEARCHED = 2 ** 16;
 const SIGNATURE = Uint8Array.of(0x93, ...encodeText("NUMPY"));
 const HEADER_ALIGNMENT = 64;
 
@@ -107,7 +107,7 @@ function readHeader(reader: KaldiReader): { type: string; fortranOrder: boolean;
   if (version < 1 || version > 3) throw new UnsupportedError(`The npy file is of version ${version}; 1 to 3 are read`);
   const length = version === 1 ? uint16At(reader.readBytes(2, what), 0) : uint32At(reader.readBytes(4, what), 0);
   const start = reader.position;
-  const header = decodeUtf8(reader.readBytes(length, what).subarray(0, MAX_HEADER_BYTES)) ?? "";
+  const header = decodeUtf8(reader.readBytes(length, what).subarray(0, HEADER_BYTES_SEARCHED)) ?? "";
   if (/['"]descr['"]\s*:\s*\[/.test(header)) {
     throw new UnsupportedError("The npy file holds structured records; only real numbers can be read");
   }

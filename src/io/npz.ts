@@ -56,7 +56,7 @@ export function writeNpz(arrays: Iterable<readonly [string, NdArray]>, options?:
     checkString("A key", key);
     if (key + SUFFIX in files) throw new ArgumentError(`An npz file cannot hold the key ${quote(key)} twice`);
     if (key.length > MAX_NPZ_KEY_LENGTH)
-      throw new LimitError(`The key ${quote(key)} is longer than ${MAX_NPZ_KEY_LENGTH}`);
+      throw new LimitError(`The key ${quote(key)} is longer than ${MAX_NPZ_KEY_LENGTH} characters`);
     files[key + SUFFIX] = located(
       () => ({ key }),
       () => {

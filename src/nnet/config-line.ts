@@ -3,6 +3,8 @@ import { FormatError } from "../base/errors.js";
 import { numberHint, parseInteger, parseNumber } from "../io/decimal.js";
 import { MAX_DIMENSION } from "./limits.js";
 
+const MOST_NAMED = 10;
+
 const NAME = /^[A-Za-z_][\w.-]*$/;
 
 /** Whether Kaldi allows this as the name of a node, a component or a setting. */
@@ -89,7 +91,9 @@ export class ConfigLine {
   /** Refuses the settings that no getter has asked for, which are most likely misspelt. */
   finish(): void {
     const unused = [...this.#values.keys()].filter((key) => !this.#used.has(key));
-    if (unused.length > 0) throw new FormatError(`Unknown or inapplicable settings: ${unused.join(", ")}`);
+    if (unused.length === 0) return;
+    const more = unused.length > MOST_NAMED ? ` and ${unused.length - MOST_NAMED} more` : "";
+    throw new FormatError(`Unknown or inapplicable settings: ${unused.slice(0, MOST_NAMED).join(", ")}${more}`);
   }
 
   #get<T>(key: string, fallback: T | undefined, expected: string, parse: (text: string) => T | undefined): T {

@@ -4,9 +4,9 @@
  */
 
 import { checkFlag, checkOptions } from "../base/checks.js";
-import { UnsupportedError } from "../base/errors.js";
+import { FormatError, UnsupportedError } from "../base/errors.js";
 import { located } from "../base/locate.js";
-import { rejectOtherKinds } from "../io/identify.js";
+import { hasConvertedLineEnds, rejectOtherKinds } from "../io/identify.js";
 import { nextVector } from "../io/matrix-reader.js";
 import { KaldiReader } from "../io/reader.js";
 import { type FileContents, toBytes, unwrap } from "../io/source.js";
@@ -56,6 +56,17 @@ export function readModelFile(contents: FileContents, options?: ReadModelOptions
   rejectOtherKinds(bytes, "an nnet3 model", ["nnet3", "transitions"]);
   // What had to be inflated is ours to overwrite.
   const reader = KaldiReader.open(bytes, { consume: consume || bytes.buffer !== given.buffer });
+  try {
+    return readModel(reader);
+  } catch (cause) {
+    if (!(cause instanceof FormatError && hasConvertedLineEnds(bytes))) throw cause;
+    const reason =
+      "This binary model has been damaged by a change to CRLF line ends, as Git or FTP may make: get it again";
+    throw new FormatError(reason, cause.location, { cause });
+  }
+}
+
+function readModel(reader: KaldiReader): ModelFile {
   if (reader.peekToken() !== "<TransitionModel>") return { network: readNetwork(reader) };
   const transitionModel = readTransitionModel(reader);
   const network = readNetwork(reader);

@@ -2,7 +2,7 @@ import { fstatSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import { FormatError } from "../base/errors.js";
 import { type Codec, checkCodec } from "../io/codec.js";
-import { MAX_OBJECT_BYTES } from "../io/gzip.js";
+import { isGzip, MAX_OBJECT_BYTES } from "../io/gzip.js";
 import { decodeObject } from "../io/object.js";
 import { KaldiReader, TruncatedError } from "../io/reader.js";
 import { parseValueLocation, type ValueLocation } from "../io/script.js";
@@ -29,6 +29,7 @@ export async function readValue<Value>(name: string, codec: Codec<Value>, option
 interface OpenArchive {
   readonly path: string;
   readonly handle: FileHandle;
+  readonly signature: Uint8Array;
   size: number;
   /** The part that was read last, and where it starts. */
   bytes: Uint8Array;
@@ -71,6 +72,9 @@ export class ValueReader<Value> {
   /** A value's length is not known until it is parsed, so this tries what is at hand, and then as much as proves needed. */
   async #readAt(path: string, offset: number): Promise<Value> {
     const archive = this.#archive?.path === path ? this.#archive : await this.#open(path);
+    if (isGzip(archive.signature)) {
+      throw new FormatError("An offset cannot point into gzip data: gunzip the file first", { file: path });
+    }
     const available = archive.size - offset;
     if (available <= 0) throw new FormatError("The offset is past the end of the file", { file: path, byte: offset });
     if (offset < archive.start || offset >= archive.start + archive.bytes.length) await load(archive, offset, 0);
@@ -95,7 +99,9 @@ export class ValueReader<Value> {
     await this.close();
     try {
       const handle = await open(path);
-      this.#archive = { path, handle, size: fstatSync(handle.fd).size, start: 0, bytes: new Uint8Array(0) };
+      const signature = new Uint8Array(4);
+      this.#archive = { path, handle, size: fstatSync(handle.fd).size, signature, start: 0, bytes: new Uint8Array(0) };
+      await handle.read(signature, 0, signature.length, 0);
       return this.#archive;
     } catch (cause) {
       throw ioError(`read ${path}`, cause);

@@ -215,6 +215,7 @@ describe("the wrong file", () => {
     [writeNpz([["a", { shape: [], data: Int32Array.of(1) }]]), "zip"],
     [writeNpy({ shape: [], data: Int32Array.of(1) }), "npy file"],
     ["\0B<Nnet3> \ninput-node name=input dim=2\n", "nnet3 model"],
+    [new Uint8Array(100), "unfinished download"],
   ])("is named by every reader (%#)", async (contents, name) => {
     const tables = [codecs.matrix, codecs.token].map((codec) => (bytes) => readArchive(bytes, codec));
     const readers = [readMatrix, readScript, readOptionsFile, ...tables];
@@ -288,4 +289,20 @@ test.each([
 ])("a mistaken call is told so (%#)", async (call, message) => {
   const error = await (async () => call())().catch((thrown) => thrown);
   expect([error.constructor, error.message]).toEqual([ArgumentError, expect.stringContaining(message)]);
+});
+
+test.each([
+  [true, codecs.intVector, Int32Array.of(1, 2)],
+  [true, codecs.matrix, SQUARE],
+  [false, codecs.matrix, SQUARE],
+])("a cut in or after a key does not pass for an empty value (%#)", (binary, codec, value) => {
+  const entry = writeArchive([["utt1", value]], codec, { binary });
+  for (const tail of ["ut", "utt2", "utt2 "]) {
+    const cut = Buffer.concat([entry, Buffer.from(tail)]);
+    for (const reading of [codec, arrayCodec()]) expect(() => readArchive(cut, reading)).toThrow("The input ends");
+  }
+});
+
+test("binary data is quoted briefly", () => {
+  expect(() => readMatrix("\0B".padEnd(200, "\0"))).toThrow(/found "(\\u0000){4}…"$/);
 });

@@ -130,6 +130,15 @@ describe("refusals", () => {
     expect(() => readModelFile(text)).toThrow(message);
   });
 
+  test("a binary file whose line ends were converted", () => {
+    const binary = Buffer.from(
+      writeModelFile({ network: parseConfig(SMALL_CONFIG.replace("output-dim=3", "output-dim=10")) }),
+    );
+    expect(() => readModelFile(Buffer.from(binary.toString("latin1").replaceAll("\n", "\r\n"), "latin1"))).toThrow(
+      "CRLF",
+    );
+  });
+
   test.each([true, false])("a file cut anywhere (binary: %s)", (binary) => {
     const bytes = writeModelFile(readModelFile(ACOUSTIC), { binary });
     for (let length = 0; length < bytes.length - (binary ? 0 : 1); length++) {

@@ -5,7 +5,7 @@ import { afterAll, expect } from "vitest";
 import { createEngine } from "../../src/entries/index-node.js";
 import { Model, parseConfig, readModelFile, writeModelFile } from "../../src/entries/nnet.js";
 import { FIXTURE_CASES } from "../support/cases.js";
-import { testMutations } from "../support/mutate.js";
+import { changeSetting, testMutations } from "../support/mutate.js";
 import { ODD_COMPONENTS } from "../support/odd-components.js";
 import { acousticModelText, configHolding, DENSE_COMPONENTS, SMALL_CONFIG } from "../support/sample-networks.js";
 
@@ -63,8 +63,15 @@ const files = [
   ...CASES.map((name) => readModelFile(readFileSync(`${FIXTURE_CASES}/${name}/model.raw`))),
 ];
 
-testMutations("running a config", configs, (bytes) => run({ network: parseConfig(bytes) }));
+const OPTIONS = { rounds: 150, damage: changeSetting };
+
+testMutations("running a config", configs, (bytes) => run({ network: parseConfig(bytes) }), OPTIONS);
 for (const binary of [true, false]) {
   const samples = files.map((file) => writeModelFile(file, { binary }));
-  testMutations(`running a ${binary ? "binary" : "text"} model`, samples, (bytes) => run(readModelFile(bytes)));
+  testMutations(
+    `running a ${binary ? "binary" : "text"} model`,
+    samples,
+    (bytes) => run(readModelFile(bytes)),
+    OPTIONS,
+  );
 }

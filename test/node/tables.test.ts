@@ -60,7 +60,7 @@ describe("specifiers", () => {
     expect(() => parseReadSpecifier(text)).toThrow(ArgumentError);
   });
 
-  test.each(["scp,ark:a,b", "ark,scp:a", "ark,scp:-,b", "ark,scp:a,a", "ark:cat |", "ark:a:12", "ark,s:a"])(
+  test.each(["scp,ark:a,b", "ark,scp:a", "ark,scp:-,b", "ark,scp:a,./a", "ark:cat |", "ark:a:12", "ark,s:a"])(
     "%s cannot be written",
     (text) => {
       expect(() => parseWriteSpecifier(text)).toThrow(ArgumentError);
@@ -227,4 +227,10 @@ test("values of every size come back from a script in any order, though one arra
   expect((await readAll(`ark:${path("a.ark")}`)).map(digest)).toEqual(expected);
   expect((await readAll(`scp:${path("a.scp")}`)).map(digest)).toEqual(expected);
   expect((await readAll(`scp:${path("reversed.scp")}`)).map(digest)).toEqual(expected.toReversed());
+});
+
+test("an offset into a gzipped archive names the cause", async () => {
+  const path = scratchFolder()("a.ark.gz");
+  fs.writeFileSync(path, gzipSync(writeArchive(VECTORS, codecs.vector)));
+  await expect(readValue(`${path}:2`, codecs.vector)).rejects.toThrow("gunzip the file first");
 });

@@ -12,13 +12,9 @@ const SECONDS = Number(process.env.FUZZ_SECONDS ?? 0);
 const SEED = Number(process.env.FUZZ_SEED ?? 1);
 
 const COUNTS = [0, 1, 3, -1, 255, 4096, 65536, 1254238158, 2 ** 31 - 1, -(2 ** 31)];
+const SETTINGS = [0, 1, 2, 3, 4, 6, 7, 12, 100, 1999, 4096, 65536, 100_000, 2 ** 20, 2 ** 22, 2 ** 31 - 1];
 const WORDS = [
   "0",
-  "1",
-  "3",
-  "4096",
-  "100000",
-  "1048576",
   "-1",
   "2147483647",
   "99999999999999999999",
@@ -62,8 +58,18 @@ const MUTATIONS: ((bytes: Uint8Array, at: number, random: Random) => Uint8Array)
   },
 ];
 
+/** A copy in which one setting, in text or in binary, has another number. Unlike most mutants, it often still reads. */
+export function changeSetting(bytes: Uint8Array, random: Random): Uint8Array {
+  const text = Buffer.from(bytes).toString("latin1");
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: the byte 4 precedes a binary number
+  const { 0: found, index } = pick(random, [...text.matchAll(/(?<=[=,(]|, |> +(?:\[ )?)-?\d[\d.]*|(?<=> \x04).{4}/gs)]);
+  const value = pick(random, SETTINGS) * pick(random, [1, 1, 1, -1]);
+  const other = bytes[index - 1] === 4 ? Buffer.from(Int32Array.of(value).buffer) : Buffer.from(`${value}`);
+  return splice(bytes, index, index + found.length, other);
+}
+
 /** A copy with one to three faults: a cut, a changed byte, a lost or repeated stretch, an extreme count. */
-export function mutate(original: Uint8Array, random: Random): Uint8Array {
+function mutate(original: Uint8Array, random: Random): Uint8Array {
   let bytes = original;
   for (let faults = pick(random, [1, 1, 2, 3]); faults > 0; faults--) {
     // Headers are at the front, and settings follow a tag or "=", so two thirds of the faults go there.
@@ -80,7 +86,7 @@ export function testMutations(
   name: string,
   samples: readonly (Uint8Array | string)[],
   parse: (bytes: Uint8Array) => unknown,
-  { rounds = 300 } = {},
+  { rounds = 300, damage = mutate } = {},
 ): void {
   test(`${name} survives mutation`, { timeout: 60_000 + 2000 * SECONDS }, async () => {
     const originals = samples.map((sample) => new Uint8Array(Buffer.from(sample)));
@@ -91,7 +97,7 @@ export function testMutations(
     let refused = 0;
     let round = 0;
     for (; round < rounds || performance.now() < deadline; round++) {
-      const bytes = mutate(originals[round % originals.length], random);
+      const bytes = damage(originals[round % originals.length], random);
       await watchdog?.startRound(bytes);
       try {
         await parse(bytes);
