@@ -1,11 +1,14 @@
 import { ArgumentError } from "../base/errors.js";
 import type { Network } from "../nnet/network.js";
+import { checkNetwork } from "./check-network.js";
 import { compileRequest } from "./compile.js";
 import { type Computation, TEST_MODE } from "./computation.js";
 import { tryExpanding } from "./expand.js";
+import { Graph } from "./graph.js";
 import { type OptimizeOptions, runPasses } from "./optimize.js";
 import { reduceRequest } from "./regular.js";
 import { type ComputationRequest, checkRequest, type NodeRows } from "./request.js";
+import { checkWorkload } from "./row-graph.js";
 
 export interface CompilerOptions {
   /** Whether to optimise, or with which passes. By default, with all. */
@@ -25,7 +28,12 @@ export class Compiler {
   /** In order of last use. */
   readonly #cache = new Map<string, Computation>();
 
-  constructor(network: Network, { optimize = true, expand = true, cacheCapacity = 64 }: CompilerOptions = {}) {
+  constructor(network: Network, { optimize = true, expand = true, cacheCapacity = 64, ...rest }: CompilerOptions = {}) {
+    checkNetwork(network);
+    const [unknown] = Object.keys(rest);
+    if (unknown !== undefined) {
+      throw new ArgumentError(`Compiler has no option "${unknown}"; it has optimize, expand and cacheCapacity`);
+    }
     if (!Number.isInteger(cacheCapacity) || cacheCapacity < 0) {
       throw new ArgumentError(`cacheCapacity must be a whole number, not ${cacheCapacity}`);
     }
@@ -39,6 +47,8 @@ export class Compiler {
   compile(request: ComputationRequest): Computation {
     checkRequest(this.#network, request);
     const reduced = this.#expand ? reduceRequest(request) : undefined;
+    // Before the key is made, which takes time in proportion to the rows.
+    for (const output of (reduced?.request ?? request).outputs) checkWorkload(Graph.of(this.#network), output);
     if (!reduced) return this.#cached(keyOf(request), () => this.#compileDirectly(request));
     const key = keyOf(reduced.request);
     return this.#cached(`${reduced.sequences} ${key}`, () => {

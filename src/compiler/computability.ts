@@ -78,6 +78,7 @@ export class Computability {
     const stack = [goal];
     while (stack.length > 0) {
       const row = stack[stack.length - 1];
+      rows.checkChain(row, stack.length);
       const known = this.#status[row] === YES || this.#status[row] === NO;
       const status = known ? this.#status[row] : this.#evaluateRow(row);
       this.#status[row] = status === UNKNOWN ? WAITING : status;

@@ -13,6 +13,7 @@ export interface MatrixLabel {
   readonly indexes: RowIndexes;
 }
 
+/** The size of a matrix. Its contents exist only while the computation runs. */
 export interface Matrix {
   readonly rows: number;
   readonly cols: number;
@@ -66,6 +67,7 @@ export interface CompressCommand {
   readonly range: number;
 }
 
+/** Fills `target` with `value`. */
 export interface SetConstantCommand {
   readonly kind: "setConstant";
   readonly target: Submatrix;
@@ -169,6 +171,7 @@ export interface JumpCommand {
   readonly label: string;
 }
 
+/** One instruction of the machine, told apart by `kind`. */
 export type Command =
   | LifetimeCommand
   | SwapCommand
@@ -186,6 +189,7 @@ export type Command =
   | NoOperationCommand
   | JumpCommand;
 
+/** Commands, run in order, and the matrices that they name by position. */
 export interface Computation {
   readonly matrices: readonly Matrix[];
   readonly commands: readonly Command[];
@@ -195,15 +199,18 @@ export interface Computation {
 
 export const TEST_MODE: Mode = { batchNorm: "test", dropout: "test" };
 
+/** All of `matrices[matrix]`, as a submatrix. */
 export function wholeMatrix(matrices: readonly Matrix[], matrix: number): Submatrix {
   const { rows, cols } = matrices[matrix];
   return { matrix, rowOffset: 0, rows, colOffset: 0, cols };
 }
 
+/** So many rows of a submatrix, from its row `offset` on. */
 export function rowRange(submatrix: Submatrix, offset: number, rows: number): Submatrix {
   return { ...submatrix, rowOffset: submatrix.rowOffset + offset, rows };
 }
 
+/** So many columns of a submatrix, from its column `offset` on. */
 export function columnRange(submatrix: Submatrix, offset: number, cols: number): Submatrix {
   return { ...submatrix, colOffset: submatrix.colOffset + offset, cols };
 }

@@ -14,15 +14,13 @@ export interface Dependency {
   readonly fixed?: "zero" | "other";
   /** What is read repeats in time with any common multiple of these. */
   readonly periods: readonly number[];
-  /** The most that it moves t or x, by all its offsets and replacements together. */
-  readonly travel: number;
   /** How many rows it reads at most. */
   readonly rows: number;
 }
 
 type Path = Omit<Dependency, "source">;
 
-const DIRECT: Path = { earliest: 0, latest: 0, required: true, fixed: undefined, periods: [], travel: 0, rows: 1 };
+const DIRECT: Path = { earliest: 0, latest: 0, required: true, fixed: undefined, periods: [], rows: 1 };
 
 export function dependenciesOf({ splice, feed, component }: Vertex): Dependency[] {
   if (splice) return termDependencies(splice.term, DIRECT);
@@ -46,17 +44,15 @@ function componentDependencies(component: Component, source: Vertex): Dependency
     if (rows === 0) return [];
     const earliest = Math.min(first, atEnd[i].first + 1);
     const period = first - atEnd[i].first;
-    const travel = Math.max(-earliest, last);
-    return { ...DIRECT, source, earliest, latest: last, required, periods: period > 1 ? [period] : [], travel, rows };
+    return { ...DIRECT, source, earliest, latest: last, required, periods: period > 1 ? [period] : [], rows };
   });
 }
 
 function termDependencies(term: Term, path: Path): Dependency[] {
-  const moved = (least: number, most: number, x = 0): Path => ({
+  const moved = (least: number, most: number) => ({
     ...path,
     earliest: path.earliest + least,
     latest: path.latest + most,
-    travel: path.travel + Math.max(Math.abs(least), Math.abs(x)),
   });
   switch (term.kind) {
     case "row":
@@ -73,14 +69,14 @@ function termDependencies(term: Term, path: Path): Dependency[] {
     case "ifDefined":
       return termDependencies(term.term, { ...path, required: false });
     case "offset":
-      return termDependencies(term.term, moved(term.t, term.t, term.x));
+      return termDependencies(term.term, moved(term.t, term.t));
     case "round":
       return termDependencies(term.term, { ...moved(1 - term.value, 0), periods: [...path.periods, term.value] });
     case "replaceT": {
       const fixed = !path.fixed && term.value === 0 && term.term.kind === "row" ? "zero" : "other";
-      return termDependencies(term.term, { ...moved(0, 0, term.value), fixed });
+      return termDependencies(term.term, { ...path, fixed });
     }
     case "replaceX":
-      return termDependencies(term.term, moved(0, 0, term.value));
+      return termDependencies(term.term, path);
   }
 }

@@ -56,6 +56,13 @@ export interface Vertex {
   epoch: number;
 }
 
+/** A vertex, and all that it depends on, however indirectly. */
+export function ancestryOf(vertex: Vertex): Set<Vertex> {
+  const found = new Set([vertex]);
+  for (const { dependencies } of found) for (const { source } of dependencies) found.add(source);
+  return found;
+}
+
 const graphs = new WeakMap<Network, Graph>();
 
 export class Graph {
@@ -65,7 +72,7 @@ export class Graph {
   readonly #network: Network;
   readonly #holders = new Map<string, Vertex>();
   readonly #readers = new Map<string, Vertex>();
-  readonly #ancestries = new Map<Vertex, ReadonlySet<Vertex>>();
+  readonly #fanIns = new Map<Vertex, number>();
 
   static of(network: Network): Graph {
     checkNetwork(network);
@@ -120,14 +127,13 @@ export class Graph {
     return vertex;
   }
 
-  /** A vertex, and all that it depends on, however indirectly. */
-  ancestry(vertex: Vertex): ReadonlySet<Vertex> {
-    const known = this.#ancestries.get(vertex);
-    if (known) return known;
-    const found = new Set([vertex]);
-    for (const { dependencies } of found) for (const { source } of dependencies) found.add(source);
-    this.#ancestries.set(vertex, found);
-    return found;
+  /** How many rows are read by one row each of a vertex and of all that it depends on. */
+  fanIn(vertex: Vertex): number {
+    const total =
+      this.#fanIns.get(vertex) ??
+      [...ancestryOf(vertex)].flatMap(({ dependencies }) => dependencies).reduce((sum, { rows }) => sum + rows, 0);
+    this.#fanIns.set(vertex, total);
+    return total;
   }
 
   #unknown(name: string): NetworkError {

@@ -10,14 +10,14 @@ import { referencedNodes } from "../nnet/descriptor.js";
 import { componentOf } from "../nnet/dimensions.js";
 import type { ComponentNode, Network } from "../nnet/network.js";
 import { TEST_MODE } from "./computation.js";
-import { Graph } from "./graph.js";
+import { ancestryOf, Graph } from "./graph.js";
 import { NetworkEditor } from "./network-editor.js";
 import { traitsOf } from "./traits.js";
 
 /** A chain keeps the name of its last node. `output` is always the last of its own. */
 export function joinChains(network: Network, output: string): Network {
   const graph = Graph.of(network);
-  const used = graph.ancestry(graph.reader(output));
+  const used = ancestryOf(graph.reader(output));
   const readers = new Map([[output, 1]]);
   for (const node of network.nodes.values()) {
     const sources = node.kind === "input" ? [] : node.kind === "dimRange" ? [node.source] : referencedNodes(node.input);

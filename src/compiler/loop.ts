@@ -15,6 +15,7 @@ import { hasIvector, isCausal, type Timing } from "./context.js";
 import { withIvectorPeriod, withOptionalFeedsKept } from "./loop-network.js";
 import type { ComputationRequest, NodeRows } from "./request.js";
 import { NO_ROW, RowGraph } from "./row-graph.js";
+import type { RowTable } from "./row-table.js";
 
 /** A network that may look further than this, either way, is taken to pool over whole utterances. */
 export const MAX_STREAM_REACH = 2000;
@@ -104,17 +105,15 @@ export class Loop {
     const bound = Math.max(1, Math.ceil(reach.possible.past / step) + Math.ceil(context.right / step));
     // With it, subsampling can leave rows unasked for until the recurrence has gone round several times.
     for (let lag = reach.forwardRecurrence ? bound + 1 : bound; ; lag *= 2) {
-      const states = this.#traceStates(lag + 2, lag);
-      while (states.length > 2 && isShifted(states[states.length - 2], states[states.length - 1], step)) states.pop();
-      if (states.length > 0 && states.length < lag + 2) return states;
+      const states = repeatingStates(this.#trace(2 * lag + 1), lag, step);
+      if (states) return states;
       if (lag > 2 * bound && lag * step > MAX_CARRY) {
         throw new UnsupportedError(`The network cannot stream in steps of ${step} frames: its work never repeats`);
       }
     }
   }
 
-  /** The states before the first `count` steps; or none, if a row is used more than `lag` steps after its own. */
-  #traceStates(count: number, lag: number): State[] {
+  #trace(steps: number): Trace {
     const graph = new RowGraph(this.network);
     const { rows, needed, firstEdge, endEdge, edgeSource } = graph;
     const madeIn: number[] = [];
@@ -133,7 +132,7 @@ export class Loop {
         else if (madeIn[source] !== index) lastUse.set(source, index);
       }
     };
-    for (let index = 0; index < count - 1 + lag; index++) {
+    for (let index = 0; index < steps; index++) {
       for (const input of this.#newInputs(index, 1)) for (const row of graph.supply(input)) noteMade(row, index);
       const known = needed.length;
       graph.require(this.#newOutput(index, 1));
@@ -142,22 +141,51 @@ export class Loop {
         noteUses(row, index);
       }
     }
-
-    const states = Array.from({ length: count }, () => new Map<string, { t: number[]; x: number[] }>());
-    const inOrder = (a: number, b: number) => rows.vertexOf(a).id - rows.vertexOf(b).id || rows.compare(a, b);
-    for (const row of [...lastUse.keys()].sort(inOrder)) {
-      const { name } = rows.vertexOf(row);
-      const last = lastUse.get(row) ?? 0;
-      if (last - madeIn[row] > lag) return [];
-      for (const state of states.slice(madeIn[row] + 1, last + 1)) {
-        const carried = state.get(name) ?? { t: [], x: [] };
-        carried.t.push(rows.t[row]);
-        carried.x.push(rows.x[row]);
-        state.set(name, carried);
-      }
-    }
-    return states;
+    return { rows, madeIn, lastUse };
   }
+}
+
+/** The step in which each row is made and, if it is carried, the last in which it is used. */
+interface Trace {
+  readonly rows: RowTable;
+  readonly madeIn: readonly number[];
+  readonly lastUse: ReadonlyMap<number, number>;
+}
+
+/** The states up to the first that repeats, if that is by step `lag` and no row is carried for longer. */
+function repeatingStates(trace: Trace, lag: number, step: number): State[] | undefined {
+  const { rows, madeIn, lastUse } = trace;
+  for (const [row, last] of lastUse) if (last - madeIn[row] > lag) return undefined;
+  // The trace shows all of the states up to lag + 1. Two in a row are alike if neither has a row that the other lacks.
+  const repeating = Math.max(1, lastUnmatched(trace, lag, step, 1) + 1, lastUnmatched(trace, lag + 1, step, -1));
+  if (repeating > lag) return undefined;
+
+  const states = Array.from({ length: repeating + 1 }, () => new Map<string, { t: number[]; x: number[] }>());
+  const inOrder = (a: number, b: number) => rows.vertexOf(a).id - rows.vertexOf(b).id || rows.compare(a, b);
+  for (const row of [...lastUse.keys()].filter((row) => madeIn[row] < repeating).sort(inOrder)) {
+    const { name } = rows.vertexOf(row);
+    for (const state of states.slice(madeIn[row] + 1, (lastUse.get(row) ?? 0) + 1)) {
+      const carried = state.get(name) ?? { t: [], x: [] };
+      carried.t.push(rows.t[row]);
+      carried.x.push(rows.x[row]);
+      state.set(name, carried);
+    }
+  }
+  return states;
+}
+
+/** The last state, up to `limit`, with a row whose twin a step later (or earlier) is not in the next (or previous). */
+function lastUnmatched({ rows, madeIn, lastUse }: Trace, limit: number, step: number, direction: 1 | -1): number {
+  let found = 0;
+  for (const [row, last] of lastUse) {
+    const twin = rows.intern(rows.vertexOf(row), 0, rows.t[row] + direction * step, rows.x[row]);
+    const twinLast = lastUse.get(twin);
+    // A row is in the states after the step that makes it, up to its last use.
+    let state = Math.min(last, limit);
+    if (twinLast !== undefined && state + direction <= twinLast) state = Math.min(state, madeIn[twin] - direction);
+    if (state > madeIn[row]) found = Math.max(found, state);
+  }
+  return found;
 }
 
 function obstacleToStreaming({ reach, step }: LoopShape): string | undefined {
@@ -172,14 +200,6 @@ function obstacleToStreaming({ reach, step }: LoopShape): string | undefined {
   return period
     ? `it has a period of ${period} frames, and a chunk of ${step} frames is no multiple of that`
     : undefined;
-}
-
-function isShifted(earlier: State, later: State, shift: number): boolean {
-  if (earlier.size !== later.size) return false;
-  return [...earlier].every(([node, { t, x }]) => {
-    const other = later.get(node);
-    return other?.t.length === t.length && t.every((time, i) => other.t[i] === time + shift && other.x[i] === x[i]);
-  });
 }
 
 /** For each node, its rows of `state` and then its `fresh` ones, each repeated for every sequence. */

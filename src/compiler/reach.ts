@@ -5,7 +5,7 @@
 
 import { IVECTOR, type Network } from "../nnet/network.js";
 import type { Dependency } from "./dependencies.js";
-import { Graph, type Vertex } from "./graph.js";
+import { ancestryOf, Graph, type Vertex } from "./graph.js";
 
 /** Frames before and after a row's own. */
 export interface Span {
@@ -32,15 +32,16 @@ export interface Reach {
 export function reachOf(network: Network, output: string): Reach {
   const graph = Graph.of(network);
   const reader = graph.reader(output);
-  const used = graph.ancestry(reader);
-  const epochs = Array.from([...graph.epochs, [reader]], (members) => members.filter((vertex) => used.has(vertex)));
+  const used = ancestryOf(reader);
+  const epochs = [...graph.epochs, [reader]].map((members) => members.filter((vertex) => used.has(vertex)));
   const vertices = epochs.flat();
 
   // The i-vector, and what is made of it alone and frame by frame.
   const ivectors = new Set<Vertex>();
   for (const vertex of vertices) {
     const { name, splice, feed, dependencies } = vertex;
-    const isDerived = ({ source, travel, fixed }: Dependency) => ivectors.has(source) && travel === 0 && !fixed;
+    const isDerived = ({ source, earliest, latest, fixed }: Dependency) =>
+      ivectors.has(source) && earliest === 0 && latest === 0 && !fixed;
     const isIvector = splice || feed ? dependencies.length > 0 && dependencies.every(isDerived) : name === IVECTOR;
     if (isIvector && vertex !== reader) ivectors.add(vertex);
   }

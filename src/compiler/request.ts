@@ -63,11 +63,11 @@ function checkIndexes({ node, indexes }: NodeRows): void {
   if (indexes.t.length > MAX_REQUEST_ROWS) {
     throw new LimitError(`The request has ${indexes.t.length} rows of "${node}"; the limit is ${MAX_REQUEST_ROWS}`);
   }
-  const { n, t, x } = indexes;
+  const { n, t } = indexes;
   for (let row = 0; row < t.length; row++) {
     if (n[row] < 0) throw new ArgumentError(`Row ${row} of "${node}" has n=${n[row]}, but sequences count from 0`);
-    if (Math.abs(t[row]) > MAX_TIME || Math.abs(x[row]) > MAX_TIME) {
-      throw new LimitError(`The t and x of "${node}" must lie within ±${MAX_TIME}`);
+    if (Math.abs(t[row]) > MAX_TIME) {
+      throw new LimitError(`The times of "${node}" must lie within ±${MAX_TIME}`);
     }
   }
 }

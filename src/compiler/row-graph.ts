@@ -5,7 +5,7 @@ import type { Network } from "../nnet/network.js";
 import { Computability, cycleError, floorModulo } from "./computability.js";
 import { Graph, type Term, type Vertex } from "./graph.js";
 import type { NodeRows } from "./request.js";
-import { MAX_CONTEXT, RowTable } from "./row-table.js";
+import { RowTable } from "./row-table.js";
 import type { Interval } from "./time-bounds.js";
 
 /** The most dependencies between rows that one request may have. */
@@ -36,7 +36,6 @@ export class RowGraph {
   readonly depth: number[] = [];
 
   readonly #computability: Computability;
-  readonly #appetites = new Map<Vertex, Appetite>();
 
   constructor(network: Network) {
     this.graph = Graph.of(network);
@@ -48,7 +47,7 @@ export class RowGraph {
   supply({ node, indexes }: NodeRows): number[] {
     const vertex = this.graph.holder(node);
     const times = intervalOf(indexes.t);
-    this.rows.admit(times, intervalOf(indexes.x), 0);
+    this.rows.admit(times, indexes.t.length);
     const rows = this.#number(vertex, indexes);
     this.#computability.supply(vertex, rows, times);
     for (const row of rows) {
@@ -71,13 +70,11 @@ export class RowGraph {
     return rows;
   }
 
-  /** Refuses at once what would run into the limit after much work, and otherwise returns the node's reader. */
-  #admit({ node, indexes }: NodeRows): Vertex {
-    const reader = this.graph.reader(node);
-    const appetite = this.#appetites.get(reader) ?? appetiteOf(this.graph.ancestry(reader));
-    this.#appetites.set(reader, appetite);
-    if (indexes.t.length * appetite.edges > MAX_EDGES) throw tooManyEdges();
-    this.rows.admit(intervalOf(indexes.t), intervalOf(indexes.x), appetite.margin);
+  /** Returns the node's reader. */
+  #admit(wanted: NodeRows): Vertex {
+    checkWorkload(this.graph, wanted);
+    const reader = this.graph.reader(wanted.node);
+    this.rows.admit(intervalOf(wanted.indexes.t), wanted.indexes.t.length, this.graph.fanIn(reader));
     return reader;
   }
 
@@ -104,6 +101,7 @@ export class RowGraph {
       const row = stack[stack.length - 1];
       if (depth[row] === UNVISITED) {
         depth[row] = IN_PROGRESS;
+        rows.checkChain(row, stack.length);
         this.#addEdges(row, root);
         for (let edge = this.endEdge[row] - 1; edge >= this.firstEdge[row]; edge--) {
           const source = edgeSource[edge];
@@ -202,26 +200,9 @@ export class RowGraph {
   }
 }
 
-/** What one row of an output may ask for. */
-interface Appetite {
-  /** With one row of each vertex. */
-  readonly edges: number;
-  /** Further than this from the request, a chain of rows has met a vertex twice at one phase, and so never ends. */
-  readonly margin: number;
-}
-
-function appetiteOf(vertices: Iterable<Vertex>): Appetite {
-  const periods = new Set<number>();
-  let [edges, travel] = [0, 0];
-  for (const { dependencies } of vertices) {
-    for (const dependency of dependencies) {
-      edges += dependency.rows;
-      travel += dependency.travel;
-      for (const period of dependency.periods) periods.add(period);
-    }
-  }
-  const phases = [...periods].reduce((product, period) => Math.min(product * period, MAX_CONTEXT), 1);
-  return { edges, margin: travel * (phases + 2) };
+/** Refuses at once the rows that would run into the limit after much work. */
+export function checkWorkload(graph: Graph, { node, indexes }: NodeRows): void {
+  if (indexes.t.length * graph.fanIn(graph.reader(node)) > MAX_EDGES) throw tooManyEdges();
 }
 
 function tooManyEdges(): LimitError {

@@ -1,12 +1,15 @@
 import { LimitError } from "../base/errors.js";
 import type { Graph, Vertex } from "./graph.js";
-import { hull, type Interval, NEVER } from "./time-bounds.js";
+import { hull, type Interval } from "./time-bounds.js";
 
 /** How many frames beyond those named in a request a network may look. */
 export const MAX_CONTEXT = 100_000;
 
 /** The most rows, over all nodes, that compiling one request may consider. */
 const MAX_GRAPH_ROWS = 2 ** 24;
+
+/** How many rows a chain of dependencies may have beyond what the size of the request accounts for. */
+const MAX_EXTRA_CHAIN = 2 ** 17;
 
 const EMPTY = -1;
 
@@ -19,10 +22,10 @@ export class RowTable {
   readonly #graph: Graph;
   /** Open addressing, at most half full. */
   #slots = new Int32Array(1024).fill(EMPTY);
-  /** The t and x of the rows that the request names, and how far from them or from 0 any other may lie. */
-  #times = NEVER;
-  #extras: Interval = { first: 0, last: 0 };
-  #margin = 0;
+  /** The times of the rows that the request names, how many they are, and how many rows one may read at a time. */
+  #times: Interval = { first: 0, last: 0 };
+  #named = 0;
+  #fanIn = 0;
 
   constructor(graph: Graph) {
     this.#graph = graph;
@@ -36,11 +39,20 @@ export class RowTable {
     return this.#graph.vertices[this.#vertexIds[row]];
   }
 
-  /** Makes room for rows that a request names, and for those up to `margin` away. */
-  admit(times: Interval, extras: Interval, margin: number): void {
+  /** Makes room for `count` rows that a request names, each of which may take `fanIn` dependencies. */
+  admit(times: Interval, count: number, fanIn = 0): void {
     this.#times = hull(this.#times, times);
-    this.#extras = hull(this.#extras, extras);
-    this.#margin = Math.max(this.#margin, Math.min(margin, MAX_CONTEXT));
+    this.#named += count;
+    this.#fanIn = Math.max(this.#fanIn, fanIn);
+  }
+
+  /** For a search that has reached `row` with so many others waiting for it. */
+  checkChain(row: number, length: number): void {
+    if (length <= MAX_EXTRA_CHAIN + this.#named * this.#fanIn) return;
+    throw new LimitError(
+      `The recurrence through "${this.vertexOf(row).name}" never starts: ` +
+        "it needs an input that it cannot do without, and IfDefined round its own past",
+    );
   }
 
   /** A new row gets the number `size`. */
@@ -58,11 +70,10 @@ export class RowTable {
     this.n.push(n);
     this.t.push(t);
     this.x.push(x);
-    if (!this.#isNear(t, this.#times) || !this.#isNear(x, this.#extras)) {
-      const cause = this.#margin < MAX_CONTEXT ? "" : `the context is wider than ${MAX_CONTEXT} frames, or `;
+    if (t < this.#times.first - MAX_CONTEXT || t > this.#times.last + MAX_CONTEXT || Math.abs(x) > MAX_CONTEXT) {
       throw new LimitError(
-        `The request reaches ${this.describe(row)}: ${cause}a recurrence never starts. ` +
-          "One needs an input that it cannot do without, and IfDefined round its own past",
+        `The request reaches ${this.describe(row)}, over ${MAX_CONTEXT} frames away: ` +
+          "the context is too wide, or a recurrence depends on no input and so never starts",
       );
     }
     if (2 * row > mask) this.#grow();
@@ -76,10 +87,6 @@ export class RowTable {
   describe(row: number): string {
     const x = this.x[row] === 0 ? "" : `, x=${this.x[row]}`;
     return `"${this.vertexOf(row).name}" at (n=${this.n[row]}, t=${this.t[row]}${x})`;
-  }
-
-  #isNear(index: number, { first, last }: Interval): boolean {
-    return (index >= first - this.#margin && index <= last + this.#margin) || Math.abs(index) <= this.#margin;
   }
 
   #grow(): void {

@@ -5,7 +5,7 @@ import { allocateIndexes, type RowIndexes } from "../nnet/indexes.js";
 import type { Network } from "../nnet/network.js";
 import type { Lane, Splice, Vertex } from "./graph.js";
 import type { ComputationRequest, NodeRows } from "./request.js";
-import { NO_ROW, RowGraph } from "./row-graph.js";
+import { checkWorkload, NO_ROW, RowGraph } from "./row-graph.js";
 
 /** Some columns of an earlier step. */
 export interface StepColumns {
@@ -47,6 +47,7 @@ export interface Step {
 /** The inputs come first and the outputs last, each in the request's order. */
 export function planSteps(network: Network, request: ComputationRequest): Step[] {
   const graph = new RowGraph(network);
+  for (const output of request.outputs) checkWorkload(graph.graph, output);
   const inputRows = request.inputs.map((input) => graph.supply(input));
   const outputRows = request.outputs.map((output) => graph.require(output));
 

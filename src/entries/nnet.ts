@@ -5,7 +5,30 @@ export { ComputationAnalysis } from "../compiler/analysis.js";
 export { Compiler, type CompilerOptions } from "../compiler/cache.js";
 export { checkComputation } from "../compiler/check.js";
 export { compileRequest } from "../compiler/compile.js";
-export type * from "../compiler/computation.js";
+export type {
+  AcceptInputCommand,
+  BackpropCommand,
+  BlockCommand,
+  Command,
+  CompressCommand,
+  Computation,
+  GatherCommand,
+  JumpCommand,
+  LifetimeCommand,
+  Matrix,
+  MatrixLabel,
+  NoOperationCommand,
+  PropagateCommand,
+  ProvideOutputCommand,
+  RowLocations,
+  RowRanges,
+  RowRangesCommand,
+  RowsCommand,
+  ScatterCommand,
+  SetConstantCommand,
+  Submatrix,
+  SwapCommand,
+} from "../compiler/computation.js";
 export { columnRange, rowRange, wholeMatrix } from "../compiler/computation.js";
 export { type NetworkContext, networkContext } from "../compiler/context.js";
 export { expandComputation } from "../compiler/expand.js";
@@ -24,10 +47,18 @@ export {
   type WriteModelOptions,
   writeModelFile,
 } from "../nnet/model-file.js";
-export type * from "../nnet/network.js";
+export type {
+  ComponentNode,
+  Descriptor,
+  DimRangeNode,
+  InputNode,
+  Network,
+  NetworkNode,
+  OutputNode,
+} from "../nnet/network.js";
 export { countParameters, describeNodes, type NodeDescription } from "../nnet/summary.js";
 export { Computer, type ComputerOptions } from "../runtime/computer.js";
 export { type ComputationMemory, type MatrixPlacement, measureMemory } from "../runtime/lower.js";
 export { loadModel, Model } from "../runtime/model.js";
-export type * from "../runtime/options.js";
+export type { ComputeOptions, StreamOptions, XvectorOptions } from "../runtime/options.js";
 export { Stream } from "../runtime/stream.js";

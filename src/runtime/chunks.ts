@@ -5,7 +5,7 @@
 
 import { ArgumentError } from "../base/errors.js";
 import { narrow } from "../base/layout.js";
-import { hasIvector, type NetworkContext } from "../compiler/context.js";
+import { hasIvector, isCausal, type Timing } from "../compiler/context.js";
 import type { ComputationRequest } from "../compiler/request.js";
 import { frameIndexes } from "../nnet/indexes.js";
 import { FEATURES, IVECTOR, type Network } from "../nnet/network.js";
@@ -22,12 +22,9 @@ const PADDING_FRAMES = 64;
 /** Online i-vectors may end this many frames early, as they may in Kaldi. */
 const IVECTOR_TOLERANCE = 50;
 
-export interface Chunking {
+export interface Chunking extends Timing {
   readonly network: Network;
   readonly output: string;
-  readonly context: NetworkContext;
-  /** Whether no output looks beyond the right context, so that later frames cannot change it. */
-  readonly causal: boolean;
   readonly subsampling: number;
   /** A multiple of the subsampling factor and of the network's modulus. */
   readonly framesPerChunk: number;
@@ -101,7 +98,9 @@ function batchesOf(chunking: Chunking, totalRows: number): { shape: ChunkShape; 
 }
 
 function shapeOf(chunking: Chunking, chunk: Chunk, totalRows: number): ChunkShape {
-  const { context, causal, subsampling, framesPerChunk } = chunking;
+  const { context, subsampling, framesPerChunk } = chunking;
+  // Later frames cannot change a causal network's output, so it needs no extra ones, and may be given too many.
+  const causal = isCausal(chunking);
   const left = chunk.firstRow === 0 ? chunking.leftInitial : chunking.left;
   const right = causal ? 0 : chunk.firstRow + chunk.rows === totalRows ? chunking.rightFinal : chunking.right;
   const rowsPerChunk = framesPerChunk / subsampling;

@@ -94,10 +94,12 @@ export class Computer {
     return this.#memory.tensorWith(shape, (out) => this.#memory.eager.map("copy", out, gradient));
   }
 
+  /** Sets all gradients to zero. */
   zeroGradients(): void {
     this.#weights.zeroGradients();
   }
 
+  /** Frees the weights, the gradients and the arena. */
   dispose(): void {
     this.#memory.dispose();
   }

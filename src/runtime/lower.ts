@@ -39,6 +39,8 @@ export interface Lowered {
   readonly timeline: Timeline;
 }
 
+const ADDITIONS = new Set<Command["kind"]>(["matrixAdd", "addRows", "addRowsMulti", "addToRowsMulti"]);
+
 /** A matrix of the computation, as opposed to scratch that lowering adds. */
 class MatrixBlock extends ScratchBlock {
   constructor(
@@ -112,7 +114,7 @@ class Lowering {
   #lower(command: Command): void {
     const ops = this.#ops;
     const view = (submatrix: Submatrix) => this.#view(submatrix);
-    const transfer = { alpha: "alpha" in command ? command.alpha : 1, adds: /add/i.test(command.kind) };
+    const transfer = { alpha: "alpha" in command ? command.alpha : 1, adds: ADDITIONS.has(command.kind) };
     switch (command.kind) {
       case "allocate":
         this.#allocate(command.matrix);

@@ -2,7 +2,7 @@ import { checkInteger, checkOptions } from "../base/checks.js";
 import { describe } from "../base/describe.js";
 import { ArgumentError } from "../base/errors.js";
 import { checkNetwork } from "../compiler/check-network.js";
-import { cutsMatter, isCausal, networkContext, type Timing } from "../compiler/context.js";
+import { cutsMatter, networkContext, type Timing } from "../compiler/context.js";
 import { hoistRecurrentInputs } from "../compiler/hoist.js";
 import { joinChains } from "../compiler/join-chains.js";
 import { Loop, type LoopShape, MAX_STREAM_REACH } from "../compiler/loop.js";
@@ -113,8 +113,8 @@ export class Model {
 
     return runner.memory.tensorWith([Math.ceil(frames.shape[0] / subsampling), dim], (out) => {
       if (needsChunks) {
-        const [network, causal] = [this.#networkFor(output), isCausal(timing)];
-        const chunking = { network, output, context, causal, subsampling, framesPerChunk, ...extra };
+        const network = this.#networkFor(output);
+        const chunking = { ...timing, network, output, subsampling, framesPerChunk, ...extra };
         computeInChunks(runner, chunking, frames, ivectors, out);
       } else {
         const loop = this.#loop({ ...timing, output, step: roundUp(UTTERANCE_STEP), subsampling, extraLeft: 0 });

@@ -2,6 +2,7 @@
 
 import type { Tensor } from "../tensor/tensor.js";
 
+/** Which node to compute. */
 export interface OutputOptions {
   /** The node to compute: an output, or any inner node. "output" by default. */
   readonly output?: string;
@@ -23,14 +24,17 @@ export interface IvectorOptions {
   readonly ivector?: Tensor;
   /** A matrix with a row for every `onlineIvectorPeriod` frames. */
   readonly onlineIvectors?: Tensor;
+  /** In input frames. It has no default. */
   readonly onlineIvectorPeriod?: number;
 }
 
+/** What `compute` and `stream` share. */
 export interface FrameOptions extends OutputOptions, ScoreOptions, IvectorOptions {
   /** The output has a row for every so many input frames. 1 by default; chain models want 3. */
   readonly frameSubsamplingFactor?: number;
 }
 
+/** The flags of `nnet3-compute`. */
 export interface ComputeOptions extends FrameOptions {
   /**
    * The utterance is computed in chunks of this many frames: 50 by default, rounded up to suit the network.
@@ -45,6 +49,7 @@ export interface ComputeOptions extends FrameOptions {
   readonly extraRightContextFinal?: number;
 }
 
+/** The flags of Kaldi's looped decoding. */
 export interface StreamOptions extends FrameOptions {
   /** The stream advances, and takes an i-vector, every so many frames: 24 by default, rounded up to suit the network. */
   readonly framesPerChunk?: number;
@@ -52,6 +57,7 @@ export interface StreamOptions extends FrameOptions {
   readonly extraLeftContextInitial?: number;
 }
 
+/** The flags of `nnet3-xvector-compute`. */
 export interface XvectorOptions extends OutputOptions {
   /** The result is the mean, by length, over chunks of this many frames. −1, the default, is the whole utterance. */
   readonly chunkSize?: number;

@@ -123,6 +123,7 @@ export class Stream {
     });
   }
 
+  /** Frees the stream's state. The model stays usable. */
   dispose(): void {
     this.#held.dispose();
     this.#status = "disposed";
