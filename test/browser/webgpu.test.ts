@@ -34,6 +34,7 @@ it("a browser bundle never meets Node's webgpu package", async () => {
     platform: "browser",
     write: false,
     metafile: true,
+    logLevel: "error",
   });
   const inputs = Object.keys(metafile.inputs);
   expect(inputs).toContain("dist/index.js");

@@ -1,8 +1,12 @@
 /** A quick look at the WebGPU backend. `npm run test:webgpu` has the rest. */
 
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { gemm } from "../../src/backend/webgpu/kernels/gemm.js";
+import { Lowering } from "../../src/backend/webgpu/lowering.js";
 import { ArgumentError, createEngine, type Engine, UnsupportedError } from "../../src/entries/index-node.js";
 import { openBackend } from "../../src/entries/shared/open-backend.js";
+import { packedShape } from "../../src/ops/op.js";
+import { denseView } from "../../src/ops/view.js";
 import { backendOf } from "../../src/tensor/internal.js";
 import { differenceFromKaldi, FIXTURE_CASES, openCase, TOLERANCE } from "../support/cases.js";
 import { counting, expectFlat } from "../tensor/engines.js";
@@ -24,6 +28,15 @@ it("a list of backends falls back from WebGPU, and says why", async () => {
 it.each([null, {}, "gpu"])("%j is not a device", (device) =>
   expect(createEngine({ device })).rejects.toThrow(ArgumentError),
 );
+
+it.each([11, 130, 1025])("packed weights of %i columns are split into few more pieces than they must be", (n) => {
+  const [out, a, b] = [[7, n], [7, 1100], packedShape([1100, n], "float32")].map((shape) => denseView({}, shape));
+  const lowering = new Lowering({ alignment: 64, length: 8192 });
+  gemm({ kind: "gemm", out, a: [a], b: [b], packed: true, alpha: 1, beta: 0 }, lowering);
+  const fewest = Math.ceil((1100 * n) / 8192);
+  expect(lowering.dispatches.length).toBeGreaterThanOrEqual(fewest);
+  expect(lowering.dispatches.length).toBeLessThanOrEqual(4 * fewest);
+});
 
 describe.skipIf(obstacle)("on webgpu", () => {
   let engine: Engine;
@@ -72,6 +85,12 @@ describe.skipIf(obstacle)("on webgpu", () => {
     const there = await counting(cpu, 2, 3).t().toEngine(engine);
     const back = await there.add(there).toEngine(cpu);
     expect(back.toArray().flat()).toEqual([0, 6, 2, 8, 4, 10]);
+  });
+
+  it.each([ArrayBuffer, SharedArrayBuffer])("takes data from the middle of a %o", (Buffer) => {
+    const whole = new Float32Array(new Buffer(16));
+    whole.set([1, 2, 3, 4]);
+    return expectFlat(engine.tensor(whole.subarray(1, 3)), [2, 3]);
   });
 
   it("says what to do instead of a synchronous read or float64", async () => {

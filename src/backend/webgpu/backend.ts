@@ -16,7 +16,7 @@ import { reduce } from "./kernels/reduce.js";
 import { addRowsMulti, copyRows } from "./kernels/rows.js";
 import { softmax } from "./kernels/softmax.js";
 import { uniform } from "./kernels/uniform.js";
-import { Lowering } from "./lowering.js";
+import { type Dispatch, Lowering } from "./lowering.js";
 import { Queue } from "./queue.js";
 import type { BindingLimits } from "./windows.js";
 
@@ -103,14 +103,12 @@ export class WebGpuBackend implements Backend {
   }
 
   run(op: Op): void {
-    const lowering = this.#lower([op]);
-    this.#queue.add(lowering.dispatches);
-    this.#freeScratch(lowering);
+    const { freeScratch } = this.#lower([op], (dispatches) => this.#queue.add(dispatches));
+    freeScratch();
   }
 
   prepare(program: Program): Executable {
-    const lowering = this.#lower(program);
-    const prepared = this.#queue.prepare(lowering.dispatches);
+    const { result: prepared, freeScratch } = this.#lower(program, (dispatches) => this.#queue.prepare(dispatches));
     this.#executables.add(prepared);
     return {
       run: () => {
@@ -120,7 +118,7 @@ export class WebGpuBackend implements Backend {
       dispose: () => {
         if (!this.#executables.delete(prepared)) return;
         prepared.dispose();
-        this.#freeScratch(lowering);
+        freeScratch();
       },
     };
   }
@@ -134,23 +132,22 @@ export class WebGpuBackend implements Backend {
     if (this.#setup.ownsDevice) Promise.allSettled(this.#reads).then(() => this.#setup.device.destroy());
   }
 
-  /** Nothing has run or is kept if this throws. */
-  #lower(program: Program): Lowering {
+  /** Hands the dispatches of a program to `use`. Their working memory lasts until `freeScratch`, or a throw. */
+  #lower<Result>(program: Program, use: (dispatches: Dispatch[]) => Result): { result: Result; freeScratch(): void } {
     this.#faults.check();
     const lowering = new Lowering(this.#limits, (bytes) => this.#pool.take(bytes));
+    const freeScratch = () => {
+      for (const block of lowering.scratchBlocks) this.#queue.release(block);
+    };
     try {
       for (const op of program) {
         if (op.kind === "powerSpectrum") throw new UnsupportedError(`The webgpu backend has no ${op.kind}`);
         if (!op.out.shape.includes(0)) (KERNELS[op.kind] as (op: Op, lowering: Lowering) => void)(op, lowering);
       }
-      return lowering;
+      return { result: use(lowering.dispatches), freeScratch };
     } catch (error) {
-      this.#freeScratch(lowering);
+      freeScratch();
       throw error;
     }
-  }
-
-  #freeScratch({ scratchBlocks }: Lowering): void {
-    for (const block of scratchBlocks) this.#queue.release(block);
   }
 }

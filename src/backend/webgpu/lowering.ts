@@ -80,7 +80,7 @@ export class Lowering {
     const { kernel, groups, items } = launch;
     const windows = windowsOf(viewsOf(launch), this.limits);
     const isCrowded = windows.length > MAX_SLOTS || items.length > MAX_ITEMS;
-    if (!isCrowded && windows.every(({ start, end }) => end - start <= this.limits.length)) {
+    if (!isCrowded && this.#excess(windows) === 0) {
       const seats = new Map<View, Seat>();
       for (const [slot, { start, views }] of windows.entries())
         for (const view of views) seats.set(view, { slot, start });
@@ -88,10 +88,11 @@ export class Lowering {
       return;
     }
 
-    const burden = isCrowded ? (piece: Launch) => piece.items.length : squaredReach;
+    const burden = (piece: Launch) =>
+      isCrowded ? piece.items.length : this.#excess(windowsOf(viewsOf(piece), this.limits));
     const [best] = box
       .flatMap(({ length }, axis) => (length > 1 ? [halve(box, axis)] : []))
-      .map((halves) => ({ halves, burden: Math.max(...halves.map((half) => burden(launchFor(half)))) }))
+      .map((halves) => ({ halves, burden: burden(launchFor(halves[0])) + burden(launchFor(halves[1])) }))
       .sort((a, b) => a.burden - b.burden);
     if (!best) {
       throw new LimitError(
@@ -100,15 +101,16 @@ export class Lowering {
     }
     for (const half of best.halves) this.#cover(half, launchFor);
   }
+
+  /** How far windows pass the limit. Squared, so that the longest count most. */
+  #excess(windows: readonly Window[]): number {
+    return windows.reduce((total, { start, end }) => total + Math.max(0, end - start - this.limits.length) ** 2, 0);
+  }
 }
 
+/** Cuts at a power of two, which keeps tiles and panels whole. */
 function halve(box: Box, axis: number): Box[] {
   const { start, length } = box[axis];
-  const half = Math.ceil(length / 2);
+  const half = 2 ** (31 - Math.clz32(length - 1));
   return [box.with(axis, { start, length: half }), box.with(axis, { start: start + half, length: length - half })];
-}
-
-/** Squared, so that the longest views count most. */
-function squaredReach(launch: Launch): number {
-  return viewsOf(launch).reduce((total, view) => total + reachOf(view) ** 2, 0);
 }

@@ -62,7 +62,9 @@ export class Queue {
 
   write(block: Block, offset: number, data: TypedArray): void {
     if (this.#inUse.has(block)) this.#submit();
-    this.#faults.watch(() => this.#device.queue.writeBuffer(bufferOf(block), offset * WORD_BYTES, data));
+    // Shared memory, such as that of an engine with threads, crashes Node's WebGPU.
+    const unshared = data.buffer instanceof ArrayBuffer ? data : data.slice();
+    this.#faults.watch(() => this.#device.queue.writeBuffer(bufferOf(block), offset * WORD_BYTES, unshared));
   }
 
   async read(block: Block, offset: number, into: TypedArray): Promise<void> {

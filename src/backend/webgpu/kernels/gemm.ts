@@ -20,6 +20,8 @@ const HEADER = {
   n: "u32",
   taps: "u32",
   tilesAcross: "u32",
+  /** The columns of the first panel of `b` that belong to an earlier piece. */
+  skipped: "i32",
   out: "Operand",
   alpha: "f32",
   beta: "f32",
@@ -46,7 +48,7 @@ const COMMON = /* wgsl */ `
 
   fn fourOfB(tap: Item, k: u32, column: u32) -> vec4f {
     if k >= tap.k { return vec4f(); }
-    let j = four(column, p.n);
+    let j = four(column, p.n) + p.skipped;
     return loadFour(tap.b, j / ${PANEL} * tap.panelStride + j % ${PANEL} * tap.b.columnStride + i32(k) * tap.b.rowStride);
   }
 
@@ -163,8 +165,9 @@ export function gemm(op: GemmOp, lowering: Lowering): void {
   const [m, n] = op.out.shape;
   const depth = op.a.reduce((most, a) => Math.max(most, a.shape[1]), 0);
   const kernel = m <= MOST_FEW_ROWS ? FEW_ROWS : TILED;
-  lowering.cover([m, Math.ceil(n / PANEL), op.a.length, depth], ([rows, panels, taps, ks]) => {
-    const columns = clip({ start: panels.start * PANEL, length: panels.length * PANEL }, n);
+  lowering.cover([m, n, op.a.length, depth], ([rows, columns, taps, ks]) => {
+    const skipped = op.packed ? columns.start % PANEL : 0;
+    const panels = { start: Math.floor(columns.start / PANEL), length: Math.ceil((skipped + columns.length) / PANEL) };
     const items = op.a.slice(taps.start, taps.start + taps.length).map((a, i) => {
       const b = op.b[taps.start + i];
       const k = clip(ks, a.shape[1]);
@@ -188,6 +191,7 @@ export function gemm(op: GemmOp, lowering: Lowering): void {
       n: columns.length,
       taps: items.length,
       tilesAcross,
+      skipped,
       out,
       alpha: op.alpha,
       beta,
