@@ -5,6 +5,7 @@ import { type ModelFile, readModelFile } from "../nnet/model-file.js";
 import { parseInput } from "../node/input.js";
 import { parseInputName } from "../node/specifier.js";
 import type { Engine } from "../tensor/engine.js";
+import { backendOf } from "../tensor/internal.js";
 import type { Tensor } from "../tensor/tensor.js";
 import { stringFlag } from "./flags.js";
 import type { Session } from "./session.js";
@@ -51,15 +52,16 @@ export function matrixTensor(engine: Engine, { rows, cols, data }: HostMatrix): 
   return engine.tensor(data, { shape: [rows, cols] });
 }
 
-/** Reads the tensor that `compute` returns, and frees it along with every other that `compute` made. */
-export async function evaluate(
-  engine: Engine,
-  compute: () => Tensor,
-): Promise<{ shape: readonly number[]; data: Float32Array }> {
-  const result = engine.scope(compute);
-  try {
-    return { shape: result.shape, data: (await result.read()) as Float32Array };
-  } finally {
-    result.dispose();
-  }
+/**
+ * Gives a function that reads the tensor that `compute` returns, and frees every other that it made. A result is valid
+ * until the next call: scores can be far larger than the features, so they are written from where they lie if possible.
+ */
+export function createEvaluator(engine: Engine) {
+  let result: Tensor | undefined;
+  return async (compute: () => Tensor): Promise<{ shape: readonly number[]; data: Float32Array }> => {
+    result?.dispose();
+    result = engine.scope(compute);
+    const data = backendOf(engine).borrow ? result.borrow() : await result.read();
+    return { shape: result.shape, data: data as Float32Array };
+  };
 }

@@ -10,7 +10,14 @@ import { AUDIO_INPUT_FLAGS, readFeatures } from "../audio/network-input.js";
 import { defineCommand } from "../command.js";
 import { ENGINE_FLAGS, startEngine } from "../engine.js";
 import { booleanFlag, type FlagValues, integerFlag, numberFlag, stringFlag } from "../flags.js";
-import { evaluate, KALDI_COMPILER_FLAGS, MODEL_ARGUMENT, matrixTensor, OUTPUT_NODE_FLAG, readModel } from "../model.js";
+import {
+  createEvaluator,
+  KALDI_COMPILER_FLAGS,
+  MODEL_ARGUMENT,
+  matrixTensor,
+  OUTPUT_NODE_FLAG,
+  readModel,
+} from "../model.js";
 import { type Session, Skip } from "../session.js";
 
 const FLAGS = {
@@ -59,12 +66,13 @@ export const command = defineCommand({
     const model = new Model(engine, file);
     const ivectorsOf = await openIvectors(flags, session);
     const utterances = readFeatures(args.features, flags, session);
+    const evaluate = createEvaluator(engine);
     const results = session.mapEntries(utterances, async (features, key) => {
       if (features instanceof Skip) return features;
       if (features.rows === 0) return new Skip("it has no frames");
       const ivectors = await ivectorsOf(key);
       if (ivectors instanceof Skip) return ivectors;
-      const { shape, data } = await evaluate(engine, () => compute(engine, model, features, ivectors, flags));
+      const { shape, data } = await evaluate(() => compute(engine, model, features, ivectors, flags));
       return { rows: shape[0], cols: shape[1], data };
     });
     await writeTable(args.output, results, codecs.matrix, session.access);

@@ -5,7 +5,14 @@ import { readFeatures, SPEAKER_INPUT_FLAGS } from "../audio/network-input.js";
 import { defineCommand } from "../command.js";
 import { ENGINE_FLAGS, startEngine } from "../engine.js";
 import { booleanFlag, integerFlag } from "../flags.js";
-import { evaluate, KALDI_COMPILER_FLAGS, MODEL_ARGUMENT, matrixTensor, OUTPUT_NODE_FLAG, readModel } from "../model.js";
+import {
+  createEvaluator,
+  KALDI_COMPILER_FLAGS,
+  MODEL_ARGUMENT,
+  matrixTensor,
+  OUTPUT_NODE_FLAG,
+  readModel,
+} from "../model.js";
 import { Skip } from "../session.js";
 
 export const command = defineCommand({
@@ -43,6 +50,7 @@ export const command = defineCommand({
     const { chunkSize, minChunkSize, padInput, outputNode: output } = flags;
     const [engine, file] = await Promise.all([startEngine(flags, session), readModel(args.model, session)]);
     const model = new Model(engine, file);
+    const evaluate = createEvaluator(engine);
     const results = session.mapEntries(readFeatures(args.features, flags, session), async (features) => {
       if (features instanceof Skip) return features;
       if (features.rows === 0) return new Skip("it has no frames");
@@ -50,7 +58,7 @@ export const command = defineCommand({
         return new Skip(`it has ${features.rows} frames, and --min-chunk-size is ${minChunkSize}`);
       }
       const options = { chunkSize, minChunkSize, padInput, output };
-      return (await evaluate(engine, () => model.xvector(matrixTensor(engine, features), options))).data;
+      return (await evaluate(() => model.xvector(matrixTensor(engine, features), options))).data;
     });
     await writeTable(args.output, results, codecs.vector, session.access);
   },
