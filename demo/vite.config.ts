@@ -24,9 +24,12 @@ const layout: Plugin = {
       const pages = Object.entries(PAGES);
       const current = pages.find(([folder]) => path.startsWith(`/${folder}/`));
       const home = current ? "../" : "./";
-      const links = pages.map(
-        (page) => `<a href="${home}${page[0]}/"${page === current ? ' aria-current="page"' : ""}>${page[1]}</a>`,
-      );
+      const links = pages.map(([folder, name]) => {
+        // A phone shows only the last word.
+        const words = name.replace(/^.* /, "<span>$&</span>");
+        const here = folder === current?.[0] ? ' aria-current="page"' : "";
+        return `<a href="${home}${folder}/" aria-label="${name}"${here}>${words}</a>`;
+      });
       const title = current ? `${current[1]} · stridewise` : "stridewise";
       const parts: Record<string, string> = { title, home, links: links.join(""), content };
       return readFileSync(pathOf("shell/layout.html"), "utf8").replace(/%(\w+)%/g, (_, name) => parts[name]);

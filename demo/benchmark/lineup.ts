@@ -1,7 +1,11 @@
 /** Who races, and at what. The page and the worker both read this. */
 
 export const CONTESTANTS = {
-  js: { title: "Plain JS", tone: "grey", about: "Simple loops over typed arrays." },
+  js: {
+    title: "Plain JS",
+    tone: "grey",
+    about: "The reference backend: simple loops over typed arrays, not tuned for speed.",
+  },
   simd: { title: "Wasm SIMD", tone: "accent", about: "Four floats at a time, on one thread." },
   threads: { title: "Threads", tone: "gold", about: "The same kernels, on several cores." },
   webgpu: { title: "WebGPU", tone: "teal", about: "Compute shaders, if there is an adapter." },
@@ -10,7 +14,7 @@ export const CONTESTANTS = {
 /** Each workload's shapes follow from one size. */
 export const EVENTS = {
   network: { title: "A whole network", shapes: (size: number) => `5 TDNN layers of ${size}, ${size} frames` },
-  matmul: { title: "matmul", shapes: (size: number) => `${2 * size}×${2 * size}, twice` },
+  matmul: { title: "matmul", shapes: (size: number) => `${2 * size}×${2 * size} by ${2 * size}×${2 * size}` },
   softmax: { title: "softmax", shapes: (size: number) => `${size} rows of ${8 * size}` },
   copyRows: { title: "copyRows", shapes: (size: number) => `${8 * size} rows of ${size}` },
   addRowsMulti: { title: "addRowsMulti", shapes: (size: number) => `${8 * size} rows of ${size}, from 4 matrices` },

@@ -1,5 +1,5 @@
 import { bar, find, html, onSubmit, tableRow } from "../shell/dom.js";
-import { formatEngine, formatNumber, formatTime } from "../shell/format.js";
+import { formatEngine, formatNumber, formatTime, isSoftwareAdapter } from "../shell/format.js";
 import { Job } from "../shell/job.js";
 import {
   CONTESTANT_NAMES,
@@ -26,6 +26,9 @@ const job = new Job("benchmark", {
   onResult: () => "Done. All the answers agree.",
 });
 
+/** A contestant's first news says whether it takes part. */
+const entryOf = (contestant: ContestantName) => news.find((item) => item.contestant === contestant);
+
 function show(): void {
   find("contestants", HTMLElement).replaceChildren(...CONTESTANT_NAMES.map(describeContestant));
   find("results", HTMLElement).replaceChildren(...WORKLOAD_NAMES.map(describeWorkload));
@@ -33,10 +36,11 @@ function show(): void {
 
 function describeContestant(contestant: ContestantName): HTMLElement {
   const { title, tone, about } = CONTESTANTS[contestant];
-  const first = news.find((item) => item.contestant === contestant);
+  const entry = entryOf(contestant);
   let note = about;
-  if (first?.kind === "absent") note = first.reason;
-  else if (first?.kind === "entered" && contestant !== "js") note = `${formatEngine(first.engine)}.`;
+  if (entry?.kind === "absent") note = entry.reason;
+  else if (entry?.kind === "entered" && contestant === "webgpu") note = entry.engine.reasons.join(" ");
+  else if (entry?.kind === "entered" && contestant !== "js") note = `${formatEngine(entry.engine)}.`;
   return html("li", { class: tone }, title, html("p", { class: "note" }, note));
 }
 
@@ -44,10 +48,12 @@ function describeWorkload(workload: WorkloadName): HTMLElement {
   const timed = news.filter((item) => item.kind === "timed").filter((item) => item.workload === workload);
   const times = new Map(timed.map(({ contestant, ms }) => [contestant, ms]));
   const rows = CONTESTANT_NAMES.map((contestant) => {
-    const { title, tone } = CONTESTANTS[contestant];
+    const entry = entryOf(contestant);
+    const { tone } = CONTESTANTS[contestant];
+    const software = entry?.kind === "entered" && isSoftwareAdapter(entry.engine);
+    const title = software ? "WebGPU, software" : CONTESTANTS[contestant].title;
     const ms = times.get(contestant);
-    const absent = news.some((item) => item.contestant === contestant && item.kind === "absent");
-    if (ms === undefined) return tableRow(title, "", absent ? "n/a" : "–", "");
+    if (ms === undefined) return tableRow(title, "", entry?.kind === "absent" ? "n/a" : "–", "");
     const speedUp = (times.get("js") ?? ms) / ms;
     const factor = speedUp < 10 ? speedUp.toFixed(speedUp < 0.1 ? 2 : 1) : formatNumber(Math.round(speedUp));
     return tableRow(title, bar(Math.min(...times.values()) / ms, tone), formatTime(ms), `${factor}×`);

@@ -31,25 +31,34 @@ const BUDGET_MS = 400;
 const TOLERANCE = 1e-4;
 
 export async function benchmark({ size }: { size: number }, report: Report<News>): Promise<void> {
-  const answers = new Map<WorkloadName, ArrayLike<number>>();
-  for (const [position, contestant] of CONTESTANT_NAMES.entries()) {
-    const part = (done: number) => (position + done / WORKLOAD_NAMES.length) / CONTESTANT_NAMES.length;
-    const entry = await enter(contestant);
-    if (typeof entry === "string") {
-      report({ kind: "absent", contestant, reason: entry }, part(0));
-      continue;
-    }
-    using engine = entry;
-    report({ kind: "entered", contestant, engine: engine.info }, part(0));
-    for (const [done, workload] of WORKLOAD_NAMES.entries()) {
-      const call = WORKLOADS[workload](engine, size);
-      const answer = await call().read();
-      if (!answers.has(workload)) answers.set(workload, answer);
-      if (!agree(answer, answers.get(workload) ?? [])) {
-        throw new Error(`${CONTESTANTS[contestant].title} and plain JavaScript disagree on ${workload}`);
+  const engines = new Map<ContestantName, Engine>();
+  try {
+    for (const contestant of CONTESTANT_NAMES) {
+      const entry = await enter(contestant);
+      if (typeof entry === "string") {
+        report({ kind: "absent", contestant, reason: entry }, 0);
+      } else {
+        engines.set(contestant, entry);
+        report({ kind: "entered", contestant, engine: entry.info }, 0);
       }
-      report({ kind: "timed", contestant, workload, ms: await time(call) }, part(done + 1));
     }
+    let done = 0;
+    for (const workload of WORKLOAD_NAMES) {
+      // The first answer is plain JavaScript's.
+      let expected: ArrayLike<number> | undefined;
+      for (const [contestant, engine] of engines) {
+        const call = WORKLOADS[workload](engine, size);
+        const answer = await call().read();
+        expected ??= answer;
+        if (!agree(answer, expected)) {
+          throw new Error(`${CONTESTANTS[contestant].title} and plain JavaScript disagree on ${workload}`);
+        }
+        const ms = await time(call);
+        report({ kind: "timed", contestant, workload, ms }, ++done / (WORKLOAD_NAMES.length * engines.size));
+      }
+    }
+  } finally {
+    for (const engine of engines.values()) engine.dispose();
   }
 }
 

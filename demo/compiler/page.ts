@@ -10,25 +10,28 @@ import { showComputation } from "./view.js";
 const FRAMES = 8;
 
 const PASSES: Readonly<Record<keyof OptimizeOptions, string>> = {
-  consolidateUpdates: "One gradient product for a recurrent weight",
-  splitRows: "A command for each source of rows",
-  snipRows: "Cuts off idle rows",
-  blockCopies: "Moves consecutive rows as a block",
-  convertAdditions: "Assigns in place of adding to zeros",
-  trimZeroing: "Sets only the zeros that are read",
-  mergeVariables: "Lets matrices share memory",
-  shortenLifetimes: "Allocates late and frees early",
-  reuseMatrices: "Uses a matrix again for the next of its size",
-  renumber: "Drops no-ops and unused matrices",
+  consolidateUpdates: "one gradient product for a recurrent weight",
+  splitRows: "a command for each source of rows",
+  snipRows: "cuts off idle rows",
+  blockCopies: "moves consecutive rows as a block",
+  convertAdditions: "assigns in place of adding to zeros",
+  trimZeroing: "sets only the zeros that are read",
+  mergeVariables: "lets matrices share memory",
+  shortenLifetimes: "allocates late and frees early",
+  reuseMatrices: "uses a matrix again for the next of its size",
+  renumber: "drops no-ops and unused matrices",
 };
 
 const example = find("example", HTMLSelectElement);
 const config = find("config", HTMLTextAreaElement);
 const sequences = find("sequences", HTMLInputElement);
 const switches = Object.entries(PASSES).map(([name, purpose]) => {
-  const input = html("input", { type: "checkbox", name, checked: "" });
-  const text = html("span", {}, html("code", {}, name), html("span", { class: "note" }, purpose));
-  find("passes", HTMLElement).append(html("label", { class: "check" }, input, text));
+  const input = html("input", { type: "checkbox", name, checked: "", "aria-description": purpose });
+  const label = html("label", { class: "check" }, input, name);
+  const explain = () => find("purpose", HTMLElement).replaceChildren(`${name}: ${purpose}.`);
+  label.addEventListener("pointerenter", explain);
+  input.addEventListener("focus", explain);
+  find("passes", HTMLElement).append(label);
   return input;
 });
 
@@ -89,7 +92,7 @@ function switchAll(on: boolean): void {
 example.append(...Array.from(EXAMPLES.keys(), (name) => html("option", {}, name)));
 example.addEventListener("input", loadExample);
 find("frames", HTMLElement).textContent = `${FRAMES}`;
-find("form", HTMLFormElement).addEventListener("input", compile);
+for (const id of ["editor", "passes", "sequences"]) find(id, HTMLElement).addEventListener("input", compile);
 find("all-on", HTMLElement).addEventListener("click", () => switchAll(true));
 find("all-off", HTMLElement).addEventListener("click", () => switchAll(false));
 

@@ -48,15 +48,23 @@ export function compile(settings: Settings) {
 /** Times both ways to compile, for batches up to the chosen size. Each compiler is new, and so has nothing cached. */
 export async function race(settings: Settings) {
   const network = parseConfig(settings.config);
-  const laps = [];
-  for (const quarters of [1, 2, 3, 4]) {
-    const sequences = (settings.sequences * quarters) / 4;
+  const time = (sequences: number, expand: boolean) => {
     const request = requestFor(network, { ...settings, sequences });
-    const time = (expand: boolean) =>
-      bestTime((calls) => {
-        for (let i = 0; i < calls; i++) new Compiler(network, { optimize: settings.passes, expand }).compile(request);
-      }, 100);
-    laps.push({ sequences, directMs: await time(false), expandedMs: await time(true) });
+    return bestTime((calls) => {
+      for (let i = 0; i < calls; i++) new Compiler(network, { optimize: settings.passes, expand }).compile(request);
+    }, 0);
+  };
+  const laps = [1, 2, 3, 4].map((quarters) => ({
+    sequences: (settings.sequences * quarters) / 4,
+    directMs: Infinity,
+    expandedMs: Infinity,
+  }));
+  // In turns, so that warming up and passing load do not fall on one point.
+  for (let sweep = 0; sweep < 3; sweep++) {
+    for (const lap of laps) {
+      lap.directMs = Math.min(lap.directMs, await time(lap.sequences, false));
+      lap.expandedMs = Math.min(lap.expandedMs, await time(lap.sequences, true));
+    }
   }
   return laps;
 }

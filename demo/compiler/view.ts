@@ -49,7 +49,11 @@ function showArena({ after: { placements, arenaBytes }, matrices }: Compiled): v
     const across = `left: ${(100 * firstStep) / steps}%; width: ${(100 * (lastStep + 1 - firstStep)) / steps}%`;
     const upward = `bottom: ${(100 * byteOffset) / arenaBytes}%; height: ${(100 * bytes) / arenaBytes}%`;
     const title = `${description}; ${formatBytes(bytes)} at ${formatBytes(byteOffset)}, ops ${firstStep} to ${lastStep}`;
-    return matrixButton(matrix, { class: derivative ? "block gold" : "block teal", style: `${across}; ${upward}`, title });
+    return matrixButton(matrix, {
+      class: derivative ? "block gold" : "block teal",
+      style: `${across}; ${upward}`,
+      title,
+    });
   });
   find("arena", HTMLElement).replaceChildren(...blocks);
 }

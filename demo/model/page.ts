@@ -28,6 +28,7 @@ const labelOf = (slot: Slot) => find(slot, HTMLInputElement).closest("label") as
 
 let files: Files = {};
 let outputs: ModelResult["outputs"] = [];
+let areVectors = false;
 
 const job = new Job("runModel", {
   status: find("status", HTMLElement),
@@ -35,6 +36,7 @@ const job = new Job("runModel", {
   running: "Running the model…",
   onResult(result) {
     outputs = result.outputs;
+    areVectors = mode.value === "xvector";
     utterance.replaceChildren();
     for (const [key] of outputs) utterance.append(html("option", {}, key));
     utterance.hidden = outputs.length === 1;
@@ -111,12 +113,20 @@ find("restore", HTMLElement).addEventListener("click", () => {
   form.reset();
   choose({});
 });
-find("save-ark", HTMLElement).addEventListener("click", () =>
-  download("output.ark", writeArchive(outputs, codecs.matrix)),
-);
+find("save-ark", HTMLElement).addEventListener("click", () => {
+  const bytes = areVectors
+    ? writeArchive(
+        outputs.map(([key, { data }]) => [key, data]),
+        codecs.vector,
+      )
+    : writeArchive(outputs, codecs.matrix);
+  download("output.ark", bytes);
+});
 find("save-npz", HTMLElement).addEventListener("click", () => {
-  const arrays = new Map(outputs.map(([key, { rows, cols, data }]) => [key, { shape: [rows, cols], data }]));
-  download("output.npz", writeNpz(arrays));
+  const arrays = outputs.map(
+    ([key, { rows, cols, data }]) => [key, { shape: areVectors ? [cols] : [rows, cols], data }] as const,
+  );
+  download("output.npz", writeNpz(new Map(arrays)));
 });
 
 choose({});

@@ -20,9 +20,14 @@ export function formatBytes(bytes: number): string {
   return bytes < 1e6 ? `${formatNumber(bytes / 1e3)} kB` : `${formatNumber(bytes / 1e6)} MB`;
 }
 
-export function formatEngine({ backend, kernels, threads }: BackendInfo): string {
+/** Whether a WebGPU adapter is only an emulation on the processor. */
+export const isSoftwareAdapter = ({ reasons }: BackendInfo) => reasons.some((reason) => /is software/.test(reason));
+
+export function formatEngine(engine: BackendInfo): string {
+  const { backend, kernels, threads } = engine;
   if (backend === "js") return "plain JavaScript";
-  return backend === "wasm" ? `WebAssembly (${kernels}, ${plural(threads, "thread")})` : `WebGPU (${kernels})`;
+  if (backend === "wasm") return `WebAssembly (${kernels}, ${plural(threads, "thread")})`;
+  return isSoftwareAdapter(engine) ? "WebGPU (a software adapter)" : "WebGPU";
 }
 
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));

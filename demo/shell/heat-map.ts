@@ -32,7 +32,7 @@ export function showHeatMap(root: HTMLElement, matrix: HostMatrix, column: strin
   });
   Object.assign(canvas, { width, height });
   canvas.getContext("2d")?.putImageData(new ImageData(new Uint8ClampedArray(pixels.buffer), width), 0, 0);
-  caption.append(html("span", { style: "flex: none" }, formatNumber(low), ramp, formatNumber(high)));
+  caption.append(html("span", {}, formatNumber(low), ramp, formatNumber(high)));
 }
 
 function shrink({ rows, cols, data }: HostMatrix) {

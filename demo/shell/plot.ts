@@ -30,7 +30,7 @@ export class Plot {
       padding: [10, 14, 0, 0],
       legend: { show: false },
       cursor: { show: false },
-      scales: { x: { time: false, range: fromZero(1) }, y: { range: fromZero(1.1) } },
+      scales: { x: { time: false, range: fromZero(1, 100) }, y: { range: fromZero(1.1, 4) } },
       axes: [
         { ...axis, label: xLabel, labelSize: 18, size: 24, grid: { show: false } },
         { ...axis, grid, size: 54, values: (_, ticks) => ticks.map(formatY) },
@@ -61,6 +61,6 @@ export class Plot {
   }
 }
 
-function fromZero(headroom: number): uPlot.Range.Function {
-  return (_plot, _least, greatest) => [0, headroom * (greatest || 1)];
+function fromZero(headroom: number, whileEmpty: number): uPlot.Range.Function {
+  return (_plot, _least, greatest) => [0, headroom * (greatest || whileEmpty)];
 }

@@ -36,7 +36,7 @@ export async function trainText(run: { text: string; steps: number }, report: Re
         let sample: string | undefined;
         if (enough.signal.aborted || performance.now() - lastSampled > SAMPLE_INTERVAL_MS) {
           sample = await new LanguageModel(engine, await checkpoint()).sample({
-            length: 400,
+            length: 600,
             temperature: 0.7,
             seed: steps,
           });
