@@ -45,6 +45,7 @@ const OTHER_AUDIO: readonly (readonly [RegExp, string])[] = [
   [/^\xff[\xf0\xf1\xf8\xf9]/, "an AAC file"],
   [/^.{4}ftyp/s, "an MP4 or M4A file"],
   [/^.E\xdf\xa3/s, "a WebM or Matroska file"],
+  [/^RIFF.{4}AVI /s, "an AVI file"],
   [/^FORM.{4}AIF[FC]/s, "an AIFF file"],
   [/^NIST_1A/, "a NIST SPHERE file"],
   [/^\.snd/, "a Sun audio file"],

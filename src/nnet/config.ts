@@ -39,13 +39,25 @@ export function parseConfig(config: FileContents, options?: ConfigOptions): Netw
   const { seed = 0, base, readFile } = checkOptions("parseConfig", options, ["seed", "base", "readFile"]);
   if (base !== undefined) checkIsNetwork("base", base);
   const random = new Random(seed);
+  return checkConfig(config, { base, readFile })(random);
+}
+
+/**
+ * Finds any fault in a config, and returns the function that builds its network. That draws the parameters, which is
+ * the slow part; without a generator it leaves them at zero.
+ */
+export function checkConfig(
+  config: FileContents,
+  { base, readFile }: Omit<ConfigOptions, "seed"> = {},
+): (random?: Random) => Network {
   const declared = declarations(unwrap(config));
   checkTypesKnown(Array.from(declared.components.values(), ({ type }) => type));
   const kept = [...(base?.nodes ?? [])].filter(([name]) => !declared.nodes.has(name));
   const nodes = new Map([...kept, ...declared.nodes]);
   const files = parameterFiles(readFile);
 
-  const build = (source: ParameterSource): Network => {
+  const build = (random?: Random): Network => {
+    const source: ParameterSource = { ...files, allocated: 0, random };
     const components = new Map<string, Component>(base?.components);
     for (const [name, { line, text }] of declared.components) {
       const settings = new ComponentConfig(text, source);
@@ -57,9 +69,8 @@ export function parseConfig(config: FileContents, options?: ConfigOptions): Netw
     }
     return { nodes, components };
   };
-  // Drawing the parameters is the slow part, so a trial without it finds any fault first.
-  validateNetwork(build({ ...files, allocated: 0 }));
-  return build({ ...files, allocated: 0, random });
+  validateNetwork(build());
+  return build;
 }
 
 function declarations(config: Uint8Array) {

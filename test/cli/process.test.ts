@@ -199,3 +199,13 @@ test("--version and --help print and succeed", () => {
   expect(stdout.split("\n")[0]).toBe(JSON.parse(readFileSync("package.json", "utf8")).version);
   expect(stdout).toMatch(/--frames-per-chunk=<n>.*with no effect: --use-gpu/s);
 });
+
+test("a name from a model cannot command the terminal", () => {
+  const path = scratchFolder();
+  const name = "\x1bc";
+  const nodes = `input-node name=input dim=1\ncomponent-node name=a component=${name} input=input\noutput-node name=output input=a`;
+  const component = `<ComponentName> ${name} <TanhComponent> <Dim> 1 </TanhComponent>`;
+  writeFileSync(path("a.raw"), `<Nnet3>\n${nodes}\n\n<NumComponents> 1 ${component} </Nnet3>`);
+  const { status, stdout } = bash("stridewise info a.raw && stridewise plan a.raw", path());
+  expect([status, stdout.includes("\x1b"), stdout.includes("\\u001bc")]).toEqual([0, false, true]);
+});

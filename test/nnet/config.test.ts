@@ -7,7 +7,7 @@ import {
   UnsupportedError,
   WrongFormatError,
 } from "../../src/base/errors.js";
-import { parseConfig } from "../../src/nnet/config.js";
+import { checkConfig, parseConfig } from "../../src/nnet/config.js";
 import { nodeDim } from "../../src/nnet/dimensions.js";
 import { readModelFile, writeModelFile } from "../../src/nnet/model-file.js";
 import { countParameters } from "../../src/nnet/summary.js";
@@ -143,4 +143,4 @@ test.each([
 });
 
 const samples = [SMALL_CONFIG, ...[...DENSE_COMPONENTS, ...ODD_COMPONENTS].map((line) => configHolding([line]))];
-testMutations("the config parser", samples, (bytes) => parseConfig(bytes), { rounds: 1500 });
+testMutations("the config parser", samples, (bytes) => checkConfig(bytes), { rounds: 1500 });

@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { afterAll, expect } from "vitest";
 import { createEngine } from "../../src/entries/index-node.js";
 import { Model, parseConfig, readModelFile, writeModelFile } from "../../src/entries/nnet.js";
+import { checkConfig } from "../../src/nnet/config.js";
 import { FIXTURE_CASES } from "../support/cases.js";
 import { changeSetting, testMutations } from "../support/mutate.js";
 import { ODD_COMPONENTS } from "../support/odd-components.js";
@@ -65,7 +66,8 @@ const files = [
 
 const OPTIONS = { rounds: 150, damage: changeSetting };
 
-testMutations("running a config", configs, (bytes) => run({ network: parseConfig(bytes) }), OPTIONS);
+// With zeros for parameters, since a sound config may ask for minutes of random numbers.
+testMutations("running a config", configs, (bytes) => run({ network: checkConfig(bytes)() }), OPTIONS);
 for (const binary of [true, false]) {
   const samples = files.map((file) => writeModelFile(file, { binary }));
   testMutations(
