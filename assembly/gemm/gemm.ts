@@ -6,7 +6,8 @@
  * Operands are read where they lie whenever that is as fast: a if its rows are contiguous, and b if it is
  * packed already, or too few rows will use it to pay for packing.
  *
- * With few rows the two inner loops change places, so that fetching b overlaps the arithmetic: see `stream`.
+ * With packed weights and not many rows the two inner loops change places, so that fetching b overlaps
+ * the arithmetic: see `stream`.
  */
 
 import { copyBlock } from "../copy-block";
@@ -19,8 +20,12 @@ import { oneRowByColumns } from "./transposed";
 /** Up to here, fetching b takes about as long as using it, and blocks are shaped to read it in long runs. */
 const FEW_ROWS = 32;
 
-/** The fewest rows that make two strips for `stream`. */
-const STREAMED_ROWS = 7;
+/** `stream` needs two strips. Beyond the most, waiting for b is too small a part of the time to matter. */
+const FEWEST_STREAMED_ROWS = 7;
+const MOST_STREAMED_ROWS = 128;
+
+/** `stream` reads its block of a again for each panel, so that must stay in the second-level cache. */
+const STREAMED_A_BYTES = 192 << 10;
 
 /** Rows of a that are copied together when they are not contiguous: a cache line's worth. */
 const BAND = 16;
@@ -64,9 +69,12 @@ export function gemm<T>(parameters: usize, start: i32, end: i32, workspace: usiz
 /** A multiple of four. The first tap speaks for all. */
 @inline
 function chooseKc<T>(p: Gemm<T>, m: i32): i32 {
-  if (m > FEW_ROWS || p.taps == 0) return 256;
+  if (p.taps == 0) return 256;
   const tap = p.tap(0);
-  if (streams<T>(p, tap, m)) return max(128, evenStep(tap.k, MAX_STREAMED_KC, 4));
+  if (streams<T>(p, tap, m)) {
+    return max(128, evenStep(tap.k, min(MAX_STREAMED_KC, (STREAMED_A_BYTES / <i32>sizeof<T>() / m) & -4), 4));
+  }
+  if (m > FEW_ROWS) return 256;
   // A packed or transposed b runs along k in memory.
   if (p.packed || tap.bColumn != sizeof<T>()) return max(128, evenStep(tap.k, MAX_KC, 4));
   // Otherwise each row of b is a stream of its own, and unless they are close together only a few can be kept up.
@@ -112,7 +120,7 @@ function tile<T>(p: Gemm<T>, row: i32, column: i32, rows: i32, columns: i32, kc:
 
 @inline
 function streams<T>(p: Gemm<T>, tap: Tap, rows: i32): bool {
-  return p.packed != 0 && rows >= STREAMED_ROWS && rows <= FEW_ROWS && tap.aColumn == sizeof<T>();
+  return p.packed != 0 && rows >= FEWEST_STREAMED_ROWS && rows <= MOST_STREAMED_ROWS && tap.aColumn == sizeof<T>();
 }
 
 /**

@@ -31,6 +31,7 @@ describe.each(["float32", "float64"])("%s", (dtype) => {
     ["several tiles of columns", 35, [9], 1100, "narrowed", "dense", "narrowed"],
     ["several slabs and taps", 23, [1100, 0, 1, 513], 19, "dense", "narrowed", "transposed"],
     ["streamed panels", 9, [2100, 3], 43, "narrowed", "dense", "dense"],
+    ["streamed panels with many strips", 127, [801, 3], 43, "dense", "dense", "narrowed"],
     ["copied bands of a", 37, [1100], 21, "transposed", "transposed", "stepped"],
     ["b read in place", 3, [37, 20], 4200, "reversed", "upsideDown", "dense"],
     ["taps without unit stride", 7, [300], 45, "sameColumns", "stepped", "reversed"],
