@@ -1,7 +1,7 @@
 /**
  * The loops round the micro-kernels. From the outside in: a tile of MC rows by NC columns, whose sums live
- * in the workspace; each tap; a slab of KC rows of b, which stays in the second-level cache; a strip of four
- * rows of a, which stays in the first; and, in the micro-kernel, the slab's panels.
+ * in the workspace or in `out`; each tap; a slab of KC rows of b, which stays in the second-level cache; a strip
+ * of four rows of a, which stays in the first; and, in the micro-kernel, the slab's panels.
  *
  * Operands are read where they lie whenever that is as fast: a if its rows are contiguous, and b if it is
  * packed already, or too few rows will use it to pay for packing.
@@ -55,11 +55,11 @@ export function gemm<T>(parameters: usize, start: i32, end: i32, workspace: usiz
   const sumsStride = nc * <i32>sizeof<T>();
   const mc = m <= FEW_ROWS ? m : evenStep(m, (SUMS_BYTES / sumsStride) & -4, 4);
   const slab = changetype<Slab>(workspace);
-  slab.sumsStride = sumsStride;
   for (let column = left; column < right; column += nc) {
     slab.continues = column + nc < right;
     for (let row = top; row < bottom; row += mc) {
       const rows = min(mc, bottom - row), columns = min(nc, right - column);
+      slab.sumsStride = sumsStride;
       if (p.taps > 0) tile<T>(p, row, column, rows, columns, kc, workspace);
       else tileOfZeros<T>(p, row, column, rows, columns, workspace);
     }
@@ -93,6 +93,10 @@ function tile<T>(p: Gemm<T>, row: i32, column: i32, rows: i32, columns: i32, kc:
   const slab = changetype<Slab>(workspace);
   slab.panels = (columns - 1) / panelWidth<T>() + 1;
   slab.resumes = false;
+  // Rows a multiple of 4 KiB apart evict each other, which costs more than finishing if they are read again.
+  const direct = needsNoFinish<T>(p, rows, columns) && ((p.outRow & 4095) != 0 || (p.taps == 1 && p.tap(0).k <= kc));
+  const firstSums = direct ? p.out + row * p.outRow + column * sizeof<T>() : workspace + SUMS;
+  if (direct) slab.sumsStride = p.outRow;
   for (let t = 0; t < p.taps; t++) {
     const tap = p.tap(t);
     const streamed = streams<T>(p, tap, rows);
@@ -101,21 +105,31 @@ function tile<T>(p: Gemm<T>, row: i32, column: i32, rows: i32, columns: i32, kc:
       slab.depth = min(step, tap.k - k);
       locateB<T>(slab, p, tap, k, column, rows, columns, workspace + PACKED_B);
       const last = t == p.taps - 1 && k + step >= tap.k;
-      if (streamed) stream<T>(slab, locateA<T>(slab, tap, row, k, rows, 0), workspace + SUMS, rows);
+      if (streamed) stream<T>(slab, locateA<T>(slab, tap, row, k, rows, 0), firstSums, rows);
       // In a tile of one slab, every strip can use the same sums.
-      const sumsPerRow = streamed || slab.resumes || !last ? slab.sumsStride : 0;
+      const sumsPerRow = direct || streamed || slab.resumes || !last ? slab.sumsStride : 0;
       for (let band = 0; band < rows; band += BAND) {
         const bandEnd = min(band + BAND, rows);
         let a = locateA<T>(slab, tap, row + band, k, bandEnd - band, workspace + PACKED_A);
         for (let i = band; i < bandEnd; i += 4, a += 4 * slab.aRowStride) {
-          const strip = min(4, rows - i), sums = workspace + SUMS + i * sumsPerRow;
+          const strip = min(4, rows - i), sums = firstSums + i * sumsPerRow;
           if (!streamed) multiply<T>(slab, a, sums, strip);
-          if (last) finish<T>(p, row + i, column, strip, columns, sums, slab.sumsStride, workspace + SPARE);
+          if (last && !direct) finish<T>(p, row + i, column, strip, columns, sums, slab.sumsStride, workspace + SPARE);
         }
       }
       slab.resumes = true;
     }
   }
+}
+
+/**
+ * Whether the sums are the results, and can be kept in `out` itself. The micro-kernels write whole panels, and
+ * those for leftover rows write them four at a time.
+ */
+@inline
+function needsNoFinish<T>(p: Gemm<T>, rows: i32, columns: i32): bool {
+  const isPlain = p.alpha == 1 && p.beta == 0 && !(p.bias | p.scale | p.offset | p.residual) && !p.relu;
+  return isPlain && p.outColumn == sizeof<T>() && columns % ((rows & 3 ? 4 : 1) * panelWidth<T>()) == 0;
 }
 
 @inline

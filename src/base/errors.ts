@@ -25,7 +25,7 @@ export class DisposedError extends StridewiseError {
   readonly code = "ERR_DISPOSED";
 }
 
-/** An allocation did not fit. The engine stays usable. */
+/** An allocation did not fit. The engine stays usable, unless a GPU reported it after the fact. */
 export class OutOfMemoryError extends StridewiseError {
   override readonly name = "OutOfMemoryError";
   readonly code = "ERR_OUT_OF_MEMORY";

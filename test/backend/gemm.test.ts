@@ -52,6 +52,28 @@ describe.each(["float32", "float64"])("%s", (dtype) => {
     }
   });
 
+  it.each([
+    [8, [300, 5], 40],
+    [39, [300], 64],
+    [39, [3], 40],
+    [5, [300], 1024],
+  ])("sums a plain product of %i rows in place, and touches nothing beside it", async (m, ks, n) => {
+    const [a, b] = [ks.map((k) => integers([m, k])), ks.map((k) => integers([k, n]))];
+    for (const outIs of ["dense", "narrowed"]) {
+      const op = product(integers([m, n], outIs), a, b);
+      const expected = (await runOp(reference, op)).map((value) => value + 0);
+      const withPacked = { ...op, packed: true, b: await Promise.all(b.map((tap) => packed(make, tap))) };
+      for (const variant of [op, withPacked]) {
+        expect(
+          firstDifference(
+            (await runOp(wasm, variant)).map((value) => value + 0),
+            expected,
+          ),
+        ).toBeUndefined();
+      }
+    }
+  });
+
   it("gives a row the same bits whatever rows are beside it, and whether or not b is packed", async () => {
     const [m, n] = [41, 45];
     const a = [make.view([m, 600]), make.view([m, 7], "transposed")];
