@@ -19,7 +19,7 @@ for await (const [key, ivector] of readTable(flags.ivectors, codecs.vector)) ive
 const writer = await openTableWriter(output, codecs.matrix);
 for await (const [key, frames] of readTable(input, codecs.matrix)) {
   const scores = streamUtterance(engine, model, { frames, ivector: ivectors.get(key) });
-  await writer.write(key, { rows: scores.shape[0], cols: scores.shape[1], data: await scores.read() });
+  await writer.write(key, { rows: scores.shape[0], cols: scores.shape[1], data: scores.borrow() });
   scores.dispose();
 }
 await writer.close();

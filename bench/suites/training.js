@@ -34,12 +34,14 @@ export const training = [
       const { tensorflowTrainer } = await import("../contestants/tensorflow-lstm.js");
       const network = languageModelNetwork(VOCABULARY, { layers: LAYERS, dim: DIM });
       const engine = await context.engine();
-      const ours = stepping("stridewise", new Trainer(engine, network, { ...OPTIONS, tokens: true, carryState: true }));
+      const trainerOn = (engine) => new Trainer(engine, network, { ...OPTIONS, tokens: true, carryState: true });
+      const ours = stepping("stridewise", trainerOn(engine));
+      const threaded = stepping("stridewise, 2 threads", trainerOn(await context.engine({ threads: 2 })));
       const theirs = stepping("TensorFlow.js", await tensorflowTrainer(network, OPTIONS));
       const { a, b, size } = product(1024, 1024, 1024);
       const gemm = { ...stridewise(engine, "our gemm at 1024x1024x1024").matmul(a, b), read: undefined };
-      const standings = await context.race([ours, theirs, gemm], size);
-      return [standings.speed(ours, theirs, 3), standings.speed(ours, gemm, 0.6)];
+      const standings = await context.race([ours, threaded, theirs, gemm], size);
+      return [standings.speed(ours, theirs, 3), standings.speed(threaded, theirs), standings.speed(ours, gemm, 0.6)];
     },
   },
 ];

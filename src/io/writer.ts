@@ -7,9 +7,13 @@ import { formatFloat32, formatFloat64, MAX_FLOAT32_BYTES, printFloat32 } from ".
 import { MAX_TOKEN_BYTES } from "./reader.js";
 import { encodeText } from "./text.js";
 
+/** From this size, data goes to a `bypass` as it is. */
+const BYPASS_BYTES = 2 ** 16;
+
 /** Writes the primitives that KaldiReader reads, spaced as Kaldi spaces them. Numbers in text read back exactly. */
 export class KaldiWriter {
   readonly binary: boolean;
+  readonly #bypass: ((bytes: Uint8Array) => void) | undefined;
   #bytes = new Uint8Array(256);
   #view = new DataView(this.#bytes.buffer);
   #length = 0;
@@ -21,8 +25,10 @@ export class KaldiWriter {
     return writer;
   }
 
-  constructor(binary: boolean) {
+  /** Large data is not copied if there is a `bypass`: it gets what was drained before that data, and then the data. */
+  constructor(binary: boolean, bypass?: (bytes: Uint8Array) => void) {
     this.binary = binary;
+    this.#bypass = bypass;
   }
 
   get length(): number {
@@ -46,8 +52,14 @@ export class KaldiWriter {
   }
 
   writeBytes(data: ArrayBufferView): void {
-    const start = this.#extend(data.byteLength);
-    this.#bytes.set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength), start);
+    const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+    if (this.#bypass && bytes.length >= BYPASS_BYTES) {
+      this.#bypass(this.drain());
+      this.#bypass(bytes);
+      return;
+    }
+    const start = this.#extend(bytes.length);
+    this.#bytes.set(bytes, start);
   }
 
   /** As it is, in both modes. */

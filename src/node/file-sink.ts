@@ -17,6 +17,7 @@ const fsync = promisify(fs.fsync);
 export class FileSink implements Sink {
   readonly #fd: number;
   readonly #name: string;
+  readonly #durable: boolean;
   readonly #buffer = new Uint8Array(BUFFER_BYTES);
   #buffered = 0;
   #unflushed = 0;
@@ -24,7 +25,9 @@ export class FileSink implements Sink {
   #failure: unknown;
   #closed: Promise<void> | undefined;
 
-  constructor(fd: number, name: string) {
+  /** A `durable` file is on the disk when it closes, and not only in the system's cache. */
+  constructor(fd: number, name: string, { durable }: { durable: boolean }) {
+    this.#durable = durable;
     this.#fd = fd;
     this.#name = name;
   }
@@ -37,15 +40,14 @@ export class FileSink implements Sink {
       this.#buffered += bytes.length;
     }
     this.#check();
-    if (this.#unflushed >= FLUSH_BYTES) this.#flushing ??= this.#flush();
+    if (this.#durable && this.#unflushed >= FLUSH_BYTES) this.#flushing ??= this.#flush();
   }
 
-  /** Resolves once the bytes are on the disk. */
   async close(): Promise<void> {
     this.#drain();
     await this.#flushing;
     this.#check();
-    this.#flushing = this.#flush();
+    if (this.#durable) this.#flushing = this.#flush();
     await this.#release();
     this.#check();
   }

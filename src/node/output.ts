@@ -73,7 +73,8 @@ function replaceFile(path: string, mode: number | undefined, { signal, onDiscard
   const destination = followLinks(path);
   const tag = Math.random().toString(36).slice(2);
   const temporary = join(dirname(destination), `.${basename(destination).slice(0, 40)}.${tag}.partial`);
-  const sink = new FileSink(fs.openSync(temporary, "wx", mode), path);
+  // Waiting for the disk is slow, and worth it only where a power cut could otherwise take an earlier file too.
+  const sink = new FileSink(fs.openSync(temporary, "wx", mode), path, { durable: mode !== undefined });
 
   function abort(): void {
     signal?.removeEventListener("abort", abort);

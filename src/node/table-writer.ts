@@ -8,6 +8,7 @@ import { writeEntry } from "../io/archive.js";
 import { type Codec, checkCodec, type WriteOptions } from "../io/codec.js";
 import { encodeObject } from "../io/object.js";
 import { type InputSource, readScriptLines } from "../io/script.js";
+import { encodeText } from "../io/text.js";
 import { KaldiWriter } from "../io/writer.js";
 import { type AccessOptions, checkCommandAllowed } from "./access.js";
 import { describeSource, parseInput } from "./input.js";
@@ -61,31 +62,44 @@ export async function openTableWriter<Value>(
       else if (!table.permissive) throw new ArgumentError(`${describeSource(table.script)} has no key ${quote(key)}`);
     });
   }
-  // One for all entries, so that its memory is used again.
-  const writer = new KaldiWriter(table.binary);
   if (table.kind === "ark") {
     const archive = openOutput(table.archive, options);
-    return guard([archive], (key, value) => {
-      writeEntry(writer, [key, value], codec, format);
-      return archive.write(writer.drain());
-    });
+    return guard([archive], appender(archive, codec, format));
   }
 
   const archive = openOutput({ kind: "file", path: table.archivePath }, options);
   try {
     const script = openOutput(table.script, options);
-    let length = 0;
+    const append = appender(archive, codec, format);
     return guard([archive, script], async (key, value) => {
-      const offset = length + writeEntry(writer, [key, value], codec, format);
-      length += writer.length;
-      const written = archive.write(writer.drain());
-      writer.writeLine(`${key} ${table.archivePath}:${offset}`);
-      await Promise.all([written, script.write(writer.drain())]);
+      const offset = await append(key, value);
+      await script.write(encodeText(`${key} ${table.archivePath}:${offset}\n`));
     });
   } catch (error) {
     archive.abort();
     throw error;
   }
+}
+
+/** Gives a function that adds an entry to an archive, and resolves to the offset of its value. */
+function appender<Value>(archive: Output, codec: Codec<Value>, format: WriteOptions & { binary: boolean }) {
+  const writes: Promise<void>[] = [];
+  let length = 0;
+  const send = (bytes: Uint8Array) => {
+    length += bytes.length;
+    writes.push(archive.write(bytes));
+  };
+  // One for all entries, so that its memory is used again.
+  const writer = new KaldiWriter(format.binary, send);
+  return async (key: string, value: Value): Promise<number> => {
+    try {
+      const offset = length + writeEntry(writer, [key, value], codec, format);
+      send(writer.drain());
+      return offset;
+    } finally {
+      await Promise.all(writes.splice(0));
+    }
+  };
 }
 
 /** With "scp:", the script is read, and says which file each value goes to. */
@@ -105,14 +119,17 @@ async function loadTargets(script: InputSource, options: AccessOptions): Promise
 }
 
 /** Makes sure that a table with an entry missing or half written is never published. */
-function guard<Value>(outputs: readonly Output[], write: TableWriter<Value>["write"]): TableWriter<Value> {
+function guard<Value>(
+  outputs: readonly Output[],
+  write: (key: string, value: Value) => Promise<unknown>,
+): TableWriter<Value> {
   let state: "open" | "closed" | "aborted" = "open";
   function abort(): void {
     if (state !== "open") return;
     state = "aborted";
     for (const output of outputs) output.abort();
   }
-  async function attempt(action: () => Promise<void>): Promise<void> {
+  async function attempt(action: () => Promise<unknown>): Promise<void> {
     if (state !== "open") throw new DisposedError(`The table has been ${state}`);
     try {
       await action();

@@ -18,6 +18,8 @@ export class Weights {
   readonly #memory: Memory;
   readonly #seed: number;
   readonly #parameters = new Map<Float32Array, View>();
+  /** Parameters that are here only while the values of one op, such as all its taps, are derived from them. */
+  readonly #passing = new Map<Float32Array, View>();
   readonly #gradients = new Map<Float32Array, View>();
   readonly #derived = new Map<Float32Array, Map<string, View>>();
   #randomState: View | undefined;
@@ -29,9 +31,14 @@ export class Weights {
 
   /** The program with real memory in place of its model blocks. */
   bind(program: Program): Program {
-    return program.map((op) =>
-      replaceViews(op.kind === "gemm" ? withPackedWeights(op) : op, (view) => this.#resolve(view)),
-    );
+    return program.map((op) => {
+      try {
+        return replaceViews(op.kind === "gemm" ? withPackedWeights(op) : op, (view) => this.#resolve(view));
+      } finally {
+        for (const view of this.#passing.values()) this.#memory.free(view);
+        this.#passing.clear();
+      }
+    });
   }
 
   /** Flat. Zeros until a program adds to it. */
@@ -44,7 +51,7 @@ export class Weights {
     for (const view of this.#gradients.values()) this.#memory.eager.map("copy", view, 0);
   }
 
-  /** `uploads` holds the parameters that are brought over only for the moment. */
+  /** `uploads` takes the parameters that have to be brought over. */
   #resolve(view: View, uploads = this.#parameters): View {
     return view.block instanceof ModelBlock ? { ...view, block: this.#home(view.block.value, uploads).block } : view;
   }
@@ -73,17 +80,12 @@ export class Weights {
   #derive({ compute }: Derived, out: View): void {
     const ops = new ComponentEmitter();
     compute(ops, out);
-    const uploads = new Map<Float32Array, View>();
+    const program = ops.program.map((op) => replaceViews(op, (view) => this.#resolve(view, this.#passing)));
+    const executable = loadProgram(this.#memory.backend, program);
     try {
-      const program = ops.program.map((op) => replaceViews(op, (view) => this.#resolve(view, uploads)));
-      const executable = loadProgram(this.#memory.backend, program);
-      try {
-        executable.run();
-      } finally {
-        executable.dispose();
-      }
+      executable.run();
     } finally {
-      for (const view of uploads.values()) this.#memory.free(view);
+      executable.dispose();
     }
   }
 }

@@ -234,3 +234,17 @@ test("an offset into a gzipped archive names the cause", async () => {
   fs.writeFileSync(path, gzipSync(writeArchive(VECTORS, codecs.vector)));
   await expect(readValue(`${path}:2`, codecs.vector)).rejects.toThrow("gunzip the file first");
 });
+
+test("large values, which bypass the writer's buffer, keep their order and offsets", async () => {
+  const path = scratchFolder();
+  const large = (seed) => Float32Array.from({ length: 40_000 }, (_, i) => seed + i);
+  const entries = [
+    ["a", large(1)],
+    ["b", Float32Array.of(2)],
+    ["c", large(3)],
+    ["d", large(4)],
+  ];
+  await writeTable(`ark,scp:${path("x.ark")},${path("x.scp")}`, entries, codecs.vector);
+  expect(fs.readFileSync(path("x.ark")).equals(writeArchive(entries, codecs.vector))).toBe(true);
+  expect(await collect(readTable(`scp:${path("x.scp")}`, codecs.vector))).toEqual(entries);
+});
