@@ -7,6 +7,7 @@ export default defineConfig({
     exclude: ["test/{browser,kaldi,outside,webgpu/full}/**"],
     // The library keeps no global state, so files can share a process and its compiled code.
     isolate: false,
+    maxWorkers: "100%",
     testTimeout: 60_000,
   },
 });
