@@ -1,14 +1,16 @@
 /**
  * A recurrent layer multiplies Append(input, its own last output) by one matrix, a frame at a time. Most of
  * that matrix belongs to the input, which is known for all frames in advance. This splits such a node in two,
- * so that the input's half is one large product before the loop. The halves are copies: it is for inference.
+ * so that the input's half is one large product before the loop. The halves do not learn: it is for inference.
  */
 
 import type { HostMatrix } from "../base/host-matrix.js";
-import { affineBehaviour } from "../nnet/components/affine.js";
+import { narrow, transpose } from "../base/layout.js";
+import type { Behaviour, Emitter } from "../nnet/components/component.js";
 import { appendedParts, referencedNodes } from "../nnet/descriptor.js";
 import { descriptorDim } from "../nnet/dimensions.js";
 import type { Descriptor, Network } from "../nnet/network.js";
+import type { View } from "../ops/view.js";
 import { Graph } from "./graph.js";
 import { NetworkEditor } from "./network-editor.js";
 
@@ -41,7 +43,7 @@ export function hoistRecurrentInputs(network: Network): Network {
     const { weights, bias } = component.parameters as { weights: HostMatrix; bias?: Float32Array };
     const terms = [true, false].map((recurrent) => {
       const half = parts.filter((part) => part.recurrent === recurrent);
-      const behaviour = affineBehaviour(joinColumns(weights, half), recurrent ? undefined : bias);
+      const behaviour = partialAffine(weights, half, recurrent ? undefined : bias);
       const input: Descriptor = { kind: "append", parts: half.map(({ descriptor }) => descriptor) };
       return editor.setComponent(`${node.name} ${recurrent ? "loop" : "hoisted"}`, component.type, behaviour, input);
     });
@@ -51,15 +53,32 @@ export function hoistRecurrentInputs(network: Network): Network {
   return changed ? editor.finish() : network;
 }
 
-function joinColumns(matrix: HostMatrix, parts: readonly Part[]): HostMatrix {
-  const cols = parts.reduce((sum, { dim }) => sum + dim, 0);
-  const data = new Float32Array(matrix.rows * cols);
-  let filled = 0;
-  for (let start = 0; start < matrix.data.length; start += matrix.cols) {
-    for (const { offset, dim } of parts) {
-      data.set(matrix.data.subarray(start + offset, start + offset + dim), filled);
-      filled += dim;
-    }
-  }
-  return { rows: matrix.rows, cols, data };
+/** The product of the appended `parts` with their own columns of `weights`. Each is a tap, so nothing is copied. */
+function partialAffine(weights: HostMatrix, parts: readonly Part[], bias?: Float32Array): Behaviour {
+  let inputDim = 0;
+  const taps = parts.map(({ offset, dim }) => {
+    const start = inputDim;
+    inputDim += dim;
+    return {
+      columnsOf: (input: View) => narrow(input, 1, start, dim),
+      factor: (ops: Emitter) => narrow(ops.parameter(weights), 1, offset, dim),
+    };
+  });
+  return {
+    inputDim,
+    outputDim: weights.rows,
+    forward({ ops, input, output }) {
+      const factors = taps.map(({ factor }) => transpose(factor(ops)));
+      ops.gemm(
+        output,
+        taps.map(({ columnsOf }) => columnsOf(input)),
+        factors,
+        bias && { bias: ops.parameter(bias) },
+      );
+    },
+    backward({ ops, outputDeriv, inputDeriv }) {
+      if (inputDeriv)
+        for (const { columnsOf, factor } of taps) ops.gemm(columnsOf(inputDeriv), [outputDeriv], [factor(ops)]);
+    },
+  };
 }
