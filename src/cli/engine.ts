@@ -1,6 +1,7 @@
 /** The engine, for the commands that compute. */
 
 import { availableParallelism } from "node:os";
+import { setFlagsFromString } from "node:v8";
 import { createEngine } from "../entries/index-node.js";
 import { MAX_THREADS } from "../entries/shared/options.js";
 import { enableRelaxedSimd } from "../node/relaxed-simd.js";
@@ -27,8 +28,17 @@ export async function startEngine(
   session: Session,
 ): Promise<Engine> {
   enableRelaxedSimd();
+  optimiseOnlyHotCode();
   const engine = await createEngine({ backend, threads });
   session.defer(() => engine.dispose());
   session.note(`Computing with ${JSON.stringify(engine.info)}`);
   return engine;
+}
+
+/**
+ * Compiling a network warms hundreds of functions that then never run again. Node 20 would optimise them all, on a core
+ * that the kernels need. Later versions have a cheaper tier for such code, and no such flag.
+ */
+function optimiseOnlyHotCode(): void {
+  if (process.versions.node.startsWith("20.")) setFlagsFromString("--interrupt-budget=4000000");
 }
