@@ -8,7 +8,7 @@ program
   .name("npm run fuzz --")
   .argument("[parser]", "a regular expression for the names of the parsers", "")
   .option("--list", "only print the names")
-  .option("--seconds <n>", "how long each parser runs", "60")
+  .option("--seconds <n>", "how much processor time each parser gets", "60")
   .option("--seed <n>", "repeats an earlier run", `${Date.now() % 2 ** 31}`)
   .option("--hang-seconds <n>", "how long one input may take", "30")
   .option("--jobs <n>", "how many test files run at once", "1")

@@ -1,6 +1,7 @@
 /**
  * Mutation testing of parsers: damaged input must give a result or a typed error, and nothing else.
- * The tests are seeded and quick. scripts/fuzz.mjs sets FUZZ_SECONDS and FUZZ_SEED, and each then runs that long.
+ * The tests are seeded and quick. scripts/fuzz.mjs sets FUZZ_SECONDS and FUZZ_SEED, and each then runs that long,
+ * in processor time, so that a busy machine does not shorten it.
  */
 
 import { expect, test } from "vitest";
@@ -88,15 +89,14 @@ export function testMutations(
   parse: (bytes: Uint8Array) => unknown,
   { rounds = 300, damage = mutate } = {},
 ): void {
-  test(`${name} survives mutation`, { timeout: 60_000 + 2000 * SECONDS }, async () => {
+  test(`${name} survives mutation`, { timeout: SECONDS > 0 ? 0 : 60_000 }, async () => {
     const originals = samples.map((sample) => new Uint8Array(Buffer.from(sample)));
     for (const original of originals) await parse(original.slice());
     await using watchdog = SECONDS > 0 ? new Watchdog(name, SEED) : undefined;
     const random = new Random(SEED);
-    const deadline = performance.now() + 1000 * SECONDS;
     let refused = 0;
     let round = 0;
-    for (; round < rounds || performance.now() < deadline; round++) {
+    for (; round < rounds || (watchdog && watchdog.seconds < SECONDS); round++) {
       const bytes = damage(originals[round % originals.length], random);
       await watchdog?.startRound(bytes);
       try {

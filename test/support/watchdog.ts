@@ -11,14 +11,17 @@ const MAX_INPUT_BYTES = 2 ** 22;
 const WATCH = `
   const { state, input, name, path, seconds } = require("node:worker_threads").workerData;
   const fs = require("node:fs");
-  let seen;
+  let seen, start, idle;
   setInterval(() => {
     const [round, length] = state;
-    if (round !== seen) return (seen = round);
+    if (round !== seen) [seen, start, idle] = [round, process.cpuUsage(), 0];
+    const { user, system } = process.cpuUsage(start);
+    // An endless loop uses the processor. An endless wait does not, and is given ten times as long.
+    if ((user + system) / 1e6 < seconds && idle++ < 10 * seconds) return;
     fs.writeFileSync(path, input.subarray(0, length));
     fs.writeSync(2, \`HANG: \${name} has been at one input for over \${seconds} s. It is in \${path}\\n\`);
     process.kill(process.pid, "SIGKILL");
-  }, 1000 * seconds);
+  }, 1000);
 `;
 
 export class Watchdog {
@@ -30,6 +33,8 @@ export class Watchdog {
   readonly #worker: Worker;
   #start = process.cpuUsage();
   #slowestSeconds = 0;
+  /** The processor time of all finished rounds. */
+  seconds = 0;
 
   constructor(name: string, seed: number) {
     this.#name = name;
@@ -45,7 +50,6 @@ export class Watchdog {
     if (this.#state[0] % 256 === 0) await setImmediate();
     this.#input.set(input);
     this.#state.set([this.#state[0] + 1, input.length]);
-    this.#start = process.cpuUsage();
   }
 
   /** Says where it has put the input of this round. */
@@ -57,7 +61,7 @@ export class Watchdog {
   report(counts: string): void {
     this.#endRound();
     const slowest = `${this.#slowestSeconds.toFixed(2)} s of CPU (in ${this.#path}.slowest)`;
-    console.log(`${this.#name}: ${counts}; the slowest took ${slowest}`);
+    console.log(`${this.#name}: ${counts} in ${this.seconds.toFixed(0)} s; the slowest took ${slowest}`);
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -67,6 +71,8 @@ export class Watchdog {
   #endRound(): void {
     const { user, system } = process.cpuUsage(this.#start);
     const seconds = (user + system) / 1e6;
+    this.#start = process.cpuUsage();
+    this.seconds += seconds;
     if (seconds <= this.#slowestSeconds) return;
     this.#slowestSeconds = seconds;
     this.saveInput(".slowest");
