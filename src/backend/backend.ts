@@ -2,20 +2,34 @@ import type { DType, TypedArray } from "../base/dtype.js";
 import type { Op, Program } from "../ops/op.js";
 import type { Block } from "../ops/view.js";
 
+/** WebAssembly SIMD kernels, plain JavaScript loops, or compute shaders. */
 export type BackendName = "wasm" | "js" | "webgpu";
+
+/** The WebGPU adapter that an engine computes on. */
+export interface AdapterInfo {
+  /** Its vendor, architecture and description, as far as the platform tells them. It may be empty. */
+  readonly name: string;
+  /** Whether it is known to imitate a GPU on the CPU, as SwiftShader does. The wasm backend is then much faster. */
+  readonly isSoftware: boolean;
+}
 
 /** What an engine computes with. */
 export interface BackendInfo {
+  /** The first of the backends asked for that the platform has. */
   readonly backend: BackendName;
-  /** Which build of the kernels runs, such as "simd" or "relaxed-simd". */
+  /** Which build of the kernels runs: "relaxed-simd" or "simd" on wasm, "scalar" on js, and "wgsl" on webgpu. */
   readonly kernels: string;
+  /** How many threads compute, counting the caller's. */
   readonly threads: number;
-  /** Sentences that say why these were chosen. */
+  /** Present only on the webgpu backend. */
+  readonly adapter?: AdapterInfo;
+  /** Sentences that say why these were chosen. They are for people, and their wording may change. */
   readonly reasons: readonly string[];
 }
 
+/** How much memory an engine uses. */
 export interface MemoryUsage {
-  /** The bytes of all blocks that have not been freed. */
+  /** The bytes of all tensors, models and streams that have not been freed. */
   readonly liveBytes: number;
   /** The most that `liveBytes` has been. */
   readonly peakBytes: number;

@@ -2,7 +2,7 @@
 
 import { isInt32 } from "../base/checks.js";
 import { describe } from "../base/describe.js";
-import { ARRAY_TYPES, type DType, type TypedArray } from "../base/dtype.js";
+import { ARRAY_TYPES, type DType, dtypeOf, saturate, type TypedArray, type TypedArrayOf } from "../base/dtype.js";
 import { ShapeError } from "../base/errors.js";
 import { formatShape, type Shape, sizeOf } from "../base/layout.js";
 import { checkElement, checkRank, checkShape } from "./checks.js";
@@ -13,6 +13,11 @@ export type NumberArray = ArrayLike<number> & ArrayBufferView;
 
 /** A number, or arrays of them to any depth. */
 export type NestedNumbers = number | NestedNumbers[];
+
+/** The numbers of a tensor of `Rank` axes, as nested arrays. */
+export type NestedOfRank<Rank extends number> = Rank extends 0 | 1 | 2 | 3 | 4
+  ? [number, number[], number[][], number[][][], number[][][][]][Rank]
+  : NestedNumbers;
 
 /** A number, or arrays and typed arrays of them to any depth. */
 export type NestedData = number | NumberArray | readonly NestedData[];
@@ -102,6 +107,12 @@ export function toHostArray(device: Device, call: string, source: TensorData, dt
   const data = nested as TypedArray;
   const asItIs = data instanceof ARRAY_TYPES[finalDType] && !device.lent.has(data.buffer);
   return { shape: finalShape, data: asItIs ? data : new ARRAY_TYPES[finalDType](data) };
+}
+
+/** `data` itself if it has the dtype, and otherwise a copy, converted as a backend would. */
+export function convert<Type extends DType>(data: TypedArray, dtype: Type): TypedArrayOf<Type> {
+  if (dtypeOf(data) === dtype) return data as TypedArrayOf<Type>;
+  return (dtype === "int32" ? Int32Array.from(data, saturate) : new ARRAY_TYPES[dtype](data)) as TypedArrayOf<Type>;
 }
 
 /** The reverse of flattening. */

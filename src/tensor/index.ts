@@ -1,8 +1,8 @@
-export type { BackendInfo, BackendName, MemoryUsage } from "../backend/backend.js";
-export type { DType, TypedArray } from "../base/dtype.js";
+export type { DType, FloatArray, FloatType, TypedArray, TypedArrayOf } from "../base/dtype.js";
+export type { HostMatrix } from "../base/host-matrix.js";
 export type { Shape } from "../base/layout.js";
 export { Engine } from "./engine.js";
-export type { NestedNumbers, TensorData } from "./host-data.js";
+export type { NestedData, NestedNumbers, NestedOfRank, NumberArray, TensorData } from "./host-data.js";
 export type { Indexes, IndexPairs } from "./indexes.js";
 export type * from "./options.js";
 export { PackedWeights } from "./packed-weights.js";

@@ -19,6 +19,18 @@ export interface TensorOptions {
   readonly dtype?: DType;
 }
 
+/** The options of the calls that copy a tensor out to JavaScript. */
+export interface ConvertOptions<Type extends DType = DType> {
+  /** The dtype of the copy, to which the elements are converted as by `cast`. Naming it also settles the static type. */
+  readonly dtype?: Type;
+}
+
+/** The options of `toArray`. */
+export interface RankOptions<Rank extends number = number> {
+  /** The number of axes that the tensor must have. Naming it settles the static type: 2 gives `number[][]`. */
+  readonly rank?: Rank;
+}
+
 export interface RandomOptions {
   /** An integer. One seed gives the same values on every backend. Without it, each call differs. */
   readonly seed?: number;

@@ -1,20 +1,21 @@
-import { checkOptions } from "../base/checks.js";
+import { checkInteger, checkOptions } from "../base/checks.js";
 import { describe } from "../base/describe.js";
-import type { DType, TypedArray } from "../base/dtype.js";
+import type { DType, FloatType, TypedArray, TypedArrayOf } from "../base/dtype.js";
 import { ArgumentError, ShapeError } from "../base/errors.js";
+import type { HostMatrix } from "../base/host-matrix.js";
 import { formatShape, isContiguous, type Shape, sizeOf } from "../base/layout.js";
 import { overlaps } from "../ops/overlap.js";
 import type { View } from "../ops/view.js";
 import { Arithmetic } from "./arithmetic.js";
-import { checkDType, checkElement } from "./checks.js";
+import { checkDType, checkElement, checkMatrix } from "./checks.js";
 import { resized } from "./create.js";
 import type { Device } from "./device.js";
 import type { Engine } from "./engine.js";
 import { formatTensor } from "./format.js";
 import { HANDLE, handleOf } from "./handle.js";
-import { type NestedNumbers, nest, type TensorData } from "./host-data.js";
+import { convert, type NestedOfRank, nest, type TensorData } from "./host-data.js";
 import type { Indexes, IndexPairs } from "./indexes.js";
-import type { AlphaOptions, AxisOptions, OutOptions, ResizeOptions } from "./options.js";
+import type { AlphaOptions, AxisOptions, ConvertOptions, OutOptions, RankOptions, ResizeOptions } from "./options.js";
 import { PackedWeights } from "./packed-weights.js";
 import * as product from "./product.js";
 import { RowCall } from "./rows.js";
@@ -174,31 +175,57 @@ export class Tensor extends Arithmetic {
     return new PackedWeights(this.#device.own(product.pack(this.#device, this.#view), "packed matrix"), this.shape);
   }
 
-  // Reading. All but `read` need memory that the host can reach, so on WebGPU they throw.
+  // Reading
 
-  /** A copy of the elements in logical (row-major) order, as they are at the time of the call. On every backend. */
-  async read(): Promise<TypedArray> {
-    return transfer.read(this.#device, this.#view);
+  /**
+   * A copy of the elements in logical (row-major) order, as they are at the time of the call. It works on every
+   * backend. The copy has the tensor's dtype, unless another is named: `read({ dtype: "float32" })` is a `Float32Array`.
+   */
+  async read<Type extends DType = DType>(options?: ConvertOptions<Type>): Promise<TypedArrayOf<Type>> {
+    const dtype = wantedDType("read", options, this.dtype);
+    return convert(await transfer.read(this.#device, this.#view), dtype);
   }
 
-  /** A copy of the elements in logical (row-major) order. */
-  toTypedArray(): TypedArray {
-    return transfer.readNow(this.#device, "toTypedArray", this.#view);
+  /**
+   * As `read`, but of a matrix, in the form that `stridewise/io` writes and `engine.tensor` takes.
+   * By default a float32 tensor gives float32 and the others give float64, so that nothing is rounded.
+   */
+  async toHostMatrix<Type extends FloatType = FloatType>(
+    options?: ConvertOptions<Type>,
+  ): Promise<HostMatrix<TypedArrayOf<Type>>> {
+    const dtype = wantedDType("toHostMatrix", options, this.dtype === "float32" ? "float32" : "float64");
+    if (dtype !== "float32" && dtype !== "float64") {
+      throw new ArgumentError("toHostMatrix makes float32 or float64, not int32");
+    }
+    checkMatrix("toHostMatrix: the tensor", this.shape);
+    const [rows, cols] = this.shape;
+    return { rows, cols, data: await this.read({ dtype }) };
   }
 
-  /** A copy as nested arrays, or a number if there are no axes. */
-  toArray(): NestedNumbers {
-    return nest(transfer.readNow(this.#device, "toArray", this.#view), this.shape);
+  /** As `read`, without the wait. Not on WebGPU. */
+  toTypedArray<Type extends DType = DType>(options?: ConvertOptions<Type>): TypedArrayOf<Type> {
+    const dtype = wantedDType("toTypedArray", options, this.dtype);
+    return convert(transfer.readNow(this.#device, "toTypedArray", this.#view), dtype);
   }
 
-  /** The value of a tensor of one element. */
+  /** A copy as nested arrays, or a number if there are no axes. `toArray({ rank: 2 })` is a `number[][]`. Not on WebGPU. */
+  toArray<Rank extends number = number>(options?: RankOptions<Rank>): NestedOfRank<Rank> {
+    const view = this.#view;
+    const { rank = this.rank } = checkOptions("toArray", options, ["rank"]);
+    if (checkInteger("toArray: rank", rank, 0) !== this.rank) {
+      throw new ShapeError(`toArray: shape ${formatShape(view.shape)} does not have rank ${rank}`);
+    }
+    return nest(transfer.readNow(this.#device, "toArray", view), view.shape) as NestedOfRank<Rank>;
+  }
+
+  /** The value of a tensor of one element. Not on WebGPU. */
   item(): number {
     const view = this.#view;
     if (this.size !== 1) throw new ShapeError(`item needs one element, not shape ${formatShape(view.shape)}`);
     return transfer.readNow(this.#device, "item", view)[0];
   }
 
-  /** One element, with an index for each axis: `matrix.get(row, column)`. */
+  /** One element, with an index for each axis: `matrix.get(row, column)`. Not on WebGPU. */
   get(...index: number[]): number {
     return transfer.readNow(this.#device, "get", views.element("get", this.#view, index))[0];
   }
@@ -206,6 +233,7 @@ export class Tensor extends Arithmetic {
   /**
    * The memory of a contiguous tensor itself, to read or write without a copy. It is valid only until the next
    * call on this engine or any of its tensors, which may move or free the memory. Keep the tensor, not the array.
+   * Not on WebGPU.
    */
   borrow(): TypedArray {
     return transfer.borrow(this.#device, this.#view);
@@ -331,6 +359,11 @@ export class Tensor extends Arithmetic {
   #derive(view: View): Tensor {
     return new Tensor(this[HANDLE].derive(view));
   }
+}
+
+function wantedDType<Type extends DType>(call: string, options: ConvertOptions<Type> | undefined, usual: DType): Type {
+  const { dtype } = checkOptions(call, options, ["dtype"]);
+  return (dtype === undefined ? usual : checkDType(call, dtype)) as Type;
 }
 
 /**

@@ -25,6 +25,19 @@ it("a list of backends falls back from WebGPU, and says why", async () => {
   await expect(openBackend({ backend: "webgpu" }, platform)).rejects.toThrow(new UnsupportedError(reason));
 });
 
+it.each([
+  [{ vendor: "nvidia", architecture: "ampere", description: "" }, "nvidia, ampere", false],
+  [{ vendor: "google", architecture: "swiftshader" }, "google, swiftshader", true],
+  [{ isFallbackAdapter: true }, "", true],
+  [undefined, "", false],
+])("info tells a software adapter from a GPU: %j", async (adapterInfo, name, isSoftware) => {
+  const limits = new Proxy({}, { get: () => 256 });
+  using engine = await createEngine({
+    device: { adapterInfo, limits, lost: new Promise(() => {}), createComputePipeline() {} },
+  });
+  expect(engine.info.adapter).toEqual({ name, isSoftware });
+});
+
 it.each([null, {}, "gpu"])("%j is not a device", (device) =>
   expect(createEngine({ device })).rejects.toThrow(ArgumentError),
 );

@@ -1,5 +1,5 @@
 import { UnsupportedError } from "../../base/errors.js";
-import type { Backend } from "../backend.js";
+import type { AdapterInfo, Backend } from "../backend.js";
 import { WebGpuBackend } from "./backend.js";
 import { MAX_SLOTS, THREADS } from "./kernel.js";
 
@@ -15,6 +15,9 @@ export type FindGpu = () => GPU | Promise<GPU>;
 /** What the kernels cannot do without. WebGPU's defaults are enough. */
 const NEEDS = { maxStorageBuffersPerShaderStage: MAX_SLOTS + 1, maxComputeInvocationsPerWorkgroup: THREADS } as const;
 
+/** Not every platform calls these fallback adapters. The last two are Windows's. */
+const SOFTWARE_ADAPTERS = /swiftshader|llvmpipe|\bwarp\b|basic render driver/i;
+
 /** Throws `UnsupportedError` if there is no device to be had. */
 export async function createWebGpuBackend(options: WebGpuOptions, findGpu: FindGpu): Promise<Backend> {
   const given = options.device as GPUDevice | undefined;
@@ -23,10 +26,11 @@ export async function createWebGpuBackend(options: WebGpuOptions, findGpu: FindG
     if (device.limits[name] >= NEEDS[name]) continue;
     throw new UnsupportedError(`the device's ${name} is ${device.limits[name]}, and must be ${NEEDS[name]}`);
   }
+  const adapter = adapterOf(device.adapterInfo);
   return new WebGpuBackend({
     device,
     ownsDevice: !given,
-    info: { backend: "webgpu", kernels: "wgsl", threads: 1, reasons: [describeAdapter(device.adapterInfo)] },
+    info: { backend: "webgpu", kernels: "wgsl", threads: 1, adapter, reasons: [describeAdapter(adapter)] },
     maxMemoryBytes: options.maxMemoryBytes ?? Infinity,
   });
 }
@@ -42,8 +46,11 @@ async function requestDevice(gpu: GPU): Promise<GPUDevice> {
 }
 
 /** Browsers may withhold any part of this, and older ones all of it. */
-function describeAdapter(info: GPUAdapterInfo | undefined): string {
-  const name = [info?.vendor, info?.architecture, info?.description].filter(Boolean).join(", ") || "not named";
-  const isSoftware = info?.isFallbackAdapter || /swiftshader|llvmpipe/i.test(name);
-  return `The WebGPU adapter is ${name}${isSoftware ? ", which is software and not a GPU" : ""}.`;
+function adapterOf(info: GPUAdapterInfo | undefined): AdapterInfo {
+  const name = [info?.vendor, info?.architecture, info?.description].filter(Boolean).join(", ");
+  return Object.freeze({ name, isSoftware: Boolean(info?.isFallbackAdapter) || SOFTWARE_ADAPTERS.test(name) });
+}
+
+function describeAdapter({ name, isSoftware }: AdapterInfo): string {
+  return `The WebGPU adapter is ${name || "not named"}${isSoftware ? ", which is software and not a GPU" : ""}.`;
 }

@@ -6,7 +6,7 @@
  * would not let them bind twice, and a pipeline serves every shape and layout.
  */
 
-import type { DType } from "../../base/dtype.js";
+import { type DType, saturate } from "../../base/dtype.js";
 import type { View } from "../../ops/view.js";
 
 /** Threads in every workgroup. */
@@ -72,7 +72,7 @@ export function viewsOf({ header, items }: Launch): View[] {
 }
 
 export function bitsOf(value: number, scalar: Scalar = "f32"): number {
-  if (scalar === "i32") return Math.min(Math.max(value, -(2 ** 31)), 2 ** 31 - 1) | 0;
+  if (scalar === "i32") return saturate(value);
   return new Int32Array(Float32Array.of(value).buffer)[0];
 }
 
