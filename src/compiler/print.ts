@@ -4,7 +4,10 @@ import type { BackpropCommand, Command, Computation, Matrix, RowLocations, Subma
 /** Longer lists are cut short. */
 const MAX_LISTED = 6;
 
-/** The matrices and then the commands, one to a line. Ranges exclude their end. */
+/**
+ * A listing of the matrices and then the commands, one to a line, each after its number. Ranges exclude their end, and
+ * long lists are cut short. It is for people to read, and the wording may change.
+ */
 export function formatComputation({ matrices, commands }: Computation): string {
   const printer = new CommandPrinter(matrices);
   return [
@@ -13,12 +16,13 @@ export function formatComputation({ matrices, commands }: Computation): string {
   ].join("\n");
 }
 
-/** One well-formed command, without its number. */
+/** One command as `formatComputation` lists it, without its number. `matrices` are those of its computation. */
 export function formatCommand(command: Command, matrices: readonly Matrix[]): string {
   return new CommandPrinter(matrices).command(command);
 }
 
-function formatMatrix({ rows, cols, label }: Matrix): string {
+/** One matrix as `formatComputation` lists it, without its number: its size, and which rows of which node it holds. */
+export function formatMatrix({ rows, cols, label }: Matrix): string {
   if (!label) return `${rows}×${cols}`;
   return `${rows}×${cols} ${formatName(label.name, label.derivative)}${formatIndexes(label.indexes)}`;
 }
@@ -43,7 +47,7 @@ function formatIndexes(indexes: RowIndexes): string {
 function formatSet(values: Int32Array): string {
   if (values.length === 1) return `${values[0]}`;
   const step = values[1] - values[0];
-  if (values.length > 1 && values.every((value, i) => value === values[0] + i * step)) {
+  if (values.every((value, i) => value === values[0] + i * step)) {
     return `${values[0]}:${values[values.length - 1] + 1}${step === 1 ? "" : `:${step}`}`;
   }
   return `{${formatList(values.length, (i) => `${values[i]}`)}}`;

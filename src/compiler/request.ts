@@ -6,19 +6,23 @@ import { checkNetwork } from "./check-network.js";
 
 /** The rows of one node that the caller supplies or wants, in the order of the caller's matrix. */
 export interface NodeRows {
+  /** The node's name. */
   readonly node: string;
+  /** Which sequence and frame each row is, as `frameIndexes` gives them. */
   readonly indexes: RowIndexes;
   /** For an input, that its derivative is wanted. For an output, that its derivative will be supplied. */
   readonly derivative?: boolean;
 }
 
-/** What to compute. Any node can be an output, and any but a dim-range or output node can be supplied. */
+/** What to compute. `frameRequest` makes the usual kind. */
 export interface ComputationRequest {
+  /** The rows that will be supplied, of any nodes but dim-range and output nodes. */
   readonly inputs: readonly NodeRows[];
+  /** The rows that are wanted, of any nodes. There must be at least one. */
   readonly outputs: readonly NodeRows[];
   /** Whether backward adds to the gradients of the parameters: of all components, or of those named. */
   readonly modelDerivative?: boolean | readonly string[];
-  /** Test mode throughout if absent. */
+  /** Whether batch-norm and dropout behave as in training. By default, neither does. */
   readonly mode?: Mode;
 }
 

@@ -1,5 +1,7 @@
 /** Kaldi's nnet3 machine: models for inference, and the compiler under them for those who want it. */
 
+import { type OptimizeOptions, PASSES } from "../compiler/optimize.js";
+
 export type { CommandAccess } from "../compiler/access-lists.js";
 export { ComputationAnalysis } from "../compiler/analysis.js";
 export { Compiler, type CompilerOptions } from "../compiler/cache.js";
@@ -32,8 +34,9 @@ export type {
 export { columnRange, rowRange, wholeMatrix } from "../compiler/computation.js";
 export { type NetworkContext, networkContext } from "../compiler/context.js";
 export { expandComputation } from "../compiler/expand.js";
+export { type FrameRequestOptions, frameRequest } from "../compiler/frame-request.js";
 export { type OptimizeOptions, optimizeComputation } from "../compiler/optimize.js";
-export { formatComputation } from "../compiler/print.js";
+export { formatCommand, formatComputation, formatMatrix } from "../compiler/print.js";
 export type { ComputationRequest, NodeRows } from "../compiler/request.js";
 export type { Variables } from "../compiler/variables.js";
 export type { Component, ComponentRows, Mode, Parameter, RowLinks } from "../nnet/components/component.js";
@@ -57,8 +60,14 @@ export type {
   OutputNode,
 } from "../nnet/network.js";
 export { countParameters, describeNodes, type NodeDescription } from "../nnet/summary.js";
+export type { HmmState, TopologyEntry, TransitionModel, TransitionState } from "../nnet/transition-model.js";
 export { Computer, type ComputerOptions } from "../runtime/computer.js";
 export { type ComputationMemory, type MatrixPlacement, measureMemory } from "../runtime/lower.js";
 export { loadModel, Model } from "../runtime/model.js";
 export type { ComputeOptions, StreamOptions, XvectorOptions } from "../runtime/options.js";
 export { Stream } from "../runtime/stream.js";
+
+/** The names of the optimiser's passes, which are the keys of `OptimizeOptions`, in the order in which they run. */
+export const passNames = /* @__PURE__ */ Object.freeze(
+  /* @__PURE__ */ Object.keys(PASSES),
+) as readonly (keyof OptimizeOptions)[];

@@ -18,6 +18,7 @@ import type { Network, NetworkNode } from "./network.js";
 import { parseNode } from "./node-lines.js";
 import { addNamed, checkIsNetwork, validateNetwork } from "./validate.js";
 
+/** The options of `parseConfig`. */
 export interface ConfigOptions {
   /** The same seed gives the same parameters on every platform, though not Kaldi's. 0 by default. */
   readonly seed?: number;
@@ -34,7 +35,7 @@ interface ComponentLine {
   readonly type: string;
 }
 
-/** Builds the network that a config describes, with newly initialised parameters. */
+/** Builds the network that a config in the syntax of `nnet3-init` describes, with newly initialised parameters. */
 export function parseConfig(config: FileContents, options?: ConfigOptions): Network {
   const { seed = 0, base, readFile } = checkOptions("parseConfig", options, ["seed", "base", "readFile"]);
   if (base !== undefined) checkIsNetwork("base", base);

@@ -24,27 +24,33 @@ const LONGEST_TAG = 80;
 
 /** What a .mdl file has beyond its network. */
 export interface AcousticModel {
+  /** The HMMs, for a decoder. Computing does not use them. */
   readonly transitionModel: TransitionModel;
-  /** As the file states them. Like Kaldi, we go by the network itself. */
+  /** As the file states it. Computing goes by the network itself, as in Kaldi. */
   readonly leftContext: number;
+  /** As the file states it. */
   readonly rightContext: number;
   /** The prior probability of each output, or empty. */
   readonly priors: Float32Array;
 }
 
+/** What a Kaldi model file holds. */
 export interface ModelFile {
+  /** The nodes, and the components with their weights. */
   readonly network: Network;
-  /** Absent in a raw model. */
+  /** Present in an acoustic model (.mdl), and absent in a raw one. */
   readonly acoustic?: AcousticModel;
 }
 
+/** The options of `readModelFile` and `loadModel`. */
 export interface ReadModelOptions {
   /** Lets the weights of a binary model live in the given bytes, which are overwritten and must not be used again. */
   readonly consume?: boolean;
 }
 
+/** The options of `writeModelFile`. */
 export interface WriteModelOptions {
-  /** True by default. */
+  /** Kaldi's binary form, which is the default, or with `false` its text form. */
   readonly binary?: boolean;
 }
 

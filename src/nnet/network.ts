@@ -16,41 +16,58 @@ export type Descriptor =
   | { readonly kind: "ifDefined"; readonly source: Descriptor }
   | { readonly kind: "failover"; readonly source: Descriptor; readonly fallback: Descriptor };
 
+/** Rows that the caller supplies: an `input-node` of a config. */
 export interface InputNode {
   readonly kind: "input";
+  /** Its key in the network's `nodes`. */
   readonly name: string;
+  /** The columns of a row. */
   readonly dim: number;
 }
 
+/** A component applied to some rows: a `component-node` of a config. */
 export interface ComponentNode {
   readonly kind: "component";
+  /** Its key in the network's `nodes`. */
   readonly name: string;
   /** A key of `Network.components`. Several nodes may share one component. */
   readonly component: string;
+  /** The rows that the component takes. */
   readonly input: Descriptor;
 }
 
-/** Some of the columns of another node. */
+/** Some of the columns of another node: a `dim-range-node` of a config. */
 export interface DimRangeNode {
   readonly kind: "dimRange";
+  /** Its key in the network's `nodes`. */
   readonly name: string;
+  /** The name of the other node. */
   readonly source: string;
+  /** The first column taken. */
   readonly offset: number;
+  /** How many columns are taken. */
   readonly dim: number;
 }
 
+/** A result of the network, which no other node can read: an `output-node` of a config. */
 export interface OutputNode {
   readonly kind: "output";
+  /** Its key in the network's `nodes`. */
   readonly name: string;
+  /** The rows that make up the result. */
   readonly input: Descriptor;
+  /** Chooses the default loss in training: cross-entropy for "linear", and squared error for "quadratic". */
   readonly objective: "linear" | "quadratic";
 }
 
+/** A node of any kind. */
 export type NetworkNode = InputNode | ComponentNode | DimRangeNode | OutputNode;
 
-/** A graph of nodes over time-indexed rows. Both maps are keyed by name, in the order of the file. */
+/** A graph of nodes over time-indexed rows, as `readModelFile` and `parseConfig` give it. */
 export interface Network {
+  /** By name, in the order of the file. */
   readonly nodes: ReadonlyMap<string, NetworkNode>;
+  /** The layers that component nodes apply: by name, in the order of the file. */
   readonly components: ReadonlyMap<string, Component>;
 }
 

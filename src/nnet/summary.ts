@@ -1,32 +1,33 @@
-/** A network in words, one line for each node and component, laid out as Kaldi's nnet3-info does. */
+/** A network in brief: as plain data, or in words. */
 
 import { formatFloat32 } from "../io/decimal.js";
 import { dashedName } from "../io/options-file.js";
-import type { Component, Parameter } from "./components/component.js";
+import { type Component, parametersOf } from "./components/component.js";
 import { COMPONENT_TYPES } from "./components/registry.js";
 import { referencedNodes } from "./descriptor.js";
 import { componentOf, descriptorDim, nodeDim } from "./dimensions.js";
 import type { Network, NetworkNode } from "./network.js";
 import { formatNode } from "./node-lines.js";
+import { checkIsNetwork } from "./validate.js";
 
 /** Longer lists are given by their length. */
 const MAX_LISTED = 32;
 
-const numbersOf = (parameter: Parameter) => (parameter instanceof Float32Array ? parameter : parameter.data);
-
 function countParametersOf(components: readonly Component[]): number {
-  const parameters = components.flatMap((it) => Object.values(it.parameters ?? {}));
-  return parameters.reduce((count, parameter) => count + numbersOf(parameter).length, 0);
+  return components.flatMap(parametersOf).reduce((count, [, values]) => count + values.length, 0);
 }
 
-/** How many numbers training updates. */
+/** How many numbers the network's trainable components hold, as `nnet3-info` counts them. */
 export function countParameters(network: Network): number {
+  checkIsNetwork("The argument of countParameters", network);
   return countParametersOf([...network.components.values()]);
 }
 
 /** What it takes to list or draw a node. */
 export interface NodeDescription {
+  /** Its key in the network's `nodes`. */
   readonly name: string;
+  /** Which of the four kinds of node it is. */
   readonly kind: NetworkNode["kind"];
   /** The columns of its value. */
   readonly dim: number;
@@ -34,12 +35,13 @@ export interface NodeDescription {
   readonly sources: readonly string[];
   /** The type of a component node's component, such as "AffineComponent". */
   readonly componentType?: string;
-  /** Those of its component, which other nodes may share. */
+  /** How many trainable numbers its component has, which other nodes may share. 0 for a node of another kind. */
   readonly parameterCount: number;
 }
 
 /** The network's nodes as plain data, in the order of the file. */
 export function describeNodes(network: Network): NodeDescription[] {
+  checkIsNetwork("The argument of describeNodes", network);
   return Array.from(network.nodes.values(), (node) => {
     const { name, kind } = node;
     const sources = kind === "input" ? [] : kind === "dimRange" ? [node.source] : referencedNodes(node.input);
@@ -50,6 +52,7 @@ export function describeNodes(network: Network): NodeDescription[] {
   });
 }
 
+/** One line for each node and component, laid out as Kaldi's nnet3-info does. */
 export function summarizeNetwork(network: Network): string[] {
   return [
     ...Array.from(network.nodes.values(), (node) => summarizeNode(network, node)),

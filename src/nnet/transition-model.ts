@@ -8,31 +8,43 @@ import type { KaldiReader } from "../io/reader.js";
 import type { KaldiWriter } from "../io/writer.js";
 import { MAX_PHONE } from "./limits.js";
 
+/** A state of a phone's HMM. */
 export interface HmmState {
-  /** Both are −1 in a state that emits nothing. */
+  /** The class of pdf that scores the transitions to other states; −1 in a state that emits nothing. */
   readonly forwardPdfClass: number;
+  /** The same for the transition to itself. */
   readonly selfLoopPdfClass: number;
+  /** Where it can go, by position among the HMM's states, with the probability before any training. */
   readonly transitions: readonly { readonly state: number; readonly probability: number }[];
 }
 
 /** The HMM that some phones share. */
 export interface TopologyEntry {
+  /** Their numbers, which count from 1. */
   readonly phones: readonly number[];
+  /** From the first state to the final one. */
   readonly states: readonly HmmState[];
 }
 
 /** A state of a phone's HMM in some context, with the network outputs that score its transitions. */
 export interface TransitionState {
+  /** The phone's number. */
   readonly phone: number;
+  /** A position among the states of the phone's HMM. */
   readonly hmmState: number;
+  /** The column of the output that scores the transitions to other states. */
   readonly forwardPdf: number;
+  /** The column that scores the transition to itself. */
   readonly selfLoopPdf: number;
 }
 
+/** The HMM half of an acoustic model. */
 export interface TransitionModel {
+  /** The HMM of each phone. */
   readonly topology: readonly TopologyEntry[];
+  /** Kaldi's transition states. Their transitions, in this order, have the transition ids from 1 up. */
   readonly states: readonly TransitionState[];
-  /** By transition id, which counts from 1. */
+  /** The log-probability of each transition, by its id. Element 0 is unused. */
   readonly logProbs: Float32Array;
 }
 

@@ -1,12 +1,9 @@
 import { Compiler } from "../../compiler/cache.js";
-import { hasIvector, networkContext } from "../../compiler/context.js";
+import { frameRequest } from "../../compiler/frame-request.js";
 import { formatComputation } from "../../compiler/print.js";
-import type { ComputationRequest } from "../../compiler/request.js";
-import { frameIndexes } from "../../nnet/indexes.js";
-import { FEATURES, IVECTOR, type Network } from "../../nnet/network.js";
 import { measureMemory } from "../../runtime/lower.js";
 import { defineCommand } from "../command.js";
-import { booleanFlag, type FlagValues, integerFlag } from "../flags.js";
+import { booleanFlag, integerFlag } from "../flags.js";
 import { MODEL_ARGUMENT, OUTPUT_NODE_FLAG, readModel } from "../model.js";
 
 const FLAGS = {
@@ -32,7 +29,15 @@ export const command = defineCommand({
 
   async run({ model }, flags, session) {
     const { network } = await readModel(model, session);
-    const request = requestFor(network, flags);
+    const request = frameRequest(network, {
+      frames: flags.frames,
+      sequences: flags.sequences,
+      frameSubsamplingFactor: flags.frameSubsamplingFactor,
+      extraLeftContext: flags.extraLeftContext,
+      extraRightContext: flags.extraRightContext,
+      output: flags.outputNode,
+      train: flags.train,
+    });
     const start = performance.now();
     const computation = new Compiler(network, { optimize: flags.optimize, expand: flags.expand }).compile(request);
     const compileMs = Math.round((performance.now() - start) * 10) / 10;
@@ -45,19 +50,3 @@ export const command = defineCommand({
     );
   },
 });
-
-function requestFor(network: Network, flags: FlagValues<typeof FLAGS>): ComputationRequest {
-  const { sequences, frames, frameSubsamplingFactor: step, outputNode, train } = flags;
-  const { left, right } = networkContext(network, outputNode);
-  const lastOutput = Math.floor((frames - 1) / step) * step;
-  const [start, end] = [-left - flags.extraLeftContext, lastOutput + right + flags.extraRightContext + 1];
-  const inputs = [{ node: FEATURES, indexes: frameIndexes({ start, end, sequences }) }];
-  if (hasIvector(network)) inputs.push({ node: IVECTOR, indexes: frameIndexes({ end: 1, sequences }) });
-  const mode = train ? "train" : "test";
-  return {
-    inputs,
-    outputs: [{ node: outputNode, indexes: frameIndexes({ end: frames, step, sequences }), derivative: train }],
-    modelDerivative: train,
-    mode: { batchNorm: mode, dropout: mode },
-  };
-}

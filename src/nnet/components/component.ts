@@ -10,14 +10,14 @@ import type { ProgramBuilder } from "../../ops/builder.js";
 import type { View } from "../../ops/view.js";
 import type { RowIndexes } from "../indexes.js";
 
-/** Weights or statistics. Two values with the same typed array are the same parameter. */
+/** A matrix or a vector of weights. Two that have the same typed array are the same parameter. */
 export type Parameter = HostMatrix | Float32Array;
 
 /** Whether the components that behave differently in training do so. What a model file says is ignored. */
 export interface Mode {
-  /** Normalise by the statistics of the rows at hand, and not by the stored ones. */
+  /** In training, batch-norm normalises by the statistics of the rows at hand, and not by the stored ones. */
   readonly batchNorm: "test" | "train";
-  /** Covers every component that draws random masks. */
+  /** In training, dropout and every other component that has random masks draws them. */
   readonly dropout: "test" | "train";
 }
 
@@ -37,22 +37,25 @@ export interface Emitter extends ProgramBuilder {
 }
 
 /**
- * Which input rows each output row uses: entries starts[i] … starts[i + 1] belong to output row i, in the
- * order of `visitInputs`. Inputs that cannot be computed have no entry.
+ * Which input rows each output row uses, for a component that reads other frames than its own. Inputs that cannot be
+ * computed have no entry.
  */
 export interface RowLinks {
+  /** The entries from `starts[i]` up to `starts[i + 1]` belong to output row i. */
   readonly starts: Int32Array;
   /** For each entry, the row of the input matrix. */
   readonly rows: Int32Array;
-  /** For each entry, how many inputs `visitInputs` named before it. */
+  /** For each entry, which of the component's inputs it is, such as the position of a TDNN's time offset. */
   readonly slots: Int32Array;
 }
 
-/** A component's precomputed indexes. Rows come in any order, and sequences may differ in their frames. */
+/**
+ * The rows on which a command applies a component. They come in any order, and sequences may differ in their frames.
+ */
 export interface ComponentRows {
   /** What each output row is. */
   readonly indexes: RowIndexes;
-  /** Present if the component has `visitInputs`; otherwise input row i gives output row i. */
+  /** Absent if input row i simply gives output row i. */
   readonly links?: RowLinks;
 }
 
@@ -87,21 +90,31 @@ export interface BackwardContext extends ForwardContext {
  */
 export type InputVisitor = (t: number, x: number, required: boolean) => void;
 
-/** What the compiler and the runtime need of a layer. Which views an op touches must not depend on the rows. */
-export interface Behaviour {
-  readonly inputDim: number;
-  readonly outputDim: number;
-  /** What training updates, by name. Absent or empty for a fixed component. */
-  readonly parameters?: Readonly<Record<string, Parameter>>;
-  /** Names the inputs of the output row at (t, x). Absent if that is just the row with the same index. */
-  visitInputs?(t: number, x: number, visit: InputVisitor): void;
-  // biome-ignore lint/suspicious/noConfusingVoidType: most components keep nothing, and should not have to say so
-  forward(context: ForwardContext): Memo | void;
-  backward(context: BackwardContext): void;
-}
-
-export interface Component extends Behaviour {
+/** A layer, which one or more nodes of a network apply. Components come from model files and configs. */
+export interface Component {
+  /** Its key in the network's `components`. */
   readonly name: string;
   /** Kaldi's name for the type, such as "TdnnComponent". */
   readonly type: string;
+  /** The columns of an input row. */
+  readonly inputDim: number;
+  /** The columns of an output row. */
+  readonly outputDim: number;
+  /** What training updates, by names such as "weights" and "bias". Absent or empty for a fixed component. */
+  readonly parameters?: Readonly<Record<string, Parameter>>;
+  /** @internal Names the inputs of the output row at (t, x). Absent if that is just the row with the same index. */
+  visitInputs?(t: number, x: number, visit: InputVisitor): void;
+  /** @internal */
+  // biome-ignore lint/suspicious/noConfusingVoidType: most components keep nothing, and should not have to say so
+  forward(context: ForwardContext): Memo | void;
+  /** @internal */
+  backward(context: BackwardContext): void;
+}
+
+/** What the compiler and the runtime need of a layer. Which views an op touches must not depend on the rows. */
+export type Behaviour = Omit<Component, "name" | "type">;
+
+/** A component's parameters by name, each as one flat array. */
+export function parametersOf({ parameters = {} }: Component): [name: string, values: Float32Array][] {
+  return Object.entries(parameters).map(([name, it]) => [name, it instanceof Float32Array ? it : it.data]);
 }

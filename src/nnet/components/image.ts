@@ -58,7 +58,7 @@ export const convolution = defineComponent({
     ...values
   }) {
     const { inputVectorization, linearParams: weights, biasParams } = values;
-    check(inputVectorization in VECTORIZATIONS, 'the input vectorization must be "yzx" (0) or "zyx" (1)');
+    check(inputVectorization in VECTORIZATIONS, 'The input vectorization must be "yzx" (0) or "zyx" (1)');
     const ySteps = countWindows(yDim, filtYDim, filtYStep);
     const positions = countWindows(xDim, filtXDim, filtXStep) * ySteps;
     checkTapCount(positions, filtXDim);

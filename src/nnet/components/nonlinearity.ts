@@ -2,7 +2,7 @@
 
 import { unsqueeze } from "../../base/layout.js";
 import type { View } from "../../ops/view.js";
-import { inBlocks } from "./blocks.js";
+import { inBlocks, scaleInto } from "./blocks.js";
 import type { Emitter } from "./component.js";
 import { FORMER_NONLINEARITY, NONLINEARITY } from "./field-groups.js";
 import { dimension, float } from "./fields.js";
@@ -114,9 +114,7 @@ export const noOp = defineComponent({
       ops.map("copy", output, input);
     },
     backward({ ops, outputDeriv, inputDeriv }) {
-      if (!inputDeriv) return;
-      if (backpropScale === 1) ops.map("copy", inputDeriv, outputDeriv);
-      else ops.map("mul", inputDeriv, outputDeriv, backpropScale);
+      if (inputDeriv) scaleInto(ops, inputDeriv, outputDeriv, backpropScale);
     },
   }),
 });

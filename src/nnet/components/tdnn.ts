@@ -6,10 +6,10 @@ import type { View } from "../../ops/view.js";
 import { MAX_OFFSET, MAX_UNROLLED_PARTS } from "../limits.js";
 import { AFFINE, checkBias, randomAffine } from "./affine.js";
 import { addBiasGradient } from "./blocks.js";
-import type { ComponentRows, RowLinks } from "./component.js";
+import type { ComponentRows } from "./component.js";
 import { configureRanks, UPDATABLE } from "./field-groups.js";
 import { boolean, float, integer, integers, pair } from "./fields.js";
-import { rowsBySlot } from "./links.js";
+import { linksOf, rowsBySlot } from "./links.js";
 import { check, countBlocks, defineComponent } from "./schema.js";
 
 const alphas = pair(float);
@@ -55,7 +55,7 @@ export const tdnn = defineComponent({
     const bias = biasParams.length > 0 ? biasParams : undefined;
     if (bias) checkBias(weights, bias);
     const columnsOf = (matrix: View, tap: number) => narrow(matrix, 1, tap * inputDim, inputDim);
-    const rowsByTap = ({ links }: ComponentRows) => rowsBySlot(links as RowLinks, taps);
+    const rowsByTap = (rows: ComponentRows) => rowsBySlot(linksOf(rows), taps);
     return {
       inputDim,
       outputDim: weights.rows,
