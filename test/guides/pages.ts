@@ -1,0 +1,81 @@
+/** What each page needs beyond its own text. Blocks are named by a piece of their code, never by position. */
+
+import { example, fixture, LDA, smallConfig, smallModel, TEXTS, table } from "./furniture.js";
+
+export interface Page {
+  /** Why none of the page is run. */
+  readonly skip?: string;
+  /** The contents of the folder that it runs in. `examples/data` is always there. */
+  readonly files?: () => Record<string, string | Uint8Array>;
+  /** Why a block, or in a shell block one command, is not run. */
+  readonly exempt?: Record<string, string>;
+  /** Code, in the block's language, that goes before it. */
+  readonly before?: Record<string, string>;
+  /** Code that goes after it: to check what its prose promises, or to call what it only declares. */
+  readonly after?: Record<string, string>;
+}
+
+const SETTINGS: Record<string, Page> = {
+  "docs/architecture.md": { exempt: { "▼": "A diagram" } },
+  "docs/audio.md": {
+    files: () => ({
+      "conf/mfcc.conf": "--num-ceps=23\n",
+      "conf/vad.conf": "--vad-energy-threshold=5.5\n",
+      "speech.wav": fixture("features/speech16k.wav"),
+      "wav.scp": "speech speech.wav\n",
+      "final.mdl": smallModel(23),
+      "final.raw": fixture("cases/xvector/model.raw"),
+    }),
+    after: { "function onSamples": "onSamples(new Float32Array(48000));" },
+  },
+  "docs/cli.md": {
+    files: () => ({
+      "final.mdl": example("tdnnf/final.mdl"),
+      "input.ark": example("tdnnf/input.ark"),
+      "ivector.ark": example("tdnnf/ivector.ark"),
+      "plain.raw": smallModel(23),
+      "final.raw": fixture("cases/xvector/model.raw"),
+      ...table("feats", 23),
+      ...table("a", 2),
+      ...LDA,
+      ...TEXTS,
+    }),
+    // These jobs pass no i-vectors.
+    before: { sbatch: "cp plain.raw final.mdl" },
+    after: { sbatch: 'test "$(wc -l < out.scp)" -eq 2' },
+  },
+  "docs/components.md": { files: () => ({ "nnet.config": smallConfig(2) }) },
+  "docs/computations.md": {
+    after: {
+      "formatComputation(plain)": `
+        const nnet = await import("stridewise/nnet");
+        const optimized = nnet.optimizeComputation(plain);
+        console.log(formatComputation(optimized));
+        console.log(formatComputation(nnet.expandComputation(optimized, 128)));`,
+    },
+  },
+  "docs/errors.md": {
+    files: () => ({ "final.mdl": example("tdnnf/final.mdl") }),
+    after: { "instanceof FormatError": "assert.equal(model, undefined);" },
+  },
+  "docs/formats.md": { files: () => ({ ...table("a", 2), ...LDA, utt2spk: "a anna\nb ben\n" }) },
+  "docs/installing.md": { skip: "Its examples install the packed package, and have tests of their own" },
+  "docs/models.md": {
+    files: () => ({
+      "model/am/final.mdl": example("tdnnf/final.mdl"),
+      "model/conf/mfcc.conf": "--use-energy=false\n--num-mel-bins=40\n--num-ceps=40\n",
+      "speech.wav": fixture("features/speech16k.wav"),
+    }),
+    after: {
+      "⌈frames / 3⌉ rows": "assert.deepEqual(scores.shape, [Math.ceil(features.shape[0] / 3), model.outputDim]);",
+      pipeThrough: "for await (const rows of readable) assert.equal(rows.shape[1], model.outputDim);",
+    },
+  },
+  "docs/training.md": {
+    files: () => ({ "final.mdl": smallModel(23), ...TEXTS }),
+    after: { "new Trainer(engine, readCheckpoint(": "assert.equal(resumed.steps, trainer.steps);" },
+  },
+  "docs/webgpu.md": { exempt: { "--backend=webgpu": "It needs a GPU, or Chromium's software driver" } },
+};
+
+export const PAGES = new Map(Object.entries(SETTINGS));
