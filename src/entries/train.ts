@@ -3,20 +3,22 @@
 export type { Batch } from "../train/batch.js";
 export {
   type AffineOptions,
+  type BuildOptions,
   type DropoutOptions,
   type Layer,
   type LayerOptions,
   NetworkBuilder,
+  type OutputLayerOptions,
   type TdnnfOptions,
   type TdnnOptions,
 } from "../train/builder.js";
 export { type Checkpoint, readCheckpoint, writeCheckpoint } from "../train/checkpoint.js";
 export { Evaluator } from "../train/evaluator.js";
 export { type EvaluateOptions, type Evaluation, LanguageModel, type SampleOptions } from "../train/lm/model.js";
-export { type LanguageModelNetworkOptions, languageModelNetwork } from "../train/lm/network.js";
+export { languageModelNetwork } from "../train/lm/network.js";
+export type { LanguageModelNetworkOptions, LanguageModelSettings } from "../train/lm/settings.js";
 export {
   type LanguageModelProgress,
-  type LanguageModelSettings,
   type LanguageModelTrainingOptions,
   trainLanguageModel,
 } from "../train/lm/train.js";

@@ -6,9 +6,9 @@ import { ArgumentError, ShapeError } from "../base/errors.js";
 export interface Batch {
   /** How many sequences. Examples that have no time axis are sequences of one frame. */
   readonly sequences: number;
-  /** A row of features for each frame, or with the `tokens` option one token. */
+  /** A row of features for each frame, in a `Float32Array`; or with the `tokens` option a token, in an `Int32Array`. */
   readonly input: Float32Array | Int32Array;
-  /** A label for each output frame, or for squared error a row of values. */
+  /** A label for each output frame, in an `Int32Array`; or for squared error a row of values, in a `Float32Array`. */
   readonly target: Int32Array | Float32Array;
   /** A row for each sequence, if the network takes i-vectors. */
   readonly ivector?: Float32Array;

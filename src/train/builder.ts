@@ -4,31 +4,41 @@ import { ArgumentError } from "../base/errors.js";
 import { parseConfig } from "../nnet/config.js";
 import { isName } from "../nnet/config-line.js";
 import { FEATURES, type Network, OUTPUT } from "../nnet/network.js";
+import { checkFraction } from "./checks.js";
 import { checkLoss, type LossName } from "./loss.js";
-import { checkFraction } from "./optimizer.js";
 
 /** Rows that a further layer can take. */
 export interface Layer {
   /** In the syntax of a config, such as a node's name or `Append(a, Offset(b, -1))`. */
   readonly descriptor: string;
+  /** The columns of a row. */
   readonly dim: number;
 }
 
+/** The options that every layer has. */
 export interface LayerOptions {
-  /** Names the component and its node, or starts the names of several. By default, the kind and a number. */
+  /**
+   * Names the component and its node, or starts the names of several. By default, the kind and a number, as in
+   * "affine1".
+   */
   readonly name?: string;
 }
 
+/** The options of a layer that has a size of its own. */
 export interface AffineOptions extends LayerOptions {
+  /** The columns of its output. */
   readonly dim: number;
 }
 
+/** The options of `NetworkBuilder.tdnn`. */
 export interface TdnnOptions extends AffineOptions {
   /** The frames that it reads, such as [-1, 0, 1]. */
   readonly offsets: readonly number[];
 }
 
+/** The options of `NetworkBuilder.tdnnf`. */
 export interface TdnnfOptions extends LayerOptions {
+  /** The columns between its two factors. */
   readonly bottleneckDim: number;
   /** It reads this many frames back and ahead; 1 by default. */
   readonly timeStride?: number;
@@ -36,8 +46,22 @@ export interface TdnnfOptions extends LayerOptions {
   readonly bypassScale?: number;
 }
 
+/** The options of `NetworkBuilder.dropout`. */
 export interface DropoutOptions extends LayerOptions {
+  /** The chance that an element is zeroed: at least 0 and below 1. */
   readonly proportion: number;
+}
+
+/** The options of `NetworkBuilder.output`. */
+export interface OutputLayerOptions extends LayerOptions {
+  /** The loss that a trainer uses unless it is given another. "cross-entropy" by default. */
+  readonly loss?: LossName;
+}
+
+/** The options of `NetworkBuilder.build`. */
+export interface BuildOptions {
+  /** The same seed gives the same parameters. 0 by default. */
+  readonly seed?: number;
 }
 
 /** As in Kaldi's x-vector recipes, pooling reaches this far. */
@@ -57,19 +81,20 @@ export class NetworkBuilder {
   readonly #lines: string[] = [];
   readonly #counts = new Map<string, number>();
 
-  /** For an embedding, `dim` is the size of the vocabulary. */
+  /** An input node, named "input" by default. For an embedding, `dim` is the size of the vocabulary. */
   input(dim: number, options?: LayerOptions): Layer {
-    const name = this.#name("input", { name: FEATURES, ...options });
+    const name = this.#name("input", options);
     this.#lines.push(`input-node name=${name} dim=${checkInteger("input: dim", dim, 1)}`);
     return { descriptor: name, dim };
   }
 
-  /** The first layer of a network that is trained with the `tokens` option. */
+  /** A row of weights for each token: the first layer of a network that is trained with the `tokens` option. */
   embedding(input: Layer, options: AffineOptions): Layer {
     const name = this.#name("embedding", options, "dim");
     return this.#project(name, "LinearComponent", input, options?.dim, "param-stddev=1");
   }
 
+  /** Wx + b, with a bias that starts at 0. */
   affine(input: Layer, options: AffineOptions): Layer {
     return this.#affine(this.#name("affine", options, "dim"), input, options?.dim);
   }
@@ -113,7 +138,7 @@ export class NetworkBuilder {
     return { descriptor: `${name}.m`, dim };
   }
 
-  /** The mean and standard deviation of each column over the whole input, as one frame. */
+  /** The mean and standard deviation of each column over the whole input, up to 10,000 frames, as one frame. */
   statisticsPooling(input: Layer, options?: LayerOptions): Layer {
     const name = this.#name("pooling", options);
     const { descriptor, dim } = checkLayer(input);
@@ -124,6 +149,7 @@ export class NetworkBuilder {
     return { descriptor: name, dim: 2 * dim };
   }
 
+  /** Gives each column mean 0 and variance 1: over the batch in training, and by stored statistics afterwards. */
   batchNorm(input: Layer, options?: LayerOptions): Layer {
     return this.#keepDim(this.#name("batchnorm", options), "BatchNormComponent", input);
   }
@@ -135,25 +161,29 @@ export class NetworkBuilder {
     return this.#keepDim(name, "GeneralDropoutComponent", input, `dropout-proportion=${proportion}`, "time-period=1");
   }
 
+  /** max(0, x) of each element. */
   relu(input: Layer, options?: LayerOptions): Layer {
     return this.#keepDim(this.#name("relu", options), "RectifiedLinearComponent", input);
   }
 
+  /** The hyperbolic tangent of each element. */
   tanh(input: Layer, options?: LayerOptions): Layer {
     return this.#keepDim(this.#name("tanh", options), "TanhComponent", input);
   }
 
+  /** The logistic function of each element. */
   sigmoid(input: Layer, options?: LayerOptions): Layer {
     return this.#keepDim(this.#name("sigmoid", options), "SigmoidComponent", input);
   }
 
+  /** Turns each row into log-probabilities. */
   logSoftmax(input: Layer, options?: LayerOptions): Layer {
     return this.#keepDim(this.#name("log-softmax", options), "LogSoftmaxComponent", input);
   }
 
-  /** `loss` is cross-entropy by default. */
-  output(input: Layer, options?: LayerOptions & { readonly loss?: LossName }): void {
-    const name = this.#name("output", { name: OUTPUT, ...options }, "loss");
+  /** An output node, named "output" by default. */
+  output(input: Layer, options?: OutputLayerOptions): void {
+    const name = this.#name("output", options, "loss");
     const objective = checkLoss(options?.loss ?? "cross-entropy") === "squared-error" ? "quadratic" : "linear";
     this.#lines.push(`output-node name=${name} input=${checkLayer(input).descriptor} objective=${objective}`);
   }
@@ -163,8 +193,8 @@ export class NetworkBuilder {
     return this.#lines.map((line) => `${line}\n`).join("");
   }
 
-  /** The same seed, 0 by default, gives the same parameters. */
-  build(options?: { readonly seed?: number }): Network {
+  /** The network so far, with newly drawn parameters. */
+  build(options?: BuildOptions): Network {
     return parseConfig(this.config(), checkOptions("build", options, ["seed"]));
   }
 
@@ -174,7 +204,8 @@ export class NetworkBuilder {
     ...others: (keyof Options & string)[]
   ) {
     const count = (this.#counts.get(kind) ?? 0) + 1;
-    const { name = kind + count } = checkOptions(kind, options, ["name", ...others]);
+    const usual = kind === FEATURES || kind === OUTPUT ? kind : kind + count;
+    const { name = usual } = checkOptions(kind, options, ["name", ...others]);
     if (typeof name !== "string" || !isName(name)) throw new ArgumentError(`${describe(name)} cannot name a layer`);
     this.#counts.set(kind, count);
     return name;

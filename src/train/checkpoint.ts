@@ -22,10 +22,14 @@ const HEADER_START = MAGIC.length + 2 * WORD;
 
 /** All that a run needs in order to go on as if it had never stopped. */
 export interface Checkpoint {
+  /** The network with its weights so far. */
   readonly network: Network;
   /** How many steps have been taken. */
   readonly steps: number;
-  /** The optimiser's averages, the state carried between batches, and that of dropout's generator. */
+  /**
+   * The optimiser's averages, the state carried between batches, and that of dropout's generator. Only a trainer need
+   * look inside.
+   */
   readonly slots: ReadonlyMap<string, Float32Array | Int32Array>;
   /** The caller's own: anything that JSON can hold. */
   readonly metadata?: unknown;
@@ -38,16 +42,16 @@ interface Header {
   readonly metadata?: unknown;
 }
 
-/** In Node, `writeOutput` from `stridewise/node` puts these bytes in a file whole or not at all. */
+/**
+ * The bytes of a checkpoint file, which every later release can read. In Node, `writeOutput` from `stridewise/node`
+ * puts them in a file whole or not at all.
+ */
 export function writeCheckpoint(checkpoint: Checkpoint): Uint8Array {
-  if (!(checkpoint?.slots instanceof Map))
-    throw new ArgumentError(`Expected a checkpoint, not ${describe(checkpoint)}`);
-  const { network, steps, slots, metadata }: Checkpoint = checkpoint;
+  checkIsCheckpoint(checkpoint);
+  const { network, steps, slots, metadata } = checkpoint;
   const model = writeModelFile({ network });
   const listed = [...slots].map(([name, it]) => ({ name, integer: it instanceof Int32Array, length: it.length }));
-  const header = encodeText(
-    JSON.stringify({ steps, networkBytes: model.length, slots: listed, metadata } satisfies Header),
-  );
+  const header = formatHeader({ steps, networkBytes: model.length, slots: listed, metadata });
   const parts = [encodeText(MAGIC), Uint32Array.of(VERSION, header.length), header, model, ...slots.values()];
   const bytes = new Uint8Array(parts.reduce((length, part) => length + part.byteLength, WORD));
   let at = 0;
@@ -59,7 +63,9 @@ export function writeCheckpoint(checkpoint: Checkpoint): Uint8Array {
   return bytes;
 }
 
-/** Throws `FormatError` if the file is damaged, and `UnsupportedError` if it is of a later version. */
+/**
+ * Reads a checkpoint file. Throws `FormatError` if it is damaged, and `UnsupportedError` if its format is a later one.
+ */
 export function readCheckpoint(contents: FileContents): Checkpoint {
   const bytes = unwrap(contents);
   if (!sameNumbers(bytes.subarray(0, MAGIC.length), encodeText(MAGIC))) {
@@ -68,10 +74,7 @@ export function readCheckpoint(contents: FileContents): Checkpoint {
   }
   const end = bytes.length - WORD;
   if (end < HEADER_START) throw new FormatError("The checkpoint is cut short", { byte: bytes.length });
-  const version = uint32At(bytes, MAGIC.length);
-  if (version !== VERSION) {
-    throw new UnsupportedError(`The checkpoint has format version ${version}, and this release reads only ${VERSION}`);
-  }
+  checkVersion("checkpoint", uint32At(bytes, MAGIC.length), VERSION);
   if (crc32(bytes.subarray(0, end)) !== uint32At(bytes, end)) {
     throw new FormatError("The checkpoint fails its checksum: it is damaged or cut short");
   }
@@ -92,8 +95,37 @@ export function readCheckpoint(contents: FileContents): Checkpoint {
   return { network, steps, slots: new Map(arrays), metadata };
 }
 
+/** A model file also has a `network`, and is the likely mistake. */
+export function checkIsCheckpoint(checkpoint: Checkpoint): void {
+  const isSlot = (values: unknown) => values instanceof Float32Array || values instanceof Int32Array;
+  const { network, steps, slots } = checkpoint ?? {};
+  if (network && isCount(steps) && slots instanceof Map && [...slots.values()].every(isSlot)) return;
+  const found = network && !slots ? "a model file, of which a new run takes only the `network`" : describe(checkpoint);
+  throw new ArgumentError(`Expected a checkpoint, as a trainer or readCheckpoint gives, not ${found}`);
+}
+
+/** Versions count from 1, and a release reads all up to its own. */
+export function checkVersion(format: string, version: number, latest: number): void {
+  if (!isCount(version) || version === 0) throw new FormatError(`The ${format} has no valid format version`);
+  if (version <= latest) return;
+  throw new UnsupportedError(
+    `The ${format} has format version ${version}, but this release of stridewise reads only up to ${latest}: use a later one`,
+  );
+}
+
+function isCount(value: number): boolean {
+  return Number.isSafeInteger(value) && value >= 0;
+}
+
+function formatHeader(header: Header): Uint8Array {
+  try {
+    return encodeText(JSON.stringify(header));
+  } catch (cause) {
+    throw new ArgumentError("A checkpoint's metadata must be something that JSON can hold", { cause });
+  }
+}
+
 function parseHeader(bytes: Uint8Array): Header {
-  const isCount = (value: number) => Number.isSafeInteger(value) && value >= 0;
   const reason = "The checkpoint's header is malformed";
   let header: Header;
   try {

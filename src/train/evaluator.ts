@@ -5,7 +5,7 @@ import { backstop, Memory } from "../runtime/memory.js";
 import type { Engine } from "../tensor/engine.js";
 import type { Batch } from "./batch.js";
 import { LOSSES } from "./loss.js";
-import { Steps } from "./step.js";
+import { StepPrograms } from "./step.js";
 import { TASK_OPTIONS, Task, type TaskOptions } from "./task.js";
 import { Variables } from "./variables.js";
 
@@ -13,8 +13,9 @@ import { Variables } from "./variables.js";
 export class Evaluator {
   readonly #memory: Memory;
   readonly #loss: View;
-  readonly #programs: Steps;
+  readonly #programs: StepPrograms;
 
+  /** `options` are those that a trainer would have for the same batches. */
   constructor(engine: Engine, network: Network, options?: TaskOptions) {
     const memory = new Memory(engine, "evaluator");
     this.#memory = memory;
@@ -22,7 +23,7 @@ export class Evaluator {
       const task = new Task(memory, network, checkOptions("Evaluator", options, TASK_OPTIONS));
       const mean = memory.allocate([]);
       this.#loss = mean;
-      this.#programs = new Steps(memory, task, new Variables(memory), {
+      this.#programs = new StepPrograms(memory, task, new Variables(memory), {
         head: (context) => LOSSES[task.loss]({ ...context, mean }),
       });
     } catch (error) {
@@ -32,7 +33,7 @@ export class Evaluator {
     backstop.register(this, memory);
   }
 
-  /** The mean over the batch's output frames. */
+  /** The mean loss of the batch's output frames. */
   async loss(batch: Batch): Promise<number> {
     this.#programs.run(batch);
     const result = new Float32Array(1);
@@ -40,15 +41,17 @@ export class Evaluator {
     return result[0];
   }
 
-  /** With `carryState`, makes the next batch the start of new sequences. */
+  /** With `carryState`, makes the next batch the start of new sequences, of which there may be any number. */
   resetState(): void {
     this.#programs.resetState();
   }
 
+  /** Frees its engine memory. Any later use throws `DisposedError`. */
   dispose(): void {
     this.#memory.dispose();
   }
 
+  /** The same as `dispose`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }

@@ -1,29 +1,36 @@
 /** Clipping and the update, as the last ops of a step. What changes with time reaches them as scalars in memory. */
 
-import { checkFinite, checkOptions } from "../base/checks.js";
+import { checkOptions } from "../base/checks.js";
 import { describe } from "../base/describe.js";
 import { ArgumentError } from "../base/errors.js";
 import { select } from "../base/layout.js";
 import type { ProgramBuilder } from "../ops/builder.js";
 import type { View } from "../ops/view.js";
 import type { Memory } from "../runtime/memory.js";
+import { checkFraction, checkPositive } from "./checks.js";
 import type { Variables } from "./variables.js";
 
-/** velocity = momentum·velocity + gradient; weights −= rate·velocity. */
+/** Stochastic gradient descent: velocity = momentum·velocity + gradient, and weights −= rate·velocity. */
 export interface SgdOptions {
+  /** Chooses this optimiser. */
   readonly kind: "sgd";
-  /** 0 by default. */
+  /** At least 0 and below 1. 0 by default. */
   readonly momentum?: number;
 }
 
-/** Kingma and Ba's Adam, with their defaults of 0.9, 0.999 and 1e-8. */
+/** Kingma and Ba's Adam, with their defaults. */
 export interface AdamOptions {
+  /** Chooses this optimiser. */
   readonly kind: "adam";
+  /** The decay of the average gradient. 0.9 by default. */
   readonly beta1?: number;
+  /** The decay of the average squared gradient. 0.999 by default. */
   readonly beta2?: number;
+  /** Added to the root of that average before dividing by it. 1e-8 by default. */
   readonly epsilon?: number;
 }
 
+/** How gradients become updates. */
 export type OptimizerOptions = SgdOptions | AdamOptions;
 
 export interface Gradient {
@@ -133,15 +140,4 @@ function withDefaults(options: OptimizerOptions): Required<OptimizerOptions> {
     beta2: checkFraction("beta2", beta2),
     epsilon: checkPositive("epsilon", epsilon),
   };
-}
-
-/** From 0, and below 1. */
-export function checkFraction(what: string, value: number): number {
-  if (checkFinite(what, value) >= 0 && value < 1) return value;
-  throw new ArgumentError(`${what} must be at least 0 and below 1, not ${value}`);
-}
-
-export function checkPositive(what: string, value: number): number {
-  if (checkFinite(what, value) > 0) return value;
-  throw new ArgumentError(`${what} must be above 0, not ${value}`);
 }

@@ -1,8 +1,14 @@
+import { describe } from "../base/describe.js";
+import { ArgumentError } from "../base/errors.js";
+
 /** How long a loop may keep the thread before timers, input and painting get a turn. */
 const SLICE_MS = 30;
 
 /** Gives a function to await between the steps of a long loop. It throws the signal's reason once that is aborted. */
 export function pacer(signal: AbortSignal | undefined): () => Promise<void> {
+  if (signal !== undefined && typeof signal?.throwIfAborted !== "function") {
+    throw new ArgumentError(`signal must be an AbortSignal, not ${describe(signal)}`);
+  }
   let sliceStart = performance.now();
   return async () => {
     if (performance.now() - sliceStart >= SLICE_MS) {

@@ -1,19 +1,22 @@
 import { checkInteger, checkOptions } from "../base/checks.js";
-import { checkPositive } from "./optimizer.js";
+import { checkPositive } from "./checks.js";
 
-/** The learning rate of the step that follows `steps` others. */
+/** Gives the learning rate of the next step, from the number of steps already taken. */
 export type Schedule = (steps: number) => number;
 
+/** The options of `stepDecay`. */
 export interface StepDecayOptions {
+  /** The first learning rate. */
   readonly rate: number;
+  /** What each change multiplies it by. */
   readonly factor: number;
   /** The steps between one change and the next. */
   readonly every: number;
-  /** The steps before the first change; `every` by default. */
+  /** The steps before the first change. The same as `every` by default. */
   readonly after?: number;
 }
 
-/** `rate` at first, and then multiplied by `factor` at regular intervals. */
+/** A learning rate that is `rate` at first, and is then multiplied by `factor` at regular intervals. */
 export function stepDecay(options: StepDecayOptions): Schedule {
   checkOptions("stepDecay", options, ["rate", "factor", "every", "after"]);
   const rate = checkPositive("stepDecay: rate", options?.rate);
@@ -23,15 +26,17 @@ export function stepDecay(options: StepDecayOptions): Schedule {
   return (steps) => (steps < after ? rate : rate * factor ** (1 + Math.floor((steps - after) / every)));
 }
 
+/** The options of `cosineDecay`. */
 export interface CosineDecayOptions {
+  /** The highest learning rate. */
   readonly rate: number;
-  /** The length of the whole run. */
+  /** The length of the whole run, with the rise. From then on the rate is 0. */
   readonly steps: number;
-  /** The steps of the rise; none by default. */
+  /** The steps of the rise. 0 by default. */
   readonly warmup?: number;
 }
 
-/** A straight rise to `rate`, and then half a cosine down to 0. */
+/** A learning rate that rises straight to `rate`, and then follows half a cosine down to 0. */
 export function cosineDecay(options: CosineDecayOptions): Schedule {
   checkOptions("cosineDecay", options, ["rate", "steps", "warmup"]);
   const rate = checkPositive("cosineDecay: rate", options?.rate);

@@ -40,12 +40,15 @@ export interface StepRecipe {
 }
 
 /** Runs batches by one recipe, with a program for each shape that it meets. */
-export class Steps {
+export class StepPrograms {
   readonly #memory: Memory;
   readonly #task: Task;
   readonly #variables: Variables;
   readonly #recipe: StepRecipe;
   readonly #prepared = new Map<string, { readonly feed: Feed; readonly executable: Executable }>();
+  /** How many sequences the last batch had, and whether they have been ended since. */
+  #sequences = 0;
+  #ended = false;
 
   constructor(memory: Memory, task: Task, variables: Variables, recipe: StepRecipe) {
     this.#memory = memory;
@@ -58,6 +61,12 @@ export class Steps {
   run(batch: Batch): void {
     this.#memory.checkAlive();
     const shape = this.#task.shapeOf(batch);
+    if (this.#ended && shape.sequences !== this.#sequences) {
+      // The state has rows for each sequence, and every program is bound to it.
+      this.#keep(0);
+      this.#variables.removeSlots(STATE);
+      this.#sequences = 0;
+    }
     const key = `${shape.sequences} ${shape.inputFrames} ${shape.outputFrames}`;
     const step = this.#prepared.get(key) ?? this.#prepare(shape);
     this.#prepared.delete(key);
@@ -65,11 +74,14 @@ export class Steps {
     this.#keep(MAX_SHAPES);
     step.feed.write(batch);
     step.executable.run();
+    this.#sequences = shape.sequences;
+    this.#ended = false;
   }
 
   resetState(): void {
     this.#memory.checkAlive();
     this.#variables.clearSlots(STATE);
+    this.#ended = this.#task.carryState;
   }
 
   dispose(): void {

@@ -3,7 +3,9 @@
 import { checkFlag, checkInteger } from "../base/checks.js";
 import { describe } from "../base/describe.js";
 import { ArgumentError, NetworkError, ShapeError } from "../base/errors.js";
+import { checkNetwork } from "../compiler/check-network.js";
 import { hasIvector, type NetworkContext, networkContext } from "../compiler/context.js";
+import { frameInputs } from "../compiler/frame-request.js";
 import { Loop, MAX_STREAM_REACH } from "../compiler/loop.js";
 import { type Reach, reachOf } from "../compiler/reach.js";
 import type { ComputationRequest } from "../compiler/request.js";
@@ -11,12 +13,12 @@ import { logSoftmax, softmax } from "../nnet/components/nonlinearity.js";
 import { nodeDim } from "../nnet/dimensions.js";
 import { frameIndexes } from "../nnet/indexes.js";
 import { FEATURES, IVECTOR, type Network, OUTPUT, type OutputNode } from "../nnet/network.js";
-import { validateNetwork } from "../nnet/validate.js";
 import type { Memory } from "../runtime/memory.js";
 import { type Batch, type BatchShape, countFrames, type RowType } from "./batch.js";
 import { Embedding } from "./embedding.js";
 import { checkLoss, type LossName } from "./loss.js";
 
+/** What the batches of a `Trainer` or an `Evaluator` stand for, and how they are scored. */
 export interface TaskOptions {
   /** The output node, "output" by default. */
   readonly output?: string;
@@ -37,25 +39,24 @@ export class Task {
   readonly network: Network;
   readonly output: string;
   readonly loss: LossName;
+  readonly carryState: boolean;
   readonly embedding: Embedding | undefined;
-  readonly target: RowType;
   readonly #input: RowType;
+  readonly #target: RowType;
   readonly #ivector: RowType | undefined;
-  readonly #carryState: boolean;
   readonly #subsampling: number;
   readonly #context: NetworkContext;
   readonly #reach: Reach;
 
   constructor(memory: Memory, network: Network, options: TaskOptions) {
-    if (!(network?.nodes instanceof Map)) throw new ArgumentError(`Expected a network, not ${describe(network)}`);
-    validateNetwork(network);
+    checkNetwork(network);
     const { output = OUTPUT, frameSubsamplingFactor = 1 } = options;
     const node = network.nodes.get(output);
     if (node?.kind !== "output") throw new NetworkError(`The network has no output node named ${describe(output)}`);
     const { loss = node.objective === "quadratic" ? "squared-error" : "cross-entropy" } = options;
     this.output = output;
     this.loss = checkLoss(loss);
-    this.#carryState = checkFlag("carryState", options.carryState);
+    this.carryState = checkFlag("carryState", options.carryState);
     this.#subsampling = checkInteger("frameSubsamplingFactor", frameSubsamplingFactor, 1);
     this.#context = networkContext(network, output);
     this.#reach = reachOf(network, output);
@@ -63,7 +64,7 @@ export class Task {
     const dimOf = (name: string) => nodeDim(network, name);
     this.#input = { integer: checkFlag("tokens", options.tokens), dim: dimOf(FEATURES) };
     this.#ivector = hasIvector(network) ? { integer: false, dim: dimOf(IVECTOR) } : undefined;
-    this.target = { integer: loss === "cross-entropy", dim: dimOf(output) };
+    this.#target = { integer: loss === "cross-entropy", dim: dimOf(output) };
     this.embedding = options.tokens ? new Embedding(memory, network) : undefined;
     const rest = this.embedding?.rest ?? network;
     this.network = loss === "cross-entropy" ? withoutSoftmax(rest, node) : rest;
@@ -74,7 +75,7 @@ export class Task {
     if (typeof batch !== "object" || !batch) throw new ArgumentError(`Expected a batch, not ${describe(batch)}`);
     const { sequences, input, target, ivector } = batch;
     const inputFrames = countFrames("input", input, this.#input, sequences);
-    const outputFrames = countFrames("target", target, this.target, sequences);
+    const outputFrames = countFrames("target", target, this.#target, sequences);
     if (this.#ivector ? countFrames("ivector", ivector, this.#ivector, sequences) > 1 : ivector) {
       throw new ShapeError(`The network takes ${this.#ivector ? "one i-vector for each sequence" : "no i-vectors"}`);
     }
@@ -91,7 +92,7 @@ export class Task {
     const { network, output } = this;
     const subsampling = this.#subsampling;
     const context = this.#context;
-    if (this.#carryState) {
+    if (this.carryState) {
       if (inputFrames % context.modulus !== 0) {
         throw new ShapeError(`To carry state, this network needs a multiple of ${context.modulus} frames of input`);
       }
@@ -99,16 +100,14 @@ export class Task {
       const loop = new Loop(network, shape);
       return { network: loop.network, request: loop.request(Infinity, 1, sequences) };
     }
-    const start = -context.left;
-    const inputs = [{ node: FEATURES, indexes: frameIndexes({ start, end: start + inputFrames, sequences }) }];
-    if (this.#ivector) inputs.push({ node: IVECTOR, indexes: frameIndexes({ end: 1, sequences }) });
+    const inputs = frameInputs(network, -context.left, inputFrames - context.left, sequences);
     const indexes = frameIndexes({ end: outputFrames * subsampling, step: subsampling, sequences });
     return { network, request: { inputs, outputs: [{ node: output, indexes }] } };
   }
 
   #inputFramesFor(outputFrames: number): [least: number, most: number] {
     const span = outputFrames * this.#subsampling;
-    if (this.#carryState) return [span, span];
+    if (this.carryState) return [span, span];
     const most = this.#context.left + span + this.#context.right;
     const pools = this.#reach.possible.future > MAX_STREAM_REACH;
     return [most - this.#subsampling + 1, pools ? Infinity : most];

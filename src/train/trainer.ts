@@ -1,29 +1,28 @@
-import { checkArray, checkFinite, checkInteger, checkOptions } from "../base/checks.js";
+import { checkFinite, checkInteger, checkOptions } from "../base/checks.js";
 import { describe } from "../base/describe.js";
-import { ArgumentError, NetworkError, StridewiseError } from "../base/errors.js";
+import { ArgumentError, StridewiseError } from "../base/errors.js";
 import { select } from "../base/layout.js";
-import { type ComponentEmitter, parameterData } from "../compiler/emitter.js";
-import type { Component } from "../nnet/components/component.js";
-import { COMPONENT_TYPES } from "../nnet/components/registry.js";
-import { readModelFile, writeModelFile } from "../nnet/model-file.js";
 import type { Network } from "../nnet/network.js";
 import type { View } from "../ops/view.js";
 import { backstop, Memory } from "../runtime/memory.js";
 import type { Engine } from "../tensor/engine.js";
 import type { Batch } from "./batch.js";
-import { type TrackedBatchNorm, trackBatchNorm } from "./batch-norm.js";
-import type { Checkpoint } from "./checkpoint.js";
+import { type Checkpoint, checkIsCheckpoint } from "./checkpoint.js";
+import { checkPositive } from "./checks.js";
+import { Learners } from "./learners.js";
 import { LOSSES } from "./loss.js";
-import { checkPositive, type Gradient, Optimizer, type OptimizerOptions, type Update } from "./optimizer.js";
+import { Optimizer, type OptimizerOptions } from "./optimizer.js";
 import { pacer } from "./pace.js";
 import type { Schedule } from "./schedule.js";
-import { Steps } from "./step.js";
+import { StepPrograms, type StepRecipe } from "./step.js";
 import { TASK_OPTIONS, Task, type TaskOptions } from "./task.js";
 import { Variables } from "./variables.js";
 
+/** The options of a `Trainer`. */
 export interface TrainerOptions extends TaskOptions {
+  /** A constant rate, or a function of the steps taken, such as `stepDecay` and `cosineDecay` give. */
   readonly learningRate: number | Schedule;
-  /** Plain SGD by default. */
+  /** How gradients become updates. Plain SGD by default. */
   readonly optimizer?: OptimizerOptions;
   /** A longer gradient, taken over all parameters together, is scaled down to this length. */
   readonly maxGradientNorm?: number;
@@ -33,16 +32,19 @@ export interface TrainerOptions extends TaskOptions {
   readonly seed?: number;
 }
 
+/** What one step of training saw. */
 export interface StepResult {
   /** How many steps have been taken, with this one and those before any checkpoint. */
   readonly steps: number;
-  /** The mean over the batch's output frames, before the update. */
+  /** The mean loss of the batch's output frames, before the update. */
   readonly loss: number;
-  /** Before clipping. */
+  /** The length of the gradient over all parameters together, before clipping. */
   readonly gradientNorm: number;
+  /** The rate that this step used. */
   readonly learningRate: number;
 }
 
+/** The options of `Trainer.run`. */
 export interface RunOptions {
   /** The run ends when the trainer's `steps` reaches this. */
   readonly steps: number;
@@ -71,53 +73,32 @@ const OPTIONS = [...TASK_OPTIONS, "learningRate", "optimizer", "maxGradientNorm"
  */
 export class Trainer {
   readonly #memory: Memory;
-  readonly #network: Network;
   readonly #schedule: Schedule;
-  readonly #task: Task;
   readonly #variables: Variables;
   readonly #optimizer: Optimizer;
-  readonly #trainable: readonly Component[];
-  readonly #batchNorms: readonly TrackedBatchNorm[];
+  readonly #learners: Learners;
   /** The loss, and the norm of the gradient. */
   readonly #results: View;
-  readonly #programs: Steps;
+  readonly #programs: StepPrograms;
   #steps: number;
 
-  /** Given a checkpoint and the options of its run, it goes on exactly as that run would have. */
+  /** Starts from a network. Given a checkpoint and the options of its run, it goes on exactly as that run would have. */
   constructor(engine: Engine, start: Network | Checkpoint, options: TrainerOptions) {
-    const {
-      learningRate,
-      optimizer,
-      maxGradientNorm,
-      frozen = [],
-      seed = 0,
-    } = checkOptions("Trainer", options, OPTIONS);
-    const { network, steps, slots } =
-      start && "network" in start ? start : { network: start, steps: 0, slots: undefined };
+    const given = checkOptions("Trainer", options, OPTIONS);
+    const { optimizer = { kind: "sgd" }, maxGradientNorm, frozen = [], seed = 0 } = given;
+    const { network, steps, slots } = toCheckpoint(start);
     const memory = new Memory(engine, "trainer");
     this.#memory = memory;
-    this.#network = network;
     this.#steps = steps;
-    this.#schedule = toSchedule(learningRate);
+    this.#schedule = toSchedule(given.learningRate);
     try {
-      const task = new Task(memory, network, options);
-      const variables = new Variables(memory, checkInteger("seed", seed), slots);
-      const live = unfrozen(network, frozen);
-      this.#task = task;
-      this.#variables = variables;
-      this.#optimizer = new Optimizer(memory, variables, optimizer ?? { kind: "sgd" }, maxGradientNorm);
-      this.#trainable = live.filter((component) => parametersOf(component).length > 0 && rateFactor(component) !== 0);
-      if (this.#trainable.length === 0) throw new NetworkError("The network has no parameters that are not frozen");
-      this.#batchNorms = live.flatMap((component) => trackBatchNorm(memory, variables, component) ?? []);
+      const task = new Task(memory, network, given);
+      this.#variables = new Variables(memory, checkInteger("seed", seed), slots);
+      this.#optimizer = new Optimizer(memory, this.#variables, optimizer, maxGradientNorm);
+      this.#learners = new Learners(memory, this.#variables, network, task.embedding, frozen);
       this.#results = memory.allocate([2]);
-      this.#programs = new Steps(memory, task, variables, {
-        head: (context) => LOSSES[task.loss]({ ...context, mean: select(this.#results, 0, 0) }),
-        training: {
-          components: this.#batchNorms.map(({ component }) => component),
-          trainable: this.#trainable.map(({ name }) => name),
-          update: (ops, embeddingGradient) => this.#emitUpdate(ops, embeddingGradient),
-        },
-      });
+      const recipe = trainingRecipe(task, this.#learners, this.#optimizer, this.#results);
+      this.#programs = new StepPrograms(memory, task, this.#variables, recipe);
     } catch (error) {
       memory.dispose();
       throw error;
@@ -125,14 +106,19 @@ export class Trainer {
     backstop.register(this, memory);
   }
 
-  /** How many steps have been taken. */
+  /** How many steps have been taken, with those before any checkpoint. */
   get steps(): number {
     return this.#steps;
   }
 
-  /** Forward, backward and the update. The first batch of each shape is compiled; later ones allocate nothing. */
+  /**
+   * Forward, backward and the update. The first batch of each shape is compiled, and later ones allocate no engine
+   * memory. A batch that does not fit is refused, and changes nothing. Throws `DivergenceError` if the loss or the
+   * gradient is not finite.
+   */
   async step(batch: Batch): Promise<StepResult> {
     const learningRate = checkFinite("The learning rate", this.#schedule(this.#steps));
+    if (learningRate < 0) throw new ArgumentError(`The learning rate must not be negative, as ${learningRate} is`);
     this.#optimizer.setRate(learningRate, this.#steps);
     this.#programs.run(batch);
     const steps = ++this.#steps;
@@ -145,7 +131,10 @@ export class Trainer {
     );
   }
 
-  /** Steps through `batchAt(this.steps)`, and lets the event loop turn in between. */
+  /**
+   * Takes steps until there have been `options.steps` in all, and lets the event loop turn in between. `batchAt` is
+   * given the number of steps taken so far.
+   */
   async run(batchAt: (step: number) => Batch | Promise<Batch>, options: RunOptions): Promise<void> {
     const { steps, signal, onProgress } = checkOptions("run", options, ["steps", "signal", "onProgress"]);
     if (typeof batchAt !== "function") throw new ArgumentError(`run needs a function, not ${describe(batchAt)}`);
@@ -158,80 +147,55 @@ export class Trainer {
     }
   }
 
-  /** With `carryState`, makes the next batch the start of new sequences. */
+  /** With `carryState`, makes the next batch the start of new sequences, of which there may be any number. */
   resetState(): void {
     this.#programs.resetState();
   }
 
-  /** The network as it is at the time of the call, for `writeModelFile` or an `Evaluator`. */
-  async network(): Promise<Network> {
-    const { backend } = this.#memory;
-    const { embedding } = this.#task;
-    const copy = readModelFile(writeModelFile({ network: this.#network }), { consume: true }).network;
-    const components = new Map(copy.components);
-    const parameterReads = this.#trainable.flatMap((component) => {
-      const targets = parametersOf(components.get(component.name) as Component);
-      return parametersOf(component).map(([, source], i) =>
-        component === embedding?.component
-          ? embedding.read(targets[i][1])
-          : backend.read(this.#variables.home(source).block, 0, targets[i][1]),
-      );
-    });
-    const statisticsReads = this.#batchNorms.map(async ({ component, read }) => {
-      components.set(component.name, await read());
-    });
-    await Promise.all([...parameterReads, ...statisticsReads]);
-    return { nodes: copy.nodes, components };
+  /** A copy of the network as it is at the time of the call, for `writeModelFile`, a `Model` or an `Evaluator`. */
+  network(): Promise<Network> {
+    return this.#learners.read();
   }
 
-  /** The run as it is at the time of the call, for `writeCheckpoint`. */
+  /** The run as it is at the time of the call, for `writeCheckpoint` or a new trainer. `metadata` is kept with it. */
   async checkpoint(metadata?: unknown): Promise<Checkpoint> {
     const steps = this.#steps;
     const [network, slots] = await Promise.all([this.network(), this.#variables.readSlots()]);
     return { network, steps, slots, metadata };
   }
 
+  /** Frees its engine memory. Any later use throws `DisposedError`. */
   dispose(): void {
     this.#memory.dispose();
   }
 
+  /** The same as `dispose`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }
+}
 
-  #emitUpdate(ops: ComponentEmitter, embeddingGradient: Gradient | undefined): void {
-    const { embedding } = this.#task;
-    const updates = this.#trainable.flatMap((component) =>
-      parametersOf(component).map(([key, source]): Update => {
-        const common = { name: `${component.name}.${key}`, factor: rateFactor(component) };
-        return embeddingGradient && component === embedding?.component
-          ? { ...common, parameter: embedding.table, ...embeddingGradient }
-          : { ...common, parameter: this.#variables.home(source), values: ops.gradient(source) };
-      }),
-    );
-    this.#optimizer.emit(ops, updates, select(this.#results, 0, 1));
-  }
+/** The trainer's memory holds this, so it must not refer to the trainer, which could then never be collected. */
+function trainingRecipe(task: Task, learners: Learners, optimizer: Optimizer, results: View): StepRecipe {
+  return {
+    head: (context) => LOSSES[task.loss]({ ...context, mean: select(results, 0, 0) }),
+    training: {
+      components: learners.batchNorms.map(({ component }) => component),
+      trainable: learners.trainable.map(({ name }) => name),
+      update: (ops, embeddingGradient) =>
+        optimizer.emit(ops, learners.updates(ops, embeddingGradient), select(results, 0, 1)),
+    },
+  };
+}
+
+function toCheckpoint(start: Network | Checkpoint): Checkpoint {
+  if (!("network" in Object(start))) return { network: start as Network, steps: 0, slots: new Map() };
+  checkIsCheckpoint(start as Checkpoint);
+  return start as Checkpoint;
 }
 
 function toSchedule(learningRate: number | Schedule | undefined): Schedule {
   if (typeof learningRate === "function") return learningRate;
-  const rate = checkPositive("learningRate", learningRate as number);
+  const rate = checkPositive("learningRate", learningRate);
   return () => rate;
-}
-
-function unfrozen({ components }: Network, frozen: readonly string[]): Component[] {
-  for (const name of checkArray("frozen", frozen)) {
-    if (!components.has(name)) throw new ArgumentError(`frozen names ${describe(name)}, which is not a component`);
-  }
-  return [...components.values()].filter(({ name }) => !frozen.includes(name));
-}
-
-export function parametersOf({ parameters = {} }: Component): [name: string, values: Float32Array][] {
-  return Object.entries(parameters).map(([name, parameter]) => [name, parameterData(parameter)]);
-}
-
-/** Kaldi's `learning-rate-factor`, of which 0 freezes the component. */
-export function rateFactor(component: Component): number {
-  const factor = COMPONENT_TYPES.get(component.type)?.valuesOf(component)?.learningRateFactor;
-  return typeof factor === "number" ? factor : 1;
 }

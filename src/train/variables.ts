@@ -15,7 +15,7 @@ import { denseView, type View } from "../ops/view.js";
 import type { Memory } from "../runtime/memory.js";
 import { getOrMake, Weights, withPackedWeights } from "../runtime/weights.js";
 
-/** What a run needs beyond its network in order to go on, by name. */
+/** What a run needs beyond its network in order to go on. The names and layouts are part of the checkpoint format. */
 export type Slots = ReadonlyMap<string, Float32Array | Int32Array>;
 
 export class Variables {
@@ -51,10 +51,20 @@ export class Variables {
     for (const [name, view] of this.#slots) if (name.startsWith(prefix)) this.#memory.eager.map("copy", view, 0);
   }
 
-  /** The values at the time of the call. */
+  /** Their sizes are then free again. No program that uses them may run afterwards. */
+  removeSlots(prefix: string): void {
+    for (const [name, view] of this.#slots) {
+      if (!name.startsWith(prefix)) continue;
+      this.#slots.delete(name);
+      this.#memory.free(view);
+    }
+  }
+
+  /** The values at the time of the call, in an order that does not depend on how the run came by them. */
   async readSlots(): Promise<Slots> {
     const { backend } = this.#memory;
-    const reads = [...this.#slots].map(async ([name, { block, dtype, shape }]) => {
+    const byName = [...this.#slots].sort(([a], [b]) => (a < b ? -1 : 1));
+    const reads = byName.map(async ([name, { block, dtype, shape }]) => {
       const values = dtype === "int32" ? new Int32Array(shape[0]) : new Float32Array(shape[0]);
       await backend.read(block, 0, values);
       return [name, values] as const;

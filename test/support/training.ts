@@ -2,7 +2,7 @@ import { onTestFinished } from "vitest";
 import { Random } from "../../src/base/random.js";
 import { createEngine } from "../../src/entries/index-node.js";
 import { NetworkBuilder } from "../../src/entries/train.js";
-import { parametersOf } from "../../src/train/trainer.js";
+import { parametersOf } from "../../src/nnet/components/component.js";
 
 /** An engine that lasts as long as the running test. */
 export async function testEngine(options = {}) {

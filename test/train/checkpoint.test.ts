@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { FormatError, UnsupportedError, WrongFormatError } from "../../src/base/errors.js";
+import { ArgumentError, FormatError, UnsupportedError, WrongFormatError } from "../../src/base/errors.js";
 import { writeModelFile } from "../../src/entries/nnet.js";
 import { cosineDecay, readCheckpoint, Trainer, writeCheckpoint } from "../../src/entries/train.js";
 import { crc32 } from "../../src/io/crc32.js";
@@ -46,6 +46,11 @@ test("every cut and every changed byte is refused", () => {
     expect(() => readCheckpoint(SAMPLE.with(at, SAMPLE[at] ^ 2))).toThrow(isVersion ? UnsupportedError : FormatError);
   }
 });
+
+test.each([{ steps: 0.5 }, { slots: new Map([["wide", new Float64Array(1)]]) }, { metadata: 1n }])(
+  "what could not be read back is not written: %o",
+  (fault) => expect(() => writeCheckpoint({ network, steps: 0, slots, ...fault })).toThrow(ArgumentError),
+);
 
 test("a model is not taken for a checkpoint", () => {
   expect(() => readCheckpoint(writeModelFile({ network }))).toThrow(WrongFormatError);

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { ArgumentError, WrongFormatError } from "../../src/base/errors.js";
-import { LanguageModel, readCheckpoint, trainLanguageModel } from "../../src/entries/train.js";
+import { LanguageModel, readCheckpoint, trainLanguageModel, writeCheckpoint } from "../../src/entries/train.js";
 import { tokenize } from "../../src/train/lm/vocabulary.js";
 import { bash, CLI } from "../support/cli.js";
 import { scratchFolder, TEXT_VARIANTS } from "../support/files.js";
@@ -47,6 +47,23 @@ test("a model that knows nothing has the perplexity of its vocabulary, with unkn
     "has frames 8, not 9",
   );
   await expect(trainLanguageModel(engine, VERSE)).rejects.toThrow(ArgumentError);
+});
+
+test("a run ends at the first of its limits, and goes on from there as if it had not", async () => {
+  const engine = await testEngine();
+  const settings = { ...SMALL, dim: 4, dropout: 0.1, epochs: undefined };
+  // An epoch has two steps.
+  const train = (limits) => trainLanguageModel(engine, VERSE.repeat(6), { ...settings, ...limits });
+  const runs = [
+    await train({ steps: 29 }),
+    await train({ steps: 29, epochs: 2 }),
+    await train({ steps: 3, epochs: 2 }),
+  ];
+  expect(runs.map(({ steps }) => steps)).toEqual([29, 4, 3]);
+  const [whole, ...stopped] = runs;
+  for (const resume of stopped)
+    expect(writeCheckpoint(await train({ steps: 29, resume }))).toEqual(writeCheckpoint(whole));
+  await expect(train({ steps: 0 })).rejects.toThrow(ArgumentError);
 });
 
 test("the learning rate halves with each epoch after the fourth", async () => {

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { ArgumentError, DisposedError, NetworkError, ShapeError } from "../../src/base/errors.js";
@@ -133,6 +134,48 @@ test("after the first, a step neither allocates nor prepares, and dispose frees 
   trainer.dispose();
   expect(engine.memory().liveBytes).toBe(idle);
   await expect(trainer.step(tokenBatch(0))).rejects.toThrow(DisposedError);
+});
+
+test("a trainer that is dropped gives its memory back", () => {
+  const entry = (name) => JSON.stringify(new URL(`../../dist/${name}.js`, import.meta.url));
+  const script = `
+    import { createEngine } from ${entry("index-node")};
+    import { languageModelNetwork, Trainer } from ${entry("train")};
+    const engine = await createEngine();
+    const holder = { trainer: new Trainer(engine, languageModelNetwork(3, { dim: 2 }), ${JSON.stringify(STATEFUL)}) };
+    await holder.trainer.step({ sequences: 1, input: Int32Array.of(1), target: Int32Array.of(2) });
+    const held = engine.memory().liveBytes;
+    holder.trainer = undefined;
+    for (let i = 0; i < 5; i++) await new Promise((resolve) => setTimeout(resolve, 1, gc()));
+    console.log(held > 0, engine.memory().liveBytes);`;
+  const flags = ["--expose-gc", "--input-type=module", "--eval", script];
+  const { stdout, stderr } = spawnSync(process.execPath, flags, { encoding: "utf8", env: {} });
+  expect(stdout, stderr).toBe("true 0\n");
+});
+
+test("after resetState, batches may have another number of sequences", async () => {
+  const engine = await testEngine();
+  const network = networkOf(7, (net, input) => net.lstm(net.embedding(input, { dim: 3 }), { dim: 7 }));
+  const lossesOf = async (evaluator, sequences) => {
+    evaluator.resetState();
+    return Promise.all([1, 2].map((seed) => evaluator.loss({ ...tokenBatch(seed), sequences })));
+  };
+  const options = { tokens: true, carryState: true };
+  using reused = new Evaluator(engine, network, options);
+  for (const sequences of [3, 2, 3]) {
+    using fresh = new Evaluator(engine, network, options);
+    expect(await lossesOf(reused, sequences)).toEqual(await lossesOf(fresh, sequences));
+  }
+  await expect(reused.loss({ ...tokenBatch(1), sequences: 2 })).rejects.toThrow(ShapeError);
+});
+
+test("a model file, a controller for a signal and a negative rate are refused", async () => {
+  const engine = await testEngine();
+  expect(() => new Trainer(engine, { network: scalar() }, { learningRate: 1 })).toThrow("not a model file");
+  expect(() => new Trainer(engine, "final.mdl", { learningRate: 1 })).toThrow(ArgumentError);
+  using trainer = new Trainer(engine, scalar(), { learningRate: () => -1 });
+  await expect(trainer.run(() => TEN, { steps: 1, signal: new AbortController() })).rejects.toThrow("an AbortSignal");
+  await expect(trainer.step(TEN)).rejects.toThrow("must not be negative");
 });
 
 test("the seed decides the masks of dropout", async () => {

@@ -5,13 +5,8 @@ import { openOutput, writeAll } from "../../node/output.js";
 import { parseOutputName } from "../../node/specifier.js";
 import { readCheckpoint, writeCheckpoint } from "../../train/checkpoint.js";
 import { LanguageModel } from "../../train/lm/model.js";
-import { withDefaults } from "../../train/lm/network.js";
-import {
-  DEFAULT_EPOCHS,
-  DEFAULT_SETTINGS as DEFAULTS,
-  type LanguageModelProgress,
-  trainLanguageModel,
-} from "../../train/lm/train.js";
+import { DEFAULT_EPOCHS, DEFAULT_SETTINGS as DEFAULTS, withDefaults } from "../../train/lm/settings.js";
+import { type LanguageModelProgress, trainLanguageModel } from "../../train/lm/train.js";
 import { TEXT_UNITS } from "../../train/lm/vocabulary.js";
 import { defineCommand } from "../command.js";
 import { ENGINE_FLAGS, startEngine } from "../engine.js";

@@ -1,39 +1,43 @@
-import { checkInteger, checkOptions } from "../../base/checks.js";
-import { describe } from "../../base/describe.js";
-import { ArgumentError, FormatError, WrongFormatError } from "../../base/errors.js";
+import { checkInteger, checkOptions, checkString } from "../../base/checks.js";
+import { FormatError } from "../../base/errors.js";
 import { Random } from "../../base/random.js";
 import type { FileContents } from "../../io/source.js";
-import { nodeDim } from "../../nnet/dimensions.js";
-import { FEATURES, type Network, OUTPUT } from "../../nnet/network.js";
+import type { Network } from "../../nnet/network.js";
 import { Memory } from "../../runtime/memory.js";
 import type { Engine } from "../../tensor/engine.js";
 import type { Checkpoint } from "../checkpoint.js";
+import { checkPositive } from "../checks.js";
 import { Evaluator } from "../evaluator.js";
-import { checkPositive } from "../optimizer.js";
 import { pacer } from "../pace.js";
-import { Steps } from "../step.js";
+import { StepPrograms } from "../step.js";
 import { Task } from "../task.js";
 import { Variables } from "../variables.js";
+import { vocabularyOf } from "./metadata.js";
 import { LANGUAGE_TASK } from "./network.js";
-import { END_OF_LINE, TEXT_UNITS, type TextUnit, UNKNOWN, Vocabulary } from "./vocabulary.js";
+import { END_OF_LINE, type TextUnit, UNKNOWN, type Vocabulary } from "./vocabulary.js";
 
 /** Tokens scored at once: enough for the output layer to be a large product. */
 const SCORING_FRAMES = 64;
 
+/** The options of `LanguageModel.evaluate`. */
 export interface EvaluateOptions {
+  /** Stops the scoring, which then rejects with the signal's reason. */
   readonly signal?: AbortSignal;
   /** Called with the part of the text that is done, from 0 to 1. */
   readonly onProgress?: (fraction: number) => void;
 }
 
+/** How well a language model predicts a text. */
 export interface Evaluation {
+  /** The exponential of the mean loss of a token. */
   readonly perplexity: number;
   /** How many tokens were scored, with an `<eos>` for each line. */
   readonly tokens: number;
-  /** How many of them were `<unk>`. */
+  /** How many of them were `<unk>`, or counted as it because the model does not know them. */
   readonly unknownTokens: number;
 }
 
+/** The options of `LanguageModel.sample`. */
 export interface SampleOptions {
   /** How many tokens to draw; 200 by default. */
   readonly length?: number;
@@ -41,15 +45,10 @@ export interface SampleOptions {
   readonly temperature?: number;
   /** Text to go on from, which is not repeated in the result. */
   readonly prompt?: string;
-  /** 0 by default. */
+  /** The same seed gives the same text. 0 by default. */
   readonly seed?: number;
+  /** Stops the drawing, which then rejects with the signal's reason. */
   readonly signal?: AbortSignal;
-}
-
-/** What a checkpoint's metadata needs to make it a language model. */
-export interface VocabularyMetadata {
-  readonly unit: TextUnit;
-  readonly tokens: readonly string[];
 }
 
 /** The language model in a checkpoint from `trainLanguageModel`. It holds engine memory only during a call. */
@@ -58,12 +57,14 @@ export class LanguageModel {
   readonly #network: Network;
   readonly #vocabulary: Vocabulary;
 
+  /** Throws `WrongFormatError` for a checkpoint of another kind, and `UnsupportedError` for one in a later format. */
   constructor(engine: Engine, checkpoint: Checkpoint) {
     this.#engine = engine;
     this.#vocabulary = vocabularyOf(checkpoint);
     this.#network = checkpoint.network;
   }
 
+  /** What its tokens are. */
   get unit(): TextUnit {
     return this.#vocabulary.unit;
   }
@@ -76,8 +77,8 @@ export class LanguageModel {
     if (targets.length === 0) throw new FormatError("The text is empty");
     const inputs = new Int32Array(targets.length).fill(vocabulary.numberOf(END_OF_LINE), 0, 1);
     inputs.set(targets.subarray(0, -1), 1);
-    const evaluator = new Evaluator(this.#engine, this.#network, LANGUAGE_TASK);
     const pace = pacer(signal);
+    const evaluator = new Evaluator(this.#engine, this.#network, LANGUAGE_TASK);
     let total = 0;
     try {
       for (let start = 0; start < targets.length; start += SCORING_FRAMES) {
@@ -94,13 +95,13 @@ export class LanguageModel {
     return { perplexity: Math.exp(total / targets.length), tokens: targets.length, unknownTokens };
   }
 
-  /** Draws text, token by token. */
+  /** Draws text, token by token. Words are joined by spaces, and `<eos>` becomes a line end. */
   async sample(options?: SampleOptions): Promise<string> {
     const names = ["length", "temperature", "prompt", "seed", "signal"] as const;
     const { length = 200, temperature = 1, prompt = "", seed = 0, signal } = checkOptions("sample", options, names);
     checkInteger("length", length, 0);
     checkPositive("temperature", temperature);
-    if (typeof prompt !== "string") throw new ArgumentError(`prompt must be a string, not ${describe(prompt)}`);
+    checkString("prompt", prompt);
     const vocabulary = this.#vocabulary;
     const random = new Random(seed);
     // The line that the prompt leaves open stays open.
@@ -110,14 +111,15 @@ export class LanguageModel {
     try {
       const scores = new Float32Array(vocabulary.tokens.length);
       const view = memory.allocate([1, scores.length]);
-      const steps = new Steps(memory, new Task(memory, this.#network, LANGUAGE_TASK), new Variables(memory), {
+      const task = new Task(memory, this.#network, LANGUAGE_TASK);
+      const programs = new StepPrograms(memory, task, new Variables(memory), {
         head: ({ ops, output }) => ops.map("copy", view, output),
       });
       const pace = pacer(signal);
       for (let next = 1; tokens.length < given + length; next++) {
         await pace();
         const input = Int32Array.of(tokens[next - 1]);
-        steps.run({ sequences: 1, input, target: input });
+        programs.run({ sequences: 1, input, target: input });
         if (next < given) continue;
         await memory.backend.read(view.block, 0, scores);
         tokens.push(draw(scores, temperature, random));
@@ -127,20 +129,6 @@ export class LanguageModel {
     }
     return vocabulary.decode(tokens.slice(given));
   }
-}
-
-export function vocabularyOf(checkpoint: Checkpoint): Vocabulary {
-  if (!checkpoint?.network) throw new ArgumentError(`Expected a checkpoint, not ${describe(checkpoint)}`);
-  const { unit, tokens } = (checkpoint.metadata ?? {}) as Partial<VocabularyMetadata>;
-  if (!unit || !TEXT_UNITS.includes(unit) || !Array.isArray(tokens) || tokens.some((it) => typeof it !== "string")) {
-    throw new WrongFormatError("Expected a language model, but this checkpoint has no vocabulary");
-  }
-  const vocabulary = new Vocabulary(unit, tokens);
-  const { length } = vocabulary.tokens;
-  if ([FEATURES, OUTPUT].some((node) => nodeDim(checkpoint.network, node) !== length)) {
-    throw new FormatError(`The checkpoint's network does not fit its vocabulary of ${length} tokens`);
-  }
-  return vocabulary;
 }
 
 /** An index, with the probabilities softmax(scores / temperature). */

@@ -1,108 +1,84 @@
 import { checkInteger, checkOptions } from "../../base/checks.js";
 import { describe } from "../../base/describe.js";
-import { ArgumentError, FormatError } from "../../base/errors.js";
-import { crc32 } from "../../io/crc32.js";
+import { ArgumentError } from "../../base/errors.js";
 import type { FileContents } from "../../io/source.js";
 import type { Engine } from "../../tensor/engine.js";
 import { replicate } from "../../tensor/replicate.js";
 import type { Batch } from "../batch.js";
 import type { Checkpoint } from "../checkpoint.js";
-import { checkPositive } from "../optimizer.js";
+import { checkPositive } from "../checks.js";
 import { stepDecay } from "../schedule.js";
 import { type StepResult, Trainer } from "../trainer.js";
-import { type VocabularyMetadata, vocabularyOf } from "./model.js";
+import { checkSameRun, type Metadata, newMetadata } from "./metadata.js";
+import { LANGUAGE_TASK, languageModelNetwork } from "./network.js";
 import {
-  LANGUAGE_TASK,
-  type LanguageModelNetworkOptions,
-  languageModelNetwork,
+  DEFAULT_EPOCHS,
+  DEFAULT_SETTINGS,
+  type LanguageModelSettings,
   NETWORK_DEFAULTS,
   withDefaults,
-} from "./network.js";
-import { TEXT_UNITS, type TextUnit, tokenize, Vocabulary } from "./vocabulary.js";
+} from "./settings.js";
+import { TEXT_UNITS, tokenize, Vocabulary } from "./vocabulary.js";
 
-/** What decides the course of a run. The defaults are the small setting of Zaremba, Sutskever and Vinyals. */
-export interface LanguageModelSettings extends LanguageModelNetworkOptions {
-  /** "word". */
-  readonly unit?: TextUnit;
-  /** Sequences in a batch; 20. */
-  readonly batchSize?: number;
-  /** Tokens of each sequence in a batch, and so how far back derivatives go; 20. */
-  readonly frames?: number;
-  /** 1. */
-  readonly learningRate?: number;
-  /** The epochs at the full learning rate; 4. */
-  readonly decayAfter?: number;
-  /** What each later epoch multiplies it by; 0.5. */
-  readonly decay?: number;
-  /** 5. */
-  readonly maxGradientNorm?: number;
-}
-
+/** How a run of `trainLanguageModel` stands after a step. */
 export interface LanguageModelProgress extends StepResult {
-  /** Counts from 1. */
+  /** The epoch of this step, counted from 1. */
   readonly epoch: number;
+  /** How many batches the text makes. */
   readonly stepsPerEpoch: number;
-  /** Of this epoch's batches so far. */
+  /** The perplexity on this epoch's batches so far. */
   readonly perplexity: number;
-  /** The run as it is now, for `writeCheckpoint`, `resume` or a `LanguageModel`. */
+  /**
+   * The run as it is at the time of the call, for `writeCheckpoint`, `resume` or a `LanguageModel`. Call it before the
+   * run ends.
+   */
   checkpoint(): Promise<Checkpoint>;
 }
 
+/** The options of `trainLanguageModel`. */
 export interface LanguageModelTrainingOptions extends LanguageModelSettings {
-  /** 13 by default. */
+  /** The run ends after this many passes over the text. 13 by default, or no limit if `steps` is given. */
   readonly epochs?: number;
+  /** The run ends after this many steps, with those before `resume`, even in the middle of an epoch. */
+  readonly steps?: number;
   /** A checkpoint of a run with the same text and settings, to go on from. */
   readonly resume?: Checkpoint;
+  /**
+   * Stops the run between steps, and it then rejects with the signal's reason. To keep its work, take checkpoints in
+   * `onProgress`.
+   */
   readonly signal?: AbortSignal;
   /** Called, and awaited, after each step. */
   readonly onProgress?: (progress: LanguageModelProgress) => void | Promise<void>;
 }
 
-export const DEFAULT_SETTINGS: Required<LanguageModelSettings> = {
-  ...NETWORK_DEFAULTS,
-  unit: "word",
-  batchSize: 20,
-  frames: 20,
-  learningRate: 1,
-  decayAfter: 4,
-  decay: 0.5,
-  maxGradientNorm: 5,
-};
+const SETTING_NAMES = Object.keys(DEFAULT_SETTINGS) as (keyof LanguageModelSettings)[];
+const OPTIONS = [...SETTING_NAMES, "epochs", "steps", "resume", "signal", "onProgress"] as const;
 
-export const DEFAULT_EPOCHS = 13;
-
-interface RunMetadata extends VocabularyMetadata {
-  readonly settings: Required<LanguageModelSettings>;
-  /** Of the text as token numbers. */
-  readonly textChecksum: number;
-  /** The sum of the losses of the last epoch's steps. */
-  readonly epochLoss: number;
-}
-
-/** Trains an LSTM language model by truncated backpropagation, and gives the last checkpoint. */
+/**
+ * Trains an LSTM language model on a text by truncated backpropagation, and gives the last checkpoint.
+ *
+ * ```ts
+ * const checkpoint = await trainLanguageModel(engine, text, { unit: "character", steps: 1000 });
+ * const sequel = await new LanguageModel(engine, checkpoint).sample({ prompt: "ROMEO:" });
+ * ```
+ */
 export async function trainLanguageModel(
   engine: Engine,
   text: FileContents,
   options?: LanguageModelTrainingOptions,
 ): Promise<Checkpoint> {
-  const settingNames = Object.keys(DEFAULT_SETTINGS) as (keyof LanguageModelSettings)[];
-  const given = checkOptions("trainLanguageModel", options, [
-    ...settingNames,
-    "epochs",
-    "resume",
-    "signal",
-    "onProgress",
-  ]);
-  const { epochs = DEFAULT_EPOCHS, resume, signal, onProgress } = given;
+  const given = checkOptions("trainLanguageModel", options, OPTIONS);
+  const { resume, signal, onProgress } = given;
   const settings = withDefaults(DEFAULT_SETTINGS, given);
   const { unit, batchSize, frames, maxGradientNorm, seed } = settings;
   if (!TEXT_UNITS.includes(unit)) throw new ArgumentError(`unit must be "word" or "character", not ${describe(unit)}`);
-  checkInteger("epochs", epochs, 1);
+  const limits = limitsOf(given);
 
   const vocabulary = new Vocabulary(unit, tokenize(text, unit));
   const stream = vocabulary.encode(text);
-  const run = { unit, tokens: vocabulary.tokens, settings, textChecksum: crc32(new Uint8Array(stream.buffer)) };
-  let epochLoss = resume ? checkSameRun(resume, run).epochLoss : 0;
+  const run = newMetadata(vocabulary, settings, stream);
+  let { epochLoss } = resume ? checkSameRun(resume, run) : run;
   const batches = await cutIntoBatches(engine, stream, batchSize, frames);
   const stepsPerEpoch = batches.length;
   const learningRate = stepDecay({
@@ -114,7 +90,7 @@ export async function trainLanguageModel(
 
   const start = resume ?? languageModelNetwork(run.tokens.length, withDefaults(NETWORK_DEFAULTS, settings));
   const trainer = new Trainer(engine, start, { ...LANGUAGE_TASK, learningRate, maxGradientNorm, seed });
-  const checkpoint = () => trainer.checkpoint({ ...run, epochLoss } satisfies RunMetadata);
+  const checkpoint = () => trainer.checkpoint({ ...run, epochLoss } satisfies Metadata);
   const batchAt = (step: number) => {
     if (step % stepsPerEpoch === 0) {
       trainer.resetState();
@@ -129,7 +105,8 @@ export async function trainLanguageModel(
     return onProgress?.({ ...result, epoch, stepsPerEpoch, perplexity, checkpoint });
   };
   try {
-    await trainer.run(batchAt, { steps: epochs * stepsPerEpoch, signal, onProgress: report });
+    const steps = Math.min(limits.steps, limits.epochs * stepsPerEpoch);
+    await trainer.run(batchAt, { steps, signal, onProgress: report });
     return await checkpoint();
   } finally {
     trainer.dispose();
@@ -145,7 +122,7 @@ async function cutIntoBatches(engine: Engine, stream: Int32Array, sequences: num
     );
   }
   const columns = engine.scope(() => replicate(engine.tensor(stream), sequences));
-  const tokens = (await columns.read().finally(() => columns.dispose())) as Int32Array;
+  const tokens = await columns.read({ dtype: "int32" }).finally(() => columns.dispose());
   return Array.from({ length: Math.floor((tokens.length - sequences) / size) }, (_, step) => ({
     sequences,
     input: tokens.subarray(step * size, (step + 1) * size),
@@ -153,17 +130,12 @@ async function cutIntoBatches(engine: Engine, stream: Int32Array, sequences: num
   }));
 }
 
-function checkSameRun(checkpoint: Checkpoint, run: Omit<RunMetadata, "epochLoss">): RunMetadata {
-  const { tokens } = vocabularyOf(checkpoint);
-  const saved = checkpoint.metadata as RunMetadata;
-  if (!saved.settings || !Number.isFinite(saved.epochLoss)) throw new FormatError("The checkpoint records no run");
-  for (const [name, value] of Object.entries(run.settings)) {
-    const before = saved.settings[name as keyof LanguageModelSettings];
-    if (before === value) continue;
-    throw new ArgumentError(`The run to resume has ${name} ${describe(before)}, not ${describe(value)}`);
-  }
-  if (saved.textChecksum !== run.textChecksum || tokens.some((token, i) => token !== run.tokens[i])) {
-    throw new ArgumentError("The run to resume was on another text");
-  }
-  return saved;
+/** Infinite where the other limit alone ends the run. */
+function limitsOf({ epochs, steps }: LanguageModelTrainingOptions): { epochs: number; steps: number } {
+  const limit = (what: string, value: number | undefined, fallback: number) =>
+    value === undefined ? fallback : checkInteger(what, value, 1);
+  return {
+    epochs: limit("epochs", epochs, steps === undefined ? DEFAULT_EPOCHS : Infinity),
+    steps: limit("steps", steps, Infinity),
+  };
 }

@@ -2,7 +2,7 @@ import { LimitError } from "../../base/errors.js";
 import { type FileContents, unwrap } from "../../io/source.js";
 import { decodeText } from "../../io/text.js";
 
-/** Words are parted by white space, and characters are Unicode code points. */
+/** What a language model's tokens are: words, which white space parts, or characters, which are Unicode code points. */
 export type TextUnit = "word" | "character";
 
 export const TEXT_UNITS = ["word", "character"] as const;
