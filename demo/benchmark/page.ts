@@ -1,5 +1,5 @@
 import { bar, find, html, onSubmit, tableRow } from "../shell/dom.js";
-import { formatEngine, formatNumber, formatTime, isSoftwareAdapter } from "../shell/format.js";
+import { formatEngine, formatNumber, formatTime } from "../shell/format.js";
 import { Job } from "../shell/job.js";
 import {
   CONTESTANT_NAMES,
@@ -50,7 +50,7 @@ function describeWorkload(workload: WorkloadName): HTMLElement {
   const rows = CONTESTANT_NAMES.map((contestant) => {
     const entry = entryOf(contestant);
     const { tone } = CONTESTANTS[contestant];
-    const software = entry?.kind === "entered" && isSoftwareAdapter(entry.engine);
+    const software = entry?.kind === "entered" && entry.engine.adapter?.isSoftware;
     const title = software ? "WebGPU, software" : CONTESTANTS[contestant].title;
     const ms = times.get(contestant);
     if (ms === undefined) return tableRow(title, "", entry?.kind === "absent" ? "n/a" : "–", "");

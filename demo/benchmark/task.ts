@@ -65,12 +65,14 @@ export async function benchmark({ size }: { size: number }, report: Report<News>
 /** An engine, or why this browser has none of that kind. */
 async function enter(contestant: ContestantName): Promise<Engine | string> {
   if (contestant === "threads" && THREADS === 1) return "This machine has one core.";
+  if (contestant === "threads" && !crossOriginIsolated)
+    return "Threads cannot run: the page is not cross-origin isolated.";
   try {
     const engine = await createEngine(OPTIONS[contestant]);
     const { threads, reasons } = engine.info;
     if (contestant !== "threads" || threads > 1) return engine;
     engine.dispose();
-    return reasons.filter((reason) => /thread/i.test(reason)).join(" ");
+    return reasons.join(" ");
   } catch (error) {
     if (error instanceof UnsupportedError) return error.message;
     throw error;

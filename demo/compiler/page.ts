@@ -1,4 +1,4 @@
-import type { OptimizeOptions } from "stridewise/nnet";
+import { type OptimizeOptions, passNames } from "stridewise/nnet";
 import { find, html } from "../shell/dom.js";
 import { formatNumber, formatTime, plural } from "../shell/format.js";
 import { Job } from "../shell/job.js";
@@ -9,7 +9,7 @@ import { showComputation } from "./view.js";
 
 const FRAMES = 8;
 
-const PASSES: Readonly<Record<keyof OptimizeOptions, string>> = {
+const PURPOSES: Readonly<Record<keyof OptimizeOptions, string>> = {
   consolidateUpdates: "one gradient product for a recurrent weight",
   splitRows: "a command for each source of rows",
   snipRows: "cuts off idle rows",
@@ -25,7 +25,8 @@ const PASSES: Readonly<Record<keyof OptimizeOptions, string>> = {
 const example = find("example", HTMLSelectElement);
 const config = find("config", HTMLTextAreaElement);
 const sequences = find("sequences", HTMLInputElement);
-const switches = Object.entries(PASSES).map(([name, purpose]) => {
+const switches = passNames.map((name) => {
+  const purpose = PURPOSES[name];
   const input = html("input", { type: "checkbox", name, checked: "", "aria-description": purpose });
   const label = html("label", { class: "check" }, input, name);
   const explain = () => find("purpose", HTMLElement).replaceChildren(`${name}: ${purpose}.`);
@@ -70,7 +71,7 @@ function settings(): Settings {
     config: config.value,
     sequences: sequences.valueAsNumber,
     frames: FRAMES,
-    backward: find("backward", HTMLInputElement).checked,
+    train: find("backward", HTMLInputElement).checked,
     passes: Object.fromEntries(switches.map(({ name, checked }) => [name, checked])),
   };
 }

@@ -2,12 +2,10 @@ import {
   Compiler,
   type Computation,
   ComputationAnalysis,
-  type ComputationRequest,
-  formatComputation,
-  frameIndexes,
+  formatCommand,
+  formatMatrix,
+  frameRequest,
   measureMemory,
-  type Network,
-  networkContext,
   type OptimizeOptions,
   parseConfig,
   wholeMatrix,
@@ -18,44 +16,42 @@ export interface Settings {
   readonly config: string;
   readonly sequences: number;
   readonly frames: number;
-  readonly backward: boolean;
+  readonly train: boolean;
   readonly passes: OptimizeOptions;
 }
 
 export type Compiled = ReturnType<typeof compile>;
 
-export function compile(settings: Settings) {
-  const network = parseConfig(settings.config);
-  const request = requestFor(network, settings);
+export function compile({ config, passes, ...batch }: Settings) {
+  const network = parseConfig(config);
+  const request = frameRequest(network, batch);
   const plain = new Compiler(network, { optimize: false }).compile(request);
-  const computation = new Compiler(network, { optimize: settings.passes }).compile(request);
-  // The matrices come first, and each line starts with its number.
-  const lines = formatComputation(computation).split("\n");
+  const computation = new Compiler(network, { optimize: passes }).compile(request);
   const analysis = new ComputationAnalysis(computation);
   return {
     before: sizeOf(plain),
     after: sizeOf(computation),
-    commands: lines.slice(computation.matrices.length).map((line) => line.replace(/^c\d+: /, "")),
-    matrices: computation.matrices.map(({ label }, matrix) => ({
-      description: lines[matrix],
-      derivative: label?.derivative ?? false,
-      accesses: analysis.matrixAccesses(matrix),
-      queries: query(analysis, computation, matrix),
+    commands: computation.commands.map((command) => formatCommand(command, computation.matrices)),
+    matrices: computation.matrices.map((matrix, m) => ({
+      description: `m${m}: ${formatMatrix(matrix)}`,
+      derivative: matrix.label?.derivative ?? false,
+      accesses: analysis.matrixAccesses(m),
+      queries: query(analysis, computation, m),
     })),
   };
 }
 
 /** Times both ways to compile, for batches up to the chosen size. Each compiler is new, and so has nothing cached. */
-export async function race(settings: Settings) {
-  const network = parseConfig(settings.config);
+export async function race({ config, passes, ...batch }: Settings) {
+  const network = parseConfig(config);
   const time = (sequences: number, expand: boolean) => {
-    const request = requestFor(network, { ...settings, sequences });
+    const request = frameRequest(network, { ...batch, sequences });
     return bestTime((calls) => {
-      for (let i = 0; i < calls; i++) new Compiler(network, { optimize: settings.passes, expand }).compile(request);
+      for (let i = 0; i < calls; i++) new Compiler(network, { optimize: passes, expand }).compile(request);
     }, 0);
   };
   const laps = [1, 2, 3, 4].map((quarters) => ({
-    sequences: (settings.sequences * quarters) / 4,
+    sequences: (batch.sequences * quarters) / 4,
     directMs: Infinity,
     expandedMs: Infinity,
   }));
@@ -67,19 +63,6 @@ export async function race(settings: Settings) {
     }
   }
   return laps;
-}
-
-function requestFor(network: Network, { sequences, frames, backward }: Settings): ComputationRequest {
-  const { left, right } = networkContext(network);
-  const inputs = [{ node: "input", indexes: frameIndexes({ start: -left, end: frames + right, sequences }) }];
-  if (network.nodes.has("ivector")) inputs.push({ node: "ivector", indexes: frameIndexes({ end: 1, sequences }) });
-  return {
-    inputs,
-    outputs: [{ node: "output", indexes: frameIndexes({ end: frames, sequences }), derivative: backward }],
-    modelDerivative: backward,
-    // A network from a config has no statistics for batch-norm's test mode.
-    mode: { batchNorm: "train", dropout: backward ? "train" : "test" },
-  };
 }
 
 function sizeOf(computation: Computation) {

@@ -3,7 +3,6 @@ import { createFbank, createMfcc, parseMfccConfig, type Recording, readWave } fr
 import { loadModel } from "stridewise/nnet";
 import modelUrl from "../../examples/data/spoken-digits/final.raw?url";
 import mfccConfig from "../../examples/data/spoken-digits/mfcc.conf?raw";
-import { toHostMatrix } from "../worker/host-matrix.js";
 import { read } from "../worker/read.js";
 import { FRAMES_PER_SECOND, findWord } from "./endpoints.js";
 
@@ -52,7 +51,7 @@ export async function recognise(sound: File | Recording) {
   using energies = fbank.compute(spoken);
   return {
     levels,
-    heard: { ...word, probabilities, ms, mfcc: await toHostMatrix(features), fbank: await toHostMatrix(energies) },
+    heard: { ...word, probabilities, ms, mfcc: await features.toHostMatrix(), fbank: await energies.toHostMatrix() },
   };
 }
 
@@ -62,6 +61,6 @@ function measureLevels(engine: Engine, { channels: [samples], sampleScale }: Rec
   return engine.scope(() => {
     const framed = engine.tensor(samples.subarray(0, frames * frameLength), { shape: [frames, frameLength] });
     const levels = framed.variance({ axis: 1 }).sqrt();
-    return levels.div(sampleScale === "unit" ? 1 : 32768).toTypedArray() as Float32Array;
+    return levels.div(sampleScale === "unit" ? 1 : 32768).toTypedArray({ dtype: "float32" });
   });
 }

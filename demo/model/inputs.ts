@@ -1,12 +1,11 @@
 /** From the visitor's files, or the bundled ones, to what a model takes. */
 
-import { createEngine, WrongFormatError } from "stridewise";
+import { createEngine, type FloatArray, WrongFormatError } from "stridewise";
 import { createFbank, createMfcc, parseFbankConfig, parseMfccConfig, readWave } from "stridewise/audio";
 import { codecs, type HostMatrix, type NdArray, readArchive, readMatrix, readNpy } from "stridewise/io";
 import type { Model } from "stridewise/nnet";
 import bundledInput from "../../examples/data/tdnnf/input.ark?url";
 import bundledIvectors from "../../examples/data/tdnnf/ivector.ark?url";
-import { toHostMatrix } from "../worker/host-matrix.js";
 import { read } from "../worker/read.js";
 
 export interface Files {
@@ -22,7 +21,7 @@ export interface Utterance {
   readonly ivector?: Float32Array;
 }
 
-type Features = HostMatrix<Float32Array | Float64Array> | NdArray;
+type Features = HostMatrix<FloatArray> | NdArray;
 
 /** Called with each assumption that stands in for a missing file. */
 type Remark = (sentence: string) => void;
@@ -56,12 +55,7 @@ async function readFeatures(
   });
 }
 
-async function computeFeatures(
-  audio: File,
-  config: File | undefined,
-  dim: number,
-  remark: Remark,
-): Promise<HostMatrix> {
+async function computeFeatures(audio: File, config: File | undefined, dim: number, remark: Remark): Promise<Features> {
   // An engine of its own, because the model's may be on a GPU.
   using engine = await createEngine();
   const anyRate = { allowDownsample: true, allowUpsample: true };
@@ -73,7 +67,7 @@ async function computeFeatures(
       )
     : createMfcc(engine, { numCeps: dim, numMelBins: Math.max(23, dim), useEnergy: false, highFreq: -400, ...anyRate });
   if (!config) remark(`The features are a guess, ${dim} MFCCs at 16 kHz: add the model’s own config for true results.`);
-  return await toHostMatrix(await read(audio, (bytes) => extractor.compute(readWave(bytes))));
+  return await read(audio, (bytes) => extractor.compute(readWave(bytes)).toHostMatrix());
 }
 
 async function readIvectors(

@@ -4,7 +4,6 @@ import { countParameters, describeNodes, loadModel, type Model } from "stridewis
 import bundledModel from "../../examples/data/tdnnf/final.mdl?url";
 import kaldiOutput from "../../examples/data/tdnnf/output.ark?url";
 import { THREADS } from "../worker/engine.js";
-import { toHostMatrix } from "../worker/host-matrix.js";
 import { read } from "../worker/read.js";
 import { bestTime } from "../worker/timing.js";
 import { type Files, readUtterances, type Utterance } from "./inputs.js";
@@ -50,11 +49,11 @@ async function computeAll(engine: Engine, model: Model, utterances: readonly Utt
   for (const { key, features, ivector } of utterances) {
     using output = engine.scope(() => {
       const input = engine.tensor(features, { dtype: "float32" });
-      if (mode === "xvector") return model.xvector(input);
+      if (mode === "xvector") return model.xvector(input).unsqueeze(0);
       const frameSubsamplingFactor = mode === "chain" ? 3 : 1;
       return model.compute(input, { frameSubsamplingFactor, ivector: ivector && engine.tensor(ivector) });
     });
-    outputs.push([key, await toHostMatrix(output)]);
+    outputs.push([key, await output.toHostMatrix({ dtype: "float32" })]);
   }
   return outputs;
 }

@@ -20,14 +20,10 @@ export function formatBytes(bytes: number): string {
   return bytes < 1e6 ? `${formatNumber(bytes / 1e3)} kB` : `${formatNumber(bytes / 1e6)} MB`;
 }
 
-/** Whether a WebGPU adapter is only an emulation on the processor. */
-export const isSoftwareAdapter = ({ reasons }: BackendInfo) => reasons.some((reason) => /is software/.test(reason));
-
-export function formatEngine(engine: BackendInfo): string {
-  const { backend, kernels, threads } = engine;
+export function formatEngine({ backend, kernels, threads, adapter }: BackendInfo): string {
   if (backend === "js") return "plain JavaScript";
   if (backend === "wasm") return `WebAssembly (${kernels}, ${plural(threads, "thread")})`;
-  return isSoftwareAdapter(engine) ? "WebGPU (a software adapter)" : "WebGPU";
+  return adapter?.isSoftware ? "WebGPU (a software adapter)" : "WebGPU";
 }
 
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));

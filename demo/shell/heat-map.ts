@@ -1,4 +1,4 @@
-import type { HostMatrix } from "stridewise/io";
+import type { FloatArray, HostMatrix } from "stridewise";
 import { html } from "./dom.js";
 import { formatNumber, plural } from "./format.js";
 
@@ -14,7 +14,7 @@ const MAX_HEIGHT = 400;
 const CLIPPED = 0.005;
 
 /** Draws a matrix with time, its rows, running to the right. `column` is what to call one of its columns. */
-export function showHeatMap(root: HTMLElement, matrix: HostMatrix, column: string): void {
+export function showHeatMap(root: HTMLElement, matrix: HostMatrix<FloatArray>, column: string): void {
   const { rows, cols } = matrix;
   const size = rows === 0 ? "No frames" : `${plural(rows, "frame")} across, ${plural(cols, column)} upward`;
   const canvas = html("canvas", { role: "img", "aria-label": `A heat map: ${size}` });
@@ -35,7 +35,7 @@ export function showHeatMap(root: HTMLElement, matrix: HostMatrix, column: strin
   caption.append(html("span", {}, formatNumber(low), ramp, formatNumber(high)));
 }
 
-function shrink({ rows, cols, data }: HostMatrix) {
+function shrink({ rows, cols, data }: HostMatrix<FloatArray>) {
   const [width, height] = [Math.min(rows, MAX_WIDTH), Math.min(cols, MAX_HEIGHT)];
   const values = new Float32Array(width * height).fill(-Infinity);
   for (let row = 0; row < rows; row++) {

@@ -26,7 +26,7 @@ export async function trainMoons({ units, noise }: { units: number; noise: numbe
   let layer = net.input(2);
   for (let i = 0; i < 2; i++) layer = net.tanh(net.affine(layer, { dim: units }));
   net.output(net.logSoftmax(net.affine(layer, { dim: 2 })));
-  const trainer = new Trainer(engine, net.build({ seed: 1 }), { optimizer: { kind: "adam" }, learningRate: 0.01 });
+  using trainer = new Trainer(engine, net.build({ seed: 1 }), { optimizer: { kind: "adam" }, learningRate: 0.01 });
 
   const [points, unseen] = [1, 2].map((seed) => moons(engine, noise, seed));
   const labels = Int32Array.from({ length: POINTS }, (_, i) => i % 2);
@@ -41,7 +41,7 @@ export async function trainMoons({ units, noise }: { units: number; noise: numbe
       const classify = (coordinates: Float32Array) =>
         engine.scope(() => {
           const input = engine.tensor(coordinates, { shape: [coordinates.length / 2, 2] });
-          return model.compute(input, { applyExp: true }).select(1, 1).toTypedArray() as Float32Array;
+          return model.compute(input, { applyExp: true }).select(1, 1).toTypedArray({ dtype: "float32" });
         });
       accuracy = classify(unseen).filter((probability, i) => Math.round(probability) === labels[i]).length / POINTS;
       report({ steps, loss, accuracy, points, field: classify(grid) }, steps / STEPS);
@@ -58,7 +58,7 @@ function moons(engine: Engine, noise: number, seed: number): Float32Array {
     return [side * (Math.cos(angle) - 0.5), side * (Math.sin(angle) - 0.25)];
   });
   const jitter = engine.normal([POINTS, 2], { seed, std: noise });
-  return engine.tensor(onArcs).add(jitter).toTypedArray() as Float32Array;
+  return engine.tensor(onArcs).add(jitter).toTypedArray({ dtype: "float32" });
 }
 
 function gridPoints(): Float32Array {

@@ -3,7 +3,8 @@ import { LanguageModel, trainLanguageModel } from "stridewise/train";
 import { THREADS } from "../worker/engine.js";
 import type { Report } from "../worker/protocol.js";
 
-const SETTINGS = { unit: "character", layers: 1, dim: 128, batchSize: 16, frames: 25 } as const;
+/** The learning rate does not decay, since an epoch of a short text is only a few steps. */
+const SETTINGS = { unit: "character", layers: 1, dim: 128, batchSize: 16, frames: 25, decay: 1 } as const;
 const STEPS_PER_REPORT = 10;
 const SAMPLE_INTERVAL_MS = 1000;
 
@@ -17,36 +18,24 @@ export interface TextProgress {
 
 export async function trainText(run: { text: string; steps: number }, report: Report<TextProgress>) {
   using engine = await createEngine({ threads: THREADS });
-  const enough = new AbortController();
   const start = performance.now();
   let [lossSum, loss, lastSampled] = [0, 0, -Infinity];
-  try {
-    await trainLanguageModel(engine, run.text, {
-      ...SETTINGS,
-      // A run lasts for a number of steps, however long the text is, and an epoch has at least one.
-      epochs: run.steps,
-      decayAfter: run.steps,
-      signal: enough.signal,
-      async onProgress({ steps, loss: stepLoss, checkpoint }) {
-        lossSum += stepLoss;
-        if (steps % STEPS_PER_REPORT !== 0) return;
-        [loss, lossSum] = [lossSum / STEPS_PER_REPORT, 0];
-        if (steps >= run.steps) enough.abort();
-        const charactersPerSecond = (1000 * steps * SETTINGS.batchSize * SETTINGS.frames) / (performance.now() - start);
-        let sample: string | undefined;
-        if (enough.signal.aborted || performance.now() - lastSampled > SAMPLE_INTERVAL_MS) {
-          sample = await new LanguageModel(engine, await checkpoint()).sample({
-            length: 600,
-            temperature: 0.7,
-            seed: steps,
-          });
-          lastSampled = performance.now();
-        }
-        report({ steps, loss, charactersPerSecond, sample }, steps / run.steps);
-      },
-    });
-  } catch (error) {
-    if (error !== enough.signal.reason) throw error;
-  }
+  await trainLanguageModel(engine, run.text, {
+    ...SETTINGS,
+    steps: run.steps,
+    async onProgress({ steps, loss: stepLoss, checkpoint }) {
+      lossSum += stepLoss;
+      if (steps % STEPS_PER_REPORT !== 0) return;
+      [loss, lossSum] = [lossSum / STEPS_PER_REPORT, 0];
+      const charactersPerSecond = (1000 * steps * SETTINGS.batchSize * SETTINGS.frames) / (performance.now() - start);
+      let sample: string | undefined;
+      if (steps === run.steps || performance.now() - lastSampled > SAMPLE_INTERVAL_MS) {
+        const model = new LanguageModel(engine, await checkpoint());
+        sample = await model.sample({ length: 600, temperature: 0.7, seed: steps });
+        lastSampled = performance.now();
+      }
+      report({ steps, loss, charactersPerSecond, sample }, steps / run.steps);
+    },
+  });
   return { loss, ms: performance.now() - start };
 }
