@@ -18,8 +18,8 @@ export interface EngineOptions {
   readonly strict?: boolean;
   /** The most that tensors and models may take together. The wasm backend can never have more than 4 GiB. */
   readonly maxMemoryBytes?: number;
-  /** One of the files in `stridewise/wasm/`, already compiled, for platforms that do not compile bytes. */
-  readonly module?: WebAssembly.Module;
+  /** A `WebAssembly.Module` of one of the files in `stridewise/wasm/`, for platforms that do not compile bytes. */
+  readonly module?: object;
   /**
    * A `GPUDevice` of the caller's own for the webgpu backend, which works within its limits and never destroys it.
    * Only a little of its type is spelled out, so that these declarations need none of WebGPU's.
