@@ -1,29 +1,74 @@
 // Bundles each entry point, with shared code and lazily loaded backends in chunks of their own.
 // A few files load much faster than one for each module, which the command line feels.
+//
+// The library's files name no other package, so that a page or a worker can load them as they are.
 
-import { readdirSync, rmSync } from "node:fs";
-import { basename, parse } from "node:path";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { build } from "esbuild";
 
+/** The packages whose code is copied into ours, each with the file that has to go with it. */
+const NOTICES = { fflate: "fflate/LICENSE", "@assemblyscript/loader": "assemblyscript/NOTICE" };
+
 const outdir = process.argv[2] ?? "dist";
-const entries = readdirSync("src/entries").filter((file) => /\.[jt]s$/.test(file));
-const sources = [...entries.map((file) => `src/entries/${file}`), "src/node/worker-node.js"];
+const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
+const { dependencies, peerDependencies } = readJson("package.json");
 
-const { metafile } = await build({
-  entryPoints: { ...Object.fromEntries(sources.map((path) => [parse(path).name, path])), cli: "src/cli/main.ts" },
-  outdir,
-  // Beside the entries, so that a worker's relative URL is right whichever file the code lands in.
-  chunkNames: "chunk-[hash]",
-  bundle: true,
-  splitting: true,
-  format: "esm",
-  platform: "neutral",
-  target: "es2022",
-  packages: "external",
-  sourcemap: true,
-  metafile: true,
-  logLevel: "warning",
-});
+async function bundle(entryPoints, { splitting }) {
+  const { outputFiles } = await build({
+    entryPoints,
+    outdir,
+    // All in one folder, so that a worker's relative URL is right whichever file the code lands in.
+    entryNames: "[name]",
+    chunkNames: "chunk-[hash]",
+    bundle: true,
+    splitting,
+    format: "esm",
+    platform: "neutral",
+    target: "es2022",
+    external: ["node:*", ...Object.keys({ ...dependencies, ...peerDependencies })],
+    sourcemap: "external",
+    write: false,
+    logLevel: "warning",
+  });
+  return outputFiles.map(({ path, text }) => [basename(path), text]);
+}
 
-const built = new Set(Object.keys(metafile.outputs).map((path) => basename(path)));
-for (const file of readdirSync(outdir)) if (file.startsWith("chunk-") && !built.has(file)) rmSync(`${outdir}/${file}`);
+/**
+ * esbuild imports some chunks only to keep the order of their side effects. Ours have none, as package.json says,
+ * and bundlers warn of the contradiction. The lines stay, empty, so that the source map still fits.
+ */
+function withoutBareImports(code) {
+  return code.replace(/^import "\.\/chunk-\w+\.js";$/gm, "");
+}
+
+/** A map is no use for a file that only re-exports, or that only holds a build of the kernels. */
+function isWorthShipping(map) {
+  return JSON.parse(map).sources.some((source) => !source.endsWith(".generated.ts"));
+}
+
+function notice([name, path]) {
+  const { version, license } = readJson(`node_modules/${name}/package.json`);
+  return `These files include ${name} ${version} (${license}).\n\n${readFileSync(`node_modules/${path}`, "utf8")}`;
+}
+
+const outputs = new Map([
+  ...(await bundle(["src/entries/*.ts", { in: "src/cli/main.ts", out: "cli" }], { splitting: true })),
+  // Each stands alone, so that it can be copied beside the output of a bundler that does not follow workers.
+  ...(await bundle(["src/entries/worker.js", "src/node/worker-node.js"], { splitting: false })),
+]);
+
+const files = new Map([["NOTICES.txt", Object.entries(NOTICES).map(notice).join("\n\n")]]);
+for (const [name, code] of outputs) {
+  if (!name.endsWith(".js")) continue;
+  const map = outputs.get(`${name}.map`);
+  const isMapped = isWorthShipping(map);
+  if (isMapped) files.set(`${name}.map`, map);
+  files.set(name, withoutBareImports(code) + (isMapped ? `//# sourceMappingURL=${name}.map\n` : ""));
+}
+
+mkdirSync(outdir, { recursive: true });
+for (const [name, text] of files) {
+  writeFileSync(join(outdir, name), text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
+}
+for (const name of readdirSync(outdir)) if (/\.js(\.map)?$/.test(name) && !files.has(name)) rmSync(join(outdir, name));

@@ -59,7 +59,5 @@ export const IMPORT_MAP_PAGE = `<!doctype html><title>stridewise</title><script 
   imports: {
     stridewise: "/dist/index.js",
     ...Object.fromEntries(["io", "nnet", "audio", "train"].map((name) => [`stridewise/${name}`, `/dist/${name}.js`])),
-    "@assemblyscript/loader": "/node_modules/@assemblyscript/loader/index.js",
-    fflate: "/node_modules/fflate/esm/browser.js",
   },
 })}</script>`;
