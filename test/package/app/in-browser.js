@@ -1,0 +1,6 @@
+import { exercise } from "./exercise.js";
+
+const read = async (name) => new Uint8Array(await (await fetch(`/data/${name}`)).arrayBuffer());
+
+/** The report, or why there is none. */
+export const run = () => exercise(read).catch((error) => ({ error: String(error) }));

@@ -1,0 +1,7 @@
+const { createEngine } = require("stridewise");
+
+for (const entry of ["audio", "io", "nnet", "node", "train"]) require(`stridewise/${entry}`);
+import("stridewise").then((imported) => {
+  require("node:assert").equal(imported.createEngine, createEngine);
+  return import("./in-node.js");
+});

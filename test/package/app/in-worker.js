@@ -1,0 +1,3 @@
+import { run } from "./in-browser.js";
+
+run().then((report) => self.postMessage(report));

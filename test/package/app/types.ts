@@ -1,0 +1,24 @@
+// Compiled, never run. Each expected error shows that the types have not collapsed to `any`.
+
+import { createEngine, type Tensor } from "stridewise";
+import { createMfcc, readWave } from "stridewise/audio";
+import { codecs, readArchive } from "stridewise/io";
+import { loadModel } from "stridewise/nnet";
+import { writeOutput } from "stridewise/node";
+import { NetworkBuilder } from "stridewise/train";
+
+export async function score(bytes: Uint8Array): Promise<Tensor> {
+  using engine = await createEngine({ threads: 2 });
+  using model = loadModel(engine, bytes);
+  const [[, ivector]] = readArchive(bytes, codecs.vector);
+  await writeOutput("copy.mdl", bytes);
+
+  // @ts-expect-error
+  await createEngine({ backend: "cuda" });
+  // @ts-expect-error
+  ivector satisfies Float64Array;
+  // @ts-expect-error
+  new NetworkBuilder().input("2");
+
+  return model.compute(createMfcc(engine).compute(readWave(bytes)), { ivector: engine.tensor(ivector) });
+}
