@@ -2,8 +2,9 @@ import { type InputLocation, withLocation } from "./input-location.js";
 
 export type { InputLocation };
 
-/** Every error that the library throws on purpose. `code` is stable; messages are for people. */
+/** Every error that the library throws on purpose. */
 export abstract class StridewiseError extends Error {
+  /** Tells the kinds of error apart, and never changes. Messages are for people, and may. */
   abstract readonly code: string;
 }
 
@@ -57,11 +58,15 @@ export class FormatError extends StridewiseError {
     this.locate(location);
   }
 
+  /** Where the fault is. The message starts with the same. */
   get location(): InputLocation {
     return this.#location;
   }
 
-  /** Adds what an outer reader knows, such as the file's name. What is already known stays. */
+  /**
+   * Adds what an outer reader knows, such as the file's name. What is already known stays.
+   * @internal
+   */
   locate(outer: InputLocation): this {
     this.#location = { ...outer, ...this.#location };
     this.message = withLocation(this.reason, this.#location);

@@ -1,12 +1,16 @@
 import { quote } from "./describe.js";
 
-/** Where in its input a reader met a fault. Lines count from 1 and bytes from 0. */
+/** Where in its input a reader met a fault. Only what is known is present. */
 export interface InputLocation {
+  /** The name of the file or pipe, where the reader was given one. */
   readonly file?: string;
   /** The archive key. */
   readonly key?: string;
+  /** The name of the network's component that was being read. */
   readonly component?: string;
+  /** The line of text, from 1. */
   readonly line?: number;
+  /** The offset, from 0. */
   readonly byte?: number;
 }
 

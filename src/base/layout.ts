@@ -3,6 +3,7 @@
  * own words. Each function keeps the other fields of the object that it is given.
  */
 
+/** The length of each axis, from the outermost. A single number has the shape `[]`. */
 export type Shape = readonly number[];
 
 /** Element (i, j, …) lies at offset + i·strides[0] + j·strides[1] + …, in elements. Strides may be 0 or negative. */

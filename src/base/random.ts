@@ -1,4 +1,4 @@
-import { ArgumentError } from "./errors.js";
+import { checkInteger } from "./checks.js";
 
 /** Scrambles 32 bits so that each input bit affects every output bit (Wellons' lowbias32 constants). */
 export function mix32(value: number): number {
@@ -23,8 +23,7 @@ export class Random {
   position: number;
 
   constructor(seed: number, position = 0) {
-    if (!Number.isSafeInteger(seed)) throw new ArgumentError(`A seed must be an integer, not ${seed}`);
-    this.seed = seed;
+    this.seed = checkInteger("A seed", seed);
     this.position = position;
   }
 

@@ -15,18 +15,18 @@ import type {
   VarianceOptions,
 } from "./options.js";
 import { PackedWeights } from "./packed-weights.js";
+import { pick } from "./pick.js";
 import * as product from "./product.js";
 import * as reduce from "./reduce.js";
 import { Resource } from "./resource.js";
-import { pick } from "./rows.js";
 import { softmax } from "./softmax.js";
 import type { Tensor } from "./tensor.js";
 
 /** The methods of `Tensor` that compute. Each returns a new tensor, or writes into `{ out }` and returns that. */
 export abstract class Arithmetic extends Resource {
-  // Element by element, with NumPy's broadcasting. Integer arithmetic wraps.
+  // Element by element
 
-  /** this + other */
+  /** this + other, element by element. Here and in all that take an `Operand`, shapes broadcast as in NumPy. */
   add(other: Operand, options?: OutOptions): Tensor {
     return this.#map("add", "add", [this.#view, this.#input("add", other)], options);
   }
@@ -164,9 +164,12 @@ export abstract class Arithmetic extends Resource {
     return this.#map("greaterEqual", "lessEqual", [this.#input("greaterEqual", other), this.#view], options);
   }
 
-  // Reductions, over all axes unless `axis` names some.
+  // Reductions
 
-  /** The sum; or, with the options, alpha·sum + beta·out. Float sums stay accurate at any length; int32 sums wrap. */
+  /**
+   * The sum, over all axes unless `axis` names some; or, with the options, alpha·sum + beta·out.
+   * Float sums stay accurate at any length; int32 sums wrap.
+   */
   sum(options?: ReduceOptions & ScaledOptions): Tensor {
     return this.#result(reduce.sum(this.#device, this.#view, options), options);
   }
@@ -219,7 +222,10 @@ export abstract class Arithmetic extends Resource {
     return this.#result(reduce.countNonzero(this.#device, this.#view, options), options);
   }
 
-  /** Whether ‖this − other‖ ≤ tolerance·‖this‖, which is Kaldi's test. NaN and infinity fail it. It waits, as `read` does. */
+  /**
+   * Whether ‖this − other‖ ≤ tolerance·‖this‖, which is Kaldi's test. The tolerance is 0.01 by default.
+   * NaN and infinity fail it. It waits, as `read` does.
+   */
   async approxEqual(other: Tensor, tolerance = 0.01): Promise<boolean> {
     return norms.approxEqual(this.#device, this.#view, this.#device.viewOf("approxEqual", other), tolerance);
   }

@@ -19,7 +19,7 @@ import { runScope } from "./scope.js";
 import { resultOf, type Tensor } from "./tensor.js";
 import { packTriangle, TriangleMatrix } from "./triangle-matrix.js";
 
-/** A memory and the kernels that work on it. It makes tensors, and they live no longer than it does. */
+/** A memory and the kernels that work on it, from `createEngine`. It makes tensors, which live no longer than it does. */
 export class Engine implements Disposable {
   /** The backend, kernels and threads that this engine computes with, and why. */
   readonly info: BackendInfo;
@@ -69,9 +69,11 @@ export class Engine implements Disposable {
     return this.#result(create.eye(this.#device, size, options));
   }
 
-  /** The vector start, start + step, … that stops before `end`. By default `start` is 0 and `step` is 1. */
+  /** The vector 0, 1, 2, … that stops before `end`. Like any other, it is float32 unless `dtype` says otherwise. */
   arange(end: number, options?: DTypeOptions): Tensor;
+  /** The vector start, start + 1, … that stops before `end`. */
   arange(start: number, end: number, options?: DTypeOptions): Tensor;
+  /** The vector start, start + step, … that stops before `end`. The step may be negative. */
   arange(start: number, end: number, step: number, options?: DTypeOptions): Tensor;
   arange(...args: (number | DTypeOptions | undefined)[]): Tensor {
     return this.#result(create.arange(this.#device, args));

@@ -88,7 +88,10 @@ function flatten(call: string, nested: unknown, shape: Shape, dtype: DType): Typ
   return data;
 }
 
-/** Checks `source` and lays it out flat. The result may be the caller's own array. */
+/**
+ * Checks `source` and lays it out flat. The result may be the caller's own array.
+ * @internal
+ */
 export function toHostArray(device: Device, call: string, source: TensorData, dtype?: DType, shape?: Shape): HostArray {
   const wrapped = typeof source === "object" && source !== null && "data" in source;
   const nested = wrapped ? source.data : source;

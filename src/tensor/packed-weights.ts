@@ -20,6 +20,7 @@ export class PackedWeights extends Resource {
     return this.#shape.slice();
   }
 
+  /** The dtype and the shape. */
   toString(): string {
     return `PackedWeights ${this.dtype} ${formatShape(this.#shape)}${this.isDisposed ? " (disposed)" : ""}`;
   }

@@ -1,13 +1,13 @@
 /** Reductions over any axes. The ops work on trailing axes, so views move the chosen ones there. */
 
 import { checkFinite, checkFlag, checkOptions } from "../base/checks.js";
-import { ShapeError } from "../base/errors.js";
+import { LimitError, ShapeError } from "../base/errors.js";
 import { broadcastTo, formatShape, permute, reshape, type Shape, sameNumbers, sizeOf } from "../base/layout.js";
 import type { Scaling } from "../ops/builder.js";
 import type { ReduceFunction } from "../ops/op.js";
 import type { View } from "../ops/view.js";
 import { Call } from "./call.js";
-import { checkAxes } from "./checks.js";
+import { checkAxes, MAX_ELEMENTS } from "./checks.js";
 import type { Device } from "./device.js";
 import { nonzeroMask } from "./elementwise.js";
 import type { ReduceOptions, ScaledOptions, VarianceOptions } from "./options.js";
@@ -43,6 +43,10 @@ export class Reduction extends Call {
     this.#order = kept.concat(reduced);
     this.out = this.optionalTarget(out);
     this.count = sizeOf(reduced.map((at) => inputShape[at]));
+    // Inputs that broadcast against each other can make more terms than either has elements.
+    if (this.count > MAX_ELEMENTS && !inputShape.includes(0)) {
+      throw new LimitError(`${name}: ${this.count} terms for each result are past the limit of ${MAX_ELEMENTS}`);
+    }
     this.shape = checkFlag(`${name}: keepDims`, keepDims) ? this.#fullShape : kept.map((at) => inputShape[at]);
   }
 

@@ -9,6 +9,7 @@ import type { OutOptions } from "./options.js";
 import { resultDType } from "./promotion.js";
 import { resultOf, type Tensor } from "./tensor.js";
 
+/** The options of `replicate`. */
 export interface ReplicateOptions extends OutOptions {
   /** Whether each column starts where the one before it ends, so that all the leftovers are at the end. */
   readonly packed?: boolean;

@@ -17,6 +17,7 @@ export abstract class Resource implements Disposable {
     return this.#handle;
   }
 
+  /** The type of the elements. */
   get dtype(): DType {
     return this.#handle.layout.dtype;
   }

@@ -6,14 +6,14 @@
 import { checkArray, checkFinite, checkOptions } from "../base/checks.js";
 import { ARRAY_TYPES } from "../base/dtype.js";
 import { ShapeError } from "../base/errors.js";
-import { formatShape, narrow, spanOf, transpose, unsqueeze } from "../base/layout.js";
+import { formatShape, narrow, transpose } from "../base/layout.js";
 import { invertScatter, type RowGather } from "../ops/builder.js";
 import type { View } from "../ops/view.js";
 import { Call } from "./call.js";
-import { checkAxis, checkElement, checkMatrix } from "./checks.js";
+import { checkElement, checkMatrix } from "./checks.js";
 import type { Device } from "./device.js";
 import { checkIndexes, checkRanges, checkRowPairs, type Indexes, type IndexPairs } from "./indexes.js";
-import type { AlphaOptions, AxisOptions, OutOptions } from "./options.js";
+import type { AlphaOptions } from "./options.js";
 import { resultDType } from "./promotion.js";
 
 /** Issuing an op takes about as long as gathering this many elements. */
@@ -203,26 +203,4 @@ export class RowCall extends Call {
     }
     return { starts, entries };
   }
-}
-
-/** One element of each row or column of a matrix: a gather of one-element rows from the storage that it spans. */
-export function pick(device: Device, matrix: View, indexes: Indexes, options?: AxisOptions & OutOptions): View {
-  const { axis = 1, out: target } = checkOptions("pick", options, ["axis", "out"]);
-  checkMatrix("pick: the tensor", matrix.shape);
-  const call = new Call(device, "pick");
-  const out = call.optionalTarget(target);
-  const lines = checkAxis("pick", axis, matrix.shape) === 1 ? matrix : transpose(matrix);
-  const positions = checkIndexes("pick", indexes, lines.shape[0], lines.shape[1]);
-  const result = call.result(out, [positions.length], resultDType("pick", [matrix], out));
-
-  // The span holds more than the matrix, so an `out` between its elements must not be written directly.
-  const { start, end } = spanOf(lines);
-  const span = { ...lines, offset: start, shape: [end - start, 1], strides: [1, 1] };
-  const [down, across] = lines.strides;
-  const offsets = positions.map((position, i) =>
-    position < 0 ? -1 : lines.offset - start + i * down + position * across,
-  );
-  const picked = call.copyRows(call.scratch([offsets.length, 1], matrix.dtype), span, offsets);
-  call.map("copy", unsqueeze(result, 1), picked);
-  return call.finish(result);
 }

@@ -23,7 +23,7 @@ import * as transfer from "./transfer.js";
 import * as views from "./views.js";
 
 /**
- * A strided, mutable view of numbers in an engine's memory.
+ * A strided, mutable view of numbers in an engine's memory. Engines make them: `engine.tensor([[1, 2], [3, 4]])`.
  *
  * Indexes count from 0, ranges exclude their end, and a negative axis counts from the last. A view operation never
  * copies. A method that computes returns a new tensor, or writes into `{ out }` and returns that; if `out` overlaps

@@ -15,6 +15,7 @@ import { Resource } from "./resource.js";
 import { resultOf, Tensor } from "./tensor.js";
 import { copyOf } from "./transfer.js";
 
+/** The options of `TriangleMatrix.matmul`. */
 export interface TriangleProductOptions extends ScaledOptions {
   /** Whether to multiply by the transpose of the matrix. */
   readonly transpose?: boolean;
@@ -29,7 +30,10 @@ function orderOf(elements: number): number {
   return Math.round((Math.sqrt(8 * elements + 1) - 1) / 2);
 }
 
-/** The packed elements of a square matrix, or a copy of a vector that holds them already. */
+/**
+ * The packed elements of a square matrix, or a copy of a vector that holds them already.
+ * @internal
+ */
 export function packTriangle(device: Device, name: string, source: View): View {
   const { shape, dtype } = source;
   if (shape.length === 1 && triangleSize(orderOf(shape[0])) === shape[0]) return copyOf(device, source, shape, dtype);
@@ -51,6 +55,7 @@ export function packTriangle(device: Device, name: string, source: View): View {
  * `engine.triangular`.
  */
 export class TriangleMatrix extends Resource {
+  /** Whether the upper triangle mirrors the lower one, or is 0. */
   readonly kind: "symmetric" | "triangular";
   readonly #order: number;
 
@@ -94,6 +99,7 @@ export class TriangleMatrix extends Resource {
     return resultOf(call.device, finishProduct(call, left, { view: call.viewOf(other) }, rest), options);
   }
 
+  /** The kind, the dtype and the shape. */
   toString(): string {
     return `TriangleMatrix ${this.kind} ${this.dtype} ${formatShape(this.shape)}${this.isDisposed ? " (disposed)" : ""}`;
   }

@@ -15,6 +15,7 @@ const REFUSALS = [
   [ArgumentError, (e) => e.zeros([2], { dtype: "float16" })],
   [OutOfMemoryError, (e) => e.zeros([1e6, 1e6])],
   [LimitError, (_, m) => m.expand([2 ** 30, 2, 3])],
+  [LimitError, (_, m) => m.expand([2 ** 16, 1, 2, 3]).dot(m.expand([2 ** 16, 2, 3]), { axis: [0, 1] })],
   [ArgumentError, (_, m) => m.narrow(1, 2, 2)],
   [ArgumentError, (_, m) => m.select(NaN, 0)],
   [ArgumentError, (_, m) => m.permute([0, -2])],

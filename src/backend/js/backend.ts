@@ -11,7 +11,8 @@ import { gemm, pack } from "./gemm.js";
 import { lstm } from "./lstm.js";
 import { map } from "./map.js";
 import { reduce } from "./reduce.js";
-import { addRowsMulti, copyRows, softmax } from "./rows.js";
+import { addRowsMulti, copyRows } from "./rows.js";
+import { softmax } from "./softmax.js";
 import { powerSpectrum } from "./spectrum.js";
 import { uniform } from "./uniform.js";
 

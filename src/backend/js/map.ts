@@ -1,4 +1,4 @@
-import type { TypedArray } from "../../base/dtype.js";
+import { saturate, type TypedArray } from "../../base/dtype.js";
 import type { MapFunction, MapOp } from "../../ops/op.js";
 import { axesOf, coalesce, inMemoryOrder } from "../axes.js";
 import { elementsOf } from "./block.js";
@@ -55,10 +55,6 @@ export function sigmoid(x: number): number {
 /** IEEE 754 gives 1 in three cases where JavaScript gives NaN. */
 function pow(x: number, y: number): number {
   return x === 1 || (x === -1 && Math.abs(y) === Infinity) ? 1 : x ** y;
-}
-
-function saturate(x: number): number {
-  return Math.min(Math.max(x, -(2 ** 31)), 2 ** 31 - 1);
 }
 
 export function map({ fn, out, inputs }: MapOp): void {

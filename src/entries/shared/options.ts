@@ -3,6 +3,7 @@ import { checkFlag, checkInteger, checkOptions } from "../../base/checks.js";
 import { describe } from "../../base/describe.js";
 import { ArgumentError } from "../../base/errors.js";
 
+/** The options of `createEngine`. */
 export interface EngineOptions {
   /**
    * What to compute with, or a list from which the first that the platform has is taken.
