@@ -2,6 +2,7 @@
 
 export type { HostMatrix } from "../base/host-matrix.js";
 export { type Entry, readArchive, streamArchive, writeArchive } from "../io/archive.js";
+export type { Bytes } from "../io/bytes.js";
 export { type Codec, codecs, type WriteOptions } from "../io/codec.js";
 export type { CompressionMethod } from "../io/compressed.js";
 export { type NdArray, readNpy, writeNpy } from "../io/npy.js";

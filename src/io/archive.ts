@@ -5,6 +5,7 @@ import { quote } from "../base/describe.js";
 import { FormatError, LimitError } from "../base/errors.js";
 import { locate } from "../base/locate.js";
 import { ByteQueue } from "./byte-queue.js";
+import type { Bytes } from "./bytes.js";
 import { type Codec, checkCodec, checkWriteOptions, type WriteOptions } from "./codec.js";
 import { MAX_OBJECT_BYTES } from "./gzip.js";
 import { identify, rejectOtherKinds } from "./identify.js";
@@ -43,7 +44,7 @@ export function writeArchive<Value>(
   entries: Iterable<readonly [string, Value]>,
   codec: Codec<Value>,
   options?: WriteOptions,
-): Uint8Array {
+): Bytes {
   checkCodec(codec);
   const format = checkWriteOptions("writeArchive", options);
   const writer = new KaldiWriter(format.binary);
@@ -108,7 +109,7 @@ class ArchiveParser<Value> {
       const entry = this.#readEntry(reader);
       if (!entry) return;
       this.#pass(reader, reader.position);
-      if (this.#isFirst && typeof entry[1] === "string") rejectFailedDownload(reader.bytes);
+      if (this.#isFirst) rejectLookalike(reader.bytes, entry[1]);
       this.#isFirst = false;
       yield entry;
     }
@@ -153,10 +154,11 @@ class ArchiveParser<Value> {
   }
 }
 
-/** What comes instead of a file is text, and can pass for a table of words. */
-function rejectFailedDownload(bytes: Uint8Array): void {
+/** The first line of a failed download can pass for a key and a word, and that of a model for a key and no integers. */
+function rejectLookalike(bytes: Uint8Array, firstValue: unknown): void {
   const kind = identify(bytes);
-  if (kind === "lfs" || kind === "html") rejectOtherKinds(bytes, "an archive", []);
+  const isFailedDownload = typeof firstValue === "string" && (kind === "lfs" || kind === "html");
+  if (isFailedDownload || kind === "nnet3" || kind === "transitions") rejectOtherKinds(bytes, "an archive", []);
 }
 
 function readKey(reader: KaldiReader): string {

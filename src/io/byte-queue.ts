@@ -1,9 +1,11 @@
+import type { Bytes } from "./bytes.js";
+
 /** Doubling stops here, so that the longest queue still fits in a typed array. */
 const MAX_SPARE_BYTES = 2 ** 29;
 
 /** Bytes that arrive in pieces and leave from the front, in amortised linear time. `append` may overwrite its views. */
 export class ByteQueue {
-  #buffer: Uint8Array;
+  #buffer: Bytes;
   #start = 0;
   #end = 0;
 
@@ -15,7 +17,7 @@ export class ByteQueue {
     return this.#end - this.#start;
   }
 
-  get bytes(): Uint8Array {
+  get bytes(): Bytes {
     return this.#buffer.subarray(this.#start, this.#end);
   }
 

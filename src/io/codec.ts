@@ -5,7 +5,7 @@ import { describe, quote } from "../base/describe.js";
 import type { FloatType } from "../base/dtype.js";
 import { ArgumentError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
-import type { CompressionMethod } from "./compressed.js";
+import { type CompressionMethod, checkCompression } from "./compressed.js";
 import { numberHint, parseInteger } from "./decimal.js";
 import type { FileKind } from "./identify.js";
 import { type FloatArrayOf, nextMatrix, nextVector } from "./matrix-reader.js";
@@ -15,14 +15,14 @@ import { isToken, type KaldiWriter } from "./writer.js";
 
 /** How values are written. */
 export interface WriteOptions {
-  /** True by default. */
+  /** Kaldi's binary mode, or else its text mode. True by default. */
   readonly binary?: boolean;
   /** Lossy compression of matrices, in binary mode. None by default. */
   readonly compression?: CompressionMethod;
 }
 
-/** The kind of value that a table holds. Take one from `codecs`. */
-export interface Codec<Value> {
+/** The kind of value that a table holds. Take one from `codecs`, or `waveCodec` from `stridewise/audio`. */
+export interface Codec<out Value> {
   /** For messages, such as "a matrix". */
   readonly description: string;
   /** @internal What `identify` calls a file that holds one such value. */
@@ -134,13 +134,17 @@ const token: Codec<string> = {
 
 /** The kinds of value in Kaldi's tables. Matrices and vectors are read from any precision or compression. */
 export const codecs = {
+  /** Matrices of float32, as in features. */
   matrix: matrixCodec("float32"),
+  /** Matrices of float64, as in CMVN statistics. */
   doubleMatrix: matrixCodec("float64"),
+  /** Vectors of float32, as in i-vectors. */
   vector: vectorCodec("float32"),
+  /** Vectors of float64. */
   doubleVector: vectorCodec("float64"),
-  /** As in alignments. */
+  /** Vectors of integers, as in alignments. */
   intVector,
-  /** As in utt2num_frames. */
+  /** One integer, as in utt2num_frames. */
   int,
   /** One word, as in utt2spk. */
   token,
@@ -151,9 +155,13 @@ export function checkCodec(codec: Codec<unknown>): void {
   throw new ArgumentError(`A table needs a codec such as codecs.matrix, not ${describe(codec)}`);
 }
 
-export function checkWriteOptions(call: string, options: WriteOptions | undefined): WriteOptions & { binary: boolean } {
-  const { binary = true, compression } = checkOptions(call, options, ["binary", "compression"]);
-  return { binary: checkFlag("binary", binary), compression };
+export function checkWriteOptions(
+  call: string,
+  options: WriteOptions | undefined,
+  names: readonly (keyof WriteOptions)[] = ["binary", "compression"],
+): WriteOptions & { binary: boolean } {
+  const { binary = true, compression } = checkOptions(call, options, names);
+  return { binary: checkFlag("binary", binary), compression: checkCompression(compression) };
 }
 
 function readIntegerLine(reader: KaldiReader): Int32Array {

@@ -8,16 +8,14 @@
  * The arithmetic rounds to float32 where Kaldi's does, so that both give the same bits.
  */
 
+import { describe } from "../base/describe.js";
 import { ArgumentError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
 import { setUint16, uint16At } from "./little-endian.js";
 
 export type CompressedFormat = "CM" | "CM2" | "CM3";
 
-/**
- * How to compress: Kaldi's compression methods 1 to 7, in this order. "auto" is "speech" above 8 rows and
- * "two-byte" otherwise. The integer methods are exact for int16 and uint8; "one-byte-unit" covers 0 to 1.
- */
+/** In the order of Kaldi's numbers for them, which start at 1. */
 export const COMPRESSION_METHODS = [
   "auto",
   "speech",
@@ -28,9 +26,13 @@ export const COMPRESSION_METHODS = [
   "one-byte-unit",
 ] as const;
 
+/**
+ * How to compress a matrix: Kaldi's methods 1 to 7, in this order. `"auto"` is `"speech"` above 8 rows and `"two-byte"`
+ * otherwise. The integer methods are exact for int16 and uint8, and `"one-byte-unit"` covers 0 to 1.
+ */
 export type CompressionMethod = (typeof COMPRESSION_METHODS)[number];
 
-export interface CompressedHeader {
+interface CompressedHeader {
   readonly format: CompressedFormat;
   readonly min: number;
   readonly range: number;
@@ -41,6 +43,11 @@ export interface CompressedHeader {
 const f32 = Math.fround;
 const KNOT_CODES = [0, 64, 192, 255];
 const KNOT_BYTES = 8;
+
+export function checkCompression(method: CompressionMethod | undefined): CompressionMethod | undefined {
+  if (method === undefined || COMPRESSION_METHODS.includes(method)) return method;
+  throw new ArgumentError(`compression must be one of ${COMPRESSION_METHODS.join(", ")}, not ${describe(method)}`);
+}
 
 export function isCompressedFormat(token: string): token is CompressedFormat {
   return token === "CM" || token === "CM2" || token === "CM3";
@@ -122,8 +129,6 @@ function chooseHeader({ rows, cols, data }: HostMatrix, method: CompressionMetho
       return { format: "CM3", min: 0, range: 255, rows, cols };
     case "one-byte-unit":
       return { format: "CM3", min: 0, range: 1, rows, cols };
-    default:
-      throw new ArgumentError(`The compression method must be one of ${COMPRESSION_METHODS.join(", ")}, not ${method}`);
   }
 }
 

@@ -5,6 +5,7 @@ import { quote } from "../base/describe.js";
 import { dtypeOf, type TypedArray } from "../base/dtype.js";
 import { ArgumentError, FormatError, LimitError, ShapeError, UnsupportedError } from "../base/errors.js";
 import { formatShape, type Shape, sizeOf } from "../base/layout.js";
+import type { Bytes } from "./bytes.js";
 import { identify, rejectOtherKinds } from "./identify.js";
 import { setUint16, uint16At, uint32At } from "./little-endian.js";
 import { KaldiReader } from "./reader.js";
@@ -13,7 +14,9 @@ import { decodeUtf8, encodeText } from "./text.js";
 
 /** An array of any rank in ordinary memory, with its values in row-major order. */
 export interface NdArray {
+  /** The length of each axis. A scalar has none. */
   readonly shape: Shape;
+  /** As many values as the product of `shape`. */
   readonly data: TypedArray;
 }
 
@@ -53,7 +56,7 @@ const TYPE_CODES = { float32: "<f4", float64: "<f8", int32: "<i4" } as const;
 
 /**
  * Reads an npy file of any byte order and element order. No value changes: float16 becomes float32, and booleans
- * and integers become int32, or float64 if one is too large for that. Other types are an UnsupportedError.
+ * and integers become int32, or float64 if one is too large for that. Other types are an `UnsupportedError`.
  */
 export function readNpy(contents: FileContents): NdArray {
   const bytes = unwrap(contents);
@@ -78,7 +81,7 @@ export function readNpy(contents: FileContents): NdArray {
 }
 
 /** Writes an npy file, little-endian and row-major. */
-export function writeNpy({ shape, data }: NdArray): Uint8Array {
+export function writeNpy({ shape, data }: NdArray): Bytes {
   if (!(data instanceof Float32Array || data instanceof Float64Array || data instanceof Int32Array)) {
     throw new ArgumentError("The data of an array must be a Float32Array, a Float64Array or an Int32Array");
   }

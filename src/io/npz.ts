@@ -5,6 +5,7 @@ import { checkEntries, checkFlag, checkOptions, checkString } from "../base/chec
 import { quote } from "../base/describe.js";
 import { ArgumentError, FormatError, LimitError, StridewiseError } from "../base/errors.js";
 import { located } from "../base/locate.js";
+import type { Bytes } from "./bytes.js";
 import { crc32 } from "./crc32.js";
 import { MAX_OBJECT_BYTES } from "./gzip.js";
 import { rejectOtherKinds } from "./identify.js";
@@ -18,6 +19,7 @@ const DIRECTORY_ENTRY = 0x02014b50;
 const DIRECTORY_END = 0x06054b50;
 const ZIP64_LOCATOR = 0x07064b50;
 
+/** How an npz file is written. */
 export interface NpzWriteOptions {
   /** Deflates the arrays, as `numpy.savez_compressed` does. False by default. */
   readonly compress?: boolean;
@@ -47,7 +49,7 @@ export function readNpz(contents: FileContents): Map<string, NdArray> {
 }
 
 /** Writes an npz file from a Map, or from any other list of names and arrays. */
-export function writeNpz(arrays: Iterable<readonly [string, NdArray]>, options?: NpzWriteOptions): Uint8Array {
+export function writeNpz(arrays: Iterable<readonly [string, NdArray]>, options?: NpzWriteOptions): Bytes {
   const compress = checkFlag("compress", checkOptions("writeNpz", options, ["compress"]).compress);
   // With the suffix, no name is an integer or a property of every object, so order and names both survive.
   const files: Zippable = {};
@@ -55,8 +57,9 @@ export function writeNpz(arrays: Iterable<readonly [string, NdArray]>, options?:
   for (const [key, array] of checkEntries("writeNpz", arrays)) {
     checkString("A key", key);
     if (key + SUFFIX in files) throw new ArgumentError(`An npz file cannot hold the key ${quote(key)} twice`);
-    if (key.length > MAX_NPZ_KEY_LENGTH)
+    if (key.length > MAX_NPZ_KEY_LENGTH) {
       throw new LimitError(`The key ${quote(key)} is longer than ${MAX_NPZ_KEY_LENGTH} characters`);
+    }
     files[key + SUFFIX] = located(
       () => ({ key }),
       () => {

@@ -5,6 +5,7 @@ import { describe, quote } from "../base/describe.js";
 import type { FloatArray, FloatType } from "../base/dtype.js";
 import { ArgumentError, FormatError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
+import type { Bytes } from "./bytes.js";
 import {
   type Codec,
   checkWriteOptions,
@@ -19,8 +20,9 @@ import { KaldiReader } from "./reader.js";
 import { type FileContents, unwrap } from "./source.js";
 import { KaldiWriter } from "./writer.js";
 
+/** How a matrix or a vector is read. */
 export interface ReadOptions<Type extends FloatType = FloatType> {
-  /** By default float64 for what is stored as binary doubles, and float32 for all else, text included. */
+  /** The precision of the result. By default float64 for what is stored as binary doubles, and float32 for all else, text included. */
   readonly dtype?: Type;
 }
 
@@ -33,7 +35,7 @@ export function readMatrix<Type extends FloatType = FloatType>(
 }
 
 /** Writes a Kaldi matrix in the precision of its data. */
-export function writeMatrix(matrix: HostMatrix<FloatArray>, options?: WriteOptions): Uint8Array {
+export function writeMatrix(matrix: HostMatrix<FloatArray>, options?: WriteOptions): Bytes {
   return encodeObject(matrix, matrixCodec(), checkWriteOptions("writeMatrix", options));
 }
 
@@ -46,18 +48,18 @@ export function readVector<Type extends FloatType = FloatType>(
 }
 
 /** Writes a Kaldi vector in the precision of its data. */
-export function writeVector(vector: FloatArray, options?: Pick<WriteOptions, "binary">): Uint8Array {
-  return encodeObject(vector, vectorCodec(), checkWriteOptions("writeVector", options));
+export function writeVector(vector: FloatArray, options?: Pick<WriteOptions, "binary">): Bytes {
+  return encodeObject(vector, vectorCodec(), checkWriteOptions("writeVector", options, ["binary"]));
 }
 
-/** Reads a file of one integer vector, which in text is "[ 1 2 3 ]". */
+/** Reads a file of one integer vector, which in text is `[ 1 2 3 ]`. */
 export function readIntVector(contents: FileContents): Int32Array {
   return decodeObject(contents, loneIntVectorCodec);
 }
 
 /** Writes a file of one integer vector. */
-export function writeIntVector(vector: Int32Array, options?: Pick<WriteOptions, "binary">): Uint8Array {
-  return encodeObject(vector, loneIntVectorCodec, checkWriteOptions("writeIntVector", options));
+export function writeIntVector(vector: Int32Array, options?: Pick<WriteOptions, "binary">): Bytes {
+  return encodeObject(vector, loneIntVectorCodec, checkWriteOptions("writeIntVector", options, ["binary"]));
 }
 
 export function decodeObject<Value>(contents: FileContents, codec: Codec<Value>): Value {
@@ -73,13 +75,13 @@ export function decodeObject<Value>(contents: FileContents, codec: Codec<Value>)
     }
     return value;
   } catch (error) {
-    if (error instanceof FormatError)
-      rejectOtherKinds(bytes, codec.description, codec.fileKind ? [codec.fileKind] : []);
+    const { description, fileKind } = codec;
+    if (error instanceof FormatError) rejectOtherKinds(bytes, description, fileKind ? [fileKind] : []);
     throw error;
   }
 }
 
-export function encodeObject<Value>(value: Value, codec: Codec<Value>, options: WriteOptions = {}): Uint8Array {
+export function encodeObject<Value>(value: Value, codec: Codec<Value>, options: WriteOptions = {}): Bytes {
   const writer = new KaldiWriter(options.binary ?? true);
   codec.write(writer, value, options);
   return writer.finish();

@@ -6,18 +6,17 @@ import { rejectOtherKinds } from "./identify.js";
 import { type FileContents, unwrap } from "./source.js";
 import { textLines } from "./text.js";
 
-export interface OptionSetting {
-  /** In lower case, with dashes for underscores, and without the leading "--". */
+/** One setting in a file of options. */
+export interface OptionLine {
+  /** In lower case, with dashes for underscores, and without the leading `--`. */
   readonly name: string;
-  /** Absent for a bare "--name", which sets a boolean. */
+  /** Undefined for a bare `--name`, which sets a boolean. */
   readonly value?: string;
-}
-
-export interface OptionLine extends OptionSetting {
+  /** Counts from 1. */
   readonly line: number;
 }
 
-/** The settings in the order of the file. Of two with one name, the later should win. */
+/** Reads the `--name=value` lines of a file such as mfcc.conf, in order. Of two with one name, the later should win. */
 export function readOptionsFile(contents: FileContents): OptionLine[] {
   const bytes = unwrap(contents);
   // A first line that ends in a command or a file's name looks like a script's.
@@ -31,7 +30,7 @@ export function readOptionsFile(contents: FileContents): OptionLine[] {
 }
 
 /** Undefined if the text is neither "--name" nor "--name=value". */
-export function parseOption(text: string): OptionSetting | undefined {
+export function parseOption(text: string): Omit<OptionLine, "line"> | undefined {
   const parts = /^--([^\s=]+)\s*(?:=(.*))?$/s.exec(text);
   if (!parts) return undefined;
   const name = parts[1].toLowerCase().replaceAll("_", "-");

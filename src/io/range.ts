@@ -1,19 +1,24 @@
 /** The part of a matrix or vector that a script selects with "[3:5]" or "[3:5,0:12]". */
 
+import { checkInteger, checkOptions } from "../base/checks.js";
 import { quote } from "../base/describe.js";
 import type { FloatArray, TypedArray } from "../base/dtype.js";
 import { FormatError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
 
-/** `end` is excluded, although in Kaldi's notation it is included. */
+/** A run of rows or columns. Kaldi's `[3:5]` is `{ start: 3, end: 6 }`. */
 export interface IndexRange {
+  /** The first index, counted from 0. */
   readonly start: number;
+  /** One past the last index. */
   readonly end: number;
 }
 
-/** An axis that is absent is taken whole. A vector's elements count as rows. */
+/** A part of a matrix or of a vector. */
 export interface MatrixRange {
+  /** All the rows if absent. A vector's elements count as rows. */
   readonly rows?: IndexRange;
+  /** All the columns if absent. */
   readonly cols?: IndexRange;
 }
 
@@ -33,10 +38,11 @@ export function parseRange(text: string): MatrixRange {
   return { rows, cols };
 }
 
-/** Copies out the range. As in Kaldi, rows may end up to 3 past the matrix, and are then cut to fit. */
+/** Copies a part of a matrix. As in Kaldi, rows may end up to 3 past the matrix, and are then cut to fit. */
 export function sliceMatrix<Data extends FloatArray>(matrix: HostMatrix<Data>, range: MatrixRange): HostMatrix<Data> {
-  const rowRange = fit(range.rows, matrix.rows, ROW_TOLERANCE, "rows");
-  const colRange = fit(range.cols, matrix.cols, 0, "columns");
+  const wanted = checkOptions("sliceMatrix", range, ["rows", "cols"]);
+  const rowRange = fit(wanted.rows, matrix.rows, ROW_TOLERANCE, "rows");
+  const colRange = fit(wanted.cols, matrix.cols, 0, "columns");
   const rows = rowRange.end - rowRange.start;
   const cols = colRange.end - colRange.start;
   const data = new (matrix.data instanceof Float32Array ? Float32Array : Float64Array)(rows * cols) as Data;
@@ -55,6 +61,8 @@ export function sliceVector<Data extends TypedArray>(vector: Data, range: Matrix
 
 function fit(range: IndexRange | undefined, length: number, tolerance: number, unit: string): IndexRange {
   if (!range) return { start: 0, end: length };
+  checkInteger("The start of a range", range.start, 0);
+  checkInteger("The end of a range", range.end, range.start);
   if (range.start >= length || range.end > length + tolerance) {
     throw new FormatError(`The range ${range.start}:${range.end - 1} does not fit in ${length} ${unit}`);
   }

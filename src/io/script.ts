@@ -9,24 +9,25 @@ import { type FileContents, unwrap } from "./source.js";
 import { textLines } from "./text.js";
 import { isToken } from "./writer.js";
 
-/** Where to read from: Kaldi's "rxfilename". */
+/** Where to read from, which Kaldi calls an rxfilename. `offset` is in bytes, and `command` is without its last `|`. */
 export type InputSource =
   | { readonly kind: "file"; readonly path: string; readonly offset?: number }
   | { readonly kind: "command"; readonly command: string }
   | { readonly kind: "stdin" };
 
-/** Where a value is, and which part of it is wanted. */
-export interface ValueLocation {
-  readonly source: InputSource;
-  readonly range?: MatrixRange;
-}
-
 /** One line of a script. */
-export interface ScriptEntry extends ValueLocation {
+export interface ScriptEntry {
+  /** The first word of the line. */
   readonly key: string;
+  /** Where the value is. */
+  readonly source: InputSource;
+  /** The part of the value that is wanted, which `sliceMatrix` takes out. Absent if it is all of it. */
+  readonly range?: MatrixRange;
   /** Counts from 1. */
   readonly line: number;
 }
+
+export type ValueLocation = Pick<ScriptEntry, "source" | "range">;
 
 /** A line of a script whose target is not yet interpreted, since scripts also say where to write. */
 export interface ScriptLine {
@@ -35,7 +36,7 @@ export interface ScriptLine {
   readonly line: number;
 }
 
-/** Reads lines such as "utt1 feats.ark:17[0:99]", "utt2 my file.mat" or "utt3 gunzip -c a.gz |". */
+/** Reads a script (scp): lines such as `utt1 feats.ark:17[0:99]`, `utt2 my file.mat` or `utt3 gunzip -c a.gz |`. */
 export function readScript(contents: FileContents): ScriptEntry[] {
   return readScriptLines(contents).map(({ key, target, line }) =>
     located(

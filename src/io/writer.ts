@@ -2,6 +2,7 @@ import { describe } from "../base/describe.js";
 import type { FloatArray } from "../base/dtype.js";
 import { ArgumentError, ShapeError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
+import type { Bytes } from "./bytes.js";
 import { type CompressionMethod, compress } from "./compressed.js";
 import { formatFloat32, formatFloat64, MAX_FLOAT32_BYTES, printFloat32 } from "./decimal.js";
 import { MAX_TOKEN_BYTES } from "./reader.js";
@@ -43,7 +44,7 @@ export class KaldiWriter {
   }
 
   /** Everything written, in an array of its own. */
-  finish(): Uint8Array {
+  finish(): Bytes {
     return this.#length === this.#bytes.length ? this.#bytes : this.#bytes.slice(0, this.#length);
   }
 

@@ -13,6 +13,7 @@ import {
   writeMatrix,
   writeNpy,
   writeNpz,
+  writeVector,
 } from "../../src/entries/io.js";
 import { arrayCodec } from "../../src/io/array-codec.js";
 import { FREE_INFLATED_BYTES } from "../../src/io/gzip.js";
@@ -305,4 +306,18 @@ test.each([
 
 test("binary data is quoted briefly", () => {
   expect(() => readMatrix("\0B".padEnd(200, "\0"))).toThrow(/found "(\\u0000){4}…"$/);
+});
+
+test.each([codecs.token, codecs.intVector, arrayCodec()])("a text model does not pass for a table (%#)", (codec) => {
+  expect(() => readArchive("<Nnet3> \ninput-node name=input dim=5\n", codec)).toThrow("this is an nnet3 model");
+});
+
+test.each([
+  ["start of a range", () => sliceMatrix(matrixOf([[1], [2]]), { rows: { start: -1, end: 1 } })],
+  ["end of a range", () => sliceMatrix(matrixOf([[1], [2]]), { rows: { start: 1, end: 0 } })],
+  ['no option "start"', () => sliceMatrix(matrixOf([[1], [2]]), { start: 0, end: 1 })],
+  ['no option "compression"', () => writeVector(Float32Array.of(1), { compression: "auto" })],
+  ["compression must be", () => writeArchive([], codecs.matrix, { compression: 1 })],
+])("misuse is refused: %s", (message, misuse) => {
+  expect(misuse).toThrow(message);
 });
