@@ -22,17 +22,17 @@ export const INERT_FEATURE_FLAGS = ["debug-mel", "max-feature-vectors"];
 
 const LOGGING_FLAGS = ["verbose", "print-args"];
 
-/** The options in a file such as mfcc.conf. A string is the text itself. Throws a FormatError that names the line. */
+/** The options in a file such as mfcc.conf. A string is the text itself. A `FormatError` names the line at fault. */
 export function parseMfccConfig(contents: FileContents): MfccOptions {
   return parseConfig(contents, "MFCC", MFCC_RULES, INERT_FEATURE_FLAGS);
 }
 
-/** The options in a file such as fbank.conf. A string is the text itself. Throws a FormatError that names the line. */
+/** The options in a file such as fbank.conf. A string is the text itself. A `FormatError` names the line at fault. */
 export function parseFbankConfig(contents: FileContents): FbankOptions {
   return parseConfig(contents, "filterbank features", FBANK_RULES, INERT_FEATURE_FLAGS);
 }
 
-/** The options in a file such as vad.conf. A string is the text itself. Throws a FormatError that names the line. */
+/** The options in a file such as vad.conf. A string is the text itself. A `FormatError` names the line at fault. */
 export function parseVadConfig(contents: FileContents): VadOptions {
   return parseConfig(contents, "voice detection", VAD_RULES, ["omit-unvoiced-utts"]);
 }

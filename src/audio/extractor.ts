@@ -36,6 +36,7 @@ import {
 } from "./samples.js";
 import { slidingCmvnStage } from "./sliding-cmvn.js";
 import { type AudioStream, type Stage, StagedStream } from "./stream.js";
+import { intoTensors } from "./tensors.js";
 import { checkVadCanStream, vadStage, voicedFrameQueue } from "./vad.js";
 import { Workspace } from "./workspace.js";
 
@@ -45,6 +46,7 @@ export interface ExtractionOptions {
   readonly seed?: number;
   /** Normalises by a corpus's or a speaker's statistics. */
   readonly cmvn?: CmvnOptions & { readonly stats: CmvnStats };
+  /** Normalises by a window that moves with each frame. */
   readonly slidingCmvn?: SlidingCmvnOptions;
   /** Keeps only the voiced frames, judged by their energy before normalisation, as the x-vector recipe does. */
   readonly vad?: VadOptions;
@@ -56,19 +58,21 @@ export interface FeatureExtractor extends Disposable {
   readonly dim: number;
   /** The features of a whole recording, a row for each frame. */
   compute(recording: Recording, options?: ExtractionOptions): Tensor;
+  /** @internal As `compute`, for features that are only to be written out. */
+  computeOnHost(recording: Recording, options?: ExtractionOptions): HostMatrix;
   /** Gives the same rows as `compute`, from one channel that arrives in pieces. */
   stream(format: AudioFormat, options?: ExtractionOptions): AudioStream<Samples, Tensor>;
   /** Frees the extractor's memory. Its streams can then only be disposed. */
   dispose(): void;
 }
 
-/** Mel-frequency cepstral coefficients, as `compute-mfcc-feats` gives them. */
+/** Makes an extractor of mel-frequency cepstral coefficients, as `compute-mfcc-feats` gives them. */
 export function createMfcc(engine: Engine, options: MfccOptions = {}): FeatureExtractor {
   const resolved = resolveOptions("createMfcc", MFCC_RULES, options);
   return new Extractor(engine, resolved, (workspace) => mfccProgram(workspace, resolved));
 }
 
-/** Mel filterbank energies, as `compute-fbank-feats` gives them. */
+/** Makes an extractor of mel filterbank energies, as `compute-fbank-feats` gives them. */
 export function createFbank(engine: Engine, options: FbankOptions = {}): FeatureExtractor {
   const resolved = resolveOptions("createFbank", FBANK_RULES, options);
   return new Extractor(engine, resolved, (workspace) => fbankProgram(workspace, resolved));
@@ -90,13 +94,17 @@ class Extractor implements FeatureExtractor {
     this.dim = this.#features.program.cols;
   }
 
-  compute(recording: Recording, options: ExtractionOptions = {}): Tensor {
+  compute(recording: Recording, options?: ExtractionOptions): Tensor {
+    return this.#engine.tensor(this.computeOnHost(recording, options));
+  }
+
+  computeOnHost(recording: Recording, options: ExtractionOptions = {}): HostMatrix {
     checkRecording(recording);
     const { channels } = recording;
     const samples = channels[Math.max(0, this.#options.channel)];
     if (!samples) {
       throw new ArgumentError(
-        `There is no channel ${this.#options.channel}: the audio has 0 to ${channels.length - 1}`,
+        `There is no channel ${this.#options.channel}: the audio has ${channels.length}, counted from 0`,
       );
     }
     const workspace = new Workspace(this.#engine);
@@ -114,9 +122,13 @@ class Extractor implements FeatureExtractor {
     }
     if (options?.vad) checkVadCanStream(resolveOptions("Voice detection", VAD_RULES, options.vad));
     const workspace = new Workspace(this.#engine);
-    return workspace.holding(
-      () => new StagedStream(this.#starter(workspace, format, options), () => workspace.dispose()),
-    );
+    return workspace.holding(() => {
+      const start = this.#starter(workspace, format, options);
+      return new StagedStream<Samples, Tensor>(
+        (carry) => intoTensors(this.#engine, start(carry)),
+        () => workspace.dispose(),
+      );
+    });
   }
 
   dispose(): void {
@@ -140,20 +152,20 @@ class Extractor implements FeatureExtractor {
     const { sampleFrequency, minDuration, subtractMean } = this.#options;
     const { program, dither } = this.#features;
     checkRate(sampleRate, this.#options);
-    const { seed = 0, ...steps } = checkOptions("Feature extraction", options, ["seed", "cmvn", "slidingCmvn", "vad"]);
+    const { seed = 0 } = checkOptions("Feature extraction", options, ["seed", "cmvn", "slidingCmvn", "vad"]);
     const noise = new Random(seed).integer(2 ** 32);
     const startResampling = resampler(workspace, sampleRate, sampleFrequency);
 
-    return (carry: Carry): Stage<Samples | undefined, Tensor> => {
+    return (carry: Carry): Stage<Samples | undefined, HostMatrix> => {
       const gate = durationGate(minDuration, sampleRate, carry);
       const resample = startResampling(carry);
       const framer = new Framer(program, carry, (frame) => dither?.seek(noise, frame));
-      const finish = finishingStage(this.dim, steps, carry);
+      const finish = finishingStage(this.dim, options, carry);
       return (piece = new Float32Array(0), last) => {
         this.#checkLive();
         let frames = framer.advance(resample(gate(toInt16Scale(piece, sampleScale)), last), last);
         if (subtractMean && frames.rows > 0) frames = normalizer(accumulateStats(frames), this.dim, false)(frames);
-        return this.#engine.tensor(finish(frames, last));
+        return finish(frames, last);
       };
     };
   }
@@ -182,10 +194,11 @@ function finishingStage(cols: number, { cmvn, slidingCmvn, vad }: ExtractionOpti
   const steps: Stage<HostMatrix>[] = [];
   if (cmvn) {
     const { stats, ...flags } = cmvn;
-    steps.push(normalizer(stats, cols, resolveOptions("applyCmvn", CMVN_RULES, flags).normVars));
+    steps.push(normalizer(stats, cols, resolveOptions("CMVN", CMVN_RULES, flags).normVars));
   }
-  if (slidingCmvn)
+  if (slidingCmvn) {
     steps.push(slidingCmvnStage(cols, resolveOptions("Sliding CMVN", SLIDING_CMVN_RULES, slidingCmvn), carry));
+  }
   const normalize: Stage<HostMatrix> = (frames, last) => steps.reduce((piece, step) => step(piece, last), frames);
   if (!vad) return normalize;
   const detect = vadStage(resolveOptions("Voice detection", VAD_RULES, vad), carry);

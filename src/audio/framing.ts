@@ -30,7 +30,13 @@ export function blockRows({ shift, length }: FrameGrid): number {
   return Math.ceil(BLOCK_FLOATS / Math.max(shift, length));
 }
 
-/** Computes rows from frames. It keeps nothing from call to call, so any number of streams can share it. */
+/** At least `rows`, and at most an eighth more: a number of four significant bits. */
+function roundUp(rows: number): number {
+  const step = 2 ** Math.max(0, 28 - Math.clz32(rows));
+  return Math.ceil(rows / step) * step;
+}
+
+/** Computes rows from frames. No result depends on an earlier call, so any number of streams can share it. */
 export class FrameProgram {
   readonly grid: FrameGrid;
   readonly cols: number;
@@ -38,27 +44,34 @@ export class FrameProgram {
   readonly #map: RowMap;
   readonly #frames: View;
   readonly #out: View;
-  readonly #fullBlock: Executable;
+  /** By their number of rows. To encode a short block takes as long as to compute it, so a few sizes serve for all. */
+  readonly #executables = new Map<number, Executable>();
 
   constructor(workspace: Workspace, grid: FrameGrid, cols: number, map: RowMap) {
     const rows = blockRows(grid);
-    const signal = workspace.allocate([(rows - 1) * grid.shift + grid.length]);
+    // Zeros, since the spare rows of a short block are computed too.
+    const signal = workspace.constant(new Float32Array((rows - 1) * grid.shift + grid.length));
     this.grid = grid;
     this.cols = cols;
     this.#workspace = workspace;
     this.#map = map;
     this.#frames = { ...signal, shape: [rows, grid.length], strides: [grid.shift, 1] };
     this.#out = workspace.allocate([rows, cols]);
-    this.#fullBlock = workspace.prepare((builder) => map(builder, this.#out, this.#frames));
   }
 
   /** Fills `into` with the rows of at most one block of frames, the first of which starts at signal[0]. */
   run(signal: Samples, into: Float32Array): void {
-    const rows = into.length / this.cols;
     this.#workspace.write(this.#frames, signal);
-    if (rows === this.#out.shape[0]) this.#fullBlock.run();
-    else this.#workspace.run((builder) => this.#map(builder, top(this.#out, rows), top(this.#frames, rows)));
+    this.#executable(Math.min(roundUp(into.length / this.cols), this.#out.shape[0])).run();
     this.#workspace.read(this.#out, into);
+  }
+
+  #executable(rows: number): Executable {
+    const executable =
+      this.#executables.get(rows) ??
+      this.#workspace.prepare((builder) => this.#map(builder, top(this.#out, rows), top(this.#frames, rows)));
+    this.#executables.set(rows, executable);
+    return executable;
   }
 }
 

@@ -7,6 +7,7 @@ import { MAX_MEL_BINS, MAX_SAMPLE_RATE } from "./limits.js";
 
 const WINDOW_TYPES = ["povey", "hamming", "hanning", "sine", "blackman", "rectangular"] as const;
 
+/** The shape by which a frame is tapered before its Fourier transform. */
 export type WindowType = (typeof WINDOW_TYPES)[number];
 
 /** What MFCC and filterbank features share. */
@@ -21,9 +22,9 @@ export interface CommonFeatureOptions {
   readonly channel?: number;
   /** Audio shorter than this many seconds gives no frames. Default 0. */
   readonly minDuration?: number;
-  /** In milliseconds. Default 25. */
+  /** The length of a frame in milliseconds. Default 25. */
   readonly frameLength?: number;
-  /** In milliseconds. Default 10. */
+  /** The time from one frame to the next, in milliseconds. Default 10. */
   readonly frameShift?: number;
   /** Give only frames that fit in the audio (the default), or else one for each shift, with the ends mirrored. */
   readonly snipEdges?: boolean;
@@ -31,15 +32,15 @@ export interface CommonFeatureOptions {
   readonly dither?: number;
   /** Subtract each frame's mean. Default true. */
   readonly removeDcOffset?: boolean;
-  /** From 0 to 1. Default 0.97. */
+  /** How much of each sample is taken from the next, from 0 to 1. Default 0.97. */
   readonly preemphasisCoefficient?: number;
-  /** Default "povey". */
+  /** The shape of the window. Default `"povey"`. */
   readonly windowType?: WindowType;
-  /** The constant term of the "blackman" window. Default 0.42. */
+  /** The constant term of the `"blackman"` window. Default 0.42. */
   readonly blackmanCoeff?: number;
   /** Pad frames with zeros to a power of two for the Fourier transform. Default true. */
   readonly roundToPowerOfTwo?: boolean;
-  /** Default 23. */
+  /** The number of triangular mel filters. Default 23. */
   readonly numMelBins?: number;
   /** Where the first mel bin starts, in Hz. Default 20. */
   readonly lowFreq?: number;
@@ -51,9 +52,12 @@ export interface CommonFeatureOptions {
   readonly vtlnLow?: number;
   /** The upper knee of the warp, in Hz. Negative values count from the Nyquist frequency. Default −500. */
   readonly vtlnHigh?: number;
-  /** Give the log energy: in place of the zeroth cepstrum (default true), or beside the mel bins (default false). */
+  /**
+   * Give the log energy. For MFCC it replaces the zeroth cepstrum (default true). For a filterbank it is one
+   * more column (default false).
+   */
   readonly useEnergy?: boolean;
-  /** The least energy. Default 0. */
+  /** A lower energy is raised to this before its logarithm is taken. Default 0. */
   readonly energyFloor?: number;
   /** Measure the energy before pre-emphasis and the window. Default true. */
   readonly rawEnergy?: boolean;
@@ -87,7 +91,7 @@ export interface CmvnOptions {
 
 /** The flags of `apply-cmvn-sliding`. */
 export interface SlidingCmvnOptions extends CmvnOptions {
-  /** In frames. Default 600. */
+  /** The length of the window in frames. Default 600. */
   readonly cmnWindow?: number;
   /** Centre the window on each frame, instead of ending it there. Default false. */
   readonly center?: boolean;

@@ -2,7 +2,7 @@ import { describe } from "../base/describe.js";
 import { ArgumentError, LimitError } from "../base/errors.js";
 import { MAX_SAMPLE_RATE } from "./limits.js";
 
-/** What full volume is: ±1 for "unit", as in the Web Audio API, and ±32768 for "int16", as in Kaldi. */
+/** What full volume is: ±1 for `"unit"`, as in the Web Audio API, and ±32768 for `"int16"`, as in Kaldi. */
 export type SampleScale = "unit" | "int16";
 
 /** One channel of sound, or a piece of one. */
@@ -10,23 +10,26 @@ export type Samples = Float32Array | Int16Array;
 
 /** What has to be known of samples to hear them. */
 export interface AudioFormat {
-  /** In Hz. */
+  /** Samples a second: a whole number. */
   readonly sampleRate: number;
+  /** It has no default, because the wrong one gives features that look plausible and are useless. */
   readonly sampleScale: SampleScale;
 }
 
 /** A whole recording, with channels of equal length. */
 export interface Recording<Channel extends Samples = Samples> extends AudioFormat {
+  /** The samples of each channel. There is at least one. */
   readonly channels: readonly Channel[];
 }
 
 export const INT16_FULL_SCALE = 32768;
 
-export function checkSampleRate(rate: number, name: string): void {
-  if (!Number.isInteger(rate) || rate < 1) {
+export function checkSampleRate(rate: number | undefined, name: string): number {
+  if (rate === undefined || !Number.isInteger(rate) || rate < 1) {
     throw new ArgumentError(`${name} must be a positive whole number of Hz, not ${describe(rate)}`);
   }
   if (rate > MAX_SAMPLE_RATE) throw new LimitError(`${name} is ${rate} Hz, past the limit of ${MAX_SAMPLE_RATE}`);
+  return rate;
 }
 
 export function checkFormat(format: AudioFormat): void {

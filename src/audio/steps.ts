@@ -1,5 +1,6 @@
 /** The steps before and after an extractor, on their own: for audio and features that come from elsewhere. */
 
+import { checkOptions } from "../base/checks.js";
 import { ShapeError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
 import type { Engine } from "../tensor/engine.js";
@@ -19,7 +20,7 @@ import { resampler } from "./resampler.js";
 import { checkRecording, checkSampleRate, checkValues, type Recording, type Samples } from "./samples.js";
 import { slidingCmvnStage } from "./sliding-cmvn.js";
 import { type AudioStream, noRows, type Stage, StagedStream } from "./stream.js";
-import { framesOf, tensorBeside } from "./tensors.js";
+import { framesOf, intoTensors, tensorBeside } from "./tensors.js";
 import { checkVadCanStream, vadStage, voicedRows } from "./vad.js";
 import { Workspace } from "./workspace.js";
 
@@ -42,10 +43,11 @@ export function resample(engine: Engine, recording: Recording, sampleRate: numbe
 /** `resample` for one channel that arrives in pieces. The rates are in Hz. */
 export function createResampleStream(
   engine: Engine,
-  { from, to }: { readonly from: number; readonly to: number },
+  rates: { readonly from: number; readonly to: number },
 ): AudioStream<Samples, Float32Array> {
-  checkSampleRate(from, "from");
-  checkSampleRate(to, "to");
+  const given = checkOptions("createResampleStream", rates, ["from", "to"]);
+  const from = checkSampleRate(given.from, "from");
+  const to = checkSampleRate(given.to, "to");
   const workspace = new Workspace(engine);
   const startResampling = workspace.holding(() => resampler(workspace, from, to));
   const start = (carry: Carry): Stage<Samples | undefined, Float32Array> => {
@@ -82,7 +84,7 @@ export function createSlidingCmvnStream(engine: Engine, options: SlidingCmvnOpti
   const resolved = resolveOptions("Sliding CMVN", SLIDING_CMVN_RULES, options);
   return new StagedStream((carry) => {
     const stage = overTensors(carry, (cols) => slidingCmvnStage(cols, resolved, carry));
-    return (piece, last) => engine.tensor(stage(piece, last));
+    return intoTensors(engine, stage);
   });
 }
 

@@ -23,6 +23,7 @@ export interface AudioStream<In, Out> extends Disposable {
   end(): Out;
   /** Forgets the recording so far, and starts another. */
   reset(): void;
+  /** Frees the stream's memory. No scope of the engine does so. */
   dispose(): void;
 }
 

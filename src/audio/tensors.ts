@@ -4,9 +4,11 @@ import { describe } from "../base/describe.js";
 import { ArgumentError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
 import { checkMatrix } from "../tensor/checks.js";
+import type { Engine } from "../tensor/engine.js";
 import { HANDLE } from "../tensor/handle.js";
 import { Tensor } from "../tensor/tensor.js";
 import { upload } from "../tensor/transfer.js";
+import type { Stage } from "./stream.js";
 
 export function framesOf(features: Tensor): HostMatrix {
   if (!(features instanceof Tensor)) throw new ArgumentError(`Features must be a tensor, not ${describe(features)}`);
@@ -14,6 +16,10 @@ export function framesOf(features: Tensor): HostMatrix {
   const [rows, cols] = features.shape;
   const data = features.toTypedArray();
   return { rows, cols, data: data instanceof Float32Array ? data : new Float32Array(data) };
+}
+
+export function intoTensors<In>(engine: Engine, stage: Stage<In, HostMatrix>): Stage<In, Tensor> {
+  return (piece, last) => engine.tensor(stage(piece, last));
 }
 
 /** A new tensor in the engine of `sibling`. */

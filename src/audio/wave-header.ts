@@ -5,7 +5,7 @@ import { type FormatError, WrongFormatError } from "../base/errors.js";
 import type { KaldiReader } from "../io/reader.js";
 import { MAX_CHANNELS, MAX_SAMPLE_RATE } from "./limits.js";
 
-export type SampleCoding = "integer" | "float" | "a-law" | "mu-law";
+type SampleCoding = "integer" | "float" | "a-law" | "mu-law";
 
 export interface WaveFormat {
   readonly coding: SampleCoding;
@@ -15,7 +15,8 @@ export interface WaveFormat {
   readonly sampleRate: number;
 }
 
-export interface WaveHeader extends WaveFormat {
+export interface WaveHeader {
+  readonly format: WaveFormat;
   /** Undefined if the writer did not know it: the samples then run to the end of the input. */
   readonly dataBytes?: number;
   /** Where in the input the file claims to end, or 0 if it makes no claim. */
@@ -79,7 +80,7 @@ export function readWaveHeader(reader: KaldiReader): WaveHeader {
       const stated = longDataBytes ?? (isPlaceholder(size) ? undefined : size);
       // A length of 0 is true only if the file's own length was filled in and agrees.
       const isUnset = stated === 0 && end !== reader.bytes.length;
-      return { ...format, dataBytes: isUnset ? undefined : stated, end };
+      return { format, dataBytes: isUnset ? undefined : stated, end };
     }
     const fields = readFields(reader, size, `the chunk ${quote(name)}`);
     if (name === "fmt ") format = parseFormat(fields, littleEndian, (reason) => reader.error(reason, at));

@@ -1,4 +1,5 @@
 import { ArgumentError, LimitError } from "../base/errors.js";
+import type { Bytes } from "../io/bytes.js";
 import type { Codec } from "../io/codec.js";
 import { decodeObject } from "../io/object.js";
 import type { KaldiReader } from "../io/reader.js";
@@ -7,8 +8,12 @@ import { MAX_CHANNELS } from "./limits.js";
 import { checkRecording, INT16_FULL_SCALE, type Recording, type Samples, toInt16Scale } from "./samples.js";
 import { readWaveHeader, type WaveFormat, type WaveHeader } from "./wave-header.js";
 
+/** The length of the header that `writeWave` writes. */
+const HEADER_BYTES = 44;
+
 /** The sound in a wave file. Whatever the file's depth, the samples are on Kaldi's 16-bit scale. */
 export interface Wave<Channel extends Samples = Float32Array> extends Recording<Channel> {
+  /** Full volume is ±32768. */
   readonly sampleScale: "int16";
   /** The file ends before the length that its header states, and `channels` holds what there is. */
   readonly truncated: boolean;
@@ -17,7 +22,7 @@ export interface Wave<Channel extends Samples = Float32Array> extends Recording<
 /**
  * Reads a wave file, gzipped or not: integers of 8 to 32 bits, floats, A-law or µ-law, in any number of channels.
  *
- * @throws WrongFormatError that names the kind of file, if it is another; FormatError if it is damaged.
+ * Another kind of file is a `WrongFormatError` that names it, and a damaged one a `FormatError`.
  */
 export function readWave(bytes: Uint8Array | ArrayBuffer): Wave {
   if (typeof bytes === "string") throw new ArgumentError("readWave takes the bytes of a file, not its name");
@@ -55,15 +60,15 @@ export const waveCodec: Codec<Wave> = {
   },
 };
 
-function readSamples(reader: KaldiReader, header: WaveHeader): Wave<Samples> {
-  const { dataBytes = reader.remaining, channelCount, bytesPerSample, sampleRate } = header;
+function readSamples(reader: KaldiReader, { format, dataBytes = reader.remaining }: WaveHeader): Wave<Samples> {
+  const { channelCount, bytesPerSample, sampleRate } = format;
   const truncated = dataBytes > reader.remaining;
   const data = reader.readBytes(Math.min(dataBytes, reader.remaining));
   const view = new DataView(data.buffer, data.byteOffset, data.length);
   const stride = channelCount * bytesPerSample;
   const length = Math.floor(data.length / stride);
   const channels = Array.from({ length: channelCount }, (_, channel) => {
-    if (!isPlainInt16(header)) return decode(sampleReader(view, header), channel * bytesPerSample, stride, length);
+    if (!isPlainInt16(format)) return decode(sampleReader(view, format), channel * bytesPerSample, stride, length);
     // The bytes of a stream are overwritten when more arrive.
     const samples = data.byteOffset % 2 === 0 && !reader.partial ? data : data.slice();
     return new Int16Array(samples.buffer, samples.byteOffset, length);
@@ -110,10 +115,8 @@ function expandMuLaw(code: number): number {
   return bits & 0x80 ? 132 - biased : biased - 132;
 }
 
-const HEADER_BYTES = 44;
-
-/** A 16-bit PCM wave file, the kind that Kaldi reads. Samples are rounded, and clipped at full volume. */
-export function writeWave(recording: Recording): Uint8Array {
+/** Writes a 16-bit PCM wave file, the kind that Kaldi reads. Samples are rounded, and clipped at full volume. */
+export function writeWave(recording: Recording): Bytes {
   checkRecording(recording);
   const { channels, sampleRate, sampleScale } = recording;
   const stride = 2 * channels.length;

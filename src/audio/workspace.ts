@@ -93,13 +93,6 @@ export class Workspace {
     };
   }
 
-  /** Runs the ops that `emit` gives, once. */
-  run(emit: (builder: ProgramBuilder) => void): void {
-    const builder = new ProgramBuilder();
-    emit(builder);
-    for (const op of builder.program) this.#backend.run(op);
-  }
-
   /** Encodes the ops that `emit` gives, to run many times. */
   prepare(emit: (builder: ProgramBuilder) => void): Executable {
     const builder = new ProgramBuilder();

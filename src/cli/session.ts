@@ -1,15 +1,12 @@
-import { setImmediate } from "node:timers/promises";
 import { ArgumentError } from "../base/errors.js";
 import { locate } from "../base/locate.js";
 import type { Entry } from "../io/archive.js";
-import { encodeText } from "../io/text.js";
 import { type AccessOptions, isClosedPipe } from "../node/access.js";
 import { writeOutput } from "../node/output.js";
+import { createTurnGiver } from "../node/turns.js";
 import type { CommonFlagValues } from "./command.js";
 import { shell } from "./shell.js";
 import { printable, type Terminal } from "./terminal.js";
-
-const TURN_MS = 10;
 
 /** What to return for an entry that Kaldi would pass over with a warning. */
 export class Skip {
@@ -27,19 +24,18 @@ export class Session {
   readonly #terminal: Terminal;
   readonly #verbose: number;
   readonly #releases: (() => unknown)[] = [];
-  readonly #discarded: string[] = [];
+  /** How many entries the "p" option of a specifier has passed over, and `mapEntries` has yet to count. */
+  #unreadable = 0;
   #summary: string | undefined;
 
   constructor(terminal: Terminal, { allowCommands, verbose }: CommonFlagValues, signal: AbortSignal) {
     this.#terminal = terminal;
     this.#verbose = verbose;
-    this.access = {
-      shell,
-      allowCommands,
-      signal,
-      onWarning: (message) => this.warn(message),
-      onDiscard: (path) => this.#discarded.push(path),
+    const onWarning = (message: string) => {
+      this.#unreadable++;
+      this.warn(message);
     };
+    this.access = { shell, allowCommands, signal, onWarning };
   }
 
   warn(message: string): void {
@@ -62,7 +58,7 @@ export class Session {
 
   /** Writes to standard output. Of control characters, only line feeds and tabs get through. */
   print(text: string): Promise<void> {
-    return writeOutput("-", encodeText(text.replace(/[^\n\t]+/g, printable)));
+    return writeOutput("-", text.replace(/[^\n\t]+/g, printable));
   }
 
   /** Calls `release` when the command ends, however it ends. The last to be deferred goes first. */
@@ -80,8 +76,11 @@ export class Session {
   ): AsyncGenerator<Entry<Out>> {
     let done = 0;
     let failed = 0;
-    let nextTurn = 0;
+    const giveTurn = createTurnGiver();
+    // What the transform cannot look up becomes a Skip, so only the faults of `entries` itself are added.
+    this.#unreadable = 0;
     for await (const [key, value] of entries) {
+      failed += this.#unreadable;
       this.#terminal.progress(`${done} done, ${failed} failed, now at ${key}`);
       let result: Out | Skip;
       try {
@@ -89,6 +88,7 @@ export class Session {
       } catch (error) {
         throw locate(error, { key });
       }
+      this.#unreadable = 0;
       if (result instanceof Skip) {
         failed++;
         this.warn(`Skipping ${JSON.stringify(key)}: ${result.reason}`);
@@ -97,11 +97,9 @@ export class Session {
         yield [key, result];
         this.note(`Done ${JSON.stringify(key)}`);
       }
-      // Signals are handled only between turns of the event loop, and a turn takes longer than a small entry.
-      if (performance.now() < nextTurn) continue;
-      await setImmediate();
-      nextTurn = performance.now() + TURN_MS;
+      await giveTurn();
     }
+    failed += this.#unreadable;
     if (done + failed === 0) throw new ArgumentError("The input has no entries, so nothing was written");
     this.#summary = `Done ${done} ${done === 1 ? "utterance" : "utterances"}, failed for ${failed}`;
     if (done === 0) throw new ArgumentError(`${this.#summary}, so nothing was written`);
@@ -115,8 +113,8 @@ export class Session {
       });
       if (this.#summary) this.#terminal.say(this.#summary);
     } catch (error) {
-      // Whoever reads our output has all that they want. That is no failure, unless it has cost a file.
-      if (!isClosedPipe(error) || this.#discarded.length > 0) throw error;
+      // Whoever reads our output has all that they want.
+      if (!isClosedPipe(error)) throw error;
     }
   }
 }

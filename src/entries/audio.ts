@@ -1,3 +1,5 @@
+/** From sound to the features that Kaldi's networks expect: wave files, resampling, MFCC, filterbanks, CMVN and VAD. */
+
 export type { CmvnStats } from "../audio/cmvn.js";
 export { parseFbankConfig, parseMfccConfig, parseVadConfig } from "../audio/config.js";
 export { createFbank, createMfcc, type ExtractionOptions, type FeatureExtractor } from "../audio/extractor.js";

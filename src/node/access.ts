@@ -1,6 +1,7 @@
 /** What reading and writing have in common: their options, and how their failures are worded. */
 
 import { getSystemErrorMap } from "node:util";
+import { checkFlag } from "../base/checks.js";
 import { quote } from "../base/describe.js";
 import { FormatError, IoError, LimitError, UnsupportedError } from "../base/errors.js";
 import { type InputLocation, withLocation } from "../base/input-location.js";
@@ -8,9 +9,11 @@ import { locate } from "../base/locate.js";
 
 /** Somewhere to write. Exactly one of `close` and `abort` takes effect. */
 export interface Sink {
+  /** Resolves when the sink is ready for more. */
   write(bytes: Uint8Array): Promise<void>;
   /** Resolves once everything written has arrived. */
   close(): Promise<void>;
+  /** Gives up, without waiting for what has been written. */
   abort(): void;
 }
 
@@ -24,17 +27,17 @@ export interface Shell {
 
 /** Options of everything that opens a file. */
 export interface AccessOptions {
-  /** Runs commands such as "gunzip -c a.gz |". */
+  /** Runs commands such as `gunzip -c a.gz |`. Without it they are an `UnsupportedError`. */
   readonly shell?: Shell;
   /** Whether the shell may also run commands that are found inside scripts. False by default. */
   readonly allowCommands?: boolean;
-  /** Told of each fault that the "p" option of a specifier passes over. */
+  /** Told of each fault that the `p` option of a specifier passes over. */
   readonly onWarning?: (message: string) => void;
   /** Aborting removes unfinished output files at once, so it can be done just before the process ends. */
   readonly signal?: AbortSignal;
-  /** @internal Told of each unfinished output file that is removed. */
-  readonly onDiscard?: (path: string) => void;
 }
+
+export const ACCESS_OPTIONS = ["shell", "allowCommands", "onWarning", "signal"] as const;
 
 export function shellFor(command: string, { shell }: AccessOptions): Shell {
   if (shell) return shell;
@@ -42,10 +45,10 @@ export function shellFor(command: string, { shell }: AccessOptions): Shell {
 }
 
 export function checkCommandAllowed(command: string, place: InputLocation, { allowCommands }: AccessOptions): void {
-  if (allowCommands) return;
-  throw new UnsupportedError(
-    withLocation(`${quote(command)} is a command, and commands inside files run only with --allow-commands`, place),
-  );
+  // Only true will do: "false", as from an environment variable, must not give leave.
+  if (checkFlag("allowCommands", allowCommands)) return;
+  const rule = "commands inside files run only with --allow-commands (allowCommands)";
+  throw new UnsupportedError(withLocation(`${quote(command)} is a command, and ${rule}`, place));
 }
 
 /** Turns an error of the system into an IoError. `action` completes "Cannot …". */

@@ -1,18 +1,21 @@
 /** Bytes from files, commands and standard input. */
 
+import { readFileSync, statSync } from "node:fs";
 import { open, readFile } from "node:fs/promises";
+import { checkOptions } from "../base/checks.js";
 import { LimitError } from "../base/errors.js";
 import { ByteQueue } from "../io/byte-queue.js";
+import type { Bytes } from "../io/bytes.js";
 import { MAX_OBJECT_BYTES } from "../io/gzip.js";
 import type { InputSource } from "../io/script.js";
-import { type AccessOptions, inFile, ioError, shellFor } from "./access.js";
+import { ACCESS_OPTIONS, type AccessOptions, inFile, ioError, shellFor } from "./access.js";
 import { parseInputName } from "./specifier.js";
 
 const CHUNK_BYTES = 2 ** 20;
 
-/** All the bytes of a file, of "file:offset", of standard input ("-") or of a command ("gunzip -c a.gz |"). */
-export async function readInput(name: string, options: AccessOptions = {}): Promise<Uint8Array> {
-  return readAll(parseInputName(name), options);
+/** All the bytes of a file, of `file:offset`, of standard input (`-`) or of a command (`gunzip -c a.gz |`). */
+export async function readInput(name: string, options?: AccessOptions): Promise<Bytes> {
+  return readAll(parseInputName(name), checkOptions("readInput", options, ACCESS_OPTIONS));
 }
 
 /** Gives the bytes to `parse`, and adds the file's name to what that finds wrong with them. */
@@ -61,18 +64,34 @@ async function* readFileChunks(path: string, offset: number | undefined): AsyncG
   }
 }
 
-async function readAll(source: InputSource, options: AccessOptions): Promise<Uint8Array> {
+async function readAll(source: InputSource, options: AccessOptions): Promise<Bytes> {
   if (source.kind === "file" && source.offset === undefined && !isStdin(source)) {
-    return readFile(source.path).catch((cause) => Promise.reject(ioError(`read ${source.path}`, cause)));
+    const bytes = await readRegularFile(source.path);
+    if (bytes) return bytes;
   }
   const queue = new ByteQueue();
   for await (const chunk of readChunks(source, options)) {
-    if (queue.length + chunk.length > MAX_OBJECT_BYTES) {
-      throw new LimitError(`${describeSource(source)} is longer than the limit of ${MAX_OBJECT_BYTES} bytes`);
-    }
+    checkLength(queue.length + chunk.length, describeSource(source));
     queue.append(chunk);
   }
   return queue.bytes;
+}
+
+/** Undefined for a pipe or a device. A small file takes less time to read than to hand to another thread. */
+async function readRegularFile(path: string): Promise<Bytes | undefined> {
+  try {
+    const stats = statSync(path);
+    if (!stats.isFile()) return undefined;
+    checkLength(stats.size, path);
+    const { buffer, byteOffset, length } = stats.size <= CHUNK_BYTES ? readFileSync(path) : await readFile(path);
+    return new Uint8Array(buffer, byteOffset, length);
+  } catch (cause) {
+    throw cause instanceof LimitError ? cause : ioError(`read ${path}`, cause);
+  }
+}
+
+function checkLength(length: number, name: string): void {
+  if (length > MAX_OBJECT_BYTES) throw new LimitError(`${name} is longer than the limit of ${MAX_OBJECT_BYTES} bytes`);
 }
 
 /** Standard input cannot be opened by its name when it is a socket, as it is under another Node process. */

@@ -84,12 +84,13 @@ export function parseOutputName(text: string): OutputTarget {
   if (name.startsWith("|")) return { kind: "command", command: name.slice(1).trim() };
   if (name.includes("|")) throw new ArgumentError(`To write to a command, put a | at the start of ${quote(text)}`);
   if (/:\d+$/.test(name)) throw new ArgumentError(`${quote(text)} ends in an offset, which is only for reading`);
+  if (name.endsWith("/")) throw new ArgumentError(`Expected the name of a file, but ${quote(text)} names a folder`);
   return { kind: "file", path: name };
 }
 
 export function checkIsFileName(text: string): void {
-  if (isSpecifier(checkString("The name of a file", text)))
-    throw new ArgumentError(`Expected the name of one file, but ${quote(text)} names a table`);
+  if (!isSpecifier(checkString("The name of a file", text))) return;
+  throw new ArgumentError(`Expected the name of one file, but ${quote(text)} names a table`);
 }
 
 function split(text: string, known: readonly string[]): { options: string[]; kind: string; rest: string } {

@@ -1,35 +1,38 @@
 /** Tables named by specifiers, read in order or by key. */
 
+import { checkOptions, checkString } from "../base/checks.js";
 import { quote } from "../base/describe.js";
 import { ArgumentError, DisposedError, FormatError } from "../base/errors.js";
 import { locate } from "../base/locate.js";
 import { type Entry, streamArchive } from "../io/archive.js";
 import type { Codec } from "../io/codec.js";
 import { readScript, type ScriptEntry } from "../io/script.js";
-import { type AccessOptions, checkCommandAllowed, inFile, isDataFault } from "./access.js";
+import { ACCESS_OPTIONS, type AccessOptions, checkCommandAllowed, inFile, isDataFault } from "./access.js";
 import { describeSource, parseInput, readChunks } from "./input.js";
 import { parseReadSpecifier, type ReadSpecifier } from "./specifier.js";
 import { ValueReader } from "./value-reader.js";
 
 /** A table whose values are looked up by key. */
 export interface TableReader<Value> {
-  /** Undefined if the table has no such key. */
+  /** The value of a key, or undefined if the table has none. Lookups may overlap, and take effect in order. */
   get(key: string): Promise<Value | undefined>;
+  /** Closes the files, once the lookups under way are done. */
   close(): Promise<void>;
 }
 
-/** Reads a table such as "ark:feats.ark" or "scp,p:feats.scp" in order, with one value in memory at a time. */
+/** Reads a table such as `ark:feats.ark` or `scp,p:feats.scp` in order, with one value in memory at a time. */
 export async function* readTable<Value>(
   specifier: string,
   codec: Codec<Value>,
-  options: AccessOptions = {},
+  options?: AccessOptions,
 ): AsyncGenerator<Entry<Value>> {
+  const access = checkOptions("readTable", options, ACCESS_OPTIONS);
   const table = parseReadSpecifier(specifier);
-  if (table.kind === "ark") return yield* readArchiveEntries(table, codec, options);
-  const values = new ValueReader(codec, options);
+  if (table.kind === "ark") return yield* readArchiveEntries(table, codec, access);
+  const values = new ValueReader(codec, access);
   try {
-    for (const entry of await loadScript(table, options)) {
-      const value = await readScriptValue(table, entry, values, options);
+    for (const entry of await loadScript(table, access)) {
+      const value = await readScriptValue(table, entry, values, access);
       if (value !== undefined) yield [entry.key, value];
     }
   } finally {
@@ -39,15 +42,16 @@ export async function* readTable<Value>(
 
 /**
  * Opens a table for lookups. An archive is read only as far as needed, and what was passed stays in memory,
- * unless the specifier promises order ("s,cs") or a single lookup of each key ("o").
+ * unless the specifier promises order (`s,cs`) or a single lookup of each key (`o`).
  */
 export async function openTableReader<Value>(
   specifier: string,
   codec: Codec<Value>,
-  options: AccessOptions = {},
+  options?: AccessOptions,
 ): Promise<TableReader<Value>> {
+  const access = checkOptions("openTableReader", options, ACCESS_OPTIONS);
   const table = parseReadSpecifier(specifier);
-  return inTurn(await (table.kind === "ark" ? openArchive : openScript)(table, codec, options));
+  return inTurn(await (table.kind === "ark" ? openArchive : openScript)(table, codec, access));
 }
 
 async function* readArchiveEntries<Value>(
@@ -184,7 +188,11 @@ function inTurn<Value>(reader: TableReader<Value>): TableReader<Value> {
     return result;
   }
   return {
-    get: (key) => (closed ? Promise.reject(new DisposedError("The table is closed")) : enqueue(() => reader.get(key))),
+    async get(key) {
+      if (closed) throw new DisposedError("The table has been closed");
+      checkString("A key", key);
+      return enqueue(() => reader.get(key));
+    },
     close() {
       closed = true;
       return enqueue(() => reader.close());

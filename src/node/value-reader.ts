@@ -1,24 +1,26 @@
 import { fstatSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
+import { checkOptions } from "../base/checks.js";
 import { FormatError } from "../base/errors.js";
 import { type Codec, checkCodec } from "../io/codec.js";
 import { isGzip, MAX_OBJECT_BYTES } from "../io/gzip.js";
 import { decodeObject } from "../io/object.js";
 import { KaldiReader, TruncatedError } from "../io/reader.js";
 import { parseValueLocation, type ValueLocation } from "../io/script.js";
-import { type AccessOptions, inFile, ioError } from "./access.js";
+import { ACCESS_OPTIONS, type AccessOptions, inFile, ioError } from "./access.js";
 import { describeSource, parseInput } from "./input.js";
 import { checkIsFileName } from "./specifier.js";
+import { createTurnGiver } from "./turns.js";
 
 const READ_AHEAD_BYTES = 2 ** 16;
 
 /** A value that outruns its file is left for its codec to judge, unless that means reading more than this. */
 const LONGEST_HOPELESS_READ = 2 ** 26;
 
-/** Reads one value from a file, "file:offset", "-" or a command, perhaps with a range such as "[0:99]" after it. */
-export async function readValue<Value>(name: string, codec: Codec<Value>, options: AccessOptions = {}): Promise<Value> {
+/** Reads one value from a file, `file:offset`, `-` or a command, perhaps with a range such as `[0:99]` after it. */
+export async function readValue<Value>(name: string, codec: Codec<Value>, options?: AccessOptions): Promise<Value> {
   checkIsFileName(name);
-  const reader = new ValueReader(codec, options);
+  const reader = new ValueReader(codec, checkOptions("readValue", options, ACCESS_OPTIONS));
   try {
     return await reader.read(parseValueLocation(name));
   } finally {
@@ -40,6 +42,7 @@ interface OpenArchive {
 export class ValueReader<Value> {
   readonly #codec: Codec<Value>;
   readonly #options: AccessOptions;
+  readonly #giveTurn = createTurnGiver();
   #archive: OpenArchive | undefined;
 
   constructor(codec: Codec<Value>, options: AccessOptions) {
@@ -49,6 +52,7 @@ export class ValueReader<Value> {
   }
 
   async read({ source, range }: ValueLocation): Promise<Value> {
+    await this.#giveTurn();
     const codec = this.#codec;
     const value =
       source.kind === "file" && source.offset !== undefined

@@ -71,6 +71,23 @@ test("recordings that Kaldi skips are skipped, with the reason, and left out of 
   expect(stderr).toMatch(/Done 2 utterances, failed for 2/);
 });
 
+test("entries that the p option passes over are counted, and each only once", () => {
+  const path = folderWith({
+    "wav.scp": "a gone.wav\nb my speech.wav\nc my speech.wav\nd gone.wav\n",
+    "warps.scp": "b one\nc gone\n",
+    one: "1\n",
+  });
+  const { stderr } = bash("stridewise mfcc --config=mfcc.conf --vtln-map=scp,p:warps.scp scp,p:wav.scp ark:-", path());
+  expect(stderr).toMatch(/Done 1 utterance, failed for 3\n$/);
+});
+
+test("features do not appear without their utt2dur", () => {
+  const path = folderWith();
+  const flags = `--config=mfcc.conf --write-utt2dur="ark:| cat > /dev/null; exit 5"`;
+  const { status, stderr } = bash(`stridewise mfcc ${flags} 'my speech.wav' ark:out.ark`, path());
+  expect([status, stderr, existsSync(path("out.ark"))]).toEqual([1, expect.stringContaining("status 5"), false]);
+});
+
 test("a command in wav.scp runs only with --allow-commands", () => {
   const path = folderWith({ "wav.scp": "a touch ran; cat 'my speech.wav' |\n" });
   const command = "stridewise mfcc --config=mfcc.conf scp:wav.scp ark:-";

@@ -152,7 +152,22 @@ describe("a run that goes wrong", () => {
     [
       "a closed pipe costs a file",
       "stridewise copy --write-num-frames=ark:out.ark ark:in.ark ark:- | head -c 1",
-      "broken pipe",
+      "broken pipe, which left .*out.ark unwritten",
+    ],
+    [
+      "the table of lengths cannot be finished",
+      `stridewise copy --write-num-frames="ark:| cat > /dev/null; exit 5" ark:in.ark ark:out.ark`,
+      "status 5",
+    ],
+    [
+      "the table of lengths of an npz cannot be finished",
+      `stridewise copy --write-num-frames="ark:| cat > /dev/null; exit 5" ark:in.ark out.npz`,
+      "status 5",
+    ],
+    [
+      "two outputs are one file",
+      "stridewise copy --write-num-frames=ark:./out.ark ark:in.ark ark:out.ark",
+      "Two outputs",
     ],
     ["a script holds a command", `echo "a touch ran |" | stridewise copy scp:- ark:out.ark`, "--allow-commands"],
     [

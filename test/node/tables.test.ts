@@ -1,7 +1,7 @@
 import * as fs from "node:fs";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { ArgumentError, DisposedError, IoError, UnsupportedError } from "../../src/base/errors.js";
+import { ArgumentError, DisposedError, IoError, LimitError, UnsupportedError } from "../../src/base/errors.js";
 import { codecs, readArchive, writeArchive, writeVector } from "../../src/entries/io.js";
 import {
   openTableReader,
@@ -131,6 +131,7 @@ describe("reading", () => {
     await expect(readAll("ark:echo |")).rejects.toThrow(UnsupportedError);
     await expect(readAll(`scp,p:${path("in.scp")}`, { shell })).rejects.toThrow(/line 1: .*--allow-commands/);
     await expect(openTableWriter(`scp:${path("out.scp")}`, codecs.int, { shell })).rejects.toThrow("--allow-commands");
+    await expect(readAll(`scp:${path("in.scp")}`, { shell, allowCommands: "false" })).rejects.toThrow(ArgumentError);
     expect(await readAll(`scp:${path("in.scp")}`, { shell, allowCommands: true })).toEqual([["a", Float32Array.of(4)]]);
   });
 });
@@ -227,6 +228,40 @@ test("values of every size come back from a script in any order, though one arra
   expect((await readAll(`ark:${path("a.ark")}`)).map(digest)).toEqual(expected);
   expect((await readAll(`scp:${path("a.scp")}`)).map(digest)).toEqual(expected);
   expect((await readAll(`scp:${path("reversed.scp")}`)).map(digest)).toEqual(expected.toReversed());
+});
+
+test.each([
+  ['no option "binary"', (name) => writeTable(`ark:${name}`, VECTORS, codecs.vector, { binary: false })],
+  ["compression must be", (name) => openTableWriter(`ark,t:${name}`, codecs.matrix, { compression: true })],
+  ['no option "permissive"', (name) => readAll(`ark:${name}`, { permissive: true })],
+  ['no option "sorted"', (name) => openTableReader(`ark:${name}`, codecs.vector, { sorted: true })],
+  ['no option "dtype"', (name) => readValue(name, codecs.vector, { dtype: "float64" })],
+  ["takes its options as", (name) => readInput(name, "utf8")],
+  ['no option "flag"', (name) => writeOutput(name, "text", { flag: "a" })],
+  ["names a folder", (name) => writeOutput(`${name}/`, "text")],
+])("what would be ignored is refused: %s", async (message, call) => {
+  const path = scratchFolder();
+  await expect(call(path("a"))).rejects.toThrow(message);
+  expect(fs.readdirSync(path())).toEqual([]);
+});
+
+test("a file that is too long to read whole is refused by its size", async () => {
+  const path = scratchFolder()("sparse");
+  fs.writeFileSync(path, "");
+  fs.truncateSync(path, 2 ** 31);
+  await expect(readInput(path)).rejects.toThrow(LimitError);
+});
+
+test("timers are served while a script of small files is read", async () => {
+  const path = scratchFolder();
+  fs.writeFileSync(path("one"), "1\n");
+  fs.writeFileSync(path("a.scp"), `a ${path("one")}\n`.repeat(20_000));
+  let [read, served] = [0, false];
+  for await (const _ of readTable(`scp:${path("a.scp")}`, codecs.int)) {
+    if (read++ === 0) setTimeout(() => (served = true));
+    if (served) break;
+  }
+  expect(served).toBe(true);
 });
 
 test("an offset into a gzipped archive names the cause", async () => {

@@ -15,9 +15,8 @@ export const numberCodec: Codec<number> = {
     const start = reader.position;
     const text = reader.readLine().trim();
     const value = parseNumber(text);
-    if (value === undefined)
-      throw reader.error(`Expected a number, but found ${quote(text)}${numberHint(text)}`, start);
-    return value;
+    if (value !== undefined) return value;
+    throw reader.error(`Expected a number, but found ${quote(text)}${numberHint(text)}`, start);
   },
   write(writer, value) {
     writer.writeHeader();

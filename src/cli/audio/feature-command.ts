@@ -5,8 +5,9 @@ import type { FeatureExtractor } from "../../audio/extractor.js";
 import type { CommonFeatureOptions, OptionRules } from "../../audio/options.js";
 import { ArgumentError } from "../../base/errors.js";
 import { codecs } from "../../io/codec.js";
+import { writeTogether } from "../../node/output.js";
 import { openTableReader } from "../../node/table-reader.js";
-import { openTableWriter, writeTable } from "../../node/table-writer.js";
+import { startTable } from "../../node/table-writer.js";
 import type { Engine } from "../../tensor/engine.js";
 import { type Command, defineCommand } from "../command.js";
 import { ENGINE_FLAGS, startEngine } from "../engine.js";
@@ -53,8 +54,7 @@ export function featureCommand<Options extends CommonFeatureOptions>(kind: Featu
       let current = { warp: vtlnWarp, extractor: kind.create(engine, options) };
 
       const warpOf = await openWarps(flags, vtlnWarp, session);
-      const durations = flags.writeUtt2dur && (await openTableWriter(flags.writeUtt2dur, numberCodec, session.access));
-      if (durations) session.defer(durations.abort);
+      const codec = flags.outputFormat === "htk" ? htkCodec(kind.htkKind, useEnergy, frameShift) : codecs.matrix;
 
       const entries = session.mapEntries(readRecordings(audio, session), async (wave, key) => {
         const warp = await warpOf(key);
@@ -64,13 +64,16 @@ export function featureCommand<Options extends CommonFeatureOptions>(kind: Featu
           current = { warp, extractor: kind.create(engine, { ...options, vtlnWarp: warp }) };
         }
         const features = extract(current.extractor, [key, wave], options, session);
-        if (durations && !(features instanceof Skip)) await durations.write(key, durationOf(wave));
-        return features;
+        return features instanceof Skip ? features : { features, duration: durationOf(wave) };
       });
-      const isHtk = flags.outputFormat === "htk";
-      const codec = isHtk ? htkCodec(kind.htkKind, useEnergy, frameShift) : codecs.matrix;
-      await writeTable(featsWspecifier, entries, codec, session.access);
-      if (durations) await durations.close();
+      await writeTogether(session.access, async (outputs) => {
+        const appendDuration = flags.writeUtt2dur && (await startTable(outputs, flags.writeUtt2dur, numberCodec));
+        const appendFeatures = await startTable(outputs, featsWspecifier, codec);
+        for await (const [key, { features, duration }] of entries) {
+          await appendFeatures(key, features);
+          if (appendDuration) await appendDuration(key, duration);
+        }
+      });
     },
   });
 }
@@ -90,7 +93,7 @@ async function openWarps(
   if (speakers) session.defer(speakers.close);
   return async (utterance) => {
     const key = speakers ? await speakers.get(utterance) : utterance;
-    if (key === undefined) return new Skip("--utt2spk does not have it");
+    if (key === undefined) throw new ArgumentError(`${utt2spk} gives no speaker for this utterance`);
     return (await warps.get(key)) ?? new Skip(`--vtln-map has no factor for ${JSON.stringify(key)}`);
   };
 }

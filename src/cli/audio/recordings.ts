@@ -3,7 +3,6 @@
 import type { ExtractionOptions, FeatureExtractor } from "../../audio/extractor.js";
 import type { CommonFeatureOptions } from "../../audio/options.js";
 import type { Samples } from "../../audio/samples.js";
-import { framesOf } from "../../audio/tensors.js";
 import { borrowingWaveCodec, type Wave } from "../../audio/wave.js";
 import { ArgumentError, LimitError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
@@ -16,9 +15,7 @@ import { type Session, Skip } from "../session.js";
 
 export async function* readRecordings(input: string, { access }: Session): AsyncGenerator<Entry<Wave<Samples>>> {
   if (isSpecifier(input)) return yield* readTable(input, borrowingWaveCodec, access);
-  const source = parseInputName(input);
-  const key = keyFor(source);
-  yield [key, await readValue(input, borrowingWaveCodec, access)];
+  yield [keyFor(parseInputName(input)), await readValue(input, borrowingWaveCodec, access)];
 }
 
 /** In float32, as Kaldi compares and writes it. */
@@ -42,10 +39,7 @@ export function extract(
     session.warn(`${name} has ${wave.channels.length} channels and --channel is not set: using the first`);
   }
   try {
-    const features = extractor.compute(wave, steps);
-    const frames = framesOf(features);
-    features.dispose();
-    return frames;
+    return extractor.computeOnHost(wave, steps);
   } catch (error) {
     if (error instanceof ArgumentError || error instanceof LimitError) return new Skip(error.message);
     throw error;

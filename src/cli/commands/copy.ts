@@ -11,10 +11,10 @@ import { decodeObject, encodeObject } from "../../io/object.js";
 import { parseValueLocation } from "../../io/script.js";
 import { unwrap } from "../../io/source.js";
 import { parseInput } from "../../node/input.js";
-import { writeOutput } from "../../node/output.js";
-import { isSpecifier } from "../../node/specifier.js";
+import { type OutputSet, writeTogether } from "../../node/output.js";
+import { isSpecifier, parseOutputName } from "../../node/specifier.js";
 import { readTable } from "../../node/table-reader.js";
-import { openTableWriter, writeTable } from "../../node/table-writer.js";
+import { startTable } from "../../node/table-writer.js";
 import { readValue } from "../../node/value-reader.js";
 import { defineCommand } from "../command.js";
 import { booleanFlag, choiceFlag, type FlagValues, integerFlag, stringFlag } from "../flags.js";
@@ -45,14 +45,14 @@ export const command = defineCommand({
   examples: ["scp:feats.scp ark,t:-", "--compress ark:a.ark ark,scp:b.ark,b.scp", "ark:a.ark a.npz", "lda.mat lda.npy"],
 
   async run({ input, output }, flags, session) {
-    const lengths = flags.writeNumFrames && (await openTableWriter(flags.writeNumFrames, codecs.int, session.access));
-    if (lengths) session.defer(lengths.abort);
-    const entries = session.mapEntries(await read(input, flags, session), async (array, key) => {
-      if (lengths) await lengths.write(key, array.shape[0] ?? 1);
-      return convert(array, flags.dtype);
+    await writeTogether(session.access, async (outputs) => {
+      const appendLength = flags.writeNumFrames && (await startTable(outputs, flags.writeNumFrames, codecs.int));
+      const entries = session.mapEntries(await read(input, flags, session), async (array, key) => {
+        if (appendLength) await appendLength(key, array.shape[0] ?? 1);
+        return convert(array, flags.dtype);
+      });
+      await write(outputs, output, entries, flags);
     });
-    await write(output, entries, flags, session);
-    if (lengths) await lengths.close();
   },
 });
 
@@ -78,22 +78,26 @@ async function read(
   });
 }
 
-async function write(output: string, entries: AsyncIterable<Entry<NdArray>>, flags: Options, { access }: Session) {
+async function write(outputs: OutputSet, name: string, entries: AsyncIterable<Entry<NdArray>>, flags: Options) {
   const compression = flags.compress ? COMPRESSION_METHODS[flags.compressionMethod - 1] : undefined;
-  if (isSpecifier(output)) return writeTable(output, entries, arrayCodec(), { ...access, compression });
-  const isNpz = /\.npz$/i.test(output);
+  if (isSpecifier(name)) {
+    const append = await startTable(outputs, name, arrayCodec(), compression);
+    for await (const [key, array] of entries) await append(key, array);
+    return;
+  }
+  const file = outputs.open(parseOutputName(name));
+  const isNpz = /\.npz$/i.test(name);
   const all: Entry<NdArray>[] = [];
   for await (const entry of entries) {
     if (all.push(entry) > 1 && !isNpz) {
-      throw new ArgumentError(`${output} can hold only one array: write to ark:${output} or to an npz file`);
+      throw new ArgumentError(`${name} can hold only one array: write to ark:${name} or to an npz file`);
     }
   }
-  if (isNpz) return writeOutput(output, writeNpz(all, { compress: flags.compress }), access);
+  if (isNpz) return file.write(writeNpz(all, { compress: flags.compress }));
   const [[, array]] = all;
-  const bytes = /\.npy$/i.test(output)
-    ? writeNpy(array)
-    : encodeObject(array, arrayCodec({ intVector: loneIntVectorCodec }), { binary: flags.binary, compression });
-  return writeOutput(output, bytes, access);
+  if (/\.npy$/i.test(name)) return file.write(writeNpy(array));
+  const codec = arrayCodec({ intVector: loneIntVectorCodec });
+  return file.write(encodeObject(array, codec, { binary: flags.binary, compression }));
 }
 
 function convert(array: NdArray, dtype: FloatType | undefined): NdArray {
