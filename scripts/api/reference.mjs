@@ -212,9 +212,8 @@ function link({ name, parent }, from) {
   return `[\`${name}\`](${parent === from ? "" : fileOf(parent)}#${name.toLowerCase()})`;
 }
 
-/** Takes out the default type arguments that the compiler fills in, and puts back a namespace that TypeDoc drops. */
-const tidy = (text) =>
-  text.replace(/<ArrayBufferLike>|, any, any(?=>)/g, "").replace(/: Module\b/g, ": WebAssembly.Module");
+/** Takes out the default type arguments that the compiler fills in. */
+const tidy = (text) => text.replace(/<ArrayBufferLike>|, any, any(?=>)/g, "");
 
 const code = (text) => `\`\`\`ts\n${tidy(text)}\n\`\`\``;
 
