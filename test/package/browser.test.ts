@@ -117,7 +117,7 @@ it("webpack builds with no warnings", async () => {
     optimization: { minimize: false },
     performance: false,
   });
-  expect(stats.toString("errors-warnings")).toBe("");
+  expect(stats.toString("errors-warnings")).toBe("webpack compiled successfully");
   writeFileSync(project.path("webpack/index.html"), '<!doctype html><script src="main.js"></script>');
   await expectToRun("webpack");
 });

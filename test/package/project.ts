@@ -17,7 +17,7 @@ const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/
 
 /** Gives what the program printed, on either stream. Rejects with that if it fails. */
 export async function run(cwd, program, ...args) {
-  const { stdout, stderr } = await promisify(execFile)(program, args, { cwd, env }).catch((error) => {
+  const { stdout, stderr } = await promisify(execFile)(program, args, { cwd, env, timeout: 300_000 }).catch((error) => {
     throw new Error(`${error.message}\n${error.stdout}`);
   });
   return stdout + stderr;
