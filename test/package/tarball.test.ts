@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { SourceMap } from "node:module";
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { createProject, ROOT, run, tool } from "./project.js";
 
 const project = await createProject();
@@ -50,18 +50,22 @@ it("has source maps that lead from each class to its declaration", () => {
   expect(checked).toBeGreaterThan(20);
 });
 
-const PLATFORMS = {
-  "a page": ["--module", "esnext", "--moduleResolution", "bundler", "--lib", "es2022,dom"],
-  "a worker": ["--module", "esnext", "--moduleResolution", "bundler", "--lib", "es2022,webworker"],
-  Node: ["--module", "nodenext", "--lib", "es2022", "--types", "node", "--typeRoots", `${ROOT}/node_modules/@types`],
+const BUNDLER = ["--module", "esnext", "--moduleResolution", "bundler"];
+const NODE_TYPES = ["--types", "node", "--typeRoots", `${ROOT}/node_modules/@types`];
+const USES = {
+  "a page": [...BUNDLER, "--lib", "es2022,dom", "types.ts"],
+  "a worker": [...BUNDLER, "--lib", "es2022,webworker", "types.ts"],
+  Node: ["--module", "nodenext", "--lib", "es2022", ...NODE_TYPES, "types.ts"],
+  "tensors anywhere": ["--module", "nodenext", "--lib", "es2022", "tensor-types.ts"],
 };
 
-// Typed arrays became generic in 5.7.
-const COMPILERS = { "5.2": tool("typescript-5.2/bin/tsc"), latest: `${ROOT}/node_modules/typescript/bin/tsc` };
-
-for (const [version, tsc] of Object.entries(COMPILERS)) {
-  it.each(Object.entries(PLATFORMS))(`has declarations that TypeScript ${version} accepts for %s`, async (_, flags) => {
+// Typed arrays became generic in 5.7, between these two.
+describe.each([
+  ["5.2", tool("typescript-5.2/bin/tsc")],
+  ["of the build", `${ROOT}/node_modules/typescript/bin/tsc`],
+])("TypeScript %s", (_, tsc) => {
+  it.each(Object.keys(USES))("accepts the declarations for %s", async (use) => {
     const strict = ["--noEmit", "--strict", "--exactOptionalPropertyTypes", "--target", "es2022"];
-    expect(await run(project.folder, process.execPath, tsc, ...strict, ...flags, "types.ts")).toBe("");
+    expect(await run(project.folder, process.execPath, tsc, ...strict, ...USES[use])).toBe("");
   });
-}
+});
