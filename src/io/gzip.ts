@@ -1,15 +1,15 @@
-import { Gunzip } from "fflate";
 import { FormatError, LimitError } from "../base/errors.js";
 import { ByteQueue } from "./byte-queue.js";
 import { crc32 } from "./crc32.js";
 import { uint32At } from "./little-endian.js";
+import { loadFflate } from "./load-fflate.cjs";
 
 /** The most bytes that are held as one piece: an inflated file, or one entry of a streamed archive. */
 export const MAX_OBJECT_BYTES = 2 ** 31 - 1;
 
 /** A gzip file may inflate to this size, or to this many times the part that has been read, whichever is more. */
 export const FREE_INFLATED_BYTES = 2 ** 25;
-export const MAX_INFLATION_RATIO = 100;
+const MAX_INFLATION_RATIO = 100;
 
 /** Deflate expands at most 1032 times, so a slice of this size gives at most 17 MB. */
 const SLICE_BYTES = 2 ** 14;
@@ -47,7 +47,7 @@ function inflationLimit(compressed: number): number {
 
 /** Inflates a stream of gzip members in small pieces, and verifies their checksums. */
 export class GzipInflater {
-  readonly #gunzip = new Gunzip((piece) => {
+  readonly #gunzip = new (loadFflate().Gunzip)((piece) => {
     this.#checksum = crc32(piece, this.#checksum);
     this.#size += piece.length;
     this.#ready.push(piece);

@@ -1,6 +1,6 @@
 /** NumPy's npz format: a zip of npy files. Names are only ever names: nothing is unpacked to a disk. */
 
-import { type UnzipFileInfo, unzipSync, type Zippable, zipSync } from "fflate";
+import type { UnzipFileInfo, Zippable } from "fflate";
 import { checkEntries, checkFlag, checkOptions, checkString } from "../base/checks.js";
 import { quote } from "../base/describe.js";
 import { ArgumentError, FormatError, LimitError, StridewiseError } from "../base/errors.js";
@@ -10,6 +10,7 @@ import { crc32 } from "./crc32.js";
 import { MAX_OBJECT_BYTES } from "./gzip.js";
 import { rejectOtherKinds } from "./identify.js";
 import { uint16At, uint32At } from "./little-endian.js";
+import { loadFflate } from "./load-fflate.cjs";
 import { type NdArray, readNpy, writeNpy } from "./npy.js";
 import { type FileContents, unwrap } from "./source.js";
 
@@ -70,7 +71,7 @@ export function writeNpz(arrays: Iterable<readonly [string, NdArray]>, options?:
     );
   }
   // A fixed date, so that the same arrays give the same file.
-  return zipSync(files, { level: compress ? 6 : 0, mtime: new Date(1980, 0, 1) });
+  return loadFflate().zipSync(files, { level: compress ? 6 : 0, mtime: new Date(1980, 0, 1) });
 }
 
 /** fflate believes the count at the end of a zip, so that is held against the `count` that its directory has. */
@@ -87,9 +88,9 @@ function unzip(bytes: Uint8Array, count: number): { listed: UnzipFileInfo[]; fil
   }
   try {
     // The first pass only lists, so that sizes are checked before anything is inflated.
-    unzipSync(bytes, { filter: list });
+    loadFflate().unzipSync(bytes, { filter: list });
     if (listed.length < count) throw miscounted();
-    return { listed, files: unzipSync(bytes) };
+    return { listed, files: loadFflate().unzipSync(bytes) };
   } catch (cause) {
     if (cause instanceof StridewiseError) throw cause;
     throw new FormatError(`The npz file is damaged or cut short: ${(cause as Error).message}`, {}, { cause });
