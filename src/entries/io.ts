@@ -5,6 +5,7 @@ export { type Entry, readArchive, streamArchive, writeArchive } from "../io/arch
 export type { Bytes } from "../io/bytes.js";
 export { type Codec, codecs, type WriteOptions } from "../io/codec.js";
 export type { CompressionMethod } from "../io/compressed.js";
+export type { FloatArrayOf } from "../io/matrix-reader.js";
 export { type NdArray, readNpy, writeNpy } from "../io/npy.js";
 export { type NpzWriteOptions, readNpz, writeNpz } from "../io/npz.js";
 export {

@@ -133,22 +133,30 @@ const token: Codec<string> = {
 };
 
 /** The kinds of value in Kaldi's tables. Matrices and vectors are read from any precision or compression. */
-export const codecs = {
+export const codecs: {
   /** Matrices of float32, as in features. */
-  matrix: matrixCodec("float32"),
+  readonly matrix: Codec<HostMatrix>;
   /** Matrices of float64, as in CMVN statistics. */
-  doubleMatrix: matrixCodec("float64"),
+  readonly doubleMatrix: Codec<HostMatrix<Float64Array>>;
   /** Vectors of float32, as in i-vectors. */
-  vector: vectorCodec("float32"),
+  readonly vector: Codec<Float32Array>;
   /** Vectors of float64. */
-  doubleVector: vectorCodec("float64"),
+  readonly doubleVector: Codec<Float64Array>;
   /** Vectors of integers, as in alignments. */
-  intVector,
+  readonly intVector: Codec<Int32Array>;
   /** One integer, as in utt2num_frames. */
-  int,
+  readonly int: Codec<number>;
   /** One word, as in utt2spk. */
+  readonly token: Codec<string>;
+} = {
+  matrix: matrixCodec("float32"),
+  doubleMatrix: matrixCodec("float64"),
+  vector: vectorCodec("float32"),
+  doubleVector: vectorCodec("float64"),
+  intVector,
+  int,
   token,
-} as const;
+};
 
 export function checkCodec(codec: Codec<unknown>): void {
   if (typeof codec?.read === "function") return;

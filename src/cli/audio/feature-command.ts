@@ -40,13 +40,13 @@ export function featureCommand<Options extends CommonFeatureOptions>(kind: Featu
   return defineCommand({
     arguments: {
       audio: "a wave file, or a table of them such as scp:wav.scp",
-      featsWspecifier: "a table such as ark,scp:feats.ark,feats.scp",
+      output: "where to write a matrix for each recording, such as ark,scp:feats.ark,feats.scp",
     },
     flags: { ...optionFlags(kind.rules, kind.help), ...TABLE_FLAGS, ...ENGINE_FLAGS, threads: THREADS },
     ignored: INERT_FEATURE_FLAGS,
     examples: ["speech.wav ark,t:-", `--config=conf/${kind.name}.conf scp:wav.scp ark,scp:feats.ark,feats.scp`],
 
-    async run({ audio, featsWspecifier }, flags, session) {
+    async run({ audio, output }, flags, session) {
       const options = optionsIn(kind.rules, flags);
       // Every flag has a default.
       const { vtlnWarp, useEnergy, frameShift } = options as Required<CommonFeatureOptions>;
@@ -67,8 +67,9 @@ export function featureCommand<Options extends CommonFeatureOptions>(kind: Featu
         return features instanceof Skip ? features : { features, duration: durationOf(wave) };
       });
       await writeTogether(session.access, async (outputs) => {
+        // The features are published last, so that their script is a sign that all is there.
         const appendDuration = flags.writeUtt2dur && (await startTable(outputs, flags.writeUtt2dur, numberCodec));
-        const appendFeatures = await startTable(outputs, featsWspecifier, codec);
+        const appendFeatures = await startTable(outputs, output, codec);
         for await (const [key, { features, duration }] of entries) {
           await appendFeatures(key, features);
           if (appendDuration) await appendDuration(key, duration);
