@@ -6,6 +6,7 @@
 import { checkFlag, checkOptions } from "../base/checks.js";
 import { FormatError, UnsupportedError } from "../base/errors.js";
 import { located } from "../base/locate.js";
+import type { Bytes } from "../io/bytes.js";
 import { hasConvertedLineEnds, rejectOtherKinds } from "../io/identify.js";
 import { nextVector } from "../io/matrix-reader.js";
 import { KaldiReader } from "../io/reader.js";
@@ -133,7 +134,7 @@ function* typesFrom(bytes: Uint8Array, start: number): Generator<string> {
 }
 
 /** The bytes of a file that Kaldi reads: a .mdl if `acoustic` is there, and otherwise a .raw. */
-export function writeModelFile(file: ModelFile, options?: WriteModelOptions): Uint8Array {
+export function writeModelFile(file: ModelFile, options?: WriteModelOptions): Bytes {
   const { binary = true } = checkOptions("writeModelFile", options, ["binary"]);
   checkIsNetwork("The network of a model file", file?.network);
   const { network, acoustic } = file;

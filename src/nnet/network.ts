@@ -18,6 +18,7 @@ export type Descriptor =
 
 /** Rows that the caller supplies: an `input-node` of a config. */
 export interface InputNode {
+  /** Tells the kinds of node apart. */
   readonly kind: "input";
   /** Its key in the network's `nodes`. */
   readonly name: string;
@@ -27,6 +28,7 @@ export interface InputNode {
 
 /** A component applied to some rows: a `component-node` of a config. */
 export interface ComponentNode {
+  /** Tells the kinds of node apart. */
   readonly kind: "component";
   /** Its key in the network's `nodes`. */
   readonly name: string;
@@ -38,6 +40,7 @@ export interface ComponentNode {
 
 /** Some of the columns of another node: a `dim-range-node` of a config. */
 export interface DimRangeNode {
+  /** Tells the kinds of node apart. */
   readonly kind: "dimRange";
   /** Its key in the network's `nodes`. */
   readonly name: string;
@@ -51,6 +54,7 @@ export interface DimRangeNode {
 
 /** A result of the network, which no other node can read: an `output-node` of a config. */
 export interface OutputNode {
+  /** Tells the kinds of node apart. */
   readonly kind: "output";
   /** Its key in the network's `nodes`. */
   readonly name: string;

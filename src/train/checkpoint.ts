@@ -7,6 +7,7 @@
 import { describe } from "../base/describe.js";
 import { ArgumentError, FormatError, UnsupportedError, WrongFormatError } from "../base/errors.js";
 import { sameNumbers } from "../base/layout.js";
+import type { Bytes } from "../io/bytes.js";
 import { crc32 } from "../io/crc32.js";
 import { rejectOtherKinds } from "../io/identify.js";
 import { uint32At } from "../io/little-endian.js";
@@ -46,7 +47,7 @@ interface Header {
  * The bytes of a checkpoint file, which every later release can read. In Node, `writeOutput` from `stridewise/node`
  * puts them in a file whole or not at all.
  */
-export function writeCheckpoint(checkpoint: Checkpoint): Uint8Array {
+export function writeCheckpoint(checkpoint: Checkpoint): Bytes {
   checkIsCheckpoint(checkpoint);
   const { network, steps, slots, metadata } = checkpoint;
   const model = writeModelFile({ network });

@@ -1,5 +1,4 @@
 import { checkFinite, checkInteger, checkOptions } from "../base/checks.js";
-import { describe } from "../base/describe.js";
 import { ArgumentError, StridewiseError } from "../base/errors.js";
 import { select } from "../base/layout.js";
 import type { Network } from "../nnet/network.js";
@@ -8,7 +7,7 @@ import { backstop, Memory } from "../runtime/memory.js";
 import type { Engine } from "../tensor/engine.js";
 import type { Batch } from "./batch.js";
 import { type Checkpoint, checkIsCheckpoint } from "./checkpoint.js";
-import { checkPositive } from "./checks.js";
+import { checkFunction, checkPositive } from "./checks.js";
 import { Learners } from "./learners.js";
 import { LOSSES } from "./loss.js";
 import { Optimizer, type OptimizerOptions } from "./optimizer.js";
@@ -137,7 +136,8 @@ export class Trainer {
    */
   async run(batchAt: (step: number) => Batch | Promise<Batch>, options: RunOptions): Promise<void> {
     const { steps, signal, onProgress } = checkOptions("run", options, ["steps", "signal", "onProgress"]);
-    if (typeof batchAt !== "function") throw new ArgumentError(`run needs a function, not ${describe(batchAt)}`);
+    checkFunction("run: batchAt", batchAt);
+    if (onProgress !== undefined) checkFunction("onProgress", onProgress);
     const end = checkInteger("run: steps", steps, 0);
     const pace = pacer(signal);
     while (this.#steps < end) {

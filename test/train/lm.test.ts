@@ -63,7 +63,7 @@ test("a run ends at the first of its limits, and goes on from there as if it had
   const [whole, ...stopped] = runs;
   for (const resume of stopped)
     expect(writeCheckpoint(await train({ steps: 29, resume }))).toEqual(writeCheckpoint(whole));
-  await expect(train({ steps: 0 })).rejects.toThrow(ArgumentError);
+  for (const fault of [{ steps: 0 }, { onProgress: 3 }]) await expect(train(fault)).rejects.toThrow(ArgumentError);
 });
 
 test("the learning rate halves with each epoch after the fourth", async () => {

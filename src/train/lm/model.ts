@@ -6,7 +6,7 @@ import type { Network } from "../../nnet/network.js";
 import { Memory } from "../../runtime/memory.js";
 import type { Engine } from "../../tensor/engine.js";
 import type { Checkpoint } from "../checkpoint.js";
-import { checkPositive } from "../checks.js";
+import { checkFunction, checkPositive } from "../checks.js";
 import { Evaluator } from "../evaluator.js";
 import { pacer } from "../pace.js";
 import { StepPrograms } from "../step.js";
@@ -72,6 +72,7 @@ export class LanguageModel {
   /** Scores every token, in one unbroken sequence that starts as if after the end of a line. */
   async evaluate(text: FileContents, options?: EvaluateOptions): Promise<Evaluation> {
     const { signal, onProgress } = checkOptions("evaluate", options, ["signal", "onProgress"]);
+    if (onProgress !== undefined) checkFunction("onProgress", onProgress);
     const vocabulary = this.#vocabulary;
     const targets = vocabulary.encode(text);
     if (targets.length === 0) throw new FormatError("The text is empty");

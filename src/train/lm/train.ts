@@ -6,7 +6,7 @@ import type { Engine } from "../../tensor/engine.js";
 import { replicate } from "../../tensor/replicate.js";
 import type { Batch } from "../batch.js";
 import type { Checkpoint } from "../checkpoint.js";
-import { checkPositive } from "../checks.js";
+import { checkFunction, checkPositive } from "../checks.js";
 import { stepDecay } from "../schedule.js";
 import { type StepResult, Trainer } from "../trainer.js";
 import { checkSameRun, type Metadata, newMetadata } from "./metadata.js";
@@ -70,6 +70,7 @@ export async function trainLanguageModel(
 ): Promise<Checkpoint> {
   const given = checkOptions("trainLanguageModel", options, OPTIONS);
   const { resume, signal, onProgress } = given;
+  if (onProgress !== undefined) checkFunction("onProgress", onProgress);
   const settings = withDefaults(DEFAULT_SETTINGS, given);
   const { unit, batchSize, frames, maxGradientNorm, seed } = settings;
   if (!TEXT_UNITS.includes(unit)) throw new ArgumentError(`unit must be "word" or "character", not ${describe(unit)}`);
