@@ -1,5 +1,5 @@
 import { bar, find, html, onSubmit, tableRow } from "../shell/dom.js";
-import { formatEngine, formatNumber, formatTime } from "../shell/format.js";
+import { formatEngine, formatRatio, formatTime } from "../shell/format.js";
 import { Job } from "../shell/job.js";
 import {
   CONTESTANT_NAMES,
@@ -54,9 +54,8 @@ function describeWorkload(workload: WorkloadName): HTMLElement {
     const title = software ? "WebGPU, software" : CONTESTANTS[contestant].title;
     const ms = times.get(contestant);
     if (ms === undefined) return tableRow(title, "", entry?.kind === "absent" ? "n/a" : "–", "");
-    const speedUp = (times.get("js") ?? ms) / ms;
-    const factor = speedUp < 10 ? speedUp.toFixed(speedUp < 0.1 ? 2 : 1) : formatNumber(Math.round(speedUp));
-    return tableRow(title, bar(Math.min(...times.values()) / ms, tone), formatTime(ms), `${factor}×`);
+    const speedUp = formatRatio((times.get("js") ?? ms) / ms);
+    return tableRow(title, bar(Math.min(...times.values()) / ms, tone), formatTime(ms), speedUp);
   });
   const { title, shapes } = EVENTS[workload];
   return html(

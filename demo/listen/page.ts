@@ -8,7 +8,9 @@ import { listen } from "./microphone.js";
 import type { Recognition } from "./task.js";
 
 const NO_FEATURES = { rows: 0, cols: 0, data: new Float32Array() };
+const FILE_HINT = "One digit, at any sample rate";
 
+const fileName = find("file-name", HTMLElement);
 const button = find("record", HTMLButtonElement);
 
 /** Present while the microphone is open. */
@@ -33,6 +35,7 @@ const job = new Job("recognise", {
 async function record(): Promise<void> {
   const current = new AbortController();
   recording = current;
+  fileName.textContent = FILE_HINT;
   showButton();
   showAnswer(undefined);
   job.wait("Waiting for the microphone…");
@@ -66,7 +69,7 @@ function showButton(): void {
 
 function open(file: File): void {
   stopRecording();
-  find("file-name", HTMLElement).textContent = file.name;
+  fileName.textContent = file.name;
   job.start(file);
 }
 
@@ -108,6 +111,7 @@ function showSound({ levels, heard }: Recognition): void {
 
 onPick(find("file", HTMLInputElement), open);
 onDrop(([file]) => open(file));
+fileName.textContent = FILE_HINT;
 stopRecording();
 showAnswer(undefined);
 showSound({ levels: new Float32Array() });

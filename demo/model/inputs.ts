@@ -38,7 +38,7 @@ async function readFeatures(
   dim: number,
   remark: Remark,
 ): Promise<(readonly [string, Features])[]> {
-  if (!input) return read(bundledInput, (bytes) => [...readArchive(bytes, codecs.matrix)]);
+  if (!input) return [await standInFeatures(dim, remark)];
   // A key has no white space.
   const key = input.name.replace(/(?<=.)\.[^.]*$/, "").replace(/[\s\p{C}]/gu, "_");
   if (/\.npy$/i.test(input.name)) return [[key, await read(input, readNpy)]];
@@ -53,6 +53,15 @@ async function readFeatures(
       throw error;
     }
   });
+}
+
+/** The bundled utterance if it fits, so that a model dropped by itself still shows its network and its speed. */
+async function standInFeatures(dim: number, remark: Remark): Promise<readonly [string, Features]> {
+  const [[key, features]] = await read(bundledInput, (bytes) => [...readArchive(bytes, codecs.matrix)]);
+  if (features.cols === dim) return [key, features];
+  remark(`The model takes ${dim} features a frame, and none were given, so it got noise.`);
+  const { rows } = features;
+  return ["noise", { rows, cols: dim, data: Float32Array.from({ length: rows * dim }, () => 2 * Math.random() - 1) }];
 }
 
 async function computeFeatures(audio: File, config: File | undefined, dim: number, remark: Remark): Promise<Features> {

@@ -2,7 +2,7 @@ import type { BackendName } from "stridewise";
 import { codecs, writeArchive, writeNpz } from "stridewise/io";
 import { type Figure, find, html, onSubmit, showFigures, tableRow } from "../shell/dom.js";
 import { download, onDrop, onPick } from "../shell/files.js";
-import { formatBytes, formatCount, formatEngine, formatNumber, formatTime, plural } from "../shell/format.js";
+import { formatBytes, formatCount, formatEngine, formatRatio, formatTime, plural } from "../shell/format.js";
 import { showHeatMap } from "../shell/heat-map.js";
 import { Job } from "../shell/job.js";
 import { drawNetwork } from "./diagram.js";
@@ -77,7 +77,7 @@ function showTiming({ frames, loadMs, firstMs, warmMs, differenceFromKaldi, rema
     ["Loading", formatTime(loadMs)],
     ["First run", formatTime(firstMs), "with compiling"],
     ["Later runs", formatTime(warmMs), `for ${plural(frames, "frame")}`],
-    ["Real time", `${formatNumber((10 * frames) / warmMs)}×`, "at 10 ms a frame"],
+    ["Real time", formatRatio((10 * frames) / warmMs), "at 10 ms a frame"],
   ];
   if (differenceFromKaldi !== undefined) {
     figures.push(["Against Kaldi", differenceFromKaldi.toExponential(1), "relative difference"]);

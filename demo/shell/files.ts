@@ -1,5 +1,6 @@
 /** Files in and out of a page. */
 
+import type { Bytes } from "stridewise/io";
 import { html } from "./dom.js";
 
 /** Takes files that are dropped anywhere on the page. */
@@ -29,8 +30,8 @@ export function onPick(input: HTMLInputElement, accept: (file: File) => void): v
   });
 }
 
-export function download(name: string, bytes: Uint8Array): void {
-  const href = URL.createObjectURL(new Blob([bytes as Uint8Array<ArrayBuffer>]));
+export function download(name: string, bytes: Bytes): void {
+  const href = URL.createObjectURL(new Blob([bytes]));
   html("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -10,14 +10,23 @@ export const formatPercent = (part: number) => `${(100 * part).toFixed(1)}%`;
 
 export const plural = (count: number, noun: string) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 
+/** A line never breaks between the two. */
+const withUnit = (value: number, unit: string) => `${formatNumber(value)}\u00a0${unit}`;
+
 export function formatTime(ms: number): string {
-  if (ms >= 1000) return `${formatNumber(ms / 1000)} s`;
-  return ms >= 1 ? `${formatNumber(ms)} ms` : `${formatNumber(ms * 1000)} µs`;
+  if (ms >= 1000) return withUnit(ms / 1000, "s");
+  return ms >= 1 ? withUnit(ms, "ms") : withUnit(ms * 1000, "µs");
 }
 
 export function formatBytes(bytes: number): string {
-  if (bytes < 1000) return `${bytes} B`;
-  return bytes < 1e6 ? `${formatNumber(bytes / 1e3)} kB` : `${formatNumber(bytes / 1e6)} MB`;
+  if (bytes < 1000) return withUnit(bytes, "B");
+  return bytes < 1e6 ? withUnit(bytes / 1e3, "kB") : withUnit(bytes / 1e6, "MB");
+}
+
+/** As 0.004×, 2.0× or 110×. */
+export function formatRatio(ratio: number): string {
+  if (ratio >= 10) return `${formatNumber(Math.round(ratio))}×`;
+  return `${ratio < 0.1 ? ratio.toPrecision(1) : ratio.toFixed(1)}×`;
 }
 
 export function formatEngine({ backend, kernels, threads, adapter }: BackendInfo): string {

@@ -16,6 +16,7 @@ import {
   measureMemory,
   parseConfig,
   wholeMatrix,
+  writeModelFile,
 } from "../../src/entries/nnet.js";
 import { ISOLATION_HEADERS, launchChromium, serve } from "../support/browser.js";
 
@@ -158,6 +159,15 @@ describe("Run your model", () => {
     expect(await page.locator(".stale").count()).toBe(0);
   });
 
+  it("runs a model that is dropped by itself, on noise if the bundled features do not fit", async () => {
+    await visit("model/");
+    const network = parseConfig("input-node name=input dim=3\noutput-node name=output input=input");
+    await drop(["final.raw", writeModelFile({ network })]);
+    await settled();
+    expect(await figure("Nodes")).toBe("2");
+    expect(await page.textContent("#remarks")).toContain("takes 3 features a frame, and none were given");
+  });
+
   it.skipIf(!HAS_DIGITS)("takes audio and a feature config", async () => {
     await visit("model/");
     await page.getByLabel("Output").and(page.locator("select")).selectOption("xvector");
@@ -208,6 +218,12 @@ describe("Inside the compiler", () => {
     await settled();
     expect((await commands()).join()).toContain("gradient = affine'");
 
+    // A new batch-norm has no statistics, which compiling must not need.
+    await page.getByLabel("Add the backward pass").press("Space");
+    const config = await page.inputValue("#config");
+    await page.fill("#config", config.replace("RectifiedLinearComponent", "BatchNormComponent"));
+    await settled();
+
     await page.fill("#config", "input-node name=input dim=4\noutput-node name=output input=Offset(nowhere, 1)");
     expect(await settled("failed")).toContain("nowhere");
   });
@@ -253,7 +269,8 @@ describe("Benchmark", () => {
     await press("Run the benchmark");
     expect(await settled()).toContain("All the answers agree");
     const times = await page.locator("#results td:nth-child(3)").allTextContents();
-    expect(times.filter((time) => /\d [µm]?s$/.test(time))).toHaveLength(20);
+    expect(times.filter((time) => /\d\s[µm]?s$/.test(time))).toHaveLength(20);
+    expect((await page.locator("#results td:last-child").allTextContents()).join(" ")).not.toMatch(/\b0\.0+×/);
     const contestants = await page.textContent("#contestants");
     expect(contestants).toMatch(/[2-8] threads/);
     const label = await page.locator("#matmul th").last().textContent();
