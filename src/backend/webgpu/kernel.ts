@@ -88,7 +88,7 @@ const OPERAND_WORDS = 4;
 
 /** The bytes of the `Parameters` struct. */
 export function encodeParameters({ kernel, groups, header, items }: Launch, seats: Map<View, Seat>): Int32Array {
-  const words = [groups];
+  const words = [groups, 0];
   const encode = (fields: Fields, values: Values<Fields>) => {
     for (const name in fields) {
       const value = values[name];
@@ -117,7 +117,7 @@ export function sourceOf({ header, item, code }: Kernel, slots: number): string 
 
     struct Operand { slot: i32, offset: i32, rowStride: i32, columnStride: i32 }
     ${item ? `struct Item { ${members(item)} }` : ""}
-    struct Parameters { groups: u32, ${members(header)}, ${item ? "items: array<Item>" : ""} }
+    struct Parameters { groups: u32, zero: u32, ${members(header)}, ${item ? "items: array<Item>" : ""} }
 
     @group(0) @binding(0) var<storage, read> p: Parameters;
     ${eachSlot((i) => `@group(0) @binding(${i + 1}) var<storage, read_write> slot${i}: array<u32>;`)}
@@ -148,6 +148,9 @@ export function sourceOf({ header, item, code }: Kernel, slots: number): string 
         default: {}
       }
     }
+
+    // A compiler may regroup float arithmetic, and so undo a careful order. It cannot see through a zero that it must load.
+    fn settled(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) | p.zero); }
 
     fn at(matrix: Operand, row: u32, column: u32) -> i32 {
       return i32(row) * matrix.rowStride + i32(column) * matrix.columnStride;

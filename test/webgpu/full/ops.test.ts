@@ -11,13 +11,15 @@ const GROUPS = caseGroups({ dtypes: ["float32", "int32"], specialValues: false }
   ({ kind }) => !OP_TABLE[kind].hostOnly,
 );
 
-/** Declares `suite` on a backend whose device has these limits. */
-function onDevice(title, limits, suite) {
+/** Declares `suite` on a backend whose device has these limits. `rewrite` changes each shader on its way there. */
+function onDevice(title, { limits = {}, rewrite = (code) => code }, suite) {
   describe(title, () => {
     let device: GPUDevice;
     let backend: Backend;
     beforeAll(async () => {
       device = await requestDevice(limits);
+      const { createShaderModule } = device;
+      device.createShaderModule = ({ code }) => createShaderModule.call(device, { code: rewrite(code) });
       backend = backendOf(await createEngine({ device }));
     });
     afterAll(() => device.destroy());
@@ -42,7 +44,7 @@ onDevice("the webgpu backend computes what the js backend does", {}, (check) => 
   testGroups(GROUPS, check);
 
   it.each([
-    ["exp", 2, (u) => 175 * u - 87],
+    ["exp", 2, (u) => 175.7 * u - 87],
     ["log", 2, (u, i) => (i % 2 ? 10 ** (75 * u - 37) : 0.99 + u / 50)],
     ["sin", 2, (u, i) => (i % 2 ? -(10 ** (48 * u - 10)) : (i / 2) * Math.PI)],
     ["cos", 2, (u, i) => (i % 2 ? -(10 ** (48 * u - 10)) : (i / 4) * Math.PI)],
@@ -59,6 +61,18 @@ onDevice("the webgpu backend computes what the js backend does", {}, (check) => 
   it("NaN and infinity pass through the functions", async () => {
     const special = vectorOf([Number.NaN, Infinity, -Infinity]);
     for (const fn of ["relu", "exp", "log", "sin", "tanh", "sigmoid"]) await check({ op: map(fn, special) });
+  });
+
+  it("comparisons and extremes know NaN, infinity and the two zeros", async () => {
+    const special = [Number.NaN, Infinity, -Infinity, 0, -0, 1, -1];
+    const pairs = special.flatMap((a) => special.map((b) => [a, b]));
+    const [a, b] = [0, 1].map((side) => vectorOf(pairs.map((pair) => pair[side])));
+    for (const fn of ["equal", "notEqual", "less", "lessEqual"]) await check({ op: map(fn, a, b) });
+    const inputs = [make.view([pairs.length, 2], "dense", (i) => pairs.flat()[i])];
+    for (const fn of ["argmin", "argmax"]) {
+      const out = make.view([pairs.length], "dense", () => 7, "int32");
+      await check({ op: { kind: "reduce", fn, out, inputs, alpha: 1, beta: 0 } });
+    }
   });
 
   it("a sum of a million terms of one sign stays accurate", () => {
@@ -108,25 +122,53 @@ onDevice("the webgpu backend computes what the js backend does", {}, (check) => 
   });
 });
 
+// WGSL allows its division and square root an error of a few units, which a software adapter does not make.
+for (const units of [-4, 4]) {
+  const rewrite = (code) => {
+    const guesses = /(?<=var q = )(i32\(.*\));/g;
+    expect(code.match(guesses)).toHaveLength(2);
+    return code.replace(guesses, `$1 + (${units});`);
+  };
+  onDevice(`on a device that is ${units} units off`, { rewrite }, (check) => {
+    const anySize = () => 2 ** (120 * make.random.uniform() - 60);
+    const edges = [1, 2 - 2 ** -23, 1 + 2 ** -23, 4 - 2 ** -22, 3, 6, 9, 49];
+
+    it("quotients are the nearest floats", async () => {
+      await check({ op: map("div", sweep(20_000, make.ordinary), sweep(20_000, anySize)) });
+      for (const edge of edges) await check({ op: map("div", vectorOf(edges), -edge) });
+      await check({ op: map("div", vectorOf([3e38, 1e10, 0]), 3e38) });
+    });
+
+    it("square roots are the nearest floats", async () => {
+      await check({ op: map("sqrt", sweep(20_000, anySize)) });
+      await check({ op: map("sqrt", vectorOf([...edges, 0, 2 ** -126, 3.4e38])) });
+    });
+  });
+}
+
 // One function of each kind is enough, since splitting does not depend on it.
 const SPLIT = /^(map.sub float32|reduce.(dot|argmin|max) float32|reduce.sum int32|\w+ float32)$/;
 
-onDevice("and the same when bindings hold only 16 KiB", { maxStorageBufferBindingSize: 2 ** 14 }, (check) => {
-  testGroups(
-    GROUPS.filter(({ name }) => SPLIT.test(name)),
-    check,
-  );
-
-  it("the gathers take tables and sources longer than a binding", async () => {
-    const [source, rows] = [make.view([5000, 3]), Array.from({ length: 6000 }, () => make.random.integer(5100) - 50)];
-    await check({ op: { kind: "copyRows", out: make.output([6000, 3]), source, indexes: make.integers(rows) } });
-    const starts = make.integers(Array.from({ length: 2001 }, (_, i) => 3 * i));
-    const entries = make.integers(
-      rows.flatMap((row) => [0, row]),
-      [6000, 2],
+onDevice(
+  "and the same when bindings hold only 16 KiB",
+  { limits: { maxStorageBufferBindingSize: 2 ** 14 } },
+  (check) => {
+    testGroups(
+      GROUPS.filter(({ name }) => SPLIT.test(name)),
+      check,
     );
-    const out = make.output([2000, 3], "dense", 0.5);
-    const op = { kind: "addRowsMulti", out, sources: [source], starts, entries, alpha: 1, beta: 0.5 };
-    await check({ op, ulps: 4, scale: 4 });
-  });
-});
+
+    it("the gathers take tables and sources longer than a binding", async () => {
+      const [source, rows] = [make.view([5000, 3]), Array.from({ length: 6000 }, () => make.random.integer(5100) - 50)];
+      await check({ op: { kind: "copyRows", out: make.output([6000, 3]), source, indexes: make.integers(rows) } });
+      const starts = make.integers(Array.from({ length: 2001 }, (_, i) => 3 * i));
+      const entries = make.integers(
+        rows.flatMap((row) => [0, row]),
+        [6000, 2],
+      );
+      const out = make.output([2000, 3], "dense", 0.5);
+      const op = { kind: "addRowsMulti", out, sources: [source], starts, entries, alpha: 1, beta: 0.5 };
+      await check({ op, ulps: 4, scale: 4 });
+    });
+  },
+);

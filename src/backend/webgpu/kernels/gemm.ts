@@ -69,6 +69,8 @@ const COMMON = /* wgsl */ `
 
   fn finish(row: u32, columns: Columns, sums: vec4f) {
     let column = columns.first;
+    // Reading the last column of the output from past the edge would race with the thread that writes it.
+    if column >= p.n { return; }
     var values = p.alpha * sums + p.beta * fourOf(p.previous, row, column) + columns.bias;
     if p.relu != 0 { values = select(values, vec4f(), values <= vec4f()); }
     values = values * columns.scale + columns.offset;

@@ -1,6 +1,7 @@
 /**
  * Elementary functions, good to a few units in the last place. WGSL's own promise much less: sin and cos only 11 bits,
  * and only up to π; log no relative accuracy near 1; pow nothing for negative bases; and tanh may overflow.
+ * Even 6 / 3 need not be 2, so quotients and square roots are corrected to the nearest float.
  *
  * NaN and infinity are made and tested by their bits, so they pass through wherever the device's arithmetic has them.
  */
@@ -19,23 +20,56 @@ export const MATH = /* wgsl */ `
   fn sizeBits(x: f32) -> u32 { return bitcast<u32>(x) & 0x7fffffffu; }
   fn isNan(x: f32) -> bool { return sizeBits(x) > 0x7f800000u; }
   fn isFinite(x: f32) -> bool { return sizeBits(x) < 0x7f800000u; }
+  fn areOrdered(a: f32, b: f32) -> bool { return !isNan(a) && !isNan(b); }
   fn flipBySign(x: f32, source: f32) -> f32 { return fromBits(bitcast<u32>(x) ^ (bitcast<u32>(source) & 0x80000000u)); }
 
-  fn least(a: f32, b: f32) -> f32 { return select(b, a, a < b || isNan(a)); }
-  fn greatest(a: f32, b: f32) -> f32 { return select(b, a, a > b || isNan(a)); }
+  fn least(a: f32, b: f32) -> f32 { return select(b, a, (a < b && !isNan(b)) || isNan(a)); }
+  fn greatest(a: f32, b: f32) -> f32 { return select(b, a, (a > b && !isNan(b)) || isNan(a)); }
+
+  fn exponentBits(x: f32) -> i32 { return i32(sizeBits(x) >> 23); }
+  fn isNormal(exponent: i32) -> bool { return exponent > 0 && exponent < 255; }
+  fn significand(x: f32) -> i32 { return (bitcast<i32>(x) & 0x7fffff) | 0x800000; }
+  // The leading bit of the significand carries into the exponent.
+  fn assemble(exponent: i32, digits: i32) -> f32 { return bitcast<f32>(((exponent - 1) << 23) + digits); }
+
+  // In these two the device's answer is a first guess. Its remainder is small, so it is exact though the products wrap.
+  fn quotient(a: f32, b: f32) -> f32 {
+    let divisor = significand(b);
+    let shift = u32(significand(a) < divisor);
+    let dividend = significand(a) << shift;
+    let exponent = exponentBits(a) - exponentBits(b) + 127 - i32(shift);
+    if !(isNormal(exponentBits(a)) && isNormal(exponentBits(b)) && isNormal(exponent)) { return a / b; }
+    var q = i32(f32(dividend) / f32(divisor) * 0x1p23f);
+    var rest = (dividend << 23) - q * divisor;
+    for (; 2 * rest > divisor; q++) { rest -= divisor; }
+    for (; 2 * rest < -divisor; q--) { rest += divisor; }
+    return flipBySign(flipBySign(assemble(exponent, q), a), b);
+  }
+
+  fn squareRoot(x: f32) -> f32 {
+    if sizeBits(x) == 0 { return x; }
+    if bitcast<i32>(x) < 0 || !isNormal(exponentBits(x)) { return sqrt(x); }
+    let twiceExponent = exponentBits(x) + 127;
+    let square = significand(x) << u32(twiceExponent & 1);
+    var q = i32(sqrt(f32(square) * 0x1p23f));
+    var rest = (square << 23) - q * q;
+    for (; rest > q; q++) { rest -= 2 * q + 1; }
+    for (; rest <= -q; q--) { rest += 2 * q - 1; }
+    return assemble(twiceExponent >> 1, q);
+  }
 
   fn twoTo(n: i32) -> f32 { return fromBits(u32(n + 127) << 23); }
 
   // In two steps, so that n may pass the range of an exponent.
-  fn timesTwoTo(x: f32, n: i32) -> f32 { return x * twoTo(n / 2) * twoTo(n - n / 2); }
+  fn timesTwoTo(x: f32, n: i32) -> f32 { return settled(x * twoTo(n / 2)) * twoTo(n - n / 2); }
 
   // exp(r) - 1, for |r| up to ln(2)/2.
   fn expTail(r: f32) -> f32 {
     let high = 1.0 / 120 + r * (1.0 / 720 + r * (1.0 / 5040 + r * (1.0 / 40320)));
-    return r + r * r * (0.5 + r * (1.0 / 6 + r * (1.0 / 24 + r * high)));
+    return settled(r + r * r * (0.5 + r * (1.0 / 6 + r * (1.0 / 24 + r * high))));
   }
 
-  fn minusLn2Times(x: f32, n: f32) -> f32 { return fma(n, -LN_2_LOW, fma(n, -LN_2_HIGH, x)); }
+  fn minusLn2Times(x: f32, n: f32) -> f32 { return settled(fma(n, -LN_2_LOW, settled(fma(n, -LN_2_HIGH, x)))); }
 
   fn exponential(x: f32) -> f32 {
     let bounded = clamp(x, -110.0, 90.0);
@@ -45,15 +79,15 @@ export const MATH = /* wgsl */ `
 
   fn sigmoid(x: f32) -> f32 {
     let small = exponential(-abs(x));
-    return select(1.0, small, x < 0) / (1 + small);
+    return quotient(select(1.0, small, x < 0), 1 + small);
   }
 
   fn hyperbolicTangent(x: f32) -> f32 {
     let twice = 2 * min(abs(x), 10.0);
     let n = round(twice * LOG2_E);
     let scale = twoTo(i32(n));
-    let grown = fma(scale, expTail(minusLn2Times(twice, n)), scale - 1);
-    return select(flipBySign(select(grown / (grown + 2), 1.0, twice == 20), x), x, isNan(x));
+    let grown = fma(scale, expTail(minusLn2Times(twice, n)), settled(scale - 1));
+    return select(flipBySign(quotient(grown, grown + 2), x), x, isNan(x));
   }
 
   // (e, log(m)), where the positive x is m * 2^e and m is within a factor of sqrt(2) of 1.
@@ -61,7 +95,7 @@ export const MATH = /* wgsl */ `
     let isSubnormal = sizeBits(x) < 0x00800000u;
     let bits = bitcast<i32>(select(x, f32(sizeBits(x)), isSubnormal));
     let e = (bits - 0x3f3504f3) >> 23;
-    let f = bitcast<f32>(bits - (e << 23)) - 1;
+    let f = settled(bitcast<f32>(bits - (e << 23)) - 1);
     let s = f / (2 + f);
     let z = s * s;
     let series = z * (2.0 / 3 + z * (2.0 / 5 + z * (2.0 / 7 + z * (2.0 / 9))));
@@ -73,7 +107,7 @@ export const MATH = /* wgsl */ `
     if bitcast<i32>(x) < 0 { return notANumber(); }
     if !isFinite(x) { return x; }
     let parts = logParts(x);
-    return fma(parts.x, LN_2_HIGH, fma(parts.x, LN_2_LOW, parts.y));
+    return fma(parts.x, LN_2_HIGH, settled(fma(parts.x, LN_2_LOW, parts.y)));
   }
 
   // By squaring, so that results which can be exact are.
@@ -84,7 +118,7 @@ export const MATH = /* wgsl */ `
       if (rest & 1) == 1 { result *= square; }
       square *= square;
     }
-    return select(result, 1 / result, y < 0);
+    return select(result, quotient(1, result), y < 0);
   }
 
   fn positivePower(x: f32, y: f32) -> f32 {
@@ -96,7 +130,7 @@ export const MATH = /* wgsl */ `
     // The products of the two halves of y with the exponent are exact.
     let high = fromBits(bitcast<u32>(y) & 0xfffff000u);
     let n = round(estimate);
-    let rest = fma(y - high, parts.x, fma(high, parts.x, -n)) + fraction;
+    let rest = fma(settled(y - high), parts.x, settled(fma(high, parts.x, -n))) + fraction;
     return timesTwoTo(1 + expTail(rest * LN_2), i32(n));
   }
 
@@ -106,7 +140,7 @@ export const MATH = /* wgsl */ `
     if x == 1 { return 1; }
     if isNan(x) || isNan(y) || (x < 0 && isFinite(x) && !isInteger) { return notANumber(); }
     let size = positivePower(abs(x), y);
-    return select(size, flipBySign(size, x), isInteger && y / 2 != floor(y / 2));
+    return select(size, flipBySign(size, x), isInteger && y * 0.5 != floor(y * 0.5));
   }
 
   // The upper half of the 64-bit product.
@@ -129,7 +163,7 @@ export const MATH = /* wgsl */ `
     var r = abs(x);
     var quadrant = turns;
     if r > 0.785 {
-      let mantissa = (sizeBits(x) & 0x7fffff) | 0x800000;
+      let mantissa = u32(significand(x));
       let first = (sizeBits(x) >> 23) - 120;
       let middle = twoOverPi(first + 32);
       let low = mantissa * middle + multiplyHigh(mantissa, twoOverPi(first + 64));

@@ -12,7 +12,6 @@ import type { View } from "../../../ops/view.js";
 import { type Axis, axesOf, coalesce, inMemoryOrder } from "../../axes.js";
 import { bitsOf, type Kernel, launch, type Operand, type Scalar, scalarOf, type Values } from "../kernel.js";
 import { isFirst, type Lowering, reachOf, within } from "../lowering.js";
-import { MATH } from "./math.js";
 import { AXIS, axisItems, groupsFor, LOCATE, TEAM, TEAMS, teamFor, teamTree } from "./threads.js";
 
 /** The terms that a thread adds plainly, one after another. */
@@ -60,30 +59,44 @@ function sumCode(term: string): string {
     }`;
 }
 
-/** Here `b` holds the positions of `a`, if it is itself made of extremes, and any beta means to go on from the output. */
+/** What the extreme of no elements is. */
+const WORST = { min: Infinity, max: -Infinity } as const;
+
+/**
+ * Values are compared as integers, since a compiler may assume that no float is infinite, and each search starts from
+ * one that is. Here `b` holds the positions of `a`, if it is itself made of extremes, and any beta means to go on
+ * from the output.
+ */
 function extremeCode(fold: "min" | "max", scalar: Scalar): string {
-  const worst = { f32: { min: "infinity()", max: "-infinity()" }, i32: { min: "2147483647", max: "-2147483648" } };
   return /* wgsl */ `
-    struct State { value: T, position: u32 }
-    fn nothing() -> State { return State(${worst[scalar][fold]}, 0xffffffff); }
+    struct State { bits: u32, position: u32 }
+    fn nothing() -> State { return State(${bitsOf(WORST[fold], scalar) >>> 0}u, 0xffffffff); }
+
+    // The greater wins. NaN beats all, and the two zeros tie.
+    fn meritOf(bits: u32) -> i32 {
+      var order = bitcast<i32>(bits);
+      if ${scalar === "f32"} {
+        let size = order & 0x7fffffff;
+        if size > 0x7f800000 { return 0x7fffffff; }
+        order = select(size, -size, order < 0);
+      }
+      return ${fold === "min" ? "~order" : "order"};
+    }
 
     fn combine(x: State, y: State) -> State {
-      let isEarlier = x.position < y.position;
-      var wins = x.value ${fold === "min" ? "<" : ">"} y.value || (x.value == y.value && isEarlier);
-      let nans = vec2(isNan(f32(x.value)), isNan(f32(y.value)));
-      if any(nans) { wins = nans.x && (!nans.y || isEarlier); }
-      if wins { return x; }
+      let merits = vec2(meritOf(x.bits), meritOf(y.bits));
+      if merits.x > merits.y || (merits.x == merits.y && x.position < y.position) { return x; }
       return y;
     }
 
     fn stateAt(offsets: vec4i) -> State {
-      return State(bitcast<T>(load(p.a, offsets.x)), load(p.b, offsets.y) + u32(p.firstPosition + offsets.z));
+      return State(load(p.a, offsets.x), load(p.b, offsets.y) + u32(p.firstPosition + offsets.z));
     }
 
     fn finish(found: State, offsets: vec2i) {
       var best = found;
-      if p.beta != 0 { best = combine(State(bitcast<T>(load(p.values, offsets.x)), load(p.positions, offsets.y)), best); }
-      store(p.values, offsets.x, bitcast<u32>(best.value));
+      if p.beta != 0 { best = combine(State(load(p.values, offsets.x), load(p.positions, offsets.y)), best); }
+      store(p.values, offsets.x, best.bits);
       store(p.positions, offsets.y, best.position);
     }`;
 }
@@ -96,7 +109,7 @@ function reduceKernel(fold: Fold, scalar: Scalar): Kernel<typeof HEADER, typeof 
     item: AXIS,
     code: () => /* wgsl */ `
       alias T = ${scalar};
-      ${MATH} ${LOCATE} ${TEAMS}
+      ${LOCATE} ${TEAMS}
       ${fold === "min" || fold === "max" ? extremeCode(fold, scalar) : sumCode(TERMS[fold])}
       ${teamTree("combineTeam", "State", (x, y) => `combine(${x}, ${y})`)}
 
@@ -150,7 +163,7 @@ export function reduce({ fn, out, inputs, alpha, beta }: Omit<ReduceOp, "kind">,
   const wantsPositions = fn !== fold;
   const last = { keptRank, alpha, beta, ...(wantsPositions ? { positions: out } : { values: out }) };
 
-  const { lanes } = teamOf(a, keptRank);
+  const { lanes } = teamAlong(a, keptRank);
   const length = sizeOf(a.shape.slice(keptRank));
   const parts = Math.ceil(Math.min(length / (lanes * RUN), PLENTY_OF_THREADS / (lanes * sizeOf(out.shape))));
   const oneLine = out.shape.map(() => ({ start: 0, length: 1 }));
@@ -165,7 +178,7 @@ export function reduce({ fn, out, inputs, alpha, beta }: Omit<ReduceOp, "kind">,
   emitPass({ fold: fold in TERMS ? "sum" : fold, a: values, b: positions, ...last }, lowering);
 }
 
-function teamOf({ shape, strides }: View, keptRank: number): Values<typeof TEAM> {
+function teamAlong({ shape, strides }: View, keptRank: number): Values<typeof TEAM> {
   const nearest = (axes: Axis[]) =>
     Math.min(...axes.map((axis) => (axis.length > 1 && Math.abs(axis.strides[0])) || Infinity));
   const isDense = nearest(axesOf(shape, [strides], keptRank)) <= nearest(axesOf(shape, [strides], 0, keptRank));
@@ -194,7 +207,7 @@ function emitPass(pass: Pass, lowering: Lowering): void {
       axesOf(a.shape, strides, 0, keptRank),
       axesOf(a.shape, [strides[0], strides[1], positionStrides], keptRank),
     ].map((axes) => axisItems(coalesce(inMemoryOrder(axes, 0))));
-    const team = teamOf(a, keptRank);
+    const team = teamAlong(a, keptRank);
     const lines = sizeOf(a.shape.slice(0, keptRank));
     const header = {
       ...team,

@@ -34,7 +34,7 @@ const SOFTMAX = {
 
       let logTotal = logarithm(total);
       for (var j = lane; j < end; j += p.lanes) {
-        let shifted = getFloat(p.input, row, j) - top;
+        let shifted = settled(getFloat(p.input, row, j) - top);
         var result = shifted - logTotal;
         if p.isLog == 0 { result = exponential(shifted) / total; }
         setFloat(p.out, row, j, result);
