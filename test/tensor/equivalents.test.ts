@@ -77,7 +77,7 @@ const ANSWERS = {
   "await v.read()": [1, 4],
   "v.resize([array.length]).copyFrom(array)": [7, 8, 9],
   "engine.tensor(readVector(bytes))": [5, 6],
-  "writeVector(await v.read(), { binary: false })": (bytes) => expect(new TextDecoder().decode(bytes).trim()).toBe("[ 1 4 ]"),
+  'writeVector(await v.read({ dtype: "float32" }), { binary: false })': (bytes) => expect(new TextDecoder().decode(bytes).trim()).toBe("[ 1 4 ]"),
   "v.size": 2,
   "v.borrow()": [1, 4],
   "v.get(i)": 4,
