@@ -123,14 +123,15 @@ it("webpack builds with no warnings", async () => {
 });
 
 it("esbuild builds with no warnings, and needs the worker beside its output", async () => {
+  // esbuild warns of a package only if it is outside node_modules, as after `npm link`.
+  cpSync(project.path("node_modules/stridewise"), project.path("linked"), { recursive: true });
   const { warnings } = await esbuild.build({
     absWorkingDir: project.folder,
     entryPoints: ["main.js", "in-worker.js"],
     outdir: "esbuild",
     bundle: true,
     format: "esm",
-    // Inside node_modules, esbuild would otherwise keep this to itself.
-    logOverride: { "ignored-bare-import": "warning" },
+    alias: { stridewise: "./linked/dist" },
     logLevel: "silent",
   });
   expect(warnings).toEqual([]);
