@@ -20,6 +20,7 @@ import { Kernel } from "../src/backend/wasm/protocol";
 import { Command } from "./command";
 import { gemm } from "./gemm/gemm";
 import { pack } from "./gemm/pack";
+import { pairedGemm } from "./gemm/paired";
 import { lstm } from "./lstm";
 import { mapContiguous, mapStrided } from "./map";
 import { reduce, reduceJoin } from "./reduce";
@@ -35,6 +36,8 @@ export function dispatch(command: Command, start: i32, end: i32, workspace: usiz
       return gemm<f32>(parameters, start, end, workspace);
     case Kernel.Gemm64:
       return gemm<f64>(parameters, start, end, workspace);
+    case Kernel.PairedGemm:
+      return pairedGemm(parameters, start, end, workspace);
     case Kernel.Pack32:
       return pack<f32>(parameters, start, end);
     case Kernel.Pack64:

@@ -11,6 +11,7 @@
  */
 
 import { copyBlock } from "../copy-block";
+import { evenStep } from "./blocks";
 import { finish } from "./epilogue";
 import { fourRows, oneRow, PANEL_BYTES, Slab, stripsByPanel, twoRows } from "./micro";
 import { packPanels, panelWidth } from "./pack";
@@ -80,13 +81,6 @@ function chooseKc<T>(p: Gemm<T>, m: i32): i32 {
   // Otherwise each row of b is a stream of its own, and unless they are close together only a few can be kept up.
   if (abs(tap.bRow) <= 256) return 128;
   return m <= 8 ? 8 : 32;
-}
-
-/** Cuts `length` into the fewest parts of at most `most`, about equal, and multiples of `unit`, a power of two. */
-@inline
-function evenStep(length: i32, most: i32, unit: i32): i32 {
-  const step = length <= most ? length : (length - 1) / ((length - 1) / most + 1) + 1;
-  return (step + unit - 1) & -unit;
 }
 
 function tile<T>(p: Gemm<T>, row: i32, column: i32, rows: i32, columns: i32, kc: i32, workspace: usize): void {

@@ -26,8 +26,10 @@ export class Slab {
   aRowStride: isize;
   /** The rows of sums are this far apart, and have room for a multiple of four panels. */
   sumsStride: isize;
-  /** For `stripsByPanel`: the bytes of four rows of a panel, divided by the number of strips. */
+  /** For `strips`: the bytes of four rows of a panel, divided by the number of strips that share its fetching. */
   aheadStep: isize;
+  /** For a paired product: the distance from a panel of one tap to the same panel of the other. */
+  tapStride: isize;
   /** Whether another panel follows the last, that this thread will use soon. */
   continues: bool;
   /** Whether the sums go on from an earlier slab, rather than start at zero. */
@@ -36,14 +38,21 @@ export class Slab {
   byColumns: bool;
 }
 
-/**
- * Three or four rows by one panel. `rows` and `fetches` are constants wherever this is inlined.
- * If it `fetches`, it reads one byte at every fourth k, from `ahead` on, only to bring that line into the cache.
- */
+/** What a strip does beside its arithmetic. To fetch is to read a byte at every fourth k, only to bring its line into the cache. */
+const enum Extra {
+  None,
+  Fetch,
+  FetchBothTaps,
+  /** The same, and it multiplies by the sum of the two taps' panels. */
+  SumBothTaps,
+}
+
+/** Three or four rows by one panel. `rows` and `extra` are constants wherever this is inlined. */
 @inline
-function onePanel<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, fetches: bool, ahead: usize): void {
+function onePanel<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, extra: Extra, ahead: usize): void {
   const size = sizeof<T>();
-  const step = fetches ? PANEL_BYTES : slab.bRowStride, aheadStep = slab.aheadStep;
+  const step = extra == Extra.None ? slab.bRowStride : PANEL_BYTES, aheadStep = slab.aheadStep, tapStride = slab.tapStride;
+  const summing = extra == Extra.SumBothTaps;
   let c0 = i32x4.splat(0), c1 = c0, c2 = c0, c3 = c0, c4 = c0, c5 = c0, c6 = c0, c7 = c0;
   if (slab.resumes) {
     let row = sums;
@@ -55,30 +64,44 @@ function onePanel<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, fet
   let a0 = a, a1 = a0 + slab.aRowStride, a2 = a1 + slab.aRowStride, a3 = a2 + slab.aRowStride;
   let x: v128, left: v128, right: v128;
   // Unrolled with a way out after each step. Without those, V8 hoists the loads of all four steps, and spills.
+  // Summing has more loads, and needs another way out, never taken, within each step.
   for (let k = slab.depth; ; a0 += 4 * size, a1 += 4 * size, a2 += 4 * size, a3 += 4 * size) {
     // A load may trap, so no compiler drops it.
-    if (fetches) { load<u8>(ahead); ahead += aheadStep; }
-    left = v128.load(b); right = v128.load(b, 16); b += step;
+    if (extra >= Extra.FetchBothTaps) load<u8>(ahead + tapStride);
+    if (extra >= Extra.Fetch) { load<u8>(ahead); ahead += aheadStep; }
+    left = v128.load(b); right = v128.load(b, 16);
+    if (summing) { left = v128.add<T>(left, v128.load(b + tapStride)); right = v128.add<T>(right, v128.load(b + tapStride, 16)); }
+    b += step;
     x = v128.load_splat<T>(a0); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
     x = v128.load_splat<T>(a1); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
+    if (summing && b == 0) break;
     x = v128.load_splat<T>(a2); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
     if (rows == 4) { x = v128.load_splat<T>(a3); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7); }
     if (k == 1) break;
-    left = v128.load(b); right = v128.load(b, 16); b += step;
+    left = v128.load(b); right = v128.load(b, 16);
+    if (summing) { left = v128.add<T>(left, v128.load(b + tapStride)); right = v128.add<T>(right, v128.load(b + tapStride, 16)); }
+    b += step;
     x = v128.load_splat<T>(a0, size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
     x = v128.load_splat<T>(a1, size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
+    if (summing && b == 0) break;
     x = v128.load_splat<T>(a2, size); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
     if (rows == 4) { x = v128.load_splat<T>(a3, size); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7); }
     if (k == 2) break;
-    left = v128.load(b); right = v128.load(b, 16); b += step;
+    left = v128.load(b); right = v128.load(b, 16);
+    if (summing) { left = v128.add<T>(left, v128.load(b + tapStride)); right = v128.add<T>(right, v128.load(b + tapStride, 16)); }
+    b += step;
     x = v128.load_splat<T>(a0, 2 * size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
     x = v128.load_splat<T>(a1, 2 * size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
+    if (summing && b == 0) break;
     x = v128.load_splat<T>(a2, 2 * size); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
     if (rows == 4) { x = v128.load_splat<T>(a3, 2 * size); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7); }
     if (k == 3) break;
-    left = v128.load(b); right = v128.load(b, 16); b += step;
+    left = v128.load(b); right = v128.load(b, 16);
+    if (summing) { left = v128.add<T>(left, v128.load(b + tapStride)); right = v128.add<T>(right, v128.load(b + tapStride, 16)); }
+    b += step;
     x = v128.load_splat<T>(a0, 3 * size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
     x = v128.load_splat<T>(a1, 3 * size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
+    if (summing && b == 0) break;
     x = v128.load_splat<T>(a2, 3 * size); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
     if (rows == 4) { x = v128.load_splat<T>(a3, 3 * size); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7); }
     if ((k -= 4) == 0) break;
@@ -93,17 +116,33 @@ function onePanel<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, fet
 /** Four rows by one panel at a time. */
 export function fourRows<T>(slab: Slab, a: usize, sums: usize): void {
   for (let panel = 0; panel < slab.panels; panel++, sums += PANEL_BYTES) {
-    onePanel<T>(slab, a, slab.b + panel * slab.panelStride, sums, 4, false, 0);
+    onePanel<T>(slab, a, slab.b + panel * slab.panelStride, sums, 4, Extra.None, 0);
   }
 }
 
-/** Strips of four rows, and perhaps a last one of three, by one packed panel. Each fetches its share of `next`. */
-export function stripsByPanel<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, next: usize): void {
+/** Whole strips by one packed panel. Each fetches its share of `next`. Returns where that fetching has got to. */
+@inline
+function strips<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, extra: Extra, next: usize): usize {
   const share = (slab.depth * slab.aheadStep) >> 2;
   for (; rows >= 4; rows -= 4, a += 4 * slab.aRowStride, sums += 4 * slab.sumsStride, next += share) {
-    onePanel<T>(slab, a, b, sums, 4, true, next);
+    onePanel<T>(slab, a, b, sums, 4, extra, next);
   }
-  if (rows > 0) onePanel<T>(slab, a, b, sums, 3, true, next);
+  return next;
+}
+
+/** Strips of four rows, and perhaps a last one of three. */
+export function stripsByPanel<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, next: usize): void {
+  next = strips<T>(slab, a, b, sums, rows, Extra.Fetch, next);
+  const done = rows & -4;
+  if (done < rows) onePanel<T>(slab, a + done * slab.aRowStride, b, sums + done * slab.sumsStride, 3, Extra.Fetch, next);
+}
+
+export function pairsByPanel(slab: Slab, a: usize, b: usize, sums: usize, pairs: i32, next: usize): usize {
+  return strips<f32>(slab, a, b, sums, pairs, Extra.FetchBothTaps, next);
+}
+
+export function pairsByBothPanels(slab: Slab, a: usize, b: usize, sums: usize, pairs: i32, next: usize): usize {
+  return strips<f32>(slab, a, b, sums, pairs, Extra.SumBothTaps, next);
 }
 
 /** Past the last panel it is the last again, whose sums land in the padding. */

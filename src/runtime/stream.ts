@@ -49,7 +49,7 @@ export interface StreamSetup {
 
 /**
  * A network running on input that arrives in pieces, in constant memory and computing no row twice.
- * The output does not depend on how the input is sliced. A call that throws leaves the stream as it was.
+ * How the input is sliced changes no more than the rounding. A call that throws leaves the stream as it was.
  */
 export class Stream {
   readonly #setup: StreamSetup;

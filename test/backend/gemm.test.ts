@@ -106,3 +106,54 @@ describe.each(["float32", "float64"])("%s", (dtype) => {
     expect([...out]).toEqual([Number.NaN, Number.NaN, Number.NaN, 0, Number.NaN, 2]);
   });
 });
+
+describe("two taps that read the same rows", () => {
+  const make = new OpFixture("float32");
+  const integers = (shape, arrangement) => make.view(shape, arrangement, () => make.random.integer(7) - 3);
+
+  /** Row i is frames[i]·b₀ + frames[i + lag]·b₁. */
+  async function twoTaps(out, frames, lag, view, parts) {
+    const [[m, n], k] = [out.shape, frames.shape[1]];
+    const a = [narrow(frames, 0, 0, m), narrow(frames, 0, lag, m)];
+    const b = [view([k, n]), view([k, n])];
+    const plain = product(out, a, b, parts);
+    return { plain, paired: { ...plain, packed: true, b: await Promise.all(b.map((tap) => packed(make, tap))) } };
+  }
+
+  // biome-ignore format: a table
+  it.each([
+    ["one strip with a row left over", 7, 1, 32, 40, "dense", "dense"],
+    ["several slabs", 16, 1, 2052, 33, "narrowed", "narrowed"],
+    ["several tiles of rows and slabs", 139, 1, 520, 35, "upsideDown", "transposed"],
+    ["several tiles of columns", 21, 1, 36, 531, "dense", "stepped"],
+    ["a batch of sequences", 7 * 16, 16, 32, 40, "dense", "dense"],
+    ["a lag that does not divide the rows", 47, 3, 32, 40, "narrowed", "upsideDown"],
+    ["a k that is not paired", 16, 1, 33, 40, "dense", "dense"],
+    ["frames without unit stride", 16, 1, 32, 40, "transposed", "dense"],
+  ])("are exact over %s", async (_, m, lag, k, n, framesAre, outIs) => {
+    const { plain, paired } = await twoTaps(integers([m, n], outIs), integers([m + lag, k], framesAre), lag, integers, {
+      ...{ alpha: 2, beta: -1, relu: true, residual: integers([m, n], outIs), residualScale: 0.5 },
+      ...{ bias: integers([n]), scale: integers([n]), offset: integers([n]) },
+    });
+    const [actual, expected] = [await runOp(wasm, paired), await runOp(reference, plain)];
+    expect(firstDifference(...[actual, expected].map((values) => values.map((value) => value + 0)))).toBeUndefined();
+  });
+
+  it("round differently when they are paired, unless the backend is strict", async () => {
+    const { plain, paired } = await twoTaps(make.output([8, 32]), make.view([9, 64]), 1, (shape) => make.view(shape));
+    const [shortcut, chains] = [await runOp(wasm, paired), await runOp(wasm, plain)];
+    expect(firstDifference(shortcut, chains)).toBeDefined();
+    for (const [i, value] of chains.entries()) expect(shortcut[i]).toBeCloseTo(value, 4);
+
+    const strict = await createWasmBackend({ strict: true });
+    expect(firstDifference(await runOp(strict, paired), await runOp(strict, plain))).toBeUndefined();
+    strict.dispose();
+  });
+
+  it.each([3, 4])("keep a NaN in frame %i to the two rows that read it", async (frame) => {
+    const frames = make.view([9, 32], "dense", (index) => (index === 32 * frame ? Number.NaN : 1));
+    const { paired } = await twoTaps(make.output([8, 32]), frames, 1, integers);
+    const spoilt = [...(await runOp(wasm, paired))].flatMap((value, index) => (Number.isNaN(value) ? index >> 5 : []));
+    expect([...new Set(spoilt)]).toEqual([frame - 1, frame]);
+  });
+});

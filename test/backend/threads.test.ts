@@ -7,6 +7,7 @@ import { Heap, workspaceOf } from "../../src/backend/wasm/heap.js";
 import { compileKernels } from "../../src/backend/wasm/module.js";
 import { ThreadPool } from "../../src/backend/wasm/pool.js";
 import { BackendError } from "../../src/base/errors.js";
+import { narrow } from "../../src/base/layout.js";
 import { startNodeWorker } from "../../src/node/workers.js";
 import { packedShape } from "../../src/ops/op.js";
 import { denseView } from "../../src/ops/view.js";
@@ -55,7 +56,14 @@ describe("threads", () => {
   it("give the bits that one thread gives, however the work is cut", async () => {
     const make = new OpFixture();
     const epilogue = (m, n) => ({ bias: make.view([n]), relu: true, residual: make.view([m, n]), beta: 0.5 });
+    const twoTaps = (m, lag, k, n) => {
+      const frames = make.view([m + lag, k]);
+      const b = [0, 1].map(() => make.view(packedShape([k, n], "float32")));
+      return product(make.output([m, n]), [narrow(frames, 0, 0, m), narrow(frames, 0, lag, m)], b, { packed: true });
+    };
     const ops = [
+      twoTaps(71, 1, 600, 160),
+      twoTaps(301, 3, 600, 40),
       product(make.view([70, 301]), [make.view([70, 270])], [make.view([270, 301])], epilogue(70, 301)),
       product(make.output([333, 37]), [make.view([333, 90], "transposed")], [make.view([90, 37], "transposed")]),
       product(make.output([203, 50]), [make.view([203, 99])], [make.view(packedShape([99, 50], "float32"))], {

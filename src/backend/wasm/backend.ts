@@ -35,9 +35,9 @@ export class WasmBackend implements Backend {
   #liveBytes = 0;
   #peakBytes = 0;
 
-  constructor(info: BackendInfo, heap: Heap, runner: Runner) {
+  constructor(info: BackendInfo, heap: Heap, runner: Runner, strict: boolean) {
     this.info = info;
-    this.#machine = { heap, runner, commands: new CommandWriter(heap) };
+    this.#machine = { heap, runner, commands: new CommandWriter(heap, strict) };
     if (runner.stop) ABANDONED.register(this, runner, this);
   }
 

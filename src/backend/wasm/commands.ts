@@ -24,6 +24,8 @@ const FLOAT64 = new Float64Array(FLOAT32.buffer);
 const FLOAT_WORDS = new Int32Array(FLOAT32.buffer);
 
 export class CommandWriter {
+  /** Whether a row's bits must not depend on which other rows are computed with it. */
+  readonly strict: boolean;
   readonly #heap: Heap;
   #buffer: Allocation;
   /** The buffer's contents. When memory grows this may become empty, and is then made again. */
@@ -33,7 +35,8 @@ export class CommandWriter {
   /** Where the command being written starts, or −1. */
   #header = -1;
 
-  constructor(heap: Heap) {
+  constructor(heap: Heap, strict: boolean) {
+    this.strict = strict;
     this.#heap = heap;
     this.#buffer = heap.commandBuffer;
   }

@@ -36,7 +36,7 @@ export async function createWasmBackend(options: WasmOptions = {}, workers = NO_
     threads > 1 && "start" in workers
       ? await (await import("./pool.js")).ThreadPool.start(module, heap.memory, threads, workers.start)
       : instantiateKernels(module, heap.memory);
-  return new WasmBackend({ backend: "wasm", kernels: build.instructions, threads, reasons }, heap, runner);
+  return new WasmBackend({ backend: "wasm", kernels: build.instructions, threads, reasons }, heap, runner, strict);
 }
 
 function bestBuild(strict: boolean, threads: number): Build {

@@ -6,6 +6,7 @@
 export enum Kernel {
   Gemm32,
   Gemm64,
+  PairedGemm,
   Pack32,
   Pack64,
   MapContiguous,

@@ -1,4 +1,4 @@
-import { transpose } from "../../../base/layout.js";
+import { sameNumbers, transpose } from "../../../base/layout.js";
 import { type GemmOp, type PackOp, panelWidth } from "../../../ops/op.js";
 import type { View } from "../../../ops/view.js";
 import type { CommandWriter } from "../commands.js";
@@ -9,6 +9,9 @@ const MADD_COST = 0.25;
 
 /** With fewer rows than this, the time goes in reading b. */
 const MEMORY_BOUND_ROWS = 4;
+
+/** With a smaller k or n, pairing rows costs more in additions than it saves. */
+const SMALLEST_PAIRED_SIDE = 32;
 
 export function encodePack({ out, source }: PackOp, commands: CommandWriter): void {
   const [panels, k, width] = out.shape;
@@ -30,16 +33,20 @@ export function encodeGemm(given: GemmOp, commands: CommandWriter): void {
     if (a[i].shape[1] > 0) taps++;
   }
 
+  const lag = commands.strict ? 0 : pairingLag(op);
+  const pairs = lag > 0 ? countPairs(m, lag) : 0;
+
   // Threads share the longer side. Each range of rows packs b anew, so those have to be longer to pay.
   const itemRows = m > (packed ? n : 4 * n) ? (packed ? 8 : 32) : 0;
   const itemColumns = itemRows > 0 ? 0 : 4 * panelWidth(out.dtype);
-  const items = Math.ceil(itemRows > 0 ? m / itemRows : n / itemColumns);
+  const items = Math.ceil(itemRows > 0 ? (pairs || m) / itemRows : n / itemColumns);
   const cost = Math.max(m, MEMORY_BOUND_ROWS) * n * (MADD_COST * k + 1);
-  commands.begin(out.dtype === "float64" ? Kernel.Gemm64 : Kernel.Gemm32, items, cost / items);
+  const kernel = out.dtype === "float64" ? Kernel.Gemm64 : lag > 0 ? Kernel.PairedGemm : Kernel.Gemm32;
+  commands.begin(kernel, items, cost / items);
   const { residualScale = 1 } = op;
   if (out.dtype === "float64") commands.f64(op.alpha).f64(op.beta).f64(residualScale);
   else commands.f32(op.alpha).f32(op.beta).f32(residualScale);
-  commands.int(m).int(n).int(itemRows).int(itemColumns);
+  commands.int(m).int(n).int(itemRows).int(itemColumns).int(lag).int(pairs);
   writeMatrix(out, commands);
   writeMatrix(op.residual, commands);
   commands.address(op.bias).address(op.scale).address(op.offset);
@@ -52,6 +59,29 @@ export function encodeGemm(given: GemmOp, commands: CommandWriter): void {
     if (packed) commands.matrix(b[i], b[i].strides[1], b[i].strides[0]);
     else writeMatrix(b[i], commands);
   }
+}
+
+/** How many rows the second of two taps lies after the first, if assembly/gemm/paired.ts can use that and would gain. Else 0. */
+function pairingLag({ out, a, b, packed }: GemmOp): number {
+  if (!packed || a.length !== 2 || out.dtype !== "float32") return 0;
+  const [first, second] = a;
+  const [m, k] = first.shape;
+  const lag = (second.offset - first.offset) / first.strides[0];
+  const isShifted =
+    first.block === second.block &&
+    second.shape[1] === k &&
+    sameNumbers(first.strides, second.strides) &&
+    Number.isInteger(lag) &&
+    lag > 0;
+  const fits = first.strides[1] === 1 && k % 4 === 0 && b[0].strides[0] === b[1].strides[0];
+  if (!isShifted || !fits || Math.min(k, out.shape[1]) < SMALLEST_PAIRED_SIDE) return 0;
+  // Pairs are computed four at a time, in three products.
+  return 3 * 4 * Math.ceil(countPairs(m, lag) / 4) < 2 * m ? lag : 0;
+}
+
+/** Rows alternate between `lag` upper ones and their `lag` partners. An upper row with no partner counts as a pair. */
+function countPairs(rows: number, lag: number): number {
+  return Math.floor(rows / (2 * lag)) * lag + Math.min(lag, rows % (2 * lag));
 }
 
 /** A single column counts as contiguous, whatever its stride says. */
