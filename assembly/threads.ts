@@ -15,14 +15,25 @@ declare function checkWorkers(round: i32): void;
 /** Roughly a tenth of a millisecond: longer than the gaps within a program, and than waking a thread takes. */
 const SPINS = 1 << 18;
 
-/** Takes and computes ranges while there are any. They start long, for locality, and end short, for balance. */
+/**
+ * Items go out in rounds, each of which shares two thirds of what is left equally. So ranges start long, since
+ * each has a fixed cost, and end short, for balance.
+ */
+@inline
+function rangeLength(command: Command, left: i32): i32 {
+  let round = command.items;
+  while (left <= round / 3) round /= 3;
+  const even = (round - round / 3 - 1) / load<i32>(Control.Threads) + 1;
+  return min(left, max(even, max(command.grain, 1)));
+}
+
+/** Takes and computes ranges while there are any. */
 function takeRanges(workspace: usize): void {
   while (true) {
     const left = atomic.load<i32>(Control.Unclaimed);
     if (left <= 0) return;
     // The command can change until the claim succeeds, but any count from 1 to `left` is sound.
-    const grain = changetype<Command>(atomic.load<u32>(Control.Command)).grain;
-    const count = min(left, max(max(grain, 1), left / (2 * load<i32>(Control.Threads))));
+    const count = rangeLength(changetype<Command>(atomic.load<u32>(Control.Command)), left);
     if (atomic.cmpxchg<i32>(Control.Unclaimed, left, left - count) != left) continue;
     const command = changetype<Command>(atomic.load<u32>(Control.Command));
     const start = command.items - left;

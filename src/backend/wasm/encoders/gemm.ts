@@ -38,7 +38,8 @@ export function encodeGemm(given: GemmOp, commands: CommandWriter): void {
 
   // Threads share the longer side. Each range of rows packs b anew, so those have to be longer to pay.
   const itemRows = m > (packed ? n : 4 * n) ? (packed ? 8 : 32) : 0;
-  const itemColumns = itemRows > 0 ? 0 : 4 * panelWidth(out.dtype);
+  // The micro-kernels for leftover rows take four panels at a time. Pairs have none.
+  const itemColumns = itemRows > 0 ? 0 : (lag > 0 ? 1 : 4) * panelWidth(out.dtype);
   const items = Math.ceil(itemRows > 0 ? (pairs || m) / itemRows : n / itemColumns);
   const cost = Math.max(m, MEMORY_BOUND_ROWS) * n * (MADD_COST * k + 1);
   const kernel = out.dtype === "float64" ? Kernel.Gemm64 : lag > 0 ? Kernel.PairedGemm : Kernel.Gemm32;
