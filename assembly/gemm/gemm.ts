@@ -13,13 +13,16 @@
 import { copyBlock } from "../copy-block";
 import { evenStep } from "./blocks";
 import { finish } from "./epilogue";
-import { fourRows, oneRow, PANEL_BYTES, Slab, stripsByPanel, twoRows } from "./micro";
+import { fourRows, fourRowsPacking, oneRow, PANEL_BYTES, Slab, stripsByPanel, twoRows } from "./micro";
 import { packPanels, panelWidth } from "./pack";
 import { Gemm, Tap } from "./parameters";
 import { oneRowByColumns } from "./transposed";
 
 /** Up to here, fetching b takes about as long as using it, and blocks are shaped to read it in long runs. */
 const FEW_ROWS = 32;
+
+/** Up to here, packing b apart would be a large part of the time, so the first strip does it in passing. */
+const MOST_ROWS_PACKED_IN_PASSING = 96;
 
 /** `stream` needs two strips. Beyond the most, waiting for b is too small a part of the time to matter. */
 const FEWEST_STREAMED_ROWS = 7;
@@ -97,7 +100,7 @@ function tile<T>(p: Gemm<T>, row: i32, column: i32, rows: i32, columns: i32, kc:
     const step = evenStep(tap.k, streamed ? kc : min(kc, MAX_KC), 4);
     for (let k = 0; k < tap.k; k += step) {
       slab.depth = min(step, tap.k - k);
-      locateB<T>(slab, p, tap, k, column, rows, columns, workspace + PACKED_B);
+      const packsInPassing = locateB<T>(slab, p, tap, k, column, rows, columns, workspace + PACKED_B);
       const last = t == p.taps - 1 && k + step >= tap.k;
       if (streamed) stream<T>(slab, locateA<T>(slab, tap, row, k, rows, 0), firstSums, rows);
       // In a tile of one slab, every strip can use the same sums.
@@ -107,7 +110,12 @@ function tile<T>(p: Gemm<T>, row: i32, column: i32, rows: i32, columns: i32, kc:
         let a = locateA<T>(slab, tap, row + band, k, bandEnd - band, workspace + PACKED_A);
         for (let i = band; i < bandEnd; i += 4, a += 4 * slab.aRowStride) {
           const strip = min(4, rows - i), sums = firstSums + i * sumsPerRow;
-          if (!streamed) multiply<T>(slab, a, sums, strip);
+          if (packsInPassing && i == 0) {
+            fourRowsPacking<T>(slab, a, sums, workspace + PACKED_B);
+            usePanels(slab, workspace + PACKED_B);
+          } else if (!streamed) {
+            multiply<T>(slab, a, sums, strip);
+          }
           if (last && !direct) finish<T>(p, row + i, column, strip, columns, sums, slab.sumsStride, workspace + SPARE);
         }
       }
@@ -174,19 +182,26 @@ function locateA<T>(slab: Slab, tap: Tap, row: i32, k: i32, rows: i32, buffer: u
   return buffer;
 }
 
-/** Points the slab at its part of b: in place, or packed into `buffer`. */
+/** Points the slab at its part of b: in place, or packed into `buffer`. Returns whether the first strip is to pack it. */
 @inline
-function locateB<T>(slab: Slab, p: Gemm<T>, tap: Tap, k: i32, column: i32, rows: i32, columns: i32, buffer: usize): void {
+function locateB<T>(slab: Slab, p: Gemm<T>, tap: Tap, k: i32, column: i32, rows: i32, columns: i32, buffer: usize): bool {
   const width = panelWidth<T>();
   slab.b = tap.b + k * tap.bRow + (p.packed ? column / width : column) * tap.bColumn;
   slab.bRowStride = tap.bRow;
   slab.bColumnStride = tap.bColumn;
   slab.panelStride = p.packed ? tap.bColumn : width * tap.bColumn;
   slab.byColumns = false;
-  if (p.packed || (tap.bColumn == sizeof<T>() && rows <= FEW_ROWS)) return;
+  if (p.packed) return false;
+  if (tap.bColumn == sizeof<T>() && rows <= MOST_ROWS_PACKED_IN_PASSING) return rows > FEW_ROWS;
   slab.byColumns = rows == 1 && tap.bRow == sizeof<T>() && columns % width == 0;
-  if (slab.byColumns) return;
+  if (slab.byColumns) return false;
   packPanels<T>(buffer, slab.b, tap.bRow, tap.bColumn, slab.depth, columns);
+  usePanels(slab, buffer);
+  return false;
+}
+
+@inline
+function usePanels(slab: Slab, buffer: usize): void {
   slab.b = buffer;
   slab.bRowStride = PANEL_BYTES;
   slab.panelStride = slab.depth * PANEL_BYTES;

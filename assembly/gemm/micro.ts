@@ -41,6 +41,8 @@ export class Slab {
 /** What a strip does beside its arithmetic. To fetch is to read a byte at every fourth k, only to bring its line into the cache. */
 const enum Extra {
   None,
+  /** Stores the panel, packed, at `ahead`. */
+  Pack,
   Fetch,
   FetchBothTaps,
   /** The same, and it multiplies by the sum of the two taps' panels. */
@@ -51,8 +53,8 @@ const enum Extra {
 @inline
 function onePanel<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, extra: Extra, ahead: usize): void {
   const size = sizeof<T>();
-  const step = extra == Extra.None ? slab.bRowStride : PANEL_BYTES, aheadStep = slab.aheadStep, tapStride = slab.tapStride;
-  const summing = extra == Extra.SumBothTaps;
+  const step = extra <= Extra.Pack ? slab.bRowStride : PANEL_BYTES, aheadStep = slab.aheadStep, tapStride = slab.tapStride;
+  const packing = extra == Extra.Pack, summing = extra == Extra.SumBothTaps;
   let c0 = i32x4.splat(0), c1 = c0, c2 = c0, c3 = c0, c4 = c0, c5 = c0, c6 = c0, c7 = c0;
   if (slab.resumes) {
     let row = sums;
@@ -71,6 +73,7 @@ function onePanel<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, ext
     if (extra >= Extra.Fetch) { load<u8>(ahead); ahead += aheadStep; }
     left = v128.load(b); right = v128.load(b, 16);
     if (summing) { left = v128.add<T>(left, v128.load(b + tapStride)); right = v128.add<T>(right, v128.load(b + tapStride, 16)); }
+    if (packing) { v128.store(ahead, left); v128.store(ahead, right, 16); ahead += PANEL_BYTES; }
     b += step;
     x = v128.load_splat<T>(a0); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
     x = v128.load_splat<T>(a1); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
@@ -80,6 +83,7 @@ function onePanel<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, ext
     if (k == 1) break;
     left = v128.load(b); right = v128.load(b, 16);
     if (summing) { left = v128.add<T>(left, v128.load(b + tapStride)); right = v128.add<T>(right, v128.load(b + tapStride, 16)); }
+    if (packing) { v128.store(ahead, left); v128.store(ahead, right, 16); ahead += PANEL_BYTES; }
     b += step;
     x = v128.load_splat<T>(a0, size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
     x = v128.load_splat<T>(a1, size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
@@ -89,6 +93,7 @@ function onePanel<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, ext
     if (k == 2) break;
     left = v128.load(b); right = v128.load(b, 16);
     if (summing) { left = v128.add<T>(left, v128.load(b + tapStride)); right = v128.add<T>(right, v128.load(b + tapStride, 16)); }
+    if (packing) { v128.store(ahead, left); v128.store(ahead, right, 16); ahead += PANEL_BYTES; }
     b += step;
     x = v128.load_splat<T>(a0, 2 * size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
     x = v128.load_splat<T>(a1, 2 * size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
@@ -98,6 +103,7 @@ function onePanel<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, ext
     if (k == 3) break;
     left = v128.load(b); right = v128.load(b, 16);
     if (summing) { left = v128.add<T>(left, v128.load(b + tapStride)); right = v128.add<T>(right, v128.load(b + tapStride, 16)); }
+    if (packing) { v128.store(ahead, left); v128.store(ahead, right, 16); ahead += PANEL_BYTES; }
     b += step;
     x = v128.load_splat<T>(a0, 3 * size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
     x = v128.load_splat<T>(a1, 3 * size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
@@ -117,6 +123,13 @@ function onePanel<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, ext
 export function fourRows<T>(slab: Slab, a: usize, sums: usize): void {
   for (let panel = 0; panel < slab.panels; panel++, sums += PANEL_BYTES) {
     onePanel<T>(slab, a, slab.b + panel * slab.panelStride, sums, 4, Extra.None, 0);
+  }
+}
+
+/** The same, and it packs the panels, one after another, at `to`. */
+export function fourRowsPacking<T>(slab: Slab, a: usize, sums: usize, to: usize): void {
+  for (let panel = 0; panel < slab.panels; panel++, sums += PANEL_BYTES, to += slab.depth * PANEL_BYTES) {
+    onePanel<T>(slab, a, slab.b + panel * slab.panelStride, sums, 4, Extra.Pack, to);
   }
 }
 

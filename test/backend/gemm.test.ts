@@ -33,6 +33,7 @@ describe.each(["float32", "float64"])("%s", (dtype) => {
     ["streamed panels", 9, [2100, 3], 43, "narrowed", "dense", "dense"],
     ["streamed panels with many strips", 127, [801, 3], 43, "dense", "dense", "narrowed"],
     ["copied bands of a", 37, [1100], 21, "transposed", "transposed", "stepped"],
+    ["b packed by the first strip", 50, [601, 2], 270, "transposed", "upsideDown", "dense"],
     ["b read in place", 3, [37, 20], 4200, "reversed", "upsideDown", "dense"],
     ["taps without unit stride", 7, [300], 45, "sameColumns", "stepped", "reversed"],
     ["one row by a transposed b", 1, [1031], 134, "dense", "transposed", "dense"],
