@@ -76,8 +76,14 @@ function copyFourColumns<T>(p: CopyRowsParameters, first: i32): void {
 export function copyRows<T>(parameters: usize, start: i32, end: i32): void {
   const p = changetype<CopyRowsParameters>(parameters);
   for (let item = start; item < end; item++) {
-    if (p.byColumns) copyFourColumns<T>(p, 4 * item);
-    else copyRow<T>(p, item);
+    if (p.byColumns) {
+      copyFourColumns<T>(p, 4 * item);
+      continue;
+    }
+    // The processor cannot guess where the next row lies, so its first line is fetched while this one is copied.
+    const next = load<u32>(p.indexes + 4 * min(item + 1, end - 1));
+    if (next < p.source.rows) load<u8>(p.source.at(next, 0));
+    copyRow<T>(p, item);
   }
 }
 

@@ -59,14 +59,14 @@ function subtractLogSum<T>(to: usize, from: usize, bytes: isize, greatest: T, su
   }
 }
 
-/** `spare` has room for a piece. */
-function denseRow<T>(p: SoftmaxParameters, to: usize, from: usize, spare: usize): void {
+/** `next` is the row that follows, or any other. `spare` has room for a piece. */
+function denseRow<T>(p: SoftmaxParameters, to: usize, from: usize, next: usize, spare: usize): void {
   const bytes = <usize>p.cols * sizeof<T>();
   let peak = <T>-Infinity, sum: f64 = 0;
   for (let at: usize = 0; at < bytes; at += PIECE_BYTES) peak = greatest<T>(from + at, pieceOf(bytes - at), peak);
   for (let at: usize = 0; at < bytes; at += PIECE_BYTES) {
     // The logarithm needs only the sum, but writing to the output now brings it into the cache behind the arithmetic.
-    sum += exponentiate<T>(p.log && to == from ? spare : to + at, from + at, pieceOf(bytes - at), peak);
+    sum += exponentiate<T>(p.log && to == from ? spare : to + at, from + at, pieceOf(bytes - at), peak, next + at);
   }
   for (let at: usize = 0; at < bytes; at += PIECE_BYTES) {
     if (p.log) subtractLogSum<T>(to + at, from + at, pieceOf(bytes - at), peak, sum);
@@ -90,12 +90,12 @@ function longStridedRow<T>(p: SoftmaxParameters, to: usize, from: usize, piece: 
       if (pass == 0) {
         peak = greatest<T>(piece, bytes, peak);
       } else if (pass == 1) {
-        sum += exponentiate<T>(piece, piece, bytes, peak);
+        sum += exponentiate<T>(piece, piece, bytes, peak, piece);
       } else {
         if (p.log) {
           subtractLogSum<T>(piece, piece, bytes, peak, sum);
         } else {
-          exponentiate<T>(piece, piece, bytes, peak);
+          exponentiate<T>(piece, piece, bytes, peak, piece);
           normalize<T>(piece, bytes, sum);
         }
         copyLine<T>(to + first * p.outColumnStride, p.outColumnStride, piece, size, count);
@@ -114,7 +114,7 @@ export function softmax<T>(parameters: usize, start: i32, end: i32, workspace: u
   for (let row = start; row < end; row += max(batch, 1)) {
     const to = p.out + row * p.outRowStride, from = p.input + row * p.inputRowStride;
     if (dense) {
-      denseRow<T>(p, to, from, workspace);
+      denseRow<T>(p, to, from, row + 1 < end ? from + p.inputRowStride : from, workspace);
     } else if (batch == 0) {
       longStridedRow<T>(p, to, from, workspace);
     } else {
@@ -122,7 +122,7 @@ export function softmax<T>(parameters: usize, start: i32, end: i32, workspace: u
       const strided = changetype<Matrix>(staging);
       const staged = denseMatrixIn(staging + 16, p.cols, size);
       copyMatrix(staged, strided.set(from, p.inputRowStride, p.inputColumnStride), rows, p.cols, size);
-      for (let i = 0; i < rows; i++) denseRow<T>(p, staged.at(i, 0), staged.at(i, 0), workspace);
+      for (let i = 0; i < rows; i++) denseRow<T>(p, staged.at(i, 0), staged.at(i, 0), staged.at(i, 0), workspace);
       copyMatrix(strided.set(to, p.outRowStride, p.outColumnStride), staged, rows, p.cols, size);
     }
   }

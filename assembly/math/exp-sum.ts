@@ -32,12 +32,13 @@ function exponentOf<T>(x: v128, peak: v128): v128 {
   return v128.pmax<T>(v128.mul<T>(v128.sub<T>(x, peak), splat<T>(1.4426950408889634)), byWidth<T>(-127, -1023));
 }
 
-/** Stores each e^(x − greatest), and returns their sum. */
-export function exponentiate<T>(to: usize, from: usize, bytes: isize, greatest: T): f64 {
+/** Stores each e^(x − greatest), and returns their sum. Meanwhile it brings as many bytes at `next` into the cache. */
+export function exponentiate<T>(to: usize, from: usize, bytes: isize, greatest: T, next: usize): f64 {
   const peak = v128.splat<T>(greatest);
   let sums = splat<T>(0);
   // Four vectors go in step, since each is one long chain of dependent instructions.
-  for (; bytes >= 64; bytes -= 64, from += 64, to += 64) {
+  for (; bytes >= 64; bytes -= 64, from += 64, to += 64, next += 64) {
+    load<u8>(next);
     let f0 = exponentOf<T>(v128.load(from), peak), f1 = exponentOf<T>(v128.load(from, 16), peak);
     let f2 = exponentOf<T>(v128.load(from, 32), peak), f3 = exponentOf<T>(v128.load(from, 48), peak);
     let k = rounder<T>();
