@@ -8,6 +8,7 @@ import { figure, median } from "./figure.js";
  * @property {string} name
  * @property {() => unknown} run Does the work once, and returns its output or a promise of it. Timed.
  * @property {(output: unknown) => void} [release] Frees an output. Timed.
+ * @property {() => Promise<unknown>} [tidy] Called after each turn. Not timed.
  * @property {(output: unknown) => ArrayLike<number> | Promise<ArrayLike<number>>} [read] An output's values. Absent
  *   only where the contestant does other work than the rest, and so has nothing to agree with.
  * @property {(repeats: number) => Promise<number>} [time] Its own clock, if it runs in another thread.
@@ -17,7 +18,7 @@ import { figure, median } from "./figure.js";
 
 /** Rounds go on until `budgetMs` is spent, within these counts. */
 const PACES = {
-  full: { warmUpMs: 100, sampleMs: 15, budgetMs: 1500, leastRounds: 5, mostRounds: 21, processRounds: 3 },
+  full: { warmUpMs: 100, sampleMs: 15, budgetMs: 1500, leastRounds: 5, mostRounds: 21, processRounds: 5 },
   quick: { warmUpMs: 40, sampleMs: 8, budgetMs: 300, leastRounds: 2, mostRounds: 5, processRounds: 1 },
 };
 
@@ -51,6 +52,7 @@ export async function race(contestants, { quick, processes, work = 1, unit, tole
       for (let turn = 0; turn < contestants.length; turn++) {
         const i = (turn + rounds.length) % contestants.length;
         times[i] = await time(contestants[i], repeats[i]);
+        await contestants[i].tidy?.();
       }
       rounds.push(times);
     }

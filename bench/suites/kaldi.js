@@ -29,16 +29,13 @@ async function valuesIn(path, codec) {
 
 /** Gives a maker of contestants that each run a command, with `args` and then an archive to write. */
 function entrants(folder, args, codec = codecs.matrix) {
-  let runs = 0;
+  const path = join(folder, "out.ark");
+  // No one pays for discarding another's output, or for its being written to disk.
+  const tidy = () => rm(path);
   return (name, command) => {
     const logs = [];
-    const run = async () => {
-      // A new file each time: no one pays for discarding another's output.
-      const path = join(folder, `${runs++}.ark`);
-      logs.push(await execute([...command, ...args, `ark:${path}`]));
-      return path;
-    };
-    return { name, logs, run, read: (path) => valuesIn(path, codec).finally(() => rm(path)) };
+    const run = async () => void logs.push(await execute([...command, ...args, `ark:${path}`]));
+    return { name, logs, run, tidy, read: () => valuesIn(path, codec).finally(tidy) };
   };
 }
 
