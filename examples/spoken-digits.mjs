@@ -55,7 +55,7 @@ net.output(net.logSoftmax(net.affine(layer, { dim: 10 })));
 const steps = Number(flags.steps);
 const trainer = new Trainer(engine, net.build(), {
   optimizer: { kind: "adam" },
-  learningRate: cosineDecay({ rate: 0.003, steps, warmup: Math.floor(steps / 20) }),
+  learningRate: cosineDecay({ rate: 0.003, steps, warmupSteps: Math.floor(steps / 20) }),
 });
 let seed = 1;
 let loss = 0;

@@ -1,21 +1,13 @@
 // Compiling and optimising a TDNN-F. Each run has a new `Compiler`, so no computation comes from a cache.
 
-import { Compiler, frameIndexes, measureMemory, networkContext } from "stridewise/nnet";
+import { Compiler, frameRequest, measureMemory } from "stridewise/nnet";
 import { readTdnnf, SUBSAMPLING } from "../harness/models.js";
 
 /** A usual chunk of a chain model. */
 const FRAMES = 150;
 
-function requestFor(network, frames, sequences) {
-  const { left, right } = networkContext(network);
-  return {
-    inputs: [
-      { node: "input", indexes: frameIndexes({ start: -left, end: frames - SUBSAMPLING + 1 + right, sequences }) },
-      { node: "ivector", indexes: frameIndexes({ end: 1, sequences }) },
-    ],
-    outputs: [{ node: "output", indexes: frameIndexes({ end: frames, step: SUBSAMPLING, sequences }) }],
-  };
-}
+const requestFor = (network, frames, sequences) =>
+  frameRequest(network, { frames, sequences, frameSubsamplingFactor: SUBSAMPLING });
 
 const compiling = (name, network, request, options) => ({
   name,

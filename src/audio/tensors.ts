@@ -14,8 +14,7 @@ export function framesOf(features: Tensor): HostMatrix {
   if (!(features instanceof Tensor)) throw new ArgumentError(`Features must be a tensor, not ${describe(features)}`);
   checkMatrix("A tensor of features", features.shape);
   const [rows, cols] = features.shape;
-  const data = features.toTypedArray();
-  return { rows, cols, data: data instanceof Float32Array ? data : new Float32Array(data) };
+  return { rows, cols, data: features.toTypedArray({ dtype: "float32" }) };
 }
 
 export function intoTensors<In>(engine: Engine, stage: Stage<In, HostMatrix>): Stage<In, Tensor> {

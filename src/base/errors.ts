@@ -47,7 +47,7 @@ export class UnsupportedError extends StridewiseError {
 /** A file is damaged or malformed. */
 export class FormatError extends StridewiseError {
   override readonly name: string = "FormatError";
-  readonly code: string = "ERR_FORMAT";
+  readonly code: "ERR_FORMAT" | "ERR_WRONG_FORMAT" = "ERR_FORMAT";
   /** The message without the location. */
   readonly reason: string;
   #location: InputLocation = {};

@@ -1,6 +1,5 @@
 /** What the commands that run a network share. */
 
-import type { HostMatrix } from "../base/host-matrix.js";
 import { type ModelFile, readModelFile } from "../nnet/model-file.js";
 import { parseInput } from "../node/input.js";
 import { parseInputName } from "../node/specifier.js";
@@ -46,10 +45,6 @@ export const KALDI_COMPILER_FLAGS = [
 
 export function readModel(name: string, { access }: Session): Promise<ModelFile> {
   return parseInput(parseInputName(name), access, (bytes) => readModelFile(bytes, { consume: true }));
-}
-
-export function matrixTensor(engine: Engine, { rows, cols, data }: HostMatrix): Tensor {
-  return engine.tensor(data, { shape: [rows, cols] });
 }
 
 /**

@@ -3,8 +3,10 @@ import { countUpTo } from "./variables.js";
 
 /** One command's use of a variable or a matrix. An "update" both reads and writes, or writes only a part. */
 export interface CommandAccess {
+  /** Its position in the list. */
   readonly command: number;
-  readonly access: Access;
+  /** What it does to the contents. */
+  readonly access: "read" | "write" | "update";
 }
 
 /** The log sorted by subject: entries starts[s] up to starts[s + 1] are subject s's, in order of command. */

@@ -2,7 +2,7 @@
 
 import type { Mode } from "../nnet/components/component.js";
 import type { Access } from "../ops/table.js";
-import type { Command, Matrix, RowLocations, Submatrix } from "./computation.js";
+import type { Command, MatrixInfo, RowLocations, Submatrix } from "./computation.js";
 import { traitsOf } from "./traits.js";
 
 /**
@@ -150,7 +150,7 @@ export function isZeroing(command: Command): boolean {
   return command.kind === "setConstant" && command.value === 0;
 }
 
-export function isWhole(matrices: readonly Matrix[], { matrix, rows, cols }: Submatrix): boolean {
+export function isWhole(matrices: readonly MatrixInfo[], { matrix, rows, cols }: Submatrix): boolean {
   return rows === matrices[matrix].rows && cols === matrices[matrix].cols;
 }
 

@@ -20,6 +20,7 @@ export class ComputationAnalysis {
   #variableLists?: AccessLists;
   #matrixLists?: AccessLists;
 
+  /** The lists of accesses are made when they are first asked for. */
   constructor(computation: Computation) {
     this.#computation = computation;
     this.#end = computation.commands.length;

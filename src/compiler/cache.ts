@@ -1,4 +1,4 @@
-import { ArgumentError } from "../base/errors.js";
+import { checkFlag, checkInteger, checkOptions } from "../base/checks.js";
 import type { Network } from "../nnet/network.js";
 import { checkNetwork } from "./check-network.js";
 import { compileRequest } from "./compile.js";
@@ -10,6 +10,7 @@ import { reduceRequest } from "./regular.js";
 import { type ComputationRequest, checkRequest, type NodeRows } from "./request.js";
 import { checkWorkload } from "./row-graph.js";
 
+/** The options of a `Compiler`. */
 export interface CompilerOptions {
   /** Whether to optimise, or with which passes. By default, with all. */
   readonly optimize?: boolean | OptimizeOptions;
@@ -28,19 +29,15 @@ export class Compiler {
   /** In order of last use. */
   readonly #cache = new Map<string, Computation>();
 
-  constructor(network: Network, { optimize = true, expand = true, cacheCapacity = 64, ...rest }: CompilerOptions = {}) {
+  /** Throws `NetworkError` if the network is faulty. */
+  constructor(network: Network, options?: CompilerOptions) {
     checkNetwork(network);
-    const [unknown] = Object.keys(rest);
-    if (unknown !== undefined) {
-      throw new ArgumentError(`Compiler has no option "${unknown}"; it has optimize, expand and cacheCapacity`);
-    }
-    if (!Number.isInteger(cacheCapacity) || cacheCapacity < 0) {
-      throw new ArgumentError(`cacheCapacity must be a whole number, not ${cacheCapacity}`);
-    }
+    const given = checkOptions("Compiler", options, ["optimize", "expand", "cacheCapacity"]);
+    const { optimize = true, expand = true, cacheCapacity = 64 } = given;
     this.#network = network;
     this.#optimize = optimize === true ? {} : optimize || undefined;
-    this.#expand = expand;
-    this.#capacity = cacheCapacity;
+    this.#expand = checkFlag("expand", expand);
+    this.#capacity = checkInteger("cacheCapacity", cacheCapacity, 0);
   }
 
   /** Equal requests get the very same computation for as long as it is cached. */

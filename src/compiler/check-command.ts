@@ -7,7 +7,7 @@ import { forEachOperand, inPlaceOperands, overlap, sameSubmatrix } from "./acces
 import {
   type BackpropCommand,
   type Command,
-  type Matrix,
+  type MatrixInfo,
   type PropagateCommand,
   type RowLocations,
   rowRange,
@@ -27,7 +27,7 @@ const COMPRESSED_FORMATS = ["int8", "uint8", "int16", "uint16"];
 /** Rows and columns are counted in Int32Arrays. */
 const MAX_EXTENT = 2 ** 31 - 1;
 
-export function demandMatrix(matrix: Matrix): void {
+export function demandMatrix(matrix: MatrixInfo): void {
   demandObject(matrix, "it");
   demandInteger(matrix.rows, "rows", 1, MAX_EXTENT);
   demandInteger(matrix.cols, "cols", 1, MAX_EXTENT);
@@ -38,10 +38,10 @@ export function demandMatrix(matrix: Matrix): void {
 }
 
 export class CommandChecker {
-  readonly #matrices: readonly Matrix[];
+  readonly #matrices: readonly MatrixInfo[];
   readonly #mode: Mode;
 
-  constructor(matrices: readonly Matrix[], mode: Mode) {
+  constructor(matrices: readonly MatrixInfo[], mode: Mode) {
     this.#matrices = matrices;
     this.#mode = mode;
   }
@@ -184,7 +184,7 @@ export class CommandChecker {
     demand(wrong < 0, `${name} has no row ${rows[wrong]} in submatrix ${which[wrong]}, for row ${wrong}`);
   }
 
-  #matrix(matrix: number, name: string): Matrix {
+  #matrix(matrix: number, name: string): MatrixInfo {
     demandInteger(matrix, name, 0, this.#matrices.length - 1);
     return this.#matrices[matrix];
   }

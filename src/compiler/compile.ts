@@ -10,7 +10,7 @@ import {
   type Command,
   type Computation,
   columnRange,
-  type Matrix,
+  type MatrixInfo,
   type RowLocations,
   rowRange,
   type Submatrix,
@@ -79,7 +79,7 @@ interface StepMatrices {
 class CommandWriter {
   readonly #mode: Mode;
   readonly #differentiated: ReadonlySet<Step>;
-  readonly #matrices: Matrix[] = [];
+  readonly #matrices: MatrixInfo[] = [];
   readonly #commands: Command[] = [];
   readonly #outputs: Command[] = [];
   readonly #steps: StepMatrices[] = [];

@@ -14,7 +14,7 @@ export interface MatrixLabel {
 }
 
 /** The size of a matrix. Its contents exist only while the computation runs. */
-export interface Matrix {
+export interface MatrixInfo {
   readonly rows: number;
   readonly cols: number;
   readonly label?: MatrixLabel;
@@ -61,7 +61,9 @@ export interface SwapCommand {
  */
 export interface CompressCommand {
   readonly kind: "compress";
+  /** Its position in `Computation.matrices`. */
   readonly matrix: number;
+  /** The type that each value may be rounded to. */
   readonly format: "int8" | "uint8" | "int16" | "uint16";
   /** The greatest size of a value that matters; 0 if only the sign does. */
   readonly range: number;
@@ -77,10 +79,13 @@ export interface SetConstantCommand {
 /** Overwrites `output`, which may be `input` itself if the component can work in place. */
 export interface PropagateCommand {
   readonly kind: "propagate";
+  /** One of the network's. */
   readonly component: Component;
+  /** What the output's rows stand for, and which input rows each uses. */
   readonly rows: ComponentRows;
   /** Absent if the component uses no input rows. */
   readonly input?: Submatrix;
+  /** A row for each of `rows`. */
   readonly output: Submatrix;
   /** Pairs the command with the backprop that needs what it keeps. */
   readonly memo?: number;
@@ -89,13 +94,19 @@ export interface PropagateCommand {
 /** Overwrites `inputDeriv`. With kind "backprop" it also adds to the gradients of the component's parameters. */
 export interface BackpropCommand {
   readonly kind: "backprop" | "backpropNoModelUpdate";
+  /** One of the network's. */
   readonly component: Component;
+  /** What the output's rows stand for, and which input rows each uses. */
   readonly rows: ComponentRows;
-  /** The values of the propagate, where they are needed. */
+  /** The input of the propagate, if it is needed. */
   readonly input?: Submatrix;
+  /** Its output, if that is needed. */
   readonly output?: Submatrix;
+  /** The derivative of the objective by that output. */
   readonly outputDeriv: Submatrix;
+  /** Absent if no one wants it. */
   readonly inputDeriv?: Submatrix;
+  /** That of the propagate, if it has one. */
   readonly memo?: number;
 }
 
@@ -191,7 +202,9 @@ export type Command =
 
 /** Commands, run in order, and the matrices that they name by position. */
 export interface Computation {
-  readonly matrices: readonly Matrix[];
+  /** Their sizes, and what they hold. */
+  readonly matrices: readonly MatrixInfo[];
+  /** `checkComputation` says whether they are valid. */
   readonly commands: readonly Command[];
   /** How its components behave; test mode throughout if absent. */
   readonly mode?: Mode;
@@ -200,7 +213,7 @@ export interface Computation {
 export const TEST_MODE: Mode = { batchNorm: "test", dropout: "test" };
 
 /** All of `matrices[matrix]`, as a submatrix. */
-export function wholeMatrix(matrices: readonly Matrix[], matrix: number): Submatrix {
+export function wholeMatrix(matrices: readonly MatrixInfo[], matrix: number): Submatrix {
   const { rows, cols } = matrices[matrix];
   return { matrix, rowOffset: 0, rows, colOffset: 0, cols };
 }

@@ -16,8 +16,9 @@ const MAX_FRAMES_TRIED = 2 ** 18;
 
 /** The input frames that a network needs round each frame of output. */
 export interface NetworkContext {
-  /** How many input frames before and after its own an output frame cannot do without. */
+  /** How many input frames before its own an output frame cannot do without. */
   readonly left: number;
+  /** How many after its own. */
   readonly right: number;
   /** The network behaves the same when shifted in time by a multiple of this. */
   readonly modulus: number;

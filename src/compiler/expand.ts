@@ -8,7 +8,7 @@ import type { ComponentRows } from "../nnet/components/component.js";
 import { MAX_REQUEST_ROWS } from "../nnet/indexes.js";
 import { mapOperands } from "./accesses.js";
 import { checkComputation } from "./check.js";
-import type { Command, Computation, Matrix, RowLocations, Submatrix } from "./computation.js";
+import type { Command, Computation, MatrixInfo, RowLocations, Submatrix } from "./computation.js";
 import { Irregularity, TableExpander } from "./expand-tables.js";
 
 /**
@@ -28,7 +28,7 @@ export function tryExpanding(computation: Computation, sequences: number): Compu
     throw new ArgumentError(`The number of sequences must be a positive integer, not ${sequences}`);
   }
   const expander = new Expander(sequences);
-  const matrices: Matrix[] = [];
+  const matrices: MatrixInfo[] = [];
   const commands: Command[] = [];
   try {
     for (const matrix of computation.matrices) matrices.push(expander.matrix(matrix));
@@ -52,7 +52,7 @@ class Expander {
     this.#tables = new TableExpander(sequences);
   }
 
-  matrix({ rows, cols, label }: Matrix): Matrix {
+  matrix({ rows, cols, label }: MatrixInfo): MatrixInfo {
     if (!label) throw new Irregularity("it has no label to say which sequence each row is of");
     const stride = this.#tables.stride(label.indexes);
     const expandedRows = (rows / 2) * this.#sequences;

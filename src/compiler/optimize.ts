@@ -50,6 +50,11 @@ export const PASSES: Readonly<Record<keyof OptimizeOptions, (computation: Comput
   renumber,
 };
 
+/** The names of the optimiser's passes, which are the keys of `OptimizeOptions`, in the order in which they run. */
+export const passNames = /* @__PURE__ */ Object.freeze(
+  /* @__PURE__ */ Object.keys(PASSES),
+) as readonly (keyof OptimizeOptions)[];
+
 /**
  * A computation with the same results that takes less time and memory. In one with a goto, only the row
  * commands and the numbering change. Throws `ComputationError` if `computation` is faulty.
@@ -61,9 +66,9 @@ export function optimizeComputation(computation: Computation, options: OptimizeO
 
 /** For a computation that is known to be valid. */
 export function runPasses(computation: Computation, options: OptimizeOptions): Computation {
-  const names = Object.keys(PASSES) as (keyof OptimizeOptions)[];
   const unknown = Object.keys(options).find((name) => !Object.hasOwn(PASSES, name));
-  if (unknown !== undefined)
-    throw new ArgumentError(`There is no pass called "${unknown}"; there are ${names.join(", ")}`);
-  return names.reduce((result, name) => (options[name] === false ? result : PASSES[name](result)), computation);
+  if (unknown !== undefined) {
+    throw new ArgumentError(`There is no pass called "${unknown}"; there are ${passNames.join(", ")}`);
+  }
+  return passNames.reduce((result, name) => (options[name] === false ? result : PASSES[name](result)), computation);
 }

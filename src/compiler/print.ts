@@ -1,5 +1,5 @@
 import type { RowIndexes } from "../nnet/indexes.js";
-import type { BackpropCommand, Command, Computation, Matrix, RowLocations, Submatrix } from "./computation.js";
+import type { BackpropCommand, Command, Computation, MatrixInfo, RowLocations, Submatrix } from "./computation.js";
 
 /** Longer lists are cut short. */
 const MAX_LISTED = 6;
@@ -17,12 +17,12 @@ export function formatComputation({ matrices, commands }: Computation): string {
 }
 
 /** One command as `formatComputation` lists it, without its number. `matrices` are those of its computation. */
-export function formatCommand(command: Command, matrices: readonly Matrix[]): string {
+export function formatCommand(command: Command, matrices: readonly MatrixInfo[]): string {
   return new CommandPrinter(matrices).command(command);
 }
 
 /** One matrix as `formatComputation` lists it, without its number: its size, and which rows of which node it holds. */
-export function formatMatrix({ rows, cols, label }: Matrix): string {
+export function formatMatrix({ rows, cols, label }: MatrixInfo): string {
   if (!label) return `${rows}×${cols}`;
   return `${rows}×${cols} ${formatName(label.name, label.derivative)}${formatIndexes(label.indexes)}`;
 }
@@ -63,9 +63,9 @@ function formatMemo(memo?: number): string {
 }
 
 class CommandPrinter {
-  readonly #matrices: readonly Matrix[];
+  readonly #matrices: readonly MatrixInfo[];
 
-  constructor(matrices: readonly Matrix[]) {
+  constructor(matrices: readonly MatrixInfo[]) {
     this.#matrices = matrices;
   }
 

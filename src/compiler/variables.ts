@@ -70,6 +70,7 @@ function cutMatrices({ matrices, commands }: Computation): (Grid | undefined)[] 
 
 /** The variables of a computation, numbered matrix by matrix and, within one, row by row. */
 export class Variables {
+  /** Variables are numbered from 0 up to this. */
   readonly count: number;
   readonly #computation: Computation;
   readonly #grids: readonly (Grid | undefined)[];

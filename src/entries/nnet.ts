@@ -1,7 +1,5 @@
 /** Kaldi's nnet3 machine: models for inference, and the compiler under them for those who want it. */
 
-import { type OptimizeOptions, PASSES } from "../compiler/optimize.js";
-
 export type { CommandAccess } from "../compiler/access-lists.js";
 export { ComputationAnalysis } from "../compiler/analysis.js";
 export { Compiler, type CompilerOptions } from "../compiler/cache.js";
@@ -17,7 +15,7 @@ export type {
   GatherCommand,
   JumpCommand,
   LifetimeCommand,
-  Matrix,
+  MatrixInfo,
   MatrixLabel,
   NoOperationCommand,
   PropagateCommand,
@@ -35,7 +33,7 @@ export { columnRange, rowRange, wholeMatrix } from "../compiler/computation.js";
 export { type NetworkContext, networkContext } from "../compiler/context.js";
 export { expandComputation } from "../compiler/expand.js";
 export { type FrameRequestOptions, frameRequest } from "../compiler/frame-request.js";
-export { type OptimizeOptions, optimizeComputation } from "../compiler/optimize.js";
+export { type OptimizeOptions, optimizeComputation, passNames } from "../compiler/optimize.js";
 export { formatCommand, formatComputation, formatMatrix } from "../compiler/print.js";
 export type { ComputationRequest, NodeRows } from "../compiler/request.js";
 export type { Variables } from "../compiler/variables.js";
@@ -66,8 +64,3 @@ export { type ComputationMemory, type MatrixPlacement, measureMemory } from "../
 export { loadModel, Model } from "../runtime/model.js";
 export type { ComputeOptions, StreamOptions, XvectorOptions } from "../runtime/options.js";
 export { Stream } from "../runtime/stream.js";
-
-/** The names of the optimiser's passes, which are the keys of `OptimizeOptions`, in the order in which they run. */
-export const passNames = /* @__PURE__ */ Object.freeze(
-  /* @__PURE__ */ Object.keys(PASSES),
-) as readonly (keyof OptimizeOptions)[];

@@ -5,5 +5,5 @@ export { readInput } from "../node/input.js";
 export { writeOutput } from "../node/output.js";
 export { enableRelaxedSimd } from "../node/relaxed-simd.js";
 export { openTableReader, readTable, type TableReader } from "../node/table-reader.js";
-export { openTableWriter, type TableWriteOptions, type TableWriter, writeTable } from "../node/table-writer.js";
+export { openTableWriter, type TableWriter, type WriteTableOptions, writeTable } from "../node/table-writer.js";
 export { readValue } from "../node/value-reader.js";

@@ -2,13 +2,13 @@
 
 export type { Batch } from "../train/batch.js";
 export {
-  type AffineOptions,
   type BuildOptions,
   type DropoutOptions,
   type Layer,
   type LayerOptions,
   NetworkBuilder,
   type OutputLayerOptions,
+  type SizedLayerOptions,
   type TdnnfOptions,
   type TdnnOptions,
 } from "../train/builder.js";

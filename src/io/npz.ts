@@ -21,7 +21,7 @@ const DIRECTORY_END = 0x06054b50;
 const ZIP64_LOCATOR = 0x07064b50;
 
 /** How an npz file is written. */
-export interface NpzWriteOptions {
+export interface WriteNpzOptions {
   /** Deflates the arrays, as `numpy.savez_compressed` does. False by default. */
   readonly compress?: boolean;
 }
@@ -50,7 +50,7 @@ export function readNpz(contents: FileContents): Map<string, NdArray> {
 }
 
 /** Writes an npz file from a Map, or from any other list of names and arrays. */
-export function writeNpz(arrays: Iterable<readonly [string, NdArray]>, options?: NpzWriteOptions): Bytes {
+export function writeNpz(arrays: Iterable<readonly [string, NdArray]>, options?: WriteNpzOptions): Bytes {
   const compress = checkFlag("compress", checkOptions("writeNpz", options, ["compress"]).compress);
   // With the suffix, no name is an integer or a property of every object, so order and names both survive.
   const files: Zippable = {};

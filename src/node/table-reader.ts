@@ -13,12 +13,14 @@ import { parseReadSpecifier, type ReadSpecifier } from "./specifier.js";
 import { ValueReader } from "./value-reader.js";
 
 /** A table whose values are looked up by key. */
-export interface TableReader<Value> {
+export interface TableReader<Value> extends AsyncDisposable {
   /** The value of a key, or undefined if the table has none. Lookups may overlap, and take effect in order. */
   get(key: string): Promise<Value | undefined>;
-  /** Closes the files, once the lookups under way are done. */
+  /** Closes the files, once the lookups under way are done. `await using` does the same. */
   close(): Promise<void>;
 }
+
+type Lookups<Value> = Pick<TableReader<Value>, "get" | "close">;
 
 /** Reads a table such as `ark:feats.ark` or `scp,p:feats.scp` in order, with one value in memory at a time. */
 export async function* readTable<Value>(
@@ -101,7 +103,7 @@ async function openScript<Value>(
   table: ReadSpecifier,
   codec: Codec<Value>,
   options: AccessOptions,
-): Promise<TableReader<Value>> {
+): Promise<Lookups<Value>> {
   const entries = new Map<string, ScriptEntry>();
   for (const entry of await loadScript(table, options)) {
     if (entries.has(entry.key)) throw repeatedKey(table, entry.key).locate({ line: entry.line });
@@ -121,7 +123,7 @@ async function openArchive<Value>(
   table: ReadSpecifier,
   codec: Codec<Value>,
   options: AccessOptions,
-): Promise<TableReader<Value>> {
+): Promise<Lookups<Value>> {
   const file = describeSource(table.source);
   const entries = readArchiveEntries(table, codec, options);
   const kept = new Map<string, Value>();
@@ -179,7 +181,7 @@ async function openArchive<Value>(
 }
 
 /** Makes calls take effect in order, so that callers need not wait for one lookup before starting the next. */
-function inTurn<Value>(reader: TableReader<Value>): TableReader<Value> {
+function inTurn<Value>(reader: Lookups<Value>): TableReader<Value> {
   let previous: Promise<unknown> = Promise.resolve();
   let closed = false;
   function enqueue<Result>(action: () => Promise<Result>): Promise<Result> {
@@ -187,16 +189,18 @@ function inTurn<Value>(reader: TableReader<Value>): TableReader<Value> {
     previous = result;
     return result;
   }
+  function close(): Promise<void> {
+    closed = true;
+    return enqueue(() => reader.close());
+  }
   return {
     async get(key) {
       if (closed) throw new DisposedError("The table has been closed");
       checkString("A key", key);
       return enqueue(() => reader.get(key));
     },
-    close() {
-      closed = true;
-      return enqueue(() => reader.close());
-    },
+    close,
+    [Symbol.asyncDispose]: close,
   };
 }
 

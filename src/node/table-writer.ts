@@ -17,18 +17,18 @@ import { type Output, OutputSet, writeAll, writeTogether } from "./output.js";
 import { type OutputTarget, parseOutputName, parseWriteSpecifier } from "./specifier.js";
 
 /** Options for writing a table. Whether its values are binary or text is for the specifier to say. */
-export interface TableWriteOptions extends AccessOptions {
+export interface WriteTableOptions extends AccessOptions {
   /** Lossy compression of matrices, in binary mode. None by default. */
   readonly compression?: CompressionMethod;
 }
 
 /** A table being written. If a call fails, the table is aborted. */
-export interface TableWriter<Value> {
+export interface TableWriter<Value> extends Disposable {
   /** Adds an entry. The value may be changed as soon as the call returns. */
   write(key: string, value: Value): Promise<void>;
   /** Puts the files in place. Until then, earlier files of the same names are untouched. */
   close(): Promise<void>;
-  /** Discards the files. After `close` it does nothing, so it can stand in a `finally`. */
+  /** Discards the files. After `close` it does nothing, so it can stand in a `finally`. `using` does the same. */
   abort(): void;
 }
 
@@ -42,7 +42,7 @@ export async function writeTable<Value>(
   specifier: string,
   entries: AsyncIterable<readonly [string, Value]> | Iterable<readonly [string, Value]>,
   codec: Codec<Value>,
-  options?: TableWriteOptions,
+  options?: WriteTableOptions,
 ): Promise<void> {
   checkEntries("writeTable", entries);
   const { compression, ...access } = checkOptions("writeTable", options, TABLE_OPTIONS);
@@ -56,7 +56,7 @@ export async function writeTable<Value>(
 export async function openTableWriter<Value>(
   specifier: string,
   codec: Codec<Value>,
-  options?: TableWriteOptions,
+  options?: WriteTableOptions,
 ): Promise<TableWriter<Value>> {
   const { compression, ...access } = checkOptions("openTableWriter", options, TABLE_OPTIONS);
   const outputs = new OutputSet(access);
@@ -152,5 +152,6 @@ function guard<Value>(outputs: OutputSet, append: Append<Value>): TableWriter<Va
       state = "closed";
     },
     abort,
+    [Symbol.dispose]: abort,
   };
 }

@@ -5,10 +5,11 @@
 
 import { ArgumentError } from "../base/errors.js";
 import { narrow } from "../base/layout.js";
-import { hasIvector, isCausal, type Timing } from "../compiler/context.js";
+import { isCausal, type Timing } from "../compiler/context.js";
+import { frameInputs } from "../compiler/frame-request.js";
 import type { ComputationRequest } from "../compiler/request.js";
 import { frameIndexes } from "../nnet/indexes.js";
-import { FEATURES, IVECTOR, type Network } from "../nnet/network.js";
+import { FEATURES, type Network } from "../nnet/network.js";
 import type { View } from "../ops/view.js";
 import type { Ivectors } from "./inputs.js";
 import type { Runner } from "./runner.js";
@@ -114,10 +115,8 @@ function requestFor(
   { rows, start, end }: ChunkShape,
   sequences: number,
 ): ComputationRequest {
-  const inputs = [{ node: FEATURES, indexes: frameIndexes({ start, end, sequences }) }];
-  if (hasIvector(network)) inputs.push({ node: IVECTOR, indexes: frameIndexes({ end: 1, sequences }) });
   const indexes = frameIndexes({ end: rows * subsampling, step: subsampling, sequences });
-  return { inputs, outputs: [{ node: output, indexes }] };
+  return { inputs: frameInputs(network, start, end, sequences), outputs: [{ node: output, indexes }] };
 }
 
 /** The i-vector at the middle of the chunk. */

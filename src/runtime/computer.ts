@@ -14,6 +14,7 @@ import { backstop, Memory } from "./memory.js";
 import { Plan, type ReadyStage } from "./plan.js";
 import { Weights } from "./weights.js";
 
+/** The options of a `Computer`. */
 export interface ComputerOptions {
   /** For the masks of dropout in training mode. 0 by default. */
   readonly seed?: number;
@@ -31,7 +32,7 @@ export interface ComputerOptions {
  * const inputDeriv = computer.run({ output: scoresDeriv }).get("input");
  * ```
  */
-export class Computer {
+export class Computer implements Disposable {
   readonly #memory: Memory;
   readonly #weights: Weights;
   readonly #stages: readonly ReadyStage[];

@@ -64,6 +64,7 @@ export interface MatrixPlacement {
   readonly lastStep: number;
 }
 
+/** What `measureMemory` finds. */
 export interface ComputationMemory {
   /** The arena that the computation's matrices need, without weights or gradients. */
   readonly arenaBytes: number;

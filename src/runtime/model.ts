@@ -8,6 +8,7 @@ import { joinChains } from "../compiler/join-chains.js";
 import { Loop, type LoopShape, MAX_STREAM_REACH } from "../compiler/loop.js";
 import { reachOf } from "../compiler/reach.js";
 import { MAX_CONTEXT } from "../compiler/row-table.js";
+import type { FileContents } from "../io/source.js";
 import { commonModulus } from "../nnet/descriptor.js";
 import { nodeDim } from "../nnet/dimensions.js";
 import { type ModelFile, type ReadModelOptions, readModelFile } from "../nnet/model-file.js";
@@ -43,13 +44,13 @@ const MAX_SUBSAMPLING = 1000;
 const MAX_CACHED_LOOPS = 16;
 
 /** Loads a Kaldi nnet3 model: `final.mdl` or `final.raw`, binary or text. */
-export function loadModel(engine: Engine, bytes: Uint8Array | ArrayBuffer, options?: ReadModelOptions): Model {
+export function loadModel(engine: Engine, contents: FileContents, options?: ReadModelOptions): Model {
   const { consume } = checkOptions("loadModel", options, ["consume"]);
-  return new Model(engine, readModelFile(bytes instanceof ArrayBuffer ? new Uint8Array(bytes) : bytes, { consume }));
+  return new Model(engine, readModelFile(contents, { consume }));
 }
 
 /** A network on an engine, ready for inference. Dropout and batch-norm are in test mode, whatever the file says. */
-export class Model {
+export class Model implements Disposable {
   /** The network as it was given. The model does not follow later changes to it. */
   readonly network: Network;
   readonly #priors: Float32Array | undefined;
@@ -146,7 +147,7 @@ export class Model {
     const step = roundUp(checkInteger("framesPerChunk", given.framesPerChunk ?? 24, 1, MAX_STREAM_STEP));
     const extraLeft = checkInteger("extraLeftContextInitial", given.extraLeftContextInitial ?? 0, 0, MAX_STREAM_REACH);
     const loop = this.#loop({ ...timing, output, step, subsampling, extraLeft });
-    return new Stream({ model: this, runner: this.#runner, loop, score }, ivectors);
+    return Stream.open({ model: this, runner: this.#runner, loop, score }, ivectors);
   }
 
   /** Frees the weights and plans, and ends the model's streams. */

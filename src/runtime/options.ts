@@ -41,11 +41,13 @@ export interface ComputeOptions extends FrameOptions {
    * It is part of the result for recurrent networks, online i-vectors and optional context, and ignored otherwise.
    */
   readonly framesPerChunk?: number;
-  /** Frames given to each chunk beyond the network's own context. 0 by default. */
+  /** Earlier frames given to each chunk, beyond the network's own context. 0 by default. */
   readonly extraLeftContext?: number;
+  /** Later frames, likewise. */
   readonly extraRightContext?: number;
-  /** The same for the first and the last chunk, unless −1, the default. */
+  /** Replaces `extraLeftContext` in the first chunk, unless it is −1, the default. */
   readonly extraLeftContextInitial?: number;
+  /** Replaces `extraRightContext` in the last chunk, unless it is −1, the default. */
   readonly extraRightContextFinal?: number;
 }
 

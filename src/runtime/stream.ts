@@ -48,16 +48,20 @@ export interface StreamSetup {
 }
 
 /**
- * A network running on input that arrives in pieces, in constant memory and computing no row twice.
+ * A network running on input that arrives in pieces, in constant memory and computing no row twice. `model.stream` makes one.
  * How the input is sliced changes no more than the rounding. A call that throws leaves the stream as it was.
  */
-export class Stream {
+export class Stream implements Disposable {
   readonly #setup: StreamSetup;
   readonly #held: Holdings;
   #status: "open" | "ended" | "disposed" = "open";
 
-  /** @internal Use `model.stream`. */
-  constructor(setup: StreamSetup, ivectors: Ivectors | undefined) {
+  /** @internal */
+  static open(setup: StreamSetup, ivectors: Ivectors | undefined): Stream {
+    return new Stream(setup, ivectors);
+  }
+
+  private constructor(setup: StreamSetup, ivectors: Ivectors | undefined) {
     this.#setup = setup;
     this.#held = new Holdings(setup.runner.memory);
     if (ivectors) this.#keep(ivectors);
@@ -229,8 +233,9 @@ export class Stream {
 
   #checkOpen(): void {
     this.#checkAlive();
-    if (this.#status === "ended")
+    if (this.#status === "ended") {
       throw new ComputationError("The stream has ended: call reset() to start another utterance");
+    }
   }
 }
 

@@ -25,7 +25,10 @@ export class Engine implements Disposable {
   readonly info: BackendInfo;
   readonly #device: Device;
 
+  /** `createEngine` makes one. */
+  constructor(backend: never);
   /** @internal */
+  constructor(backend: Backend);
   constructor(backend: Backend) {
     this.info = backend.info;
     this.#device = new Device(backend);

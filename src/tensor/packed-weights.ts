@@ -9,7 +9,10 @@ import { Resource } from "./resource.js";
 export class PackedWeights extends Resource {
   readonly #shape: Shape;
 
+  /** `tensor.pack()` makes one. */
+  constructor(handle: never, shape: never);
   /** @internal */
+  constructor(handle: Handle, shape: Shape);
   constructor(handle: Handle, shape: Shape) {
     super(handle);
     this.#shape = shape;

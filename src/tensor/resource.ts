@@ -7,7 +7,10 @@ import { HANDLE, type Handle } from "./handle.js";
 export abstract class Resource implements Disposable {
   readonly #handle: Handle;
 
+  /** Only an engine makes these. */
+  constructor(handle: never);
   /** @internal */
+  constructor(handle: Handle);
   constructor(handle: Handle) {
     this.#handle = handle;
   }

@@ -59,7 +59,10 @@ export class TriangleMatrix extends Resource {
   readonly kind: "symmetric" | "triangular";
   readonly #order: number;
 
+  /** `engine.symmetric` and `engine.triangular` make one. */
+  constructor(handle: never, kind: never);
   /** @internal */
+  constructor(handle: Handle, kind: TriangleMatrix["kind"]);
   constructor(handle: Handle, kind: TriangleMatrix["kind"]) {
     super(handle);
     this.kind = kind;

@@ -25,13 +25,13 @@ export interface LayerOptions {
 }
 
 /** The options of a layer that has a size of its own. */
-export interface AffineOptions extends LayerOptions {
+export interface SizedLayerOptions extends LayerOptions {
   /** The columns of its output. */
   readonly dim: number;
 }
 
 /** The options of `NetworkBuilder.tdnn`. */
-export interface TdnnOptions extends AffineOptions {
+export interface TdnnOptions extends SizedLayerOptions {
   /** The frames that it reads, such as [-1, 0, 1]. */
   readonly offsets: readonly number[];
 }
@@ -89,13 +89,13 @@ export class NetworkBuilder {
   }
 
   /** A row of weights for each token: the first layer of a network that is trained with the `tokens` option. */
-  embedding(input: Layer, options: AffineOptions): Layer {
+  embedding(input: Layer, options: SizedLayerOptions): Layer {
     const name = this.#name("embedding", options, "dim");
     return this.#project(name, "LinearComponent", input, options?.dim, "param-stddev=1");
   }
 
   /** Wx + b, with a bias that starts at 0. */
-  affine(input: Layer, options: AffineOptions): Layer {
+  affine(input: Layer, options: SizedLayerOptions): Layer {
     return this.#affine(this.#name("affine", options, "dim"), input, options?.dim);
   }
 
@@ -121,7 +121,7 @@ export class NetworkBuilder {
   }
 
   /** An LSTM with neither peepholes nor a projection. Its input's half is one product, outside the recurrence. */
-  lstm(input: Layer, options: AffineOptions): Layer {
+  lstm(input: Layer, options: SizedLayerOptions): Layer {
     const name = this.#name("lstm", options, "dim");
     const dim = checkInteger("lstm: dim", options?.dim, 1);
     const previous = (part: string) => `IfDefined(Offset(${name}.${part}, -1))`;

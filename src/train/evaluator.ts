@@ -10,7 +10,7 @@ import { TASK_OPTIONS, Task, type TaskOptions } from "./task.js";
 import { Variables } from "./variables.js";
 
 /** Runs a network on a trainer's batches, in test mode and without changing it. */
-export class Evaluator {
+export class Evaluator implements Disposable {
   readonly #memory: Memory;
   readonly #loss: View;
   readonly #programs: StepPrograms;

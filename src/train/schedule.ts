@@ -33,17 +33,17 @@ export interface CosineDecayOptions {
   /** The length of the whole run, with the rise. From then on the rate is 0. */
   readonly steps: number;
   /** The steps of the rise. 0 by default. */
-  readonly warmup?: number;
+  readonly warmupSteps?: number;
 }
 
 /** A learning rate that rises straight to `rate`, and then follows half a cosine down to 0. */
 export function cosineDecay(options: CosineDecayOptions): Schedule {
-  checkOptions("cosineDecay", options, ["rate", "steps", "warmup"]);
+  checkOptions("cosineDecay", options, ["rate", "steps", "warmupSteps"]);
   const rate = checkPositive("cosineDecay: rate", options?.rate);
   const total = checkInteger("cosineDecay: steps", options.steps, 1);
-  const warmup = checkInteger("cosineDecay: warmup", options.warmup ?? 0, 0, total - 1);
+  const warmupSteps = checkInteger("cosineDecay: warmupSteps", options.warmupSteps ?? 0, 0, total - 1);
   return (steps) =>
-    steps < warmup
-      ? (rate * (steps + 1)) / warmup
-      : (rate * (1 + Math.cos(Math.PI * Math.min(1, (steps - warmup) / (total - warmup))))) / 2;
+    steps < warmupSteps
+      ? (rate * (steps + 1)) / warmupSteps
+      : (rate * (1 + Math.cos(Math.PI * Math.min(1, (steps - warmupSteps) / (total - warmupSteps))))) / 2;
 }

@@ -70,7 +70,7 @@ const OPTIONS = [...TASK_OPTIONS, "learningRate", "optimizer", "maxGradientNorm"
  * const bytes = writeModelFile({ network: await trainer.network() });
  * ```
  */
-export class Trainer {
+export class Trainer implements Disposable {
   readonly #memory: Memory;
   readonly #schedule: Schedule;
   readonly #variables: Variables;

@@ -166,6 +166,23 @@ describe("writing", () => {
     expect(fs.readdirSync(path())).toEqual([]);
   });
 
+  test("`using` discards a table that was not closed, and `await using` closes a reader", async () => {
+    const path = scratchFolder();
+    for (const name of ["closed.ark", "left.ark"]) {
+      using writer = await openTableWriter(`ark:${path(name)}`, codecs.vector);
+      await writer.write("a", LONG);
+      if (name === "closed.ark") await writer.close();
+    }
+    expect(fs.readdirSync(path())).toEqual(["closed.ark"]);
+
+    const reader = await openTableReader(`ark:${path("closed.ark")}`, codecs.vector);
+    {
+      await using held = reader;
+      expect(await held.get("a")).toEqual(LONG);
+    }
+    await expect(reader.get("a")).rejects.toThrow(DisposedError);
+  });
+
   test.runIf(fs.existsSync("/proc/self/fd"))("no descriptor stays open, however a table ends", async () => {
     const path = scratchFolder();
     const openHere = () =>

@@ -3,7 +3,7 @@
 import { ComputationError } from "../../src/base/errors.js";
 import { Random } from "../../src/base/random.js";
 import { checkComputation } from "../../src/compiler/check.js";
-import type { Command, Computation, Matrix, Submatrix } from "../../src/compiler/computation.js";
+import type { Command, Computation, MatrixInfo, Submatrix } from "../../src/compiler/computation.js";
 import { parseConfig } from "../../src/nnet/config.js";
 import { frameIndexes } from "../../src/nnet/indexes.js";
 
@@ -30,12 +30,12 @@ export function randomComputation(seed: number, sequences = 1, attempts = 40): C
   const random = new Random(seed);
   const chance = (p: number) => random.uniform() < p;
   const pick = <T>(items: readonly T[]) => items[random.integer(items.length)];
-  const matrices: Matrix[] = [];
+  const matrices: MatrixInfo[] = [];
   const opening: Command[] = [];
   let body: Command[] = [];
   let ports = 0;
 
-  const framesOf = ({ rows }: Matrix) => rows / sequences;
+  const framesOf = ({ rows }: MatrixInfo) => rows / sequences;
   const indexes = (frames: number) => frameIndexes({ end: frames, sequences });
   const rectangle = (matrix: number, frames: number, cols: number): Submatrix => ({
     matrix,

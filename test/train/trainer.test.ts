@@ -49,7 +49,7 @@ test.each([
 });
 
 test("cosineDecay rises, falls and stays at 0", () => {
-  const rates = [0, 1, 2, 4, 6, 9].map(cosineDecay({ rate: 2, steps: 6, warmup: 2 }));
+  const rates = [0, 1, 2, 4, 6, 9].map(cosineDecay({ rate: 2, steps: 6, warmupSteps: 2 }));
   expect(rates).toEqual([1, 2, 2, 1, 0, 0]);
 });
 

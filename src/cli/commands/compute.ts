@@ -10,14 +10,7 @@ import { AUDIO_INPUT_FLAGS, readFeatures } from "../audio/network-input.js";
 import { defineCommand } from "../command.js";
 import { ENGINE_FLAGS, startEngine } from "../engine.js";
 import { booleanFlag, type FlagValues, integerFlag, numberFlag, stringFlag } from "../flags.js";
-import {
-  createEvaluator,
-  KALDI_COMPILER_FLAGS,
-  MODEL_ARGUMENT,
-  matrixTensor,
-  OUTPUT_NODE_FLAG,
-  readModel,
-} from "../model.js";
+import { createEvaluator, KALDI_COMPILER_FLAGS, MODEL_ARGUMENT, OUTPUT_NODE_FLAG, readModel } from "../model.js";
 import { type Session, Skip } from "../session.js";
 
 const FLAGS = {
@@ -121,7 +114,7 @@ function compute(
   { ivector, online }: Ivectors,
   flags: Options,
 ): Tensor {
-  const features = matrixTensor(engine, frames);
+  const features = engine.tensor(frames);
   const { frameSubsamplingFactor, framesPerChunk, usePriors, acousticScale, applyExp } = flags;
   const { extraLeftContext, extraRightContext, extraLeftContextInitial, extraRightContextFinal } = flags;
   const shared = {
@@ -132,7 +125,7 @@ function compute(
     applyExp,
     output: flags.outputNode,
     ivector: ivector && engine.tensor(ivector),
-    onlineIvectors: online && matrixTensor(engine, online),
+    onlineIvectors: online && engine.tensor(online),
     onlineIvectorPeriod: online && flags.onlineIvectorPeriod,
   };
   if (!flags.looped) {

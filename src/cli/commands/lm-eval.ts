@@ -11,7 +11,7 @@ export const command = defineCommand({
   async run(args, flags, session) {
     const model = await readLanguageModel(args.model, await startEngine(flags, session), session);
     const result = await model.evaluate(await readCorpus(args.text, session), {
-      onProgress: (fraction) => session.progress(progressBar(fraction)),
+      onProgress: ({ fraction }) => session.progress(progressBar(fraction)),
     });
     const { perplexity, tokens, unknownTokens } = result;
     const summary = `perplexity ${perplexity.toFixed(2)} on ${tokens} tokens, ${unknownTokens} of them <unk>`;

@@ -73,7 +73,7 @@ export const command = defineCommand({
       const facts = [`learning rate ${learningRate}`, `training perplexity ${perplexity.toFixed(2)}`];
       if (endsEpoch && valid) {
         const result = await new LanguageModel(engine, checkpoint).evaluate(valid, {
-          onProgress: (fraction) => session.progress(`${heading} ${progressBar(fraction)} validating`),
+          onProgress: ({ fraction }) => session.progress(`${heading} ${progressBar(fraction)} validating`),
         });
         facts.push(`validation perplexity ${result.perplexity.toFixed(2)}`);
       }

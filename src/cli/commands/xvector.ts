@@ -5,14 +5,7 @@ import { readFeatures, SPEAKER_INPUT_FLAGS } from "../audio/network-input.js";
 import { defineCommand } from "../command.js";
 import { ENGINE_FLAGS, startEngine } from "../engine.js";
 import { booleanFlag, integerFlag } from "../flags.js";
-import {
-  createEvaluator,
-  KALDI_COMPILER_FLAGS,
-  MODEL_ARGUMENT,
-  matrixTensor,
-  OUTPUT_NODE_FLAG,
-  readModel,
-} from "../model.js";
+import { createEvaluator, KALDI_COMPILER_FLAGS, MODEL_ARGUMENT, OUTPUT_NODE_FLAG, readModel } from "../model.js";
 import { Skip } from "../session.js";
 
 export const command = defineCommand({
@@ -58,7 +51,7 @@ export const command = defineCommand({
         return new Skip(`it has ${features.rows} frames, and --min-chunk-size is ${minChunkSize}`);
       }
       const options = { chunkSize, minChunkSize, padInput, output };
-      return (await evaluate(() => model.xvector(matrixTensor(engine, features), options))).data;
+      return (await evaluate(() => model.xvector(engine.tensor(features), options))).data;
     });
     await writeTable(args.output, results, codecs.vector, session.access);
   },

@@ -11,7 +11,7 @@ import {
   type BackpropCommand,
   type Command,
   type Computation,
-  type Matrix,
+  type MatrixInfo,
   rowRange,
   type Submatrix,
   TEST_MODE,
@@ -63,7 +63,7 @@ function paysToConsolidate({ component, rows, memo }: BackpropCommand): boolean 
 }
 
 /** Fills in the members' replacements, and appends the tall matrices to `matrices`. */
-function consolidate(members: readonly Member[], matrices: Matrix[], mode: Mode): void {
+function consolidate(members: readonly Member[], matrices: MatrixInfo[], mode: Mode): void {
   if (members.length < MIN_BACKPROPS) {
     for (const { command, replacement } of members) replacement.push(command);
     return;

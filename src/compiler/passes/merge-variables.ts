@@ -11,7 +11,14 @@
 import { concatenateIndexes, sliceIndexes } from "../../nnet/indexes.js";
 import { forEachOperand, inPlaceOperands, isWhole, mapOperands, overlap, sameSubmatrix } from "../accesses.js";
 import { ComputationAnalysis } from "../analysis.js";
-import { type Command, type Computation, type Matrix, type Submatrix, TEST_MODE, wholeMatrix } from "../computation.js";
+import {
+  type Command,
+  type Computation,
+  type MatrixInfo,
+  type Submatrix,
+  TEST_MODE,
+  wholeMatrix,
+} from "../computation.js";
 
 /** A command that would be right with `source` and `target` in one place. */
 interface Candidate {
@@ -102,7 +109,7 @@ function moveSources(computation: Computation): Moves {
  * Splicing frames copies all but the last few rows of a matrix to the foot of a wider one. The matrix can
  * still move there, if the wider one grows to hold the rest.
  */
-function canOverhang(matrices: readonly Matrix[], { source, target, exact }: Candidate): boolean {
+function canOverhang(matrices: readonly MatrixInfo[], { source, target, exact }: Candidate): boolean {
   const { rows, cols } = matrices[source.matrix];
   const reachesFoot = target.rowOffset + target.rows === matrices[target.matrix].rows;
   return (
@@ -148,7 +155,7 @@ function applyMoves(computation: Computation, moves: Moves): Computation {
   return { ...computation, matrices: growHosts(computation.matrices, moves), commands };
 }
 
-function growHosts(matrices: readonly Matrix[], moves: Moves): Matrix[] {
+function growHosts(matrices: readonly MatrixInfo[], moves: Moves): MatrixInfo[] {
   const grown = [...matrices];
   moves.forEach((place, guest) => {
     const { rows, cols, label } = grown[place.matrix];

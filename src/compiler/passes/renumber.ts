@@ -1,9 +1,9 @@
 import { inMatrix, mapOperands } from "../accesses.js";
-import type { Command, Computation, Matrix, Submatrix } from "../computation.js";
+import type { Command, Computation, MatrixInfo, Submatrix } from "../computation.js";
 
 /** Drops plain no-ops and the matrices that no command names, and numbers the rest in order of appearance. */
 export function renumber(computation: Computation): Computation {
-  const matrices: Matrix[] = [];
+  const matrices: MatrixInfo[] = [];
   const numbers = new Int32Array(computation.matrices.length).fill(-1);
   const numberOf = (matrix: number) => {
     if (numbers[matrix] < 0) numbers[matrix] = matrices.push(computation.matrices[matrix]) - 1;

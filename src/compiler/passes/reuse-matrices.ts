@@ -6,7 +6,7 @@
 
 import { inMatrix, mapOperands } from "../accesses.js";
 import { ComputationAnalysis } from "../analysis.js";
-import type { Command, Computation, Matrix, Submatrix } from "../computation.js";
+import type { Command, Computation, MatrixInfo, Submatrix } from "../computation.js";
 
 export function reuseMatrices(computation: Computation): Computation {
   const { matrices, commands } = computation;
@@ -64,7 +64,7 @@ export function reuseMatrices(computation: Computation): Computation {
 }
 
 /** Expansion needs a matrix to keep one order of sequences. */
-function shapeOf({ rows, cols, label }: Matrix): string {
+function shapeOf({ rows, cols, label }: MatrixInfo): string {
   return `${rows} ${cols} ${label?.indexes.n.indexOf(1)}`;
 }
 

@@ -1,7 +1,7 @@
 import {
   type Command,
   type Computation,
-  type Matrix,
+  type MatrixInfo,
   type RowLocations,
   rowRange,
   type Submatrix,
@@ -69,7 +69,7 @@ function sliceLocations({ submatrices, which, rows }: RowLocations, start: numbe
   return { submatrices, which: which.subarray(start, end), rows: rows.subarray(start, end) };
 }
 
-function dropUnnamedRows(command: Command, matrices: readonly Matrix[]): Command {
+function dropUnnamedRows(command: Command, matrices: readonly MatrixInfo[]): Command {
   switch (command.kind) {
     case "copyRows":
     case "addRows": {
@@ -93,12 +93,12 @@ function dropUnnamedRows(command: Command, matrices: readonly Matrix[]): Command
 }
 
 /** Only where the sequences of a frame are adjacent does a cut at any frame keep the computation expandable. */
-function isSparselyUsed(submatrix: Submatrix, entries: number, matrices: readonly Matrix[]): boolean {
+function isSparselyUsed(submatrix: Submatrix, entries: number, matrices: readonly MatrixInfo[]): boolean {
   const n = matrices[submatrix.matrix].label?.indexes.n;
   return submatrix.rows > MIN_ROWS_PER_ENTRY * entries && (n?.[1] !== 0 || n[n.length - 1] === 0);
 }
 
-function narrowLocations(locations: RowLocations, matrices: readonly Matrix[]): RowLocations {
+function narrowLocations(locations: RowLocations, matrices: readonly MatrixInfo[]): RowLocations {
   const { submatrices, which, rows } = locations;
   const sparse = submatrices.map((submatrix) => isSparselyUsed(submatrix, rows.length, matrices));
   if (!sparse.includes(true)) return locations;

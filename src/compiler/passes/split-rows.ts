@@ -3,7 +3,7 @@ import {
   type Command,
   type Computation,
   type GatherCommand,
-  type Matrix,
+  type MatrixInfo,
   type RowLocations,
   rowRange,
   type ScatterCommand,
@@ -52,7 +52,7 @@ function findRuns({ submatrices, which }: RowLocations): Run[] | undefined {
   return runs;
 }
 
-function splitGather(command: GatherCommand, matrices: readonly Matrix[]): Command[] | undefined {
+function splitGather(command: GatherCommand, matrices: readonly MatrixInfo[]): Command[] | undefined {
   const { target, sources, alpha } = command;
   const { submatrices, which, rows } = sources;
   const kind = command.kind === "copyRowsMulti" ? "copyRows" : "addRows";

@@ -15,7 +15,10 @@ export interface EngineOptions {
    * depend on it. Where threads are not to be had, one runs, and `engine.info.reasons` says why.
    */
   readonly threads?: number;
-  /** Gives up relaxed SIMD, whose rounding depends on the processor, for the same bits on every machine. */
+  /**
+   * Gives the same bits on every machine, however a stream is sliced or batched. That is slower: it gives up relaxed
+   * SIMD, whose rounding depends on the processor, and a shortcut that computes the rows of a TDNN-F in pairs.
+   */
   readonly strict?: boolean;
   /** The most that tensors and models may take together. The wasm backend can never have more than 4 GiB. */
   readonly maxMemoryBytes?: number;

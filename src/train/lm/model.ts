@@ -24,7 +24,7 @@ export interface EvaluateOptions {
   /** Stops the scoring, which then rejects with the signal's reason. */
   readonly signal?: AbortSignal;
   /** Called with the part of the text that is done, from 0 to 1. */
-  readonly onProgress?: (fraction: number) => void;
+  readonly onProgress?: (progress: { readonly fraction: number }) => void;
 }
 
 /** How well a language model predicts a text. */
@@ -86,7 +86,7 @@ export class LanguageModel {
         await pace();
         const [input, target] = [inputs, targets].map((all) => all.subarray(start, start + SCORING_FRAMES));
         total += target.length * (await evaluator.loss({ sequences: 1, input, target }));
-        onProgress?.((start + target.length) / targets.length);
+        onProgress?.({ fraction: (start + target.length) / targets.length });
       }
     } finally {
       evaluator.dispose();
