@@ -12,7 +12,7 @@ const source = readdirSync("src", { recursive: true })
 const pairs = (text, pattern) => new Map(Array.from(text.matchAll(pattern), ([, key, value]) => [key, value]));
 
 test("the page lists every error class with its code", () => {
-  const classes = pairs(source, /readonly name(?:: string)? = "(\w+Error)";\s+[\w ]*code(?:: string)? = "(\w+)"/g);
+  const classes = pairs(source, /readonly name(?:: string)? = "(\w+Error)";\s+[\w ]*code(?::[^=]+)? = "(\w+)"/g);
   expect(classes.size).toBeGreaterThan(10);
   expect(pairs(page, /^\| `(\w+Error)` +\| `(\w+)`/gm)).toEqual(classes);
 });
