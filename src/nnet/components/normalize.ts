@@ -69,19 +69,32 @@ export const normalize = defineComponent({
   },
 });
 
+interface StoredStatistics {
+  readonly statsMean: Float32Array;
+  readonly statsVar: Float32Array;
+  readonly count: number;
+  readonly epsilon: number;
+  readonly targetRms: number;
+}
+
 /**
  * The scale targetRms·(variance + epsilon)^−½ and the offset −mean·scale, rounded at each step as in Kaldi, which
  * goes by way of sums. The last bit matters: the offset is what an idle ReLU gives on every frame, and pooling
  * the deviation of constant frames takes the square root of their rounding error.
  */
-function storedMap(mean: number, variance: number, settings: { count: number; epsilon: number; targetRms: number }) {
+function storedMap({ statsMean, statsVar, count, epsilon, targetRms }: StoredStatistics) {
   const { fround } = Math;
-  const { count, epsilon, targetRms } = settings;
-  const averaged = (value: number) => fround(fround(value * count) * fround(1 / count));
-  const centre = averaged(mean);
-  const spread = Math.max(0, fround(averaged(variance + mean ** 2) - fround(centre ** 2)));
-  const scale = fround(fround(fround(spread + epsilon) ** -0.5) * targetRms);
-  return { scale, offset: -centre * scale };
+  const share = fround(1 / count);
+  const [scale, offset] = [new Float32Array(statsMean.length), new Float32Array(statsMean.length)];
+  for (let i = 0; i < scale.length; i++) {
+    const mean = statsMean[i];
+    const centre = fround(fround(mean * count) * share);
+    const square = fround(fround((statsVar[i] + mean * mean) * count) * share);
+    const spread = Math.max(0, fround(square - fround(centre * centre)));
+    scale[i] = fround(fround(spread + epsilon) ** -0.5) * targetRms;
+    offset[i] = -centre * scale[i];
+  }
+  return { scale, offset };
 }
 
 /** Gives each column, or each position in a block, mean 0 and standard deviation `targetRms`. */
@@ -111,6 +124,7 @@ export const batchNorm = defineComponent({
       `It has ${statsMean.length} means and ${statsVar.length} variances for a block-dim of ${blockDim}`,
     );
 
+    let map: ReturnType<typeof storedMap> | undefined;
     /** A full-width vector made from the stored statistics, so that the map can be fused into a gemm. */
     const stored = (ops: Emitter, part: "scale" | "offset") =>
       ops.derived(statsVar, part, [dim], (once, out) => {
@@ -119,8 +133,8 @@ export const batchNorm = defineComponent({
             `Batch-norm component ${JSON.stringify(name)} has no statistics, so it cannot run in test mode: the model is untrained`,
           );
         }
-        const block = statsMean.map((mean, i) => storedMap(mean, statsVar[i], values)[part]);
-        once.map("copy", splitAxis(out, 0, [blocks, blockDim]), once.constant(block));
+        map ??= storedMap(values);
+        once.map("copy", splitAxis(out, 0, [blocks, blockDim]), once.constant(map[part]));
       });
 
     const perColumn = (ops: Emitter) => ops.scratch([blockDim]);
