@@ -9,7 +9,7 @@ import { denseView, type View } from "../ops/view.js";
 import type { Engine } from "../tensor/engine.js";
 import { viewOf } from "../tensor/internal.js";
 import type { Tensor } from "../tensor/tensor.js";
-import type { Port } from "./lower.js";
+import { lowerComputation, type Port } from "./lower.js";
 import { backstop, Memory } from "./memory.js";
 import { Plan, type ReadyStage } from "./plan.js";
 import { Weights } from "./weights.js";
@@ -47,7 +47,7 @@ export class Computer implements Disposable {
     this.#memory = memory;
     this.#weights = new Weights(memory, checkInteger("seed", seed));
     try {
-      const plan = new Plan(memory, this.#weights, computation);
+      const plan = new Plan(memory, this.#weights, lowerComputation(computation));
       this.#stages = plan.stagesIn(memory.allocate([plan.arenaBytes / Float32Array.BYTES_PER_ELEMENT]).block);
       this.#restart = plan.restart;
     } catch (error) {

@@ -1,8 +1,7 @@
 import type { Executable } from "../backend/backend.js";
 import { Placement } from "../backend/placement.js";
-import type { Computation } from "../compiler/computation.js";
 import type { Block } from "../ops/view.js";
-import { lowerComputation, type Port, type Stage } from "./lower.js";
+import type { Lowered, Port, Stage } from "./lower.js";
 import type { Memory } from "./memory.js";
 import type { Weights } from "./weights.js";
 
@@ -17,8 +16,7 @@ export class Plan {
   #arena: Block | undefined;
   #ready: ReadyStage[] = [];
 
-  constructor(memory: Memory, weights: Weights, computation: Computation) {
-    const { stages, restart, timeline } = lowerComputation(computation);
+  constructor(memory: Memory, weights: Weights, { stages, restart, timeline }: Lowered) {
     this.restart = restart;
     this.#memory = memory;
     this.#stages = stages.map((stage) =>

@@ -3,6 +3,7 @@ import type { ComputationRequest } from "../compiler/request.js";
 import type { Network } from "../nnet/network.js";
 import type { View } from "../ops/view.js";
 import type { Engine } from "../tensor/engine.js";
+import { type Lowered, lowerComputation } from "./lower.js";
 import { Memory } from "./memory.js";
 import { Plan } from "./plan.js";
 import { Weights } from "./weights.js";
@@ -18,6 +19,8 @@ export interface Job {
   /** Equal for jobs with equal requests, so that `request` is called only when there is no plan yet. */
   readonly key: string;
   request(): ComputationRequest;
+  /** Changes the ports before the plan is made. */
+  adapt?(lowered: Lowered): Lowered;
   /** Writes a node's rows. */
   accept(node: string, target: View): void;
   /** Copies out a node's rows, which are gone when it returns. */
@@ -46,12 +49,13 @@ export class Runner {
     }
   }
 
-  #planFor({ network, key, request }: Job): Plan {
+  #planFor({ network, key, request, adapt }: Job): Plan {
     let plan = this.#plans.get(key);
     if (!plan) {
       const compiler = this.#compilers.get(network) ?? new Compiler(network, { optimize: PASSES });
       this.#compilers.set(network, compiler);
-      plan = new Plan(this.memory, this.weights, compiler.compile(request()));
+      const lowered = lowerComputation(compiler.compile(request()));
+      plan = new Plan(this.memory, this.weights, adapt?.(lowered) ?? lowered);
     }
     this.#plans.delete(key);
     this.#plans.set(key, plan);

@@ -1,11 +1,11 @@
 /** Advances sequences through a loop. Whole utterances, single streams and batches of streams all run here. */
 
-import { type Layout, narrow } from "../base/layout.js";
+import { narrow } from "../base/layout.js";
 import { isCausal } from "../compiler/context.js";
-import type { Loop, State } from "../compiler/loop.js";
-import { nodeDim } from "../nnet/dimensions.js";
+import type { Loop } from "../compiler/loop.js";
 import { FEATURES } from "../nnet/network.js";
 import type { View } from "../ops/view.js";
+import { STATE, stateLayout, withFlatState } from "./carried.js";
 import type { Ivectors } from "./inputs.js";
 import type { Runner } from "./runner.js";
 
@@ -56,9 +56,9 @@ export function advance(runner: Runner, journeys: readonly Journey[]): void {
     for (let batch = nextBatch(journeys); batch.length > 0; batch = nextBatch(journeys)) {
       const [{ loop, next }] = batch;
       const count = runLength(batch[0]);
-      const size = layoutOf(loop, loop.state(next + count)).size;
+      const { size } = stateLayout(loop, next + count);
       const states = batch.map(() => {
-        const state = runner.memory.allocate([size]);
+        const state = runner.memory.allocate([1, size]);
         made.add(state);
         return state;
       });
@@ -102,66 +102,39 @@ function runSteps(runner: Runner, batch: readonly Journey[], count: number, stat
   const { memory } = runner;
   const [{ loop, next }] = batch;
   const { output, step, subsampling, extraLeft } = loop.shape;
-  const before = layoutOf(loop, loop.state(next));
-  const after = layoutOf(loop, loop.state(next + count));
-  /** A sequence's rows of a node, split into the carried and the new. */
-  const split = (port: View, n: number, carried = 0) => {
-    const rows = narrow(port, 0, n, port.shape[0] / batch.length, batch.length);
-    return [narrow(rows, 0, 0, carried), narrow(rows, 0, carried, rows.shape[0] - carried)];
-  };
+  const rowsOf = (port: View, n: number) => narrow(port, 0, n, port.shape[0] / batch.length, batch.length);
 
   runner.run({
     network: loop.network,
     key: `loop ${output} ${step} ${subsampling} ${extraLeft} ${loop.representative(next)} ${count} ${batch.length}`,
     request: () => loop.request(next, count, batch.length),
+    adapt: (lowered) => withFlatState(lowered, stateLayout(loop, next), stateLayout(loop, next + count), batch.length),
     accept(node, target) {
-      const slot = before.slots.get(node);
-      batch.forEach((journey, n) => {
-        const [carried, fresh] = split(target, n, slot?.shape[0]);
-        if (slot) memory.eager.map("copy", carried, { ...(journey.state as View), ...slot });
-        if (fresh.shape[0] === 0) return;
-        const { frames, firstFrame, ivectors } = journey;
-        if (node === FEATURES) {
-          const { start } = loop.frames(journey.next);
-          memory.gatherClamped(fresh, frames, (i) => start + i - firstFrame);
+      batch.forEach(({ next, state, frames, firstFrame, ivectors }, n) => {
+        const rows = rowsOf(target, n);
+        if (node === STATE) {
+          if (state) memory.eager.map("copy", rows, state);
+        } else if (node === FEATURES) {
+          const { start } = loop.frames(next);
+          memory.gatherClamped(rows, frames, (i) => start + i - firstFrame);
         } else if (ivectors) {
           // Each step has one new i-vector, that at the end of its input. The first step has earlier ones too, all alike.
-          const stepOf = (i: number) => journey.next + Math.max(0, count - fresh.shape[0] + i);
-          memory.gatherClamped(fresh, ivectors.rows, (i) => Math.floor(loop.frames(stepOf(i)).end / ivectors.period));
+          const stepOf = (i: number) => next + Math.max(0, count - rows.shape[0] + i);
+          memory.gatherClamped(rows, ivectors.rows, (i) => Math.floor(loop.frames(stepOf(i)).end / ivectors.period));
         }
       });
     },
     provide(node, source) {
-      const slot = after.slots.get(node);
       batch.forEach(({ next, out, firstRow }, n) => {
-        const [carried, fresh] = split(source, n, slot?.shape[0]);
-        if (slot) memory.eager.map("copy", { ...states[n], ...slot }, carried);
+        const rows = rowsOf(source, n);
+        if (node === STATE) {
+          memory.eager.map("copy", states[n], rows);
+          return;
+        }
         const start = (next * step) / subsampling - firstRow;
-        const rows = Math.min(fresh.shape[0], out.shape[0] - start);
-        if (rows > 0) memory.eager.map("copy", narrow(out, 0, start, rows), narrow(fresh, 0, 0, rows));
+        const wanted = Math.min(rows.shape[0], out.shape[0] - start);
+        if (wanted > 0) memory.eager.map("copy", narrow(out, 0, start, wanted), narrow(rows, 0, 0, wanted));
       });
     },
   });
-}
-
-/** Where each node's carried rows lie in the one flat block that holds a sequence's state. */
-interface StateLayout {
-  readonly slots: ReadonlyMap<string, Layout>;
-  readonly size: number;
-}
-
-const layouts = new WeakMap<State, StateLayout>();
-
-function layoutOf(loop: Loop, state: State): StateLayout {
-  const known = layouts.get(state);
-  if (known) return known;
-  const slots = new Map<string, Layout>();
-  let size = 0;
-  for (const [node, { t }] of state) {
-    const dim = nodeDim(loop.network, node);
-    slots.set(node, { offset: size, shape: [t.length, dim], strides: [dim, 1] });
-    size += t.length * dim;
-  }
-  layouts.set(state, { slots, size });
-  return { slots, size };
 }
