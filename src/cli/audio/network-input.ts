@@ -1,18 +1,14 @@
 /** The input of the commands that run a network: a table of features, or audio and the config of its features. */
 
-import { parseFbankConfig, parseMfccConfig, parseVadConfig } from "../../audio/config.js";
-import { createFbank, createMfcc } from "../../audio/extractor.js";
 import { ArgumentError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
 import type { Entry } from "../../io/archive.js";
 import { codecs } from "../../io/codec.js";
-import { parseInput } from "../../node/input.js";
 import { isSpecifier } from "../../node/specifier.js";
 import { readTable } from "../../node/table-reader.js";
-import { type ENGINE_FLAGS, startEngine } from "../engine.js";
+import type { ENGINE_FLAGS } from "../engine.js";
 import { type FlagValues, integerFlag, stringFlag } from "../flags.js";
-import { type Session, Skip } from "../session.js";
-import { extract, readRecordings } from "./recordings.js";
+import type { Session, Skip } from "../session.js";
 
 export const AUDIO_INPUT_FLAGS = {
   mfccConfig: stringFlag("the input is audio, a wave file or a table of them: compute MFCC with these options", "file"),
@@ -28,15 +24,16 @@ export const SPEAKER_INPUT_FLAGS = {
   vadConfig: stringFlag("with audio: keep only the frames that compute-vad with these options finds voiced", "file"),
 };
 
-type InputFlags = FlagValues<typeof AUDIO_INPUT_FLAGS & typeof ENGINE_FLAGS> &
+export type InputFlags = FlagValues<typeof AUDIO_INPUT_FLAGS & typeof ENGINE_FLAGS> &
   Partial<FlagValues<typeof SPEAKER_INPUT_FLAGS>>;
 
 /** The features of each key. A recording that gives none yields the reason. */
 export async function* readFeatures(
   input: string,
-  { mfccConfig, fbankConfig, cmnWindow, vadConfig, backend }: InputFlags,
+  flags: InputFlags,
   session: Session,
 ): AsyncGenerator<Entry<HostMatrix | Skip>> {
+  const { mfccConfig, fbankConfig, cmnWindow, vadConfig } = flags;
   if (mfccConfig && fbankConfig) throw new ArgumentError("Give only one of --mfcc-config and --fbank-config");
   if (!mfccConfig && !fbankConfig) {
     if (cmnWindow || vadConfig || (!isSpecifier(input) && /\.wav$/i.test(input))) {
@@ -47,18 +44,6 @@ export async function* readFeatures(
     return yield* readTable(input, codecs.matrix, session.access);
   }
 
-  const read = <Options>(path: string, parse: (bytes: Uint8Array) => Options) =>
-    parseInput({ kind: "file", path }, session.access, parse);
-  const options = await (mfccConfig ? read(mfccConfig, parseMfccConfig) : read(fbankConfig, parseFbankConfig));
-  const vad = vadConfig ? await read(vadConfig, parseVadConfig) : undefined;
-  const slidingCmvn = cmnWindow ? { cmnWindow, center: true } : undefined;
-  // An engine of their own, since the network's may be a GPU.
-  const engine = await startEngine({ backend: backend === "webgpu" ? undefined : backend, threads: 1 }, session);
-  const extractor = (mfccConfig ? createMfcc : createFbank)(engine, options);
-
-  for await (const entry of readRecordings(input, session)) {
-    const features = extract(extractor, entry, options, session, { slidingCmvn, vad });
-    const isSilent = vad && !(features instanceof Skip) && features.rows === 0;
-    yield [entry[0], isSilent ? new Skip("no frame is voiced") : features];
-  }
+  // Most runs are on features, and would pay for loading the audio code.
+  yield* (await import("./network-features.js")).computeFeatures(input, flags, session);
 }

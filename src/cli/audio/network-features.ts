@@ -1,0 +1,31 @@
+import { parseFbankConfig, parseMfccConfig, parseVadConfig } from "../../audio/config.js";
+import { createFbank, createMfcc } from "../../audio/extractor.js";
+import type { HostMatrix } from "../../base/host-matrix.js";
+import type { Entry } from "../../io/archive.js";
+import { parseInput } from "../../node/input.js";
+import { startEngine } from "../engine.js";
+import { type Session, Skip } from "../session.js";
+import type { InputFlags } from "./network-input.js";
+import { extract, readRecordings } from "./recordings.js";
+
+/** The features of each recording, as the one config among the flags describes them. */
+export async function* computeFeatures(
+  input: string,
+  { mfccConfig, fbankConfig, cmnWindow, vadConfig, backend }: InputFlags,
+  session: Session,
+): AsyncGenerator<Entry<HostMatrix | Skip>> {
+  const read = <Options>(path: string, parse: (bytes: Uint8Array) => Options) =>
+    parseInput({ kind: "file", path }, session.access, parse);
+  const options = await (mfccConfig ? read(mfccConfig, parseMfccConfig) : read(fbankConfig, parseFbankConfig));
+  const vad = vadConfig ? await read(vadConfig, parseVadConfig) : undefined;
+  const slidingCmvn = cmnWindow ? { cmnWindow, center: true } : undefined;
+  // An engine of their own, since the network's may be a GPU.
+  const engine = await startEngine({ backend: backend === "webgpu" ? undefined : backend, threads: 1 }, session);
+  const extractor = (mfccConfig ? createMfcc : createFbank)(engine, options);
+
+  for await (const entry of readRecordings(input, session)) {
+    const features = extract(extractor, entry, options, session, { slidingCmvn, vad });
+    const isSilent = vad && !(features instanceof Skip) && features.rows === 0;
+    yield [entry[0], isSilent ? new Skip("no frame is voiced") : features];
+  }
+}
