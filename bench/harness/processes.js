@@ -5,6 +5,7 @@ import { existsSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { ROOT } from "../prepare.js";
 import { Skip } from "./row.js";
@@ -15,9 +16,13 @@ export const CLI = join(ROOT, "dist", "cli.js");
 
 export const programPath = (name) => join(ROOT, "bench", "programs", name);
 
+/** Node, made to print its peak memory, which `peakMegabytes` reads from what `execute` gives. */
+export const MEASURED_NODE = [process.execPath, "--import", pathToFileURL(programPath("report-memory.js")).href];
+export const peakMegabytes = ({ stderr }) => Number(/^peak bytes: (\d+)$/m.exec(stderr)?.[1]) / 1e6;
+
 /** Resolves to `{ stdout, stderr }`, or rejects with what the program said. */
 export function execute([program, ...args]) {
-  return promisify(execFile)(program, args, { env: ENVIRONMENT });
+  return promisify(execFile)(program, args, { env: ENVIRONMENT, maxBuffer: 2 ** 28 });
 }
 
 export function kaldiProgram(name) {

@@ -11,11 +11,12 @@ import { compiler } from "../suites/compiler.js";
 import { kaldi } from "../suites/kaldi.js";
 import { networks } from "../suites/networks.js";
 import { portable } from "../suites/portable.js";
+import { scaling } from "../suites/scaling.js";
 import { startup } from "../suites/startup.js";
 import { training } from "../suites/training.js";
 import { describe } from "./describe.js";
 
-export const rowsFor = () => [...startup, ...portable, ...compiler, ...networks, ...training, ...kaldi];
+export const rowsFor = () => [...startup, ...portable, ...compiler, ...networks, ...training, ...scaling, ...kaldi];
 
 async function peers() {
   const { tensorflow } = await import("../contestants/tensorflow.js");

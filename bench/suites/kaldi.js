@@ -2,23 +2,26 @@
 
 import { readFile, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
-import { writeWave } from "stridewise/audio";
 import { codecs, readArchive, writeArchive } from "stridewise/io";
 import { figure } from "../harness/figure.js";
-import { randomSource } from "../harness/inputs.js";
 import { NO_MODELS, SUBSAMPLING } from "../harness/models.js";
-import { CLI, execute, kaldiProgram, programPath, scratchFolder } from "../harness/processes.js";
+import {
+  CLI,
+  execute,
+  kaldiProgram,
+  MEASURED_NODE,
+  peakMegabytes,
+  programPath,
+  scratchFolder,
+} from "../harness/processes.js";
 import { Skip } from "../harness/row.js";
+import { syntheticWave } from "../harness/waves.js";
 
 /** Of 51, 150, 300, 510, 750 and 1500, the chunk size at which Kaldi runs tdnnf-librispeech fastest. */
 const BEST_CHUNK = 510;
 
 /** The features of most chain models. Dither would slow Kaldi, and make the outputs differ. */
 const MFCC_FLAGS = "--dither=0 --use-energy=false --num-mel-bins=40 --num-ceps=40 --high-freq=-400".split(" ");
-
-const MEASURED_NODE = [process.execPath, "--import", pathToFileURL(programPath("report-memory.js")).href];
-const peakMegabytes = ({ stderr }) => Number(/^peak bytes: (\d+)$/m.exec(stderr)?.[1]) / 1e6;
 
 const cli = (command, threads) => [...MEASURED_NODE, CLI, command, `--threads=${threads}`];
 
@@ -71,16 +74,6 @@ async function tdnnf(context, name) {
 async function oneAgainstKaldi(context, enter, [program, ...flags], command, target) {
   const [theirs, ours] = [enter(program, [kaldiProgram(program), ...flags]), enter("1 thread", cli(command, 1))];
   return [(await context.race([theirs, ours], { processes: true })).speed(ours, theirs, target)];
-}
-
-/** Ten minutes of a gliding tone in noise. The cost of features does not depend on what is said. */
-function longRecording() {
-  const [sampleRate, random] = [16_000, randomSource(1)];
-  const samples = new Int16Array(600 * sampleRate);
-  for (let i = 0; i < samples.length; i++) {
-    samples[i] = 4000 * Math.sin(i / 5 + 900 * Math.sin(i / 9000)) + 4000 * (random() - 0.5);
-  }
-  return writeWave({ channels: [samples], sampleRate, sampleScale: "int16" });
 }
 
 export const kaldi = [
@@ -137,7 +130,7 @@ export const kaldi = [
     async measure(context) {
       const folder = await scratchFolder(context);
       const [wave, script] = [join(folder, "long.wav"), join(folder, "wav.scp")];
-      await writeFile(wave, longRecording());
+      await writeFile(wave, syntheticWave(600));
       await writeFile(script, `long ${wave}\n`);
       const enter = entrants(folder, [...MFCC_FLAGS, `scp:${script}`]);
       return oneAgainstKaldi(context, enter, ["compute-mfcc-feats"], "mfcc", 1);
