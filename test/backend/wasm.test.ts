@@ -141,7 +141,11 @@ describe("createEngine", () => {
   });
 
   it("runs a module for shared memory on one thread too", async () => {
-    expect(await infoOf({ module: await compiled("simd-shared") })).toMatchObject({ kernels: "simd", threads: 1 });
+    using engine = await createEngine({ module: await compiled("simd-shared") });
+    expect(engine.info).toMatchObject({ kernels: "simd", threads: 1 });
+    // Large enough to be shared, if there were anyone to share it with.
+    const ones = engine.zeros([200, 200]).fill(1);
+    expect(new Set(ones.matmul(ones).toTypedArray())).toEqual(new Set([200]));
   });
 
   it("refuses a module that is not its own, or that cannot do what is asked", async () => {

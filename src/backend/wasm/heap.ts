@@ -1,6 +1,6 @@
 import { OutOfMemoryError } from "../../base/errors.js";
 import { type Allocation, Allocator } from "./allocator.js";
-import { FIRST_WORKSPACE, WORKSPACE_BYTES } from "./protocol.js";
+import { Control, FIRST_WORKSPACE, WORKSPACE_BYTES } from "./protocol.js";
 
 const PAGE_BYTES = 1 << 16;
 const MAX_PAGES = 1 << 16;
@@ -42,6 +42,8 @@ export class Heap {
       throw new OutOfMemoryError(message, { cause });
     }
     this.#buffer = this.memory.buffer;
+    // A module for shared memory divides its work by this, even where there is no pool.
+    new Int32Array(this.#buffer)[Control.Threads / 4] = threads;
     this.#usableEnd = this.#start;
     this.#allocator = new Allocator(this.#start, (end) => end <= this.#usableEnd || this.#grow(end));
   }

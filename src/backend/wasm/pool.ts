@@ -62,7 +62,6 @@ export class ThreadPool implements Runner {
     deadlineMs = DEADLINE_MS,
   ): Promise<ThreadPool> {
     const pool = new ThreadPool(module, memory, deadlineMs);
-    pool.#control[Control.Threads / 4] = threads;
     const starts = Array.from({ length: threads - 1 }, async (_, i) => {
       const setup = { module, memory, workspace: workspaceOf(i + 1), failed: Control.Failed };
       pool.#workers.push(await startWorker(setup, (cause) => pool.#fail(`A worker ended: ${cause}`, cause)));
