@@ -3,7 +3,7 @@
 import type { Component, RowLinks } from "../nnet/components/component.js";
 import { allocateIndexes, type RowIndexes } from "../nnet/indexes.js";
 import type { Network } from "../nnet/network.js";
-import type { Lane, Splice, Vertex } from "./graph.js";
+import type { Lane, Leaf, Splice, Vertex } from "./graph.js";
 import type { ComputationRequest, NodeRows } from "./request.js";
 import { checkWorkload, NO_ROW, RowGraph } from "./row-graph.js";
 
@@ -187,18 +187,29 @@ class StepPlanner {
         addend.set(i, this.steps[this.#stepOf[source]], sourceOffset, this.#positionOf[source]);
       }
     }
-    const indexes = this.#indexesOf(rows);
-    return { dim, indexes, addends: [...addends.values()].sort(inOrderOfAdding), constants: [...constants.values()] };
+    return {
+      dim,
+      indexes: this.#indexesOf(rows),
+      addends: inOrderOfAdding(leaves).flatMap((lane) => addends.get(lane) ?? []),
+      constants: [...constants.values()],
+    };
   }
 }
 
-/** The newest unscaled term of a sum goes first: the optimiser can then build the sum on top of it, without a copy. */
-function inOrderOfAdding(a: Addend, b: Addend): number {
-  return (
-    a.lane.colOffset - b.lane.colOffset ||
-    Number(b.lane.alpha === 1) - Number(a.lane.alpha === 1) ||
-    b.sources[0].step.id - a.sources[0].step.id
+/**
+ * The newest unscaled term of a sum goes first: the optimiser can then build the sum on top of it, without a copy.
+ * The order is the network's and not the request's, so that a sum rounds alike however a stream is sliced.
+ */
+function inOrderOfAdding(leaves: readonly Leaf[]): Lane[] {
+  const terms = leaves.flatMap(({ lane, source }) => (source ? { lane, source } : []));
+  terms.sort(
+    (a, b) =>
+      a.lane.colOffset - b.lane.colOffset ||
+      Number(b.lane.alpha === 1) - Number(a.lane.alpha === 1) ||
+      b.source.epoch - a.source.epoch ||
+      b.source.id - a.source.id,
   );
+  return [...new Set(terms.map(({ lane }) => lane))];
 }
 
 class AddendBuilder implements Addend {
