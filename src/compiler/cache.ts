@@ -5,7 +5,7 @@ import { compileRequest } from "./compile.js";
 import { type Computation, TEST_MODE } from "./computation.js";
 import { tryExpanding } from "./expand.js";
 import { Graph } from "./graph.js";
-import { type OptimizeOptions, runPasses } from "./optimize.js";
+import { chosenPasses, type OptimizeOptions, type Pass, runPasses } from "./optimize.js";
 import { reduceRequest } from "./regular.js";
 import { type ComputationRequest, checkRequest, type NodeRows } from "./request.js";
 import { checkWorkload } from "./row-graph.js";
@@ -23,7 +23,7 @@ export interface CompilerOptions {
 /** Compiles and optimises requests to one network, by expansion where it can, and remembers the results. */
 export class Compiler {
   readonly #network: Network;
-  readonly #optimize: OptimizeOptions | undefined;
+  readonly #passes: readonly Pass[];
   readonly #expand: boolean;
   readonly #capacity: number;
   /** In order of last use. */
@@ -35,7 +35,7 @@ export class Compiler {
     const given = checkOptions("Compiler", options, ["optimize", "expand", "cacheCapacity"]);
     const { optimize = true, expand = true, cacheCapacity = 64 } = given;
     this.#network = network;
-    this.#optimize = optimize === true ? {} : optimize || undefined;
+    this.#passes = optimize === false ? [] : chosenPasses("optimize", optimize === true ? {} : optimize);
     this.#expand = checkFlag("expand", expand);
     this.#capacity = checkInteger("cacheCapacity", cacheCapacity, 0);
   }
@@ -56,8 +56,7 @@ export class Compiler {
   }
 
   #compileDirectly(request: ComputationRequest): Computation {
-    const computation = compileRequest(this.#network, request);
-    return this.#optimize ? runPasses(computation, this.#optimize) : computation;
+    return runPasses(compileRequest(this.#network, request), this.#passes);
   }
 
   #cached(key: string, compile: () => Computation): Computation {

@@ -1,4 +1,4 @@
-import { ArgumentError } from "../base/errors.js";
+import { checkFlag, checkOptions } from "../base/checks.js";
 import { checkComputation } from "./check.js";
 import type { Computation } from "./computation.js";
 import { blockCopies } from "./passes/block-copies.js";
@@ -36,8 +36,10 @@ export interface OptimizeOptions {
   readonly renumber?: boolean;
 }
 
-/** Each pass is a pure function from a valid computation to an equivalent one, whatever ran before it. */
-export const PASSES: Readonly<Record<keyof OptimizeOptions, (computation: Computation) => Computation>> = {
+/** A pure function from a valid computation to an equivalent one, whatever ran before it. */
+export type Pass = (computation: Computation) => Computation;
+
+export const PASSES: Readonly<Record<keyof OptimizeOptions, Pass>> = {
   consolidateUpdates,
   splitRows,
   snipRows,
@@ -61,14 +63,16 @@ export const passNames = /* @__PURE__ */ Object.freeze(
  */
 export function optimizeComputation(computation: Computation, options: OptimizeOptions = {}): Computation {
   checkComputation(computation);
-  return runPasses(computation, options);
+  return runPasses(computation, chosenPasses("optimizeComputation", options));
+}
+
+/** Checks the options that `call` was given. */
+export function chosenPasses(call: string, options: OptimizeOptions): Pass[] {
+  const given = checkOptions(call, options, passNames);
+  return passNames.filter((name) => checkFlag(name, given[name] ?? true)).map((name) => PASSES[name]);
 }
 
 /** For a computation that is known to be valid. */
-export function runPasses(computation: Computation, options: OptimizeOptions): Computation {
-  const unknown = Object.keys(options).find((name) => !Object.hasOwn(PASSES, name));
-  if (unknown !== undefined) {
-    throw new ArgumentError(`There is no pass called "${unknown}"; there are ${passNames.join(", ")}`);
-  }
-  return passNames.reduce((result, name) => (options[name] === false ? result : PASSES[name](result)), computation);
+export function runPasses(computation: Computation, passes: readonly Pass[]): Computation {
+  return passes.reduce((result, pass) => pass(result), computation);
 }

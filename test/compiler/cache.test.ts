@@ -86,6 +86,10 @@ describe("Compiler", () => {
     expect(new Compiler(network, { optimize: false }).compile(request(3))).toEqual(plain);
     const optimize = { mergeVariables: false };
     expect(new Compiler(network, { optimize }).compile(request(3))).toEqual(optimizeComputation(plain, optimize));
-    expect(() => optimizeComputation(plain, { mergeVariable: false })).toThrow('no pass called "mergeVariable"');
+    expect(() => optimizeComputation(plain, { mergeVariable: false })).toThrow('no option "mergeVariable"');
+    expect(() => optimizeComputation(plain, { snipRows: 0 })).toThrow("snipRows must be true or false");
+    for (const optimize of [0, "no", null, { mergeVariable: false }]) {
+      expect(() => new Compiler(network, { optimize })).toThrow(ArgumentError);
+    }
   });
 });
