@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { createWasmBackend } from "../../src/backend/wasm/create.js";
+import { narrow, sizeOf } from "../../src/base/layout.js";
 import { createEngine as createInBrowser } from "../../src/entries/index.js";
 import {
   ArgumentError,
@@ -9,6 +10,7 @@ import {
   OutOfMemoryError,
   UnsupportedError,
 } from "../../src/entries/index-node.js";
+import { packedShape } from "../../src/ops/op.js";
 import { denseView } from "../../src/ops/view.js";
 
 afterEach(() => vi.restoreAllMocks());
@@ -87,6 +89,48 @@ describe("the wasm backend", () => {
     expect(out.block.address).toBeGreaterThan(2 ** 31);
     backend.prepare([product(out, ones, ones), product(out, ones, { ...ones, strides: [1, 64] }, 1)]).run();
     expect(new Set(valuesOf(backend, out))).toEqual(new Set([128]));
+    backend.dispose();
+  });
+
+  it("fetches ahead no further than the end of memory, whichever operand lies there", async () => {
+    const backend = await createWasmBackend();
+    const block = backend.allocate(2 ** 32 - 128 - backend.allocate(0).address);
+    const all = backend.borrow(block, "float32");
+    const [k, n] = [64, 40];
+    /** Views of ones that fill the end of memory, with number `last` at the very end. */
+    const atTheEnd = (shapes, last) => {
+      const views = [];
+      let offset = all.length;
+      for (const i of new Set([last, ...shapes.keys()])) {
+        offset -= sizeOf(shapes[i]);
+        views[i] = { ...denseView(block, shapes[i]), offset };
+      }
+      all.fill(1, offset);
+      return views;
+    };
+    const results = (op) => {
+      backend.run(op);
+      return [...new Set(all.subarray(op.out.offset, op.out.offset + sizeOf(op.out.shape)))];
+    };
+
+    const wider = packedShape([k + 3, n], "float32");
+    for (const m of [9, 16, 64]) {
+      for (const last of [0, 1, 2, 3, 4]) {
+        const [out, frames, plain, ...panels] = atTheEnd([[m, n], [m + 1, k], [k, n], wider, wider], last);
+        const a = [narrow(frames, 0, 0, m), narrow(frames, 0, 1, m)];
+        const b = panels.map((tap) => narrow(tap, 1, 3, k));
+        expect(results({ ...product(out), a, b, packed: true })).toEqual([2 * k]);
+        expect(results(product(out, a[1], plain))).toEqual([k]);
+      }
+    }
+    const [out, input] = atTheEnd(
+      [
+        [3, k],
+        [3, k],
+      ],
+      1,
+    );
+    expect(results({ kind: "softmax", out, input, log: false })).toEqual([1 / k]);
     backend.dispose();
   });
 
