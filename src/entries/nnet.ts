@@ -60,7 +60,7 @@ export type {
 export { countParameters, describeNodes, type NodeDescription } from "../nnet/summary.js";
 export type { HmmState, TopologyEntry, TransitionModel, TransitionState } from "../nnet/transition-model.js";
 export { Computer, type ComputerOptions } from "../runtime/computer.js";
-export { type ComputationMemory, type MatrixPlacement, measureMemory } from "../runtime/lower.js";
+export { type ComputationMemory, type MatrixPlacement, measureMemory } from "../runtime/measure.js";
 export { loadModel, Model } from "../runtime/model.js";
 export type { ComputeOptions, StreamOptions, XvectorOptions } from "../runtime/options.js";
 export { Stream } from "../runtime/stream.js";

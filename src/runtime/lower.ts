@@ -18,7 +18,7 @@ import type { Memo } from "../nnet/components/component.js";
 import { ScratchBlock } from "../ops/builder.js";
 import type { Program } from "../ops/op.js";
 import { type Block, bytesFor, denseView, type View } from "../ops/view.js";
-import { planArena, Timeline } from "../plan/arena.js";
+import { Timeline } from "../plan/arena.js";
 import { fuseEpilogues } from "../plan/fuse.js";
 import { addRowRanges, gatherRows, scatterRows, transferBlock } from "./lower-rows.js";
 
@@ -42,7 +42,7 @@ export interface Lowered {
 const ADDITIONS = new Set<Command["kind"]>(["matrixAdd", "addRows", "addRowsMulti", "addToRowsMulti"]);
 
 /** A matrix of the computation, as opposed to scratch that lowering adds. */
-class MatrixBlock extends ScratchBlock {
+export class MatrixBlock extends ScratchBlock {
   constructor(
     bytes: number,
     readonly matrix: number,
@@ -53,38 +53,6 @@ class MatrixBlock extends ScratchBlock {
 
 export function lowerComputation(computation: Computation): Lowered {
   return new Lowering(computation).run();
-}
-
-/** Where in the arena a matrix lies, and when. A step is an input, an output, or a primitive op after fusion. */
-export interface MatrixPlacement {
-  readonly matrix: number;
-  readonly byteOffset: number;
-  readonly bytes: number;
-  readonly firstStep: number;
-  readonly lastStep: number;
-}
-
-/** What `measureMemory` finds. */
-export interface ComputationMemory {
-  /** The arena that the computation's matrices need, without weights or gradients. */
-  readonly arenaBytes: number;
-  /** How much larger the components' working memory makes it. */
-  readonly scratchBytes: number;
-  /** One for each allocation of a matrix that is used, in order of first use. */
-  readonly placements: readonly MatrixPlacement[];
-}
-
-/** What running a computation would take. Nothing is allocated. */
-export function measureMemory(computation: Computation): ComputationMemory {
-  const { lifetimes } = lowerComputation(computation).timeline;
-  const arena = planArena(lifetimes.filter(({ block }) => block instanceof MatrixBlock));
-  const withScratch = planArena(lifetimes.filter(({ block }) => block instanceof ScratchBlock));
-  const placements = lifetimes.flatMap(({ block, first, last }) => {
-    if (!(block instanceof MatrixBlock)) return [];
-    const { matrix, bytes } = block;
-    return { matrix, byteOffset: arena.offsets.get(block) ?? 0, bytes, firstStep: first, lastStep: last };
-  });
-  return { arenaBytes: arena.bytes, scratchBytes: Math.max(0, withScratch.bytes - arena.bytes), placements };
 }
 
 class Lowering {

@@ -4,7 +4,7 @@ import { Compiler } from "../../src/compiler/cache.js";
 import { expandComputation } from "../../src/compiler/expand.js";
 import { frameIndexes } from "../../src/nnet/indexes.js";
 import { readModelFile } from "../../src/nnet/model-file.js";
-import { measureMemory } from "../../src/runtime/lower.js";
+import { measureMemory } from "../../src/runtime/measure.js";
 import { serialize } from "../support/run-computation.js";
 
 const CASES = new URL("../../../shared/kaldi-cases/", import.meta.url);

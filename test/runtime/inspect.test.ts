@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { ComputationError } from "../../src/entries/index-node.js";
 import {
   compileRequest,
   countParameters,
@@ -40,4 +41,8 @@ it("says where each matrix lies in the arena, and when", () => {
     { matrix: 1, byteOffset: 128, bytes: 128, firstStep: 1, lastStep: 2 },
     { matrix: 2, byteOffset: 0, bytes: 128, firstStep: 2, lastStep: 3 },
   ]);
+});
+
+it("refuses to measure a faulty computation", () => {
+  expect(() => measureMemory({ matrices: [], commands: [{ kind: "allocate", matrix: 0 }] })).toThrow(ComputationError);
 });

@@ -1,7 +1,7 @@
 import { Compiler } from "../../compiler/cache.js";
 import { frameRequest } from "../../compiler/frame-request.js";
 import { formatComputation } from "../../compiler/print.js";
-import { measureMemory } from "../../runtime/lower.js";
+import { measureMemory } from "../../runtime/measure.js";
 import { defineCommand } from "../command.js";
 import { booleanFlag, integerFlag } from "../flags.js";
 import { MODEL_ARGUMENT, OUTPUT_NODE_FLAG, readModel } from "../model.js";
