@@ -90,7 +90,7 @@ export function streamInPieces(engine, model, features, options, nextLength) {
   return engine.concat([...outputs, stream.end()]);
 }
 
-export function requestOf({ request, batchNormTestMode }, sequences = request.n.last + 1) {
+function requestOf({ request, batchNormTestMode }, sequences = request.n.last + 1) {
   const rows = (node, { first, last, step }) => ({
     node,
     indexes: frameIndexes({ start: first, end: last + 1, step, sequences, order: request.rowOrder }),

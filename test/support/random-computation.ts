@@ -10,7 +10,7 @@ import { frameIndexes } from "../../src/nnet/indexes.js";
 const WIDTHS = [1, 2, 3, 4];
 
 /** By width. Its backprop reads the output, and both directions work in place. */
-export const TANH = parseConfig(
+const TANH = parseConfig(
   [
     "input-node name=input dim=1",
     "output-node name=output input=input",

@@ -14,7 +14,7 @@ import { HEADER_BYTES, type Kernel } from "./protocol.js";
 const GRAIN_COST = 1 << 14;
 
 /** The byte address of a view's first element. */
-export function addressOf(view: View): number {
+function addressOf(view: View): number {
   return (view.block as Allocation).address + view.offset * bytesPerElement(view.dtype);
 }
 
