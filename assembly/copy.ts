@@ -22,7 +22,7 @@ export class Matrix {
   }
 }
 
-/** For rows, this is quicker than `memory.copy`, which is a call into the engine. */
+/** For most rows, this is quicker than `memory.copy`, which is a call into the engine. */
 @inline
 export function copyBytes(to: usize, from: usize, bytes: isize): void {
   for (; bytes >= 64; bytes -= 64, to += 64, from += 64) {

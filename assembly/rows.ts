@@ -12,6 +12,10 @@ const PIECE_LENGTH = 2048;
 /** The bytes of a longer row may not fit in an isize. */
 const LONGEST_COPY = 1 << 28;
 
+/** Between these sizes, the wider vectors of `memory.copy` pay for the call into the engine. Longer rows measured slower. */
+const SHORTEST_NATIVE_COPY = 1024;
+const LONGEST_NATIVE_COPY = 2048;
+
 @unmanaged
 class Source extends Matrix {
   rows: u32;
@@ -43,7 +47,9 @@ function copyRow<T>(p: CopyRowsParameters, row: i32): void {
   if (index >= source.rows) {
     for (let left = p.cols, stride = p.columnStride; left > 0; left--, to += stride) store<T>(to, 0);
   } else if (p.columnStride == size && source.columnStride == size && p.cols < LONGEST_COPY) {
-    copyBytes(to, source.at(index, 0), p.cols * size);
+    const bytes = p.cols * size;
+    if (bytes >= SHORTEST_NATIVE_COPY && bytes <= LONGEST_NATIVE_COPY) memory.copy(to, source.at(index, 0), bytes);
+    else copyBytes(to, source.at(index, 0), bytes);
   } else {
     copyLine<T>(to, p.columnStride, source.at(index, 0), source.columnStride, p.cols);
   }

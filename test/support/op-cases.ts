@@ -316,6 +316,11 @@ const copyRowsCases: Cases = function* (make) {
     const indexes = make.integers(Array.from({ length: rows }, () => anyRow(make, source.shape[0])));
     yield { op: { kind: "copyRows", out: make.output([rows, cols], outward), source, indexes } };
   }
+  // Rows of one to two KiB are copied in another way.
+  for (const cols of [129, 256, 301, 513]) {
+    const [out, source] = [make.output([3, cols], "narrowed"), make.view([4, cols], "narrowed")];
+    yield { op: { kind: "copyRows", out, source, indexes: make.integers([3, -1, 0]) } };
+  }
 };
 
 const addRowsMultiCases: Cases = function* (make) {
