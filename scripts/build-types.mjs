@@ -29,7 +29,7 @@ const entries = Object.values(exports).flatMap(({ types }) => (types ? resolve(t
 const listing = tsc("--ignoreConfig", "--listFilesOnly", "--module", "nodenext", ...entries);
 const reached = new Set(listing.split(/\r?\n/).map((path) => resolve(path)));
 
-for (const file of readdirSync(OUTDIR, { recursive: true }).filter((file) => file.endsWith(".d.ts"))) {
+for (const file of readdirSync(OUTDIR, { recursive: true }).filter((file) => /\.d\.c?ts$/.test(file))) {
   const path = resolve(OUTDIR, file);
   const header = entries.includes(path) ? DISPOSABLE : "";
   if (reached.has(path)) writeFileSync(path, header + withPlainTypedArrays(readFileSync(path, "utf8")));
