@@ -1,7 +1,7 @@
 /** The emitter that components write to. The model's memory appears in its ops as blocks that say what they stand for. */
 
 import { narrow, type Shape, sizeOf } from "../base/layout.js";
-import type { Emitter, Parameter } from "../nnet/components/component.js";
+import { type Emitter, type Parameter, parameterData } from "../nnet/components/component.js";
 import { ProgramBuilder } from "../ops/builder.js";
 import { type Block, denseView, type View } from "../ops/view.js";
 
@@ -22,10 +22,6 @@ export class ModelBlock implements Block {
     readonly value: ModelValue,
     readonly bytes: number,
   ) {}
-}
-
-export function parameterData(parameter: Parameter): Float32Array {
-  return parameter instanceof Float32Array ? parameter : parameter.data;
 }
 
 export function parameterShape(parameter: Parameter): Shape {

@@ -3,8 +3,9 @@
 import { bytesPerElement } from "../../src/base/dtype.js";
 import { narrow } from "../../src/base/layout.js";
 import { Random } from "../../src/base/random.js";
-import { ComponentEmitter, ModelBlock, parameterData } from "../../src/compiler/emitter.js";
+import { ComponentEmitter, ModelBlock } from "../../src/compiler/emitter.js";
 import { traitsOf } from "../../src/compiler/traits.js";
+import { parameterData } from "../../src/nnet/components/component.js";
 import { ComponentConfig } from "../../src/nnet/components/component-config.js";
 import { configureComponent } from "../../src/nnet/components/registry.js";
 import { ConstantBlock } from "../../src/ops/builder.js";

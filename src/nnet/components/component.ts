@@ -114,7 +114,11 @@ export interface Component {
 /** What the compiler and the runtime need of a layer. Which views an op touches must not depend on the rows. */
 export type Behaviour = Omit<Component, "name" | "type">;
 
+export function parameterData(parameter: Parameter): Float32Array {
+  return parameter instanceof Float32Array ? parameter : parameter.data;
+}
+
 /** A component's parameters by name, each as one flat array. */
 export function parametersOf({ parameters = {} }: Component): [name: string, values: Float32Array][] {
-  return Object.entries(parameters).map(([name, it]) => [name, it instanceof Float32Array ? it : it.data]);
+  return Object.entries(parameters).map(([name, parameter]) => [name, parameterData(parameter)]);
 }
