@@ -6,9 +6,7 @@
 import { narrow, permute, splitAxis } from "../base/layout.js";
 import type { Loop, State } from "../compiler/loop.js";
 import { nodeDim } from "../nnet/dimensions.js";
-import { ScratchBlock } from "../ops/builder.js";
-import type { Op } from "../ops/op.js";
-import { bytesFor, denseView, type View } from "../ops/view.js";
+import { ProgramBuilder } from "../ops/builder.js";
 import { Timeline } from "../plan/arena.js";
 import type { Lowered, Port, Stage } from "./lower.js";
 
@@ -40,27 +38,23 @@ export function stateLayout(loop: Loop, index: number): StateLayout {
 
 /** The same run, but it first accepts STATE and last provides it, and its other ports have only their new rows. */
 export function withFlatState(lowered: Lowered, before: StateLayout, after: StateLayout, sequences: number): Lowered {
-  const statePort = (kind: Port["kind"], { size }: StateLayout): Port => {
-    const shape = [sequences, size];
-    return {
-      kind,
-      node: STATE,
-      derivative: false,
-      view: denseView(new ScratchBlock(bytesFor(shape, "float32")), shape),
-    };
-  };
+  const ops = new ProgramBuilder();
+  const statePort = (kind: Port["kind"], { size }: StateLayout): Port => ({
+    kind,
+    node: STATE,
+    derivative: false,
+    view: ops.scratch([sequences, size]),
+  });
   const [first, last] = [statePort("accept", before), statePort("provide", after)];
 
   const stages: Stage[] = [first];
-  let program: Op[] = [];
   const addPort = (port: Port) => {
-    if (program.length > 0) stages.push({ kind: "run", program });
-    program = [];
+    if (ops.program.length > 0) stages.push({ kind: "run", program: ops.program.splice(0) });
     stages.push(port);
   };
   for (const stage of lowered.stages) {
     if (stage.kind === "run") {
-      for (const op of stage.program) program.push(op);
+      for (const op of stage.program) ops.emit(op);
       continue;
     }
     const { kind, node, view } = stage;
@@ -74,16 +68,13 @@ export function withFlatState(lowered: Lowered, before: StateLayout, after: Stat
         splitAxis(narrow(state, 1, slot.offset, slot.rows * dim), 1, [slot.rows, dim]),
         [1, 0, 2],
       );
-      program.push(kind === "accept" ? copy(inPort, inState) : copy(inState, inPort));
+      if (kind === "accept") ops.map("copy", inPort, inState);
+      else ops.map("copy", inState, inPort);
     }
     if (carried < view.shape[0]) addPort({ ...stage, view: narrow(view, 0, carried, view.shape[0] - carried) });
   }
   addPort(last);
   return { stages, restart: 0, timeline: timelineOf(stages) };
-}
-
-function copy(out: View, source: View): Op {
-  return { kind: "map", fn: "copy", out, inputs: [source] };
 }
 
 function timelineOf(stages: readonly Stage[]): Timeline {
