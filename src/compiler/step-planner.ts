@@ -86,11 +86,14 @@ class StepPlanner {
   /** Where each row lies: in which step, and at which row of its matrix. */
   readonly #stepOf: Int32Array;
   readonly #positionOf: Int32Array;
+  /** For each vertex, its lanes in the order of adding: sorted once, though a recurrent vertex has a step a frame. */
+  readonly #lanesOf: readonly Lane[][];
 
   constructor(graph: RowGraph) {
     this.#graph = graph;
     this.#stepOf = new Int32Array(graph.rows.size).fill(-1);
     this.#positionOf = new Int32Array(graph.rows.size);
+    this.#lanesOf = graph.graph.vertices.map(({ splice }) => inOrderOfAdding(splice?.leaves ?? []));
   }
 
   addInput(port: NodeRows, rows: readonly number[]): void {
@@ -166,7 +169,8 @@ class StepPlanner {
   /** `rows` are of one vertex, which has a splice. */
   #assemble(rows: readonly number[]): Assembly {
     const { firstEdge, endEdge, edgeSource, edgeLabel } = this.#graph;
-    const { dim, leaves } = this.#graph.rows.vertexOf(rows[0]).splice as Splice;
+    const vertex = this.#graph.rows.vertexOf(rows[0]);
+    const { dim, leaves } = vertex.splice as Splice;
     const addends = new Map<Lane, AddendBuilder>();
     const constants = new Map<number, { lane: Lane; values: Float64Array }>();
     for (let i = 0; i < rows.length; i++) {
@@ -190,7 +194,7 @@ class StepPlanner {
     return {
       dim,
       indexes: this.#indexesOf(rows),
-      addends: inOrderOfAdding(leaves).flatMap((lane) => addends.get(lane) ?? []),
+      addends: this.#lanesOf[vertex.id].flatMap((lane) => addends.get(lane) ?? []),
       constants: [...constants.values()],
     };
   }
