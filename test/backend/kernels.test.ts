@@ -8,7 +8,7 @@ import { narrow, transpose } from "../../src/base/layout.js";
 import { startNodeWorker } from "../../src/node/workers.js";
 import { denseView } from "../../src/ops/view.js";
 import { firstDifference } from "../support/bits.js";
-import { checkCase } from "../support/op-cases.js";
+import { checkCase } from "../support/op-check.js";
 import { OpFixture, runOp } from "../support/op-fixture.js";
 
 let backend: Backend;

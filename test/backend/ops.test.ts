@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import type { Backend } from "../../src/backend/backend.js";
 import { createWasmBackend } from "../../src/backend/wasm/create.js";
-import { caseGroups, checkCase } from "../support/op-cases.js";
+import { caseGroups } from "../support/op-cases.js";
+import { checkCase } from "../support/op-check.js";
 
 describe("the wasm backend computes what the js backend does", () => {
   let backend: Backend;

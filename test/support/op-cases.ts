@@ -1,7 +1,5 @@
 /** The cases on which every backend must agree with the js one. */
 
-import type { Backend } from "../../src/backend/backend.js";
-import { createJsBackend } from "../../src/backend/js/backend.js";
 import type { DType } from "../../src/base/dtype.js";
 import { narrow, type Shape, sizeOf } from "../../src/base/layout.js";
 import {
@@ -14,18 +12,10 @@ import {
   REDUCE_FUNCTIONS,
   type ReduceFunction,
 } from "../../src/ops/op.js";
-import { formatProgram } from "../../src/ops/print.js";
 import { OP_TABLE } from "../../src/ops/table.js";
 import type { View } from "../../src/ops/view.js";
-import { ARRANGEMENTS, type Arrangement, OpFixture, runOp, WRITABLE } from "./op-fixture.js";
-
-export interface OpCase {
-  readonly op: Op;
-  /** The error allowed, in units of the dtype's epsilon times (|expected| + scale). By default, none. */
-  readonly ulps?: number;
-  /** The size of the terms that cancel in a result. */
-  readonly scale?: number;
-}
+import type { OpCase } from "./op-check.js";
+import { ARRANGEMENTS, type Arrangement, OpFixture, WRITABLE } from "./op-fixture.js";
 
 export interface Capabilities {
   readonly dtypes: readonly DType[];
@@ -438,23 +428,4 @@ export function caseGroups(capabilities: Capabilities = { dtypes: ALL, specialVa
         })),
     ),
   );
-}
-
-const PRECISION = {
-  float32: { epsilon: 2 ** -23, smallest: 2 ** -126 },
-  float64: { epsilon: 2 ** -52, smallest: 2 ** -1022 },
-  int32: { epsilon: 0, smallest: 0 },
-};
-
-/** Throws unless `backend` computes what the js backend does, and leaves all other memory alone. */
-export async function checkCase(backend: Backend, { op, ulps = 0, scale = 0 }: OpCase, how?: "run" | "prepare") {
-  const expected = await runOp(createJsBackend(), op);
-  const actual = await runOp(backend, op, how);
-  const { epsilon, smallest } = PRECISION[op.out.dtype];
-  for (let i = 0; i < expected.length; i++) {
-    if (Object.is(actual[i], expected[i])) continue;
-    const allowed = ulps * epsilon * (Math.abs(expected[i]) + scale + smallest);
-    if (ulps > 0 && Number.isFinite(allowed) && Math.abs(actual[i] - expected[i]) <= allowed) continue;
-    throw new Error(`Element ${i} is ${actual[i]}, not ${expected[i]}, in\n${formatProgram([op])}`);
-  }
 }

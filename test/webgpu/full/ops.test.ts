@@ -3,7 +3,8 @@ import type { Backend } from "../../../src/backend/backend.js";
 import { createEngine } from "../../../src/entries/index-node.js";
 import { OP_TABLE } from "../../../src/ops/table.js";
 import { backendOf } from "../../../src/tensor/internal.js";
-import { caseGroups, checkCase } from "../../support/op-cases.js";
+import { caseGroups } from "../../support/op-cases.js";
+import { checkCase } from "../../support/op-check.js";
 import { OpFixture } from "../../support/op-fixture.js";
 import { requestDevice } from "../adapter.js";
 
