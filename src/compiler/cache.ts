@@ -2,12 +2,12 @@ import { checkFlag, checkInteger, checkOptions } from "../base/checks.js";
 import type { Network } from "../nnet/network.js";
 import { checkNetwork } from "./check-network.js";
 import { compileRequest } from "./compile.js";
-import { type Computation, TEST_MODE } from "./computation.js";
+import type { Computation } from "./computation.js";
 import { tryExpanding } from "./expand.js";
 import { Graph } from "./graph.js";
 import { chosenPasses, type OptimizeOptions, type Pass, runPasses } from "./optimize.js";
 import { reduceRequest } from "./regular.js";
-import { type ComputationRequest, checkRequest, type NodeRows } from "./request.js";
+import { type ComputationRequest, checkRequest, requestKey } from "./request.js";
 import { checkWorkload } from "./row-graph.js";
 
 /** The options of a `Compiler`. */
@@ -46,8 +46,8 @@ export class Compiler {
     const reduced = this.#expand ? reduceRequest(request) : undefined;
     // Before the key is made, which takes time in proportion to the rows.
     for (const output of (reduced?.request ?? request).outputs) checkWorkload(Graph.of(this.#network), output);
-    if (!reduced) return this.#cached(keyOf(request), () => this.#compileDirectly(request));
-    const key = keyOf(reduced.request);
+    if (!reduced) return this.#cached(requestKey(request), () => this.#compileDirectly(request));
+    const key = requestKey(reduced.request);
     return this.#cached(`${reduced.sequences} ${key}`, () => {
       const forTwo = this.#cached(key, () => this.#compileDirectly(reduced.request));
       const expanded = tryExpanding(forTwo, reduced.sequences);
@@ -69,12 +69,4 @@ export class Compiler {
     }
     return computation;
   }
-}
-
-function keyOf({ inputs, outputs, modelDerivative = false, mode = TEST_MODE }: ComputationRequest): string {
-  const describe = ({ node, derivative = false, indexes: { n, t, x } }: NodeRows) =>
-    `${JSON.stringify(node)} ${derivative} ${n} ${t} ${x}`;
-  return [mode.batchNorm, mode.dropout, JSON.stringify(modelDerivative), inputs.length]
-    .concat([...inputs, ...outputs].map(describe))
-    .join(" ");
 }

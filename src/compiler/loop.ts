@@ -14,7 +14,7 @@ import { floorModulo } from "./computability.js";
 import { hasIvector, isCausal, type Timing } from "./context.js";
 import { withIvectorPeriod, withOptionalFeedsKept } from "./loop-network.js";
 import type { ComputationRequest, NodeRows } from "./request.js";
-import { NO_ROW, RowGraph } from "./row-graph.js";
+import { RowGraph } from "./row-graph.js";
 import type { RowTable } from "./row-table.js";
 
 /** A network that may look further than this, either way, is taken to pool over whole utterances. */
@@ -115,22 +115,12 @@ export class Loop {
 
   #trace(steps: number): Trace {
     const graph = new RowGraph(this.network);
-    const { rows, needed, firstEdge, endEdge, edgeSource } = graph;
+    const { rows, needed } = graph;
     const madeIn: number[] = [];
     const lastUse = new Map<number, number>();
     const noteMade = (row: number, index: number) => {
       while (madeIn.length <= row) madeIn.push(0);
       madeIn[row] = index;
-    };
-    const noteUses = (row: number, index: number) => {
-      for (let edge = firstEdge[row]; edge < endEdge[row]; edge++) {
-        const source = edgeSource[edge];
-        if (source === NO_ROW) continue;
-        const { splice, component } = rows.vertexOf(source);
-        // A component's feed is never kept, but assembled again from its own sources.
-        if (splice && !component) noteUses(source, index);
-        else if (madeIn[source] !== index) lastUse.set(source, index);
-      }
     };
     for (let index = 0; index < steps; index++) {
       for (const input of this.#newInputs(index, 1)) for (const row of graph.supply(input)) noteMade(row, index);
@@ -138,7 +128,9 @@ export class Loop {
       graph.require(this.#newOutput(index, 1));
       for (const row of needed.slice(known)) {
         noteMade(row, index);
-        noteUses(row, index);
+        graph.forEachSource(row, (source) => {
+          if (madeIn[source] !== index) lastUse.set(source, index);
+        });
       }
     }
     return { rows, madeIn, lastUse };

@@ -27,6 +27,8 @@ export interface Reach {
   readonly fixedTime?: string;
   /** A node that reads the i-vector at its own time, and so can tell at which times that is supplied. */
   readonly timedIvector?: string;
+  /** The i-vector, and the nodes that are made of it alone and frame by frame. */
+  readonly ivectorNodes: ReadonlySet<string>;
 }
 
 export function reachOf(network: Network, output: string): Reach {
@@ -36,7 +38,6 @@ export function reachOf(network: Network, output: string): Reach {
   const epochs = [...graph.epochs, [reader]].map((members) => members.filter((vertex) => used.has(vertex)));
   const vertices = epochs.flat();
 
-  // The i-vector, and what is made of it alone and frame by frame.
   const ivectors = new Set<Vertex>();
   for (const vertex of vertices) {
     const { name, splice, feed, dependencies } = vertex;
@@ -56,6 +57,9 @@ export function reachOf(network: Network, output: string): Reach {
     backwardRecurrence: find(({ source, latest }, { epoch }) => source.epoch === epoch && latest > 0),
     fixedTime: find(({ source, fixed }) => fixed && !(fixed === "zero" && ivectors.has(source))),
     timedIvector: find(({ source, fixed }, vertex) => !fixed && ivectors.has(source) && !ivectors.has(vertex)),
+    ivectorNodes: new Set(
+      [...ivectors].filter(({ splice, component }) => component || !splice).map(({ name }) => name),
+    ),
   };
 }
 

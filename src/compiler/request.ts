@@ -3,6 +3,7 @@ import type { Mode } from "../nnet/components/component.js";
 import { MAX_REQUEST_ROWS, type RowIndexes } from "../nnet/indexes.js";
 import type { Network } from "../nnet/network.js";
 import { checkNetwork } from "./check-network.js";
+import { TEST_MODE } from "./computation.js";
 
 /** The rows of one node that the caller supplies or wants, in the order of the caller's matrix. */
 export interface NodeRows {
@@ -55,6 +56,15 @@ export function checkRequest(network: Network, request: ComputationRequest): voi
   if (mode && ![mode.batchNorm, mode.dropout].every((value) => value === "test" || value === "train")) {
     throw new ArgumentError('A mode needs both `batchNorm` and `dropout`, each "test" or "train"');
   }
+}
+
+/** Equal for equal requests, and only for them. */
+export function requestKey({ inputs, outputs, modelDerivative = false, mode = TEST_MODE }: ComputationRequest): string {
+  const describe = ({ node, derivative = false, indexes: { n, t, x } }: NodeRows) =>
+    `${JSON.stringify(node)} ${derivative} ${n} ${t} ${x}`;
+  return [mode.batchNorm, mode.dropout, JSON.stringify(modelDerivative), inputs.length]
+    .concat([...inputs, ...outputs].map(describe))
+    .join(" ");
 }
 
 function checkIndexes({ node, indexes }: NodeRows): void {

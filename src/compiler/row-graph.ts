@@ -70,6 +70,17 @@ export class RowGraph {
     return rows;
   }
 
+  /** Visits the rows of nodes that a row is made from. A component's feed is no node, so its sources stand for it. */
+  forEachSource(row: number, visit: (source: number) => void): void {
+    for (let edge = this.firstEdge[row]; edge < this.endEdge[row]; edge++) {
+      const source = this.edgeSource[edge];
+      if (source === NO_ROW) continue;
+      const { splice, component } = this.rows.vertexOf(source);
+      if (splice && !component) this.forEachSource(source, visit);
+      else visit(source);
+    }
+  }
+
   /** Returns the node's reader. */
   #admit(wanted: NodeRows): Vertex {
     checkWorkload(this.graph, wanted);

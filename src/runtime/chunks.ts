@@ -59,7 +59,7 @@ export function computeInChunks(
   const { network, output, subsampling } = chunking;
   for (const { shape, chunks } of batchesOf(chunking, out.shape[0])) {
     const count = chunks.length;
-    runner.run({
+    runner.runOver(shape.end - shape.start, output, {
       network,
       key: `chunks ${output} ${subsampling} ${shape.rows} ${shape.start} ${shape.end} ${count}`,
       request: () => requestFor(chunking, shape, count),

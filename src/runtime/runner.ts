@@ -1,14 +1,20 @@
 import { Compiler } from "../compiler/cache.js";
+import { reachOf } from "../compiler/reach.js";
 import type { ComputationRequest } from "../compiler/request.js";
+import { cutIntoSegments, type Segmentation } from "../compiler/segments.js";
 import type { Network } from "../nnet/network.js";
 import type { View } from "../ops/view.js";
 import type { Engine } from "../tensor/engine.js";
 import { type Lowered, lowerComputation } from "./lower.js";
 import { Memory } from "./memory.js";
 import { Plan } from "./plan.js";
+import { runSegments } from "./segmented.js";
 import { Weights } from "./weights.js";
 
 const MAX_CACHED_PLANS = 48;
+
+/** A recurrence over more frames than this is run in segments. */
+const MAX_UNROLLED_FRAMES = 2048;
 
 /** The arena reuses memory by itself. */
 const PASSES = { reuseMatrices: false };
@@ -35,6 +41,7 @@ export class Runner {
   /** The least recently used first. */
   readonly #plans = new Map<string, Plan>();
   #arena: View | undefined;
+  #latestCut: { readonly key: string; readonly segmentation: Segmentation } | undefined;
 
   constructor(engine: Engine) {
     this.memory = new Memory(engine, "model");
@@ -47,6 +54,19 @@ export class Runner {
       if (stage.kind === "run") stage.executable.run();
       else job[stage.kind](stage.node, stage.view);
     }
+  }
+
+  /** As `run`, for a job over any number of `frames`. Its request has one output, which is `output`. */
+  runOver(frames: number, output: string, job: Job): void {
+    const reach = frames > MAX_UNROLLED_FRAMES ? reachOf(job.network, output) : undefined;
+    if (!reach?.forwardRecurrence && !reach?.backwardRecurrence) {
+      this.run(job);
+      return;
+    }
+    if (this.#latestCut?.key !== job.key) {
+      this.#latestCut = { key: job.key, segmentation: cutIntoSegments(job.network, job.request()) };
+    }
+    runSegments(this, job, this.#latestCut.segmentation);
   }
 
   #planFor({ network, key, request, adapt }: Job): Plan {

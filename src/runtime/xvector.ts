@@ -25,7 +25,7 @@ export function computeXvector(
   for (const chunk of chunks) {
     const length = chunk.shape[0];
     const padded = Math.max(length, minChunkSize);
-    runner.run({
+    runner.runOver(padded, output, {
       network,
       key: `xvector ${output} ${padded}`,
       request: () => ({
