@@ -1,11 +1,22 @@
 /** Groups a request's rows into steps, each of which becomes one matrix, and works out where each step's input lies. */
 
+import { LimitError } from "../base/errors.js";
 import type { Component, RowLinks } from "../nnet/components/component.js";
 import { allocateIndexes, type RowIndexes } from "../nnet/indexes.js";
 import type { Network } from "../nnet/network.js";
 import type { Lane, Leaf, Splice, Vertex } from "./graph.js";
 import type { ComputationRequest, NodeRows } from "./request.js";
 import { checkWorkload, NO_ROW, RowGraph } from "./row-graph.js";
+
+/**
+ * Each term of a step's input counts 1, and the step itself STEP_SIZE. A unit takes most of a kilobyte to compile,
+ * and a JavaScript heap has 4 GiB at most.
+ */
+const MAX_COMPUTATION_SIZE = 2 ** 22;
+const STEP_SIZE = 3;
+
+/** `Addend.which` for a single row. */
+const ONLY_SOURCE = Int32Array.of(0);
 
 /** Some columns of an earlier step. */
 export interface StepColumns {
@@ -51,9 +62,12 @@ export function planSteps(network: Network, request: ComputationRequest): Step[]
   const inputRows = request.inputs.map((input) => graph.supply(input));
   const outputRows = request.outputs.map((output) => graph.require(output));
 
+  const groups = groupRows(graph);
+  checkSize(graph, groups);
+
   const planner = new StepPlanner(graph);
   for (const [i, port] of request.inputs.entries()) planner.addInput(port, inputRows[i]);
-  for (const rows of groupRows(graph)) planner.addComponent(rows);
+  for (const rows of groups) planner.addComponent(rows);
   for (const [i, port] of request.outputs.entries()) planner.addOutput(port, outputRows[i]);
   return planner.steps;
 }
@@ -78,6 +92,15 @@ function groupRows({ graph, rows, needed, depth }: RowGraph): number[][] {
     const [first, second] = [rows.vertexOf(a), rows.vertexOf(b)];
     return first.epoch - second.epoch || depth[a] - depth[b] || first.id - second.id;
   });
+}
+
+function checkSize({ rows, firstEdge, endEdge }: RowGraph, groups: readonly number[][]): void {
+  let size = 0;
+  for (const [row] of groups) size += STEP_SIZE + (rows.vertexOf(row).splice ? endEdge[row] - firstEdge[row] : 0);
+  if (size <= MAX_COMPUTATION_SIZE) return;
+  throw new LimitError(
+    `The request unrolls to ${groups.length} steps, of size ${size}; the limit is ${MAX_COMPUTATION_SIZE}: ask for fewer frames at once`,
+  );
 }
 
 class StepPlanner {
@@ -194,7 +217,7 @@ class StepPlanner {
     return {
       dim,
       indexes: this.#indexesOf(rows),
-      addends: this.#lanesOf[vertex.id].flatMap((lane) => addends.get(lane) ?? []),
+      addends: this.#lanesOf[vertex.id].flatMap((lane) => addends.get(lane) ?? []).map((addend) => addend.finish()),
       constants: [...constants.values()],
     };
   }
@@ -216,7 +239,7 @@ function inOrderOfAdding(leaves: readonly Leaf[]): Lane[] {
   return [...new Set(terms.map(({ lane }) => lane))];
 }
 
-class AddendBuilder implements Addend {
+class AddendBuilder {
   readonly sources: StepColumns[] = [];
   readonly which: Int32Array;
   readonly rows: Int32Array;
@@ -240,5 +263,11 @@ class AddendBuilder implements Addend {
     }
     this.which[row] = this.#latest;
     this.rows[row] = sourceRow;
+  }
+
+  /** A recurrence has several for each frame, so they keep nothing spare. */
+  finish(): Addend {
+    const { lane, sources, which, rows } = this;
+    return { lane, sources: sources.slice(), which: which.length === 1 ? ONLY_SOURCE : which, rows };
   }
 }
