@@ -21,6 +21,7 @@ import { Command } from "./command";
 import { gemm } from "./gemm/gemm";
 import { pack } from "./gemm/pack";
 import { pairedGemm } from "./gemm/paired";
+import { sevensGemm } from "./gemm/sevens";
 import { lstm } from "./lstm";
 import { mapContiguous, mapStrided } from "./map";
 import { reduce, reduceJoin } from "./reduce";
@@ -38,6 +39,8 @@ export function dispatch(command: Command, start: i32, end: i32, workspace: usiz
       return gemm<f64>(parameters, start, end, workspace);
     case Kernel.PairedGemm:
       return pairedGemm(parameters, start, end, workspace);
+    case Kernel.SevensGemm:
+      return sevensGemm(parameters, start, end, workspace);
     case Kernel.Pack32:
       return pack<f32>(parameters, start, end);
     case Kernel.Pack64:

@@ -13,7 +13,7 @@
 import { copyBlock } from "../copy-block";
 import { evenStep } from "./blocks";
 import { finish } from "./epilogue";
-import { fourRows, fourRowsPacking, oneRow, PANEL_BYTES, Slab, stripsByPanel, twoRows } from "./micro";
+import { fourRows, fourRowsPacking, oneRow, PANEL_BYTES, Slab, stripsByPanel, stripsInTurns, twoRows } from "./micro";
 import { packPanels, panelWidth } from "./pack";
 import { Gemm, Tap } from "./parameters";
 import { oneRowByColumns } from "./transposed";
@@ -148,7 +148,8 @@ function stream<T>(slab: Slab, a: usize, sums: usize, rows: i32): void {
   slab.aheadStep = (4 * PANEL_BYTES) / strips;
   for (let panel = 0, b = slab.b; panel < slab.panels; panel++, b += slab.panelStride) {
     const next = panel + 1 < slab.panels || slab.continues ? b + slab.panelStride : b;
-    stripsByPanel<T>(slab, a, b, sums + panel * PANEL_BYTES, inStrips, next);
+    if (strips == 2) stripsInTurns<T>(slab, a, b, sums + panel * PANEL_BYTES, inStrips);
+    else stripsByPanel<T>(slab, a, b, sums + panel * PANEL_BYTES, inStrips, next);
   }
   multiply<T>(slab, a + inStrips * slab.aRowStride, sums + inStrips * slab.sumsStride, rows - inStrips);
 }

@@ -11,6 +11,12 @@ import { madd } from "../simd";
 /** A row of a panel: two vectors. */
 export const PANEL_BYTES: isize = 32;
 
+/**
+ * Very few strips go along a panel together, in turns of so much of k. It is then asked for at a steady rate, and
+ * what the processor fetches unasked during one turn is enough for the next.
+ */
+export const TURN_DEPTH = 48;
+
 /** One block of k of one tap, for a run of columns. */
 @unmanaged
 export class Slab {
@@ -148,6 +154,18 @@ export function stripsByPanel<T>(slab: Slab, a: usize, b: usize, sums: usize, ro
   next = strips<T>(slab, a, b, sums, rows, Extra.Fetch, next);
   const done = rows & -4;
   if (done < rows) onePanel<T>(slab, a + done * slab.aRowStride, b, sums + done * slab.sumsStride, 3, Extra.Fetch, next);
+}
+
+/** The same for two strips, which gain more from taking turns than from fetching. */
+export function stripsInTurns<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32): void {
+  const depth = slab.depth, resumes = slab.resumes;
+  slab.aheadStep = 0;
+  for (let k = 0; k < depth; k += TURN_DEPTH, slab.resumes = true) {
+    slab.depth = min(TURN_DEPTH, depth - k);
+    stripsByPanel<T>(slab, a + k * sizeof<T>(), b + k * PANEL_BYTES, sums, rows, b);
+  }
+  slab.depth = depth;
+  slab.resumes = resumes;
 }
 
 export function pairsByPanel(slab: Slab, a: usize, b: usize, sums: usize, pairs: i32, next: usize): usize {

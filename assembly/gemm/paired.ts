@@ -12,9 +12,9 @@
 import { evenStep } from "./blocks";
 import { finish } from "./epilogue";
 import { pairsByBothPanels, pairsByPanel, PANEL_BYTES, Slab } from "./micro";
+import { panelWidth } from "./pack";
 import { Gemm } from "./parameters";
 
-const PANEL_WIDTH = 8;
 const MAX_PAIRS = 64;
 const MAX_COLUMNS = 256;
 const MAX_KC = 2048;
@@ -38,7 +38,7 @@ export function pairedGemm(parameters: usize, start: i32, end: i32, workspace: u
   const p = changetype<Gemm<f32>>(parameters);
   const top = start * p.itemRows, bottom = p.itemRows ? min(p.pairs, end * p.itemRows) : p.pairs;
   const left = start * p.itemColumns, right = p.itemRows ? p.n : min(p.n, end * p.itemColumns);
-  const mc = evenStep(bottom - top, MAX_PAIRS, 4), nc = evenStep(right - left, MAX_COLUMNS, PANEL_WIDTH);
+  const mc = evenStep(bottom - top, MAX_PAIRS, 4), nc = evenStep(right - left, MAX_COLUMNS, panelWidth<f32>());
   for (let column = left; column < right; column += nc) {
     changetype<Slab>(workspace).continues = column + nc < right;
     for (let pair = top; pair < bottom; pair += mc) {
@@ -70,10 +70,10 @@ function multiplyTile(p: Gemm<f32>, first: i32, pairs: i32, column: i32, columns
     for (let i = 0; i < pairs; i++) {
       makeFactors(p, upperRow(p, min(first + i, p.pairs - 1)), k, a + i * slab.aRowStride, slab.aRowStride, aPart);
     }
-    let b = tap.b + (column / PANEL_WIDTH) * tap.bColumn + k * PANEL_BYTES;
-    for (let done = 0; done < columns; done += PANEL_WIDTH, b += tap.bColumn) {
+    let b = tap.b + (column / panelWidth<f32>()) * tap.bColumn + k * PANEL_BYTES;
+    for (let done = 0; done < columns; done += panelWidth<f32>(), b += tap.bColumn) {
       const sums = workspace + SUMS + done * sizeof<f32>();
-      let next = done + PANEL_WIDTH < columns || slab.continues ? b + tap.bColumn : b;
+      let next = done + panelWidth<f32>() < columns || slab.continues ? b + tap.bColumn : b;
       next = pairsByPanel(slab, a, b, sums, pairs, next);
       next = pairsByPanel(slab, a + aPart, b + tapStride, sums + sumsPart, pairs, next);
       if (pairs <= FEW_PAIRS) {

@@ -9,8 +9,9 @@ export class Gemm<T> {
   /** An item is this many whole rows, or else, if it is 0, `itemColumns` whole columns. */
   itemRows: i32;
   itemColumns: i32;
-  /** For `pairedGemm`, whose items count pairs in place of rows: how far a pair's rows are apart, and how many there are. */
+  /** For `pairedGemm` and `sevensGemm`: how many rows the second tap lies after the first. */
   lag: i32;
+  /** For `pairedGemm`, whose items count these in place of rows. */
   pairs: i32;
   out: usize;
   outRow: isize;

@@ -123,10 +123,15 @@ describe("two taps that read the same rows", () => {
 
   // biome-ignore format: a table
   it.each([
-    ["one strip with a row left over", 7, 1, 32, 40, "dense", "dense"],
+    ["one strip", 8, 1, 32, 40, "dense", "dense"],
+    ["two strips with a row left over", 15, 1, 32, 40, "dense", "dense"],
     ["several slabs", 16, 1, 2052, 33, "narrowed", "narrowed"],
     ["several tiles of rows and slabs", 139, 1, 520, 35, "upsideDown", "transposed"],
-    ["several tiles of columns", 21, 1, 36, 531, "dense", "stepped"],
+    ["several tiles of columns", 23, 1, 36, 531, "dense", "stepped"],
+    ["one seven, in turns", 7, 1, 100, 40, "dense", "dense"],
+    ["sevens in several tiles of columns", 21, 1, 36, 531, "upsideDown", "stepped"],
+    ["the most sevens, in several slabs", 42, 1, 1700, 33, "narrowed", "transposed"],
+    ["sevens of several sequences", 42, 3, 32, 40, "dense", "narrowed"],
     ["a batch of sequences", 7 * 16, 16, 32, 40, "dense", "dense"],
     ["a lag that does not divide the rows", 47, 3, 32, 40, "narrowed", "upsideDown"],
     ["a k that is not paired", 16, 1, 33, 40, "dense", "dense"],
@@ -140,8 +145,9 @@ describe("two taps that read the same rows", () => {
     expect(firstDifference(...[actual, expected].map((values) => values.map((value) => value + 0)))).toBeUndefined();
   });
 
-  it("round differently when they are paired, unless the backend is strict", async () => {
-    const { plain, paired } = await twoTaps(make.output([8, 32]), make.view([9, 64]), 1, (shape) => make.view(shape));
+  it.each([7, 8])("round differently in %i rows, unless the backend is strict", async (m) => {
+    const frames = make.view([m + 1, 64]);
+    const { plain, paired } = await twoTaps(make.output([m, 32]), frames, 1, (shape) => make.view(shape));
     const [shortcut, chains] = [await runOp(wasm, paired), await runOp(wasm, plain)];
     expect(firstDifference(shortcut, chains)).toBeDefined();
     for (const [i, value] of chains.entries()) expect(shortcut[i]).toBeCloseTo(value, 4);
@@ -151,10 +157,12 @@ describe("two taps that read the same rows", () => {
     strict.dispose();
   });
 
-  it.each([3, 4])("keep a NaN in frame %i to the two rows that read it", async (frame) => {
-    const frames = make.view([9, 32], "dense", (index) => (index === 32 * frame ? Number.NaN : 1));
-    const { paired } = await twoTaps(make.output([8, 32]), frames, 1, integers);
-    const spoilt = [...(await runOp(wasm, paired))].flatMap((value, index) => (Number.isNaN(value) ? index >> 5 : []));
-    expect([...new Set(spoilt)]).toEqual([frame - 1, frame]);
+  it.each([7, 8])("keep a NaN in a frame to those of %i rows that read it", async (m) => {
+    for (let frame = 0; frame <= m; frame++) {
+      const frames = make.view([m + 1, 32], "dense", (index) => (index === 32 * frame + 31 ? Number.NaN : 1));
+      const { paired } = await twoTaps(make.output([m, 32]), frames, 1, integers);
+      const spoilt = [...(await runOp(wasm, paired))].flatMap((value, i) => (Number.isNaN(value) ? i >> 5 : []));
+      expect([...new Set(spoilt)]).toEqual([frame - 1, frame].filter((row) => row >= 0 && row < m));
+    }
   });
 });

@@ -63,6 +63,8 @@ describe("threads", () => {
     };
     const ops = [
       twoTaps(71, 1, 600, 160),
+      twoTaps(42, 2, 800, 600),
+      twoTaps(42, 1, 2000, 32),
       twoTaps(301, 3, 600, 40),
       product(make.view([70, 301]), [make.view([70, 270])], [make.view([270, 301])], epilogue(70, 301)),
       product(make.output([333, 37]), [make.view([333, 90], "transposed")], [make.view([90, 37], "transposed")]),

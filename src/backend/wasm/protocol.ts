@@ -7,6 +7,7 @@ export enum Kernel {
   Gemm32,
   Gemm64,
   PairedGemm,
+  SevensGemm,
   Pack32,
   Pack64,
   MapContiguous,
@@ -30,6 +31,9 @@ export const HEADER_BYTES = 16;
 
 /** Working memory that each thread has to itself. It keeps nothing from one call of a kernel to the next. */
 export const WORKSPACE_BYTES = 1 << 20;
+
+/** The most groups of seven rows that `SevensGemm` takes. With more, pairs are as fast. */
+export const MAX_SEVENS = 6;
 
 /** Where the words lie through which threads share a command. Those that are polled have a cache line each. */
 export enum Control {

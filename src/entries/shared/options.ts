@@ -17,7 +17,7 @@ export interface EngineOptions {
   readonly threads?: number;
   /**
    * Gives the same bits on every machine, however a stream is sliced or batched. That is slower: it gives up relaxed
-   * SIMD, whose rounding depends on the processor, and a shortcut that computes the rows of a TDNN-F in pairs.
+   * SIMD, whose rounding depends on the processor, and shortcuts by which the rows of a TDNN-F share products.
    */
   readonly strict?: boolean;
   /** The most that tensors and models may take together. The wasm backend can never have more than 4 GiB. */

@@ -2,7 +2,7 @@ import { sameNumbers, transpose } from "../../../base/layout.js";
 import { type GemmOp, type PackOp, panelWidth } from "../../../ops/op.js";
 import type { View } from "../../../ops/view.js";
 import type { CommandWriter } from "../commands.js";
-import { Kernel } from "../protocol.js";
+import { Kernel, MAX_SEVENS } from "../protocol.js";
 
 /** A multiply-add in a micro-kernel, in the units of `CommandWriter.begin`. */
 const MADD_COST = 0.25;
@@ -10,8 +10,8 @@ const MADD_COST = 0.25;
 /** With fewer rows than this, the time goes in reading b. */
 const MEMORY_BOUND_ROWS = 4;
 
-/** With a smaller k or n, pairing rows costs more in additions than it saves. */
-const SMALLEST_PAIRED_SIDE = 32;
+/** With a smaller k or n, Winograd's shortcuts cost more in additions than they save. */
+const SMALLEST_WINOGRAD_SIDE = 32;
 
 export function encodePack({ out, source }: PackOp, commands: CommandWriter): void {
   const [panels, k, width] = out.shape;
@@ -33,16 +33,17 @@ export function encodeGemm(given: GemmOp, commands: CommandWriter): void {
     if (a[i].shape[1] > 0) taps++;
   }
 
-  const lag = commands.strict ? 0 : pairingLag(op);
-  const pairs = lag > 0 ? countPairs(m, lag) : 0;
+  const lag = commands.strict ? 0 : lagOfTaps(op);
+  const kernel = out.dtype === "float64" ? Kernel.Gemm64 : chooseKernel(m, lag);
+  const pairs = kernel === Kernel.PairedGemm ? countPairs(m, lag) : 0;
+  const inSevens = kernel === Kernel.SevensGemm;
 
   // Threads share the longer side. Each range of rows packs b anew, so those have to be longer to pay.
-  const itemRows = m > (packed ? n : 4 * n) ? (packed ? 8 : 32) : 0;
-  // The micro-kernels for leftover rows take four panels at a time. Pairs have none.
-  const itemColumns = itemRows > 0 ? 0 : (lag > 0 ? 1 : 4) * panelWidth(out.dtype);
+  const itemRows = m > (packed ? n : 4 * n) && !inSevens ? (packed ? 8 : 32) : 0;
+  // The micro-kernels for leftover rows take four panels at a time. Pairs and sevens have none.
+  const itemColumns = itemRows > 0 ? 0 : (pairs > 0 || inSevens ? 1 : 4) * panelWidth(out.dtype);
   const items = Math.ceil(itemRows > 0 ? (pairs || m) / itemRows : n / itemColumns);
   const cost = Math.max(m, MEMORY_BOUND_ROWS) * n * (MADD_COST * k + 1);
-  const kernel = out.dtype === "float64" ? Kernel.Gemm64 : lag > 0 ? Kernel.PairedGemm : Kernel.Gemm32;
   commands.begin(kernel, items, cost / items);
   const { residualScale = 1 } = op;
   if (out.dtype === "float64") commands.f64(op.alpha).f64(op.beta).f64(residualScale);
@@ -62,11 +63,11 @@ export function encodeGemm(given: GemmOp, commands: CommandWriter): void {
   }
 }
 
-/** How many rows the second of two taps lies after the first, if assembly/gemm/paired.ts can use that and would gain. Else 0. */
-function pairingLag({ out, a, b, packed }: GemmOp): number {
+/** How many rows the second of two taps lies after the first, if Winograd's shortcuts can use that. Else 0. */
+function lagOfTaps({ out, a, b, packed }: GemmOp): number {
   if (!packed || a.length !== 2 || out.dtype !== "float32") return 0;
   const [first, second] = a;
-  const [m, k] = first.shape;
+  const k = first.shape[1];
   const lag = (second.offset - first.offset) / first.strides[0];
   const isShifted =
     first.block === second.block &&
@@ -75,9 +76,14 @@ function pairingLag({ out, a, b, packed }: GemmOp): number {
     Number.isInteger(lag) &&
     lag > 0;
   const fits = first.strides[1] === 1 && k % 4 === 0 && b[0].strides[0] === b[1].strides[0];
-  if (!isShifted || !fits || Math.min(k, out.shape[1]) < SMALLEST_PAIRED_SIDE) return 0;
+  return isShifted && fits && Math.min(k, out.shape[1]) >= SMALLEST_WINOGRAD_SIDE ? lag : 0;
+}
+
+function chooseKernel(rows: number, lag: number): Kernel {
+  if (lag === 0) return Kernel.Gemm32;
+  if (rows % (7 * lag) === 0 && rows <= 7 * MAX_SEVENS) return Kernel.SevensGemm;
   // Pairs are computed four at a time, in three products.
-  return 3 * 4 * Math.ceil(countPairs(m, lag) / 4) < 2 * m ? lag : 0;
+  return 3 * 4 * Math.ceil(countPairs(rows, lag) / 4) < 2 * rows ? Kernel.PairedGemm : Kernel.Gemm32;
 }
 
 /** Rows alternate between `lag` upper ones and their `lag` partners. An upper row with no partner counts as a pair. */
