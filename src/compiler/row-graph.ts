@@ -63,10 +63,10 @@ export class RowGraph {
     return Array.from(t, (_, i) => this.#computability.canCompute(reader, n[i], t[i], x[i]));
   }
 
-  /** Adds these rows and all that they need, and returns their numbers. */
-  require(wanted: NodeRows): number[] {
+  /** Adds these rows and all that they need, and returns their numbers. `onNeeded` sees each as it joins `needed`. */
+  require(wanted: NodeRows, onNeeded?: (row: number) => void): number[] {
     const rows = this.#number(this.#admit(wanted), wanted.indexes);
-    for (const row of rows) this.#visit(row);
+    for (const row of rows) this.#visit(row, onNeeded);
     return rows;
   }
 
@@ -105,7 +105,7 @@ export class RowGraph {
   }
 
   /** Depth first, with its own stack: a recurrence is as deep as the utterance is long. */
-  #visit(root: number): void {
+  #visit(root: number, onNeeded?: (row: number) => void): void {
     const { depth, edgeSource, rows } = this;
     const stack = [root];
     while (stack.length > 0) {
@@ -132,6 +132,7 @@ export class RowGraph {
       }
       depth[row] = deepest + 1;
       this.needed.push(row);
+      onNeeded?.(row);
     }
   }
 

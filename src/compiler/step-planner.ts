@@ -60,14 +60,12 @@ export function planSteps(network: Network, request: ComputationRequest): Step[]
   const graph = new RowGraph(network);
   for (const output of request.outputs) checkWorkload(graph.graph, output);
   const inputRows = request.inputs.map((input) => graph.supply(input));
-  const outputRows = request.outputs.map((output) => graph.require(output));
-
-  const groups = groupRows(graph);
-  checkSize(graph, groups);
+  const checkSize = sizeChecker(graph);
+  const outputRows = request.outputs.map((output) => graph.require(output, checkSize));
 
   const planner = new StepPlanner(graph);
   for (const [i, port] of request.inputs.entries()) planner.addInput(port, inputRows[i]);
-  for (const rows of groups) planner.addComponent(rows);
+  for (const rows of groupRows(graph)) planner.addComponent(rows);
   for (const [i, port] of request.outputs.entries()) planner.addOutput(port, outputRows[i]);
   return planner.steps;
 }
@@ -94,13 +92,21 @@ function groupRows({ graph, rows, needed, depth }: RowGraph): number[][] {
   });
 }
 
-function checkSize({ rows, firstEdge, endEdge }: RowGraph, groups: readonly number[][]): void {
+/** Returns a function to call with each row as it is found to be needed, so that too many are refused on the way. */
+function sizeChecker({ graph, rows, depth, firstEdge, endEdge }: RowGraph): (row: number) => void {
+  const deepest = new Int32Array(graph.vertices.length).fill(-1);
   let size = 0;
-  for (const [row] of groups) size += STEP_SIZE + (rows.vertexOf(row).splice ? endEdge[row] - firstEdge[row] : 0);
-  if (size <= MAX_COMPUTATION_SIZE) return;
-  throw new LimitError(
-    `The request unrolls to ${groups.length} steps, of size ${size}; the limit is ${MAX_COMPUTATION_SIZE}: ask for fewer frames at once`,
-  );
+  return (row) => {
+    const { id, name, component, splice } = rows.vertexOf(row);
+    // Each new depth is a new step.
+    if (!component || depth[row] <= deepest[id]) return;
+    deepest[id] = depth[row];
+    size += STEP_SIZE + (splice ? endEdge[row] - firstEdge[row] : 0);
+    if (size <= MAX_COMPUTATION_SIZE) return;
+    throw new LimitError(
+      `Unrolling "${name}" takes the computation past its limit of size, ${MAX_COMPUTATION_SIZE}: ask for fewer frames at once`,
+    );
+  };
 }
 
 class StepPlanner {
