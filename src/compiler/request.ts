@@ -13,6 +13,8 @@ export interface NodeRows {
   readonly indexes: RowIndexes;
   /** For an input, that its derivative is wanted. For an output, that its derivative will be supplied. */
   readonly derivative?: boolean;
+  /** @internal That these rows belong to a larger request, which was found to be within the limit on dependencies. */
+  readonly withinLimit?: boolean;
 }
 
 /** What to compute. `frameRequest` makes the usual kind. */

@@ -70,6 +70,12 @@ export class RowGraph {
     return rows;
   }
 
+  /** The order of the steps that compute two rows; 0 if it is one step. */
+  compareSteps(a: number, b: number): number {
+    const [first, second] = [this.rows.vertexOf(a), this.rows.vertexOf(b)];
+    return first.epoch - second.epoch || this.depth[a] - this.depth[b] || first.id - second.id;
+  }
+
   /** Visits the rows of nodes that a row is made from. A component's feed is no node, so its sources stand for it. */
   forEachSource(row: number, visit: (source: number) => void): void {
     for (let edge = this.firstEdge[row]; edge < this.endEdge[row]; edge++) {
@@ -213,8 +219,8 @@ export class RowGraph {
 }
 
 /** Refuses at once the rows that would run into the limit after much work. */
-export function checkWorkload(graph: Graph, { node, indexes }: NodeRows): void {
-  if (indexes.t.length * graph.fanIn(graph.reader(node)) > MAX_EDGES) throw tooManyEdges();
+export function checkWorkload(graph: Graph, { node, indexes, withinLimit }: NodeRows): void {
+  if (!withinLimit && indexes.t.length * graph.fanIn(graph.reader(node)) > MAX_EDGES) throw tooManyEdges();
 }
 
 function tooManyEdges(): LimitError {

@@ -1,7 +1,7 @@
 /**
  * A recurrence compiles to commands for every frame, which over many thousands of frames takes minutes and
- * gigabytes. So a long request is cut into segments: stretches of its rows, in the order in which they are needed.
- * Each is an ordinary request from earlier rows to later ones, and most are the same request, shifted in time.
+ * gigabytes. So a long request is cut into segments: stretches of its rows, in an order that they can be computed in.
+ * Each is an ordinary request from earlier rows to later ones. Those that differ only by a shift in time share a plan.
  */
 
 import { gcd } from "../base/gcd.js";
@@ -10,12 +10,12 @@ import { MAX_MODULUS } from "../nnet/limits.js";
 import type { Network } from "../nnet/network.js";
 import { networkModulus } from "../nnet/validate.js";
 import { floorModulo } from "./computability.js";
-import { reachOf } from "./reach.js";
+import { type Reach, reachOf } from "./reach.js";
 import { type ComputationRequest, checkRequest, type NodeRows, requestKey } from "./request.js";
 import { RowGraph } from "./row-graph.js";
 import type { RowTable } from "./row-table.js";
 
-/** Over all nodes: enough frames for fast products, and a fraction of a second to compile. */
+/** Over all nodes: enough frames for fast products, and little to compile. */
 const SEGMENT_ROWS = 8192;
 
 /** By node, the positions of some rows among those of it that are kept. */
@@ -47,8 +47,9 @@ export function cutIntoSegments(network: Network, request: ComputationRequest, s
   const { rows } = graph;
   const inputRows = request.inputs.flatMap((input) => graph.supply(input));
   const outputRows = graph.require(request.outputs[0]);
-  const { period, timeless } = symmetryOf(network, request.outputs[0].node);
-  const stretches = cutStretches(graph, size, period);
+  const reach = reachOf(network, request.outputs[0].node);
+  const period = periodOf(network, reach);
+  const stretches = cutStretches(rows, reach.backwardRecurrence ? byLayer(graph) : graph.needed, size, period);
 
   const isKept = new Uint8Array(rows.size);
   for (const row of outputRows) isKept[row] = 1;
@@ -63,32 +64,40 @@ export function cutIntoSegments(network: Network, request: ComputationRequest, s
     const [read, written] = [imports[i], exported].map((some) => groupByNode(rows, some.sort(rows.compare)));
     const time = rows.t[exported[exported.length - 1]];
     const shift = period === undefined ? 0 : time - floorModulo(time, period);
+    // The i-vector is read at time 0, wherever the segment is.
     const ports = (groups: Groups) =>
-      Array.from(groups, ([node, group]) => nodeRows(rows, node, group, timeless.has(node) ? 0 : shift));
+      Array.from(groups, ([node, group]) => nodeRows(rows, node, group, reach.ivectorNodes.has(node) ? 0 : shift));
     const shifted = { inputs: ports(read), outputs: ports(written) };
     return [{ request: shifted, key: requestKey(shifted), reads: keeper.find(read), writes: keeper.keep(written) }];
   });
   return { segments, kept: keeper.counts, inputs, output: keeper.find(groupByNode(rows, outputRows)) };
 }
 
-/** The shifts in time that change nothing, if there are any, and the nodes whose rows stay behind at time 0. */
-function symmetryOf(network: Network, output: string): { period?: number; timeless: ReadonlySet<string> } {
-  const { fixedTime, timedIvector, periods, ivectorNodes } = reachOf(network, output);
+/** The shift in time that changes nothing, if there is one. */
+function periodOf(network: Network, { fixedTime, timedIvector, periods }: Reach): number | undefined {
   const lcm = (a: number, b: number) => (a > MAX_MODULUS ? a : (a / gcd(a, b)) * b);
   const period = periods.reduce(lcm, networkModulus(network));
-  return { period: fixedTime || timedIvector || period > MAX_MODULUS ? undefined : period, timeless: ivectorNodes };
+  return fixedTime || timedIvector || period > MAX_MODULUS ? undefined : period;
 }
 
-/** If it can within twice the size, a stretch ends at the same point of a frame as it starts, so that the next is like it. */
-function cutStretches({ needed, rows }: RowGraph, size: number, period = 1): number[][] {
+/**
+ * In the order of need, all layers advance together and few rows are kept. But a recurrence that runs backward is
+ * needed whole at once, and that order would part the rows of it that can be computed side by side.
+ */
+function byLayer(graph: RowGraph): number[] {
+  return graph.needed.toSorted((a, b) => graph.compareSteps(a, b) || graph.rows.compare(a, b));
+}
+
+/** So that stretches are alike, each ends if it can before a row of its first row's node, a whole number of periods away. */
+function cutStretches(rows: RowTable, order: readonly number[], size: number, period = 1): number[][] {
   const stretches: number[][] = [];
-  for (let start = 0, end = 0; start < needed.length; start = end) {
-    const first = needed[start];
+  for (let start = 0, end = 0; start < order.length; start = end) {
+    const first = order[start];
     const repeats = (row: number) =>
       rows.vertexOf(row) === rows.vertexOf(first) && (rows.t[row] - rows.t[first]) % period === 0;
     end = start + size;
-    while (end < Math.min(needed.length, start + 2 * size) && !repeats(needed[end])) end++;
-    stretches.push(needed.slice(start, end));
+    while (end < Math.min(order.length, start + 2 * size) && !repeats(order[end])) end++;
+    stretches.push(order.slice(start, end));
   }
   return stretches;
 }
@@ -120,7 +129,7 @@ function nodeRows({ n, t, x }: RowTable, node: string, rows: readonly number[], 
     indexes.t[i] = t[row] - shift;
     indexes.x[i] = x[row];
   });
-  return { node, indexes };
+  return { node, indexes, withinLimit: true };
 }
 
 /** Gives each row that is kept the next place among its node's. */

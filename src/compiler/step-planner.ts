@@ -71,7 +71,8 @@ export function planSteps(network: Network, request: ComputationRequest): Step[]
 }
 
 /** A feed-forward component is one group. A recurrent one is a group for each depth. */
-function groupRows({ graph, rows, needed, depth }: RowGraph): number[][] {
+function groupRows(rowGraph: RowGraph): number[][] {
+  const { graph, rows, needed, depth } = rowGraph;
   const groupsOfVertex = graph.vertices.map(() => new Map<number, number[]>());
   const groups: number[][] = [];
   for (const row of needed) {
@@ -86,10 +87,7 @@ function groupRows({ graph, rows, needed, depth }: RowGraph): number[][] {
     group.push(row);
   }
   for (const group of groups) group.sort(rows.compare);
-  return groups.sort(([a], [b]) => {
-    const [first, second] = [rows.vertexOf(a), rows.vertexOf(b)];
-    return first.epoch - second.epoch || depth[a] - depth[b] || first.id - second.id;
-  });
+  return groups.sort(([a], [b]) => rowGraph.compareSteps(a, b));
 }
 
 /** Returns a function to call with each row as it is found to be needed, so that too many are refused on the way. */
@@ -98,10 +96,10 @@ function sizeChecker({ graph, rows, depth, firstEdge, endEdge }: RowGraph): (row
   let size = 0;
   return (row) => {
     const { id, name, component, splice } = rows.vertexOf(row);
-    // Each new depth is a new step.
-    if (!component || depth[row] <= deepest[id]) return;
+    // A row deeper than any before it is in a new step. The terms of a component with a feed are the feed's.
+    if (depth[row] <= deepest[id]) return;
     deepest[id] = depth[row];
-    size += STEP_SIZE + (splice ? endEdge[row] - firstEdge[row] : 0);
+    size += (component ? STEP_SIZE : 0) + (splice ? endEdge[row] - firstEdge[row] : 0);
     if (size <= MAX_COMPUTATION_SIZE) return;
     throw new LimitError(
       `Unrolling "${name}" takes the computation past its limit of size, ${MAX_COMPUTATION_SIZE}: ask for fewer frames at once`,

@@ -1,6 +1,7 @@
 import { afterAll, expect, it } from "vitest";
 import { frameInputs } from "../../src/compiler/frame-request.js";
 import { cutIntoSegments } from "../../src/compiler/segments.js";
+import { planSteps } from "../../src/compiler/step-planner.js";
 import { createEngine, NetworkError, OutOfMemoryError } from "../../src/entries/index-node.js";
 import { frameIndexes, Model, networkContext, parseConfig, readModelFile } from "../../src/entries/nnet.js";
 import { nodeDim } from "../../src/nnet/dimensions.js";
@@ -120,4 +121,30 @@ it("running out of memory between segments leaks nothing", async () => {
   };
   expect(failedLeaving()).toBe(failedLeaving());
   expect(model.compute(features.narrow(0, 0, 10)).shape).toEqual([10, 512]);
+});
+
+it("the chains of a backward recurrence stay side by side", () => {
+  const network = halving(-3);
+  const { segments } = cutIntoSegments(network, requestFor(network, "output", 600), 90);
+  const steps = segments.flatMap(({ request }) => planSteps(network, request)).filter(({ component }) => component);
+  expect(steps.length).toBe(600 / 3);
+});
+
+it("a segment is not charged for a wide window that its rows share", () => {
+  const network = parseConfig(`
+    input-node name=input dim=1
+    component name=sums type=StatisticsExtractionComponent input-dim=1 include-variance=false
+    component-node name=sums component=sums input=input
+    component name=mean type=StatisticsPoolingComponent input-dim=2 left-context=0 right-context=100000 output-stddevs=false
+    component-node name=mean component=mean input=sums
+    component name=y type=NoOpComponent dim=1
+    component-node name=y component=y input=Sum(Sum(input, ReplaceIndex(mean, t, 0)), IfDefined(Offset(y, 1)))
+    component name=again type=StatisticsExtractionComponent input-dim=1 output-period=1000 include-variance=false
+    component-node name=again component=again input=y
+    output-node name=output input=again`);
+  const request = {
+    inputs: frameInputs(network, 0, 1000, 1),
+    outputs: [{ node: "output", indexes: frameIndexes({ end: 1 }) }],
+  };
+  expect(differenceFromUncut(network, request, 500)).toBeLessThan(1e-5);
 });
