@@ -45,7 +45,12 @@ const node = (name, type, settings, input) => `
   component name=${name} type=${type}Component ${settings}
   component-node name=${name} component=${name} input=${input}`;
 
-describe.each([1, 3])("a TDNN-F wide enough for paired rows, subsampled by %i,", (frameSubsamplingFactor) => {
+// Steps of an odd length are grouped in one way alone, and in another in a run, unless both are a few sevens.
+describe.each([
+  [1, 21, true],
+  [3, 39, true],
+  [3, 21, false],
+])("a TDNN-F wide enough for Winograd, subsampled by %i, in steps of %i,", (subsampling, framesPerChunk, regroups) => {
   const layer = (name, input, stride) =>
     node(`${name}.linear`, "Tdnn", `input-dim=44 output-dim=32 use-bias=false time-offsets=${-stride},0`, input) +
     node(`${name}.affine`, "Tdnn", `input-dim=32 output-dim=44 time-offsets=0,${stride}`, `${name}.linear`) +
@@ -53,8 +58,7 @@ describe.each([1, 3])("a TDNN-F wide enough for paired rows, subsampled by %i,",
     node(name, "NoOp", "dim=44", `Sum(Scale(0.75, ${input}), ${name}.relu)`);
   const config = `input-node name=input dim=44 ${layer("a", "input", 1)} ${layer("b", "a", 3)}
     output-node name=output input=b`;
-  // Steps of an odd length are paired in one way alone, and in another in a run.
-  const options = { frameSubsamplingFactor, framesPerChunk: 21 };
+  const options = { frameSubsamplingFactor: subsampling, framesPerChunk };
 
   it("gives the js backend's output, in other bits than a strict engine, and in the same on any threads", () => {
     const [expected] = everyWay(reference, config, options);
@@ -65,8 +69,8 @@ describe.each([1, 3])("a TDNN-F wide enough for paired rows, subsampled by %i,",
       expect(firstDifference(output, unpaired)).toBeDefined();
       expect(firstDifference(shared[way], output)).toBeUndefined();
     });
-    // Relaxed SIMD would differ from strict too, but only pairing makes one slicing differ from another.
-    expect(firstDifference(paired[1], paired[3])).toBeDefined();
+    // Relaxed SIMD would differ from strict too, but only regrouping makes one slicing differ from another.
+    expect(firstDifference(paired[1], paired[3]) !== undefined).toBe(regroups);
   });
 
   it("gives the same bits in every way on a strict engine", () => expectSameBits(everyWay(strict, config, options)));
