@@ -2,14 +2,10 @@
 
 import { madd } from "../simd";
 import { PANEL_BYTES, Slab, TURN_DEPTH } from "./micro";
+import { SUMS_STRIDE } from "./winograd";
 
 /** Of five rows of left factors, for each k. They lie in blocks of four of k: a vector of the first row, of the second, … */
 export const FACTOR_BYTES: i32 = 5 * sizeof<f32>();
-
-export const MAX_COLUMNS = 256;
-
-/** Not a power of two, so that rows do not evict each other. */
-export const SUMS_STRIDE: isize = MAX_COLUMNS * sizeof<f32>() + 64;
 
 /** The sums of five products. */
 export const HALF: isize = 5 * SUMS_STRIDE;
@@ -51,6 +47,7 @@ function fiveRows(a: usize, end: usize, own: usize, other: usize, sums: usize, r
     c8 = v128.load(sums, 4 * SUMS_STRIDE); c9 = v128.load(sums, 4 * SUMS_STRIDE + 16);
   }
   let x: v128, left: v128, right: v128;
+  // Unrolled by hand: fewer steps are slower, and a helper could not change the sums.
   // Only the very last way out is ever taken. The others keep V8 from hoisting loads, for which no register is left.
   for (; ; own += 4 * PANEL_BYTES, other += 4 * PANEL_BYTES) {
     left = v128.load(own); right = v128.load(own, 16);

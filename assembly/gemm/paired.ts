@@ -14,19 +14,13 @@ import { finish } from "./epilogue";
 import { pairsByBothPanels, pairsByPanel, PANEL_BYTES, Slab } from "./micro";
 import { panelWidth } from "./pack";
 import { Gemm } from "./parameters";
+import { FACTORS_BYTES, MAX_COLUMNS, SUMS_STRIDE } from "./winograd";
 
 const MAX_PAIRS = 64;
-const MAX_COLUMNS = 256;
 const MAX_KC = 2048;
-
-/** The left factors are read again for each panel, so they must stay in the second-level cache. */
-const FACTORS_BYTES = 192 << 10;
 
 /** Up to here, each strip adds the two panels in registers. More strips share a stored sum. */
 const FEW_PAIRS = 8;
-
-/** Not a power of two, so that rows do not evict each other. */
-const SUMS_STRIDE: isize = MAX_COLUMNS * sizeof<f32>() + 64;
 
 // The workspace. It starts with the current `Slab`. Sums and factors are three matrices each, with a row for each pair.
 const SUMS: usize = 64;

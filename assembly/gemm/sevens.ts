@@ -15,12 +15,10 @@ import { evenStep } from "./blocks";
 import { finish } from "./epilogue";
 import { gemm } from "./gemm";
 import { PANEL_BYTES, Slab } from "./micro";
-import { FACTOR_BYTES, groupsByPanel, HALF, MAX_COLUMNS, SUMS_STRIDE } from "./micro-sevens";
+import { FACTOR_BYTES, groupsByPanel, HALF } from "./micro-sevens";
 import { panelWidth } from "./pack";
 import { Gemm } from "./parameters";
-
-/** The left factors are read again for each panel, so they must stay in the second-level cache. */
-const FACTORS_BYTES = 192 << 10;
+import { FACTORS_BYTES, MAX_COLUMNS, SUMS_STRIDE } from "./winograd";
 
 // The workspace. It starts with the current `Slab`. The products of a half are, in order: each triple's by the half's
 // own tap, the plain row's, and each triple's s, or in the second half d.

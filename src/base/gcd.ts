@@ -2,3 +2,7 @@
 export function gcd(a: number, b: number): number {
   return b === 0 ? a : gcd(b, a % b);
 }
+
+export function lcm(a: number, b: number): number {
+  return (a / gcd(a, b)) * b;
+}

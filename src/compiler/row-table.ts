@@ -1,4 +1,5 @@
 import { LimitError } from "../base/errors.js";
+import { allocateIndexes, type RowIndexes } from "../nnet/indexes.js";
 import type { Graph, Vertex } from "./graph.js";
 import { hull, type Interval } from "./time-bounds.js";
 
@@ -83,6 +84,17 @@ export class RowTable {
   /** The order of rows in a matrix: by time, with the sequences of one frame side by side. */
   readonly compare = (a: number, b: number): number =>
     this.t[a] - this.t[b] || this.x[a] - this.x[b] || this.n[a] - this.n[b];
+
+  /** The indexes of some rows, with their times counted from `origin`. */
+  indexesOf(rows: readonly number[], origin = 0): RowIndexes {
+    const indexes = allocateIndexes(rows.length);
+    for (let i = 0; i < rows.length; i++) {
+      indexes.n[i] = this.n[rows[i]];
+      indexes.t[i] = this.t[rows[i]] - origin;
+      indexes.x[i] = this.x[rows[i]];
+    }
+    return indexes;
+  }
 
   describe(row: number): string {
     const x = this.x[row] === 0 ? "" : `, x=${this.x[row]}`;

@@ -4,8 +4,7 @@
  * Each is an ordinary request from earlier rows to later ones. Those that differ only by a shift in time share a plan.
  */
 
-import { gcd } from "../base/gcd.js";
-import { allocateIndexes } from "../nnet/indexes.js";
+import { lcm } from "../base/gcd.js";
 import { MAX_MODULUS } from "../nnet/limits.js";
 import type { Network } from "../nnet/network.js";
 import { networkModulus } from "../nnet/validate.js";
@@ -65,8 +64,12 @@ export function cutIntoSegments(network: Network, request: ComputationRequest, s
     const time = rows.t[exported[exported.length - 1]];
     const shift = period === undefined ? 0 : time - floorModulo(time, period);
     // The i-vector is read at time 0, wherever the segment is.
-    const ports = (groups: Groups) =>
-      Array.from(groups, ([node, group]) => nodeRows(rows, node, group, reach.ivectorNodes.has(node) ? 0 : shift));
+    const ports = (groups: Groups): NodeRows[] =>
+      Array.from(groups, ([node, group]) => ({
+        node,
+        indexes: rows.indexesOf(group, reach.ivectorNodes.has(node) ? 0 : shift),
+        withinLimit: true,
+      }));
     const shifted = { inputs: ports(read), outputs: ports(written) };
     return [{ request: shifted, key: requestKey(shifted), reads: keeper.find(read), writes: keeper.keep(written) }];
   });
@@ -75,8 +78,7 @@ export function cutIntoSegments(network: Network, request: ComputationRequest, s
 
 /** The shift in time that changes nothing, if there is one. */
 function periodOf(network: Network, { fixedTime, timedIvector, periods }: Reach): number | undefined {
-  const lcm = (a: number, b: number) => (a > MAX_MODULUS ? a : (a / gcd(a, b)) * b);
-  const period = periods.reduce(lcm, networkModulus(network));
+  const period = periods.reduce((all, own) => (all > MAX_MODULUS ? all : lcm(all, own)), networkModulus(network));
   return fixedTime || timedIvector || period > MAX_MODULUS ? undefined : period;
 }
 
@@ -120,16 +122,6 @@ function groupByNode(table: RowTable, rows: readonly number[]): Groups {
     else groups.set(name, [row]);
   }
   return groups;
-}
-
-function nodeRows({ n, t, x }: RowTable, node: string, rows: readonly number[], shift: number): NodeRows {
-  const indexes = allocateIndexes(rows.length);
-  rows.forEach((row, i) => {
-    indexes.n[i] = n[row];
-    indexes.t[i] = t[row] - shift;
-    indexes.x[i] = x[row];
-  });
-  return { node, indexes, withinLimit: true };
 }
 
 /** Gives each row that is kept the next place among its node's. */

@@ -2,7 +2,7 @@
 
 import { LimitError } from "../base/errors.js";
 import type { Component, RowLinks } from "../nnet/components/component.js";
-import { allocateIndexes, type RowIndexes } from "../nnet/indexes.js";
+import type { RowIndexes } from "../nnet/indexes.js";
 import type { Network } from "../nnet/network.js";
 import type { Lane, Leaf, Splice, Vertex } from "./graph.js";
 import type { ComputationRequest, NodeRows } from "./request.js";
@@ -124,7 +124,7 @@ class StepPlanner {
   }
 
   addInput(port: NodeRows, rows: readonly number[]): void {
-    this.#add(rows, { indexes: this.#indexesOf(rows), port });
+    this.#add(rows, { indexes: this.#graph.rows.indexesOf(rows), port });
   }
 
   addOutput(port: NodeRows, rows: readonly number[]): void {
@@ -137,7 +137,7 @@ class StepPlanner {
     if (feed) {
       const { inputs, links } = this.#link(rows);
       const assembly = inputs.length > 0 ? this.#assemble(inputs) : undefined;
-      this.#add(rows, { indexes: this.#indexesOf(rows), component, assembly, links });
+      this.#add(rows, { indexes: this.#graph.rows.indexesOf(rows), component, assembly, links });
     } else {
       const assembly = this.#assemble(rows);
       this.#add(rows, { indexes: assembly.indexes, component, assembly });
@@ -154,17 +154,6 @@ class StepPlanner {
       this.#stepOf[rows[i]] = this.steps.length;
       this.#positionOf[rows[i]] = i;
     }
-  }
-
-  #indexesOf(rows: readonly number[]): RowIndexes {
-    const { n, t, x } = this.#graph.rows;
-    const indexes = allocateIndexes(rows.length);
-    for (let i = 0; i < rows.length; i++) {
-      indexes.n[i] = n[rows[i]];
-      indexes.t[i] = t[rows[i]];
-      indexes.x[i] = x[rows[i]];
-    }
-    return indexes;
   }
 
   /** The rows of a component's feed that these output rows use, and which uses which. */
@@ -220,7 +209,7 @@ class StepPlanner {
     }
     return {
       dim,
-      indexes: this.#indexesOf(rows),
+      indexes: this.#graph.rows.indexesOf(rows),
       addends: this.#lanesOf[vertex.id].flatMap((lane) => addends.get(lane) ?? []).map((addend) => addend.finish()),
       constants: [...constants.values()],
     };

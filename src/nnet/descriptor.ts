@@ -2,7 +2,7 @@
 
 import { quote } from "../base/describe.js";
 import { LimitError, NetworkError } from "../base/errors.js";
-import { gcd } from "../base/gcd.js";
+import { lcm } from "../base/gcd.js";
 import { MAX_MODULUS } from "./limits.js";
 import type { Descriptor } from "./network.js";
 
@@ -113,7 +113,7 @@ export function referencedNodes(descriptor: Descriptor): string[] {
 /** The least period that is a multiple of all these. */
 export function commonModulus(moduli: readonly number[]): number {
   return moduli.reduce((common, modulus) => {
-    const multiple = (common / gcd(common, modulus)) * modulus;
+    const multiple = lcm(common, modulus);
     if (multiple <= MAX_MODULUS) return multiple;
     throw new LimitError(`The network repeats only every ${multiple} frames or more; the limit is ${MAX_MODULUS}`);
   }, 1);
