@@ -7,6 +7,9 @@ import { narrow, permute, splitAxis } from "../base/layout.js";
 import type { Loop, State } from "../compiler/loop.js";
 import { nodeDim } from "../nnet/dimensions.js";
 import { ProgramBuilder } from "../ops/builder.js";
+import type { Op } from "../ops/op.js";
+import { forEachView } from "../ops/table.js";
+import type { Block, View } from "../ops/view.js";
 import { Timeline } from "../plan/arena.js";
 import type { Lowered, Port, Stage } from "./lower.js";
 
@@ -36,45 +39,88 @@ export function stateLayout(loop: Loop, index: number): StateLayout {
   return { slots, size };
 }
 
+/** A copy of a port's carried rows from the flat state, or to it. */
+interface Move {
+  readonly kind: "move";
+  readonly port: Port;
+  readonly op: Op;
+}
+
+type Event = Op | Port | Move;
+
 /** The same run, but it first accepts STATE and last provides it, and its other ports have only their new rows. */
 export function withFlatState(lowered: Lowered, before: StateLayout, after: StateLayout, sequences: number): Lowered {
-  const ops = new ProgramBuilder();
   const statePort = (kind: Port["kind"], { size }: StateLayout): Port => ({
     kind,
     node: STATE,
     derivative: false,
-    view: ops.scratch([sequences, size]),
+    view: new ProgramBuilder().scratch([sequences, size]),
   });
   const [first, last] = [statePort("accept", before), statePort("provide", after)];
+  const events = lowered.stages.flatMap((stage): readonly Event[] => {
+    if (stage.kind === "run") return stage.program;
+    return stage.kind === "accept" ? splitPort(stage, before, first.view) : splitPort(stage, after, last.view);
+  });
 
-  const stages: Stage[] = [first];
-  const addPort = (port: Port) => {
-    if (ops.program.length > 0) stages.push({ kind: "run", program: ops.program.splice(0) });
-    stages.push(port);
+  // Were all moves left at the two ends, every layer would be in the arena for the whole run.
+  const ordered = postpone("provide", postpone("accept", events).reverse()).reverse();
+  const stages = stagesOf([first, ...ordered, last]);
+  return { stages, restart: 0, timeline: timelineOf(stages) };
+}
+
+/** A move for the port's carried rows, and a port for its new ones. It may have only one of the two. */
+function splitPort(port: Port, layout: StateLayout, state: View): Event[] {
+  const slot = layout.slots.get(port.node);
+  if (!slot) return [port];
+  const [sequences] = state.shape;
+  const [rows, dim] = port.view.shape;
+  const carried = slot.rows * sequences;
+  const inPort = splitAxis(narrow(port.view, 0, 0, carried), 0, [slot.rows, sequences]);
+  const inState = permute(splitAxis(narrow(state, 1, slot.offset, slot.rows * dim), 1, [slot.rows, dim]), [1, 0, 2]);
+  const [out, source] = port.kind === "accept" ? [inPort, inState] : [inState, inPort];
+  const move: Move = { kind: "move", port, op: { kind: "map", fn: "copy", out, inputs: [source] } };
+  return carried < rows ? [move, { ...port, view: narrow(port.view, 0, carried, rows - carried) }] : [move];
+}
+
+/** Holds back the moves of one kind of port until something else uses their matrix. */
+function postpone(kind: Port["kind"], events: readonly Event[]): Event[] {
+  const held = new Map<Block, Move[]>();
+  const result: Event[] = [];
+  const release = ({ block }: View) => {
+    result.push(...(held.get(block) ?? []));
+    held.delete(block);
   };
-  for (const stage of lowered.stages) {
-    if (stage.kind === "run") {
-      for (const op of stage.program) ops.emit(op);
+  for (const event of events) {
+    if (event.kind === "move" && event.port.kind === kind) {
+      const { block } = event.port.view;
+      held.set(block, [...(held.get(block) ?? []), event]);
       continue;
     }
-    const { kind, node, view } = stage;
-    const slot = (kind === "accept" ? before : after).slots.get(node);
-    const carried = (slot?.rows ?? 0) * sequences;
-    if (slot) {
-      const [, dim] = view.shape;
-      const inPort = splitAxis(narrow(view, 0, 0, carried), 0, [slot.rows, sequences]);
-      const state = kind === "accept" ? first.view : last.view;
-      const inState = permute(
-        splitAxis(narrow(state, 1, slot.offset, slot.rows * dim), 1, [slot.rows, dim]),
-        [1, 0, 2],
-      );
-      if (kind === "accept") ops.map("copy", inPort, inState);
-      else ops.map("copy", inState, inPort);
-    }
-    if (carried < view.shape[0]) addPort({ ...stage, view: narrow(view, 0, carried, view.shape[0] - carried) });
+    if (event.kind === "move") release(event.port.view);
+    else if (!isPort(event)) forEachView(event, release);
+    // A port of the same kind has other rows, or only reads.
+    else if (event.kind !== kind) release(event.view);
+    result.push(event);
   }
-  addPort(last);
-  return { stages, restart: 0, timeline: timelineOf(stages) };
+  return [...result, ...[...held.values()].flat()];
+}
+
+function isPort(event: Event): event is Port {
+  return event.kind === "accept" || event.kind === "provide";
+}
+
+/** Ops that follow each other become one program. */
+function stagesOf(events: readonly Event[]): Stage[] {
+  const stages: Stage[] = [];
+  let program: Op[] = [];
+  for (const event of events) {
+    if (isPort(event)) {
+      if (program.length > 0) stages.push({ kind: "run", program });
+      stages.push(event);
+      program = [];
+    } else program.push(event.kind === "move" ? event.op : event);
+  }
+  return stages;
 }
 
 function timelineOf(stages: readonly Stage[]): Timeline {
