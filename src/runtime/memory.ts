@@ -2,7 +2,7 @@ import type { Backend } from "../backend/backend.js";
 import { type DType, dtypeOf, type TypedArray } from "../base/dtype.js";
 import { DisposedError } from "../base/errors.js";
 import type { Shape } from "../base/layout.js";
-import { ProgramBuilder } from "../ops/builder.js";
+import { evenlySpacedRows, ProgramBuilder } from "../ops/builder.js";
 import type { Op } from "../ops/op.js";
 import type { Block, View } from "../ops/view.js";
 import type { Engine } from "../tensor/engine.js";
@@ -89,7 +89,13 @@ export class Memory {
   /** Row i of `out` becomes row rowOf(i) of `source`, clamped to the rows that there are. */
   gatherClamped(out: View, source: View, rowOf: (i: number) => number): void {
     const last = source.shape[0] - 1;
-    const indexes = this.upload(new Int32Array(out.shape[0]).map((_, i) => Math.max(0, Math.min(last, rowOf(i)))));
+    const rows = new Int32Array(out.shape[0]).map((_, i) => Math.max(0, Math.min(last, rowOf(i))));
+    const spaced = last >= 0 && evenlySpacedRows(source, rows);
+    if (spaced) {
+      this.eager.map("copy", out, spaced);
+      return;
+    }
+    const indexes = this.upload(rows);
     try {
       this.backend.run({ kind: "copyRows", out, source, indexes });
     } finally {
