@@ -14,7 +14,7 @@ A NAME picks the rows whose names start with it, such as "gemm" or "gemm/512".
   --json        print JSON in place of the table
   --models=DIR  the full-size Kaldi models (default: $STRIDEWISE_BENCH_MODELS)
   --relaxed     turn on relaxed SIMD in Node 20
-  --webgpu      add the WebGPU rows, in the browser`;
+  --webgpu      add the WebGPU rows`;
 
 const SWITCHES = ["browser", "help", "json", "list", "quick", "relaxed", "webgpu"];
 
@@ -24,7 +24,6 @@ async function main() {
     options: { ...Object.fromEntries(SWITCHES.map((name) => [name, { type: "boolean" }])), models: { type: "string" } },
   });
   if (flags.help) return console.log(USAGE);
-  if (flags.webgpu && !flags.browser) throw new Error("The WebGPU rows run in the browser: npm run bench:browser");
   prepare();
 
   const { rowsFor, openHost } = await import(flags.browser ? "./hosts/browser.js" : "./hosts/node.js");

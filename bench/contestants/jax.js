@@ -1,4 +1,4 @@
-// jax-js, which starts only in a browser. It has one thread wherever the page is not cross-origin isolated.
+// jax-js, whose wasm backend starts only in a browser. It has one thread wherever the page is not cross-origin isolated.
 
 import { init, jit, nn, numpy as np } from "@jax-js/jax";
 

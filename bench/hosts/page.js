@@ -2,9 +2,10 @@
 
 import { measureRow } from "../harness/row.js";
 import { portable } from "../suites/portable.js";
-import { findAdapter, webgpu } from "../suites/webgpu.js";
+import { webgpu } from "../suites/webgpu.js";
 
 export { kernelsInUse } from "../harness/row.js";
+export { describeAdapter } from "../suites/webgpu.js";
 
 async function peers(backend = "wasm") {
   const { tensorflow } = await import("../contestants/tensorflow.js");
@@ -37,10 +38,4 @@ export function measure(name, { quick, hasModels }) {
     startLoopWorker,
     readModels: hasModels ? fetchModels : undefined,
   });
-}
-
-export async function describeAdapter() {
-  const adapter = await findAdapter();
-  if (!adapter) return "none";
-  return adapter.software ? `${adapter.name} (SOFTWARE: its figures say nothing about a GPU)` : adapter.name;
 }
