@@ -62,11 +62,26 @@ export function checkRequest(network: Network, request: ComputationRequest): voi
 
 /** Equal for equal requests, and only for them. */
 export function requestKey({ inputs, outputs, modelDerivative = false, mode = TEST_MODE }: ComputationRequest): string {
-  const describe = ({ node, derivative = false, indexes: { n, t, x } }: NodeRows) =>
-    `${JSON.stringify(node)} ${derivative} ${n} ${t} ${x}`;
+  const describe = ({ node, derivative = false, indexes: { n, t, x } }: NodeRows) => {
+    const lag = Math.max(1, n.indexOf(n[0], 1));
+    return [JSON.stringify(node), derivative, n.length, lag, ...[n, t, x].map((column) => changes(column, lag))].join(
+      " ",
+    );
+  };
   return [mode.batchNorm, mode.dropout, JSON.stringify(modelDerivative), inputs.length]
     .concat([...inputs, ...outputs].map(describe))
     .join(" ");
+}
+
+/** Where a column's rise over `lag` rows changes, and to what. That is all of it, and short if the rows are regular. */
+function changes(column: Int32Array, lag: number): string {
+  const found: number[] = [];
+  for (let row = 0, latest = 0; row < column.length; row++) {
+    const rise = row < lag ? column[row] : column[row] - column[row - lag];
+    if (rise !== latest) found.push(row, rise);
+    latest = rise;
+  }
+  return found.join();
 }
 
 function checkIndexes({ node, indexes }: NodeRows): void {

@@ -3,6 +3,7 @@ import { ArgumentError } from "../../src/base/errors.js";
 import { Compiler } from "../../src/compiler/cache.js";
 import { compileRequest } from "../../src/compiler/compile.js";
 import { optimizeComputation } from "../../src/compiler/optimize.js";
+import { requestKey } from "../../src/compiler/request.js";
 import { parseConfig } from "../../src/nnet/config.js";
 import { frameIndexes, sliceIndexes } from "../../src/nnet/indexes.js";
 
@@ -46,6 +47,22 @@ describe("Compiler", () => {
     const first = requests().map((each) => compiler.compile(each));
     expect(new Set(first).size).toBe(first.length);
     for (const [i, again] of requests().entries()) expect(compiler.compile(again)).toBe(first[i]);
+  });
+
+  it("has one key for each list of rows, and a short one for a regular batch", () => {
+    const keyOf = (indexes) => requestKey({ inputs: [], outputs: [{ node: "output", indexes }] });
+    // All the lists of up to three rows, with n of two values, t of three and x of two.
+    const keys = [1, 2, 3].flatMap((length) =>
+      Array.from({ length: 12 ** length }, (_, code) => {
+        const column = (unit, values) =>
+          Int32Array.from({ length }, (_, row) => Math.floor(code / 12 ** row / unit) % values);
+        return keyOf({ n: column(1, 2), t: column(2, 3), x: column(6, 2) });
+      }),
+    );
+    expect(new Set(keys).size).toBe(keys.length);
+    for (const order of ["t-major", "n-major"] as const) {
+      expect(keyOf(frameIndexes({ end: 10_000, step: 3, sequences: 2, order })).length).toBeLessThan(100);
+    }
   });
 
   it("is not misled by a caller that changes its indexes afterwards", () => {
