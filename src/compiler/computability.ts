@@ -6,8 +6,9 @@
 
 import { NetworkError } from "../base/errors.js";
 import type { Graph, Term, Vertex } from "./graph.js";
+import { hull, type Interval, NEVER } from "./interval.js";
 import type { RowTable } from "./row-table.js";
-import { hull, type Interval, NEVER, timeBounds } from "./time-bounds.js";
+import { timeBounds } from "./time-bounds.js";
 
 // Ordered so that "and" is a minimum and "or" a maximum.
 const NO = 0;

@@ -56,9 +56,9 @@ export interface Vertex {
   epoch: number;
 }
 
-/** A vertex, and all that it depends on, however indirectly. */
-export function ancestryOf(vertex: Vertex): Set<Vertex> {
-  const found = new Set([vertex]);
+/** Some vertices, and all that they depend on, however indirectly. */
+export function ancestryOf(vertices: readonly Vertex[]): Set<Vertex> {
+  const found = new Set(vertices);
   for (const { dependencies } of found) for (const { source } of dependencies) found.add(source);
   return found;
 }
@@ -131,7 +131,7 @@ export class Graph {
   fanIn(vertex: Vertex): number {
     const total =
       this.#fanIns.get(vertex) ??
-      [...ancestryOf(vertex)].flatMap(({ dependencies }) => dependencies).reduce((sum, { rows }) => sum + rows, 0);
+      [...ancestryOf([vertex])].flatMap(({ dependencies }) => dependencies).reduce((sum, { rows }) => sum + rows, 0);
     this.#fanIns.set(vertex, total);
     return total;
   }

@@ -17,7 +17,7 @@ import { traitsOf } from "./traits.js";
 /** A chain keeps the name of its last node. `output` is always the last of its own. */
 export function joinChains(network: Network, output: string): Network {
   const graph = Graph.of(network);
-  const used = ancestryOf(graph.reader(output));
+  const used = ancestryOf([graph.reader(output)]);
   const readers = new Map([[output, 1]]);
   for (const node of network.nodes.values()) {
     const sources = node.kind === "input" ? [] : node.kind === "dimRange" ? [node.source] : referencedNodes(node.input);

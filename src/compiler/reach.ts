@@ -34,7 +34,7 @@ export interface Reach {
 export function reachOf(network: Network, output: string): Reach {
   const graph = Graph.of(network);
   const reader = graph.reader(output);
-  const used = ancestryOf(reader);
+  const used = ancestryOf([reader]);
   const epochs = [...graph.epochs, [reader]].map((members) => members.filter((vertex) => used.has(vertex)));
   const vertices = epochs.flat();
 

@@ -4,9 +4,9 @@ import { LimitError, NetworkError } from "../base/errors.js";
 import type { Network } from "../nnet/network.js";
 import { Computability, cycleError, floorModulo } from "./computability.js";
 import { Graph, type Term, type Vertex } from "./graph.js";
+import { intervalOf } from "./interval.js";
 import type { NodeRows } from "./request.js";
 import { RowTable } from "./row-table.js";
-import type { Interval } from "./time-bounds.js";
 
 /** The most dependencies between rows that one request may have. */
 const MAX_EDGES = 2 ** 25;
@@ -154,7 +154,7 @@ export class RowGraph {
       this.#followInputs(row, vertex.feed, false);
       if (this.edgeSource.length === first) this.#followInputs(row, vertex.feed, true);
     }
-    if (this.edgeSource.length > MAX_EDGES) throw tooManyEdges();
+    checkEdgeCount(this.edgeSource.length);
     this.#coverNewRows();
     this.firstEdge[row] = first;
     this.endEdge[row] = this.edgeSource.length;
@@ -218,20 +218,12 @@ export class RowGraph {
   }
 }
 
-/** Refuses at once the rows that would run into the limit after much work. */
+/** Charges each row that is wanted with the whole fan-in of its node. That needs no regularity, unlike a floor. */
 export function checkWorkload(graph: Graph, { node, indexes, withinLimit }: NodeRows): void {
-  if (!withinLimit && indexes.t.length * graph.fanIn(graph.reader(node)) > MAX_EDGES) throw tooManyEdges();
+  if (!withinLimit) checkEdgeCount(indexes.t.length * graph.fanIn(graph.reader(node)));
 }
 
-function tooManyEdges(): LimitError {
-  return new LimitError(`The request has more than ${MAX_EDGES} dependencies between rows: ask for less at once`);
-}
-
-function intervalOf(values: Int32Array): Interval {
-  let [first, last] = [values[0], values[0]];
-  for (let i = 1; i < values.length; i++) {
-    first = Math.min(first, values[i]);
-    last = Math.max(last, values[i]);
-  }
-  return { first, last };
+export function checkEdgeCount(edges: number): void {
+  if (edges <= MAX_EDGES) return;
+  throw new LimitError(`The request has more than ${MAX_EDGES} dependencies between rows: ask for less at once`);
 }

@@ -1,13 +1,13 @@
 import { LimitError } from "../base/errors.js";
 import { allocateIndexes, type RowIndexes } from "../nnet/indexes.js";
 import type { Graph, Vertex } from "./graph.js";
-import { hull, type Interval } from "./time-bounds.js";
+import { hull, type Interval } from "./interval.js";
 
 /** How many frames beyond those named in a request a network may look. */
 export const MAX_CONTEXT = 100_000;
 
 /** The most rows, over all nodes, that compiling one request may consider. */
-const MAX_GRAPH_ROWS = 2 ** 24;
+const MAX_GRAPH_ROWS = 2 ** 25;
 
 /** How many rows a chain of dependencies may have beyond what the size of the request accounts for. */
 const MAX_EXTRA_CHAIN = 2 ** 17;
@@ -66,6 +66,7 @@ export class RowTable {
       slot = (slot + 1) & mask;
     }
     const row = this.size;
+    checkRowCount(row + 1);
     slots[slot] = row;
     this.#vertexIds.push(vertex.id);
     this.n.push(n);
@@ -102,11 +103,6 @@ export class RowTable {
   }
 
   #grow(): void {
-    if (this.size >= MAX_GRAPH_ROWS) {
-      throw new LimitError(
-        `The request involves more than ${MAX_GRAPH_ROWS} rows over all nodes: ask for less at once`,
-      );
-    }
     const slots = new Int32Array(this.#slots.length * 4).fill(EMPTY);
     const mask = slots.length - 1;
     for (let row = 0; row < this.size; row++) {
@@ -116,6 +112,11 @@ export class RowTable {
     }
     this.#slots = slots;
   }
+}
+
+export function checkRowCount(rows: number): void {
+  if (rows <= MAX_GRAPH_ROWS) return;
+  throw new LimitError(`The request involves more than ${MAX_GRAPH_ROWS} rows over all nodes: ask for less at once`);
 }
 
 function hash(vertex: number, n: number, t: number, x: number): number {

@@ -13,6 +13,7 @@ import { type Reach, reachOf } from "./reach.js";
 import { type ComputationRequest, checkRequest, type NodeRows, requestKey } from "./request.js";
 import { RowGraph } from "./row-graph.js";
 import type { RowTable } from "./row-table.js";
+import { checkFloor } from "./workload.js";
 
 /** Over all nodes: enough frames for fast products, and little to compile. */
 const SEGMENT_ROWS = 8192;
@@ -43,6 +44,7 @@ export interface Segmentation {
 export function cutIntoSegments(network: Network, request: ComputationRequest, size = SEGMENT_ROWS): Segmentation {
   checkRequest(network, request);
   const graph = new RowGraph(network);
+  checkFloor(graph.graph, request);
   const { rows } = graph;
   const inputRows = request.inputs.flatMap((input) => graph.supply(input));
   const outputRows = graph.require(request.outputs[0]);

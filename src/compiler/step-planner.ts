@@ -1,19 +1,13 @@
 /** Groups a request's rows into steps, each of which becomes one matrix, and works out where each step's input lies. */
 
-import { LimitError } from "../base/errors.js";
 import type { Component, RowLinks } from "../nnet/components/component.js";
 import type { RowIndexes } from "../nnet/indexes.js";
 import type { Network } from "../nnet/network.js";
+import { SizeCounter } from "./computation-size.js";
 import type { Lane, Leaf, Splice, Vertex } from "./graph.js";
 import type { ComputationRequest, NodeRows } from "./request.js";
-import { checkWorkload, NO_ROW, RowGraph } from "./row-graph.js";
-
-/**
- * Each term of a step's input counts 1, and the step itself STEP_SIZE. A unit takes most of a kilobyte to compile,
- * and a JavaScript heap has 4 GiB at most.
- */
-const MAX_COMPUTATION_SIZE = 2 ** 22;
-const STEP_SIZE = 3;
+import { NO_ROW, RowGraph } from "./row-graph.js";
+import { checkFloor } from "./workload.js";
 
 /** `Addend.which` for a single row. */
 const ONLY_SOURCE = Int32Array.of(0);
@@ -58,10 +52,11 @@ export interface Step {
 /** The inputs come first and the outputs last, each in the request's order. */
 export function planSteps(network: Network, request: ComputationRequest): Step[] {
   const graph = new RowGraph(network);
-  for (const output of request.outputs) checkWorkload(graph.graph, output);
+  const { depths } = checkFloor(graph.graph, request);
+  const [atLeast, size] = [new SizeCounter(graph.graph), new SizeCounter(graph.graph)];
+  for (const [epoch, depth] of depths) atLeast.addRecurrence(epoch, depth);
   const inputRows = request.inputs.map((input) => graph.supply(input));
-  const checkSize = sizeChecker(graph);
-  const outputRows = request.outputs.map((output) => graph.require(output, checkSize));
+  const outputRows = request.outputs.map((output) => graph.require(output, (row) => size.addRow(graph, row)));
 
   const planner = new StepPlanner(graph);
   for (const [i, port] of request.inputs.entries()) planner.addInput(port, inputRows[i]);
@@ -88,23 +83,6 @@ function groupRows(rowGraph: RowGraph): number[][] {
   }
   for (const group of groups) group.sort(rows.compare);
   return groups.sort(([a], [b]) => rowGraph.compareSteps(a, b));
-}
-
-/** Returns a function to call with each row as it is found to be needed, so that too many are refused on the way. */
-function sizeChecker({ graph, rows, depth, firstEdge, endEdge }: RowGraph): (row: number) => void {
-  const deepest = new Int32Array(graph.vertices.length).fill(-1);
-  let size = 0;
-  return (row) => {
-    const { id, name, component, splice } = rows.vertexOf(row);
-    // A row deeper than any before it is in a new step. The terms of a component with a feed are the feed's.
-    if (depth[row] <= deepest[id]) return;
-    deepest[id] = depth[row];
-    size += (component ? STEP_SIZE : 0) + (splice ? endEdge[row] - firstEdge[row] : 0);
-    if (size <= MAX_COMPUTATION_SIZE) return;
-    throw new LimitError(
-      `Unrolling "${name}" takes the computation past its limit of size, ${MAX_COMPUTATION_SIZE}: ask for fewer frames at once`,
-    );
-  };
 }
 
 class StepPlanner {

@@ -4,22 +4,10 @@
  */
 
 import type { Graph, Term, Vertex } from "./graph.js";
-
-/** Both ends are included. It is empty if `first` is the greater. */
-export interface Interval {
-  readonly first: number;
-  readonly last: number;
-}
-
-const ALWAYS: Interval = { first: -Infinity, last: Infinity };
-export const NEVER: Interval = { first: Infinity, last: -Infinity };
+import { ALWAYS, hull, type Interval, intersection, moved, NEVER } from "./interval.js";
 
 /** Each sweep round a recurrence narrows its bounds, and any is valid. Nodes in their natural order need only one. */
 const MAX_SWEEPS = 32;
-
-export function hull(a: Interval, b: Interval): Interval {
-  return { first: Math.min(a.first, b.first), last: Math.max(a.last, b.last) };
-}
 
 /** By vertex id, given the times at which rows are supplied. */
 export function timeBounds(graph: Graph, supplied: ReadonlyMap<Vertex, Interval>): Interval[] {
@@ -57,16 +45,12 @@ function termBounds(term: Term, bounds: readonly Interval[]): Interval {
     case "replaceT":
       return ALWAYS;
     case "sum":
-      return term.terms
-        .map((inner) => termBounds(inner, bounds))
-        .reduce((a, b) => ({ first: Math.max(a.first, b.first), last: Math.min(a.last, b.last) }));
+      return term.terms.map((inner) => termBounds(inner, bounds)).reduce(intersection);
     case "switch":
     case "failover":
       return term.terms.map((inner) => termBounds(inner, bounds)).reduce(hull);
-    case "offset": {
-      const { first, last } = termBounds(term.term, bounds);
-      return { first: first - term.t, last: last - term.t };
-    }
+    case "offset":
+      return moved(termBounds(term.term, bounds), -term.t);
     case "round": {
       const { first, last } = termBounds(term.term, bounds);
       return { first, last: last + term.value - 1 };
