@@ -6,6 +6,7 @@
 
 import { NetworkError } from "../base/errors.js";
 import type { Graph, Term, Vertex } from "./graph.js";
+import { doubled, FIRST_CAPACITY } from "./growth.js";
 import { hull, type Interval, NEVER } from "./interval.js";
 import type { RowTable } from "./row-table.js";
 import { timeBounds } from "./time-bounds.js";
@@ -24,8 +25,8 @@ export function floorModulo(value: number, modulus: number): number {
 export class Computability {
   readonly #graph: Graph;
   readonly #rows: RowTable;
-  /** By row, for as many as have been asked about. */
-  readonly #status: number[] = [];
+  /** By row, for at least as many as have been asked about. */
+  #status = new Int32Array(FIRST_CAPACITY).fill(UNKNOWN);
   readonly #failures: number[] = [];
   /** The rows that the evaluation in progress lacked an answer for. */
   #undecided: number[] = [];
@@ -71,7 +72,7 @@ export class Computability {
   }
 
   #coverNewRows(): void {
-    for (let row = this.#status.length; row < this.#rows.size; row++) this.#status.push(UNKNOWN);
+    while (this.#status.length < this.#rows.size) this.#status = doubled(this.#status, UNKNOWN);
   }
 
   #decide(goal: number): void {

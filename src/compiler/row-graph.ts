@@ -4,6 +4,7 @@ import { LimitError, NetworkError } from "../base/errors.js";
 import type { Network } from "../nnet/network.js";
 import { Computability, cycleError, floorModulo } from "./computability.js";
 import { Graph, type Term, type Vertex } from "./graph.js";
+import { doubled, FIRST_CAPACITY } from "./growth.js";
 import { intervalOf } from "./interval.js";
 import type { NodeRows } from "./request.js";
 import { RowTable } from "./row-table.js";
@@ -25,16 +26,18 @@ export class RowGraph {
   /** The rows that must be computed, each after those that it uses. Supplied rows are not among them. */
   readonly needed: number[] = [];
 
+  // These columns have room to spare, and are replaced when it runs out.
   /** The edges into a row are firstEdge[row] … endEdge[row]. */
-  readonly firstEdge: number[] = [];
-  readonly endEdge: number[] = [];
+  firstEdge = new Int32Array(FIRST_CAPACITY);
+  endEdge = new Int32Array(FIRST_CAPACITY);
   /** For each edge, the row that it comes from. */
-  readonly edgeSource: number[] = [];
+  edgeSource = new Int32Array(FIRST_CAPACITY);
   /** For each edge, the leaf of the splice that made it, or the slot of the component's input. */
-  readonly edgeLabel: number[] = [];
+  edgeLabel = new Int32Array(FIRST_CAPACITY);
   /** The length of the longest chain that leads to a row within its epoch. Rows of one depth can be computed together. */
-  readonly depth: number[] = [];
+  depth = new Int32Array(FIRST_CAPACITY).fill(UNVISITED);
 
+  #edges = 0;
   readonly #computability: Computability;
 
   constructor(network: Network) {
@@ -104,39 +107,39 @@ export class RowGraph {
 
   #coverNewRows(): void {
     while (this.depth.length < this.rows.size) {
-      this.depth.push(UNVISITED);
-      this.firstEdge.push(0);
-      this.endEdge.push(0);
+      this.depth = doubled(this.depth, UNVISITED);
+      this.firstEdge = doubled(this.firstEdge);
+      this.endEdge = doubled(this.endEdge);
     }
   }
 
   /** Depth first, with its own stack: a recurrence is as deep as the utterance is long. */
   #visit(root: number, onNeeded?: (row: number) => void): void {
-    const { depth, edgeSource, rows } = this;
+    const { rows } = this;
     const stack = [root];
     while (stack.length > 0) {
       const row = stack[stack.length - 1];
-      if (depth[row] === UNVISITED) {
-        depth[row] = IN_PROGRESS;
+      if (this.depth[row] === UNVISITED) {
+        this.depth[row] = IN_PROGRESS;
         rows.checkChain(row, stack.length);
         this.#addEdges(row, root);
         for (let edge = this.endEdge[row] - 1; edge >= this.firstEdge[row]; edge--) {
-          const source = edgeSource[edge];
+          const source = this.edgeSource[edge];
           if (source === NO_ROW) continue;
-          if (depth[source] === IN_PROGRESS) throw cycleError(rows, source);
-          if (depth[source] === UNVISITED) stack.push(source);
+          if (this.depth[source] === IN_PROGRESS) throw cycleError(rows, source);
+          if (this.depth[source] === UNVISITED) stack.push(source);
         }
         continue;
       }
       stack.pop();
-      if (depth[row] !== IN_PROGRESS) continue;
+      if (this.depth[row] !== IN_PROGRESS) continue;
       const { epoch } = rows.vertexOf(row);
       let deepest = SUPPLIED;
       for (let edge = this.firstEdge[row]; edge < this.endEdge[row]; edge++) {
-        const source = edgeSource[edge];
-        if (source !== NO_ROW && rows.vertexOf(source).epoch === epoch) deepest = Math.max(deepest, depth[source]);
+        const source = this.edgeSource[edge];
+        if (source !== NO_ROW && rows.vertexOf(source).epoch === epoch) deepest = Math.max(deepest, this.depth[source]);
       }
-      depth[row] = deepest + 1;
+      this.depth[row] = deepest + 1;
       this.needed.push(row);
       onNeeded?.(row);
     }
@@ -146,18 +149,18 @@ export class RowGraph {
   #addEdges(row: number, root: number): void {
     const { rows } = this;
     const vertex = rows.vertexOf(row);
-    const first = this.edgeSource.length;
+    const first = this.#edges;
     if (vertex.splice) this.#follow(vertex.splice.term, rows.n[row], rows.t[row], rows.x[row], true);
     else if (!vertex.feed) {
       throw new NetworkError(`${rows.describe(root)} needs ${rows.describe(row)}, which is not supplied`);
     } else {
       this.#followInputs(row, vertex.feed, false);
-      if (this.edgeSource.length === first) this.#followInputs(row, vertex.feed, true);
+      if (this.#edges === first) this.#followInputs(row, vertex.feed, true);
     }
-    checkEdgeCount(this.edgeSource.length);
+    checkEdgeCount(this.#edges);
     this.#coverNewRows();
     this.firstEdge[row] = first;
-    this.endEdge[row] = this.edgeSource.length;
+    this.endEdge[row] = this.#edges;
   }
 
   /** A component cannot do without all of its optional inputs, so it may `insist` on the first. */
@@ -173,9 +176,17 @@ export class RowGraph {
 
   #addEdge(source: Vertex, n: number, t: number, x: number, label: number, needed: boolean): boolean {
     if (!needed && !this.#computability.canCompute(source, n, t, x)) return false;
-    this.edgeSource.push(this.rows.intern(source, n, t, x));
-    this.edgeLabel.push(label);
+    this.#pushEdge(this.rows.intern(source, n, t, x), label);
     return true;
+  }
+
+  #pushEdge(source: number, label: number): void {
+    if (this.#edges === this.edgeSource.length) {
+      this.edgeSource = doubled(this.edgeSource);
+      this.edgeLabel = doubled(this.edgeLabel);
+    }
+    this.edgeSource[this.#edges] = source;
+    this.edgeLabel[this.#edges++] = label;
   }
 
   /**
@@ -189,17 +200,16 @@ export class RowGraph {
       case "offset":
         return this.#follow(term.term, n, t + term.t, x + term.x, needed);
       case "sum": {
-        const before = this.edgeSource.length;
+        const before = this.#edges;
         for (const summand of term.terms) {
           if (this.#follow(summand, n, t, x, needed)) continue;
-          this.edgeSource.length = this.edgeLabel.length = before;
+          this.#edges = before;
           return false;
         }
         return true;
       }
       case "const":
-        this.edgeSource.push(NO_ROW);
-        this.edgeLabel.push(term.leaf);
+        this.#pushEdge(NO_ROW, term.leaf);
         return true;
       case "ifDefined":
         this.#follow(term.term, n, t, x, false);

@@ -1,6 +1,7 @@
 import { LimitError } from "../base/errors.js";
 import { allocateIndexes, type RowIndexes } from "../nnet/indexes.js";
 import type { Graph, Vertex } from "./graph.js";
+import { doubled, FIRST_CAPACITY } from "./growth.js";
 import { hull, type Interval } from "./interval.js";
 
 /** How many frames beyond those named in a request a network may look. */
@@ -16,10 +17,12 @@ const EMPTY = -1;
 
 /** Numbers each (vertex, n, t, x) that it is asked about, so that the rest of the compiler handles rows as integers. */
 export class RowTable {
-  readonly n: number[] = [];
-  readonly t: number[] = [];
-  readonly x: number[] = [];
-  readonly #vertexIds: number[] = [];
+  size = 0;
+  /** By row. These have room to spare, and are replaced when it runs out. */
+  n = new Int32Array(FIRST_CAPACITY);
+  t = new Int32Array(FIRST_CAPACITY);
+  x = new Int32Array(FIRST_CAPACITY);
+  #vertexIds = new Int32Array(FIRST_CAPACITY);
   readonly #graph: Graph;
   /** Open addressing, at most half full. */
   #slots = new Int32Array(1024).fill(EMPTY);
@@ -30,10 +33,6 @@ export class RowTable {
 
   constructor(graph: Graph) {
     this.#graph = graph;
-  }
-
-  get size(): number {
-    return this.t.length;
   }
 
   vertexOf(row: number): Vertex {
@@ -67,18 +66,24 @@ export class RowTable {
     }
     const row = this.size;
     checkRowCount(row + 1);
+    if (row === this.t.length) {
+      [this.#vertexIds, this.n, this.t, this.x] = [this.#vertexIds, this.n, this.t, this.x].map((column) =>
+        doubled(column),
+      );
+    }
+    this.size++;
     slots[slot] = row;
-    this.#vertexIds.push(vertex.id);
-    this.n.push(n);
-    this.t.push(t);
-    this.x.push(x);
+    this.#vertexIds[row] = vertex.id;
+    this.n[row] = n;
+    this.t[row] = t;
+    this.x[row] = x;
     if (t < this.#times.first - MAX_CONTEXT || t > this.#times.last + MAX_CONTEXT || Math.abs(x) > MAX_CONTEXT) {
       throw new LimitError(
         `The request reaches ${this.describe(row)}, over ${MAX_CONTEXT} frames away: ` +
           "the context is too wide, or a recurrence depends on no input and so never starts",
       );
     }
-    if (2 * row > mask) this.#grow();
+    if (2 * row > mask) this.#rehash();
     return row;
   }
 
@@ -102,7 +107,7 @@ export class RowTable {
     return `"${this.vertexOf(row).name}" at (n=${this.n[row]}, t=${this.t[row]}${x})`;
   }
 
-  #grow(): void {
+  #rehash(): void {
     const slots = new Int32Array(this.#slots.length * 4).fill(EMPTY);
     const mask = slots.length - 1;
     for (let row = 0; row < this.size; row++) {
@@ -119,7 +124,8 @@ export function checkRowCount(rows: number): void {
   throw new LimitError(`The request involves more than ${MAX_GRAPH_ROWS} rows over all nodes: ask for less at once`);
 }
 
+/** Neighbouring frames are asked about together, so sixteen of them share a line of the processor's cache. */
 function hash(vertex: number, n: number, t: number, x: number): number {
-  const bits = Math.imul(t, 0x9e3779b1) ^ Math.imul(vertex, 0x85ebca6b) ^ Math.imul(n + (x << 20), 0xc2b2ae35);
-  return bits ^ (bits >>> 15);
+  const bits = Math.imul(t >> 4, 0x9e3779b1) ^ Math.imul(vertex, 0x85ebca6b) ^ Math.imul(n + (x << 20), 0xc2b2ae35);
+  return (bits ^ (bits >>> 15)) ^ (t & 15);
 }
