@@ -1,4 +1,5 @@
 import type { Access } from "../ops/table.js";
+import { doubled, FIRST_CAPACITY } from "./growth.js";
 import { countUpTo } from "./variables.js";
 
 /** One command's use of a variable or a matrix. An "update" both reads and writes, or writes only a part. */
@@ -9,11 +10,15 @@ export interface CommandAccess {
   readonly access: "read" | "write" | "update";
 }
 
+/** The log holds an access as its position here. */
+const ACCESSES: readonly Access[] = ["read", "write", "update"];
+const [READ, WRITE, UPDATE] = [0, 1, 2];
+
 /** The log sorted by subject: entries starts[s] up to starts[s + 1] are subject s's, in order of command. */
 interface SortedLog {
   readonly starts: Int32Array;
   readonly commands: Int32Array;
-  readonly accesses: Access[];
+  readonly accesses: Uint8Array;
   /** For each entry, the first command from it on that writes the subject. */
   readonly nextWrites: Int32Array;
 }
@@ -30,9 +35,10 @@ export class AccessLists {
   readonly last: Int32Array;
   readonly lastWrite: Int32Array;
   readonly #end: number;
-  readonly #subjects: number[] = [];
-  readonly #commands: number[] = [];
-  readonly #accesses: Access[] = [];
+  #entries = 0;
+  #subjects = new Int32Array(FIRST_CAPACITY);
+  #commands = new Int32Array(FIRST_CAPACITY);
+  #accesses = new Int32Array(FIRST_CAPACITY);
   readonly #newestEntries: Int32Array;
   #sorted?: SortedLog;
 
@@ -47,23 +53,31 @@ export class AccessLists {
 
   /** Commands must come in order, and before any question. Different accesses by one command make an update. */
   record(subject: number, command: number, access: Access, zeroing: boolean): void {
-    if (access !== "read") this.lastWrite[subject] = command;
+    const code = access === "read" ? READ : access === "write" ? WRITE : UPDATE;
+    if (code !== READ) this.lastWrite[subject] = command;
     const previous = this.last[subject];
     if (previous === command) {
       const entry = this.#newestEntries[subject];
-      if (this.#accesses[entry] !== access) this.#accesses[entry] = "update";
+      if (this.#accesses[entry] !== code) this.#accesses[entry] = UPDATE;
       return;
     }
     if (previous < 0) this.first[subject] = command;
     if (!zeroing && command < this.firstNontrivial[subject]) this.firstNontrivial[subject] = command;
     this.last[subject] = command;
-    this.#newestEntries[subject] = this.#subjects.push(subject) - 1;
-    this.#commands.push(command);
-    this.#accesses.push(access);
+    const entry = this.#entries++;
+    if (entry === this.#subjects.length) {
+      this.#subjects = doubled(this.#subjects);
+      this.#commands = doubled(this.#commands);
+      this.#accesses = doubled(this.#accesses);
+    }
+    this.#newestEntries[subject] = entry;
+    this.#subjects[entry] = subject;
+    this.#commands[entry] = command;
+    this.#accesses[entry] = code;
   }
 
   accessAfter(subject: number, command: number): Access | undefined {
-    return command < this.last[subject] ? this.#log.accesses[this.#entryAfter(subject, command)] : undefined;
+    return command < this.last[subject] ? ACCESSES[this.#log.accesses[this.#entryAfter(subject, command)]] : undefined;
   }
 
   writeAfter(subject: number, command: number): number {
@@ -75,7 +89,7 @@ export class AccessLists {
     const start = starts[subject];
     return Array.from(commands.subarray(start, starts[subject + 1]), (command, i) => ({
       command,
-      access: accesses[start + i],
+      access: ACCESSES[accesses[start + i]],
     }));
   }
 
@@ -91,19 +105,19 @@ export class AccessLists {
 
   /** A counting sort, filled from the back: each subject's end counts down to its start. */
   #sort(): SortedLog {
-    const subjects = this.#subjects;
+    const subjects = this.#subjects.subarray(0, this.#entries);
     const starts = new Int32Array(this.first.length + 1);
     for (let i = 0; i < subjects.length; i++) starts[subjects[i]]++;
     for (let s = 1; s < starts.length; s++) starts[s] += starts[s - 1];
     const commands = new Int32Array(subjects.length);
     const nextWrites = new Int32Array(subjects.length);
-    const accesses = this.#accesses.slice();
+    const accesses = new Uint8Array(subjects.length);
     const nextWrite = new Int32Array(this.first.length).fill(this.#end);
     for (let i = subjects.length - 1; i >= 0; i--) {
       const entry = --starts[subjects[i]];
       commands[entry] = this.#commands[i];
       accesses[entry] = this.#accesses[i];
-      if (accesses[entry] !== "read") nextWrite[subjects[i]] = commands[entry];
+      if (accesses[entry] !== READ) nextWrite[subjects[i]] = commands[entry];
       nextWrites[entry] = nextWrite[subjects[i]];
     }
     return { starts, commands, accesses, nextWrites };

@@ -56,7 +56,7 @@ export class Compiler {
   }
 
   #compileDirectly(request: ComputationRequest): Computation {
-    return runPasses(compileRequest(this.#network, request), this.#passes);
+    return runPasses(() => compileRequest(this.#network, request), this.#passes);
   }
 
   #cached(key: string, compile: () => Computation): Computation {

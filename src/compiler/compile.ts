@@ -80,6 +80,8 @@ class CommandWriter {
   readonly #mode: Mode;
   readonly #differentiated: ReadonlySet<Step>;
   readonly #matrices: MatrixInfo[] = [];
+  /** All of each matrix, as one object that every command shares. */
+  readonly #wholes: Submatrix[] = [];
   readonly #commands: Command[] = [];
   readonly #outputs: Command[] = [];
   readonly #steps: StepMatrices[] = [];
@@ -155,10 +157,7 @@ class CommandWriter {
     const closing: Command[] = [];
     for (let matrix = 0; matrix < matrices.length; matrix++) {
       if (!accepted.has(matrix)) {
-        opening.push(
-          { kind: "allocate", matrix },
-          { kind: "setConstant", target: wholeMatrix(matrices, matrix), value: 0 },
-        );
+        opening.push({ kind: "allocate", matrix }, { kind: "setConstant", target: this.#wholes[matrix], value: 0 });
       }
       if (!provided.has(matrix)) closing.push({ kind: "deallocate", matrix });
     }
@@ -167,7 +166,9 @@ class CommandWriter {
 
   #matrix(name: string, derivative: boolean, indexes: RowIndexes, cols: number): Submatrix {
     const count = this.#matrices.push({ rows: indexes.t.length, cols, label: { name, derivative, indexes } });
-    return wholeMatrix(this.#matrices, count - 1);
+    const whole = wholeMatrix(this.#matrices, count - 1);
+    this.#wholes.push(whole);
+    return whole;
   }
 
   #assemble(matrix: Submatrix, { addends, constants }: Assembly): void {
@@ -210,7 +211,8 @@ class CommandWriter {
       const matrix = this.#steps[step.id][side];
       return matrix ? submatrices.push(columnRange(matrix, colOffset, lane.cols)) - 1 : -1;
     });
-    if (submatrices.length === sources.length) return { submatrices, which, rows };
+    // An array that was pushed to keeps room for many more.
+    if (submatrices.length === sources.length) return { submatrices: submatrices.slice(), which, rows };
     const kept = which.map((source) => (source < 0 ? -1 : renumbered[source]));
     return { submatrices, which: kept, rows: rows.map((row, i) => (kept[i] < 0 ? -1 : row)) };
   }

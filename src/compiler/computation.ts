@@ -220,10 +220,12 @@ export function wholeMatrix(matrices: readonly MatrixInfo[], matrix: number): Su
 
 /** So many rows of a submatrix, from its row `offset` on. */
 export function rowRange(submatrix: Submatrix, offset: number, rows: number): Submatrix {
+  if (offset === 0 && rows === submatrix.rows) return submatrix;
   return { ...submatrix, rowOffset: submatrix.rowOffset + offset, rows };
 }
 
 /** So many columns of a submatrix, from its column `offset` on. */
 export function columnRange(submatrix: Submatrix, offset: number, cols: number): Submatrix {
+  if (offset === 0 && cols === submatrix.cols) return submatrix;
   return { ...submatrix, colOffset: submatrix.colOffset + offset, cols };
 }

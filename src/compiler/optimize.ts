@@ -63,7 +63,7 @@ export const passNames = /* @__PURE__ */ Object.freeze(
  */
 export function optimizeComputation(computation: Computation, options: OptimizeOptions = {}): Computation {
   checkComputation(computation);
-  return runPasses(computation, chosenPasses("optimizeComputation", options));
+  return runPasses(() => computation, chosenPasses("optimizeComputation", options));
 }
 
 /** Checks the options that `call` was given. */
@@ -72,7 +72,9 @@ export function chosenPasses(call: string, options: OptimizeOptions): Pass[] {
   return passNames.filter((name) => checkFlag(name, given[name] ?? true)).map((name) => PASSES[name]);
 }
 
-/** For a computation that is known to be valid. */
-export function runPasses(computation: Computation, passes: readonly Pass[]): Computation {
-  return passes.reduce((result, pass) => pass(result), computation);
+/** For a computation that is known to be valid. It is made here so that no caller holds it after the first pass. */
+export function runPasses(make: () => Computation, passes: readonly Pass[]): Computation {
+  let computation = make();
+  for (const pass of passes) computation = pass(computation);
+  return computation;
 }

@@ -127,5 +127,5 @@ export function checkRowCount(rows: number): void {
 /** Neighbouring frames are asked about together, so sixteen of them share a line of the processor's cache. */
 function hash(vertex: number, n: number, t: number, x: number): number {
   const bits = Math.imul(t >> 4, 0x9e3779b1) ^ Math.imul(vertex, 0x85ebca6b) ^ Math.imul(n + (x << 20), 0xc2b2ae35);
-  return (bits ^ (bits >>> 15)) ^ (t & 15);
+  return bits ^ (bits >>> 15) ^ (t & 15);
 }

@@ -7,10 +7,8 @@ import { SizeCounter } from "./computation-size.js";
 import type { Lane, Leaf, Splice, Vertex } from "./graph.js";
 import type { ComputationRequest, NodeRows } from "./request.js";
 import { NO_ROW, RowGraph } from "./row-graph.js";
+import { TablePool } from "./table-ids.js";
 import { checkFloor } from "./workload.js";
-
-/** `Addend.which` for a single row. */
-const ONLY_SOURCE = Int32Array.of(0);
 
 /** Some columns of an earlier step. */
 export interface StepColumns {
@@ -93,6 +91,8 @@ class StepPlanner {
   readonly #positionOf: Int32Array;
   /** For each vertex, its lanes in the order of adding: sorted once, though a recurrent vertex has a step a frame. */
   readonly #lanesOf: readonly Lane[][];
+  /** The steps of a recurrence have much the same tables, and even a short table takes some 200 bytes. */
+  readonly #tables = new TablePool();
 
   constructor(graph: RowGraph) {
     this.#graph = graph;
@@ -102,7 +102,7 @@ class StepPlanner {
   }
 
   addInput(port: NodeRows, rows: readonly number[]): void {
-    this.#add(rows, { indexes: this.#graph.rows.indexesOf(rows), port });
+    this.#add(rows, { indexes: this.#indexesOf(rows), port });
   }
 
   addOutput(port: NodeRows, rows: readonly number[]): void {
@@ -115,7 +115,7 @@ class StepPlanner {
     if (feed) {
       const { inputs, links } = this.#link(rows);
       const assembly = inputs.length > 0 ? this.#assemble(inputs) : undefined;
-      this.#add(rows, { indexes: this.#graph.rows.indexesOf(rows), component, assembly, links });
+      this.#add(rows, { indexes: this.#indexesOf(rows), component, assembly, links });
     } else {
       const assembly = this.#assemble(rows);
       this.#add(rows, { indexes: assembly.indexes, component, assembly });
@@ -125,6 +125,11 @@ class StepPlanner {
   #add(rows: readonly number[], step: Omit<Step, "id" | "vertex">): void {
     this.#locate(rows);
     this.steps.push({ id: this.steps.length, vertex: this.#graph.rows.vertexOf(rows[0]), ...step });
+  }
+
+  #indexesOf(rows: readonly number[]): RowIndexes {
+    const { n, t, x } = this.#graph.rows.indexesOf(rows);
+    return { n: this.#tables.share(n), t, x: this.#tables.share(x) };
   }
 
   #locate(rows: readonly number[]): void {
@@ -157,7 +162,8 @@ class StepPlanner {
         slots[entry] = edgeLabel[edge];
       }
     });
-    return { inputs, links: { starts, rows, slots } };
+    const tables = this.#tables;
+    return { inputs, links: { starts: tables.share(starts), rows: tables.share(rows), slots: tables.share(slots) } };
   }
 
   /** `rows` are of one vertex, which has a splice. */
@@ -187,8 +193,10 @@ class StepPlanner {
     }
     return {
       dim,
-      indexes: this.#graph.rows.indexesOf(rows),
-      addends: this.#lanesOf[vertex.id].flatMap((lane) => addends.get(lane) ?? []).map((addend) => addend.finish()),
+      indexes: this.#indexesOf(rows),
+      addends: this.#lanesOf[vertex.id]
+        .flatMap((lane) => addends.get(lane) ?? [])
+        .map((addend) => addend.finish(this.#tables)),
       constants: [...constants.values()],
     };
   }
@@ -237,8 +245,8 @@ class AddendBuilder {
   }
 
   /** A recurrence has several for each frame, so they keep nothing spare. */
-  finish(): Addend {
+  finish(tables: TablePool): Addend {
     const { lane, sources, which, rows } = this;
-    return { lane, sources: sources.slice(), which: which.length === 1 ? ONLY_SOURCE : which, rows };
+    return { lane, sources: sources.slice(), which: tables.share(which), rows: tables.share(rows) };
   }
 }

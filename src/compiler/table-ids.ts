@@ -1,18 +1,27 @@
-/** Numbers tables so that two get the same number exactly if they have the same contents. */
-export class TableIds {
-  readonly #ids = new Map<Int32Array, number>();
-  /** One table for each contents. */
+/** Keeps one table for each contents. */
+export class TablePool {
   readonly #byHash = new Map<number, Int32Array[]>();
 
-  of(table: Int32Array): number {
-    const known = this.#ids.get(table);
-    if (known !== undefined) return known;
+  /** The first table that it was given with these contents. */
+  share(table: Int32Array): Int32Array {
     let hash = table.length;
     for (let i = 0; i < table.length; i++) hash = (Math.imul(hash, 31) + table[i]) & 0x3fffffff;
     const candidates = this.#byHash.get(hash) ?? [];
     const twin = candidates.find((candidate) => sameEntries(candidate, table));
     if (!twin) this.#byHash.set(hash, [...candidates, table]);
-    const id = twin ? this.of(twin) : this.#ids.size;
+    return twin ?? table;
+  }
+}
+
+/** Numbers tables so that two get the same number exactly if they have the same contents. */
+export class TableIds {
+  readonly #ids = new Map<Int32Array, number>();
+  readonly #pool = new TablePool();
+
+  of(table: Int32Array): number {
+    const known = this.#ids.get(table);
+    if (known !== undefined) return known;
+    const id = this.#ids.get(this.#pool.share(table)) ?? this.#ids.size;
     this.#ids.set(table, id);
     return id;
   }

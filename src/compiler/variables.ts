@@ -33,7 +33,9 @@ export function countUpTo(values: ArrayLike<number>, limit: number, low = 0, hig
 
 function sortedSet(offsets: number[]): number[] {
   if (offsets.length === 2) return offsets;
-  return offsets.sort((a, b) => a - b).filter((offset, i) => i === 0 || offset > offsets[i - 1]);
+  const distinct = offsets.sort((a, b) => a - b).filter((offset, i) => i === 0 || offset > offsets[i - 1]);
+  // The copy has no spare room, and a recurrence has a grid for each frame.
+  return distinct.slice();
 }
 
 /** The grid of each matrix that is cut at all. Matrices that swap contents get the same one. */

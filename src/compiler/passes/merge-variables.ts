@@ -129,6 +129,7 @@ function readsTwice(command: Command, place: Submatrix, moves: Moves): boolean {
 function locate(submatrix: Submatrix, moves: Moves): Submatrix {
   const place = moves.get(submatrix.matrix);
   if (!place) return submatrix;
+  if (submatrix.rows === place.rows && submatrix.cols === place.cols) return place;
   return {
     matrix: place.matrix,
     rowOffset: place.rowOffset + submatrix.rowOffset,
@@ -147,12 +148,20 @@ function applyMoves(computation: Computation, moves: Moves): Computation {
   for (const original of computation.commands) {
     const isLifetime = original.kind === "allocate" || original.kind === "deallocate";
     if (isLifetime && (moves.has(original.matrix) || hosts.has(original.matrix))) continue;
-    const command = mapOperands(original, relocate);
+    const command = namesAny(original, moves) ? mapOperands(original, relocate) : original;
     if (command.kind === "matrixCopy" && command.alpha === 1 && sameSubmatrix(command.source, command.target)) continue;
     commands.push(command);
   }
   for (const matrix of hosts) commands.push({ kind: "deallocate", matrix });
   return { ...computation, matrices: growHosts(computation.matrices, moves), commands };
+}
+
+function namesAny(command: Command, moves: Moves): boolean {
+  let found = false;
+  forEachOperand(command, ({ matrix }) => {
+    found ||= moves.has(matrix);
+  });
+  return found;
 }
 
 function growHosts(matrices: readonly MatrixInfo[], moves: Moves): MatrixInfo[] {
