@@ -1,4 +1,4 @@
-import { afterAll, describe, expect, it, vi } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { LimitError, NetworkError } from "../../src/base/errors.js";
 import { Random } from "../../src/base/random.js";
 import { SizeCounter } from "../../src/compiler/computation-size.js";
@@ -98,6 +98,35 @@ function oddRequest(network, random) {
   };
 }
 
+/** A few nodes that read one another in one direction of time, by cycles that cross, differ in length, and come and go. */
+function tangle(seed) {
+  const random = new Random(seed);
+  const pick = (items) => items[random.integer(items.length)];
+  const direction = pick([-1, 1]);
+  const names = Array.from({ length: 1 + random.integer(4) }, (_, i) => `n${i}`);
+  const delayed = () => `Offset(${pick(names)}, ${direction * pick([1, 1, 2, 3])})`;
+  const nodes = names.map((name, i) => {
+    const below = () => pick(["input", ...names.slice(0, i)]);
+    const memory = () =>
+      pick([
+        () => below(),
+        () => `IfDefined(${delayed()})`,
+        () => `IfDefined(${delayed()})`,
+        () => `IfDefined(Sum(${delayed()}, Offset(input, ${pick([-9, 9])})))`,
+        () => `IfDefined(Switch(${delayed()}, ${delayed()}, ${below()}))`,
+        () => `Failover(${delayed()}, ${below()})`,
+        () => `Failover(Offset(input, 9), IfDefined(${delayed()}))`,
+      ])();
+    const input = `Sum(${below()}, ${pick([memory, () => `Sum(${memory()}, ${memory()})`])()})`;
+    return `component-node name=${name} component=${pick(["same", "same", "tdnn"])} input=${input}`;
+  });
+  return parseConfig(`input-node name=input dim=1
+    component name=same type=NoOpComponent dim=1
+    component name=tdnn type=TdnnComponent input-dim=1 output-dim=1 time-offsets=0,${direction}
+    ${nodes.join("\n")}
+    output-node name=output input=${names.at(-1)}`);
+}
+
 /** Layers of one column. `input` makes a layer's descriptor from the names of the layer below and of itself. */
 function stack(layers, component, input) {
   const nodes = Array.from({ length: layers }, (_, i) => {
@@ -120,6 +149,7 @@ describe("the floor on a request's workload", () => {
   it.each([
     ["random networks", 300, (seed) => randomNetwork(seed).network],
     ["odd networks", 400, (seed) => parseConfig(oddNetwork(seed).config)],
+    ["tangled recurrences", 400, tangle],
     ["Kaldi's networks", 130, (seed) => fixtureNetworks[seed % fixtureNetworks.length]],
   ])("is never above what the walk counts, on %s", (_, seeds, networkOf) => {
     let compared = 0;
@@ -161,16 +191,10 @@ describe("a request that is past a limit is refused before its rows are walked",
   const tdnn = stack(10, "TdnnComponent input-dim=1 output-dim=1 time-offsets=-1,0,1", (below) => below);
   const subsampled = (frames, sequences = 1) => ({ frames, sequences, frameSubsamplingFactor: 3 });
 
-  const numbering = vi.spyOn(RowTable.prototype, "intern");
-  afterAll(() => numbering.mockRestore());
   function expectRefused(attempt, message) {
-    numbering.mockImplementation(() => expect.unreachable("a row was numbered"));
-    try {
-      expect(attempt).toThrow(LimitError);
-      expect(attempt).toThrow(message);
-    } finally {
-      numbering.mockReset();
-    }
+    using _ = vi.spyOn(RowTable.prototype, "intern").mockImplementation(() => expect.unreachable("a row was numbered"));
+    expect(attempt).toThrow(LimitError);
+    expect(attempt).toThrow(message);
   }
 
   it.each([
