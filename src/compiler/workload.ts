@@ -14,7 +14,7 @@ import { stronglyConnectedComponents } from "./strongly-connected.js";
 import { longCycles, unroll } from "./track-cycles.js";
 import { isRecurrence, passOnNeed, type Track, Tracks } from "./tracks.js";
 
-/** A request with fewer rows than this, times the network's fan-in, is walked in a moment. */
+/** A request with about this many edges or fewer is walked in a moment. */
 const WORTH_A_FLOOR = 2 ** 20;
 
 /** How many tracks and edges between them one floor may take, over all kinds of sequence. */
@@ -31,14 +31,19 @@ const NOTHING: Workload = { rows: 0, edges: 0, depths: new Map() };
 
 /** Throws if a request surely has too many rows or edges. Returns the floor, for any further limit of the caller's. */
 export function checkFloor(graph: Graph, request: ComputationRequest): Workload {
-  const { inputs, outputs } = request;
-  for (const output of outputs) checkWorkload(graph, output);
-  const named = sum([...inputs, ...outputs].map(({ indexes }) => indexes.t.length));
-  if (named * sum(outputs.map(({ node }) => graph.fanIn(graph.reader(node)))) < WORTH_A_FLOOR) return NOTHING;
+  for (const output of request.outputs) checkWorkload(graph, output);
+  if (roughEdgeCount(graph, request) < WORTH_A_FLOOR) return NOTHING;
   const floor = workloadFloor(graph, request);
   checkRowCount(floor.rows);
   checkEdgeCount(floor.edges);
   return floor;
+}
+
+/** As if every vertex had as many rows as the request names, and no window read more than that. */
+function roughEdgeCount(graph: Graph, { inputs, outputs }: ComputationRequest): number {
+  const named = sum([...inputs, ...outputs].map(({ indexes }) => indexes.t.length));
+  const used = [...ancestryOf(outputs.map(({ node }) => graph.reader(node)))];
+  return named * sum(used.flatMap(({ dependencies }) => dependencies.map(({ rows }) => Math.min(rows, named))));
 }
 
 /** No part of it is more than a `RowGraph` has after taking the request. */
