@@ -34,7 +34,6 @@ export function hull(a: Interval, b: Interval): Interval {
 
 /** The longest interval that has nothing outside these two. */
 export function withinUnion(a: Interval, b: Interval): Interval {
-  const both = hull(a, b);
   const touch = lengthOf(a) > 0 && lengthOf(b) > 0 && a.first <= b.last + 1 && b.first <= a.last + 1;
-  return touch ? both : lengthOf(a) >= lengthOf(b) ? a : b;
+  return touch ? hull(a, b) : lengthOf(a) >= lengthOf(b) ? a : b;
 }

@@ -4,7 +4,7 @@ import { Random } from "../../src/base/random.js";
 import { SizeCounter } from "../../src/compiler/computation-size.js";
 import { Graph } from "../../src/compiler/graph.js";
 import { RowGraph } from "../../src/compiler/row-graph.js";
-import { RowTable } from "../../src/compiler/row-table.js";
+import { checkRowCount, RowTable } from "../../src/compiler/row-table.js";
 import { cutIntoSegments } from "../../src/compiler/segments.js";
 import { workloadFloor } from "../../src/compiler/workload.js";
 import { Compiler, frameIndexes, frameRequest, parseConfig, readModelFile } from "../../src/entries/nnet.js";
@@ -182,6 +182,11 @@ describe("the floor on a request's workload", () => {
       expect(Math.min(rows, edges, size)).toBeGreaterThan(0.95);
     }
   });
+});
+
+it("the limit on rows is 2²⁵ exactly", () => {
+  expect(() => checkRowCount(2 ** 25)).not.toThrow();
+  expect(() => checkRowCount(2 ** 25 + 1)).toThrow(LimitError);
 });
 
 describe("a request that is past a limit is refused before its rows are walked", () => {
