@@ -4,7 +4,7 @@
  */
 
 import { lcm } from "../base/gcd.js";
-import { ancestryOf, type Graph, type Vertex } from "./graph.js";
+import { ancestryOf, type Graph, type Term, type Vertex } from "./graph.js";
 import { intersection, intervalOf, lengthOf } from "./interval.js";
 import type { ComputationRequest } from "./request.js";
 import { checkEdgeCount, checkWorkload } from "./row-graph.js";
@@ -19,6 +19,9 @@ const WORTH_A_FLOOR = 2 ** 20;
 
 /** How many tracks and edges between them one floor may take, over all kinds of sequence. */
 const TRACK_BUDGET = 2 ** 19;
+
+/** To take an edge through so many levels of a descriptor costs about as much as to make it. */
+const LEVELS_PER_EDGE = 8;
 
 export interface Workload {
   readonly rows: number;
@@ -54,7 +57,7 @@ export function workloadFloor(graph: Graph, { inputs, outputs }: ComputationRequ
   const used = ancestryOf(readers);
   const epochs = [...graph.epochs.filter(([vertex]) => used.has(vertex)).map(inOrderWithinFrame), readers];
   const ownPeriod = commonPeriod([...used].flatMap(periodsOf));
-  const frameCost = sum([...used].map(({ dependencies }) => 1 + sum(dependencies.map(({ rows }) => rows))));
+  const frameCost = sum([...used].map(trackCost));
   const ports = [...inputs, ...outputs].map(({ indexes }) => indexes);
 
   let rows = sum(inputs.map(({ indexes }) => indexes.t.length));
@@ -81,6 +84,17 @@ export function workloadFloor(graph: Graph, { inputs, outputs }: ComputationRequ
     }
   }
   return { rows, edges, depths };
+}
+
+/** What one track of a vertex takes from the budget. */
+function trackCost({ splice, dependencies }: Vertex): number {
+  return 1 + (splice ? termCost(splice.term, 0) : sum(dependencies.map(({ rows }) => rows)));
+}
+
+/** A constant is no dependency, but it has an edge. */
+function termCost(term: Term, level: number): number {
+  if ("leaf" in term) return 1 + Math.floor(level / LEVELS_PER_EDGE);
+  return "term" in term ? termCost(term.term, level + 1) : sum(term.terms.map((inner) => termCost(inner, level + 1)));
 }
 
 /** Returns a depth that some row has. */

@@ -184,6 +184,18 @@ describe("the floor on a request's workload", () => {
   });
 });
 
+it.each([
+  ["constants", `Append(input, ${new Array(100).fill("Const(1, 1)")})`, 10_000],
+  ["levels", `${"IfDefined(".repeat(400)}Sum(${new Array(100).fill("input")})${")".repeat(400)}`, 1000],
+])("the floor leaves out a long period of a descriptor with many %s", (_, descriptor, step) => {
+  const network = parseConfig(`input-node name=input dim=1
+    output-node name=output input=${descriptor}`);
+  const edgesWith = (step) =>
+    floorOf(network, frameRequest(network, { frames: 2 * step, frameSubsamplingFactor: step })).edges;
+  expect(edgesWith(3)).toBeGreaterThan(0);
+  expect(edgesWith(step)).toBe(0);
+});
+
 it("the limit on rows is 2²⁵ exactly", () => {
   expect(() => checkRowCount(2 ** 25)).not.toThrow();
   expect(() => checkRowCount(2 ** 25 + 1)).toThrow(LimitError);
