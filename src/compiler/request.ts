@@ -64,22 +64,24 @@ export function checkRequest(network: Network, request: ComputationRequest): voi
 export function requestKey({ inputs, outputs, modelDerivative = false, mode = TEST_MODE }: ComputationRequest): string {
   const describe = ({ node, derivative = false, indexes: { n, t, x } }: NodeRows) => {
     const lag = Math.max(1, n.indexOf(n[0], 1));
-    return [JSON.stringify(node), derivative, n.length, lag, ...[n, t, x].map((column) => changes(column, lag))].join(
-      " ",
-    );
+    return `${JSON.stringify(node)} ${derivative} ${lag} ${rises(n, lag)} ${rises(t, lag)} ${rises(x, lag)}`;
   };
   return [mode.batchNorm, mode.dropout, JSON.stringify(modelDerivative), inputs.length]
     .concat([...inputs, ...outputs].map(describe))
     .join(" ");
 }
 
-/** Where a column's rise over `lag` rows changes, and to what. That is all of it, and short if the rows are regular. */
-function changes(column: Int32Array, lag: number): string {
-  const found: number[] = [];
-  for (let row = 0, latest = 0; row < column.length; row++) {
-    const rise = row < lag ? column[row] : column[row] - column[row - lag];
-    if (rise !== latest) found.push(row, rise);
-    latest = rise;
+/**
+ * A column's rise over `lag` rows, with repeats counted. That tells all of it, is short if the rows are regular,
+ * and is about as long as the column written out if they are not.
+ */
+function rises(column: Int32Array, lag: number): string {
+  const riseAt = (row: number) => (row < lag ? column[row] : column[row] - column[row - lag]);
+  const found: (number | string)[] = [];
+  for (let start = 0, end = 1; start < column.length; start = end++) {
+    const rise = riseAt(start);
+    while (end < column.length && riseAt(end) === rise) end++;
+    found.push(end - start > 1 ? `${rise}*${end - start}` : rise);
   }
   return found.join();
 }

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { ArgumentError } from "../../src/base/errors.js";
+import { Random } from "../../src/base/random.js";
 import { Compiler } from "../../src/compiler/cache.js";
 import { compileRequest } from "../../src/compiler/compile.js";
 import { optimizeComputation } from "../../src/compiler/optimize.js";
@@ -63,6 +64,15 @@ describe("Compiler", () => {
     for (const order of ["t-major", "n-major"] as const) {
       expect(keyOf(frameIndexes({ end: 10_000, step: 3, sequences: 2, order })).length).toBeLessThan(100);
     }
+  });
+
+  it("has a key no longer than the rows written out, if they are shuffled", () => {
+    // Twice that would pass the longest string that there can be, on a request that is within the limits.
+    const random = new Random(1);
+    const column = (values) => Int32Array.from({ length: 10_000 }, () => random.integer(values));
+    const indexes = { n: column(64), t: column(2 ** 21), x: column(1) };
+    const key = requestKey({ inputs: [], outputs: [{ node: "output", indexes }] });
+    expect(key.length).toBeLessThan(Object.values(indexes).join().length);
   });
 
   it("is not misled by a caller that changes its indexes afterwards", () => {
