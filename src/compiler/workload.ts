@@ -46,7 +46,9 @@ export function checkFloor(graph: Graph, request: ComputationRequest): Workload 
 function roughEdgeCount(graph: Graph, { inputs, outputs }: ComputationRequest): number {
   const named = sum([...inputs, ...outputs].map(({ indexes }) => indexes.t.length));
   const used = [...ancestryOf(outputs.map(({ node }) => graph.reader(node)))];
-  return named * sum(used.flatMap(({ dependencies }) => dependencies.map(({ rows }) => Math.min(rows, named))));
+  const edgesOfRow = ({ splice, dependencies }: Vertex) =>
+    splice?.leaves.length ?? sum(dependencies.map(({ rows }) => Math.min(rows, named)));
+  return named * sum(used.map(edgesOfRow));
 }
 
 /** No part of it is more than a `RowGraph` has after taking the request. */

@@ -206,6 +206,8 @@ describe("a request that is past a limit is refused before its rows are walked",
   const ROWS = /more than 33554432 rows/;
   const EDGES = /more than 33554432 dependencies/;
   const tdnn = stack(10, "TdnnComponent input-dim=1 output-dim=1 time-offsets=-1,0,1", (below) => below);
+  const constants = parseConfig(`input-node name=input dim=1
+    output-node name=output input=Append(input, ${new Array(99).fill("Const(1, 1)")})`);
   const subsampled = (frames, sequences = 1) => ({ frames, sequences, frameSubsamplingFactor: 3 });
 
   function expectRefused(attempt, message) {
@@ -222,6 +224,7 @@ describe("a request that is past a limit is refused before its rows are walked",
     ["LSTMs", fixtures.get("tdnn-lstm"), subsampled(600_000), SIZE],
     ["LSTMs in both directions", fixtures.get("blstm"), { frames: 300_000 }, SIZE],
     ["Tdnn components", tdnn, subsampled(2_000_000), ROWS],
+    ["constants", constants, { frames: 340_000 }, EDGES],
     ["wide splices", wideSplice, subsampled(1000, 130), EDGES],
   ])("%s", (_, network, options, message) => {
     const request = frameRequest(network, options);
