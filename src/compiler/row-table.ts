@@ -48,11 +48,7 @@ export class RowTable {
 
   /** For a search that has reached `row` with so many others waiting for it. */
   checkChain(row: number, length: number): void {
-    if (length <= MAX_EXTRA_CHAIN + this.#named * this.#fanIn) return;
-    throw new LimitError(
-      `The recurrence through "${this.vertexOf(row).name}" never starts: ` +
-        "it needs an input that it cannot do without, and IfDefined round its own past",
-    );
+    if (length > MAX_EXTRA_CHAIN + this.#named * this.#fanIn) throw neverStarts(this.vertexOf(row));
   }
 
   /** A new row gets the number `size`. */
@@ -117,6 +113,13 @@ export class RowTable {
     }
     this.#slots = slots;
   }
+}
+
+export function neverStarts({ name }: Vertex): LimitError {
+  return new LimitError(
+    `The recurrence through "${name}" never starts: ` +
+      "it needs an input that it cannot do without, and IfDefined round its own past",
+  );
 }
 
 export function checkRowCount(rows: number): void {

@@ -53,8 +53,9 @@ export function unroll(cycle: Cycle): number {
   const [{ track: first }] = lap;
   const seeds = intersection(first.needed, open);
   const swept = stride < 0 ? { first: open.first, last: seeds.last } : { first: seeds.first, last: open.last };
-  // A cycle in one frame, or one without end, is for the walk to name.
-  if (stride === 0 || lengthOf(seeds) === 0 || lengthOf(swept) === Infinity) return 0;
+  // A cycle in one frame is for the walk to name. So is one without end, if that may come to a missing input.
+  if (stride === 0 || lengthOf(seeds) === 0) return 0;
+  if (lengthOf(swept) === Infinity) return lengthOf(intersection(swept, first.computable)) === Infinity ? Infinity : 0;
 
   if (lengthOf(seeds) >= Math.abs(stride)) first.needed = withinUnion(first.needed, swept);
   for (const { track, edge } of lap) passOnNeed(track, edge);

@@ -8,7 +8,7 @@ import { ancestryOf, type Graph, type Term, type Vertex } from "./graph.js";
 import { intersection, intervalOf, lengthOf } from "./interval.js";
 import type { ComputationRequest } from "./request.js";
 import { checkEdgeCount, checkWorkload } from "./row-graph.js";
-import { checkRowCount } from "./row-table.js";
+import { checkRowCount, neverStarts } from "./row-table.js";
 import { sequencesByRuns } from "./runs.js";
 import { stronglyConnectedComponents } from "./strongly-connected.js";
 import { longCycles, unroll } from "./track-cycles.js";
@@ -26,7 +26,7 @@ const LEVELS_PER_EDGE = 8;
 export interface Workload {
   readonly rows: number;
   readonly edges: number;
-  /** By epoch, the depth of the deepest row of a recurrence. */
+  /** By epoch, the depth of the deepest row of a recurrence: infinite if it never starts. */
   readonly depths: ReadonlyMap<number, number>;
 }
 
@@ -37,6 +37,7 @@ export function checkFloor(graph: Graph, request: ComputationRequest): Workload 
   for (const output of request.outputs) checkWorkload(graph, output);
   if (roughEdgeCount(graph, request) < WORTH_A_FLOOR) return NOTHING;
   const floor = workloadFloor(graph, request);
+  for (const [epoch, depth] of floor.depths) if (depth === Infinity) throw neverStarts(graph.epochs[epoch][0]);
   checkRowCount(floor.rows);
   checkEdgeCount(floor.edges);
   return floor;

@@ -208,6 +208,9 @@ describe("a request that is past a limit is refused before its rows are walked",
   const tdnn = stack(10, "TdnnComponent input-dim=1 output-dim=1 time-offsets=-1,0,1", (below) => below);
   const constants = parseConfig(`input-node name=input dim=1
     output-node name=output input=Append(input, ${new Array(99).fill("Const(1, 1)")})`);
+  const endless = stack(20, "NoOpComponent dim=1", (below) =>
+    below === "input" ? "IfDefined(Offset(n20, -1))" : below,
+  );
   const subsampled = (frames, sequences = 1) => ({ frames, sequences, frameSubsamplingFactor: 3 });
 
   function expectRefused(attempt, message) {
@@ -223,12 +226,20 @@ describe("a request that is past a limit is refused before its rows are walked",
     ["the end of one", recurrence(-1), { frames: 1, extraLeftContext: 84_000 }, SIZE],
     ["LSTMs", fixtures.get("tdnn-lstm"), subsampled(600_000), SIZE],
     ["LSTMs in both directions", fixtures.get("blstm"), { frames: 300_000 }, SIZE],
+    ["one that never starts", endless, { frames: 100_000 }, /^The recurrence through "n\d+" never starts/],
     ["Tdnn components", tdnn, subsampled(2_000_000), ROWS],
     ["constants", constants, { frames: 340_000 }, EDGES],
     ["wide splices", wideSplice, subsampled(1000, 130), EDGES],
   ])("%s", (_, network, options, message) => {
     const request = frameRequest(network, options);
     expectRefused(() => new Compiler(network, { expand: false }).compile(request), message);
+  });
+
+  it("but a recurrence without IfDefined is left to the walk, which names the row that is missing", () => {
+    const network = stack(10, "NoOpComponent dim=1", (below, own) => `Sum(${below}, Offset(${own}, -1))`);
+    const indexes = frameIndexes({ end: 30_000 });
+    const request = { inputs: [{ node: "input", indexes }], outputs: [{ node: "output", indexes }] };
+    expect(() => new Compiler(network).compile(request)).toThrow(/needs "input" at \(n=0, t=-1\)/);
   });
 
   it("ragged sequences", () => {
