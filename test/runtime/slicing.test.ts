@@ -2,9 +2,9 @@
 
 import { afterAll, describe, expect, it } from "vitest";
 import { createEngine } from "../../src/entries/index-node.js";
-import { Model, parseConfig, Stream } from "../../src/entries/nnet.js";
 import { firstDifference } from "../support/bits.js";
 import { relativeDifference } from "../support/cases.js";
+import { everyWay, expectSameBits, node } from "../support/slicing.js";
 
 const [reference, fast, threaded, strict] = await Promise.all(
   [{ backend: "js" }, {}, { threads: 2 }, { strict: true }].map((options) => createEngine(options)),
@@ -12,38 +12,6 @@ const [reference, fast, threaded, strict] = await Promise.all(
 afterAll(() => {
   for (const engine of [reference, fast, threaded, strict]) engine.dispose();
 });
-
-const FRAMES = 200;
-
-/** The output whole, streamed in three ways, and as the last of a batch of different utterances. */
-function everyWay(engine, config, options) {
-  using model = new Model(engine, { network: parseConfig(config, { seed: 1 }) });
-  return engine.scope(() => {
-    const utterance = (seed) => {
-      const values = Float32Array.from({ length: FRAMES * model.inputDim }, (_, i) => Math.sin(seed * i * i));
-      return engine.tensor(values, { shape: [FRAMES, model.inputDim] });
-    };
-    const streamed = (length, seeds) => {
-      const [streams, inputs] = [seeds.map(() => model.stream(options)), seeds.map(utterance)];
-      const outputs = [];
-      for (let start = 0; start < FRAMES; start += length) {
-        const pieces = inputs.map((input) => input.narrow(0, start, Math.min(length, FRAMES - start)));
-        outputs.push(Stream.pushAll(streams, pieces).at(-1));
-      }
-      return engine.concat([...outputs, streams.at(-1).end()]).toTypedArray();
-    };
-    const whole = model.compute(utterance(1), { ...options, framesPerChunk: FRAMES }).toTypedArray();
-    return [whole, streamed(5, [1]), streamed(77, [1]), streamed(FRAMES, [1]), streamed(30, [3, 2, 1])];
-  });
-}
-
-function expectSameBits([first, ...others]) {
-  for (const other of others) expect(firstDifference(other, first)).toBeUndefined();
-}
-
-const node = (name, type, settings, input) => `
-  component name=${name} type=${type}Component ${settings}
-  component-node name=${name} component=${name} input=${input}`;
 
 // Steps of an odd length are grouped in one way alone, and in another in a run, unless both are a few sevens.
 describe.each([
@@ -60,10 +28,10 @@ describe.each([
     output-node name=output input=b`;
   const options = { frameSubsamplingFactor: subsampling, framesPerChunk };
 
-  it("gives the js backend's output, in other bits than a strict engine, and in the same on any threads", () => {
-    const [expected] = everyWay(reference, config, options);
-    const [paired, shared] = [fast, threaded].map((engine) => everyWay(engine, config, options));
-    const [unpaired] = everyWay(strict, config, options);
+  it("gives the js backend's output, in other bits than a strict engine, and in the same on any threads", async () => {
+    const [expected] = await everyWay(reference, config, options);
+    const [paired, shared] = await Promise.all([fast, threaded].map((engine) => everyWay(engine, config, options)));
+    const [unpaired] = await everyWay(strict, config, options);
     paired.forEach((output, way) => {
       expect(relativeDifference([[output, expected]])).toBeLessThan(2e-6);
       expect(firstDifference(output, unpaired)).toBeDefined();
@@ -73,7 +41,9 @@ describe.each([
     expect(firstDifference(paired[1], paired[3]) !== undefined).toBe(regroups);
   });
 
-  it("gives the same bits in every way on a strict engine", () => expectSameBits(everyWay(strict, config, options)));
+  it("gives the same bits in every way on a strict engine", async () => {
+    expectSameBits(await everyWay(strict, config, options));
+  });
 });
 
 const AFFINE = "input-dim=3 output-dim=3";
@@ -92,7 +62,7 @@ it.each([
       node("c", "Sigmoid", "dim=3", "b"),
     "c",
   ],
-])("a strict engine gives the same bits in every way for a network that %s", (_, nodes, output) => {
+])("a strict engine gives the same bits in every way for a network that %s", async (_, nodes, output) => {
   const config = `input-node name=input dim=3 ${nodes}\noutput-node name=output input=${output}`;
-  expectSameBits(everyWay(strict, config, { output, framesPerChunk: 4 }));
+  expectSameBits(await everyWay(strict, config, { output, framesPerChunk: 4 }));
 });

@@ -29,7 +29,7 @@ export async function requestDevice(limits = {}) {
 
   const { createBindGroup } = device;
   device.createBindGroup = (descriptor) => {
-    const longest = Math.max(...descriptor.entries.slice(1).map(({ resource }) => resource.size));
+    const longest = Math.max(...descriptor.entries.slice(2).map(({ resource }) => resource.size));
     if (longest > device.limits.maxStorageBufferBindingSize) throw new Error(`A binding has ${longest} bytes`);
     return createBindGroup.call(device, descriptor);
   };

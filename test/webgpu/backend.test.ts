@@ -1,7 +1,7 @@
 /** A quick look at the WebGPU backend. `npm run test:webgpu` has the rest. */
 
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { gemm } from "../../src/backend/webgpu/kernels/gemm.js";
+import { gemm } from "../../src/backend/webgpu/kernels/gemm/gemm.js";
 import { Lowering } from "../../src/backend/webgpu/lowering.js";
 import { ArgumentError, createEngine, type Engine, UnsupportedError } from "../../src/entries/index-node.js";
 import { openBackend } from "../../src/entries/shared/open-backend.js";
@@ -44,7 +44,7 @@ it.each([null, {}, "gpu"])("%j is not a device", (device) =>
 
 it.each([11, 130, 1025])("packed weights of %i columns are split into few more pieces than they must be", (n) => {
   const [out, a, b] = [[7, n], [7, 1100], packedShape([1100, n], "float32")].map((shape) => denseView({}, shape));
-  const lowering = new Lowering({ alignment: 64, length: 8192 });
+  const lowering = new Lowering({ limits: { alignment: 64, length: 8192 }, workspace: (bytes) => ({ bytes }) });
   gemm({ kind: "gemm", out, a: [a], b: [b], packed: true, alpha: 1, beta: 0 }, lowering);
   const fewest = Math.ceil((1100 * n) / 8192);
   expect(lowering.dispatches.length).toBeGreaterThanOrEqual(fewest);

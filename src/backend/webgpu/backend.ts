@@ -9,7 +9,8 @@ import type { Backend, BackendInfo, Executable, MemoryUsage } from "../backend.j
 import { BufferPool } from "./buffers.js";
 import { WORD_BYTES } from "./commands.js";
 import { Faults } from "./faults.js";
-import { gemm, pack } from "./kernels/gemm.js";
+import { gemm } from "./kernels/gemm/gemm.js";
+import { pack } from "./kernels/gemm/pack.js";
 import { lstm } from "./kernels/lstm.js";
 import { map } from "./kernels/map.js";
 import { reduce } from "./kernels/reduce.js";
@@ -39,6 +40,7 @@ export interface DeviceSetup {
   readonly ownsDevice: boolean;
   readonly info: BackendInfo;
   readonly maxMemoryBytes: number;
+  readonly strict: boolean;
 }
 
 export class WebGpuBackend implements Backend {
@@ -48,10 +50,12 @@ export class WebGpuBackend implements Backend {
   readonly #limits: BindingLimits;
   readonly #faults: Faults;
   readonly #pool: BufferPool;
+  readonly #stagingPool: BufferPool;
   readonly #queue: Queue;
   readonly #blocks = new Set<Block>();
   readonly #executables = new Set<Executable>();
   readonly #reads = new Set<Promise<void>>();
+  #workspace: Block | undefined;
   #liveBytes = 0;
   #peakBytes = 0;
 
@@ -64,7 +68,8 @@ export class WebGpuBackend implements Backend {
       length: Math.floor(device.limits.maxStorageBufferBindingSize / WORD_BYTES),
     };
     this.#faults = new Faults(device);
-    this.#pool = new BufferPool(device, this.#faults);
+    this.#pool = new BufferPool(device, this.#faults, "computing");
+    this.#stagingPool = new BufferPool(device, this.#faults, "reading");
     this.#queue = new Queue(device, this.#faults, this.#pool);
   }
 
@@ -86,7 +91,8 @@ export class WebGpuBackend implements Backend {
   }
 
   memory(): MemoryUsage {
-    return { liveBytes: this.#liveBytes, peakBytes: this.#peakBytes, reservedBytes: this.#pool.reservedBytes };
+    const reservedBytes = this.#pool.reservedBytes + this.#stagingPool.reservedBytes;
+    return { liveBytes: this.#liveBytes, peakBytes: this.#peakBytes, reservedBytes };
   }
 
   write(block: Block, offset: number, data: TypedArray): void {
@@ -97,9 +103,13 @@ export class WebGpuBackend implements Backend {
   async read(block: Block, offset: number, into: TypedArray): Promise<void> {
     this.#faults.check();
     if (into.length === 0) return;
-    const reading = this.#queue.read(block, offset, into);
+    const staging = this.#stagingPool.take(into.byteLength);
+    const reading = this.#queue.read(block, offset, into, staging.buffer).finally(() => {
+      this.#stagingPool.give(staging);
+      this.#reads.delete(reading);
+    });
     this.#reads.add(reading);
-    await reading.finally(() => this.#reads.delete(reading));
+    await reading;
   }
 
   run(op: Op): void {
@@ -129,13 +139,21 @@ export class WebGpuBackend implements Backend {
     this.#liveBytes = 0;
     this.#pool.dispose();
     // Reads that have begun still get their values.
-    if (this.#setup.ownsDevice) Promise.allSettled(this.#reads).then(() => this.#setup.device.destroy());
+    Promise.allSettled(this.#reads).then(() => {
+      this.#stagingPool.dispose();
+      if (this.#setup.ownsDevice) this.#setup.device.destroy();
+    });
   }
 
   /** Hands the dispatches of a program to `use`. Their working memory lasts until `freeScratch`, or a throw. */
   #lower<Result>(program: Program, use: (dispatches: Dispatch[]) => Result): { result: Result; freeScratch(): void } {
     this.#faults.check();
-    const lowering = new Lowering(this.#limits, (bytes) => this.#pool.take(bytes));
+    const lowering = new Lowering({
+      limits: this.#limits,
+      strict: this.#setup.strict,
+      allocate: (bytes) => this.#pool.take(bytes),
+      workspace: (bytes) => (this.#workspace ??= this.#pool.take(bytes)),
+    });
     const freeScratch = () => {
       for (const block of lowering.scratchBlocks) this.#queue.release(block);
     };

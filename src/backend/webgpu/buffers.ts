@@ -3,11 +3,15 @@ import type { Block } from "../../ops/view.js";
 import type { Faults } from "./faults.js";
 
 /** The values of `GPUBufferUsage`, which is not a global in Node. */
-export const USAGE = { mapRead: 0x1, copySource: 0x4, copyTarget: 0x8, storage: 0x80 } as const;
+const USAGE = { mapRead: 0x1, copySource: 0x4, copyTarget: 0x8, uniform: 0x40, storage: 0x80 } as const;
+
+/** What buffers are for. Free ones past `maxIdleBytes` go back to the device. */
+const PURPOSES = {
+  computing: { usage: USAGE.storage | USAGE.uniform | USAGE.copySource | USAGE.copyTarget, maxIdleBytes: 2 ** 28 },
+  reading: { usage: USAGE.mapRead | USAGE.copyTarget, maxIdleBytes: 2 ** 26 },
+} as const;
 
 const SMALLEST_BUFFER = 256;
-/** Free buffers past this many bytes go back to the device. */
-const MAX_IDLE_BYTES = 2 ** 28;
 
 export interface GpuBlock extends Block {
   readonly buffer: GPUBuffer;
@@ -24,15 +28,19 @@ export class BufferPool {
   readonly #device: GPUDevice;
   readonly #faults: Faults;
   readonly #largest: number;
+  readonly #usage: number;
+  readonly #maxIdleBytes: number;
   readonly #buffers = new Set<GPUBuffer>();
   readonly #idle = new Map<number, GPUBuffer[]>();
   #idleBytes = 0;
   #reservedBytes = 0;
 
-  constructor(device: GPUDevice, faults: Faults) {
+  constructor(device: GPUDevice, faults: Faults, purpose: keyof typeof PURPOSES) {
     this.#device = device;
     this.#faults = faults;
     this.#largest = device.limits.maxBufferSize;
+    this.#usage = PURPOSES[purpose].usage;
+    this.#maxIdleBytes = PURPOSES[purpose].maxIdleBytes;
   }
 
   get reservedBytes(): number {
@@ -48,8 +56,7 @@ export class BufferPool {
     let buffer = this.#idle.get(capacity)?.pop();
     if (buffer) this.#idleBytes -= capacity;
     else {
-      const usage = USAGE.storage | USAGE.copySource | USAGE.copyTarget;
-      buffer = this.#faults.watch(() => this.#device.createBuffer({ size: capacity, usage }));
+      buffer = this.#faults.watch(() => this.#device.createBuffer({ size: capacity, usage: this.#usage }));
       this.#buffers.add(buffer);
       this.#reservedBytes += capacity;
     }
@@ -66,8 +73,8 @@ export class BufferPool {
     this.#idleBytes += capacity;
 
     for (const [size, buffers] of this.#idle) {
-      if (this.#idleBytes <= MAX_IDLE_BYTES) break;
-      for (const stale of buffers.splice(0, Math.ceil((this.#idleBytes - MAX_IDLE_BYTES) / size))) {
+      if (this.#idleBytes <= this.#maxIdleBytes) break;
+      for (const stale of buffers.splice(0, Math.ceil((this.#idleBytes - this.#maxIdleBytes) / size))) {
         stale.destroy();
         this.#buffers.delete(stale);
         this.#idleBytes -= size;

@@ -2,8 +2,9 @@
 
 import type { Block } from "../../ops/view.js";
 import { bufferOf } from "./buffers.js";
-import { type Kernel, sourceOf } from "./kernel.js";
+import type { Kernel } from "./kernel.js";
 import type { Dispatch } from "./lowering.js";
+import { sourceOf } from "./shader.js";
 
 /** The value of `GPUShaderStage.COMPUTE`. */
 const COMPUTE_STAGE = 0x4;
@@ -29,24 +30,31 @@ export class Commands {
 
   constructor(device: GPUDevice) {
     this.#device = device;
-    this.#alignment = device.limits.minStorageBufferOffsetAlignment;
+    const { minStorageBufferOffsetAlignment, minUniformBufferOffsetAlignment } = device.limits;
+    this.#alignment = Math.max(minStorageBufferOffsetAlignment, minUniformBufferOffsetAlignment);
     this.#maxGroups = device.limits.maxComputeWorkgroupsPerDimension;
   }
 
   /** The room that `make` needs for the parameters of these dispatches. */
   parameterBytes(dispatches: readonly Dispatch[]): number {
-    return dispatches.reduce((bytes, dispatch) => bytes + this.#roomFor(dispatch), 0);
+    return dispatches.reduce(
+      (bytes, { parameters: { header, items } }) => bytes + this.#roomFor(header) + this.#roomFor(items),
+      0,
+    );
   }
 
   /** Commands that can be recorded any number of times, so long as `home` keeps their parameters. */
   make(dispatches: readonly Dispatch[], home: Block): Command[] {
     const words = new Int32Array(this.parameterBytes(dispatches) / WORD_BYTES);
     let offset = 0;
-    const commands = dispatches.map((dispatch) => {
-      const { kernel, groups, parameters, windows } = dispatch;
-      const resources: GPUBufferBinding[] = [{ buffer: bufferOf(home), offset, size: parameters.byteLength }];
-      words.set(parameters, offset / WORD_BYTES);
-      offset += this.#roomFor(dispatch);
+    const place = (values: readonly number[]): GPUBufferBinding => {
+      const binding = { buffer: bufferOf(home), offset, size: values.length * WORD_BYTES };
+      words.set(values, offset / WORD_BYTES);
+      offset += this.#roomFor(values);
+      return binding;
+    };
+    const commands = dispatches.map(({ kernel, groups, parameters, windows }) => {
+      const resources = [place(parameters.header), place(parameters.items)];
       for (const { block, start, end } of windows) {
         resources.push({ buffer: bufferOf(block), offset: start * WORD_BYTES, size: (end - start) * WORD_BYTES });
       }
@@ -70,8 +78,8 @@ export class Commands {
     pass.end();
   }
 
-  #roomFor({ parameters }: Dispatch): number {
-    return Math.ceil(parameters.byteLength / this.#alignment) * this.#alignment;
+  #roomFor(words: readonly number[]): number {
+    return Math.ceil((words.length * WORD_BYTES) / this.#alignment) * this.#alignment;
   }
 
   #compile(kernel: Kernel, slots: number): Compiled {
@@ -79,12 +87,9 @@ export class Commands {
     const known = this.#compiled.get(label);
     if (known) return known;
     const device = this.#device;
+    const types: GPUBufferBindingType[] = ["uniform", "read-only-storage", ...new Array(slots).fill("storage")];
     const layout = device.createBindGroupLayout({
-      entries: Array.from({ length: slots + 1 }, (_, binding) => ({
-        binding,
-        visibility: COMPUTE_STAGE,
-        buffer: { type: binding === 0 ? "read-only-storage" : "storage" },
-      })),
+      entries: types.map((type, binding) => ({ binding, visibility: COMPUTE_STAGE, buffer: { type } })),
     });
     const pipeline = device.createComputePipeline({
       label,

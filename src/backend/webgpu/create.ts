@@ -7,6 +7,7 @@ export interface WebGpuOptions {
   /** The caller's own `GPUDevice`, which is used as it is and never destroyed. */
   readonly device?: object;
   readonly maxMemoryBytes?: number;
+  readonly strict?: boolean;
 }
 
 /** Finds the platform's WebGPU, or throws `UnsupportedError`. */
@@ -32,6 +33,7 @@ export async function createWebGpuBackend(options: WebGpuOptions, findGpu: FindG
     ownsDevice: !given,
     info: { backend: "webgpu", kernels: "wgsl", threads: 1, adapter, reasons: [describeAdapter(adapter)] },
     maxMemoryBytes: options.maxMemoryBytes ?? Infinity,
+    strict: options.strict ?? false,
   });
 }
 

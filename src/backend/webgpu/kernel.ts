@@ -12,7 +12,7 @@ import type { View } from "../../ops/view.js";
 /** Threads in every workgroup. */
 export const THREADS = 128;
 
-/** A stage has eight storage buffers, and the parameters take one. */
+/** A stage has eight storage buffers, and the items take one. */
 export const MAX_SLOTS = 7;
 
 export type Scalar = "f32" | "i32";
@@ -41,10 +41,10 @@ export interface Kernel<Header extends Fields = Fields, Item extends Fields = Fi
   readonly name: string;
   /** The code finds these as `p.name`. */
   readonly header: Header;
-  /** And any number of these as `p.items[i].name`. */
+  /** And any number of these as `items[i].name`. */
   readonly item?: Item;
   /** WGSL that defines `fn run(group: u32, thread: u32)`. */
-  code(): string;
+  code(slots: number): string;
 }
 
 /** One run of a kernel. */
@@ -66,114 +66,20 @@ export function launch<Header extends Fields, Item extends Fields>(
 
 /** The views of a launch that have elements, and so need a slot. */
 export function viewsOf({ header, items }: Launch): View[] {
-  return [header, ...items]
-    .flatMap((values) => Object.values(values))
-    .filter((value): value is View => typeof value === "object" && !value.shape.includes(0));
+  const views: View[] = [];
+  for (const values of [header, ...items]) {
+    for (const value of Object.values(values)) {
+      if (typeof value === "object" && !value.shape.includes(0)) views.push(value);
+    }
+  }
+  return views;
 }
+
+const FLOAT = new Float32Array(1);
+const FLOAT_BITS = new Int32Array(FLOAT.buffer);
 
 export function bitsOf(value: number, scalar: Scalar = "f32"): number {
   if (scalar === "i32") return saturate(value);
-  return new Int32Array(Float32Array.of(value).buffer)[0];
-}
-
-/** Where a view is bound: its slot, and the element of its block at which the slot starts. */
-export interface Seat {
-  readonly slot: number;
-  readonly start: number;
-}
-
-/** The slot of a constant. */
-const NO_SLOT = -1;
-const OPERAND_WORDS = 4;
-
-/** The bytes of the `Parameters` struct. */
-export function encodeParameters({ kernel, groups, header, items }: Launch, seats: Map<View, Seat>): Int32Array {
-  const words = [groups, 0];
-  const encode = (fields: Fields, values: Values<Fields>) => {
-    for (const name in fields) {
-      const value = values[name];
-      if (typeof value === "object") {
-        const { slot, start } = seats.get(value) ?? { slot: NO_SLOT, start: value.offset };
-        words.push(slot, value.offset - start, value.strides.at(-2) ?? 0, value.strides.at(-1) ?? 0);
-      } else if (fields[name] === "Operand") words.push(NO_SLOT, value, 0, 0);
-      else words.push(fields[name] === "f32" ? bitsOf(value) : value);
-    }
-  };
-  encode(kernel.header, header);
-  if (kernel.item) {
-    for (const item of items) encode(kernel.item, item);
-    // A binding must have room for one item, even of an empty list.
-    if (items.length === 0) words.length += OPERAND_WORDS * Object.keys(kernel.item).length;
-  }
-  return Int32Array.from(words);
-}
-
-/** The whole shader. */
-export function sourceOf({ header, item, code }: Kernel, slots: number): string {
-  const members = (fields: Fields) => Object.entries(fields).map(([name, type]) => `${name}: ${type}`);
-  const eachSlot = (line: (slot: number) => string) => Array.from({ length: slots }, (_, i) => line(i)).join("\n");
-  return /* wgsl */ `
-    const THREADS = ${THREADS}u;
-
-    struct Operand { slot: i32, offset: i32, rowStride: i32, columnStride: i32 }
-    ${item ? `struct Item { ${members(item)} }` : ""}
-    struct Parameters { groups: u32, zero: u32, ${members(header)}, ${item ? "items: array<Item>" : ""} }
-
-    @group(0) @binding(0) var<storage, read> p: Parameters;
-    ${eachSlot((i) => `@group(0) @binding(${i + 1}) var<storage, read_write> slot${i}: array<u32>;`)}
-
-    fn load(operand: Operand, index: i32) -> u32 {
-      let i = operand.offset + index;
-      switch operand.slot {
-        ${eachSlot((i) => `case ${i}: { return slot${i}[i]; }`)}
-        default: { return bitcast<u32>(operand.offset); }
-      }
-    }
-
-    // Four loads behind one branch, so that they are in flight together.
-    fn loadFour(operand: Operand, indexes: vec4i) -> vec4f {
-      let i = operand.offset + indexes;
-      var bits = vec4u(bitcast<u32>(operand.offset));
-      switch operand.slot {
-        ${eachSlot((i) => `case ${i}: { bits = vec4u(slot${i}[i.x], slot${i}[i.y], slot${i}[i.z], slot${i}[i.w]); }`)}
-        default: {}
-      }
-      return bitcast<vec4f>(bits);
-    }
-
-    fn store(operand: Operand, index: i32, bits: u32) {
-      let i = operand.offset + index;
-      switch operand.slot {
-        ${eachSlot((i) => `case ${i}: { slot${i}[i] = bits; }`)}
-        default: {}
-      }
-    }
-
-    // A compiler may regroup float arithmetic, and so undo a careful order. It cannot see through a zero that it must load.
-    fn settled(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) | p.zero); }
-
-    fn at(matrix: Operand, row: u32, column: u32) -> i32 {
-      return i32(row) * matrix.rowStride + i32(column) * matrix.columnStride;
-    }
-
-    fn getFloat(matrix: Operand, row: u32, column: u32) -> f32 {
-      return bitcast<f32>(load(matrix, at(matrix, row, column)));
-    }
-
-    fn setFloat(matrix: Operand, row: u32, column: u32, value: f32) {
-      store(matrix, at(matrix, row, column), bitcast<u32>(value));
-    }
-
-    ${code()}
-
-    // Workgroups are folded into two dimensions, since one has room for only 65,535.
-    @compute @workgroup_size(THREADS)
-    fn main(
-      @builtin(workgroup_id) id: vec3u,
-      @builtin(num_workgroups) grid: vec3u,
-      @builtin(local_invocation_index) thread: u32,
-    ) {
-      let group = id.y * grid.x + id.x;
-      if group < p.groups { run(group, thread); }
-    }`;
+  FLOAT[0] = value;
+  return FLOAT_BITS[0];
 }

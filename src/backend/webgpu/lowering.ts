@@ -9,11 +9,14 @@ import type { DType } from "../../base/dtype.js";
 import { LimitError } from "../../base/errors.js";
 import { narrow, type Shape, spanOf } from "../../base/layout.js";
 import { type Block, bytesFor, denseView, type View } from "../../ops/view.js";
-import { encodeParameters, type Kernel, type Launch, MAX_SLOTS, type Seat, viewsOf } from "./kernel.js";
+import { type Kernel, type Launch, MAX_SLOTS, viewsOf } from "./kernel.js";
+import { encodeParameters, type Parameters, type Seat } from "./parameters.js";
 import { type BindingLimits, type Window, windowsOf } from "./windows.js";
 
 /** Bounds the size of the parameters of one dispatch. */
 const MAX_ITEMS = 1024;
+
+const MAX_WORKSPACE_LENGTH = 2 ** 22;
 
 export interface Range {
   readonly start: number;
@@ -24,7 +27,11 @@ export type Box = readonly Range[];
 
 /** The part of a view that the ranges select along its first axes. */
 export function within(view: View, ...box: Box): View {
-  return box.reduce((part, { start, length }, axis) => narrow(part, axis, start, length), view);
+  // Most boxes are never cut, and an eager op feels the cost of a new view.
+  return box.reduce(
+    (part, { start, length }, axis) => (length === part.shape[axis] ? part : narrow(part, axis, start, length)),
+    view,
+  );
 }
 
 /** The part of `range` that lies below `end`. */
@@ -46,25 +53,45 @@ export function reachOf(view: View): number {
 export interface Dispatch {
   readonly kernel: Kernel;
   readonly groups: number;
-  readonly parameters: Int32Array;
+  readonly parameters: Parameters;
   /** One for each slot. */
   readonly windows: readonly Window[];
 }
 
+/** What lowering needs of the backend. */
+export interface Target {
+  readonly limits: BindingLimits;
+  /** Whether the sums of a row must take the same order, whatever rows come with it. */
+  readonly strict: boolean;
+  allocate(bytes: number): Block;
+  /** The same block at every call. */
+  workspace(bytes: number): Block;
+}
+
 export class Lowering {
   readonly limits: BindingLimits;
+  readonly strict: boolean;
   readonly dispatches: Dispatch[] = [];
   /** Working memory, to be freed when the dispatches are done with. */
   readonly scratchBlocks: Block[] = [];
-  readonly #allocate: (bytes: number) => Block;
+  /** The elements in the workspace, which always fits a binding. */
+  readonly workspaceLength: number;
+  readonly #target: Target;
 
-  constructor(limits: BindingLimits, allocate: (bytes: number) => Block) {
-    this.limits = limits;
-    this.#allocate = allocate;
+  constructor(target: Target) {
+    this.limits = target.limits;
+    this.strict = target.strict;
+    this.workspaceLength = Math.min(MAX_WORKSPACE_LENGTH, target.limits.length);
+    this.#target = target;
+  }
+
+  /** Memory for what one op passes between its own launches. Ops run in order, so all of them share it. */
+  workspace(shape: Shape): View {
+    return denseView(this.#target.workspace(bytesFor([this.workspaceLength], "float32")), shape);
   }
 
   scratch(shape: Shape, dtype: DType = "float32"): View {
-    const block = this.#allocate(bytesFor(shape, dtype));
+    const block = this.#target.allocate(bytesFor(shape, dtype));
     this.scratchBlocks.push(block);
     return denseView(block, shape, dtype);
   }

@@ -7,7 +7,7 @@
 import type { TypedArray } from "../../base/dtype.js";
 import type { Block } from "../../ops/view.js";
 import type { Executable } from "../backend.js";
-import { type BufferPool, bufferOf, type GpuBlock, USAGE } from "./buffers.js";
+import { type BufferPool, bufferOf, type GpuBlock } from "./buffers.js";
 import { type Command, Commands, WORD_BYTES } from "./commands.js";
 import type { Faults } from "./faults.js";
 import type { Dispatch } from "./lowering.js";
@@ -15,6 +15,9 @@ import type { Dispatch } from "./lowering.js";
 /** A batch is submitted when it has this many dispatches, or holds back this much freed memory. */
 const MAX_BATCH = 128;
 const MAX_HELD_BYTES = 2 ** 26;
+
+/** The value of `GPUMapMode.READ`. */
+const MAP_TO_READ = 0x1;
 
 export class Queue {
   readonly #device: GPUDevice;
@@ -67,17 +70,15 @@ export class Queue {
     this.#faults.watch(() => this.#device.queue.writeBuffer(bufferOf(block), offset * WORD_BYTES, unshared));
   }
 
-  async read(block: Block, offset: number, into: TypedArray): Promise<void> {
+  /** By way of `staging`, a buffer for reading that is at least as large as `into`. */
+  async read(block: Block, offset: number, into: TypedArray, staging: GPUBuffer): Promise<void> {
     const size = into.byteLength;
-    const usage = USAGE.mapRead | USAGE.copyTarget;
-    const staging = this.#faults.watch(() => this.#device.createBuffer({ size, usage }));
+    this.#submit((encoder) => encoder.copyBufferToBuffer(bufferOf(block), offset * WORD_BYTES, staging, 0, size));
+    await this.#faults.confirm(this.#faults.watch(() => staging.mapAsync(MAP_TO_READ, 0, size)));
     try {
-      this.#submit((encoder) => encoder.copyBufferToBuffer(bufferOf(block), offset * WORD_BYTES, staging, 0, size));
-      // `GPUMapMode.READ` has the same value as the usage.
-      await this.#faults.confirm(this.#faults.watch(() => staging.mapAsync(USAGE.mapRead)));
-      new Uint8Array(into.buffer, into.byteOffset, size).set(new Uint8Array(staging.getMappedRange()));
+      new Uint8Array(into.buffer, into.byteOffset, size).set(new Uint8Array(staging.getMappedRange(0, size)));
     } finally {
-      staging.destroy();
+      staging.unmap();
     }
   }
 

@@ -10,7 +10,7 @@ import { requestDevice } from "../adapter.js";
 
 it("an op may need more than 65,535 workgroups", async () => {
   using engine = await createEngine({ backend: "webgpu" });
-  const values = await engine.full([65_537 * 128], 7, { dtype: "int32" }).read();
+  const values = await engine.full([65_537 * 512], 7, { dtype: "int32" }).read();
   expect(values.findIndex((value) => value !== 7)).toBe(-1);
 });
 
@@ -81,6 +81,17 @@ it("freed memory is used again, though nothing is read", async () => {
     );
   expect(engine.memory().liveBytes).toBe(0);
   expect(engine.memory().reservedBytes).toBeLessThan(2 ** 27);
+});
+
+it("reads use the same buffers again, and those under way together get their own values", async () => {
+  using device = await requestDevice();
+  using engine = await createEngine({ device });
+  const tensors = [1, 2, 3].map((value) => engine.full([2], value));
+  const readAll = async () => (await Promise.all(tensors.map((x) => x.read()))).flatMap((values) => [...values]);
+  await readAll();
+  const create = vi.spyOn(device, "createBuffer");
+  expect(await readAll()).toEqual([1, 1, 2, 2, 3, 3]);
+  expect(create).not.toHaveBeenCalled();
 });
 
 it("the loss of the device fails a read that is under way, and all later calls", async () => {

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import type { Backend } from "../../../src/backend/backend.js";
+import { tilingFor } from "../../../src/backend/webgpu/kernels/gemm/tiling.js";
 import { createEngine } from "../../../src/entries/index-node.js";
 import { OP_TABLE } from "../../../src/ops/table.js";
 import { backendOf } from "../../../src/tensor/internal.js";
@@ -40,6 +41,37 @@ const make = new OpFixture();
 const vectorOf = (values) => make.view([values.length], "dense", values);
 const sweep = (count, valueAt) => vectorOf(Array.from({ length: count }, (_, i) => valueAt(i / (count - 1), i)));
 const map = (fn, ...inputs) => ({ kind: "map", fn, out: make.output(inputs[0].shape), inputs });
+
+/** Each kernel with k whole and in parts, on edges that are no multiple of anything. */
+function testProducts(check) {
+  it.each([
+    [7, 37, [45, 33], "4x16", false],
+    [7, 37, [701, 0, 90], "4x16", true],
+    [70, 83, [45, 33], "64x64", false],
+    [70, 19, [701, 0, 90], "64x64", true],
+  ])("gemm of %i by %i over k of %j takes tiles of %s, in parts: %s", async (m, n, depths, tile, isInParts) => {
+    const { kernel, parts } = tilingFor(m, n, depths);
+    expect([kernel.tile.join("x"), parts > 1]).toEqual([tile, isInParts]);
+    for (const arrangement of ["dense", "transposed"]) {
+      const op = {
+        kind: "gemm",
+        out: make.output([m, n], arrangement, 0.5),
+        a: depths.map((k) => make.view([m, k], arrangement)),
+        b: depths.map((k) => make.view([k, n], arrangement)),
+        packed: false,
+        alpha: 0.75,
+        beta: 0.5,
+        bias: make.view([n]),
+        relu: true,
+        scale: make.view([n]),
+        offset: make.view([n]),
+        residual: make.view([m, n]),
+        residualScale: 0.66,
+      };
+      await check({ op, ulps: 8 + depths[0] / 16, scale: 4 * Math.sqrt(depths[0]) });
+    }
+  });
+}
 
 onDevice("the webgpu backend computes what the js backend does", {}, (check) => {
   testGroups(GROUPS, check);
@@ -85,6 +117,16 @@ onDevice("the webgpu backend computes what the js backend does", {}, (check) => 
     const op = { kind: "softmax", out: make.output([2, 70_000]), input: make.view([2, 70_000]), log };
     return check({ op, ulps: 8 });
   });
+
+  // Only a device that fuses multiplying and adding could fail this.
+  it("a scale is rounded before its offset is added, as in Kaldi", async () => {
+    const [x, offset] = [1 + 2 ** -12, -1 - 2 ** -11];
+    const [a, b] = [x, 1].map((value) => [make.view([1, 1], "dense", [value])]);
+    const plain = { kind: "gemm", out: make.output([1, 1]), a, b, packed: false, alpha: 1, beta: 0 };
+    await check({ op: { ...plain, scale: vectorOf([x]), offset: vectorOf([offset]) } });
+  });
+
+  testProducts(check);
 
   it("gemm takes more taps than there are bindings", () => {
     const [a, b] = [
@@ -158,6 +200,8 @@ onDevice(
       GROUPS.filter(({ name }) => SPLIT.test(name)),
       check,
     );
+
+    testProducts(check);
 
     it("the gathers take tables and sources longer than a binding", async () => {
       const [source, rows] = [make.view([5000, 3]), Array.from({ length: 6000 }, () => make.random.integer(5100) - 50)];

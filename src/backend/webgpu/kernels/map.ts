@@ -5,7 +5,7 @@ import { axesOf, coalesce, inMemoryOrder } from "../../axes.js";
 import { bitsOf, type Kernel, launch, type Scalar, scalarOf } from "../kernel.js";
 import { type Lowering, within } from "../lowering.js";
 import { MATH } from "./math.js";
-import { AXIS, axisItems, EACH_ELEMENT, groupsFor, LOCATE } from "./threads.js";
+import { AXIS, axisItems, groupsFor, LOCATE } from "./threads.js";
 
 /** Of a, b and c. `Out` is the type of the result. */
 const EXPRESSIONS: Readonly<Record<MapFunction, string>> = {
@@ -60,19 +60,29 @@ const HEADER = { count: "u32", rank: "u32", out: "Operand", a: "Operand", b: "Op
 function mapKernel(fn: MapFunction, from: Scalar, to: Scalar): Kernel<typeof HEADER, typeof AXIS> {
   const { arity } = MAP_FUNCTIONS[fn];
   const special = from === "i32" ? INTEGER_EXPRESSIONS[fn] : to === "i32" ? TRUNCATE : undefined;
-  const loadInput = (name: string, i: number) => `let ${name} = bitcast<${from}>(load(p.${name}, offsets[${i + 1}]));`;
+  const inputs = ["a", "b", "c"].slice(0, arity);
+  const eachLane = (line: (lane: number) => string) => [0, 1, 2, 3].map(line);
+  const offsetsOf = (operand: number) => `vec4i(${eachLane((lane) => `places[${lane}][${operand}]`)})`;
   return {
     name: `map.${fn} ${from} to ${to}`,
     header: HEADER,
     item: AXIS,
     code: () => /* wgsl */ `
-      ${MATH} ${LOCATE} ${EACH_ELEMENT}
+      ${MATH} ${LOCATE}
+      alias In = ${from};
       alias Out = ${to};
 
-      fn element(index: u32) {
-        let offsets = locate(index, 0, p.rank);
-        ${["a", "b", "c"].slice(0, arity).map(loadInput).join("\n")}
-        store(p.out, offsets[0], bitcast<u32>(${special ?? EXPRESSIONS[fn]}));
+      fn apply(${inputs.map((name) => `${name}: In`)}) -> Out { return ${special ?? EXPRESSIONS[fn]}; }
+
+      // Four elements to a thread, since one alone would leave the memory idle for most of the time.
+      fn run(group: u32, thread: u32) {
+        let first = 4 * group * THREADS + thread;
+        if first >= p.count { return; }
+        let indexes = vec4u(four(first, THREADS, p.count));
+        let places = array(${eachLane((lane) => `locate(indexes[${lane}], 0, p.rank)`)});
+        ${inputs.map((name, i) => `let ${name} = bitcast<vec4<In>>(loadFourBits(p.${name}, ${offsetsOf(i + 1)}));`).join("\n")}
+        let results = vec4(${eachLane((lane) => `apply(${inputs.map((name) => `${name}[${lane}]`)})`)});
+        storeFourBits(p.out, ${offsetsOf(0)}, bitcast<vec4u>(results));
       }`,
   };
 }
@@ -89,7 +99,7 @@ export function map({ fn, out, inputs }: Omit<MapOp, "kind">, lowering: Lowering
     const axes = axisItems(coalesce(inMemoryOrder(axesOf(target.shape, strides), 0)));
     const [a, b = 0, c = 0] = operands;
     const count = sizeOf(target.shape);
-    return launch(kernel, groupsFor(count), { count, rank: axes.length, out: target, a, b, c }, axes);
+    return launch(kernel, groupsFor(count / 4), { count, rank: axes.length, out: target, a, b, c }, axes);
   });
 }
 

@@ -69,7 +69,7 @@ function addRowsKernel(scalar: Scalar) {
           let pair = 2 * (entry - p.firstEntry);
           let which = load(p.entries, pair) - p.firstSource;
           if which >= p.sources { continue; }
-          let item = p.items[which];
+          let item = items[which];
           let row = load(p.entries, pair + 1) - p.firstRow;
           if row < item.rows { sum += bitcast<T>(load(item.source, at(item.source, row, j))); }
         }

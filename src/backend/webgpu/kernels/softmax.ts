@@ -19,25 +19,40 @@ const SOFTMAX = {
     ${teamTree("teamGreatest", "f32", (a, b) => `greatest(${a}, ${b})`)}
     ${teamTree("teamSum", "f32", (a, b) => `${a} + ${b}`)}
 
+    fn columnsFrom(first: u32) -> vec4i { return four(first, p.lanes, p.columns); }
+    fn inputsAt(row: u32, columns: vec4i) -> vec4f { return loadFour(p.input, inRow(p.input, row, columns)); }
+
+    fn exponentials(x: vec4f) -> vec4f {
+      return vec4(exponential(x[0]), exponential(x[1]), exponential(x[2]), exponential(x[3]));
+    }
+
     fn run(group: u32, thread: u32) {
       let row = teamOf(group, thread);
       let lane = laneOf(thread);
+      let step = 4 * p.lanes;
       let end = select(0, p.columns, row < p.rows);
 
       var top = -0x1.fffffep127f;
-      for (var j = lane; j < end; j += p.lanes) { top = greatest(top, getFloat(p.input, row, j)); }
+      for (var j = lane; j < end; j += step) {
+        let x = inputsAt(row, columnsFrom(j));
+        top = greatest(top, greatest(greatest(x[0], x[1]), greatest(x[2], x[3])));
+      }
       top = teamGreatest(top, thread);
 
-      var total = 0.0;
-      for (var j = lane; j < end; j += p.lanes) { total += exponential(getFloat(p.input, row, j) - top); }
-      total = teamSum(total, thread);
+      var totals = vec4f();
+      for (var j = lane; j < end; j += step) {
+        let isInRow = j + p.lanes * vec4u(0, 1, 2, 3) < vec4(end);
+        totals += select(vec4f(), exponentials(inputsAt(row, columnsFrom(j)) - top), isInRow);
+      }
+      let total = teamSum(totals[0] + totals[1] + totals[2] + totals[3], thread);
 
       let logTotal = logarithm(total);
-      for (var j = lane; j < end; j += p.lanes) {
-        let shifted = settled(getFloat(p.input, row, j) - top);
-        var result = shifted - logTotal;
-        if p.isLog == 0 { result = exponential(shifted) / total; }
-        setFloat(p.out, row, j, result);
+      for (var j = lane; j < end; j += step) {
+        let columns = columnsFrom(j);
+        let shifted = settledFour(inputsAt(row, columns) - top);
+        var results = shifted - logTotal;
+        if p.isLog == 0 { results = exponentials(shifted) / total; }
+        storeFour(p.out, inRow(p.out, row, columns), results);
       }
     }`,
 } as const;

@@ -28,7 +28,7 @@ export function axisItems(axes: readonly Axis[]): Values<typeof AXIS>[] {
 /** Where each operand has element `index` of the nest in items `first` to `end`. One axis costs no division. */
 export const LOCATE = /* wgsl */ `
   fn stridesOf(axis: u32) -> vec4i {
-    let item = p.items[axis];
+    let item = items[axis];
     return vec4i(item.x, item.y, item.z, item.w);
   }
 
@@ -36,7 +36,7 @@ export const LOCATE = /* wgsl */ `
     var offsets = vec4i();
     var rest = index;
     for (var axis = first; axis + 1 < end; axis++) {
-      let length = p.items[axis].length;
+      let length = items[axis].length;
       offsets += i32(rest % length) * stridesOf(axis);
       rest /= length;
     }

@@ -1,0 +1,89 @@
+/**
+ * A product with too few tiles to fill the device is cut along k into parts. Their sums go to working memory, and a
+ * second launch adds them up in order and applies the epilogue.
+ */
+
+import { select } from "../../../../base/layout.js";
+import type { GemmOp } from "../../../../ops/op.js";
+import type { View } from "../../../../ops/view.js";
+import { launch, THREADS } from "../../kernel.js";
+import { clip, isFirst, type Lowering, within } from "../../lowering.js";
+import { EPILOGUE, epilogueCode, epilogueValues, type Tile, tilesIn } from "./epilogue.js";
+import { PANEL, PARTS, type ProductKernel } from "./product.js";
+import { IN_ORDER, tilingFor } from "./tiling.js";
+
+/** A vector for each thread. */
+const SUM_TILE: Tile = [4, THREADS];
+
+const SUM_OF_PARTS = {
+  name: "gemm, sum of parts",
+  header: { ...EPILOGUE, ...PARTS, sums: "Operand" },
+  code: () => /* wgsl */ `
+    ${epilogueCode(SUM_TILE)}
+
+    fn run(group: u32, thread: u32) {
+      let corner = cornerOf(group);
+      let row = corner.top + thread / ACROSS;
+      let column = corner.left + thread % ACROSS;
+      if row >= p.m || column >= p.n { return; }
+      let columns = columnsFrom(column);
+      let first = inRow(p.sums, row, columns.indexes);
+      var total = vec4f();
+      for (var part = 0; part < i32(p.parts); part++) { total += loadFour(p.sums, first + part * p.partStride); }
+      finish(0, row, columns, total);
+    }`,
+} as const;
+
+export function gemm(op: GemmOp, lowering: Lowering): void {
+  const [m, n] = op.out.shape;
+  const { kernel, parts: wanted } = lowering.strict ? IN_ORDER : tilingFor(m, n, depthsOf(op));
+  const parts = Math.min(wanted, Math.floor(lowering.workspaceLength / (m * n)));
+  if (parts <= 1) {
+    multiply(op, kernel, lowering);
+    return;
+  }
+  const sums = lowering.workspace([parts, m, n]);
+  const { a, b, packed } = op;
+  multiply({ kind: "gemm", out: select(sums, 0, 0), a, b, packed, alpha: 1, beta: 0 }, kernel, lowering, sums);
+  lowering.cover([m, n], ([rows, columns]) =>
+    launch(SUM_OF_PARTS, tilesIn(SUM_TILE, rows.length, columns.length), {
+      ...epilogueValues(op, SUM_TILE, [rows, columns]),
+      parts,
+      partStride: m * n,
+      sums: within(sums, { start: 0, length: parts }, rows, columns),
+    }),
+  );
+}
+
+function depthsOf({ a }: GemmOp): number[] {
+  return a.map(({ shape }) => shape[1]);
+}
+
+/** With `sums`, a matrix for each part of k, of which the op's `out` is the first. */
+function multiply(op: GemmOp, kernel: ProductKernel, lowering: Lowering, sums?: View): void {
+  const depth = depthsOf(op).reduce((most, k) => Math.max(most, k));
+  const parts = sums?.shape[0] ?? 1;
+  lowering.cover([...op.out.shape, op.a.length, depth], ([rows, columns, taps, ks]) => {
+    const skipped = op.packed ? columns.start % PANEL : 0;
+    const panels = { start: Math.floor(columns.start / PANEL), length: Math.ceil((skipped + columns.length) / PANEL) };
+    const items = op.a.slice(taps.start, taps.start + taps.length).map((a, i) => {
+      const b = op.b[taps.start + i];
+      const k = clip(ks, a.shape[1]);
+      return {
+        k: k.length,
+        a: within(a, rows, k),
+        b: op.packed ? within(b, panels, k) : within(b, k, columns),
+        panelStride: op.packed ? b.strides[0] : PANEL * b.strides[1],
+      };
+    });
+
+    // Where taps or k do not fit one launch, `out` carries the sum, and only the last piece has the epilogue.
+    const beta = isFirst(taps, ks) ? op.beta : 1;
+    const isLast = taps.start + taps.length === op.a.length && ks.start + ks.length === depth;
+    const epilogue = isLast ? { ...op, beta } : { out: op.out, alpha: op.alpha, beta };
+    const values = epilogueValues(epilogue, kernel.tile, [rows, columns]);
+    const out = sums ? within(sums, { start: 0, length: parts }, rows, columns) : values.out;
+    const header = { ...values, out, parts, partStride: sums?.strides[0] ?? 0, taps: items.length, skipped };
+    return launch(kernel, parts * tilesIn(kernel.tile, rows.length, columns.length), header, items);
+  });
+}

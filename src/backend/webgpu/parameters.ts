@@ -1,0 +1,59 @@
+/** A launch's header and items, laid out as the structs of `shader.ts`. */
+
+import type { View } from "../../ops/view.js";
+import { bitsOf, type Fields, type Kernel, type Launch, type Values } from "./kernel.js";
+
+/** The slot of a constant. */
+export const NO_SLOT = -1;
+
+/** The size of an `Operand`, and its alignment, which a uniform buffer demands. */
+const OPERAND_WORDS = 4;
+
+/** Where a view is bound: its slot, and the element of its block at which the slot starts. */
+export interface Seat {
+  readonly slot: number;
+  readonly start: number;
+}
+
+/** 32-bit words. */
+export interface Parameters {
+  readonly header: readonly number[];
+  readonly items: readonly number[];
+}
+
+/** WGSL has no empty struct. */
+export function itemFieldsOf(kernel: Kernel): Fields {
+  return kernel.item ?? { nothing: "u32" };
+}
+
+export function encodeParameters({ kernel, groups, header, items }: Launch, seats: Map<View, Seat>): Parameters {
+  const headerWords = [groups, 0];
+  appendStruct(headerWords, kernel.header, header, seats);
+
+  // A binding must have room for one item, even of an empty list.
+  const itemWords: number[] = [];
+  for (const item of items.length > 0 ? items : [{}]) appendStruct(itemWords, itemFieldsOf(kernel), item, seats);
+  return { header: headerWords, items: itemWords };
+}
+
+/** A field with no value is zero. */
+function appendStruct(words: number[], fields: Fields, values: Partial<Values<Fields>>, seats: Map<View, Seat>): void {
+  let hasOperand = false;
+  for (const name in fields) {
+    const value = values[name] ?? 0;
+    if (fields[name] === "Operand") {
+      hasOperand = true;
+      alignForOperand(words);
+    }
+    if (typeof value === "object") {
+      const { slot, start } = seats.get(value) ?? { slot: NO_SLOT, start: value.offset };
+      words.push(slot, value.offset - start, value.strides.at(-2) ?? 0, value.strides.at(-1) ?? 0);
+    } else if (fields[name] === "Operand") words.push(NO_SLOT, value, 0, 0);
+    else words.push(fields[name] === "f32" ? bitsOf(value) : value);
+  }
+  if (hasOperand) alignForOperand(words);
+}
+
+function alignForOperand(words: number[]): void {
+  while (words.length % OPERAND_WORDS !== 0) words.push(0);
+}

@@ -1,0 +1,106 @@
+/** The WGSL around every kernel's own: its bindings, its ways to reach memory, and its entry point. */
+
+import { type Fields, type Kernel, THREADS } from "./kernel.js";
+import { itemFieldsOf, NO_SLOT } from "./parameters.js";
+
+const LANES = [..."xyzw"];
+
+function repeat(count: number, line: (i: number) => string): string {
+  return Array.from({ length: count }, (_, i) => line(i)).join("\n");
+}
+
+/** A statement that runs `body` on the array of an operand's slot. The operand must not be a constant. */
+export function inSlotOf(operand: string, slots: number, body: (slot: string) => string): string {
+  const cases = repeat(slots, (i) => `${i === 0 ? "default" : `case ${i}`}: { ${body(`slot${i}`)} }`);
+  return `switch ${operand}.slot { ${cases} }`;
+}
+
+/** The elements of a slot's array at a vector of indexes. */
+export function fourIn(slot: string, indexes: string): string {
+  return `vec4u(${LANES.map((lane) => `${slot}[${indexes}.${lane}]`)})`;
+}
+
+/** The whole shader. */
+export function sourceOf(kernel: Kernel, slots: number): string {
+  const members = (fields: Fields) => Object.entries(fields).map(([name, type]) => `${name}: ${type}`);
+  const inSlot = (body: (slot: string) => string) => inSlotOf("operand", slots, body);
+  return /* wgsl */ `
+    const THREADS = ${THREADS}u;
+
+    struct Operand { @align(16) slot: i32, offset: i32, rowStride: i32, columnStride: i32 }
+    struct Header { groups: u32, zero: u32, ${members(kernel.header)} }
+    struct Item { ${members(itemFieldsOf(kernel))} }
+
+    @group(0) @binding(0) var<uniform> p: Header;
+    @group(0) @binding(1) var<storage, read> items: array<Item>;
+    ${repeat(slots, (i) => `@group(0) @binding(${i + 2}) var<storage, read_write> slot${i}: array<u32>;`)}
+
+    fn isBound(operand: Operand) -> bool { return operand.slot != ${NO_SLOT}; }
+
+    fn load(operand: Operand, index: i32) -> u32 {
+      let i = operand.offset + index;
+      var bits = bitcast<u32>(operand.offset);
+      if isBound(operand) { ${inSlot((slot) => `bits = ${slot}[i];`)} }
+      return bits;
+    }
+
+    fn store(operand: Operand, index: i32, bits: u32) {
+      let i = operand.offset + index;
+      if isBound(operand) { ${inSlot((slot) => `${slot}[i] = bits;`)} }
+    }
+
+    // Four behind one branch, so that they are in flight together.
+    fn loadFourBits(operand: Operand, indexes: vec4i) -> vec4u {
+      let i = operand.offset + indexes;
+      var bits = vec4u(bitcast<u32>(operand.offset));
+      if isBound(operand) { ${inSlot((slot) => `bits = ${fourIn(slot, "i")};`)} }
+      return bits;
+    }
+
+    fn storeFourBits(operand: Operand, indexes: vec4i, bits: vec4u) {
+      let i = operand.offset + indexes;
+      if isBound(operand) { ${inSlot((slot) => LANES.map((lane) => `${slot}[i.${lane}] = bits.${lane};`).join(" "))} }
+    }
+
+    fn loadFour(operand: Operand, indexes: vec4i) -> vec4f { return bitcast<vec4f>(loadFourBits(operand, indexes)); }
+    fn storeFour(operand: Operand, indexes: vec4i, values: vec4f) { storeFourBits(operand, indexes, bitcast<vec4u>(values)); }
+
+    // Four positions a step apart. Those past the end repeat the first, so a thread may compute and store them without a race.
+    fn four(first: u32, step: u32, count: u32) -> vec4i {
+      let all = first + step * vec4u(0, 1, 2, 3);
+      return vec4i(select(vec4u(min(first, count - 1)), all, all < vec4u(count)));
+    }
+
+    fn inRow(matrix: Operand, row: u32, columns: vec4i) -> vec4i {
+      return i32(row) * matrix.rowStride + columns * matrix.columnStride;
+    }
+
+    // A compiler may fuse or regroup float arithmetic, and so undo a careful order. It cannot see through a zero that it must load.
+    fn settled(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) | p.zero); }
+    fn settledFour(x: vec4f) -> vec4f { return bitcast<vec4f>(bitcast<vec4u>(x) | vec4(p.zero)); }
+
+    fn at(matrix: Operand, row: u32, column: u32) -> i32 {
+      return i32(row) * matrix.rowStride + i32(column) * matrix.columnStride;
+    }
+
+    fn getFloat(matrix: Operand, row: u32, column: u32) -> f32 {
+      return bitcast<f32>(load(matrix, at(matrix, row, column)));
+    }
+
+    fn setFloat(matrix: Operand, row: u32, column: u32, value: f32) {
+      store(matrix, at(matrix, row, column), bitcast<u32>(value));
+    }
+
+    ${kernel.code(slots)}
+
+    // Workgroups are folded into two dimensions, since one has room for only 65,535.
+    @compute @workgroup_size(THREADS)
+    fn main(
+      @builtin(workgroup_id) id: vec3u,
+      @builtin(num_workgroups) grid: vec3u,
+      @builtin(local_invocation_index) thread: u32,
+    ) {
+      let group = id.y * grid.x + id.x;
+      if group < p.groups { run(group, thread); }
+    }`;
+}
