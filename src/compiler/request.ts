@@ -32,6 +32,12 @@ export interface ComputationRequest {
 /** Keeps times, with any context added, inside 32 bits. */
 const MAX_TIME = 2 ** 30;
 
+/** A column that changes its rise more often than this is irregular. */
+const MOST_RISES = 4096;
+
+/** Far fewer arguments than would overflow the stack. */
+const CODES_PER_CALL = 4096;
+
 export function checkRequest(network: Network, request: ComputationRequest): void {
   checkNetwork(network);
   const { inputs, outputs, modelDerivative, mode } = request ?? {};
@@ -71,19 +77,27 @@ export function requestKey({ inputs, outputs, modelDerivative = false, mode = TE
     .join(" ");
 }
 
-/**
- * A column's rise over `lag` rows, with repeats counted. That tells all of it, is short if the rows are regular,
- * and is about as long as the column written out if they are not.
- */
+/** A column's rise over `lag` rows, with repeats counted. That tells all of it, and is short if the rows are regular. */
 function rises(column: Int32Array, lag: number): string {
   const riseAt = (row: number) => (row < lag ? column[row] : column[row] - column[row - lag]);
   const found: (number | string)[] = [];
   for (let start = 0, end = 1; start < column.length; start = end++) {
+    if (found.length === MOST_RISES) return verbatim(column);
     const rise = riseAt(start);
     while (end < column.length && riseAt(end) === rise) end++;
     found.push(end - start > 1 ? `${rise}*${end - start}` : rise);
   }
   return found.join();
+}
+
+/** Two characters for each row, which is far quicker to make than digits. */
+function verbatim({ buffer, byteOffset, length }: Int32Array): string {
+  const codes = new Uint16Array(buffer, byteOffset, 2 * length);
+  let text = `${length}:`;
+  for (let start = 0; start < codes.length; start += CODES_PER_CALL) {
+    text += Reflect.apply(String.fromCharCode, undefined, codes.subarray(start, start + CODES_PER_CALL));
+  }
+  return text;
 }
 
 function checkIndexes({ node, indexes }: NodeRows): void {

@@ -41,48 +41,70 @@ export function sequencesByRuns(ports: readonly RowIndexes[], mostKinds: number)
   return [...kinds.values()];
 }
 
-/** For each sequence, the longest run that its rows make as they come, forward or backward. */
+/** For each sequence, the longest run that its rows make: as they come, forward or backward, or else once sorted. */
 class LongestRuns {
   /** Those numbered beyond the count of rows are left out, so that the tables are no longer than the rows. */
   readonly sequences: number;
-  readonly #last: Int32Array;
-  readonly #step: Int32Array;
+  readonly #first: Int32Array;
+  /** Unsigned, since two times may be 2³¹ apart. */
+  readonly #step: Uint32Array;
   readonly #count: Int32Array;
 
-  constructor({ n, t, x }: RowIndexes) {
+  constructor(indexes: RowIndexes) {
+    const { n } = indexes;
     let highest = 0;
     for (let row = 0; row < n.length; row++) highest = Math.max(highest, n[row]);
     this.sequences = Math.min(highest + 1, n.length);
-    const column = () => new Int32Array(this.sequences);
-    [this.#last, this.#step, this.#count] = [column(), column(), column()];
+    this.#first = new Int32Array(this.sequences);
+    this.#step = new Uint32Array(this.sequences);
+    this.#count = new Int32Array(this.sequences);
 
-    const [last, step, count] = [column(), column(), column()];
-    for (let row = 0; row < n.length; row++) {
-      const i = n[row];
-      const gap = t[row] - last[i];
-      if (i >= this.sequences || x[row] !== 0 || (count[i] > 0 && gap === 0)) continue;
-      count[i] = gap === step[i] ? count[i] + 1 : Math.min(count[i] + 1, 2);
-      last[i] = t[row];
-      step[i] = gap;
-      if (count[i] <= this.#count[i]) continue;
-      this.#last[i] = last[i];
-      this.#step[i] = count[i] > 1 ? gap : 1;
-      this.#count[i] = count[i];
+    const { times, starts } = timesBySequence(indexes, this.sequences);
+    for (let i = 0; i < this.sequences; i++) {
+      const [start, end] = [starts[i], starts[i + 1]];
+      this.#lookIn(times, start, end, i);
+      if (this.#count[i] === end - start) continue;
+      times.subarray(start, end).sort();
+      this.#lookIn(times, start, end, i);
+    }
+  }
+
+  /** Keeps any run in a range of `times` that is longer than the one which sequence `n` has. */
+  #lookIn(times: Int32Array, start: number, end: number, n: number): void {
+    for (let i = start, step = 0, count = 0; i < end; i++) {
+      const gap = i > start ? times[i] - times[i - 1] : 1;
+      if (gap === 0) continue;
+      count = gap === step ? count + 1 : Math.min(count + 1, 2);
+      step = gap;
+      if (count <= this.#count[n]) continue;
+      this.#first[n] = Math.min(times[i], times[i] - step * (count - 1));
+      this.#step[n] = Math.abs(step);
+      this.#count[n] = count;
     }
   }
 
   of(n: number): Run {
-    if (n >= this.sequences) return NO_RUN;
-    const [last, step, count] = [this.#last[n], this.#step[n], this.#count[n]];
-    return count > 0 ? { first: Math.min(last, last - step * (count - 1)), step: Math.abs(step), count } : NO_RUN;
+    const count = n < this.sequences ? this.#count[n] : 0;
+    return count > 0 ? { first: this.#first[n], step: this.#step[n], count } : NO_RUN;
   }
 
   /** Whether sequence `n` has the run of the one before. */
   repeats(n: number): boolean {
     return (
-      this.#last[n] === this.#last[n - 1] &&
+      this.#first[n] === this.#first[n - 1] &&
       this.#step[n] === this.#step[n - 1] &&
       this.#count[n] === this.#count[n - 1]
     );
   }
+}
+
+/** The times of the rows at x = 0, in their order. Those of sequence n lie from `starts[n]` to `starts[n + 1]`. */
+function timesBySequence({ n, t, x }: RowIndexes, sequences: number): { times: Int32Array; starts: Int32Array } {
+  const isKept = (row: number) => n[row] < sequences && x[row] === 0;
+  const starts = new Int32Array(sequences + 1);
+  for (let row = 0; row < n.length; row++) if (isKept(row)) starts[n[row]]++;
+  for (let i = 1; i <= sequences; i++) starts[i] += starts[i - 1];
+  const times = new Int32Array(starts[sequences]);
+  for (let row = n.length - 1; row >= 0; row--) if (isKept(row)) times[--starts[n[row]]] = t[row];
+  return { times, starts };
 }

@@ -75,6 +75,17 @@ describe("Compiler", () => {
     expect(key.length).toBeLessThan(Object.values(indexes).join().length);
   });
 
+  it("tells shuffled rows apart by any bit of any one", () => {
+    const random = new Random(1);
+    const times = Int32Array.from({ length: 10_001 }, () => random.integer(2 ** 21));
+    const zeros = new Int32Array(10_000);
+    const keyOf = (t) => requestKey({ inputs: [], outputs: [{ node: "output", indexes: { n: zeros, t, x: zeros } }] });
+    const t = times.subarray(1);
+    const changed = [0, 2047, 2048, 9999].flatMap((row) => [1, 2 ** 16].map((bit) => t.with(row, t[row] ^ bit)));
+    expect(keyOf(t.slice())).toBe(keyOf(t));
+    expect(new Set([t, ...changed].map(keyOf)).size).toBe(1 + changed.length);
+  });
+
   it("is not misled by a caller that changes its indexes afterwards", () => {
     const compiler = new Compiler(network);
     const reused = request(3);

@@ -58,6 +58,14 @@ function select(port, rows) {
   return { ...port, indexes: { n, t, x } };
 }
 
+function shuffled(rows, random) {
+  for (let i = rows.length - 1; i > 0; i--) {
+    const j = random.integer(i + 1);
+    [rows[i], rows[j]] = [rows[j], rows[i]];
+  }
+  return rows;
+}
+
 /** A request with ragged sequences, gaps, repeats, other orders, and inner nodes that are supplied or wanted. */
 function oddRequest(network, random) {
   const chance = (p) => random.uniform() < p;
@@ -76,7 +84,7 @@ function oddRequest(network, random) {
     const rows = pick(disturbances(n, t))([...t.keys()]);
     return rows.length > 0 ? select(port, rows) : port;
   };
-  const orders = [(rows) => rows, (rows) => rows, (rows) => rows.reverse()];
+  const orders = [(rows) => rows, (rows) => rows, (rows) => rows.reverse(), (rows) => shuffled(rows, random)];
   const ofInputs = (_, t) => [...orders, (rows) => rows.filter((row) => t[row] !== -20 && t[row] !== frames + 20)];
   const ofOutputs = (n, t) => [
     ...orders,
@@ -196,6 +204,13 @@ it.each([
   expect(edgesWith(step)).toBe(0);
 });
 
+it("the floor leaves out a sequence of the two times that are furthest apart", () => {
+  const network = stack(1, "NoOpComponent dim=1", (below) => below);
+  const indexes = { n: new Int32Array(2), t: Int32Array.of(-(2 ** 30), 2 ** 30), x: new Int32Array(2) };
+  const request = { inputs: [{ node: "input", indexes }], outputs: [{ node: "output", indexes }] };
+  expect(floorOf(network, request)).toMatchObject({ rows: 2, edges: 0 });
+});
+
 it("the limit on rows is 2²⁵ exactly", () => {
   expect(() => checkRowCount(2 ** 25)).not.toThrow();
   expect(() => checkRowCount(2 ** 25 + 1)).toThrow(LimitError);
@@ -252,6 +267,13 @@ describe("a request that is past a limit is refused before its rows are walked",
       return { node, indexes: concatenateIndexes(sequences) };
     };
     const request = { inputs: [port("input", -297, 1)], outputs: [port("output", 0, 3)] };
+    expectRefused(() => new Compiler(wideSplice).compile(request), EDGES);
+  });
+
+  it("shuffled rows", () => {
+    const { inputs, outputs } = frameRequest(wideSplice, subsampled(1000, 130));
+    const shuffle = (port) => select(port, shuffled([...port.indexes.t.keys()], new Random(1)));
+    const request = { inputs: inputs.map(shuffle), outputs: outputs.map(shuffle) };
     expectRefused(() => new Compiler(wideSplice).compile(request), EDGES);
   });
 
