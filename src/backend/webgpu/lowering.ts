@@ -16,7 +16,8 @@ import { type BindingLimits, type Window, windowsOf } from "./windows.js";
 /** Bounds the size of the parameters of one dispatch. */
 const MAX_ITEMS = 1024;
 
-const MAX_WORKSPACE_LENGTH = 2 ** 22;
+/** The most that the parts of a product fill: 512 tiles of 64×64. */
+const MAX_WORKSPACE_LENGTH = 2 ** 21;
 
 export interface Range {
   readonly start: number;
@@ -61,7 +62,7 @@ export interface Dispatch {
 /** What lowering needs of the backend. */
 export interface Target {
   readonly limits: BindingLimits;
-  /** Whether the sums of a row must take the same order, whatever rows come with it. */
+  /** Whether a product must sum in the same order, whatever its number of rows. */
   readonly strict: boolean;
   allocate(bytes: number): Block;
   /** The same block at every call. */

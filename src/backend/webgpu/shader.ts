@@ -20,14 +20,18 @@ export function fourIn(slot: string, indexes: string): string {
   return `vec4u(${LANES.map((lane) => `${slot}[${indexes}.${lane}]`)})`;
 }
 
+/** A uniform buffer demands the alignment. It is stated at each use, since naga does not take it from a struct's members. */
+function members(fields: Fields): string[] {
+  return Object.entries(fields).map(([name, type]) => `${type === "Operand" ? "@align(16) " : ""}${name}: ${type}`);
+}
+
 /** The whole shader. */
 export function sourceOf(kernel: Kernel, slots: number): string {
-  const members = (fields: Fields) => Object.entries(fields).map(([name, type]) => `${name}: ${type}`);
   const inSlot = (body: (slot: string) => string) => inSlotOf("operand", slots, body);
   return /* wgsl */ `
     const THREADS = ${THREADS}u;
 
-    struct Operand { @align(16) slot: i32, offset: i32, rowStride: i32, columnStride: i32 }
+    struct Operand { slot: i32, offset: i32, rowStride: i32, columnStride: i32 }
     struct Header { groups: u32, zero: u32, ${members(kernel.header)} }
     struct Item { ${members(itemFieldsOf(kernel))} }
 
@@ -65,7 +69,8 @@ export function sourceOf(kernel: Kernel, slots: number): string {
     fn loadFour(operand: Operand, indexes: vec4i) -> vec4f { return bitcast<vec4f>(loadFourBits(operand, indexes)); }
     fn storeFour(operand: Operand, indexes: vec4i, values: vec4f) { storeFourBits(operand, indexes, bitcast<vec4u>(values)); }
 
-    // Four positions a step apart. Those past the end repeat the first, so a thread may compute and store them without a race.
+    // Four positions a step apart. Those past the end repeat the first, so a thread may store them without a race.
+    // If the first is past the end too, all are the last position, which is only for loading.
     fn four(first: u32, step: u32, count: u32) -> vec4i {
       let all = first + step * vec4u(0, 1, 2, 3);
       return vec4i(select(vec4u(min(first, count - 1)), all, all < vec4u(count)));

@@ -2,16 +2,11 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import type { Backend } from "../../../src/backend/backend.js";
 import { tilingFor } from "../../../src/backend/webgpu/kernels/gemm/tiling.js";
 import { createEngine } from "../../../src/entries/index-node.js";
-import { OP_TABLE } from "../../../src/ops/table.js";
 import { backendOf } from "../../../src/tensor/internal.js";
-import { caseGroups } from "../../support/op-cases.js";
 import { checkCase } from "../../support/op-check.js";
 import { OpFixture } from "../../support/op-fixture.js";
 import { requestDevice } from "../adapter.js";
-
-const GROUPS = caseGroups({ dtypes: ["float32", "int32"], specialValues: false }).filter(
-  ({ kind }) => !OP_TABLE[kind].hostOnly,
-);
+import { WEBGPU_GROUPS } from "../groups.js";
 
 /** Declares `suite` on a backend whose device has these limits. `rewrite` changes each shader on its way there. */
 function onDevice(title, { limits = {}, rewrite = (code) => code }, suite) {
@@ -74,7 +69,7 @@ function testProducts(check) {
 }
 
 onDevice("the webgpu backend computes what the js backend does", {}, (check) => {
-  testGroups(GROUPS, check);
+  testGroups(WEBGPU_GROUPS, check);
 
   it.each([
     ["exp", 2, (u) => 175.7 * u - 87],
@@ -197,7 +192,7 @@ onDevice(
   { limits: { maxStorageBufferBindingSize: 2 ** 14 } },
   (check) => {
     testGroups(
-      GROUPS.filter(({ name }) => SPLIT.test(name)),
+      WEBGPU_GROUPS.filter(({ name }) => SPLIT.test(name)),
       check,
     );
 

@@ -19,7 +19,7 @@ export interface Tiling {
   readonly parts: number;
 }
 
-/** Sums in the order of k, whatever the shape. */
+/** Sums in the order of k, whatever the shape, so long as the product fits its bindings. */
 export const IN_ORDER: Tiling = { kernel: TILED, parts: 1 };
 
 /** `depths` has the k of each tap. A part takes its share of every tap. */
