@@ -1,5 +1,5 @@
 /**
- * What all kernels have in common: how they get their parameters, and how they reach memory.
+ * What a kernel is, and a launch of one.
  *
  * A shader does not know which buffer holds which operand. It has a few interchangeable slots, and each operand
  * names its slot among the parameters, beside its offset and strides. So operands can share a block, which WebGPU

@@ -1,6 +1,6 @@
 /**
  * A workgroup stages 64×16 of `a` and 16×64 of `b` in its own memory, and fetches the next while it multiplies them.
- * Larger tiles are no more than a tenth faster on the largest products, and take twice as long to compile.
+ * Larger tiles are only about a tenth faster on the largest products, and take twice as long to compile.
  */
 
 import { fourIn, inSlotOf } from "../../shader.js";
