@@ -6,6 +6,7 @@
 
 import { bytesPerElement } from "../../base/dtype.js";
 import type { View } from "../../ops/view.js";
+import { float32Bits } from "../float-bits.js";
 import type { Allocation } from "./allocator.js";
 import type { Heap } from "./heap.js";
 import { HEADER_BYTES, type Kernel } from "./protocol.js";
@@ -18,10 +19,9 @@ function addressOf(view: View): number {
   return (view.block as Allocation).address + view.offset * bytesPerElement(view.dtype);
 }
 
-// A float's bits are read back through these.
-const FLOAT32 = new Float32Array(2);
-const FLOAT64 = new Float64Array(FLOAT32.buffer);
-const FLOAT_WORDS = new Int32Array(FLOAT32.buffer);
+// A float64's bits are read back through these.
+const FLOAT64 = new Float64Array(1);
+const FLOAT_WORDS = new Int32Array(FLOAT64.buffer);
 
 export class CommandWriter {
   /** Whether a row's bits must not depend on which other rows are computed with it. */
@@ -69,8 +69,7 @@ export class CommandWriter {
   }
 
   f32(value: number): this {
-    FLOAT32[0] = value;
-    return this.int(FLOAT_WORDS[0]);
+    return this.int(float32Bits(value));
   }
 
   f64(value: number): this {

@@ -8,6 +8,7 @@
 
 import { type DType, saturate } from "../../base/dtype.js";
 import type { View } from "../../ops/view.js";
+import { float32Bits } from "../float-bits.js";
 
 /** Threads in every workgroup. */
 export const THREADS = 128;
@@ -75,11 +76,6 @@ export function viewsOf({ header, items }: Launch): View[] {
   return views;
 }
 
-const FLOAT = new Float32Array(1);
-const FLOAT_BITS = new Int32Array(FLOAT.buffer);
-
 export function bitsOf(value: number, scalar: Scalar = "f32"): number {
-  if (scalar === "i32") return saturate(value);
-  FLOAT[0] = value;
-  return FLOAT_BITS[0];
+  return scalar === "i32" ? saturate(value) : float32Bits(value);
 }
