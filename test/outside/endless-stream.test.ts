@@ -25,7 +25,8 @@ it("an hour of frames through a stream leaves wasm memory and the heap flat", ()
     }
     const [early, late] = [await memoryAfter(600), await memoryAfter(3000)];
     console.log(JSON.stringify({ early, late, rows: rows + stream.end().shape[0] }));`;
-  const flags = ["--expose-gc", "--import=tsx", "--input-type=module", "--eval", script];
+  // With no JIT, since the code that it goes on compiling counts as heap, by an amount that varies from run to run.
+  const flags = ["--expose-gc", "--max-opt=0", "--import=tsx", "--input-type=module", "--eval", script];
   const { early, late, rows } = JSON.parse(execFileSync(process.execPath, flags, { encoding: "utf8" }));
   expect(rows).toBe(120_000);
   expect({ ...late, heap: 0 }).toEqual({ ...early, heap: 0 });
