@@ -71,6 +71,7 @@ const SETTINGS: Record<string, Page> = {
       pipeThrough: "for await (const rows of readable) assert.equal(rows.shape[1], model.outputDim);",
     },
   },
+  "docs/tables.md": { files: () => table("a", 2) },
   "docs/training.md": {
     files: () => ({ "final.mdl": smallModel(23), ...TEXTS }),
     after: { "new Trainer(engine, readCheckpoint(": "assert.equal(resumed.steps, trainer.steps);" },
