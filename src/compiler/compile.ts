@@ -18,13 +18,13 @@ import {
   wholeMatrix,
 } from "./computation.js";
 import { type ComputationRequest, checkRequest } from "./request.js";
-import { type Addend, type Assembly, planSteps, type Step } from "./step-planner.js";
+import { type Addend, type Assembly, groupRequestRows, type Step } from "./row-groups.js";
 import { traitsOf } from "./traits.js";
 
 /** Compiles a request without optimising. Throws `NetworkError` if an output cannot be computed from the inputs. */
 export function compileRequest(network: Network, request: ComputationRequest): Computation {
   checkRequest(network, request);
-  const steps = planSteps(network, request);
+  const steps = groupRequestRows(network, request);
   const { modelDerivative = false, mode = TEST_MODE } = request;
   const isUpdated = (component?: Component) =>
     component !== undefined &&

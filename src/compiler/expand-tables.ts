@@ -6,8 +6,8 @@
 
 import type { RowLinks } from "../nnet/components/component.js";
 import type { RowIndexes } from "../nnet/indexes.js";
+import { sequenceStride } from "./batch-layout.js";
 import type { RowRanges } from "./computation.js";
-import { sequenceStride } from "./regular.js";
 import { TableIds } from "./table-ids.js";
 
 /** Ends an expansion. The message says what is not the same in both sequences. */

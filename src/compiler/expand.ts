@@ -1,6 +1,6 @@
 /**
  * A computation does the same to every sequence, so one compiled for two says all there is to say about
- * one for any number. The commands stay; matrices, submatrices and tables grow, block by block (regular.ts).
+ * one for any number. The commands stay; matrices, submatrices and tables grow, block by block (batch-layout.ts).
  */
 
 import { ArgumentError, ComputationError, LimitError } from "../base/errors.js";

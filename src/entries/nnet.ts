@@ -2,9 +2,9 @@
 
 export type { CommandAccess } from "../compiler/access-lists.js";
 export { ComputationAnalysis } from "../compiler/analysis.js";
-export { Compiler, type CompilerOptions } from "../compiler/cache.js";
 export { checkComputation } from "../compiler/check.js";
 export { compileRequest } from "../compiler/compile.js";
+export { Compiler, type CompilerOptions } from "../compiler/compiler.js";
 export type {
   AcceptInputCommand,
   BackpropCommand,

@@ -1,4 +1,4 @@
-import { Compiler } from "../compiler/cache.js";
+import { Compiler } from "../compiler/compiler.js";
 import { reachOf } from "../compiler/reach.js";
 import type { ComputationRequest } from "../compiler/request.js";
 import { cutIntoSegments, type Segmentation } from "../compiler/segments.js";

@@ -6,7 +6,7 @@
 import type { Executable } from "../backend/backend.js";
 import { loadProgram } from "../backend/placement.js";
 import { narrow } from "../base/layout.js";
-import { Compiler } from "../compiler/cache.js";
+import { Compiler } from "../compiler/compiler.js";
 import { ComponentEmitter } from "../compiler/emitter.js";
 import type { Component } from "../nnet/components/component.js";
 import { FEATURES, IVECTOR } from "../nnet/network.js";

@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { ArgumentError, LimitError } from "../../src/base/errors.js";
 import { Random } from "../../src/base/random.js";
 import { ComputationAnalysis } from "../../src/compiler/analysis.js";
-import { Compiler } from "../../src/compiler/cache.js";
+import { Compiler } from "../../src/compiler/compiler.js";
 import type { Command, Computation, Submatrix } from "../../src/compiler/computation.js";
 import { build, part } from "../support/hand-built.js";
 import { randomComputation } from "../support/random-computation.js";

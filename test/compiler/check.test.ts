@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { ComputationError, StridewiseError } from "../../src/base/errors.js";
 import { Random } from "../../src/base/random.js";
-import { Compiler } from "../../src/compiler/cache.js";
 import { checkComputation } from "../../src/compiler/check.js";
+import { Compiler } from "../../src/compiler/compiler.js";
 import { optimizeComputation } from "../../src/compiler/optimize.js";
 import { createEngine } from "../../src/entries/index.js";
 import { parseConfig } from "../../src/nnet/config.js";

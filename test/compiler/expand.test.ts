@@ -1,11 +1,11 @@
 import { describe, expect, it } from "vitest";
 import { ArgumentError, ComputationError, LimitError } from "../../src/base/errors.js";
-import { Compiler } from "../../src/compiler/cache.js";
+import { sequenceStride } from "../../src/compiler/batch-layout.js";
 import { checkComputation } from "../../src/compiler/check.js";
+import { Compiler } from "../../src/compiler/compiler.js";
 import type { Computation } from "../../src/compiler/computation.js";
 import { expandComputation } from "../../src/compiler/expand.js";
 import { optimizeComputation } from "../../src/compiler/optimize.js";
-import { sequenceStride } from "../../src/compiler/regular.js";
 import { parseConfig } from "../../src/nnet/config.js";
 import { frameIndexes } from "../../src/nnet/indexes.js";
 import { accept, copy, ints, part } from "../support/hand-built.js";

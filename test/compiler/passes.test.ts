@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { Compiler } from "../../src/compiler/cache.js";
 import { checkComputation } from "../../src/compiler/check.js";
+import { Compiler } from "../../src/compiler/compiler.js";
 import type { Command, Computation } from "../../src/compiler/computation.js";
 import { optimizeComputation, PASSES } from "../../src/compiler/optimize.js";
 import { formatCommand } from "../../src/compiler/print.js";

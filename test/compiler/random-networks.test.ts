@@ -1,7 +1,7 @@
 import { afterAll, describe, expect, it } from "vitest";
 import { Placement } from "../../src/backend/placement.js";
-import { Compiler } from "../../src/compiler/cache.js";
 import { compileRequest } from "../../src/compiler/compile.js";
+import { Compiler } from "../../src/compiler/compiler.js";
 import type { Computation } from "../../src/compiler/computation.js";
 import { expandComputation } from "../../src/compiler/expand.js";
 import { optimizeComputation, PASSES } from "../../src/compiler/optimize.js";

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { Compiler } from "../../src/compiler/cache.js";
+import { Compiler } from "../../src/compiler/compiler.js";
 import { expandComputation } from "../../src/compiler/expand.js";
 import { frameIndexes } from "../../src/nnet/indexes.js";
 import { readModelFile } from "../../src/nnet/model-file.js";

@@ -1,7 +1,7 @@
 import { afterAll, expect, it } from "vitest";
 import { frameInputs } from "../../src/compiler/frame-request.js";
+import { groupRequestRows } from "../../src/compiler/row-groups.js";
 import { cutIntoSegments } from "../../src/compiler/segments.js";
-import { planSteps } from "../../src/compiler/step-planner.js";
 import { createEngine, NetworkError, OutOfMemoryError } from "../../src/entries/index-node.js";
 import { frameIndexes, Model, networkContext, parseConfig, readModelFile } from "../../src/entries/nnet.js";
 import { nodeDim } from "../../src/nnet/dimensions.js";
@@ -126,7 +126,9 @@ it("running out of memory between segments leaks nothing", async () => {
 it("the chains of a backward recurrence stay side by side", () => {
   const network = halving(-3);
   const { segments } = cutIntoSegments(network, requestFor(network, "output", 600), 90);
-  const steps = segments.flatMap(({ request }) => planSteps(network, request)).filter(({ component }) => component);
+  const steps = segments
+    .flatMap(({ request }) => groupRequestRows(network, request))
+    .filter(({ component }) => component);
   expect(steps.length).toBe(600 / 3);
 });
 

@@ -1,4 +1,4 @@
-import { Compiler } from "../../compiler/cache.js";
+import { Compiler } from "../../compiler/compiler.js";
 import { frameRequest } from "../../compiler/frame-request.js";
 import { formatComputation } from "../../compiler/print.js";
 import { measureMemory } from "../../runtime/measure.js";

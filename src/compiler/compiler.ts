@@ -1,12 +1,12 @@
 import { checkFlag, checkInteger, checkOptions } from "../base/checks.js";
 import type { Network } from "../nnet/network.js";
+import { reduceRequest } from "./batch-layout.js";
 import { checkNetwork } from "./check-network.js";
 import { compileRequest } from "./compile.js";
 import type { Computation } from "./computation.js";
 import { tryExpanding } from "./expand.js";
 import { Graph } from "./graph.js";
 import { chosenPasses, type OptimizeOptions, type Pass, runPasses } from "./optimize.js";
-import { reduceRequest } from "./regular.js";
 import { type ComputationRequest, checkRequest, requestKey } from "./request.js";
 import { checkWorkload } from "./row-graph.js";
 

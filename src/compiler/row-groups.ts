@@ -48,7 +48,7 @@ export interface Step {
 }
 
 /** The inputs come first and the outputs last, each in the request's order. */
-export function planSteps(network: Network, request: ComputationRequest): Step[] {
+export function groupRequestRows(network: Network, request: ComputationRequest): Step[] {
   const graph = new RowGraph(network);
   const { depths } = checkFloor(graph.graph, request);
   const [atLeast, size] = [new SizeCounter(graph.graph), new SizeCounter(graph.graph)];

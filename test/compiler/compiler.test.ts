@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { ArgumentError } from "../../src/base/errors.js";
 import { Random } from "../../src/base/random.js";
-import { Compiler } from "../../src/compiler/cache.js";
 import { compileRequest } from "../../src/compiler/compile.js";
+import { Compiler } from "../../src/compiler/compiler.js";
 import { optimizeComputation } from "../../src/compiler/optimize.js";
 import { requestKey } from "../../src/compiler/request.js";
 import { parseConfig } from "../../src/nnet/config.js";
