@@ -12,6 +12,7 @@ import { frameIndexes } from "../nnet/indexes.js";
 import { FEATURES, type Network } from "../nnet/network.js";
 import type { View } from "../ops/view.js";
 import type { Ivectors } from "./inputs.js";
+import type { Piece, Utterance } from "./pieces.js";
 import type { Runner } from "./runner.js";
 
 /** Bounds the arena. Beyond this a larger batch is no faster. */
@@ -47,44 +48,73 @@ interface ChunkShape {
 interface Chunk {
   readonly firstRow: number;
   readonly rows: number;
+  /** The i-vector that it takes: the one at its middle. */
+  readonly ivectorRow: number;
 }
 
-export function computeInChunks(
+/** Consecutive chunks of one shape. */
+interface Batch {
+  readonly shape: ChunkShape;
+  readonly chunks: Chunk[];
+}
+
+/** Online i-vectors that end too early are refused here, before any piece is computed. */
+export function piecesInChunks(runner: Runner, chunking: Chunking, utterance: Utterance): Piece[] {
+  const groups: { firstRow: number; rows: number; batches: Batch[] }[] = [];
+  for (const batch of batchesOf(chunking, utterance)) {
+    if ((groups.at(-1)?.rows ?? Infinity) >= Math.min(utterance.pieceRows, utterance.rows)) {
+      groups.push({ firstRow: batch.chunks[0].firstRow, rows: 0, batches: [] });
+    }
+    const group = groups[groups.length - 1];
+    group.batches.push(batch);
+    for (const { rows } of batch.chunks) group.rows += rows;
+  }
+  return groups.map(({ firstRow, rows, batches }) => ({
+    rows,
+    fill(out) {
+      for (const batch of batches) runBatch(runner, chunking, utterance, batch, out, firstRow);
+    },
+  }));
+}
+
+/** `out` holds the output's rows from `outStart` on. */
+function runBatch(
   runner: Runner,
   chunking: Chunking,
-  features: View,
-  ivectors: Ivectors | undefined,
+  { features, ivectors }: Utterance,
+  { shape, chunks }: Batch,
   out: View,
+  outStart: number,
 ): void {
+  const { memory } = runner;
   const { network, output, subsampling } = chunking;
-  for (const { shape, chunks } of batchesOf(chunking, out.shape[0])) {
-    const count = chunks.length;
-    runner.runOver(shape.end - shape.start, output, {
-      network,
-      key: `chunks ${output} ${subsampling} ${shape.rows} ${shape.start} ${shape.end} ${count}`,
-      request: () => requestFor(chunking, shape, count),
-      accept(node, target) {
-        if (node === FEATURES) {
-          const frameOf = (i: number) => chunks[i % count].firstRow * subsampling + shape.start + Math.floor(i / count);
-          runner.memory.gatherClamped(target, features, frameOf);
-        } else if (ivectors) {
-          runner.memory.gatherClamped(target, ivectors.rows, (i) => ivectorRow(ivectors, chunks[i], subsampling));
-        }
-      },
-      provide(_, source) {
-        chunks.forEach(({ firstRow, rows }, n) => {
-          runner.memory.eager.map("copy", narrow(out, 0, firstRow, rows), narrow(source, 0, n, rows, count));
-        });
-      },
-    });
-  }
+  const count = chunks.length;
+  runner.runOver(shape.end - shape.start, output, {
+    network,
+    key: `chunks ${output} ${subsampling} ${shape.rows} ${shape.start} ${shape.end} ${count}`,
+    request: () => requestFor(chunking, shape, count),
+    accept(node, target) {
+      if (node === FEATURES) {
+        const frameOf = (i: number) => chunks[i % count].firstRow * subsampling + shape.start + Math.floor(i / count);
+        memory.gatherClamped(target, features, frameOf);
+      } else if (ivectors) memory.gatherClamped(target, ivectors.rows, (i) => chunks[i].ivectorRow);
+    },
+    provide(_, source) {
+      chunks.forEach(({ firstRow, rows }, n) => {
+        memory.eager.map("copy", narrow(out, 0, firstRow - outStart, rows), narrow(source, 0, n, rows, count));
+      });
+    },
+  });
 }
 
-function batchesOf(chunking: Chunking, totalRows: number): { shape: ChunkShape; chunks: Chunk[] }[] {
-  const rowsPerChunk = chunking.framesPerChunk / chunking.subsampling;
-  const batches: { shape: ChunkShape; chunks: Chunk[] }[] = [];
+function batchesOf(chunking: Chunking, { rows: totalRows, ivectors }: Utterance): Batch[] {
+  const { framesPerChunk, subsampling } = chunking;
+  const rowsPerChunk = framesPerChunk / subsampling;
+  const batches: Batch[] = [];
   for (let firstRow = 0; firstRow < totalRows; firstRow += rowsPerChunk) {
-    const chunk = { firstRow, rows: Math.min(rowsPerChunk, totalRows - firstRow) };
+    const rows = Math.min(rowsPerChunk, totalRows - firstRow);
+    const middleFrame = firstRow * subsampling + Math.floor(((rows - 1) * subsampling) / 2);
+    const chunk = { firstRow, rows, ivectorRow: ivectors ? ivectorRowAt(ivectors, middleFrame) : 0 };
     const shape = shapeOf(chunking, chunk, totalRows);
     const batch = batches.at(-1);
     const fits =
@@ -119,9 +149,7 @@ function requestFor(
   return { inputs: frameInputs(network, start, end, sequences), outputs: [{ node: output, indexes }] };
 }
 
-/** The i-vector at the middle of the chunk. */
-function ivectorRow({ rows, period }: Ivectors, chunk: Chunk, subsampling: number): number {
-  const frame = chunk.firstRow * subsampling + Math.floor(((chunk.rows - 1) * subsampling) / 2);
+function ivectorRowAt({ rows, period }: Ivectors, frame: number): number {
   const row = Math.floor(frame / period);
   const count = rows.shape[0];
   if (row >= count && (row - count + 1) * period > IVECTOR_TOLERANCE) {

@@ -15,8 +15,8 @@ import { type ModelFile, type ReadModelOptions, readModelFile } from "../nnet/mo
 import { FEATURES, IVECTOR, type Network, OUTPUT } from "../nnet/network.js";
 import type { Engine } from "../tensor/engine.js";
 import type { Tensor } from "../tensor/tensor.js";
-import { computeInChunks } from "./chunks.js";
-import { checkFeatures, checkIvectors, inputDim, requireIvectors } from "./inputs.js";
+import { piecesInChunks } from "./chunks.js";
+import { checkFeatures, checkIvectors, type Ivectors, inputDim, requireIvectors } from "./inputs.js";
 import { backstop } from "./memory.js";
 import {
   COMPUTE_OPTIONS,
@@ -27,9 +27,10 @@ import {
   XVECTOR_OPTIONS,
   type XvectorOptions,
 } from "./options.js";
+import type { OutputInPieces, Piece, Utterance } from "./pieces.js";
 import { Runner } from "./runner.js";
-import { createScorer } from "./scores.js";
-import { computeInSteps } from "./steps.js";
+import { createScorer, type Scorer } from "./scores.js";
+import { piecesInSteps } from "./steps.js";
 import { Stream } from "./stream.js";
 import { getOrMake } from "./weights.js";
 import { computeXvector } from "./xvector.js";
@@ -42,6 +43,21 @@ const MAX_SUBSAMPLING = 1000;
 
 /** The most loops, each for one set of options, that a model remembers. */
 const MAX_CACHED_LOOPS = 16;
+
+/** About how many numbers a piece of output has: 4 MB, which is worth a write or a read from a GPU. */
+const PIECE_VALUES = 2 ** 20;
+
+/** The options that computing and streaming share, once checked. */
+interface Settings {
+  readonly output: string;
+  readonly subsampling: number;
+  readonly timing: Timing;
+  readonly dim: number;
+  /** To a multiple of the subsampling factor and of the network's modulus. */
+  roundUp(frames: number): number;
+  readonly ivectors: Ivectors | undefined;
+  readonly score: Scorer;
+}
 
 /** Loads a Kaldi nnet3 model: `final.mdl` or `final.raw`, binary or text. */
 export function loadModel(engine: Engine, contents: FileContents, options?: ReadModelOptions): Model {
@@ -99,30 +115,19 @@ export class Model implements Disposable {
 
   /** What `nnet3-compute` gives for one utterance: a new tensor of ⌈frames / frameSubsamplingFactor⌉ rows. */
   compute(features: Tensor, options?: ComputeOptions): Tensor {
-    const given = checkOptions("compute", options, COMPUTE_OPTIONS);
-    const { output, subsampling, timing, roundUp, dim, ivectors, score } = this.#resolve(given);
-    const runner = this.#runner;
-    const frames = checkFeatures(runner.memory.engine, this.network, features);
-    requireIvectors(this.network, ivectors);
-    const framesPerChunk = roundUp(checkInteger("framesPerChunk", given.framesPerChunk ?? 50, 1));
-    const extra = checkExtraContext(given);
-    const { context } = timing;
-    const needsChunks =
-      cutsMatter(timing, roundUp(1)) ||
-      given.onlineIvectors !== undefined ||
-      Math.max(context.left, context.right) > MAX_STREAM_REACH;
+    const { rows, cols, pieces } = this.#computeOutput(features, options, Infinity, false);
+    const [whole] = pieces;
+    return whole ?? this.#runner.memory.engine.empty([rows, cols]);
+  }
 
-    return runner.memory.tensorWith([Math.ceil(frames.shape[0] / subsampling), dim], (out) => {
-      if (needsChunks) {
-        const network = this.#networkFor(output);
-        const chunking = { ...timing, network, output, subsampling, framesPerChunk, ...extra };
-        computeInChunks(runner, chunking, frames, ivectors, out);
-      } else {
-        const loop = this.#loop({ ...timing, output, step: roundUp(UTTERANCE_STEP), subsampling, extraLeft: 0 });
-        computeInSteps(runner, loop, frames, ivectors, out);
-      }
-      score(out);
-    });
+  /**
+   * The rows of `compute`, in pieces whose size does not depend on the utterance's length. With `looped`, those of a
+   * stream that is given all the features, and the options are a stream's. Faulty arguments are refused at once.
+   * The features and i-vectors must stay alive until the last piece has been taken.
+   * @internal
+   */
+  computeInPieces(features: Tensor, options?: ComputeOptions, looped = false): OutputInPieces {
+    return this.#computeOutput(features, options, PIECE_VALUES, looped);
   }
 
   /** What `nnet3-xvector-compute` gives for one utterance: a new vector. */
@@ -143,11 +148,9 @@ export class Model implements Disposable {
    */
   stream(options?: StreamOptions): Stream {
     const given = checkOptions("stream", options, STREAM_OPTIONS);
-    const { output, subsampling, timing, roundUp, ivectors, score } = this.#resolve(given);
-    const step = roundUp(checkInteger("framesPerChunk", given.framesPerChunk ?? 24, 1, MAX_STREAM_STEP));
-    const extraLeft = checkInteger("extraLeftContextInitial", given.extraLeftContextInitial ?? 0, 0, MAX_STREAM_REACH);
-    const loop = this.#loop({ ...timing, output, step, subsampling, extraLeft });
-    return Stream.open({ model: this, runner: this.#runner, loop, score }, ivectors);
+    const settings = this.#resolve(given);
+    const loop = this.#streamLoop(settings, given);
+    return Stream.open({ model: this, runner: this.#runner, loop, score: settings.score }, settings.ivectors);
   }
 
   /** Frees the weights and plans, and ends the model's streams. */
@@ -159,8 +162,59 @@ export class Model implements Disposable {
     this.dispose();
   }
 
-  /** Checks the options that computing and streaming share. */
-  #resolve(options: FrameOptions) {
+  #computeOutput(
+    frames: Tensor,
+    options: ComputeOptions | undefined,
+    pieceValues: number,
+    looped: boolean,
+  ): OutputInPieces {
+    const given: ComputeOptions = checkOptions("compute", options, looped ? STREAM_OPTIONS : COMPUTE_OPTIONS);
+    const settings = this.#resolve(given);
+    const { subsampling, dim: cols, ivectors, score } = settings;
+    const { memory } = this.#runner;
+    const features = checkFeatures(memory.engine, this.network, frames);
+    requireIvectors(this.network, ivectors);
+    const rows = Math.ceil(features.shape[0] / subsampling);
+    const utterance = { features, ivectors, rows, pieceRows: pieceValues / cols };
+    const pending = looped
+      ? piecesInSteps(this.#runner, this.#streamLoop(settings, given), utterance)
+      : this.#piecesOf(utterance, settings, given);
+    function* pieces() {
+      for (const piece of pending) {
+        yield memory.tensorWith([piece.rows, cols], (out) => {
+          piece.fill(out);
+          score(out);
+        });
+      }
+    }
+    return { rows, cols, pieces: pieces() };
+  }
+
+  /** In Kaldi's chunks if the cuts are part of the result, and otherwise through a loop, which computes no row twice. */
+  #piecesOf(utterance: Utterance, settings: Settings, options: ComputeOptions): Iterable<Piece> {
+    const { output, subsampling, timing, roundUp } = settings;
+    const framesPerChunk = roundUp(checkInteger("framesPerChunk", options.framesPerChunk ?? 50, 1));
+    const extra = checkExtraContext(options);
+    const needsChunks =
+      cutsMatter(timing, roundUp(1)) ||
+      options.onlineIvectors !== undefined ||
+      Math.max(timing.context.left, timing.context.right) > MAX_STREAM_REACH;
+    if (needsChunks) {
+      const chunking = { ...timing, network: this.#networkFor(output), output, subsampling, framesPerChunk, ...extra };
+      return piecesInChunks(this.#runner, chunking, utterance);
+    }
+    const loop = this.#loop({ ...timing, output, step: roundUp(UTTERANCE_STEP), subsampling, extraLeft: 0 });
+    return piecesInSteps(this.#runner, loop, utterance);
+  }
+
+  #streamLoop({ output, subsampling, timing, roundUp }: Settings, options: StreamOptions): Loop {
+    const { framesPerChunk, extraLeftContextInitial } = options;
+    const step = roundUp(checkInteger("framesPerChunk", framesPerChunk ?? 24, 1, MAX_STREAM_STEP));
+    const extraLeft = checkInteger("extraLeftContextInitial", extraLeftContextInitial ?? 0, 0, MAX_STREAM_REACH);
+    return this.#loop({ ...timing, output, step, subsampling, extraLeft });
+  }
+
+  #resolve(options: FrameOptions): Settings {
     const { memory } = this.#runner;
     memory.checkAlive();
     const { output = OUTPUT } = options;
@@ -173,7 +227,7 @@ export class Model implements Disposable {
       subsampling,
       timing,
       dim,
-      roundUp: (frames: number) => Math.ceil(frames / period) * period,
+      roundUp: (frames) => Math.ceil(frames / period) * period,
       ivectors: checkIvectors(memory.engine, this.network, options),
       score: createScorer(this.#runner, this.#priors, dim, options),
     };

@@ -7,6 +7,7 @@ import { FEATURES } from "../nnet/network.js";
 import type { View } from "../ops/view.js";
 import { STATE, stateLayout, withFlatState } from "./carried.js";
 import type { Ivectors } from "./inputs.js";
+import type { Piece, Utterance } from "./pieces.js";
 import type { Runner } from "./runner.js";
 
 /** A run covers up to this many frames, when that many are waiting: the products are then large enough to be fast. */
@@ -19,7 +20,7 @@ const RUN_GROWTH = 3;
 const MAX_BATCH = 64;
 
 /** One sequence's way from step `next` to step `end`. */
-export interface Journey {
+export interface SequenceCursor {
   readonly loop: Loop;
   next: number;
   readonly end: number;
@@ -35,25 +36,36 @@ export interface Journey {
 }
 
 /** Takes one whole utterance through the loop. */
-export function computeInSteps(
-  runner: Runner,
-  loop: Loop,
-  frames: View,
-  ivectors: Ivectors | undefined,
-  out: View,
-): void {
-  const end = Math.ceil(frames.shape[0] / loop.shape.step);
-  const journey: Journey = { loop, next: 0, end, state: undefined, frames, firstFrame: 0, ivectors, out, firstRow: 0 };
-  advance(runner, [journey]);
-  runner.memory.free(journey.state);
+export function* piecesInSteps(runner: Runner, loop: Loop, utterance: Utterance): Generator<Piece, void> {
+  const { features: frames, ivectors, pieceRows } = utterance;
+  const rowsPerStep = loop.shape.step / loop.shape.subsampling;
+  const steps = Math.ceil(utterance.rows / rowsPerStep);
+  let state: View | undefined;
+  try {
+    for (let next = 0, end = 0; next < steps; next = end) {
+      while (end < steps && (end - next) * rowsPerStep < pieceRows) end += runLength({ loop, next: end, end: steps });
+      const firstRow = next * rowsPerStep;
+      yield {
+        rows: Math.min(end * rowsPerStep, utterance.rows) - firstRow,
+        fill(out) {
+          const cursor: SequenceCursor = { loop, next, end, state, frames, firstFrame: 0, ivectors, out, firstRow };
+          advance(runner, [cursor]);
+          runner.memory.free(state);
+          state = cursor.state;
+        },
+      };
+    }
+  } finally {
+    runner.memory.free(state);
+  }
 }
 
-/** On success each journey has its last state, which the caller must free. On failure nothing new is left. */
-export function advance(runner: Runner, journeys: readonly Journey[]): void {
-  const initial = new Set(journeys.map(({ state }) => state));
+/** On success each cursor has its last state, which the caller must free. On failure nothing new is left. */
+export function advance(runner: Runner, cursors: readonly SequenceCursor[]): void {
+  const initial = new Set(cursors.map(({ state }) => state));
   const made = new Set<View>();
   try {
-    for (let batch = nextBatch(journeys); batch.length > 0; batch = nextBatch(journeys)) {
+    for (let batch = nextBatch(cursors); batch.length > 0; batch = nextBatch(cursors)) {
       const [{ loop, next }] = batch;
       const count = runLength(batch[0]);
       const { size } = stateLayout(loop, next + count);
@@ -63,11 +75,11 @@ export function advance(runner: Runner, journeys: readonly Journey[]): void {
         return state;
       });
       runSteps(runner, batch, count, states);
-      batch.forEach((journey, n) => {
-        if (!initial.has(journey.state)) runner.memory.free(journey.state);
-        made.delete(journey.state as View);
-        journey.state = states[n];
-        journey.next += count;
+      batch.forEach((cursor, n) => {
+        if (!initial.has(cursor.state)) runner.memory.free(cursor.state);
+        made.delete(cursor.state as View);
+        cursor.state = states[n];
+        cursor.next += count;
       });
     }
   } catch (error) {
@@ -76,18 +88,18 @@ export function advance(runner: Runner, journeys: readonly Journey[]): void {
   }
 }
 
-/** Journeys that can take their next run by one plan. The one furthest behind leads, so that others may catch up with it. */
-function nextBatch(journeys: readonly Journey[]): Journey[] {
-  const waiting = journeys.filter(({ next, end }) => next < end).sort((a, b) => a.next - b.next);
+/** SequenceCursors that can take their next run by one plan. The one furthest behind leads, so that others may catch up with it. */
+function nextBatch(cursors: readonly SequenceCursor[]): SequenceCursor[] {
+  const waiting = cursors.filter(({ next, end }) => next < end).sort((a, b) => a.next - b.next);
   const [leader] = waiting;
-  const alike = (journey: Journey) =>
-    journey.loop === leader.loop &&
-    journey.loop.representative(journey.next) === leader.loop.representative(leader.next) &&
-    runLength(journey) === runLength(leader);
+  const alike = (cursor: SequenceCursor) =>
+    cursor.loop === leader.loop &&
+    cursor.loop.representative(cursor.next) === leader.loop.representative(leader.next) &&
+    runLength(cursor) === runLength(leader);
   return waiting.filter(alike).slice(0, MAX_BATCH);
 }
 
-function runLength({ loop, next, end }: Journey): number {
+function runLength({ loop, next, end }: Pick<SequenceCursor, "loop" | "next" | "end">): number {
   const { step } = loop.shape;
   // A network that uses later frames when it can get them must see exactly one step at a time.
   if (!isCausal(loop.shape)) return 1;
@@ -98,7 +110,7 @@ function runLength({ loop, next, end }: Journey): number {
   return count;
 }
 
-function runSteps(runner: Runner, batch: readonly Journey[], count: number, states: readonly View[]): void {
+function runSteps(runner: Runner, batch: readonly SequenceCursor[], count: number, states: readonly View[]): void {
   const { memory } = runner;
   const [{ loop, next }] = batch;
   const { output, step, subsampling, extraLeft } = loop.shape;

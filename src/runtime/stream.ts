@@ -11,10 +11,10 @@ import { checkFeatures, checkIvectors, type Ivectors, requireIvectors } from "./
 import { backstop, type Memory } from "./memory.js";
 import type { Runner } from "./runner.js";
 import type { Scorer } from "./scores.js";
-import { advance, type Journey } from "./steps.js";
+import { advance, type SequenceCursor } from "./steps.js";
 
 /** What a stream holds between calls. It is apart from the stream so that a finaliser can free it. */
-class Holdings {
+class StreamState {
   /** The next step, and the state before it. */
   next = 0;
   state: View | undefined;
@@ -53,7 +53,7 @@ export interface StreamSetup {
  */
 export class Stream implements Disposable {
   readonly #setup: StreamSetup;
-  readonly #held: Holdings;
+  readonly #state: StreamState;
   #status: "open" | "ended" | "disposed" = "open";
 
   /** @internal */
@@ -63,9 +63,9 @@ export class Stream implements Disposable {
 
   private constructor(setup: StreamSetup, ivectors: Ivectors | undefined) {
     this.#setup = setup;
-    this.#held = new Holdings(setup.runner.memory);
+    this.#state = new StreamState(setup.runner.memory);
     if (ivectors) this.#keep(ivectors);
-    backstop.register(this, this.#held);
+    backstop.register(this, this.#state);
   }
 
   /** How many input frames a step takes: the option, rounded up to suit the network. */
@@ -87,7 +87,7 @@ export class Stream implements Disposable {
   end(): Tensor {
     this.#checkOpen();
     const [out] = Stream.#advance([this], [undefined], true);
-    this.#held.rewind();
+    this.#state.rewind();
     this.#status = "ended";
     return out;
   }
@@ -95,7 +95,7 @@ export class Stream implements Disposable {
   /** Replaces the i-vector for all steps not yet computed. The stream keeps a copy. */
   setIvector(ivector: Tensor): void {
     this.#checkAlive();
-    const ivectors = checkIvectors(this.#held.memory.engine, this.#setup.loop.network, { ivector });
+    const ivectors = checkIvectors(this.#state.memory.engine, this.#setup.loop.network, { ivector });
     if (!ivectors) throw new ArgumentError("setIvector needs a tensor");
     this.#keep(ivectors);
   }
@@ -103,7 +103,7 @@ export class Stream implements Disposable {
   /** Forgets all frames, to start another utterance. The i-vector stays. */
   reset(): void {
     this.#checkAlive();
-    this.#held.rewind();
+    this.#state.rewind();
     this.#status = "open";
   }
 
@@ -129,7 +129,7 @@ export class Stream implements Disposable {
 
   /** Frees the stream's state. The model stays usable. */
   dispose(): void {
-    this.#held.dispose();
+    this.#state.dispose();
     this.#status = "disposed";
   }
 
@@ -151,7 +151,7 @@ export class Stream implements Disposable {
         throw new ArgumentError("Only streams of one model can be pushed together");
       }
       stream.#checkOpen();
-      return checkFeatures(stream.#held.memory.engine, stream.#setup.loop.network, frames[i]);
+      return checkFeatures(stream.#state.memory.engine, stream.#setup.loop.network, frames[i]);
     });
     return streams.length === 0 ? [] : Stream.#advance(streams, pieces, false);
   }
@@ -162,28 +162,28 @@ export class Stream implements Disposable {
     const { memory } = runner;
     const outputs: Tensor[] = [];
     const buffers: View[] = [];
-    const journeys: Journey[] = [];
+    const cursors: SequenceCursor[] = [];
     try {
       streams.forEach((stream, i) => {
         buffers.push(stream.#joinFrames(pieces[i]));
-        const { journey, shape } = stream.#schedule(buffers[i], ending);
+        const { cursor, shape } = stream.#schedule(buffers[i], ending);
         outputs.push(memory.engine.empty(shape));
-        journeys.push({ ...journey, out: viewOf(outputs[i], memory.engine) });
+        cursors.push({ ...cursor, out: viewOf(outputs[i], memory.engine) });
       });
-      advance(runner, journeys);
-      for (const [i, stream] of streams.entries()) stream.#setup.score(journeys[i].out);
+      advance(runner, cursors);
+      for (const [i, stream] of streams.entries()) stream.#setup.score(cursors[i].out);
     } catch (error) {
       for (const output of outputs) output.dispose();
       for (const buffer of buffers) memory.free(buffer);
-      for (const [i, { state }] of journeys.entries()) if (state !== streams[i].#held.state) memory.free(state);
+      for (const [i, { state }] of cursors.entries()) if (state !== streams[i].#state.state) memory.free(state);
       throw error;
     }
-    for (const [i, stream] of streams.entries()) stream.#commit(journeys[i]);
+    for (const [i, stream] of streams.entries()) stream.#commit(cursors[i]);
     return outputs;
   }
 
   #joinFrames(piece: View | undefined): View {
-    const { memory, frames } = this.#held;
+    const { memory, frames } = this.#state;
     const kept = frames?.shape[0] ?? 0;
     const added = piece?.shape[0] ?? 0;
     return memory.allocateWith([kept + added, nodeDim(this.#setup.loop.network, FEATURES)], (joined) => {
@@ -193,21 +193,21 @@ export class Stream implements Disposable {
   }
 
   /** The steps that `frames` allow, and the shape of their output. */
-  #schedule(frames: View, ending: boolean): { journey: Omit<Journey, "out">; shape: number[] } {
+  #schedule(frames: View, ending: boolean): { cursor: Omit<SequenceCursor, "out">; shape: number[] } {
     const { loop } = this.#setup;
     const { output, step, subsampling, context } = loop.shape;
-    const { next, state, firstFrame, ivectors } = this.#held;
+    const { next, state, firstFrame, ivectors } = this.#state;
     const received = firstFrame + frames.shape[0];
     const end = Math.max(next, ending ? Math.ceil(received / step) : Math.floor((received - context.right) / step));
     if (end > next) requireIvectors(loop.network, ivectors);
     const firstRow = (next * step) / subsampling;
     const rows = Math.ceil(Math.min(received, end * step) / subsampling) - firstRow;
-    const journey = { loop, next, end, state, frames, firstFrame, ivectors, firstRow };
-    return { journey, shape: [rows, nodeDim(loop.network, output)] };
+    const cursor = { loop, next, end, state, frames, firstFrame, ivectors, firstRow };
+    return { cursor, shape: [rows, nodeDim(loop.network, output)] };
   }
 
-  #commit({ loop, next, state, frames, firstFrame }: Journey): void {
-    const held = this.#held;
+  #commit({ loop, next, state, frames, firstFrame }: SequenceCursor): void {
+    const held = this.#state;
     if (state !== held.state) held.memory.free(held.state);
     held.memory.free(held.frames);
     const used = Math.max(0, Math.min(loop.frames(next).start - firstFrame, frames.shape[0] - 1));
@@ -218,8 +218,8 @@ export class Stream implements Disposable {
   }
 
   #keep({ rows, period }: Ivectors): void {
-    const { memory, ivectors: old } = this.#held;
-    this.#held.ivectors = {
+    const { memory, ivectors: old } = this.#state;
+    this.#state.ivectors = {
       rows: memory.allocateWith(rows.shape, (copy) => memory.eager.map("copy", copy, rows)),
       period,
     };
@@ -228,7 +228,7 @@ export class Stream implements Disposable {
 
   #checkAlive(): void {
     if (this.#status === "disposed") throw new DisposedError("The stream was used after it was disposed");
-    this.#held.memory.checkAlive();
+    this.#state.memory.checkAlive();
   }
 
   #checkOpen(): void {
