@@ -25,7 +25,7 @@ export function demand(condition: unknown, complaint: string): asserts condition
 const COMPRESSED_FORMATS = ["int8", "uint8", "int16", "uint16"];
 
 /** Rows and columns are counted in Int32Arrays. */
-const MAX_EXTENT = 2 ** 31 - 1;
+export const MAX_EXTENT = 2 ** 31 - 1;
 
 export function demandMatrix(matrix: MatrixInfo): void {
   demandObject(matrix, "it");

@@ -16,7 +16,7 @@ import { TableIds } from "./table-ids.js";
 import { Variables } from "./variables.js";
 
 /** A loop is followed until it starts a pass as it started an earlier one. Real ones do so on the second or third. */
-const MAX_LOOP_PASSES = 100;
+export const MAX_LOOP_PASSES = 100;
 
 /**
  * Throws a `ComputationError` that names the first matrix or command to break a rule of the machine.

@@ -8,7 +8,7 @@ import type { RowGraph } from "./row-graph.js";
  * Each term of a step's input counts 1, and the step itself STEP_SIZE. A unit takes most of a kilobyte to compile,
  * and a JavaScript heap has 4 GiB at most.
  */
-const MAX_COMPUTATION_SIZE = 2 ** 22;
+export const MAX_COMPUTATION_SIZE = 2 ** 22;
 const STEP_SIZE = 3;
 
 /** Adds up the size of a computation, and throws when it passes the limit. */

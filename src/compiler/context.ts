@@ -12,7 +12,7 @@ import { RowGraph } from "./row-graph.js";
 const SMALLEST_WINDOW = 40;
 
 /** The most frames, over all phases, that finding the context may try. */
-const MAX_FRAMES_TRIED = 2 ** 18;
+export const MAX_FRAMES_TRIED = 2 ** 18;
 
 /** The input frames that a network needs round each frame of output. */
 export interface NetworkContext {

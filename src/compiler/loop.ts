@@ -21,7 +21,7 @@ import type { RowTable } from "./row-table.js";
 export const MAX_STREAM_REACH = 2000;
 
 /** The most frames for which a row may be carried. */
-const MAX_CARRY = 4 * MAX_STREAM_REACH;
+export const MAX_CARRY = 4 * MAX_STREAM_REACH;
 
 export interface LoopShape extends Timing {
   readonly output: string;

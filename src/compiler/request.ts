@@ -30,7 +30,7 @@ export interface ComputationRequest {
 }
 
 /** Keeps times, with any context added, inside 32 bits. */
-const MAX_TIME = 2 ** 30;
+export const MAX_TIME = 2 ** 30;
 
 /** A column that changes its rise more often than this is irregular. */
 const MOST_RISES = 4096;

@@ -10,7 +10,7 @@ import type { NodeRows } from "./request.js";
 import { RowTable } from "./row-table.js";
 
 /** The most dependencies between rows that one request may have. */
-const MAX_EDGES = 2 ** 25;
+export const MAX_EDGES = 2 ** 25;
 
 /** Stands for the source row of an edge from a constant. */
 export const NO_ROW = -1;

@@ -8,7 +8,7 @@ import { hull, type Interval } from "./interval.js";
 export const MAX_CONTEXT = 100_000;
 
 /** The most rows, over all nodes, that compiling one request may consider. */
-const MAX_GRAPH_ROWS = 2 ** 25;
+export const MAX_GRAPH_ROWS = 2 ** 25;
 
 /** How many rows a chain of dependencies may have beyond what the size of the request accounts for. */
 const MAX_EXTRA_CHAIN = 2 ** 17;

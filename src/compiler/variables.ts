@@ -8,7 +8,7 @@ import { forEachOperand } from "./accesses.js";
 import type { Computation, Submatrix } from "./computation.js";
 
 /** Compiled computations have about two for each command. */
-const MAX_VARIABLES = 2 ** 22;
+export const MAX_VARIABLES = 2 ** 22;
 
 /** The ascending offsets at which a matrix is cut, from 0 to its size. */
 interface Grid {

@@ -9,7 +9,7 @@ export const MAX_OBJECT_BYTES = 2 ** 31 - 1;
 
 /** A gzip file may inflate to this size, or to this many times the part that has been read, whichever is more. */
 export const FREE_INFLATED_BYTES = 2 ** 25;
-const MAX_INFLATION_RATIO = 100;
+export const MAX_INFLATION_RATIO = 100;
 
 /** Deflate expands at most 1032 times, so a slice of this size gives at most 17 MB. */
 const SLICE_BYTES = 2 ** 14;

@@ -21,7 +21,7 @@ export interface NdArray {
 }
 
 /** NumPy's own limit. */
-const MAX_NPY_RANK = 64;
+export const MAX_NPY_RANK = 64;
 const HEADER_BYTES_SEARCHED = 2 ** 16;
 const SIGNATURE = Uint8Array.of(0x93, ...encodeText("NUMPY"));
 const HEADER_ALIGNMENT = 64;

@@ -14,7 +14,7 @@ import { loadFflate } from "./load-fflate.cjs";
 import { type NdArray, readNpy, writeNpy } from "./npy.js";
 import { type FileContents, unwrap } from "./source.js";
 
-const MAX_NPZ_KEY_LENGTH = 4096;
+export const MAX_NPZ_KEY_LENGTH = 4096;
 const SUFFIX = ".npy";
 const DIRECTORY_ENTRY = 0x02014b50;
 const DIRECTORY_END = 0x06054b50;

@@ -3,7 +3,7 @@
 import { FormatError, LimitError } from "../base/errors.js";
 
 /** The most bytes that become one string. JavaScript engines stop at about twice as many. */
-const MAX_TEXT_BYTES = 2 ** 28;
+export const MAX_TEXT_BYTES = 2 ** 28;
 
 export const LINE_FEED = 10;
 export const CARRIAGE_RETURN = 13;

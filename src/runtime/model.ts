@@ -38,8 +38,8 @@ import { computeXvector } from "./xvector.js";
 /** The step of the loop that computes whole utterances. Less than one step is wasted at the end of each. */
 const UTTERANCE_STEP = 24;
 
-const MAX_STREAM_STEP = 10_000;
-const MAX_SUBSAMPLING = 1000;
+export const MAX_STREAM_STEP = 10_000;
+export const MAX_SUBSAMPLING = 1000;
 
 /** The most loops, each for one set of options, that a model remembers. */
 const MAX_CACHED_LOOPS = 16;

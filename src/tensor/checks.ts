@@ -9,7 +9,7 @@ import { formatShape, type Shape } from "../base/layout.js";
 /** Kernels count elements in 32 bits. */
 export const MAX_ELEMENTS = 2 ** 31 - 1;
 
-const MAX_RANK = 32;
+export const MAX_RANK = 32;
 
 /** A value to be stored in `dtype`. Floats round, but int32 takes only what it can hold. */
 export function checkElement(what: string, value: unknown, dtype: DType): number {

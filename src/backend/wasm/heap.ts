@@ -3,7 +3,7 @@ import { type Allocation, Allocator } from "./allocator.js";
 import { Control, FIRST_WORKSPACE, WORKSPACE_BYTES } from "./protocol.js";
 
 const PAGE_BYTES = 1 << 16;
-const MAX_PAGES = 1 << 16;
+export const MAX_PAGES = 1 << 16;
 
 /** Kernels may read this far past the last element. */
 const OVERREAD_BYTES = 64;

@@ -7,7 +7,7 @@ import { checkFraction, checkPositive } from "../checks.js";
 import { isTrainable } from "../learners.js";
 import { type LanguageModelNetworkOptions, NETWORK_DEFAULTS, withDefaults } from "./settings.js";
 
-const MAX_LAYERS = 100;
+export const MAX_LAYERS = 100;
 
 /** The options of a trainer or an evaluator for such a network. */
 export const LANGUAGE_TASK = { tokens: true, carryState: true } as const;

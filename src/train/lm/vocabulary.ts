@@ -11,7 +11,7 @@ export const END_OF_LINE = "<eos>";
 export const UNKNOWN = "<unk>";
 
 /** A step of the small setting then has 800 MB of scores, and as much again for their derivative. */
-const MAX_VOCABULARY = 500_000;
+export const MAX_VOCABULARY = 500_000;
 
 /** The tokens of a text. Each line ends in `<eos>`, the last one too. */
 export function* tokenize(contents: FileContents, unit: TextUnit): Generator<string> {

@@ -15,7 +15,7 @@ import {
 import { byteStrides, countTiles, type TiledAxis, tileAxes, writeNest } from "./nest.js";
 
 /** Positions are int32. Only a view that repeats elements can have more. */
-const MAX_REDUCED_ELEMENTS = 2 ** 31 - 1;
+export const MAX_REDUCED_ELEMENTS = 2 ** 31 - 1;
 
 /** The most elements of a row, and of a column, that are summed in their own type: 64 additions in each lane. */
 const ROW_RUN = 1024;
