@@ -3,11 +3,11 @@
 import { describe } from "../base/describe.js";
 import { ArgumentError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
-import { checkMatrix } from "../tensor/checks.js";
 import type { Engine } from "../tensor/engine.js";
-import { HANDLE } from "../tensor/handle.js";
+import { own, REF } from "../tensor/memory/storage-ref.js";
+import { checkMatrix } from "../tensor/methods/checks.js";
+import { upload } from "../tensor/methods/transfer.js";
 import { Tensor } from "../tensor/tensor.js";
-import { upload } from "../tensor/transfer.js";
 import type { Stage } from "./stream.js";
 
 export function framesOf(features: Tensor): HostMatrix {
@@ -23,6 +23,6 @@ export function intoTensors<In>(engine: Engine, stage: Stage<In, HostMatrix>): S
 
 /** A new tensor in the engine of `sibling`. */
 export function tensorBeside(sibling: Tensor, { rows, cols, data }: HostMatrix): Tensor {
-  const { device } = sibling[HANDLE];
-  return new Tensor(device.own(upload(device, { shape: [rows, cols], data })));
+  const { device } = sibling[REF];
+  return new Tensor(own(device, upload(device, { shape: [rows, cols], data })));
 }

@@ -1,22 +1,15 @@
 import type { Backend, BackendInfo, MemoryUsage } from "../backend/backend.js";
 import type { Shape } from "../base/layout.js";
 import type { View } from "../ops/view.js";
-import * as create from "./create.js";
-import { Device } from "./device.js";
-import { inputOf, where } from "./elementwise.js";
-import type { TensorData } from "./host-data.js";
-import { join } from "./join.js";
-import type {
-  AxisOptions,
-  DTypeOptions,
-  NormalOptions,
-  Operand,
-  OutOptions,
-  TensorOptions,
-  UniformOptions,
-} from "./options.js";
-import { runScope } from "./scope.js";
-import { resultOf, type Tensor } from "./tensor.js";
+import { Device } from "./memory/device.js";
+import { runScope } from "./memory/scope.js";
+import { checkTensor, own } from "./memory/storage-ref.js";
+import * as create from "./methods/create.js";
+import { inputOf, where } from "./methods/elementwise.js";
+import type { TensorData } from "./methods/host-data.js";
+import { join } from "./methods/join.js";
+import type { AxisOptions, DTypeOptions, NormalOptions, TensorOptions, UniformOptions } from "./methods/options.js";
+import { type Operand, type OutOptions, resultOf, type Tensor } from "./tensor.js";
 import { packTriangle, TriangleMatrix } from "./triangle-matrix.js";
 
 /** A memory and the kernels that work on it, from `createEngine`. It makes tensors, which live no longer than it does. */
@@ -121,7 +114,7 @@ export class Engine implements Disposable {
   where(condition: Tensor, ifTrue: Operand, ifFalse: Operand, options?: OutOptions): Tensor {
     const device = this.#device;
     const [a, b] = [ifTrue, ifFalse].map((operand) => inputOf(device, "where", operand));
-    return this.#result(where(device, device.viewOf("where", condition), a, b, options), options);
+    return this.#result(where(device, checkTensor(device, "where", condition), a, b, options), options);
   }
 
   /** A packed symmetric matrix, copied from the lower triangle of a square one or from a vector of its rows. */
@@ -164,7 +157,7 @@ export class Engine implements Disposable {
   #triangle(kind: TriangleMatrix["kind"], source: Tensor): TriangleMatrix {
     const device = this.#device;
     return new TriangleMatrix(
-      device.own(packTriangle(device, kind, device.viewOf(kind, source)), "triangle matrix"),
+      own(device, packTriangle(device, kind, checkTensor(device, kind, source)), "triangle matrix"),
       kind,
     );
   }

@@ -2,10 +2,18 @@ export type { DType, FloatArray, FloatType, TypedArray, TypedArrayOf } from "../
 export type { HostMatrix } from "../base/host-matrix.js";
 export type { Shape } from "../base/layout.js";
 export { Engine } from "./engine.js";
-export type { NestedData, NestedNumbers, NestedOfRank, NumberArray, TensorData } from "./host-data.js";
-export type { Indexes, IndexPairs } from "./indexes.js";
-export type * from "./options.js";
+export type { NestedData, NestedNumbers, NestedOfRank, NumberArray, TensorData } from "./methods/host-data.js";
+export type { Indexes, IndexPairs } from "./methods/indexes.js";
+export type * from "./methods/options.js";
 export { PackedWeights } from "./packed-weights.js";
 export { type ReplicateOptions, replicate } from "./replicate.js";
-export { Tensor } from "./tensor.js";
+export {
+  type NormOptions,
+  type Operand,
+  type OutOptions,
+  type ReduceOptions,
+  type ScaledOptions,
+  Tensor,
+  type VarianceOptions,
+} from "./tensor.js";
 export { TriangleMatrix, type TriangleProductOptions } from "./triangle-matrix.js";

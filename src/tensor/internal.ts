@@ -4,8 +4,9 @@ import type { Backend } from "../backend/backend.js";
 import { describe } from "../base/describe.js";
 import { ArgumentError } from "../base/errors.js";
 import type { View } from "../ops/view.js";
-import type { Device } from "./device.js";
 import { Engine } from "./engine.js";
+import type { Device } from "./memory/device.js";
+import { checkTensor } from "./memory/storage-ref.js";
 import type { Tensor } from "./tensor.js";
 
 function deviceOf(engine: Engine): Device {
@@ -20,5 +21,5 @@ export function backendOf(engine: Engine): Backend {
 
 /** Throws unless `tensor` is a live tensor of `engine`. `what` names the caller or its argument, for the message. */
 export function viewOf(tensor: Tensor, engine: Engine, what = "This call"): View {
-  return deviceOf(engine).viewOf(what, tensor);
+  return checkTensor(deviceOf(engine), what, tensor);
 }

@@ -1,6 +1,6 @@
 import { formatShape, type Shape } from "../base/layout.js";
-import type { Handle } from "./handle.js";
-import { Resource } from "./resource.js";
+import { Resource } from "./memory/resource.js";
+import type { StorageRef } from "./memory/storage-ref.js";
 
 /**
  * A matrix laid out once for the right-hand side of many products: `x.matmul(weights)`. Made by `tensor.pack()`.
@@ -10,11 +10,11 @@ export class PackedWeights extends Resource {
   readonly #shape: Shape;
 
   /** `tensor.pack()` makes one. */
-  constructor(handle: never, shape: never);
+  constructor(ref: never, shape: never);
   /** @internal */
-  constructor(handle: Handle, shape: Shape);
-  constructor(handle: Handle, shape: Shape) {
-    super(handle);
+  constructor(ref: StorageRef, shape: Shape);
+  constructor(ref: StorageRef, shape: Shape) {
+    super(ref);
     this.#shape = shape;
   }
 

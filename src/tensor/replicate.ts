@@ -2,12 +2,11 @@ import { checkFlag, checkInteger, checkOptions } from "../base/checks.js";
 import { describe } from "../base/describe.js";
 import { ArgumentError, ShapeError } from "../base/errors.js";
 import { narrow, select } from "../base/layout.js";
-import { Call } from "./call.js";
-import { checkRank } from "./checks.js";
-import { handleOf } from "./handle.js";
-import type { OutOptions } from "./options.js";
-import { resultDType } from "./promotion.js";
-import { resultOf, type Tensor } from "./tensor.js";
+import { refOf } from "./memory/storage-ref.js";
+import { Call } from "./methods/call.js";
+import { checkRank } from "./methods/checks.js";
+import { resultDType } from "./methods/promotion.js";
+import { type OutOptions, resultOf, type Tensor } from "./tensor.js";
 
 /** The options of `replicate`. */
 export interface ReplicateOptions extends OutOptions {
@@ -21,7 +20,7 @@ export interface ReplicateOptions extends OutOptions {
  * model that this call is named after: 0 … 10 in two columns gives 0 … 4 and 6 … 10.
  */
 export function replicate(stream: Tensor, batchSize: number, options?: ReplicateOptions): Tensor {
-  const device = handleOf(stream)?.device;
+  const device = refOf(stream)?.device;
   if (!device) throw new ArgumentError(`replicate needs a tensor, not ${describe(stream)}`);
   const { packed, out: target } = checkOptions("replicate", options, ["packed", "out"]);
   checkFlag("replicate: packed", packed);

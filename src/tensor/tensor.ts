@@ -1,26 +1,68 @@
+/** The public face of a tensor. Each method is documented here, and implemented on plain views in methods/. */
+
 import { checkInteger, checkOptions } from "../base/checks.js";
 import { describe } from "../base/describe.js";
 import type { DType, FloatType, TypedArray, TypedArrayOf } from "../base/dtype.js";
 import { ArgumentError, ShapeError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
 import { formatShape, isContiguous, type Shape, sizeOf } from "../base/layout.js";
+import type { MapFunction } from "../ops/op.js";
 import { overlaps } from "../ops/overlap.js";
 import type { View } from "../ops/view.js";
-import { Arithmetic } from "./arithmetic.js";
-import { checkDType, checkElement, checkMatrix } from "./checks.js";
-import { resized } from "./create.js";
-import type { Device } from "./device.js";
-import type { Engine } from "./engine.js";
-import { formatTensor } from "./format.js";
-import { HANDLE, handleOf } from "./handle.js";
-import { convert, type NestedOfRank, nest, type TensorData } from "./host-data.js";
-import type { Indexes, IndexPairs } from "./indexes.js";
-import type { AlphaOptions, AxisOptions, ConvertOptions, OutOptions, RankOptions, ResizeOptions } from "./options.js";
+import type { Device } from "./memory/device.js";
+import { Resource } from "./memory/resource.js";
+import { checkRef, checkTensor, own, REF, refOf } from "./memory/storage-ref.js";
+import { checkDType, checkElement, checkMatrix } from "./methods/checks.js";
+import { resized } from "./methods/create.js";
+import * as elementwise from "./methods/elementwise.js";
+import { formatTensor } from "./methods/format.js";
+import { convert, type NestedOfRank, nest, type TensorData } from "./methods/host-data.js";
+import type { Indexes, IndexPairs } from "./methods/indexes.js";
+import * as norms from "./methods/norms.js";
+import type { AlphaOptions, AxisOptions, ConvertOptions, RankOptions, ResizeOptions } from "./methods/options.js";
+import { pick } from "./methods/pick.js";
+import * as product from "./methods/product.js";
+import * as reduce from "./methods/reduce.js";
+import { RowCall } from "./methods/rows.js";
+import { softmax } from "./methods/softmax.js";
+import * as transfer from "./methods/transfer.js";
+import * as views from "./methods/views.js";
 import { PackedWeights } from "./packed-weights.js";
-import * as product from "./product.js";
-import { RowCall } from "./rows.js";
-import * as transfer from "./transfer.js";
-import * as views from "./views.js";
+
+/** A tensor, or a number that stands for itself everywhere. */
+export type Operand = Tensor | number;
+
+/** The options of every call that computes. */
+export interface OutOptions {
+  /** Where to write the result, instead of a new tensor: any view of exactly its shape that repeats no element. */
+  readonly out?: Tensor;
+}
+
+/** The options of the calls that compute out = alpha·result + beta·out, as BLAS does. */
+export interface ScaledOptions extends OutOptions, AlphaOptions {
+  /** The factor on what `out` holds. By default 0, and then `out` is not read, so NaNs in it do no harm. */
+  readonly beta?: number;
+}
+
+/** The options of every reduction. */
+export interface ReduceOptions extends OutOptions {
+  /** The axis or axes to reduce; all by default. */
+  readonly axis?: number | readonly number[];
+  /** Whether the reduced axes stay, with length 1. By default they go. */
+  readonly keepDims?: boolean;
+}
+
+/** The options of `variance`. */
+export interface VarianceOptions extends ReduceOptions {
+  /** The divisor is the count less this: 0 by default, or 1 for the unbiased estimate. */
+  readonly correction?: number;
+}
+
+/** The options of `norm`. */
+export interface NormOptions extends ReduceOptions {
+  /** From 0, which counts the nonzero elements, to Infinity, which gives the largest magnitude; 2 by default. */
+  readonly p?: number;
+}
 
 /**
  * A strided, mutable view of numbers in an engine's memory. Engines make them: `engine.tensor([[1, 2], [3, 4]])`.
@@ -29,34 +71,34 @@ import * as views from "./views.js";
  * copies. A method that computes returns a new tensor, or writes into `{ out }` and returns that; if `out` overlaps
  * an input, the result is as if the inputs had been read first. A call that throws has changed nothing.
  */
-export class Tensor extends Arithmetic {
+export class Tensor extends Resource {
   get [Symbol.toStringTag](): string {
     return "Tensor";
   }
 
   /** The length of each axis. */
   get shape(): Shape {
-    return this[HANDLE].layout.shape.slice();
+    return this[REF].layout.shape.slice();
   }
 
   /** The step in storage along each axis, in elements: 0 where the axis repeats, and negative where it runs back. */
   get strides(): readonly number[] {
-    return this[HANDLE].layout.strides.map((stride) => stride + 0);
+    return this[REF].layout.strides.map((stride) => stride + 0);
   }
 
   /** The number of axes. */
   get rank(): number {
-    return this[HANDLE].layout.shape.length;
+    return this[REF].layout.shape.length;
   }
 
   /** The number of elements. */
   get size(): number {
-    return sizeOf(this[HANDLE].layout.shape);
+    return sizeOf(this[REF].layout.shape);
   }
 
   /** Whether the elements lie side by side in storage, in logical order. */
   get isContiguous(): boolean {
-    return isContiguous(this[HANDLE].layout);
+    return isContiguous(this[REF].layout);
   }
 
   // Views
@@ -141,8 +183,8 @@ export class Tensor extends Arithmetic {
    * share none, though they interleave in storage.
    */
   sharesMemory(other: Tensor): boolean {
-    const device = handleOf(other)?.device ?? this.#device;
-    return overlaps(this.#view, device.viewOf("sharesMemory", other));
+    const device = refOf(other)?.device ?? this.#device;
+    return overlaps(this.#view, checkTensor(device, "sharesMemory", other));
   }
 
   // Copies
@@ -164,7 +206,7 @@ export class Tensor extends Arithmetic {
   }
 
   /** A copy in another engine, whatever the two backends are. */
-  async toEngine(engine: Engine): Promise<Tensor> {
+  async toEngine(engine: { tensor(data: TensorData): Tensor }): Promise<Tensor> {
     if (typeof engine?.tensor !== "function")
       throw new ArgumentError(`toEngine needs an engine, not ${describe(engine)}`);
     return engine.tensor({ shape: this.shape, data: await this.read() });
@@ -172,7 +214,7 @@ export class Tensor extends Arithmetic {
 
   /** A copy of this matrix, laid out for the right-hand side of `matmul`, which otherwise does that on each call. */
   pack(): PackedWeights {
-    return new PackedWeights(this.#device.own(product.pack(this.#device, this.#view), "packed matrix"), this.shape);
+    return new PackedWeights(own(this.#device, product.pack(this.#device, this.#view), "packed matrix"), this.shape);
   }
 
   // Reading
@@ -243,17 +285,13 @@ export class Tensor extends Arithmetic {
 
   /** Sets every element to `value`. */
   fill(value: number): this {
-    transfer.assign(
-      this.#device,
-      this[HANDLE].writableView("fill"),
-      checkElement("fill: the value", value, this.dtype),
-    );
+    transfer.assign(this.#device, this[REF].writableView("fill"), checkElement("fill: the value", value, this.dtype));
     return this;
   }
 
   /** Sets one element: `matrix.set(row, column, value)`. */
   set(...indexAndValue: [...index: number[], value: number]): this {
-    const element = views.element("set", this[HANDLE].writableView("set"), indexAndValue.slice(0, -1));
+    const element = views.element("set", this[REF].writableView("set"), indexAndValue.slice(0, -1));
     transfer.assign(this.#device, element, checkElement("set: the value", indexAndValue.at(-1), this.dtype));
     return this;
   }
@@ -269,14 +307,253 @@ export class Tensor extends Arithmetic {
    * Earlier views keep the old storage, until they or this tensor are disposed.
    */
   resize(shape: Shape, options?: ResizeOptions): this {
-    this[HANDLE].rebind(resized(this.#device, this[HANDLE].ownedView("resize"), shape, options));
+    this[REF].rebind(resized(this.#device, this[REF].ownedView("resize"), shape, options));
     return this;
   }
 
   /** Exchanges storage, shape and dtype with another owner, without copying. Earlier views follow the storage. */
   swap(other: Tensor): this {
-    this[HANDLE].swap(this.#device.handleOf("swap", other));
+    this[REF].swap(checkRef(this.#device, "swap", other));
     return this;
+  }
+
+  // Element by element
+
+  /** this + other, element by element. Here and in all that take an `Operand`, shapes broadcast as in NumPy. */
+  add(other: Operand, options?: OutOptions): Tensor {
+    return this.#map("add", "add", [this.#view, this.#input("add", other)], options);
+  }
+
+  /** this − other */
+  sub(other: Operand, options?: OutOptions): Tensor {
+    return this.#map("sub", "sub", [this.#view, this.#input("sub", other)], options);
+  }
+
+  /** this·other; or, with the options, alpha·this·other + beta·out. */
+  mul(other: Operand, options?: ScaledOptions): Tensor {
+    return this.#result(elementwise.multiply(this.#device, this.#view, this.#input("mul", other), options), options);
+  }
+
+  /** this / other, in floating point even for int32. */
+  div(other: Operand, options?: OutOptions): Tensor {
+    return this.#map("div", "div", [this.#view, this.#input("div", other)], options);
+  }
+
+  /** this to the power of `exponent`, in floating point. */
+  pow(exponent: Operand, options?: OutOptions): Tensor {
+    return this.#map("pow", "pow", [this.#view, this.#input("pow", exponent)], options);
+  }
+
+  /** The lesser of each two elements, or NaN if either is. */
+  minimum(other: Operand, options?: OutOptions): Tensor {
+    return this.#map("minimum", "min", [this.#view, this.#input("minimum", other)], options);
+  }
+
+  /** The greater of each two elements, or NaN if either is. */
+  maximum(other: Operand, options?: OutOptions): Tensor {
+    return this.#map("maximum", "max", [this.#view, this.#input("maximum", other)], options);
+  }
+
+  /** Each element brought within `min` to `max`. Use an infinity for an open end. */
+  clamp(min: Operand, max: Operand, options?: OutOptions): Tensor {
+    return this.#result(
+      elementwise.clamp(this.#device, this.#view, this.#input("clamp", min), this.#input("clamp", max), options),
+      options,
+    );
+  }
+
+  /** The same elements, with `to` in place of each that equals `from`. NaN matches NaN. */
+  replace(from: number, to: number, options?: OutOptions): Tensor {
+    return this.#result(elementwise.replace(this.#device, this.#view, from, to, options), options);
+  }
+
+  /** −x */
+  neg(options?: OutOptions): Tensor {
+    return this.#map("neg", "neg", [this.#view], options);
+  }
+
+  /** |x| */
+  abs(options?: OutOptions): Tensor {
+    return this.#map("abs", "abs", [this.#view], options);
+  }
+
+  /** 1 / x */
+  reciprocal(options?: OutOptions): Tensor {
+    return this.#map("reciprocal", "div", [1, this.#view], options);
+  }
+
+  /** Each element rounded down. */
+  floor(options?: OutOptions): Tensor {
+    return this.#map("floor", "floor", [this.#view], options);
+  }
+
+  /** √x */
+  sqrt(options?: OutOptions): Tensor {
+    return this.#map("sqrt", "sqrt", [this.#view], options);
+  }
+
+  /** eˣ */
+  exp(options?: OutOptions): Tensor {
+    return this.#map("exp", "exp", [this.#view], options);
+  }
+
+  /** The natural logarithm. */
+  log(options?: OutOptions): Tensor {
+    return this.#map("log", "log", [this.#view], options);
+  }
+
+  /** The sine of radians. */
+  sin(options?: OutOptions): Tensor {
+    return this.#map("sin", "sin", [this.#view], options);
+  }
+
+  /** The cosine of radians. */
+  cos(options?: OutOptions): Tensor {
+    return this.#map("cos", "cos", [this.#view], options);
+  }
+
+  /** The hyperbolic tangent. */
+  tanh(options?: OutOptions): Tensor {
+    return this.#map("tanh", "tanh", [this.#view], options);
+  }
+
+  /** 1 / (1 + e⁻ˣ) */
+  sigmoid(options?: OutOptions): Tensor {
+    return this.#map("sigmoid", "sigmoid", [this.#view], options);
+  }
+
+  /** max(x, 0) */
+  relu(options?: OutOptions): Tensor {
+    return this.#map("relu", "relu", [this.#view], options);
+  }
+
+  /** 1 where this = other, and 0 elsewhere. */
+  equal(other: Operand, options?: OutOptions): Tensor {
+    return this.#map("equal", "equal", [this.#view, this.#input("equal", other)], options);
+  }
+
+  /** 1 where this ≠ other, and 0 elsewhere. */
+  notEqual(other: Operand, options?: OutOptions): Tensor {
+    return this.#map("notEqual", "notEqual", [this.#view, this.#input("notEqual", other)], options);
+  }
+
+  /** 1 where this < other, and 0 elsewhere. */
+  less(other: Operand, options?: OutOptions): Tensor {
+    return this.#map("less", "less", [this.#view, this.#input("less", other)], options);
+  }
+
+  /** 1 where this ≤ other, and 0 elsewhere. */
+  lessEqual(other: Operand, options?: OutOptions): Tensor {
+    return this.#map("lessEqual", "lessEqual", [this.#view, this.#input("lessEqual", other)], options);
+  }
+
+  /** 1 where this > other, and 0 elsewhere. */
+  greater(other: Operand, options?: OutOptions): Tensor {
+    return this.#map("greater", "less", [this.#input("greater", other), this.#view], options);
+  }
+
+  /** 1 where this ≥ other, and 0 elsewhere. */
+  greaterEqual(other: Operand, options?: OutOptions): Tensor {
+    return this.#map("greaterEqual", "lessEqual", [this.#input("greaterEqual", other), this.#view], options);
+  }
+
+  // Reductions
+
+  /**
+   * The sum, over all axes unless `axis` names some; or, with the options, alpha·sum + beta·out.
+   * Float sums stay accurate at any length; int32 sums wrap.
+   */
+  sum(options?: ReduceOptions & ScaledOptions): Tensor {
+    return this.#result(reduce.sum(this.#device, this.#view, options), options);
+  }
+
+  /**
+   * The dot product of two vectors. With `axis`, the sum of this·other over it, for any shapes that broadcast,
+   * and without forming the products: `m.dot(n.t(), { axis: 1 })` is the diagonal of m·n.
+   */
+  dot(other: Tensor, options?: ReduceOptions & ScaledOptions): Tensor {
+    return this.#result(
+      reduce.dot(this.#device, this.#view, checkTensor(this.#device, "dot", other), options),
+      options,
+    );
+  }
+
+  /** The mean, in floating point. That of no elements is NaN. */
+  mean(options?: ReduceOptions): Tensor {
+    return this.#result(reduce.mean(this.#device, this.#view, options), options);
+  }
+
+  /** The mean squared distance from the mean. */
+  variance(options?: VarianceOptions): Tensor {
+    return this.#result(reduce.variance(this.#device, this.#view, options), options);
+  }
+
+  /** The p-norm of the elements, (Σ|x|ᵖ)^(1/p); by default the Euclidean one. */
+  norm(options?: NormOptions): Tensor {
+    return this.#result(norms.norm(this.#device, this.#view, options), options);
+  }
+
+  /** The least element, or NaN if any is. That of no elements is +∞, or the greatest int32. */
+  min(options?: ReduceOptions): Tensor {
+    return this.#result(reduce.extreme(this.#device, "min", this.#view, options), options);
+  }
+
+  /** The greatest element, or NaN if any is. That of no elements is −∞, or the least int32. */
+  max(options?: ReduceOptions): Tensor {
+    return this.#result(reduce.extreme(this.#device, "max", this.#view, options), options);
+  }
+
+  /** The row-major position, within the reduced axes, of the first least element or first NaN; −1 among none. */
+  argmin(options?: ReduceOptions): Tensor {
+    return this.#result(reduce.argExtreme(this.#device, "argmin", this.#view, options), options);
+  }
+
+  /** The row-major position, within the reduced axes, of the first greatest element or first NaN; −1 among none. */
+  argmax(options?: ReduceOptions): Tensor {
+    return this.#result(reduce.argExtreme(this.#device, "argmax", this.#view, options), options);
+  }
+
+  /** How many elements are not 0, as int32. */
+  countNonzero(options?: ReduceOptions): Tensor {
+    return this.#result(reduce.countNonzero(this.#device, this.#view, options), options);
+  }
+
+  /**
+   * Whether ‖this − other‖ ≤ tolerance·‖this‖, which is Kaldi's test. The tolerance is 0.01 by default.
+   * NaN and infinity fail it. It waits, as `read` does.
+   */
+  async approxEqual(other: Tensor, tolerance = 0.01): Promise<boolean> {
+    return norms.approxEqual(this.#device, this.#view, checkTensor(this.#device, "approxEqual", other), tolerance);
+  }
+
+  // Along one axis
+
+  /** eˣ / Σeˣ along `axis`, by default the last. Large inputs do not overflow. */
+  softmax(options?: AxisOptions & OutOptions): Tensor {
+    return this.#result(softmax(this.#device, false, this.#view, options), options);
+  }
+
+  /** The logarithm of `softmax`, accurate even where that underflows. */
+  logSoftmax(options?: AxisOptions & OutOptions): Tensor {
+    return this.#result(softmax(this.#device, true, this.#view, options), options);
+  }
+
+  /** The vector of this[i, indexes[i]], for a matrix; with `axis` 0, of this[indexes[i], i]. An index of −1 gives 0. */
+  pick(indexes: Indexes, options?: AxisOptions & OutOptions): Tensor {
+    return this.#result(pick(this.#device, this.#view, indexes, options), options);
+  }
+
+  /**
+   * The matrix product; or, with the options, BLAS's gemm and gemv: alpha·this·other + beta·out. As in NumPy, either
+   * side may be a vector, and axes before the last two are batches, which broadcast. To transpose, pass a `t()`.
+   */
+  matmul(other: Tensor | PackedWeights, options?: ScaledOptions): Tensor {
+    const device = this.#device;
+    const right =
+      other instanceof PackedWeights
+        ? { view: checkRef(device, "matmul", other, "packed matrix").view, packedFrom: other.shape }
+        : { view: checkTensor(device, "matmul", other) };
+    return this.#result(product.matmul(device, this.#view, right, options), options);
   }
 
   // Kaldi's row family, on matrices. There is one index or pair for each row (or column) of this tensor.
@@ -345,19 +622,31 @@ export class Tensor extends Arithmetic {
 
   /** The dtype, the shape and the elements; only the ends of each long axis if there are many. */
   toString(): string {
-    return formatTensor(this[HANDLE]);
+    return formatTensor(this[REF]);
   }
 
   get #view(): View {
-    return this[HANDLE].view;
+    return this[REF].view;
   }
 
   get #device(): Device {
-    return this[HANDLE].device;
+    return this[REF].device;
+  }
+
+  #input(call: string, operand: Operand): elementwise.Input {
+    return elementwise.inputOf(this.#device, call, operand);
+  }
+
+  #map(call: string, fn: MapFunction, inputs: readonly elementwise.Input[], options?: OutOptions): Tensor {
+    return this.#result(elementwise.map(this.#device, call, fn, inputs, options), options);
+  }
+
+  #result(view: View, options?: OutOptions): Tensor {
+    return resultOf(this.#device, view, options);
   }
 
   #derive(view: View): Tensor {
-    return new Tensor(this[HANDLE].derive(view));
+    return new Tensor(this[REF].derive(view));
   }
 }
 
@@ -371,5 +660,5 @@ function wantedDType<Type extends DType>(call: string, options: ConvertOptions<T
  * @internal
  */
 export function resultOf(device: Device, view: View, options?: OutOptions): Tensor {
-  return options?.out ?? new Tensor(device.own(view));
+  return options?.out ?? new Tensor(own(device, view));
 }

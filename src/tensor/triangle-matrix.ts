@@ -5,15 +5,14 @@ import { ARRAY_TYPES } from "../base/dtype.js";
 import { ShapeError } from "../base/errors.js";
 import { formatShape, narrow, type Shape, select, transpose, unsqueeze } from "../base/layout.js";
 import type { View } from "../ops/view.js";
-import { Call } from "./call.js";
-import type { Device } from "./device.js";
-import { HANDLE, type Handle } from "./handle.js";
-import { OUT, type OutOptions, type ScaledOptions } from "./options.js";
-import { finishProduct } from "./product.js";
-import { resultDType } from "./promotion.js";
-import { Resource } from "./resource.js";
-import { resultOf, Tensor } from "./tensor.js";
-import { copyOf } from "./transfer.js";
+import type { Device } from "./memory/device.js";
+import { Resource } from "./memory/resource.js";
+import { REF, type StorageRef } from "./memory/storage-ref.js";
+import { Call, OUT } from "./methods/call.js";
+import { finishProduct } from "./methods/product.js";
+import { resultDType } from "./methods/promotion.js";
+import { copyOf } from "./methods/transfer.js";
+import { type OutOptions, resultOf, type ScaledOptions, Tensor } from "./tensor.js";
 
 /** The options of `TriangleMatrix.matmul`. */
 export interface TriangleProductOptions extends ScaledOptions {
@@ -60,13 +59,13 @@ export class TriangleMatrix extends Resource {
   readonly #order: number;
 
   /** `engine.symmetric` and `engine.triangular` make one. */
-  constructor(handle: never, kind: never);
+  constructor(ref: never, kind: never);
   /** @internal */
-  constructor(handle: Handle, kind: TriangleMatrix["kind"]);
-  constructor(handle: Handle, kind: TriangleMatrix["kind"]) {
-    super(handle);
+  constructor(ref: StorageRef, kind: TriangleMatrix["kind"]);
+  constructor(ref: StorageRef, kind: TriangleMatrix["kind"]) {
+    super(ref);
     this.kind = kind;
-    this.#order = orderOf(handle.layout.shape[0]);
+    this.#order = orderOf(ref.layout.shape[0]);
   }
 
   /** The shape of the whole matrix. */
@@ -76,7 +75,7 @@ export class TriangleMatrix extends Resource {
 
   /** A view of the stored elements, which may be written to. Element (i, j), with j ≤ i, is at i(i + 1)/2 + j. */
   elements(): Tensor {
-    return new Tensor(this[HANDLE].derive(this[HANDLE].view));
+    return new Tensor(this[REF].derive(this[REF].view));
   }
 
   /** A copy of the diagonal. */
@@ -95,9 +94,9 @@ export class TriangleMatrix extends Resource {
   /** alpha·this·other + beta·out, as `Tensor.matmul`. The whole matrix exists for the length of the call. */
   matmul(other: Tensor, options?: TriangleProductOptions): Tensor {
     const { transpose: transposed, ...rest } = checkOptions("matmul", options, ["transpose", "alpha", "beta", "out"]);
-    const call = new Call(this[HANDLE].device, "matmul");
+    const call = new Call(this[REF].device, "matmul");
     const dense = call.scratch(this.shape, this.dtype);
-    this.#unpack(call, dense, this[HANDLE].view);
+    this.#unpack(call, dense, this[REF].view);
     const left = checkFlag("matmul: transpose", transposed) ? transpose(dense) : dense;
     return resultOf(call.device, finishProduct(call, left, { view: call.viewOf(other) }, rest), options);
   }
@@ -125,7 +124,7 @@ export class TriangleMatrix extends Resource {
     options: OutOptions | undefined,
     emit: (call: Call, out: View, elements: View) => void,
   ): Tensor {
-    const { device, view } = this[HANDLE];
+    const { device, view } = this[REF];
     const call = new Call(device, name);
     const out = call.optionalTarget(checkOptions(name, options, OUT).out);
     const result = call.result(out, shape, resultDType(name, [view], out));

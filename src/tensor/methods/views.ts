@@ -1,11 +1,12 @@
 /** The view operations: base/layout's arithmetic, behind the checks that a public call needs. */
 
-import { checkArray, checkInteger } from "../base/checks.js";
-import { ArgumentError, LimitError, ShapeError } from "../base/errors.js";
-import * as layout from "../base/layout.js";
-import { formatShape, type Shape, sizeOf } from "../base/layout.js";
-import type { View } from "../ops/view.js";
-import { checkAxes, checkAxis, checkMatrix, checkRank, checkShape, MAX_ELEMENTS } from "./checks.js";
+import { checkArray, checkInteger } from "../../base/checks.js";
+import { ArgumentError, LimitError, ShapeError } from "../../base/errors.js";
+import * as layout from "../../base/layout.js";
+import { formatShape, type Shape, sizeOf } from "../../base/layout.js";
+import type { View } from "../../ops/view.js";
+import { MAX_ELEMENTS } from "../memory/device.js";
+import { checkAxes, checkAxis, checkMatrix, checkRank, checkShape } from "./checks.js";
 
 /** For the views that can have more axes or elements than their source. */
 function checkLimits(call: string, view: View): View {

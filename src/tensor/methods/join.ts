@@ -1,13 +1,13 @@
 /** Several tensors into one. */
 
-import { checkArray, checkOptions } from "../base/checks.js";
-import { ArgumentError, ShapeError } from "../base/errors.js";
-import { formatShape, narrow, sameNumbers } from "../base/layout.js";
-import type { View } from "../ops/view.js";
-import { Call } from "./call.js";
+import { checkArray, checkOptions } from "../../base/checks.js";
+import { ArgumentError, ShapeError } from "../../base/errors.js";
+import { formatShape, narrow, sameNumbers } from "../../base/layout.js";
+import type { View } from "../../ops/view.js";
+import type { Device } from "../memory/device.js";
+import { Call, type Out } from "./call.js";
 import { checkAxis } from "./checks.js";
-import type { Device } from "./device.js";
-import type { AxisOptions, OutOptions } from "./options.js";
+import type { AxisOptions } from "./options.js";
 import { resultDType } from "./promotion.js";
 import { unsqueeze } from "./views.js";
 
@@ -33,7 +33,7 @@ export function join(
   device: Device,
   name: keyof typeof JOINS,
   tensors: readonly unknown[],
-  options?: AxisOptions & OutOptions,
+  options?: AxisOptions & Out,
 ): View {
   const { axis = 0, out: target } = checkOptions(name, options, JOINS[name].options);
   const call = new Call(device, name);

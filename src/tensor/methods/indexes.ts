@@ -1,8 +1,8 @@
 /** The index lists of the row family. They are checked on the host, before anything is written. */
 
-import { checkArray, checkInteger, isInt32 } from "../base/checks.js";
-import { describe } from "../base/describe.js";
-import { ArgumentError, ShapeError } from "../base/errors.js";
+import { checkArray, checkInteger, isInt32 } from "../../base/checks.js";
+import { describe } from "../../base/describe.js";
+import { ArgumentError, ShapeError } from "../../base/errors.js";
 import { isList } from "./host-data.js";
 
 /** Positions along an axis, where −1 means none. */

@@ -1,7 +1,7 @@
 /** Matrix products, with NumPy's rules for vectors and batches. */
 
-import { checkOptions } from "../base/checks.js";
-import { ArgumentError, ShapeError } from "../base/errors.js";
+import { checkOptions } from "../../base/checks.js";
+import { ArgumentError, ShapeError } from "../../base/errors.js";
 import {
   broadcastTo,
   formatShape,
@@ -12,14 +12,14 @@ import {
   select,
   sizeOf,
   unsqueeze,
-} from "../base/layout.js";
-import type { Scaling } from "../ops/builder.js";
-import { packedShape } from "../ops/op.js";
-import type { View } from "../ops/view.js";
-import { Call } from "./call.js";
+} from "../../base/layout.js";
+import type { Scaling } from "../../ops/builder.js";
+import { packedShape } from "../../ops/op.js";
+import type { View } from "../../ops/view.js";
+import type { Device } from "../memory/device.js";
+import { checkRef } from "../memory/storage-ref.js";
+import { Call, type Out, SCALED } from "./call.js";
 import { checkMatrix } from "./checks.js";
-import type { Device } from "./device.js";
-import { SCALED, type ScaledOptions } from "./options.js";
 import { checkScaling, promote, resultDType, scales } from "./promotion.js";
 import { commonShape } from "./views.js";
 
@@ -74,7 +74,7 @@ function emitGemms(call: Call, out: View, a: View, b: View, shared: boolean, par
 }
 
 /** Adds alpha·a·b + beta·out to `call`, and runs it. `right` may be what earlier ops of the call compute. */
-export function finishProduct(call: Call, left: View, right: RightSide, options: ScaledOptions): View {
+export function finishProduct(call: Call, left: View, right: RightSide, options: Scaling & Out): View {
   const { batch, shape } = productShape(left.shape, right.packedFrom ?? right.view.shape);
   const packed = right.packedFrom !== undefined;
   const scaling = checkScaling(call.name, options);
@@ -115,10 +115,10 @@ function isPlainGemm(a: View, { view: b, packedFrom }: RightSide, out: View | un
   return apart && out.dtype === a.dtype && sameNumbers(out.shape, [shape[0], right[1]]);
 }
 
-export function matmul(device: Device, left: View, right: RightSide, options?: ScaledOptions): View {
+export function matmul(device: Device, left: View, right: RightSide, options?: Scaling & Out): View {
   const checked = checkOptions("matmul", options, SCALED);
   const { alpha, beta } = checkScaling("matmul", checked);
-  const out = checked.out === undefined ? undefined : device.handleOf("matmul", checked.out).writableView("matmul");
+  const out = checked.out === undefined ? undefined : checkRef(device, "matmul", checked.out).writableView("matmul");
   if (!isPlainGemm(left, right, out) || (!out && beta !== 0)) {
     return finishProduct(new Call(device, "matmul"), left, right, checked);
   }

@@ -1,15 +1,14 @@
 /** Norms. Powers of ordinary values overflow and underflow, so they are taken of scaled ones. */
 
-import { checkFinite, checkNumber, checkOptions } from "../base/checks.js";
-import type { DType } from "../base/dtype.js";
-import { ArgumentError, ShapeError } from "../base/errors.js";
-import { formatShape, sameNumbers, select } from "../base/layout.js";
-import type { View } from "../ops/view.js";
-import type { Device } from "./device.js";
+import { checkFinite, checkNumber, checkOptions } from "../../base/checks.js";
+import type { DType } from "../../base/dtype.js";
+import { ArgumentError, ShapeError } from "../../base/errors.js";
+import { formatShape, sameNumbers, select } from "../../base/layout.js";
+import type { View } from "../../ops/view.js";
+import type { Device } from "../memory/device.js";
 import { nonzeroMask } from "./elementwise.js";
-import type { NormOptions, ReduceOptions } from "./options.js";
 import { promote } from "./promotion.js";
-import { floatReduction, REDUCE, Reduction } from "./reduce.js";
+import { type Axes, floatReduction, REDUCE, Reduction } from "./reduce.js";
 import { read, readNow } from "./transfer.js";
 
 /** A sum of squares within this factor of 1 has lost nothing. Any other comes into range if the values are scaled by it. */
@@ -17,7 +16,7 @@ function safeFactor(dtype: DType): number {
   return dtype === "float64" ? 2 ** 600 : 2 ** 90;
 }
 
-export function norm(device: Device, input: View, options?: NormOptions): View {
+export function norm(device: Device, input: View, options?: Axes & { p?: number }): View {
   const { p = 2, ...rest } = checkOptions("norm", options, [...REDUCE, "p"]);
   if (!(checkNumber("norm: p", p) >= 0)) throw new ArgumentError(`norm: p must be from 0 to Infinity, not ${p}`);
   const { call, result, values } = floatReduction(device, "norm", input, rest);
@@ -38,7 +37,7 @@ export function norm(device: Device, input: View, options?: NormOptions): View {
 }
 
 /** One pass is nearly always enough, but only where the host can look at the sums is that known in time. */
-function euclideanNorm(call: Reduction, result: View, values: View, input: View, options: ReduceOptions): View {
+function euclideanNorm(call: Reduction, result: View, values: View, input: View, options: Axes): View {
   const { device } = call;
   if (!device.backend.borrow) return call.finish(emitEuclidean(call, result, values));
   const { dtype } = result;

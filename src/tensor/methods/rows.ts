@@ -3,15 +3,15 @@
  * the column forms are the same calls on transposed views.
  */
 
-import { checkArray, checkFinite, checkOptions } from "../base/checks.js";
-import { ARRAY_TYPES } from "../base/dtype.js";
-import { ShapeError } from "../base/errors.js";
-import { formatShape, narrow, transpose } from "../base/layout.js";
-import { invertScatter, type RowGather } from "../ops/builder.js";
-import type { View } from "../ops/view.js";
+import { checkArray, checkFinite, checkOptions } from "../../base/checks.js";
+import { ARRAY_TYPES } from "../../base/dtype.js";
+import { ShapeError } from "../../base/errors.js";
+import { formatShape, narrow, transpose } from "../../base/layout.js";
+import { invertScatter, type RowGather } from "../../ops/builder.js";
+import type { View } from "../../ops/view.js";
+import type { Device } from "../memory/device.js";
 import { Call } from "./call.js";
 import { checkElement, checkMatrix } from "./checks.js";
-import type { Device } from "./device.js";
 import { checkIndexes, checkRanges, checkRowPairs, type Indexes, type IndexPairs } from "./indexes.js";
 import type { AlphaOptions } from "./options.js";
 import { resultDType } from "./promotion.js";

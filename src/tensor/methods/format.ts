@@ -1,9 +1,9 @@
 /** Tensors as text. Only the elements that are shown are read. */
 
-import type { DType } from "../base/dtype.js";
-import { formatShape, select, sizeOf } from "../base/layout.js";
-import type { View } from "../ops/view.js";
-import type { Handle } from "./handle.js";
+import type { DType } from "../../base/dtype.js";
+import { formatShape, select, sizeOf } from "../../base/layout.js";
+import type { View } from "../../ops/view.js";
+import type { StorageRef } from "../memory/storage-ref.js";
 import { readNow } from "./transfer.js";
 
 /** A tensor with more elements than this shows only the ends of its long axes. */
@@ -29,11 +29,11 @@ function layOut(cells: Cells, width: number, rank: number, indent: string): stri
   return `[${cells.map((cell) => layOut(cell, width, rank - 1, `${indent} `)).join(separator)}]`;
 }
 
-export function formatTensor(handle: Handle): string {
-  const { shape, dtype } = handle.layout;
+export function formatTensor(ref: StorageRef): string {
+  const { shape, dtype } = ref.layout;
   const title = `Tensor ${dtype} ${formatShape(shape)}`;
-  if (handle.disposed) return `${title} (disposed)`;
-  const { device } = handle;
+  if (ref.disposed) return `${title} (disposed)`;
+  const { device } = ref;
   if (!device.backend.borrow) return `${title} (on ${device.backend.info.backend}: await read() for the values)`;
   const abbreviated = (length: number) => sizeOf(shape) > MAX_WHOLE && length > 2 * EDGE;
   const shown = sizeOf(shape.map((length) => (abbreviated(length) ? 2 * EDGE : length)));
@@ -51,7 +51,7 @@ export function formatTensor(handle: Handle): string {
       Array.from({ length: count }, (_, i) => cellsOf(select(view, 0, start + i)));
     return abbreviated(length) ? [...part(0, EDGE), "...", ...part(length - EDGE, EDGE)] : part(0, length);
   };
-  const cells = cellsOf(handle.view);
+  const cells = cellsOf(ref.view);
   return shape.length < 2
     ? `${title} ${layOut(cells, 0, shape.length, "")}`
     : `${title}\n${layOut(cells, width, shape.length, "")}`;

@@ -1,23 +1,35 @@
-import type { Backend } from "../backend/backend.js";
-import { describe } from "../base/describe.js";
-import type { DType } from "../base/dtype.js";
-import { ArgumentError, DisposedError, OutOfMemoryError, UnsupportedError } from "../base/errors.js";
-import { formatShape, type Shape, sizeOf } from "../base/layout.js";
-import { type Block, bytesFor, denseView, type View } from "../ops/view.js";
-import { MAX_ELEMENTS } from "./checks.js";
-import { Handle, handleOf, Storage } from "./handle.js";
+import type { Backend } from "../../backend/backend.js";
+import type { DType } from "../../base/dtype.js";
+import { DisposedError, OutOfMemoryError, UnsupportedError } from "../../base/errors.js";
+import { formatShape, type Shape, sizeOf } from "../../base/layout.js";
+import { type Block, bytesFor, denseView, type View } from "../../ops/view.js";
+
+/** Kernels count elements in 32 bits. */
+export const MAX_ELEMENTS = 2 ** 31 - 1;
+
+/** One allocation, with a count of the tensors that refer to it. */
+export class Storage {
+  /** One, except that several views returned from a scope own its storage together. */
+  owners = 0;
+  views = 0;
+  /** Whether its owner has moved on, by `resize`, and holds it only for the sake of the views. */
+  retired = false;
+  freed = false;
+
+  constructor(readonly block: Block) {}
+}
 
 /** The inside of an engine, which all its tensors share: the backend, and the books on its memory. */
 export class Device {
   /** What the innermost running scope has made and not yet disposed. */
-  scope: Set<Handle> | undefined;
+  scope: Set<object> | undefined;
   /** Buffers that `borrow` has handed out. Data that comes back from one must be copied before allocating. */
   readonly lent = new WeakSet<ArrayBufferLike>();
   #backend: Backend | undefined;
-  /** Registering costs more than allocating, and finalisers run only between tasks. So it waits for a microtask. */
+  /** Registering costs more than allocating, and finalizers run only between tasks. So it waits for a microtask. */
   readonly #unregistered = new Set<Storage>();
   #registrationIsDue = false;
-  readonly #finaliser = new FinalizationRegistry<Block>((block) => this.#backend?.free(block));
+  readonly #finalizer = new FinalizationRegistry<Block>((block) => this.#backend?.free(block));
 
   constructor(backend: Backend) {
     this.#backend = backend;
@@ -30,18 +42,6 @@ export class Device {
   get backend(): Backend {
     if (!this.#backend) throw new DisposedError("The engine was used after it was disposed");
     return this.#backend;
-  }
-
-  /** The handle of an argument that has to be one of this engine's tensors. */
-  handleOf(what: string, value: unknown, kind: Handle["kind"] = "tensor"): Handle {
-    const handle = handleOf(value);
-    if (handle?.kind !== kind) throw new ArgumentError(`${what} needs a ${kind}, not ${describe(value)}`);
-    if (handle.device === this) return handle;
-    throw new ArgumentError(`${what} was given a ${kind} of another engine. Bring tensors over with toEngine(engine)`);
-  }
-
-  viewOf(what: string, value: unknown): View {
-    return this.handleOf(what, value).view;
   }
 
   /** Throws unless the backend could hold such a tensor, given the memory. */
@@ -75,11 +75,6 @@ export class Device {
     }
   }
 
-  /** Gives newly allocated memory its owner. */
-  own(view: View, kind?: Handle["kind"]): Handle {
-    return new Handle(this, this.track(view.block), view, true, kind);
-  }
-
   track(block: Block): Storage {
     const storage = new Storage(block);
     this.#unregistered.add(storage);
@@ -93,7 +88,7 @@ export class Device {
   free(storage: Storage): void {
     if (storage.freed) return;
     storage.freed = true;
-    if (!this.#unregistered.delete(storage)) this.#finaliser.unregister(storage);
+    if (!this.#unregistered.delete(storage)) this.#finalizer.unregister(storage);
     this.#backend?.free(storage.block);
   }
 
@@ -104,7 +99,7 @@ export class Device {
   }
 
   #register(): void {
-    for (const storage of this.#unregistered) this.#finaliser.register(storage, storage.block, storage);
+    for (const storage of this.#unregistered) this.#finalizer.register(storage, storage.block, storage);
     this.#unregistered.clear();
     this.#registrationIsDue = false;
   }

@@ -1,16 +1,16 @@
 /** Functions of one element from each operand, with NumPy's broadcasting. */
 
-import { checkNumber, checkOptions, isInt32 } from "../base/checks.js";
-import { describe } from "../base/describe.js";
-import type { DType } from "../base/dtype.js";
-import { ArgumentError } from "../base/errors.js";
-import { type Shape, sameNumbers } from "../base/layout.js";
-import { MAP_FUNCTIONS, type MapFunction } from "../ops/op.js";
-import type { View } from "../ops/view.js";
-import { Call } from "./call.js";
-import type { Device } from "./device.js";
-import { handleOf } from "./handle.js";
-import { OUT, type OutOptions, SCALED, type ScaledOptions } from "./options.js";
+import { checkNumber, checkOptions, isInt32 } from "../../base/checks.js";
+import { describe } from "../../base/describe.js";
+import type { DType } from "../../base/dtype.js";
+import { ArgumentError } from "../../base/errors.js";
+import { type Shape, sameNumbers } from "../../base/layout.js";
+import type { Scaling } from "../../ops/builder.js";
+import { MAP_FUNCTIONS, type MapFunction } from "../../ops/op.js";
+import type { View } from "../../ops/view.js";
+import type { Device } from "../memory/device.js";
+import { checkRef, checkTensor, refOf } from "../memory/storage-ref.js";
+import { Call, OUT, type Out, SCALED } from "./call.js";
 import { checkScaling, promote, resultDType, scales } from "./promotion.js";
 import { broadcastShape } from "./views.js";
 
@@ -21,7 +21,7 @@ const COMPARISONS: readonly MapFunction[] = ["equal", "notEqual", "less", "lessE
 
 export function inputOf(device: Device, call: string, operand: unknown): Input {
   if (typeof operand === "number") return operand;
-  if (handleOf(operand)) return device.viewOf(call, operand);
+  if (refOf(operand)) return checkTensor(device, call, operand);
   throw new ArgumentError(`${call} needs a tensor or a number, not ${describe(operand)}`);
 }
 
@@ -55,15 +55,9 @@ function prepare(call: Call, inputs: readonly Input[], out: View | undefined, dt
 }
 
 /** fn(inputs), of which at least one is a view. */
-export function map(
-  device: Device,
-  name: string,
-  fn: MapFunction,
-  inputs: readonly Input[],
-  options?: OutOptions,
-): View {
+export function map(device: Device, name: string, fn: MapFunction, inputs: readonly Input[], options?: Out): View {
   const target = checkOptions(name, options, OUT).out;
-  const out = target === undefined ? undefined : device.handleOf(name, target).writableView(name);
+  const out = target === undefined ? undefined : checkRef(device, name, target).writableView(name);
   const like = out ?? ((typeof inputs[0] === "number" ? inputs[1] : inputs[0]) as View);
   // Most calls need no conversion, broadcast or copy, and on small tensors a program would cost more than the work.
   if ((like.dtype !== "int32" || MAP_FUNCTIONS[fn].integers) && fitAsTheyAre(inputs, like, out)) {
@@ -94,7 +88,7 @@ function mapIntoNew(device: Device, fn: MapFunction, inputs: readonly Input[], {
 }
 
 /** alpha·a·b + beta·out */
-export function multiply(device: Device, a: View, b: Input, options?: ScaledOptions): View {
+export function multiply(device: Device, a: View, b: Input, options?: Scaling & Out): View {
   const checked = checkOptions("mul", options, SCALED);
   if (!("alpha" in checked || "beta" in checked)) return map(device, "mul", "mul", [a, b], options);
   const scaling = checkScaling("mul", checked);
@@ -112,7 +106,7 @@ export function multiply(device: Device, a: View, b: Input, options?: ScaledOpti
   return call.finish(call.map("mulAdd", result, ...factors, times(result, beta)));
 }
 
-export function clamp(device: Device, input: View, min: Input, max: Input, options?: OutOptions): View {
+export function clamp(device: Device, input: View, min: Input, max: Input, options?: Out): View {
   if (typeof min === "number" && typeof max === "number" && !(min <= max)) {
     throw new ArgumentError(`clamp: ${min} to ${max} is not a range`);
   }
@@ -127,7 +121,7 @@ export function nonzeroMask(call: Call, view: View, dtype: DType): View {
   return call.input(call.map("notEqual", call.scratch(view.shape, view.dtype), view, 0), dtype);
 }
 
-export function where(device: Device, condition: View, ifTrue: Input, ifFalse: Input, options?: OutOptions): View {
+export function where(device: Device, condition: View, ifTrue: Input, ifFalse: Input, options?: Out): View {
   const call = new Call(device, "where");
   const out = call.optionalTarget(checkOptions("where", options, OUT).out);
   const bothNumbers = typeof ifTrue === "number" && typeof ifFalse === "number";
@@ -137,7 +131,7 @@ export function where(device: Device, condition: View, ifTrue: Input, ifFalse: I
   return call.finish(call.map("where", result, ...operands));
 }
 
-export function replace(device: Device, input: View, from: number, to: number, options?: OutOptions): View {
+export function replace(device: Device, input: View, from: number, to: number, options?: Out): View {
   const call = new Call(device, "replace");
   const out = call.optionalTarget(checkOptions("replace", options, OUT).out);
   const dtype = resultDType("replace", [input, checkNumber("replace: the new value", to)], out);

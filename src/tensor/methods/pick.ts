@@ -1,15 +1,15 @@
-import { checkOptions } from "../base/checks.js";
-import { spanOf, transpose, unsqueeze } from "../base/layout.js";
-import type { View } from "../ops/view.js";
-import { Call } from "./call.js";
+import { checkOptions } from "../../base/checks.js";
+import { spanOf, transpose, unsqueeze } from "../../base/layout.js";
+import type { View } from "../../ops/view.js";
+import type { Device } from "../memory/device.js";
+import { Call, type Out } from "./call.js";
 import { checkAxis, checkMatrix } from "./checks.js";
-import type { Device } from "./device.js";
 import { checkIndexes, type Indexes } from "./indexes.js";
-import type { AxisOptions, OutOptions } from "./options.js";
+import type { AxisOptions } from "./options.js";
 import { resultDType } from "./promotion.js";
 
 /** One element of each row or column of a matrix: a gather of one-element rows from the storage that it spans. */
-export function pick(device: Device, matrix: View, indexes: Indexes, options?: AxisOptions & OutOptions): View {
+export function pick(device: Device, matrix: View, indexes: Indexes, options?: AxisOptions & Out): View {
   const { axis = 1, out: target } = checkOptions("pick", options, ["axis", "out"]);
   checkMatrix("pick: the tensor", matrix.shape);
   const call = new Call(device, "pick");

@@ -1,15 +1,15 @@
 /** Tensors from nothing. Sequences are computed on the host in float64, so they are the same on every backend. */
 
-import { checkFinite, checkInteger, checkOptions } from "../base/checks.js";
-import { describe } from "../base/describe.js";
-import { ARRAY_TYPES, type DType } from "../base/dtype.js";
-import { ArgumentError } from "../base/errors.js";
-import { narrow, rowMajorStrides, type Shape, sizeOf } from "../base/layout.js";
-import { Random } from "../base/random.js";
-import type { View } from "../ops/view.js";
+import { checkFinite, checkInteger, checkOptions } from "../../base/checks.js";
+import { describe } from "../../base/describe.js";
+import { ARRAY_TYPES, type DType } from "../../base/dtype.js";
+import { ArgumentError } from "../../base/errors.js";
+import { narrow, rowMajorStrides, type Shape, sizeOf } from "../../base/layout.js";
+import { Random } from "../../base/random.js";
+import type { View } from "../../ops/view.js";
+import type { Device } from "../memory/device.js";
+import { checkTensor, refOf } from "../memory/storage-ref.js";
 import { checkDType, checkElement, checkShape } from "./checks.js";
-import type { Device } from "./device.js";
-import { handleOf } from "./handle.js";
 import { type TensorData, toHostArray } from "./host-data.js";
 import type {
   DTypeOptions,
@@ -45,9 +45,9 @@ function generate(device: Device, call: string, shape: Shape, dtype: DType, valu
 export function fromData(device: Device, source: unknown, options?: TensorOptions): View {
   const { shape, dtype: wanted } = checkOptions("tensor", options, ["shape", "dtype"]);
   const dtype = wanted === undefined ? undefined : checkDType("tensor", wanted);
-  const home = handleOf(source)?.device;
+  const home = refOf(source)?.device;
   if (!home) return upload(device, toHostArray(device, "tensor", source as TensorData, dtype, shape));
-  const view = home.viewOf("tensor", source);
+  const view = checkTensor(home, "tensor", source);
   const data = home === device ? undefined : { shape: view.shape, data: readNow(home, "tensor", view) };
   if (data) return upload(device, toHostArray(device, "tensor", data, dtype, shape));
   const dense = { ...view, strides: rowMajorStrides(view.shape) };

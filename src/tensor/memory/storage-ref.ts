@@ -1,33 +1,23 @@
 /**
- * Who keeps memory alive. A `Storage` is one allocation, and a `Handle` is one tensor's claim on it, as an
- * owner or as a view. Only handles refer to a storage, so its finaliser runs once all of them are unreachable.
+ * Who keeps memory alive. A `Storage` is one allocation, and a `StorageRef` is one tensor's claim on it, as an
+ * owner or as a view. Only refs refer to a storage, so its finalizer runs once all of them are unreachable.
  */
 
-import { ArgumentError, DisposedError } from "../base/errors.js";
-import { formatShape } from "../base/layout.js";
-import { repeatsElements } from "../ops/overlap.js";
-import type { Block, View } from "../ops/view.js";
-import type { Device } from "./device.js";
+import { describe } from "../../base/describe.js";
+import { ArgumentError, DisposedError } from "../../base/errors.js";
+import { formatShape } from "../../base/layout.js";
+import { repeatsElements } from "../../ops/overlap.js";
+import type { View } from "../../ops/view.js";
+import type { Device, Storage } from "./device.js";
 
-/** The key under which a public object shows its handle to the rest of this layer. */
-export const HANDLE = Symbol("handle");
+/** The key under which a public object shows its ref to the rest of this layer. */
+export const REF = Symbol("ref");
 
-export function handleOf(value: unknown): Handle | undefined {
-  return (value as { [HANDLE]?: Handle } | null | undefined)?.[HANDLE];
+export function refOf(value: unknown): StorageRef | undefined {
+  return (value as { [REF]?: StorageRef } | null | undefined)?.[REF];
 }
 
-export class Storage {
-  /** One, except that several views returned from a scope own its storage together. */
-  owners = 0;
-  views = 0;
-  /** Whether its owner has moved on, by `resize`, and holds it only for the sake of the views. */
-  retired = false;
-  freed = false;
-
-  constructor(readonly block: Block) {}
-}
-
-export class Handle {
+export class StorageRef {
   readonly device: Device;
   readonly kind: "tensor" | "packed matrix" | "triangle matrix";
   #storage: Storage;
@@ -35,10 +25,10 @@ export class Handle {
   #owns: boolean;
   #disposed = false;
   #knownWritable = false;
-  /** Weak, so that the finaliser can take a storage once its views have gone. */
+  /** Weak, so that the finalizer can take a storage once its views have gone. */
   #retired: WeakRef<Storage>[] | undefined;
 
-  constructor(device: Device, storage: Storage, view: View, owns: boolean, kind: Handle["kind"] = "tensor") {
+  constructor(device: Device, storage: Storage, view: View, owns: boolean, kind: StorageRef["kind"] = "tensor") {
     this.device = device;
     this.kind = kind;
     this.#storage = storage;
@@ -83,8 +73,8 @@ export class Handle {
   }
 
   /** Another view of the same storage. */
-  derive(view: View): Handle {
-    return new Handle(this.device, this.#storage, view, false);
+  derive(view: View): StorageRef {
+    return new StorageRef(this.device, this.#storage, view, false);
   }
 
   /** Moves an owner to a newly allocated view. Earlier views keep the storage that they had. */
@@ -101,7 +91,7 @@ export class Handle {
   }
 
   /** Exchanges what two owners hold. */
-  swap(other: Handle): void {
+  swap(other: StorageRef): void {
     this.ownedView("swap");
     other.ownedView("swap");
     [this.#storage, other.#storage] = [other.#storage, this.#storage];
@@ -139,4 +129,27 @@ export class Handle {
   #release(storage: Storage): void {
     if (--storage.owners === 0) this.device.free(storage);
   }
+}
+
+/** Makes the owner of newly allocated memory. */
+export function own(device: Device, view: View, kind?: StorageRef["kind"]): StorageRef {
+  return new StorageRef(device, device.track(view.block), view, true, kind);
+}
+
+/** The ref of an argument, which must be of `kind` and belong to `device`. `what` names the call, for the message. */
+export function checkRef(
+  device: Device,
+  what: string,
+  value: unknown,
+  kind: StorageRef["kind"] = "tensor",
+): StorageRef {
+  const ref = refOf(value);
+  if (ref?.kind !== kind) throw new ArgumentError(`${what} needs a ${kind}, not ${describe(value)}`);
+  if (ref.device === device) return ref;
+  throw new ArgumentError(`${what} was given a ${kind} of another engine. Bring tensors over with toEngine(engine)`);
+}
+
+/** The view of an argument, which must be a live tensor of `device`. */
+export function checkTensor(device: Device, what: string, value: unknown): View {
+  return checkRef(device, what, value).view;
 }

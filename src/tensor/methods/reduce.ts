@@ -1,18 +1,23 @@
 /** Reductions over any axes. The ops work on trailing axes, so views move the chosen ones there. */
 
-import { checkFinite, checkFlag, checkOptions } from "../base/checks.js";
-import { LimitError, ShapeError } from "../base/errors.js";
-import { broadcastTo, formatShape, permute, reshape, type Shape, sameNumbers, sizeOf } from "../base/layout.js";
-import type { Scaling } from "../ops/builder.js";
-import type { ReduceFunction } from "../ops/op.js";
-import type { View } from "../ops/view.js";
-import { Call } from "./call.js";
-import { checkAxes, MAX_ELEMENTS } from "./checks.js";
-import type { Device } from "./device.js";
+import { checkFinite, checkFlag, checkOptions } from "../../base/checks.js";
+import { LimitError, ShapeError } from "../../base/errors.js";
+import { broadcastTo, formatShape, permute, reshape, type Shape, sameNumbers, sizeOf } from "../../base/layout.js";
+import type { Scaling } from "../../ops/builder.js";
+import type { ReduceFunction } from "../../ops/op.js";
+import type { View } from "../../ops/view.js";
+import { type Device, MAX_ELEMENTS } from "../memory/device.js";
+import { Call, type Out } from "./call.js";
+import { checkAxes } from "./checks.js";
 import { nonzeroMask } from "./elementwise.js";
-import type { ReduceOptions, ScaledOptions, VarianceOptions } from "./options.js";
 import { checkScaling, resultDType, scales } from "./promotion.js";
 import { broadcastShape } from "./views.js";
+
+/** The options of every reduction. */
+export interface Axes extends Out {
+  readonly axis?: number | readonly number[];
+  readonly keepDims?: boolean;
+}
 
 export const REDUCE = ["axis", "keepDims", "out"] as const;
 const SCALED_REDUCE = [...REDUCE, "alpha", "beta"] as const;
@@ -31,7 +36,7 @@ export class Reduction extends Call {
   readonly #kept: readonly number[];
   readonly #order: readonly number[];
 
-  constructor(device: Device, name: string, inputShape: Shape, { axis, keepDims, out }: ReduceOptions) {
+  constructor(device: Device, name: string, inputShape: Shape, { axis, keepDims, out }: Axes) {
     super(device, name);
     const all = inputShape.map((_, at) => at);
     const named = axis === undefined ? all : checkAxes(name, Array.isArray(axis) ? axis : [axis], inputShape);
@@ -63,12 +68,7 @@ export class Reduction extends Call {
   }
 }
 
-function scaledSum(
-  device: Device,
-  fn: "sum" | "dot",
-  inputs: readonly View[],
-  options: ReduceOptions & ScaledOptions,
-): View {
+function scaledSum(device: Device, fn: "sum" | "dot", inputs: readonly View[], options: Axes & Scaling): View {
   const shapes = inputs.map(({ shape }) => shape);
   const call = new Reduction(device, fn, broadcastShape(fn, shapes), options);
   const scaling = checkScaling(fn, options);
@@ -78,11 +78,11 @@ function scaledSum(
   return call.finish(call.over(fn, result, operands, scaling));
 }
 
-export function sum(device: Device, input: View, options?: ReduceOptions & ScaledOptions): View {
+export function sum(device: Device, input: View, options?: Axes & Scaling): View {
   return scaledSum(device, "sum", [input], checkOptions("sum", options, SCALED_REDUCE));
 }
 
-export function dot(device: Device, a: View, b: View, options?: ReduceOptions & ScaledOptions): View {
+export function dot(device: Device, a: View, b: View, options?: Axes & Scaling): View {
   const checked = checkOptions("dot", options, SCALED_REDUCE);
   if (checked.axis === undefined && !(a.shape.length === 1 && sameNumbers(a.shape, b.shape))) {
     throw new ShapeError(
@@ -93,24 +93,24 @@ export function dot(device: Device, a: View, b: View, options?: ReduceOptions & 
   return scaledSum(device, "dot", [a, b], checked);
 }
 
-export function extreme(device: Device, fn: "min" | "max", input: View, options?: ReduceOptions): View {
+export function extreme(device: Device, fn: "min" | "max", input: View, options?: Axes): View {
   const call = new Reduction(device, fn, input.shape, checkOptions(fn, options, REDUCE));
   const dtype = resultDType(fn, [input], call.out);
   return call.finish(call.over(fn, call.result(call.out, call.shape, dtype), [call.input(input, dtype)]));
 }
 
-export function argExtreme(device: Device, fn: "argmin" | "argmax", input: View, options?: ReduceOptions): View {
+export function argExtreme(device: Device, fn: "argmin" | "argmax", input: View, options?: Axes): View {
   const call = new Reduction(device, fn, input.shape, checkOptions(fn, options, REDUCE));
   return call.finish(call.over(fn, call.result(call.out, call.shape, "int32"), [call.input(input)]));
 }
 
-export function countNonzero(device: Device, input: View, options?: ReduceOptions): View {
+export function countNonzero(device: Device, input: View, options?: Axes): View {
   const call = new Reduction(device, "countNonzero", input.shape, checkOptions("countNonzero", options, REDUCE));
   return call.finish(call.over("sum", call.result(call.out, call.shape, "int32"), [nonzeroMask(call, input, "int32")]));
 }
 
 /** The start of a reduction whose result is float whatever its input. */
-export function floatReduction(device: Device, name: string, input: View, options: ReduceOptions) {
+export function floatReduction(device: Device, name: string, input: View, options: Axes) {
   const call = new Reduction(device, name, input.shape, options);
   const dtype = resultDType(name, [input], call.out, true);
   return { call, result: call.result(call.out, call.shape, dtype), values: call.input(input, dtype) };
@@ -121,13 +121,13 @@ function emitMean(call: Reduction, out: View, values: View): View {
   return call.map("div", out, call.over("sum", out, [values]), call.count);
 }
 
-export function mean(device: Device, input: View, options?: ReduceOptions): View {
+export function mean(device: Device, input: View, options?: Axes): View {
   const { call, result, values } = floatReduction(device, "mean", input, checkOptions("mean", options, REDUCE));
   return call.finish(emitMean(call, result, values));
 }
 
 /** Two passes, since the one-pass formula cancels badly when the mean is large. */
-export function variance(device: Device, input: View, options?: VarianceOptions): View {
+export function variance(device: Device, input: View, options?: Axes & { correction?: number }): View {
   const { correction = 0, ...rest } = checkOptions("variance", options, [...REDUCE, "correction"]);
   const { call, result, values } = floatReduction(device, "variance", input, rest);
   const means = emitMean(call, call.scratch(result.shape, result.dtype), values);

@@ -3,11 +3,11 @@
  * A number counts as int32 if it is one, and otherwise as float32, so it never widens a float tensor.
  */
 
-import { checkFinite, isInt32 } from "../base/checks.js";
-import type { DType } from "../base/dtype.js";
-import { ArgumentError } from "../base/errors.js";
-import type { Scaling } from "../ops/builder.js";
-import type { View } from "../ops/view.js";
+import { checkFinite, isInt32 } from "../../base/checks.js";
+import type { DType } from "../../base/dtype.js";
+import { ArgumentError } from "../../base/errors.js";
+import type { Scaling } from "../../ops/builder.js";
+import type { View } from "../../ops/view.js";
 
 export function promote(operands: readonly (View | number)[], needsFloat = false): DType {
   let dtype: DType = needsFloat ? "float32" : "int32";

@@ -1,23 +1,23 @@
-import { describe } from "../base/describe.js";
-import { ArgumentError } from "../base/errors.js";
+import { describe } from "../../base/describe.js";
+import { ArgumentError } from "../../base/errors.js";
 import type { Device } from "./device.js";
-import { type Handle, handleOf } from "./handle.js";
+import { refOf, type StorageRef } from "./storage-ref.js";
 
-/** The handles within `root`, at any depth of arrays, maps, sets and enumerable properties. */
-function handlesIn(root: unknown): Set<Handle> {
-  const handles = new Set<Handle>();
+/** The refs within `root`, at any depth of arrays, maps, sets and enumerable properties. */
+function refsIn(root: unknown): Set<StorageRef> {
+  const refs = new Set<StorageRef>();
   // A set's iterator reaches what is added on the way, so this is both the queue and the guard against cycles.
   const values = new Set([root]);
   for (const value of values) {
     if (typeof value !== "object" || value === null || ArrayBuffer.isView(value)) continue;
-    const handle = handleOf(value);
-    if (handle) handles.add(handle);
+    const ref = refOf(value);
+    if (ref) refs.add(ref);
     else {
       const children = value instanceof Map || value instanceof Set ? value : Object.values(value);
       for (const child of children) if (typeof child === "object") values.add(child);
     }
   }
-  return handles;
+  return refs;
 }
 
 function asyncRefusal(): ArgumentError {
@@ -31,18 +31,18 @@ export function runScope<Result>(device: Device, callback: () => Result): Result
   if (typeof callback !== "function") throw new ArgumentError(`scope needs a function, not ${describe(callback)}`);
   if (Object.prototype.toString.call(callback).startsWith("[object Async")) throw asyncRefusal();
   const outer = device.scope;
-  const made = new Set<Handle>();
+  const made = new Set<StorageRef>();
   device.scope = made;
   try {
     const result = callback();
     if (typeof (result as Partial<PromiseLike<unknown>> | undefined)?.then === "function") throw asyncRefusal();
-    const kept = handlesIn(result);
-    for (const handle of kept) if (made.delete(handle)) outer?.add(handle);
-    const orphans = new Set([...made].flatMap((handle) => (handle.disposed ? [] : handle.owned())));
-    for (const handle of kept) handle.inherit(orphans);
+    const kept = refsIn(result);
+    for (const ref of kept) if (made.delete(ref)) outer?.add(ref);
+    const orphans = new Set([...made].flatMap((ref) => (ref.disposed ? [] : ref.owned())));
+    for (const ref of kept) ref.inherit(orphans);
     return result;
   } finally {
     device.scope = outer;
-    for (const handle of made) handle.dispose();
+    for (const ref of made) ref.dispose();
   }
 }

@@ -1,12 +1,12 @@
 /** Copies: between the host and a tensor, and from one tensor to another. */
 
-import { ARRAY_TYPES, type DType, dtypeOf, type TypedArray } from "../base/dtype.js";
-import { ArgumentError, UnsupportedError } from "../base/errors.js";
-import { isContiguous, type Shape, sizeOf } from "../base/layout.js";
-import type { View } from "../ops/view.js";
+import { ARRAY_TYPES, type DType, dtypeOf, type TypedArray } from "../../base/dtype.js";
+import { ArgumentError, UnsupportedError } from "../../base/errors.js";
+import { isContiguous, type Shape, sizeOf } from "../../base/layout.js";
+import type { View } from "../../ops/view.js";
+import type { Device } from "../memory/device.js";
+import { refOf } from "../memory/storage-ref.js";
 import { Call } from "./call.js";
-import type { Device } from "./device.js";
-import { handleOf } from "./handle.js";
 import { type HostArray, type TensorData, toHostArray } from "./host-data.js";
 import { broadcastTo } from "./views.js";
 
@@ -29,7 +29,7 @@ export function copyInto(device: Device, target: unknown, source: unknown): void
   const call = new Call(device, "copyFrom");
   const out = call.target(target);
   let input: View;
-  if (handleOf(source)) input = call.viewOf(source);
+  if (refOf(source)) input = call.viewOf(source);
   else {
     const { data, shape } = toHostArray(device, call.name, source as TensorData, out.dtype);
     input = call.constant(data, shape);

@@ -1,11 +1,7 @@
-/** The options of the public calls. A name that a call does not know is an error. */
+/** The options of the public calls. Those that name a tensor, as `out` does, are declared beside `Tensor`. */
 
-import type { DType, FloatType } from "../base/dtype.js";
-import type { Shape } from "../base/layout.js";
-import type { Tensor } from "./tensor.js";
-
-/** A tensor, or a number that stands for itself everywhere. */
-export type Operand = Tensor | number;
+import type { DType, FloatType } from "../../base/dtype.js";
+import type { Shape } from "../../base/layout.js";
 
 /** The options of the calls that make a tensor from nothing. */
 export interface DTypeOptions {
@@ -63,48 +59,10 @@ export interface AxisOptions {
   readonly axis?: number;
 }
 
-/** The options of every call that computes. */
-export interface OutOptions {
-  /** Where to write the result, instead of a new tensor: any view of exactly its shape that repeats no element. */
-  readonly out?: Tensor;
-}
-
-/** @internal */
-export const OUT = ["out"] as const;
-
 /** The options of the calls that scale what they add or compute. */
 export interface AlphaOptions {
   /** The factor on what is added or computed; 1 by default. */
   readonly alpha?: number;
-}
-
-/** The options of the calls that compute out = alpha·result + beta·out, as BLAS does. */
-export interface ScaledOptions extends OutOptions, AlphaOptions {
-  /** The factor on what `out` holds. By default 0, and then `out` is not read, so NaNs in it do no harm. */
-  readonly beta?: number;
-}
-
-/** @internal */
-export const SCALED = ["alpha", "beta", "out"] as const;
-
-/** The options of every reduction. */
-export interface ReduceOptions extends OutOptions {
-  /** The axis or axes to reduce; all by default. */
-  readonly axis?: number | readonly number[];
-  /** Whether the reduced axes stay, with length 1. By default they go. */
-  readonly keepDims?: boolean;
-}
-
-/** The options of `variance`. */
-export interface VarianceOptions extends ReduceOptions {
-  /** The divisor is the count less this: 0 by default, or 1 for the unbiased estimate. */
-  readonly correction?: number;
-}
-
-/** The options of `norm`. */
-export interface NormOptions extends ReduceOptions {
-  /** From 0, which counts the nonzero elements, to Infinity, which gives the largest magnitude; 2 by default. */
-  readonly p?: number;
 }
 
 /** The options of `resize`. */

@@ -1,33 +1,33 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
-import type { DType } from "../base/dtype.js";
-import { HANDLE, type Handle } from "./handle.js";
+import type { DType } from "../../base/dtype.js";
+import { REF, type StorageRef } from "./storage-ref.js";
 
 /** What tensors, packed weights and triangle matrices have in common: numbers in an engine's memory, held until disposed. */
 export abstract class Resource implements Disposable {
-  readonly #handle: Handle;
+  readonly #ref: StorageRef;
 
   /** Only an engine makes these. */
-  constructor(handle: never);
+  constructor(ref: never);
   /** @internal */
-  constructor(handle: Handle);
-  constructor(handle: Handle) {
-    this.#handle = handle;
+  constructor(ref: StorageRef);
+  constructor(ref: StorageRef) {
+    this.#ref = ref;
   }
 
   /** @internal */
-  get [HANDLE](): Handle {
-    return this.#handle;
+  get [REF](): StorageRef {
+    return this.#ref;
   }
 
   /** The type of the elements. */
   get dtype(): DType {
-    return this.#handle.layout.dtype;
+    return this.#ref.layout.dtype;
   }
 
   /** Whether this, the owner of its storage or its engine has been disposed. */
   get isDisposed(): boolean {
-    return this.#handle.disposed;
+    return this.#ref.disposed;
   }
 
   abstract toString(): string;
@@ -39,7 +39,7 @@ export abstract class Resource implements Disposable {
 
   /** Ends it. If it owns its storage, that is freed, and its views end too. Calling it again does nothing. */
   dispose(): void {
-    this.#handle.dispose();
+    this.#ref.dispose();
   }
 
   [Symbol.dispose](): void {

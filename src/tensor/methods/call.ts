@@ -4,14 +4,23 @@
  * memory, has written nothing and keeps nothing.
  */
 
-import type { DType, TypedArray } from "../base/dtype.js";
-import { ArgumentError, ShapeError } from "../base/errors.js";
-import { broadcastTo, formatShape, type Shape, sameNumbers } from "../base/layout.js";
-import { ConstantBlock, ProgramBuilder, ScratchBlock } from "../ops/builder.js";
-import { overlaps } from "../ops/overlap.js";
-import { replaceViews } from "../ops/table.js";
-import { type Block, sameView, type View } from "../ops/view.js";
-import type { Device } from "./device.js";
+import type { DType, TypedArray } from "../../base/dtype.js";
+import { ArgumentError, ShapeError } from "../../base/errors.js";
+import { broadcastTo, formatShape, type Shape, sameNumbers } from "../../base/layout.js";
+import { ConstantBlock, ProgramBuilder, ScratchBlock } from "../../ops/builder.js";
+import { overlaps } from "../../ops/overlap.js";
+import { replaceViews } from "../../ops/table.js";
+import { type Block, sameView, type View } from "../../ops/view.js";
+import type { Device } from "../memory/device.js";
+import { checkRef, checkTensor } from "../memory/storage-ref.js";
+
+/** The `out` option as a caller gave it. `Call.target` checks that it is a tensor. */
+export interface Out {
+  readonly out?: unknown;
+}
+
+export const OUT = ["out"] as const;
+export const SCALED = ["alpha", "beta", "out"] as const;
 
 export class Call extends ProgramBuilder {
   readonly device: Device;
@@ -28,12 +37,12 @@ export class Call extends ProgramBuilder {
   }
 
   viewOf(tensor: unknown): View {
-    return this.device.viewOf(this.name, tensor);
+    return checkTensor(this.device, this.name, tensor);
   }
 
   /** Declares a tensor that the call writes to. All are declared before any `input`. */
   target(tensor: unknown): View {
-    const view = this.device.handleOf(this.name, tensor).writableView(this.name);
+    const view = checkRef(this.device, this.name, tensor).writableView(this.name);
     this.#written.push(view);
     return view;
   }

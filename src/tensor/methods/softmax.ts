@@ -1,14 +1,14 @@
-import { checkOptions } from "../base/checks.js";
-import { permute, reshape, sizeOf } from "../base/layout.js";
-import type { View } from "../ops/view.js";
-import { Call } from "./call.js";
+import { checkOptions } from "../../base/checks.js";
+import { permute, reshape, sizeOf } from "../../base/layout.js";
+import type { View } from "../../ops/view.js";
+import type { Device } from "../memory/device.js";
+import { Call, type Out } from "./call.js";
 import { checkAxis } from "./checks.js";
-import type { Device } from "./device.js";
-import type { AxisOptions, OutOptions } from "./options.js";
+import type { AxisOptions } from "./options.js";
 import { resultDType } from "./promotion.js";
 
 /** The op works on the rows of a matrix, so a tensor that cannot be viewed as one goes through a copy. */
-export function softmax(device: Device, log: boolean, input: View, options?: AxisOptions & OutOptions): View {
+export function softmax(device: Device, log: boolean, input: View, options?: AxisOptions & Out): View {
   const call = new Call(device, log ? "logSoftmax" : "softmax");
   const { axis = -1, out: target } = checkOptions(call.name, options, ["axis", "out"]);
   const at = checkAxis(call.name, axis, input.shape);

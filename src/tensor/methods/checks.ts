@@ -1,13 +1,10 @@
 /** Backends trust their callers, so every shape, axis and element is checked on its way in. */
 
-import { checkArray, checkInteger, isInt32 } from "../base/checks.js";
-import { describe } from "../base/describe.js";
-import { ARRAY_TYPES, type DType } from "../base/dtype.js";
-import { ArgumentError, LimitError, ShapeError } from "../base/errors.js";
-import { formatShape, type Shape } from "../base/layout.js";
-
-/** Kernels count elements in 32 bits. */
-export const MAX_ELEMENTS = 2 ** 31 - 1;
+import { checkArray, checkInteger, isInt32 } from "../../base/checks.js";
+import { describe } from "../../base/describe.js";
+import { ARRAY_TYPES, type DType } from "../../base/dtype.js";
+import { ArgumentError, LimitError, ShapeError } from "../../base/errors.js";
+import { formatShape, type Shape } from "../../base/layout.js";
 
 export const MAX_RANK = 32;
 

@@ -1,12 +1,12 @@
 /** Ordinary JavaScript data, in the forms that a tensor can be made from. */
 
-import { isInt32 } from "../base/checks.js";
-import { describe } from "../base/describe.js";
-import { ARRAY_TYPES, type DType, dtypeOf, saturate, type TypedArray, type TypedArrayOf } from "../base/dtype.js";
-import { ShapeError } from "../base/errors.js";
-import { formatShape, type Shape, sizeOf } from "../base/layout.js";
+import { isInt32 } from "../../base/checks.js";
+import { describe } from "../../base/describe.js";
+import { ARRAY_TYPES, type DType, dtypeOf, saturate, type TypedArray, type TypedArrayOf } from "../../base/dtype.js";
+import { ShapeError } from "../../base/errors.js";
+import { formatShape, type Shape, sizeOf } from "../../base/layout.js";
+import type { Device } from "../memory/device.js";
 import { checkElement, checkRank, checkShape } from "./checks.js";
-import type { Device } from "./device.js";
 
 /** Any typed array of numbers. */
 export type NumberArray = ArrayLike<number> & ArrayBufferView;
