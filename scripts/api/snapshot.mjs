@@ -86,16 +86,16 @@ async function commandSections() {
   // The snapshot has to be the same on every machine.
   os.availableParallelism = () => CORES;
   syncBuiltinESMExports();
-  const { COMMANDS } = await load("src/cli/commands.ts");
+  const { SUBCOMMANDS } = await load("src/cli/subcommands.ts");
   const { FlagSet } = await load("src/cli/arguments.ts");
   const { Commander } = await load("src/cli/commander.ts");
   const { dashedName } = await load("src/io/options-file.ts");
   const sections = [];
-  for (const [name, , loadCommand] of COMMANDS) {
-    const { command } = await loadCommand();
+  for (const [name, , loadCommand] of SUBCOMMANDS) {
+    const { subcommand } = await loadCommand();
     const parser = new Commander();
-    new FlagSet(command).declareIn(parser);
-    const usage = ["stridewise", name, ...Object.keys(command.arguments).map((key) => `<${dashedName(key)}>`)];
+    new FlagSet(subcommand).declareIn(parser);
+    const usage = ["stridewise", name, ...Object.keys(subcommand.arguments).map((key) => `<${dashedName(key)}>`)];
     sections.push([usage.join(" "), parser.options.map(describeFlag).sort()]);
   }
   return sections;

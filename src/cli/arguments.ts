@@ -7,9 +7,10 @@ import { ArgumentError, FormatError } from "../base/errors.js";
 import { dashedName, parseOption, readOptionsFile } from "../io/options-file.js";
 import { checkCommandAllowed } from "../node/access.js";
 import { parseInput } from "../node/input.js";
-import { COMMON_FLAGS, type Command, type CommonFlagValues } from "./command.js";
 import { type Commander, Option } from "./commander.js";
+import { COMMON_FLAGS, type CommonFlagValues } from "./common-flags.js";
 import { explainBadValue, type Flag, type Flags, type FlagValues, stringFlag } from "./flags.js";
+import type { Subcommand } from "./subcommand.js";
 
 /** Takes any value, or none. */
 const IGNORED: Flag<unknown> = stringFlag("", "bool");
@@ -21,7 +22,7 @@ export class FlagSet {
   readonly #typed = new Map<string, unknown>();
   readonly #configs: string[] = [];
 
-  constructor({ flags, ignored = [] }: Command) {
+  constructor({ flags, ignored = [] }: Subcommand) {
     for (const name of ["use-gpu", ...ignored]) this.#flags.set(name, { key: name, flag: IGNORED });
     for (const [key, flag] of Object.entries({ ...flags, ...COMMON_FLAGS })) {
       this.#flags.set(dashedName(key), { key, flag });

@@ -2,11 +2,11 @@ import packageJson from "../../package.json" with { type: "json" };
 import { dashedName } from "../io/options-file.js";
 import { FlagSet } from "./arguments.js";
 import { Commander } from "./commander.js";
-import { COMMANDS, GROUPS } from "./commands.js";
 import { Session } from "./session.js";
+import { GROUPS, SUBCOMMANDS } from "./subcommands.js";
 import type { Terminal } from "./terminal.js";
 
-/** Parses the words after the program's name, and runs the command. Commander's refusals are thrown, not printed. */
+/** Parses the words after the program's name, and runs the subcommand. Commander's refusals are thrown, not printed. */
 export async function runProgram(words: readonly string[], terminal: Terminal, signal: AbortSignal): Promise<void> {
   const program = new Commander("stridewise")
     .description("Kaldi's nnet3 networks and files, on WebAssembly. Flags and specifiers are Kaldi's own.")
@@ -17,19 +17,19 @@ export async function runProgram(words: readonly string[], terminal: Terminal, s
   const named = words.filter((word) => word !== "help");
   let respelled = words;
 
-  for (const [name, summary, load] of COMMANDS) {
+  for (const [name, summary, load] of SUBCOMMANDS) {
     const path = name.split(" ");
-    const commander = path.reduce(subcommand, program).description(summary);
+    const commander = path.reduce(childNamed, program).description(summary);
     if (!path.every((word, index) => word === named[index])) continue;
     terminal.name = `stridewise ${name}`;
-    const { command } = await load();
-    const flagSet = new FlagSet(command);
+    const { subcommand } = await load();
+    const flagSet = new FlagSet(subcommand);
     flagSet.declareIn(commander);
     respelled = [...words.slice(0, path.length), ...flagSet.respell(words.slice(path.length))];
 
-    const argumentKeys = Object.keys(command.arguments);
-    for (const key of argumentKeys) commander.argument(`<${dashedName(key)}>`, command.arguments[key]);
-    const examples = command.examples.map((example) => `  stridewise ${name} ${example}`);
+    const argumentKeys = Object.keys(subcommand.arguments);
+    for (const key of argumentKeys) commander.argument(`<${dashedName(key)}>`, subcommand.arguments[key]);
+    const examples = subcommand.examples.map((example) => `  stridewise ${name} ${example}`);
     commander.addHelpText("after", `\nExamples:\n${examples.join("\n")}`);
     commander.action(async () => {
       const flags = await flagSet.values();
@@ -37,13 +37,13 @@ export async function runProgram(words: readonly string[], terminal: Terminal, s
       terminal.showsStacks ||= flags.stackTrace;
       const args = Object.fromEntries(argumentKeys.map((key, index) => [key, commander.args[index]]));
       const session = new Session(terminal, flags, signal);
-      await session.run(() => command.run(args, flags, session));
+      await session.run(() => subcommand.run(args, flags, session));
     });
   }
   await program.parseAsync(respelled, { from: "user" });
 }
 
-function subcommand(parent: Commander, word: string): Commander {
+function childNamed(parent: Commander, word: string): Commander {
   return parent.commands.find((it) => it.name() === word) ?? parent.command(word).description(GROUPS.get(word) ?? "");
 }
 

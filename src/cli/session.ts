@@ -4,7 +4,7 @@ import type { Entry } from "../io/archive.js";
 import { type AccessOptions, isClosedPipe } from "../node/access.js";
 import { writeOutput } from "../node/output.js";
 import { createTurnGiver } from "../node/turns.js";
-import type { CommonFlagValues } from "./command.js";
+import type { CommonFlagValues } from "./common-flags.js";
 import { shell } from "./shell.js";
 import { printable, type Terminal } from "./terminal.js";
 

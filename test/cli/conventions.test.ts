@@ -2,8 +2,8 @@ import { writeFileSync } from "node:fs";
 import { Command as Commander } from "commander";
 import { expect, test } from "vitest";
 import { FlagSet } from "../../src/cli/arguments.js";
-import { COMMANDS } from "../../src/cli/commands.js";
 import { booleanFlag, integerFlag, numberFlag, stringFlag } from "../../src/cli/flags.js";
+import { SUBCOMMANDS } from "../../src/cli/subcommands.js";
 import { printable } from "../../src/cli/terminal.js";
 import { scratchFolder } from "../support/files.js";
 
@@ -69,12 +69,12 @@ test("a config file can neither hold a command nor allow one, without leave", as
   expect((await parse(["--allow-commands"], config)).utt2spk).toBe("ark:cat utt2spk |");
 });
 
-test.each(COMMANDS)("the flags of %s are all documented", async (_, __, load) => {
-  const { command } = await load();
+test.each(SUBCOMMANDS)("the flags of %s are all documented", async (_, __, load) => {
+  const { subcommand } = await load();
   const commander = new Commander();
-  new FlagSet(command).declareIn(commander);
+  new FlagSet(subcommand).declareIn(commander);
   expect(commander.options.filter(({ hidden, description }) => !hidden && description === "")).toEqual([]);
-  expect(command.examples).not.toEqual([]);
+  expect(subcommand.examples).not.toEqual([]);
 });
 
 test("nothing that a terminal would obey gets through", () => {

@@ -9,10 +9,10 @@ import { writeTogether } from "../../node/output.js";
 import { openTableReader } from "../../node/table-reader.js";
 import { startTable } from "../../node/table-writer.js";
 import type { Engine } from "../../tensor/engine.js";
-import { type Command, defineCommand } from "../command.js";
 import { ENGINE_FLAGS, startEngine } from "../engine.js";
 import { choiceFlag, type FlagValues, stringFlag } from "../flags.js";
 import { type Session, Skip } from "../session.js";
+import { defineSubcommand, type Subcommand } from "../subcommand.js";
 import { htkCodec, numberCodec } from "./codecs.js";
 import { type FlagHelp, optionFlags, optionsIn } from "./flags.js";
 import { durationOf, extract, readRecordings } from "./recordings.js";
@@ -36,8 +36,8 @@ const TABLE_FLAGS = {
 /** A block of frames is too little work to share. */
 const THREADS = { ...ENGINE_FLAGS.threads, fallback: 1 };
 
-export function featureCommand<Options extends CommonFeatureOptions>(kind: FeatureKind<Options>): Command {
-  return defineCommand({
+export function featureSubcommand<Options extends CommonFeatureOptions>(kind: FeatureKind<Options>): Subcommand {
+  return defineSubcommand({
     arguments: {
       audio: "a wave file, or a table of them such as scp:wav.scp",
       output: "where to write a matrix for each recording, such as ark,scp:feats.ark,feats.scp",

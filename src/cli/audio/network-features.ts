@@ -3,10 +3,18 @@ import { createFbank, createMfcc } from "../../audio/extractor.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
 import type { Entry } from "../../io/archive.js";
 import { parseInput } from "../../node/input.js";
-import { startEngine } from "../engine.js";
+import { type ENGINE_FLAGS, startEngine } from "../engine.js";
+import type { FlagValues } from "../flags.js";
 import { type Session, Skip } from "../session.js";
-import type { InputFlags } from "./network-input.js";
 import { extract, readRecordings } from "./recordings.js";
+
+/** The values of the flags that say how audio becomes a network's input. */
+export interface InputFlags extends FlagValues<typeof ENGINE_FLAGS> {
+  readonly mfccConfig: string;
+  readonly fbankConfig: string;
+  readonly cmnWindow?: number;
+  readonly vadConfig?: string;
+}
 
 /** The features of each recording, as the one config among the flags describes them. */
 export async function* computeFeatures(

@@ -6,9 +6,9 @@ import type { Entry } from "../../io/archive.js";
 import { codecs } from "../../io/codec.js";
 import { isSpecifier } from "../../node/specifier.js";
 import { readTable } from "../../node/table-reader.js";
-import type { ENGINE_FLAGS } from "../engine.js";
-import { type FlagValues, integerFlag, stringFlag } from "../flags.js";
+import { integerFlag, stringFlag } from "../flags.js";
 import type { Session, Skip } from "../session.js";
+import type { InputFlags } from "./network-features.js";
 
 export const AUDIO_INPUT_FLAGS = {
   mfccConfig: stringFlag("the input is audio, a wave file or a table of them: compute MFCC with these options", "file"),
@@ -23,9 +23,6 @@ export const SPEAKER_INPUT_FLAGS = {
   }),
   vadConfig: stringFlag("with audio: keep only the frames that compute-vad with these options finds voiced", "file"),
 };
-
-export type InputFlags = FlagValues<typeof AUDIO_INPUT_FLAGS & typeof ENGINE_FLAGS> &
-  Partial<FlagValues<typeof SPEAKER_INPUT_FLAGS>>;
 
 /** The features of each key. A recording that gives none yields the reason. */
 export async function* readFeatures(

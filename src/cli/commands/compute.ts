@@ -7,11 +7,11 @@ import { Model } from "../../runtime/model.js";
 import type { Engine } from "../../tensor/engine.js";
 import type { Tensor } from "../../tensor/tensor.js";
 import { AUDIO_INPUT_FLAGS, readFeatures } from "../audio/network-input.js";
-import { defineCommand } from "../command.js";
 import { ENGINE_FLAGS, startEngine } from "../engine.js";
 import { booleanFlag, type FlagValues, integerFlag, numberFlag, stringFlag } from "../flags.js";
 import { createEvaluator, KALDI_COMPILER_FLAGS, MODEL_ARGUMENT, OUTPUT_NODE_FLAG, readModel } from "../model.js";
 import { type Session, Skip } from "../session.js";
+import { defineSubcommand } from "../subcommand.js";
 
 const FLAGS = {
   frameSubsamplingFactor: integerFlag("input frames for each output row; 3 for most chain models", 1, { min: 1 }),
@@ -40,7 +40,7 @@ interface Ivectors {
   readonly online?: HostMatrix;
 }
 
-export const command = defineCommand({
+export const subcommand = defineSubcommand({
   arguments: {
     model: MODEL_ARGUMENT,
     features: "a table of matrices, such as scp:feats.scp; or with --mfcc-config, audio",

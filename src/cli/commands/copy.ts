@@ -16,10 +16,10 @@ import { isSpecifier, parseOutputName } from "../../node/specifier.js";
 import { readTable } from "../../node/table-reader.js";
 import { startTable } from "../../node/table-writer.js";
 import { readValue } from "../../node/value-reader.js";
-import { defineCommand } from "../command.js";
 import { booleanFlag, choiceFlag, type FlagValues, integerFlag, stringFlag } from "../flags.js";
 import { keyFor } from "../key.js";
 import type { Session } from "../session.js";
+import { defineSubcommand } from "../subcommand.js";
 
 const FLAGS = {
   binary: booleanFlag("write a single Kaldi file in binary; for a table, use ark,t: for text", true),
@@ -36,7 +36,7 @@ const FLAGS = {
 
 type Options = FlagValues<typeof FLAGS>;
 
-export const command = defineCommand({
+export const subcommand = defineSubcommand({
   arguments: {
     input: "a table such as ark:a.ark or scp:a.scp; an npz or npy file; or a file of one matrix or vector",
     output: "a table such as ark,t:- or ark,scp:a.ark,a.scp; a name that ends in .npz or .npy; or any other file",

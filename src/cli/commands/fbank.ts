@@ -1,9 +1,9 @@
 import { createFbank } from "../../audio/extractor.js";
 import { FBANK_RULES, type FbankOptions } from "../../audio/options.js";
-import { featureCommand } from "../audio/feature-command.js";
+import { featureSubcommand } from "../audio/feature-command.js";
 import { COMMON_HELP } from "../audio/flags.js";
 
-export const command = featureCommand<FbankOptions>({
+export const subcommand = featureSubcommand<FbankOptions>({
   name: "fbank",
   rules: FBANK_RULES,
   help: {

@@ -4,11 +4,11 @@ import { nodeDim } from "../../nnet/dimensions.js";
 import { FEATURES, IVECTOR, type Network, OUTPUT } from "../../nnet/network.js";
 import { countParameters, summarizeNetwork } from "../../nnet/summary.js";
 import { networkModulus } from "../../nnet/validate.js";
-import { defineCommand } from "../command.js";
 import { MODEL_ARGUMENT, readModel } from "../model.js";
 import type { Session } from "../session.js";
+import { defineSubcommand } from "../subcommand.js";
 
-export const command = defineCommand({
+export const subcommand = defineSubcommand({
   arguments: { model: MODEL_ARGUMENT },
   flags: {},
   ignored: ["print-detailed-info"],

@@ -5,11 +5,11 @@ import { ioError } from "../../node/access.js";
 import { parseInput } from "../../node/input.js";
 import { writeOutput } from "../../node/output.js";
 import { parseInputName } from "../../node/specifier.js";
-import { defineCommand } from "../command.js";
 import { booleanFlag, integerFlag, stringFlag } from "../flags.js";
 import { readModel } from "../model.js";
+import { defineSubcommand } from "../subcommand.js";
 
-export const command = defineCommand({
+export const subcommand = defineSubcommand({
   arguments: {
     config: "a network config, in the syntax of nnet3-init",
     model: "the raw model to write",

@@ -1,9 +1,9 @@
-import { defineCommand } from "../command.js";
 import { ENGINE_FLAGS, startEngine } from "../engine.js";
 import { booleanFlag } from "../flags.js";
 import { MODEL_ARGUMENT, progressBar, readCorpus, readLanguageModel } from "../lm.js";
+import { defineSubcommand } from "../subcommand.js";
 
-export const command = defineCommand({
+export const subcommand = defineSubcommand({
   arguments: { model: MODEL_ARGUMENT, text: "the text to score; what the model does not know counts as <unk>" },
   flags: { json: booleanFlag("print JSON, with the fields perplexity, tokens and unknownTokens"), ...ENGINE_FLAGS },
   examples: ["ptb.lm ptb.test.txt", "--json ptb.lm ptb.test.txt"],

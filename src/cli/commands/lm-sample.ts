@@ -1,9 +1,9 @@
-import { defineCommand } from "../command.js";
 import { ENGINE_FLAGS, startEngine } from "../engine.js";
 import { integerFlag, numberFlag, stringFlag } from "../flags.js";
 import { MODEL_ARGUMENT, readLanguageModel } from "../lm.js";
+import { defineSubcommand } from "../subcommand.js";
 
-export const command = defineCommand({
+export const subcommand = defineSubcommand({
   arguments: { model: MODEL_ARGUMENT },
   flags: {
     length: integerFlag("how many words or characters to draw", 200, { min: 1 }),

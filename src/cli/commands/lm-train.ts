@@ -8,14 +8,14 @@ import { LanguageModel } from "../../train/lm/model.js";
 import { DEFAULT_EPOCHS, DEFAULT_SETTINGS as DEFAULTS, withDefaults } from "../../train/lm/settings.js";
 import { type LanguageModelProgress, trainLanguageModel } from "../../train/lm/train.js";
 import { TEXT_UNITS } from "../../train/lm/vocabulary.js";
-import { defineCommand } from "../command.js";
 import { ENGINE_FLAGS, startEngine } from "../engine.js";
 import { booleanFlag, choiceFlag, integerFlag, numberFlag, stringFlag } from "../flags.js";
 import { progressBar, readCorpus } from "../lm.js";
+import { defineSubcommand } from "../subcommand.js";
 
 const POSITIVE = { min: 1 };
 
-export const command = defineCommand({
+export const subcommand = defineSubcommand({
   arguments: { text: "the text to learn from; each line end is the token <eos>" },
   flags: {
     out: stringFlag("the model to write, which is also the checkpoint (required)", "file"),

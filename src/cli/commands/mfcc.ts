@@ -1,9 +1,9 @@
 import { createMfcc } from "../../audio/extractor.js";
 import { MFCC_RULES, type MfccOptions } from "../../audio/options.js";
-import { featureCommand } from "../audio/feature-command.js";
+import { featureSubcommand } from "../audio/feature-command.js";
 import { COMMON_HELP } from "../audio/flags.js";
 
-export const command = featureCommand<MfccOptions>({
+export const subcommand = featureSubcommand<MfccOptions>({
   name: "mfcc",
   rules: MFCC_RULES,
   help: {

@@ -2,9 +2,9 @@ import { Compiler } from "../../compiler/compiler.js";
 import { frameRequest } from "../../compiler/frame-request.js";
 import { formatComputation } from "../../compiler/print.js";
 import { measureMemory } from "../../runtime/measure.js";
-import { defineCommand } from "../command.js";
 import { booleanFlag, integerFlag } from "../flags.js";
 import { MODEL_ARGUMENT, OUTPUT_NODE_FLAG, readModel } from "../model.js";
+import { defineSubcommand } from "../subcommand.js";
 
 const FLAGS = {
   sequences: integerFlag("sequences computed side by side", 1, { min: 1 }),
@@ -19,7 +19,7 @@ const FLAGS = {
   json: booleanFlag("print only the figures, as JSON"),
 };
 
-export const command = defineCommand({
+export const subcommand = defineSubcommand({
   arguments: { model: MODEL_ARGUMENT },
   flags: FLAGS,
   examples: [

@@ -2,13 +2,13 @@ import { codecs } from "../../io/codec.js";
 import { writeTable } from "../../node/table-writer.js";
 import { Model } from "../../runtime/model.js";
 import { readFeatures, SPEAKER_INPUT_FLAGS } from "../audio/network-input.js";
-import { defineCommand } from "../command.js";
 import { ENGINE_FLAGS, startEngine } from "../engine.js";
 import { booleanFlag, integerFlag } from "../flags.js";
 import { createEvaluator, KALDI_COMPILER_FLAGS, MODEL_ARGUMENT, OUTPUT_NODE_FLAG, readModel } from "../model.js";
 import { Skip } from "../session.js";
+import { defineSubcommand } from "../subcommand.js";
 
-export const command = defineCommand({
+export const subcommand = defineSubcommand({
   arguments: {
     model: MODEL_ARGUMENT,
     features: "a table of matrices, such as scp:feats.scp; or with --mfcc-config, audio",

@@ -1,7 +1,7 @@
-import type { Command } from "./command.js";
+import type { Subcommand } from "./subcommand.js";
 
-/** The commands in the order of --help: a name, a summary, and the module, which is loaded only if it is to run. */
-export const COMMANDS: readonly (readonly [string, string, () => Promise<{ command: Command }>])[] = [
+/** In the order of --help: a name, a summary, and the module, which is loaded only if it is to run. */
+export const SUBCOMMANDS: readonly (readonly [string, string, () => Promise<{ subcommand: Subcommand }>])[] = [
   ["compute", "run a network on features, as nnet3-compute", () => import("./commands/compute.js")],
   ["xvector", "extract x-vectors, as nnet3-xvector-compute", () => import("./commands/xvector.js")],
   ["mfcc", "compute MFCC features from audio, as compute-mfcc-feats", () => import("./commands/mfcc.js")],
@@ -15,5 +15,5 @@ export const COMMANDS: readonly (readonly [string, string, () => Promise<{ comma
   ["lm sample", "write text with a language model", () => import("./commands/lm-sample.js")],
 ];
 
-/** The summary of each word that starts commands of two words. */
+/** The summary of each group of subcommands, such as the `lm` of `lm train`. */
 export const GROUPS: ReadonlyMap<string, string> = new Map([["lm", "train, evaluate and sample language models"]]);

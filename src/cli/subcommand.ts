@@ -1,0 +1,21 @@
+import type { Flags, FlagValues } from "./flags.js";
+import type { Session } from "./session.js";
+
+/** What each file in commands/ exports as `subcommand`. */
+export interface Subcommand<Argument extends string = string, Declared extends Flags = Flags> {
+  /** The positional arguments in order, each with a line for --help. All are required. */
+  readonly arguments: Readonly<Record<Argument, string>>;
+  readonly flags: Declared;
+  /** Flags of Kaldi's program, as it spells them, that are accepted with any value and have no effect. */
+  readonly ignored?: readonly string[];
+  /** Subcommand lines for --help, without the program's and the command's names. */
+  readonly examples: readonly string[];
+  run(args: Readonly<Record<Argument, string>>, flags: FlagValues<Declared>, session: Session): Promise<void>;
+}
+
+/** Gives `run` the types of its arguments and flags. */
+export function defineSubcommand<Argument extends string, Declared extends Flags>(
+  subcommand: Subcommand<Argument, Declared>,
+): Subcommand<Argument, Declared> {
+  return subcommand;
+}
