@@ -6,6 +6,7 @@ import { quote } from "../base/describe.js";
 import { FormatError, IoError, LimitError, UnsupportedError } from "../base/errors.js";
 import { type InputLocation, withLocation } from "../base/input-location.js";
 import { locate } from "../base/locate.js";
+import type { FileGuard } from "./file-guard.js";
 
 /** Somewhere to write. Exactly one of `close` and `abort` takes effect. */
 export interface Sink {
@@ -25,6 +26,9 @@ export interface Shell {
   write(command: string): Sink;
 }
 
+/** The key of an option that only the command line sets, so that the library's messages do not list it. */
+export const GUARD = Symbol("guard");
+
 /** Options of everything that opens a file. */
 export interface AccessOptions {
   /** Runs commands such as `gunzip -c a.gz |`. Without it they are an `UnsupportedError`. */
@@ -35,6 +39,8 @@ export interface AccessOptions {
   readonly onWarning?: (message: string) => void;
   /** Aborting removes unfinished output files at once, so it can be done just before the process ends. */
   readonly signal?: AbortSignal;
+  /** @internal Told of every input and output before it is opened. */
+  readonly [GUARD]?: FileGuard;
 }
 
 export const ACCESS_OPTIONS = ["shell", "allowCommands", "onWarning", "signal"] as const;

@@ -8,7 +8,7 @@ import { ByteQueue } from "../io/byte-queue.js";
 import type { Bytes } from "../io/bytes.js";
 import { MAX_OBJECT_BYTES } from "../io/gzip.js";
 import type { InputSource } from "../io/script.js";
-import { ACCESS_OPTIONS, type AccessOptions, inFile, ioError, shellFor } from "./access.js";
+import { ACCESS_OPTIONS, type AccessOptions, GUARD, inFile, ioError, shellFor } from "./access.js";
 import { parseInputName } from "./specifier.js";
 
 const CHUNK_BYTES = 2 ** 20;
@@ -39,6 +39,7 @@ export function describeSource(source: InputSource): string {
 
 /** A chunk may be overwritten once the next is asked for. */
 export async function* readChunks(source: InputSource, options: AccessOptions): AsyncGenerator<Uint8Array> {
+  options[GUARD]?.reading(source);
   if (source.kind === "command") return yield* shellFor(source.command, options).read(source.command);
   try {
     if (isStdin(source)) yield* process.stdin;
@@ -66,6 +67,7 @@ async function* readFileChunks(path: string, offset: number | undefined): AsyncG
 
 async function readAll(source: InputSource, options: AccessOptions): Promise<Bytes> {
   if (source.kind === "file" && source.offset === undefined && !isStdin(source)) {
+    options[GUARD]?.reading(source);
     const bytes = await readRegularFile(source.path);
     if (bytes) return bytes;
   }

@@ -7,7 +7,7 @@ import { isGzip, MAX_OBJECT_BYTES } from "../io/gzip.js";
 import { decodeObject } from "../io/object.js";
 import { KaldiReader, TruncatedError } from "../io/reader.js";
 import { parseValueLocation, type ValueLocation } from "../io/script.js";
-import { ACCESS_OPTIONS, type AccessOptions, inFile, ioError } from "./access.js";
+import { ACCESS_OPTIONS, type AccessOptions, GUARD, inFile, ioError } from "./access.js";
 import { describeSource, parseInput } from "./input.js";
 import { checkIsFileName } from "./specifier.js";
 import { createTurnGiver } from "./turns.js";
@@ -100,6 +100,7 @@ export class ValueReader<Value> {
   }
 
   async #open(path: string): Promise<OpenArchive> {
+    this.#options[GUARD]?.reading({ kind: "file", path });
     await this.close();
     try {
       const handle = await open(path);

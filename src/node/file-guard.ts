@@ -1,0 +1,73 @@
+/** Keeps a run from writing over a file that it reads. Files are compared by identity, so every path and link counts. */
+
+import { fstatSync, statSync } from "node:fs";
+import { ArgumentError } from "../base/errors.js";
+import type { InputSource } from "../io/script.js";
+
+export const STDIN = 0;
+export const STDOUT = 1;
+
+/** What separates the file names in a command such as `copy-feats --config=a.conf ark:a.ark ark:-`. */
+const WORD_BREAKS = /[\s"'|<>;(),:=]+/;
+
+/** The same for every name of a regular file. Undefined for a pipe, a device or what does not exist. */
+export function fileIdentity(file: string | number): string | undefined {
+  try {
+    const options = { bigint: true, throwIfNoEntry: false } as const;
+    const stats = typeof file === "number" ? fstatSync(file, options) : statSync(file, options);
+    return stats?.isFile() ? `${stats.dev}:${stats.ino}` : undefined;
+  } catch {
+    // Opening the file will fail too, with a better message.
+    return undefined;
+  }
+}
+
+/**
+ * Is told of each input and output as it is opened, and throws at the second use of one file. Outputs replace their
+ * files only when the run ends, so a clash that is found late costs time but no data.
+ */
+export class FileGuard {
+  /** The name of each file, by its identity. */
+  readonly #inputs = new Map<string, string>();
+  readonly #outputs = new Map<string, string>();
+  readonly #rewritable = new Set<string | undefined>();
+  #expectsOutputs = true;
+
+  /** A command is taken to read every file that it names. */
+  reading(source: InputSource): void {
+    if (!this.#expectsOutputs && this.#outputs.size === 0) return;
+    const files =
+      source.kind === "command" ? source.command.split(WORD_BREAKS) : [source.kind === "file" ? source.path : STDIN];
+    for (const file of files) {
+      const identity = fileIdentity(file);
+      if (identity === undefined) continue;
+      const name = typeof file === "number" ? "standard input" : file;
+      if (this.#expectsOutputs) this.#inputs.set(identity, name);
+      this.#refuseClash(identity, name, this.#outputs.get(identity));
+    }
+  }
+
+  writing(file: string | typeof STDOUT): void {
+    const identity = fileIdentity(file);
+    if (identity === undefined) return;
+    const name = file === STDOUT ? "standard output" : file;
+    this.#outputs.set(identity, name);
+    this.#refuseClash(identity, this.#inputs.get(identity), name);
+  }
+
+  /** Lets a file be both read and written, because it is replaced by a whole new version of itself. */
+  allowRewrite(path: string): void {
+    this.#rewritable.add(fileIdentity(path));
+  }
+
+  /** Later inputs are checked but not remembered: a script may name millions. */
+  allOutputsAreOpen(): void {
+    this.#expectsOutputs = false;
+  }
+
+  #refuseClash(identity: string, input: string | undefined, output: string | undefined): void {
+    if (input === undefined || output === undefined || this.#rewritable.has(identity)) return;
+    const clash = input === output ? "is also an input" : `is the same file as the input ${input}`;
+    throw new ArgumentError(`The output ${output} ${clash}, which would be lost: write to another file`);
+  }
+}
