@@ -1,9 +1,9 @@
 import { ArgumentError } from "../base/errors.js";
 import { locate } from "../base/locate.js";
+import { createYield } from "../base/yield.js";
 import type { Entry } from "../io/archive.js";
 import { type AccessOptions, isClosedPipe } from "../node/access.js";
 import { writeOutput } from "../node/output.js";
-import { createTurnGiver } from "../node/turns.js";
 import type { CommonFlagValues } from "./common-flags.js";
 import { shell } from "./shell.js";
 import { printable, type Terminal } from "./terminal.js";
@@ -76,7 +76,7 @@ export class Session {
   ): AsyncGenerator<Entry<Out>> {
     let done = 0;
     let failed = 0;
-    const giveTurn = createTurnGiver();
+    const yieldIfDue = createYield();
     // What the transform cannot look up becomes a Skip, so only the faults of `entries` itself are added.
     this.#unreadable = 0;
     for await (const [key, value] of entries) {
@@ -97,7 +97,7 @@ export class Session {
         yield [key, result];
         this.note(`Done ${JSON.stringify(key)}`);
       }
-      await giveTurn();
+      await yieldIfDue();
     }
     failed += this.#unreadable;
     if (done + failed === 0) throw new ArgumentError("The input has no entries, so nothing was written");

@@ -2,6 +2,7 @@ import { fstatSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import { checkOptions } from "../base/checks.js";
 import { FormatError } from "../base/errors.js";
+import { createYield } from "../base/yield.js";
 import { type Codec, checkCodec } from "../io/codec.js";
 import { isGzip, MAX_OBJECT_BYTES } from "../io/gzip.js";
 import { decodeObject } from "../io/object.js";
@@ -10,7 +11,6 @@ import { parseValueLocation, type ValueLocation } from "../io/script.js";
 import { ACCESS_OPTIONS, type AccessOptions, GUARD, inFile, ioError } from "./access.js";
 import { describeSource, parseInput } from "./input.js";
 import { checkIsFileName } from "./specifier.js";
-import { createTurnGiver } from "./turns.js";
 
 const READ_AHEAD_BYTES = 2 ** 16;
 
@@ -42,7 +42,7 @@ interface OpenArchive {
 export class ValueReader<Value> {
   readonly #codec: Codec<Value>;
   readonly #options: AccessOptions;
-  readonly #giveTurn = createTurnGiver();
+  readonly #yieldIfDue = createYield();
   #archive: OpenArchive | undefined;
 
   constructor(codec: Codec<Value>, options: AccessOptions) {
@@ -52,7 +52,7 @@ export class ValueReader<Value> {
   }
 
   async read({ source, range }: ValueLocation): Promise<Value> {
-    await this.#giveTurn();
+    await this.#yieldIfDue();
     const codec = this.#codec;
     const value =
       source.kind === "file" && source.offset !== undefined

@@ -1,6 +1,7 @@
 import { checkFinite, checkInteger, checkOptions } from "../base/checks.js";
 import { ArgumentError, StridewiseError } from "../base/errors.js";
 import { select } from "../base/layout.js";
+import { createYield } from "../base/yield.js";
 import type { Network } from "../nnet/network.js";
 import type { View } from "../ops/view.js";
 import { backstop, Memory } from "../runtime/memory.js";
@@ -11,7 +12,6 @@ import { checkFunction, checkPositive } from "./checks.js";
 import { Learners } from "./learners.js";
 import { LOSSES } from "./loss.js";
 import { Optimizer, type OptimizerOptions } from "./optimizer.js";
-import { pacer } from "./pace.js";
 import type { Schedule } from "./schedule.js";
 import { StepPrograms, type StepRecipe } from "./step.js";
 import { TASK_OPTIONS, Task, type TaskOptions } from "./task.js";
@@ -139,9 +139,9 @@ export class Trainer implements Disposable {
     checkFunction("run: batchAt", batchAt);
     if (onProgress !== undefined) checkFunction("onProgress", onProgress);
     const end = checkInteger("run: steps", steps, 0);
-    const pace = pacer(signal);
+    const yieldIfDue = createYield(signal);
     while (this.#steps < end) {
-      await pace();
+      await yieldIfDue();
       const result = await this.step(await batchAt(this.#steps));
       await onProgress?.(result);
     }

@@ -1,6 +1,7 @@
 import { checkInteger, checkOptions, checkString } from "../../base/checks.js";
 import { FormatError } from "../../base/errors.js";
 import { Random } from "../../base/random.js";
+import { createYield } from "../../base/yield.js";
 import type { FileContents } from "../../io/source.js";
 import type { Network } from "../../nnet/network.js";
 import { Memory } from "../../runtime/memory.js";
@@ -8,7 +9,6 @@ import type { Engine } from "../../tensor/engine.js";
 import type { Checkpoint } from "../checkpoint.js";
 import { checkFunction, checkPositive } from "../checks.js";
 import { Evaluator } from "../evaluator.js";
-import { pacer } from "../pace.js";
 import { StepPrograms } from "../step.js";
 import { Task } from "../task.js";
 import { Variables } from "../variables.js";
@@ -78,12 +78,12 @@ export class LanguageModel {
     if (targets.length === 0) throw new FormatError("The text is empty");
     const inputs = new Int32Array(targets.length).fill(vocabulary.numberOf(END_OF_LINE), 0, 1);
     inputs.set(targets.subarray(0, -1), 1);
-    const pace = pacer(signal);
+    const yieldIfDue = createYield(signal);
     const evaluator = new Evaluator(this.#engine, this.#network, LANGUAGE_TASK);
     let total = 0;
     try {
       for (let start = 0; start < targets.length; start += SCORING_FRAMES) {
-        await pace();
+        await yieldIfDue();
         const [input, target] = [inputs, targets].map((all) => all.subarray(start, start + SCORING_FRAMES));
         total += target.length * (await evaluator.loss({ sequences: 1, input, target }));
         onProgress?.({ fraction: (start + target.length) / targets.length });
@@ -116,9 +116,9 @@ export class LanguageModel {
       const programs = new StepPrograms(memory, task, new Variables(memory), {
         head: ({ ops, output }) => ops.map("copy", view, output),
       });
-      const pace = pacer(signal);
+      const yieldIfDue = createYield(signal);
       for (let next = 1; tokens.length < given + length; next++) {
-        await pace();
+        await yieldIfDue();
         const input = Int32Array.of(tokens[next - 1]);
         programs.run({ sequences: 1, input, target: input });
         if (next < given) continue;

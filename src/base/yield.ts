@@ -1,19 +1,22 @@
-import { describe } from "../base/describe.js";
-import { ArgumentError } from "../base/errors.js";
+import { describe } from "./describe.js";
+import { ArgumentError } from "./errors.js";
 
-/** How long a loop may keep the thread before timers, input and painting get a turn. */
-const SLICE_MS = 30;
+/** How long a loop may keep the thread before timers, signals, input and painting get a turn. */
+const SLICE_MS = 10;
 
-/** Gives a function to await between the steps of a long loop. It throws the signal's reason once that is aborted. */
-export function pacer(signal: AbortSignal | undefined): () => Promise<void> {
+/**
+ * Gives a function to await in each round of a long loop. It yields to the event loop only once in a while, since that
+ * can cost more than a round. It throws the signal's reason once that is aborted.
+ */
+export function createYield(signal?: AbortSignal): () => Promise<void> {
   if (signal !== undefined && typeof signal?.throwIfAborted !== "function") {
     throw new ArgumentError(`signal must be an AbortSignal, not ${describe(signal)}`);
   }
-  let sliceStart = performance.now();
+  let sliceEnd = 0;
   return async () => {
-    if (performance.now() - sliceStart >= SLICE_MS) {
+    if (performance.now() >= sliceEnd) {
       await nextTask();
-      sliceStart = performance.now();
+      sliceEnd = performance.now() + SLICE_MS;
     }
     signal?.throwIfAborted();
   };
