@@ -41,14 +41,9 @@ export function melFilters(options: Required<CommonFeatureOptions>, fftSize: num
   const mels = Float32Array.from({ length: fftSize / 2 }, (_, bin) => melOf(fround(bin * binWidth)));
   return Array.from({ length: numMelBins }, (_, bin) => {
     const [left, peak, right] = corners.slice(bin, bin + 3);
-    const start = mels.findIndex((mel) => mel > left);
+    // A filter narrower than the spectrum's step may cover nothing. Its energy is then 0, as in Kaldi.
     const covered = mels.filter((mel) => mel > left && mel < right);
-    if (covered.length === 0) {
-      throw new ArgumentError(
-        `Mel bin ${bin} of ${numMelBins} is narrower than the spectrum's step of ${binWidth} Hz: ` +
-          "lower numMelBins or raise frameLength",
-      );
-    }
+    const start = mels.findLastIndex((mel) => mel <= left) + 1;
     return {
       start,
       weights: covered.map((mel) => (mel <= peak ? (mel - left) / (peak - left) : (right - mel) / (right - peak))),

@@ -75,7 +75,7 @@ export class Workspace {
     for (let column = 0; column < filters.length; column += width) {
       const group = filters.slice(column, column + width);
       const start = Math.min(...group.map((filter) => filter.start));
-      const end = Math.max(...group.map((filter) => filter.start + filter.weights.length));
+      const end = Math.max(start + 1, ...group.map((filter) => filter.start + filter.weights.length));
       // A single packed panel is just a row-major matrix of the panel's width.
       const data = new Float32Array((end - start) * width);
       group.forEach(({ start: first, weights }, j) => {

@@ -191,7 +191,6 @@ test.each([
   [ArgumentError, /windowType must be one of povey/, () => createMfcc(engine, { windowType: "hann" })],
   [ArgumentError, /numCeps is 40, more than the 23/, () => createMfcc(engine, { numCeps: 40 })],
   [ArgumentError, /20 to 7600 Hz.*4000 Hz/, () => createMfcc(engine, { ...CONFIG, highFreq: 7600 })],
-  [ArgumentError, /lower numMelBins/, () => createMfcc(engine, { numMelBins: 200 })],
   [ArgumentError, /vtlnWarp of 1.1/, () => createMfcc(engine, { vtlnWarp: 1.1, lowFreq: 150 })],
   [ArgumentError, /frameLength of 0.025 ms is 0 samples/, () => createMfcc(engine, { frameLength: 0.025 })],
   [ArgumentError, /must be even/, () => createMfcc(engine, { sampleFrequency: 11025, roundToPowerOfTwo: false })],
@@ -237,4 +236,21 @@ test.each([
   expect(misuse).toThrow(type);
   expect(misuse).toThrow(message);
   expect(engine.memory().liveBytes).toBeLessThanOrEqual(before);
+});
+
+test("a mel bin that covers no frequency has Kaldi's least energy", () => {
+  const recording = readWave(readFileSync("test/fixtures/waves/clean.wav"));
+  const firstFrame = (create, numMelBins) => {
+    using extractor = create(engine, { numMelBins, dither: 0 });
+    using features = extractor.compute(recording);
+    return features.toArray()[0];
+  };
+  const near = (values) => values.map((value) => expect.closeTo(value, 2));
+  // From compute-fbank-feats and compute-mfcc-feats.
+  expect(firstFrame(createFbank, 128).slice(0, 5)).toEqual(near([8.558833, 7.636945, 11.08025, -15.94238, 10.81148]));
+  expect(firstFrame(createMfcc, 128).slice(0, 4)).toEqual(near([23.40264, 104.4148, 44.25163, -105.7238]));
+  // Here the first 8 bins, which are multiplied together, are all empty.
+  expect(firstFrame((_, options) => createFbank(engine, { ...options, frameLength: 2 }), 1024).slice(0, 8)).toEqual(
+    near(Array(8).fill(-15.94238)),
+  );
 });

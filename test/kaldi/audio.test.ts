@@ -58,6 +58,9 @@ const COMMON = [
   { snipEdges: false, frameLength: 10, frameShift: 33 },
   { frameLength: 32, frameShift: 50 },
   { frameLength: 200, numMelBins: 128 },
+  // Some bins are empty.
+  { numMelBins: 128 },
+  { numMelBins: 128, vtlnWarp: 1.1, frameLength: 8 },
   { frameLength: 1.5, frameShift: 1, numMelBins: 3, lowFreq: 0 },
   { roundToPowerOfTwo: false },
   { roundToPowerOfTwo: false, frameLength: 30.4, snipEdges: false },
