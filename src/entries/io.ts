@@ -7,7 +7,7 @@ export { type Codec, codecs, type WriteOptions } from "../io/codec.js";
 export type { CompressionMethod } from "../io/compressed.js";
 export type { FloatArrayOf } from "../io/matrix-reader.js";
 export { type NdArray, readNpy, writeNpy } from "../io/npy.js";
-export { readNpz, type WriteNpzOptions, writeNpz } from "../io/npz.js";
+export { type NpzArray, readNpz, type WriteNpzOptions, writeNpz } from "../io/npz.js";
 export {
   type ReadOptions,
   readIntVector,

@@ -1,4 +1,4 @@
-/** An archive is a run of entries, each a key, a space and a value. Every value chooses its own mode. */
+/** An archive is a run of entries, each a key, a space and a value. Each value is text or binary. */
 
 import { checkEntries } from "../base/checks.js";
 import { quote } from "../base/describe.js";
@@ -8,7 +8,7 @@ import { ByteQueue } from "./byte-queue.js";
 import type { Bytes } from "./bytes.js";
 import { type Codec, checkCodec, checkWriteOptions, type WriteOptions } from "./codec.js";
 import { MAX_OBJECT_BYTES } from "./gzip.js";
-import { identify, rejectOtherKinds } from "./identify.js";
+import { HEAD_BYTES, rejectLfsPointer, rejectOtherKinds } from "./identify.js";
 import { KaldiReader, type Origin, type Shortage, TruncatedError } from "./reader.js";
 import { type Chunks, type FileContents, unwrap, unwrapChunks } from "./source.js";
 import { countLineFeeds, hasUtf8Mark, isLineEnd } from "./text.js";
@@ -17,7 +17,7 @@ import { isToken, KaldiWriter } from "./writer.js";
 /** A key and its value, as `new Map` takes them. */
 export type Entry<Value> = [key: string, value: Value];
 
-/** An entry that has been cut short this often is tried again only when it has doubled, which keeps time linear. */
+/** After this many attempts at an incomplete entry, the next waits for twice the bytes, which keeps time linear. */
 const PROMPT_ATTEMPTS = 8;
 
 /** Reads a whole archive, gzipped or not, in the order of the file. */
@@ -76,7 +76,8 @@ class ArchiveParser<Value> {
   #origin: Origin = { byte: 0, line: 1 };
   #shortage: Shortage = { length: 0 };
   #attempts = 0;
-  #isFirst = true;
+  /** The first bytes of the file, kept after its first entry to explain a later failure. */
+  #head?: Uint8Array;
 
   constructor(codec: Codec<Value>) {
     checkCodec(codec);
@@ -109,8 +110,8 @@ class ArchiveParser<Value> {
       const entry = this.#readEntry(reader);
       if (!entry) return;
       this.#pass(reader, reader.position);
-      if (this.#isFirst) rejectLookalike(reader.bytes, entry[1]);
-      this.#isFirst = false;
+      if (!this.#head) rejectLfsPointer(reader.bytes, "an archive");
+      this.#head ??= reader.bytes.slice(0, HEAD_BYTES);
       yield entry;
     }
   }
@@ -129,7 +130,8 @@ class ArchiveParser<Value> {
         this.#wait(error, reader.bytes.length);
         return undefined;
       }
-      if (this.#isFirst) rejectOtherKinds(reader.bytes, "an archive", ["archive"]);
+      // A table of words that has begun well may look like a script, and its fault is the better message.
+      rejectOtherKinds(this.#head ?? reader.bytes, "an archive", this.#head ? ["archive", "script"] : ["archive"]);
       throw error;
     }
   }
@@ -152,13 +154,6 @@ class ArchiveParser<Value> {
     this.#shortage = { length: 0 };
     this.#attempts = 0;
   }
-}
-
-/** The first line of a failed download can pass for a key and a word, and that of a model for a key and no integers. */
-function rejectLookalike(bytes: Uint8Array, firstValue: unknown): void {
-  const kind = identify(bytes);
-  const isFailedDownload = typeof firstValue === "string" && (kind === "lfs" || kind === "html");
-  if (isFailedDownload || kind === "nnet3" || kind === "transitions") rejectOtherKinds(bytes, "an archive", []);
 }
 
 function readKey(reader: KaldiReader): string {

@@ -89,7 +89,9 @@ export function formatFloat32(value: number): string {
     return String((Math.sign(single) * Math.round(Math.abs(single) * scale)) / scale);
   }
   const short = Number(single.toPrecision(6));
-  return String(Math.fround(short) === single ? short : Number(single.toPrecision(9)));
+  const rounded = Math.fround(short) === single ? short : Number(single.toPrecision(9));
+  // Digits padded with zeros would pass for an exact integer.
+  return Math.abs(rounded) >= 1e9 ? rounded.toExponential() : String(rounded);
 }
 
 /** The room that `printFloat32` may need. */

@@ -1,10 +1,12 @@
-/** Tells what a file is from its first bytes, so that a reader given the wrong one can say so. */
+/**
+ * Guesses what a file is from its first bytes, so that a reader that has failed can say what it was given.
+ * A guess can be wrong, so it never decides whether a file is read.
+ */
 
-import { WrongFormatError } from "../base/errors.js";
-import { hasBinaryHeader } from "./reader.js";
-import { encodeText } from "./text.js";
+import { FormatError, WrongFormatError } from "../base/errors.js";
+import { byteString, encodeText } from "./text.js";
 
-const HEAD_BYTES = 1024;
+export const HEAD_BYTES = 1024;
 
 interface Signature {
   readonly description: string;
@@ -38,7 +40,7 @@ const FILES = {
   zeros: { description: "a file that starts with zeros (perhaps an unfinished download)", pattern: /^\0{64}/ },
   lfs: {
     description: "a Git LFS pointer (run `git lfs pull` to get the file itself)",
-    pattern: /^version https:\/\/git-lfs\./,
+    pattern: /^version https:\/\/git-lfs\.github\.com\/spec\/v1\b/,
   },
   html: {
     description: "an HTML page (perhaps the error page of a failed download)",
@@ -52,18 +54,26 @@ const FILES = {
     description: "bzip2, xz or zstd data (decompress it first)",
     pattern: /^(?:BZh\d1AY&SY|\xfd7zXZ|\x28\xb5\x2f\xfd)/,
   },
-  tar: { description: "a tar file (unpack it first)", pattern: /^.{257}ustar *\x00/s },
   npy: { description: "an npy file", pattern: /^\x93NUMPY/ },
-  fst: { description: "an OpenFst graph", pattern: /^\xd6\xfd\xb2\x7e/ },
+  fst: { description: "an FST (an OpenFst graph, or a lattice)", pattern: /^\xd6\xfd\xb2\x7e/ },
+  fsts: {
+    description: "an archive of FSTs (graphs or lattices)",
+    pattern: /^[^\0- ]+ (?:\xd6\xfd\xb2\x7e|\r?\n\d+\t\d+\t)/,
+  },
   wave: { description: "a wave file", pattern: /^RIF[FX].{4}WAVE/s },
+  tar: { description: "a tar file (unpack it first)", pattern: /^.{257}ustar *\x00/s },
+  wideText: {
+    description: "UTF-16 with no byte-order mark, or UTF-32 (save it as UTF-8)",
+    pattern: /^\0{0,3}(?:[\t\n\r -~]\0{1,3}){3}/,
+  },
   config: {
     description: "a network config",
     pattern: /^(?:\s|#[^\n]*\n)*(?:(?:input|component|output|dim-range)-node|component)\s+[a-z-]+=/,
   },
-  archive: { description: "a Kaldi archive", pattern: /^\s*[^\0- ]+[ \t]+(?:\0B|\[[\s\]]|RIFF.{4}WAVE)/s },
+  archive: { description: "a Kaldi archive", pattern: /^\s*(?!#|--)[^\0- ]+[ \t]+(?:\0B|\[[\s\]]|RIFF.{4}WAVE)/s },
   script: {
     description: "a Kaldi script (scp)",
-    pattern: /^\s*[^\0- ]+[ \t]+[^\0\r\n]*(?::\d+(?:\[[\d:,]*\])?|\||\.wav)[ \t]*(?:[\r\n]|$)/,
+    pattern: /^\s*(?!#|--)[^\0- ]+[ \t]+[^\0\r\n]*(?::\d+(?:\[[\d:,]*\])?|\||\.wav)[ \t]*(?:[\r\n]|$)/,
   },
 } satisfies Record<string, Signature>;
 // biome-ignore-end lint/suspicious/noControlCharactersInRegex: see above
@@ -74,38 +84,51 @@ const TRANSITIONS_END = "</TransitionModel>";
 
 /** Takes bytes that have been through `unwrap`. An acoustic model is named for what follows its transition model. */
 export function identify(bytes: Uint8Array): FileKind | undefined {
-  const object = match(OBJECTS, headOf(bytes, hasBinaryHeader(bytes) ? 2 : 0).trimStart());
-  if (object !== "transitions") return object ?? match(FILES, headOf(bytes, 0));
-  const end = indexOf(bytes, encodeText(TRANSITIONS_END));
-  return (end >= 0 && match(OBJECTS, headOf(bytes, end + TRANSITIONS_END.length).trimStart())) || object;
+  const object = matchObject(bytes, 0);
+  if (object !== "transitions") return object ?? match(FILES, byteString(bytes, 0, HEAD_BYTES));
+  const end = indexOfText(bytes, TRANSITIONS_END);
+  return (end >= 0 && matchObject(bytes, end + TRANSITIONS_END.length)) || object;
 }
 
-/**
- * Throws if the bytes are recognisably of a kind that is not `accepted`. `wanted` completes "Expected …".
- * For a model, accept "nnet3" and "transitions": the second is what a damaged acoustic model looks like.
- */
+export function describeKind(kind: FileKind): string {
+  return { ...OBJECTS, ...FILES }[kind].description;
+}
+
+/** For bytes that failed to parse: throws if they look like a kind that is not `accepted`. `wanted` completes "Expected …". */
 export function rejectOtherKinds(bytes: Uint8Array, wanted: string, accepted: readonly FileKind[]): void {
   const kind = identify(bytes);
   if (kind === undefined || accepted.includes(kind)) return;
-  throw new WrongFormatError(`Expected ${wanted}, but this is ${{ ...OBJECTS, ...FILES }[kind].description}`);
+  throw new WrongFormatError(`Expected ${wanted}, but this is ${describeKind(kind)}`);
 }
 
-/** Whether a binary model has been through something that took it for text, and put CR before each LF. */
-export function hasConvertedLineEnds(bytes: Uint8Array): boolean {
-  return hasBinaryHeader(bytes) && indexOf(bytes, encodeText("<Nnet3> \r\n")) >= 0;
+/** Runs `parse`. If it fails, and the bytes look like another kind of file, the error names that kind instead. */
+export function explainFailure<T>(bytes: Uint8Array, wanted: string, accepted: readonly FileKind[], parse: () => T): T {
+  try {
+    return parse();
+  } catch (error) {
+    if (error instanceof FormatError) rejectOtherKinds(bytes, wanted, accepted);
+    throw error;
+  }
 }
 
-function match<Kind extends FileKind>(signatures: Record<Kind, Signature>, head: string): Kind | undefined {
-  return (Object.keys(signatures) as Kind[]).find((kind) => signatures[kind].pattern.test(head));
+/** A pointer parses as a table of three words, and its first line is a fixed signature, so this is not a guess. */
+export function rejectLfsPointer(bytes: Uint8Array, wanted: string): void {
+  if (identify(bytes) === "lfs") rejectOtherKinds(bytes, wanted, []);
 }
 
-function headOf(bytes: Uint8Array, start: number): string {
-  return String.fromCharCode(...bytes.subarray(start, start + HEAD_BYTES));
-}
-
-function indexOf(bytes: Uint8Array, pattern: Uint8Array): number {
+/** Where ASCII `text` first occurs in the bytes, or -1. */
+export function indexOfText(bytes: Uint8Array, text: string): number {
+  const pattern = encodeText(text);
   for (let at = bytes.indexOf(pattern[0]); at >= 0; at = bytes.indexOf(pattern[0], at + 1)) {
     if (pattern.every((byte, offset) => bytes[at + offset] === byte)) return at;
   }
   return -1;
+}
+
+function matchObject(bytes: Uint8Array, start: number): FileKind | undefined {
+  return match(OBJECTS, byteString(bytes, start, HEAD_BYTES).replace(/^(?:\0B)?\s*/, ""));
+}
+
+function match<Kind extends FileKind>(signatures: Record<Kind, Signature>, head: string): Kind | undefined {
+  return (Object.keys(signatures) as Kind[]).find((kind) => signatures[kind].pattern.test(head));
 }

@@ -7,14 +7,14 @@ import { type CompressedFormat, compressedByteLength, decompress, isCompressedFo
 import { numberEnd, scanNumber } from "./decimal.js";
 import { uint32At } from "./little-endian.js";
 import type { KaldiReader } from "./reader.js";
-import { isLineEnd, isSpace } from "./text.js";
+import { decodeUtf8, isLineEnd, isSpace } from "./text.js";
 
 /** The array type that a `dtype` option asks for. */
 export type FloatArrayOf<Type extends FloatType> = { float32: Float32Array; float64: Float64Array }[Type];
 
 const SEMICOLON = 0x3b;
 
-/** Without a type: float64 if it is stored so, and otherwise float32. */
+/** Without a type, as `ReadOptions.dtype` describes. */
 export function nextVector<Type extends FloatType>(reader: KaldiReader, type?: Type): FloatArrayOf<Type> {
   if (!reader.binary) {
     const start = reader.position;
@@ -27,7 +27,7 @@ export function nextVector<Type extends FloatType>(reader: KaldiReader, type?: T
   return convert(readFloats(reader, format, length, `a vector of ${length}`), type);
 }
 
-/** Without a type: float64 if it is stored so, and otherwise float32. */
+/** Without a type, as `ReadOptions.dtype` describes. */
 export function nextMatrix<Type extends FloatType>(reader: KaldiReader, type?: Type): HostMatrix<FloatArrayOf<Type>> {
   const { rows, cols, data } = reader.binary ? readBinaryMatrix(reader) : readText(reader, "a matrix", type);
   return { rows, cols, data: convert(data, type) };
@@ -49,7 +49,7 @@ function readBinaryMatrix(reader: KaldiReader): HostMatrix<FloatArray> {
   const rows = reader.readSize();
   const cols = reader.readSize();
   const data = readFloats(reader, format, rows * cols, `a matrix of ${rows}×${cols}`);
-  // Rows of nothing take no bytes, so their number could be anything.
+  // Rows with no columns take no bytes, so the file's length cannot vouch for their count.
   return { rows: cols === 0 ? 0 : rows, cols, data };
 }
 
@@ -76,10 +76,10 @@ function readFloats(reader: KaldiReader, format: string, count: number, what: st
 }
 
 /** Rows end at a line's end or a semicolon. */
-function readText(reader: KaldiReader, what: string, type: FloatType = "float32"): HostMatrix<FloatArray> {
-  const { bytes } = reader;
+function readText(reader: KaldiReader, what: string, type?: FloatType): HostMatrix<FloatArray> {
+  const { bytes, position } = reader;
   const { start, end } = reader.readBrackets(what);
-  const ArrayType = ARRAY_TYPES[type];
+  const ArrayType = ARRAY_TYPES[type ?? "float32"];
   let data: FloatArray = new ArrayType(((end - start) >>> 3) + 1);
   let count = 0;
   let rows = 0;
@@ -104,10 +104,20 @@ function readText(reader: KaldiReader, what: string, type: FloatType = "float32"
       }
       const next = scanNumber(bytes, at, end, data, count++);
       if (next < 0) throw reader.unexpected('a number or "]"', at, numberEnd(bytes, at, end));
+      if (!type && isChangedInteger(data[count - 1], bytes, at, next)) {
+        reader.position = position;
+        return readText(reader, what, "float64");
+      }
       at = next;
     }
   }
   return { rows, cols, data: data.slice(0, count) };
+}
+
+/** Whether the word is an integer, written out in full, that became another number as the float32 `single`. */
+function isChangedInteger(single: number, bytes: Uint8Array, start: number, end: number): boolean {
+  const word = Math.abs(single) < 2 ** 24 ? undefined : decodeUtf8(bytes, start, end);
+  return word !== undefined && /^[+-]?\d{1,16}$/.test(word) && Number(word) !== single;
 }
 
 function convert<Type extends FloatType>(data: FloatArray, type?: Type): FloatArrayOf<Type> {

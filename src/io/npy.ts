@@ -6,7 +6,7 @@ import { dtypeOf, type TypedArray } from "../base/dtype.js";
 import { ArgumentError, FormatError, LimitError, ShapeError, UnsupportedError } from "../base/errors.js";
 import { formatShape, type Shape, sizeOf } from "../base/layout.js";
 import type { Bytes } from "./bytes.js";
-import { identify, rejectOtherKinds } from "./identify.js";
+import { rejectOtherKinds } from "./identify.js";
 import { setUint16, uint16At, uint32At } from "./little-endian.js";
 import { KaldiReader } from "./reader.js";
 import { type FileContents, unwrap } from "./source.js";
@@ -43,6 +43,7 @@ const DECODERS = new Map<string, (buffer: ArrayBuffer) => TypedArray>([
 ]);
 
 const REFUSED_KINDS = new Map([
+  ["[", "structured records"],
   ["c", "complex numbers"],
   ["f", "long doubles"],
   ["O", "pickled Python objects"],
@@ -59,12 +60,7 @@ const TYPE_CODES = { float32: "<f4", float64: "<f8", int32: "<i4" } as const;
  * and integers become int32, or float64 if one is too large for that. Other types are an `UnsupportedError`.
  */
 export function readNpy(contents: FileContents): NdArray {
-  const bytes = unwrap(contents);
-  rejectOtherKinds(bytes, "an npy file", ["npy"]);
-  const reader = new KaldiReader(bytes, { origin: { byte: 0 } });
-  if (identify(bytes) !== "npy") throw reader.error(`Expected an npy file, but found ${quote(bytes)}`);
-  const { type, fortranOrder, shape } = readHeader(reader);
-
+  const { reader, type, fortranOrder, shape } = readNpyHeader(unwrap(contents));
   const [, byteOrder, code = ""] = /^([<>|=]?)(.*)$/.exec(type) ?? [];
   const decode = DECODERS.get(code);
   if (!decode) {
@@ -104,17 +100,26 @@ export function writeNpy({ shape, data }: NdArray): Bytes {
   return bytes;
 }
 
-function readHeader(reader: KaldiReader): { type: string; fortranOrder: boolean; shape: Shape } {
+/** The reader is left at the first value. `type` is NumPy's, such as "<f4". */
+export function readNpyHeader(bytes: Uint8Array): {
+  reader: KaldiReader;
+  type: string;
+  fortranOrder: boolean;
+  shape: Shape;
+} {
+  const reader = new KaldiReader(bytes, { origin: { byte: 0 } });
+  if (!SIGNATURE.every((byte, i) => bytes[i] === byte)) {
+    rejectOtherKinds(bytes, "an npy file", []);
+    throw reader.error(`Expected an npy file, but found ${quote(bytes)}`);
+  }
   const what = "the npy header";
   const version = reader.readBytes(SIGNATURE.length + 2, what)[SIGNATURE.length];
   if (version < 1 || version > 3) throw new UnsupportedError(`The npy file is of version ${version}; 1 to 3 are read`);
   const length = version === 1 ? uint16At(reader.readBytes(2, what), 0) : uint32At(reader.readBytes(4, what), 0);
   const start = reader.position;
   const header = decodeUtf8(reader.readBytes(length, what).subarray(0, HEADER_BYTES_SEARCHED)) ?? "";
-  if (/['"]descr['"]\s*:\s*\[/.test(header)) {
-    throw new UnsupportedError("The npy file holds structured records; only real numbers can be read");
-  }
-  const type = /['"]descr['"]\s*:\s*['"]([^'"]*)['"]/.exec(header)?.[1];
+  // The type is in quotes, or for records is a list.
+  const type = /['"]descr['"]\s*:\s*['"]?(\[[^\]]*\]|[^'"]*)/.exec(header)?.[1];
   const order = /['"]fortran_order['"]\s*:\s*(True|False)/.exec(header)?.[1];
   // Python 2 put "L" after long integers.
   const lengths = /['"]shape['"]\s*:\s*\(([\d\sL,]*)\)/.exec(header)?.[1].split(",");
@@ -123,7 +128,7 @@ function readHeader(reader: KaldiReader): { type: string; fortranOrder: boolean;
     throw new FormatError(`Expected descr, fortran_order and shape, but found ${quote(header)}`, { byte: start });
   }
   checkRank(shape);
-  return { type, fortranOrder: order === "True", shape };
+  return { reader, type, fortranOrder: order === "True", shape };
 }
 
 function checkRank({ length }: Shape): void {

@@ -3,7 +3,7 @@
 import { checkOptions } from "../base/checks.js";
 import { describe, quote } from "../base/describe.js";
 import type { FloatArray, FloatType } from "../base/dtype.js";
-import { ArgumentError, FormatError } from "../base/errors.js";
+import { ArgumentError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
 import type { Bytes } from "./bytes.js";
 import {
@@ -14,7 +14,7 @@ import {
   vectorCodec,
   type WriteOptions,
 } from "./codec.js";
-import { rejectOtherKinds } from "./identify.js";
+import { explainFailure } from "./identify.js";
 import type { FloatArrayOf } from "./matrix-reader.js";
 import { KaldiReader } from "./reader.js";
 import { type FileContents, unwrap } from "./source.js";
@@ -22,7 +22,7 @@ import { KaldiWriter } from "./writer.js";
 
 /** How a matrix or a vector is read. */
 export interface ReadOptions<Type extends FloatType = FloatType> {
-  /** The precision of the result. By default float64 for what is stored as binary doubles, and float32 for all else, text included. */
+  /** The precision of the result. By default float32, but float64 for binary doubles and for text with an integer that float32 would change. */
   readonly dtype?: Type;
 }
 
@@ -65,20 +65,17 @@ export function writeIntVector(vector: Int32Array, options?: Pick<WriteOptions, 
 export function decodeObject<Value>(contents: FileContents, codec: Codec<Value>): Value {
   const bytes = unwrap(contents);
   const reader = new KaldiReader(bytes);
-  try {
+  const { description, fileKind } = codec;
+  return explainFailure(bytes, description, fileKind ? [fileKind] : [], () => {
     const value = codec.read(reader);
     // A second matrix, say, must not be dropped in silence. Other formats have their own rules for what may follow.
-    if (codec.fileKind === "array" && !reader.atEnd()) {
+    if (fileKind === "array" && !reader.atEnd()) {
       reader.skipSpace();
       const rest = quote(bytes.subarray(reader.position));
-      throw reader.error(`Expected nothing after ${codec.description}, but found ${rest}`);
+      throw reader.error(`Expected nothing after ${description}, but found ${rest}`);
     }
     return value;
-  } catch (error) {
-    const { description, fileKind } = codec;
-    if (error instanceof FormatError) rejectOtherKinds(bytes, description, fileKind ? [fileKind] : []);
-    throw error;
-  }
+  });
 }
 
 export function encodeObject<Value>(value: Value, codec: Codec<Value>, options: WriteOptions = {}): Bytes {

@@ -2,7 +2,7 @@
 
 import { quote } from "../base/describe.js";
 import { FormatError } from "../base/errors.js";
-import { rejectOtherKinds } from "./identify.js";
+import { explainFailure } from "./identify.js";
 import { type FileContents, unwrap } from "./source.js";
 import { textLines } from "./text.js";
 
@@ -19,14 +19,14 @@ export interface OptionLine {
 /** Reads the `--name=value` lines of a file such as mfcc.conf, in order. Of two with one name, the later should win. */
 export function readOptionsFile(contents: FileContents): OptionLine[] {
   const bytes = unwrap(contents);
-  // A first line that ends in a command or a file's name looks like a script's.
-  rejectOtherKinds(bytes, "a file of options", ["empty", "script", "archive"]);
-  return textLines(bytes, { comments: true }).map(({ line, text }) => {
-    const setting = parseOption(text);
-    if (!setting) throw new FormatError(`Expected --name=value, but found ${quote(text)}`, { line });
-    // Quotes are a habit from the shell, and no value of Kaldi's has them.
-    return { name: setting.name, value: setting.value?.replace(/^(["'])(.*)\1$/, "$2"), line };
-  });
+  return explainFailure(bytes, "a file of options", [], () =>
+    textLines(bytes, { comments: true }).map(({ line, text }) => {
+      const setting = parseOption(text);
+      if (!setting) throw new FormatError(`Expected --name=value, but found ${quote(text)}`, { line });
+      // Quotes are a habit from the shell, and no value of Kaldi's has them.
+      return { name: setting.name, value: setting.value?.replace(/^(["'])(.*)\1$/, "$2"), line };
+    }),
+  );
 }
 
 /** Undefined if the text is neither "--name" nor "--name=value". */

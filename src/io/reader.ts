@@ -4,9 +4,10 @@
  */
 
 import { quote } from "../base/describe.js";
-import { FormatError, type InputLocation } from "../base/errors.js";
+import { FormatError, type InputLocation, WrongFormatError } from "../base/errors.js";
 import { numberHint, parseInteger, parseNumber } from "./decimal.js";
-import { CARRIAGE_RETURN, countLineFeeds, decodeUtf8, isLineEnd, isSpace, LINE_FEED, toUtf8 } from "./text.js";
+import { describeKind, identify } from "./identify.js";
+import { CARRIAGE_RETURN, countLineFeeds, decodeUtf8, isLineEnd, isSpace, LINE_FEED } from "./text.js";
 
 /** The longest token or archive key, in bytes. */
 export const MAX_TOKEN_BYTES = 65536;
@@ -14,13 +15,13 @@ export const MAX_TOKEN_BYTES = 65536;
 const OPENING_BRACKET = 0x5b;
 const CLOSING_BRACKET = 0x5d;
 
-/** What must arrive before reading can succeed: a total `length`, and if given, some byte of this value. */
+/** What a read that ran out of bytes is waiting for: a total `length`, and perhaps a `byte` such as a closing bracket. */
 export interface Shortage {
   readonly length: number;
   readonly byte?: number;
 }
 
-/** The bytes ran out. A reader of streams catches this, and tries again when the shortage is over. */
+/** The bytes ran out. A reader of streams catches this, and tries again once more have arrived. */
 export class TruncatedError extends FormatError {
   readonly shortage: Shortage;
 
@@ -44,10 +45,6 @@ export interface Origin {
   readonly line?: number;
 }
 
-export function hasBinaryHeader(bytes: Uint8Array, at = 0): boolean {
-  return bytes[at] === 0 && bytes[at + 1] === 0x42;
-}
-
 /** Reads primitives in either mode. Every fault is a FormatError with the byte, and in text mode the line. */
 export class KaldiReader {
   readonly bytes: Uint8Array;
@@ -60,9 +57,9 @@ export class KaldiReader {
   readonly #consume: boolean;
   readonly #origin: Origin;
 
-  /** Starts on a whole file, past its header. Text may be UTF-16 or have a byte-order mark. */
+  /** Starts on a whole file that has been through `unwrap`, past its header. */
   static open(bytes: Uint8Array, options?: ReaderOptions): KaldiReader {
-    const reader = new KaldiReader(hasBinaryHeader(bytes) ? bytes : toUtf8(bytes), options);
+    const reader = new KaldiReader(bytes, options);
     reader.readHeader();
     return reader;
   }
@@ -86,11 +83,11 @@ export class KaldiReader {
   /** Sets the mode from what comes next. */
   readHeader(): void {
     if (this.partial) this.require(this.bytes[this.position] === 0 ? 2 : 1, "a header");
-    this.binary = hasBinaryHeader(this.bytes, this.position);
+    this.binary = this.bytes[this.position] === 0 && this.bytes[this.position + 1] === 0x42;
     if (this.binary) this.position += 2;
   }
 
-  /** Counts lines, so it is for errors and not for every item. */
+  /** Slow, since it counts lines: call it only for an error. */
   location(position = this.position): InputLocation {
     const { byte, line } = this.#origin;
     if (this.binary || line === undefined) return { byte: byte + position };
@@ -104,6 +101,13 @@ export class KaldiReader {
 
   /** An error to throw, which quotes the bytes from `start` to `end`. */
   unexpected(what: string, start: number, end: number): FormatError {
+    const kind = identify(this.bytes.subarray(start));
+    if (kind === "fst" || kind === "wave") {
+      return new WrongFormatError(
+        `This value is ${describeKind(kind)}, which cannot be read here`,
+        this.location(start),
+      );
+    }
     const found = this.bytes.subarray(start, Math.min(end, start + MAX_TOKEN_BYTES));
     const hint = this.binary ? "" : numberHint(decodeUtf8(found) ?? "");
     return this.error(`Expected ${what}, but found ${quote(found)}${hint}`, start);

@@ -1,10 +1,10 @@
-/** What every reader does first: it takes off the wrappings that a file may come in. */
+/** The first step of every reader: gzip is inflated and UTF-16 becomes UTF-8, so parsers meet neither. */
 
 import { describe } from "../base/describe.js";
-import { ArgumentError } from "../base/errors.js";
+import { ArgumentError, FormatError } from "../base/errors.js";
 import { ByteQueue } from "./byte-queue.js";
 import { GzipInflater, inflateIfGzip, isGzip } from "./gzip.js";
-import { detectEncoding, ENCODING_SIGNATURE_BYTES, encodeText, toUtf8 } from "./text.js";
+import { decodeText, encodeText, encodingOf, hasUtf8Mark, NOT_TEXT } from "./text.js";
 
 /** The contents of a file. A string is the text itself, never a path. */
 export type FileContents = Uint8Array | ArrayBuffer | string;
@@ -21,51 +21,51 @@ export function toBytes(contents: FileContents): Uint8Array {
   );
 }
 
-/** Inflates gzip, and turns text into plain UTF-8. Kaldi's binary data passes unchanged. */
+/** Inflates gzip, and turns text into UTF-8 with no byte-order mark. Anything else is returned without a copy. */
 export function unwrap(contents: FileContents): Uint8Array {
-  return toUtf8(inflateIfGzip(toBytes(contents)));
+  const bytes = inflateIfGzip(toBytes(contents));
+  if (encodingOf(bytes) !== "utf-8") return encodeText(decodeText(bytes));
+  return hasUtf8Mark(bytes) ? bytes.subarray(3) : bytes;
 }
 
 /** As `unwrap`, but piece by piece, and so with no limit on the total. A UTF-8 byte-order mark stays. */
 export function unwrapChunks(chunks: Chunks): AsyncGenerator<Uint8Array> {
-  return transcode(inflate(iterate(chunks)));
+  const inflated = convert(iterate(chunks), (head) => (isGzip(head) ? new GzipInflater() : undefined));
+  return convert(inflated, (head) => (encodingOf(head) === "utf-8" ? undefined : utf16Converter(encodingOf(head))));
 }
 
-async function* inflate(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-  let inflater: GzipInflater | undefined;
-  let first = true;
-  for await (const chunk of withWholeSignature(chunks)) {
-    if (first && isGzip(chunk)) inflater = new GzipInflater();
-    first = false;
-    if (inflater) yield* inflater.push(chunk);
-    else yield chunk;
-  }
-  inflater?.end();
+interface Converter {
+  push(chunk: Uint8Array): Iterable<Uint8Array>;
+  /** Throws if the input stopped too soon. */
+  end(): void;
 }
 
-async function* transcode(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-  let decoder: TextDecoder | undefined;
-  let first = true;
-  for await (const chunk of withWholeSignature(chunks)) {
-    if (first && detectEncoding(chunk) !== "utf-8") decoder = new TextDecoder(detectEncoding(chunk));
-    first = false;
-    yield decoder ? encodeText(decoder.decode(chunk, { stream: true })) : chunk;
-  }
-  if (decoder) yield encodeText(decoder.decode());
-}
-
-/** Joins the first chunks until they are long enough to tell the format by. */
-async function* withWholeSignature(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-  const head = new ByteQueue();
-  for await (const chunk of chunks) {
-    if (head.length >= ENCODING_SIGNATURE_BYTES) {
-      yield chunk;
-    } else {
+/** Passes the chunks through the converter that their first three bytes call for, if any. */
+async function* convert(chunks: AsyncIterable<Uint8Array>, choose: (head: Uint8Array) => Converter | undefined) {
+  let head: ByteQueue | undefined = new ByteQueue();
+  let converter: Converter | undefined;
+  for await (let chunk of chunks) {
+    if (head) {
       head.append(chunk);
-      if (head.length >= ENCODING_SIGNATURE_BYTES) yield head.bytes;
+      if (head.length < 3) continue;
+      [chunk, converter, head] = [head.bytes, choose(head.bytes), undefined];
+    }
+    yield* converter?.push(chunk) ?? [chunk];
+  }
+  if (head) yield unwrap(head.bytes);
+  converter?.end();
+}
+
+function utf16Converter(encoding: string): Converter {
+  const decoder = new TextDecoder(encoding, { fatal: true });
+  function push(chunk?: Uint8Array): Uint8Array[] {
+    try {
+      return [encodeText(decoder.decode(chunk, { stream: chunk !== undefined }))];
+    } catch (cause) {
+      throw new FormatError(NOT_TEXT, {}, { cause });
     }
   }
-  if (head.length < ENCODING_SIGNATURE_BYTES) yield head.bytes;
+  return { push, end: push };
 }
 
 async function* iterate(chunks: Chunks): AsyncGenerator<Uint8Array> {

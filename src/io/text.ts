@@ -1,4 +1,4 @@
-/** From bytes to text, once for every text format: whatever an editor did to a file is undone here. */
+/** Bytes to text and back. A text file is UTF-8, or UTF-16 with a byte-order mark. */
 
 import { FormatError, LimitError } from "../base/errors.js";
 
@@ -7,36 +7,27 @@ export const MAX_TEXT_BYTES = 2 ** 28;
 
 export const LINE_FEED = 10;
 export const CARRIAGE_RETURN = 13;
-const NUMBER_SIGN = 0x23;
 
-export type TextEncoding = "utf-8" | "utf-16le" | "utf-16be";
+export const NOT_TEXT = "The text is neither UTF-8 nor UTF-16 with a byte-order mark: save it as UTF-8";
 
-/** How many leading bytes `detectEncoding` looks at. */
-export const ENCODING_SIGNATURE_BYTES = 4;
-
-/** Goes by the byte-order mark, or else by the zero bytes that UTF-16 gives to two ASCII characters. */
-export function detectEncoding(bytes: Uint8Array): TextEncoding {
-  const [a, b, c, d] = bytes;
-  if ((a === 0xff && b === 0xfe) || (a > 0 && b === 0 && c > 0 && d === 0)) return "utf-16le";
-  if ((a === 0xfe && b === 0xff) || (a === 0 && b > 0 && c === 0 && d > 0)) return "utf-16be";
-  return "utf-8";
+/** The encoding that the byte-order mark names; UTF-8 if there is none. */
+export function encodingOf([first, second]: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" {
+  return first === 0xff && second === 0xfe ? "utf-16le" : first === 0xfe && second === 0xff ? "utf-16be" : "utf-8";
 }
 
 export function hasUtf8Mark(bytes: Uint8Array, at = 0): boolean {
   return bytes[at] === 0xef && bytes[at + 1] === 0xbb && bytes[at + 2] === 0xbf;
 }
 
-/** The same text in UTF-8 with no byte-order mark. Text that is already UTF-8 is not copied. */
-export function toUtf8(bytes: Uint8Array): Uint8Array {
-  const encoding = detectEncoding(bytes);
-  if (encoding === "utf-8") return hasUtf8Mark(bytes) ? bytes.subarray(3) : bytes;
-  checkTextLength(bytes);
-  return encodeText(new TextDecoder(encoding).decode(unshared(bytes)));
-}
-
-/** The text of a file, with "\n" for every line ending. Bytes that are not text are refused. */
-export function decodeText(input: Uint8Array | string): string {
-  return decodeLines(plainLines(typeof input === "string" ? encodeText(input) : toUtf8(input), false));
+/** The text of a file, with "\n" for every line ending. */
+export function decodeText(bytes: Uint8Array): string {
+  const text = decode(bytes, encodingOf(bytes));
+  if (text === undefined || text.includes("\0")) {
+    const [before] = new TextDecoder(encodingOf(bytes)).decode(bytes.slice()).split(/\0|\uFFFD/, 1);
+    throw new FormatError(NOT_TEXT, { line: 1 + countLineFeeds(encodeText(before)) });
+  }
+  // Files that were joined keep their byte-order marks.
+  return text.replace(/\r\n?/g, "\n").replaceAll("\n\uFEFF", "\n");
 }
 
 export interface TextLine {
@@ -46,18 +37,17 @@ export interface TextLine {
   readonly text: string;
 }
 
-/** The lines that hold something. With `comments`, "#" and what follows it on a line are dropped first. */
-export function textLines(input: Uint8Array, { comments = false } = {}): TextLine[] {
-  const all = decodeLines(plainLines(toUtf8(input), comments));
+/** The lines that are not blank. With `comments`, "#" and the rest of its line are dropped first. */
+export function textLines(bytes: Uint8Array, { comments = false } = {}): TextLine[] {
+  const all = decodeText(bytes);
   const lines: TextLine[] = [];
-  // Not `split`, whose array a file of blank lines could make too long for any memory.
-  for (let start = 0, line = 1; start < all.length; start++, line++) {
-    if (all[start] === "\n") continue;
-    const found = all.indexOf("\n", start);
-    const end = found < 0 ? all.length : found;
-    const text = all.slice(start, end).trim();
+  // Not `split`: a file of blank lines could make its array too long.
+  for (let start = 0, end = 0, line = 1; start < all.length; start = end + 1, line++) {
+    end = all.indexOf("\n", start);
+    if (end < 0) end = all.length;
+    const whole = all.slice(start, end);
+    const text = (comments ? whole.split("#", 1)[0] : whole).trim();
     if (text !== "") lines.push({ line, text });
-    start = end;
   }
   return lines;
 }
@@ -66,22 +56,14 @@ export function encodeText(text: string): Uint8Array {
   return new TextEncoder().encode(text);
 }
 
-/** Decodes a word or a line, or gives undefined if it is not UTF-8. */
+/** A word or a line among other data; undefined if it is not UTF-8. */
 export function decodeUtf8(bytes: Uint8Array, start = 0, end = bytes.length): string | undefined {
-  // Tokens are short and ASCII, and for those a decoder costs more than the loop.
-  if (end - start <= 64) {
-    let text = "";
-    let at = start;
-    for (; at < end && bytes[at] < 0x80; at++) text += String.fromCharCode(bytes[at]);
-    if (at === end) return text;
-  }
-  const part = bytes.subarray(start, end);
-  checkTextLength(part);
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(unshared(part));
-  } catch {
-    return undefined;
-  }
+  return decode(bytes.subarray(start, end), "utf-8");
+}
+
+/** One character for each byte, for matching binary signatures. */
+export function byteString(bytes: Uint8Array, start: number, length: number): string {
+  return String.fromCharCode(...bytes.subarray(start, start + length));
 }
 
 /** Space, tab, line feed, vertical tab, form feed or carriage return. */
@@ -99,44 +81,17 @@ export function countLineFeeds(bytes: Uint8Array): number {
   return count;
 }
 
-/**
- * A copy with one line feed for each line ending, and none of the byte-order marks that joined files bring along.
- * Comments go before anything is decoded, so their encoding does not matter.
- */
-function plainLines(bytes: Uint8Array, dropComments: boolean): Uint8Array {
-  checkTextLength(bytes);
-  const plain = new Uint8Array(bytes.length);
-  let length = 0;
-  for (let at = 0, inComment = false; at < bytes.length; at++) {
-    const byte = bytes[at];
-    if (byte === 0) throw errorAfter(plain.subarray(0, length), "Expected text, but found binary data");
-    if (isLineEnd(byte)) {
-      if (byte === CARRIAGE_RETURN && bytes[at + 1] === LINE_FEED) at++;
-      plain[length++] = LINE_FEED;
-      inComment = false;
-    } else if (inComment || (dropComments && byte === NUMBER_SIGN)) inComment = true;
-    else if (hasUtf8Mark(bytes, at) && (length === 0 || plain[length - 1] === LINE_FEED)) at += 2;
-    else plain[length++] = byte;
-  }
-  return plain.subarray(0, length);
-}
+/** Kept, because making a decoder takes longer than decoding a word. */
+const decoders: Record<string, TextDecoder> = {};
 
-function decodeLines(bytes: Uint8Array): string {
-  const text = decodeUtf8(bytes);
-  if (text !== undefined) return text;
-  const [valid] = new TextDecoder().decode(bytes).split("\uFFFD", 1);
-  throw errorAfter(encodeText(valid), "The text is neither UTF-8 nor UTF-16");
-}
-
-function errorAfter(soundText: Uint8Array, reason: string): FormatError {
-  return new FormatError(reason, { line: 1 + countLineFeeds(soundText) });
-}
-
-function checkTextLength({ length }: Uint8Array): void {
+function decode(bytes: Uint8Array, encoding: string): string | undefined {
+  const { length, buffer } = bytes;
   if (length > MAX_TEXT_BYTES) throw new LimitError(`A text of ${length} bytes is past the limit of ${MAX_TEXT_BYTES}`);
-}
-
-/** Browsers refuse to decode shared memory. */
-function unshared(bytes: Uint8Array): Uint8Array {
-  return bytes.buffer instanceof ArrayBuffer ? bytes : new Uint8Array(bytes);
+  decoders[encoding] ??= new TextDecoder(encoding, { fatal: true });
+  try {
+    // Browsers refuse to decode shared memory.
+    return decoders[encoding].decode(buffer instanceof ArrayBuffer ? bytes : new Uint8Array(bytes));
+  } catch {
+    return undefined;
+  }
 }

@@ -5,9 +5,8 @@ import { quote } from "../base/describe.js";
 import { ArgumentError, FormatError } from "../base/errors.js";
 import { located } from "../base/locate.js";
 import { Random } from "../base/random.js";
-import { rejectOtherKinds } from "../io/identify.js";
-import { nextMatrix, nextVector } from "../io/matrix-reader.js";
-import { KaldiReader } from "../io/reader.js";
+import { explainFailure } from "../io/identify.js";
+import { readMatrix, readVector } from "../io/object.js";
 import { type FileContents, unwrap } from "../io/source.js";
 import { textLines } from "../io/text.js";
 import type { Component } from "./components/component.js";
@@ -51,7 +50,8 @@ export function checkConfig(
   config: FileContents,
   { base, readFile }: Omit<ConfigOptions, "seed"> = {},
 ): (random?: Random) => Network {
-  const declared = declarations(unwrap(config));
+  const bytes = unwrap(config);
+  const declared = explainFailure(bytes, "a network config", ["config"], () => declarations(bytes));
   checkTypesKnown(Array.from(declared.components.values(), ({ type }) => type));
   const kept = [...(base?.nodes ?? [])].filter(([name]) => !declared.nodes.has(name));
   const nodes = new Map([...kept, ...declared.nodes]);
@@ -75,7 +75,6 @@ export function checkConfig(
 }
 
 function declarations(config: Uint8Array) {
-  rejectOtherKinds(config, "a network config", ["config", "empty"]);
   const nodes = new Map<string, NetworkNode>();
   const components = new Map<string, ComponentLine>();
   for (const { line, text } of textLines(config, { comments: true })) {
@@ -92,14 +91,13 @@ function declarations(config: Uint8Array) {
 /** Reads the files that a config names, each only once. */
 function parameterFiles(readFile: ConfigOptions["readFile"]): Pick<ParameterSource, "readMatrix" | "readVector"> {
   const contents = new Map<string, Uint8Array>();
-  const read = <T>(path: string, parse: (reader: KaldiReader) => T): T => {
+  const read = <T>(path: string, parse: (bytes: Uint8Array) => T): T => {
     if (!readFile)
       throw new ArgumentError(`The config names the file ${quote(path)}, so the readFile option is needed`);
     try {
       const bytes = contents.get(path) ?? unwrap(readFile(path));
       contents.set(path, bytes);
-      rejectOtherKinds(bytes, "a matrix or a vector", ["array"]);
-      return parse(KaldiReader.open(bytes));
+      return parse(bytes);
     } catch (error) {
       if (!(error instanceof FormatError)) throw error;
       // A new error, so that the place in this file is not taken for a place in the config.
@@ -107,7 +105,7 @@ function parameterFiles(readFile: ConfigOptions["readFile"]): Pick<ParameterSour
     }
   };
   return {
-    readMatrix: (path) => read(path, (reader) => nextMatrix(reader, "float32")),
-    readVector: (path) => read(path, (reader) => nextVector(reader, "float32")),
+    readMatrix: (path) => read(path, (bytes) => readMatrix(bytes, { dtype: "float32" })),
+    readVector: (path) => read(path, (bytes) => readVector(bytes, { dtype: "float32" })),
   };
 }

@@ -7,11 +7,11 @@ import { checkFlag, checkOptions } from "../base/checks.js";
 import { FormatError, UnsupportedError } from "../base/errors.js";
 import { located } from "../base/locate.js";
 import type { Bytes } from "../io/bytes.js";
-import { hasConvertedLineEnds, rejectOtherKinds } from "../io/identify.js";
+import { indexOfText, rejectOtherKinds } from "../io/identify.js";
 import { nextVector } from "../io/matrix-reader.js";
 import { KaldiReader } from "../io/reader.js";
 import { type FileContents, toBytes, unwrap } from "../io/source.js";
-import { encodeText } from "../io/text.js";
+import { byteString, encodeText } from "../io/text.js";
 import { KaldiWriter } from "../io/writer.js";
 import type { Component } from "./components/component.js";
 import { checkTypesKnown, readComponent, writeComponent } from "./components/registry.js";
@@ -60,13 +60,15 @@ export function readModelFile(contents: FileContents, options?: ReadModelOptions
   const consume = checkFlag("consume", checkOptions("readModelFile", options, ["consume"]).consume);
   const given = toBytes(contents);
   const bytes = unwrap(given);
-  rejectOtherKinds(bytes, "an nnet3 model", ["nnet3", "transitions"]);
-  // What had to be inflated is ours to overwrite.
+  // Bytes that `unwrap` made are not the caller's, so they may always be overwritten.
   const reader = KaldiReader.open(bytes, { consume: consume || bytes.buffer !== given.buffer });
   try {
     return readModel(reader);
   } catch (cause) {
-    if (!(cause instanceof FormatError && hasConvertedLineEnds(bytes))) throw cause;
+    if (!(cause instanceof FormatError)) throw cause;
+    // "transitions" is what a damaged acoustic model looks like.
+    rejectOtherKinds(bytes, "an nnet3 model", ["nnet3", "transitions"]);
+    if (!reader.binary || indexOfText(bytes, "<Nnet3> \r\n") < 0) throw cause;
     const reason =
       "This binary model has been damaged by a change to CRLF line ends, as Git or FTP may make: get it again";
     throw new FormatError(reason, cause.location, { cause });
@@ -126,9 +128,8 @@ function* typesFrom(bytes: Uint8Array, start: number): Generator<string> {
     // Two bytes rule out nearly all places among the weights, before any string is made.
     const end = at + "Component>".length;
     if (bytes[end - 1] !== last) continue;
-    const tag = /<(\w+Component)>$/.exec(
-      String.fromCharCode(...bytes.subarray(Math.max(start, end - LONGEST_TAG), end)),
-    );
+    const from = Math.max(start, end - LONGEST_TAG);
+    const tag = /<(\w+Component)>$/.exec(byteString(bytes, from, end - from));
     if (tag) yield tag[1];
   }
 }

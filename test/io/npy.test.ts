@@ -2,6 +2,7 @@ import { zipSync } from "fflate";
 import { expect, test } from "vitest";
 import { LimitError, ShapeError, UnsupportedError } from "../../src/base/errors.js";
 import { readNpy, readNpz, writeNpy, writeNpz } from "../../src/entries/io.js";
+import { readZip } from "../../src/io/zip.js";
 
 function npy(descr, shape, data, order = "False") {
   const header = `{'descr': ${descr}, 'fortran_order': ${order}, 'shape': ${shape}, }\n`;
@@ -64,7 +65,7 @@ test.each([true, false])("an npz with compress %s keeps its arrays, their order 
 test("faults in an npz name the key", () => {
   const changed = writeNpz([["a", SCALAR]]);
   changed[30 + "a.npy".length + 128] ^= 1;
-  expect(() => readNpz(changed)).toThrow('key "a": The array fails its checksum');
+  expect(() => readNpz(changed)).toThrow('"a.npy" fails its checksum');
   expect(() => readNpz(zipSync({ "notes.txt": Buffer.from("hello") }))).toThrow('key "notes.txt"');
   expect(() =>
     writeNpz([
@@ -72,6 +73,34 @@ test("faults in an npz name the key", () => {
       ["a", SCALAR],
     ]),
   ).toThrow('"a" twice');
+});
+
+test("what cannot be read stays in an npz, says why, and spoils nothing else", () => {
+  const names = npy("'<U1'", "(2,)", Uint32Array.of(97, 98));
+  const arrays = readNpz(zipSync({ "names.npy": names, "a.npy": writeNpy(SCALAR), "notes.txt": Buffer.from("hello") }));
+  expect([...arrays].map(([key, { shape, unreadable }]) => [key, shape, unreadable])).toEqual([
+    ["names", [2], expect.stringContaining("holds strings")],
+    ["a", [], undefined],
+    ["notes.txt", [], expect.stringContaining("Expected an npy file")],
+  ]);
+  expect(arrays.get("a")).toEqual(SCALAR);
+  expect(() => arrays.get("names").data).toThrow(UnsupportedError);
+  expect(() => writeNpz(arrays)).toThrow(/"names" cannot be used.*holds strings/);
+});
+
+test("a zip of a folder gives its files by their paths", () => {
+  const [model, conf] = [Uint8Array.of(1, 2), new Uint8Array(0)];
+  const zip = zipSync({ model: { "final.mdl": model, conf: { "mfcc.conf": conf } } });
+  expect([...readZip(zip)]).toEqual([
+    ["model/final.mdl", model],
+    ["model/conf/mfcc.conf", conf],
+  ]);
+});
+
+test("an array whose bytes look like another file's is read", () => {
+  const data = new Int32Array(100);
+  Buffer.from(data.buffer).write("ustar", 257 - 128);
+  expect(readNpy(writeNpy({ shape: [100], data })).data).toEqual(data);
 });
 
 test("an npz that claims too much is refused before it is inflated", () => {
@@ -83,5 +112,5 @@ test("an npz that claims too much is refused before it is inflated", () => {
 test.each([0, 1, 3])("an npz of two arrays that states %i is refused", (count) => {
   const bytes = Buffer.from(writeNpz(["a", "b"].map((key) => [key, SCALAR])));
   bytes.writeUInt16LE(count, bytes.lastIndexOf("PK\x05\x06") + 8);
-  expect(() => readNpz(bytes)).toThrow("The npz file is damaged");
+  expect(() => readNpz(bytes)).toThrow("The zip data is damaged");
 });

@@ -86,6 +86,15 @@ test("floats are printed short", () => {
   ]);
 });
 
+test("an integer in text keeps its value, unless float32 is asked for", () => {
+  expect(readVector("[ 0.1 -16777217 ]")).toEqual(Float64Array.of(0.1, -16777217));
+  expect(readMatrix("[\n1\n1700000000123 ]").data).toEqual(Float64Array.of(1, 1700000000123));
+  expect(readVector("[ 16777217 ]", { dtype: "float32" })).toEqual(Float32Array.of(16777216));
+  expect(readVector("[ 16777218 1.234568e+09 ]")).toEqual(Float32Array.of(16777218, 1.234568e9));
+  const large = Float32Array.of(123456789, 1.23457e9, 9.87654321e14);
+  expect(readVector(writeVector(large, { binary: false }))).toEqual(large);
+});
+
 test("numbers may be spelled in any of C's ways", () => {
   const values = [1, 0.5, 5, -2e-3, 1e30, 0.1, Infinity, -Infinity, Number.NaN, Number.NaN];
   const text =

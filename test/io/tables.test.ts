@@ -18,6 +18,7 @@ import {
 import { arrayCodec } from "../../src/io/array-codec.js";
 import { FREE_INFLATED_BYTES } from "../../src/io/gzip.js";
 import { identify } from "../../src/io/identify.js";
+import { parseConfig } from "../../src/nnet/config.js";
 import { collect, inChunks, matrixOf, TEXT_VARIANTS } from "../support/files.js";
 
 const SQUARE = matrixOf([
@@ -247,6 +248,31 @@ describe("the wrong file", () => {
     expect(identify(Buffer.from(text))).toBe(kind);
   });
 
+  test.each([codecs.matrix, codecs.intVector, arrayCodec()])(
+    "is named when an archive holds FSTs (%#)",
+    async (codec) => {
+      const binary = Buffer.from("utt \xd6\xfd\xb2\x7e\x06\0\0\0vector\x08\0\0\0standard\x02\0\0\0", "latin1");
+      for (const bytes of [binary, Buffer.from("utt \n0\t1\t5\t5\t0.5\n1\n\n")]) {
+        expect(() => readArchive(bytes, codec)).toThrow("an archive of FSTs");
+        await expect(stream(bytes, codec, 100)).rejects.toThrow("an archive of FSTs");
+      }
+      const later = Buffer.concat([writeArchive([["a", SQUARE]], codecs.matrix), binary]);
+      expect(() => readArchive(later, codecs.matrix)).toThrow(/key "utt".*is an FST/);
+    },
+  );
+
+  test("is not suspected of a file that parses, nor blamed for a fault in one", () => {
+    const comments = `# Made at 14:30\n${"# More about it\n".repeat(100)}`;
+    const config = `${comments}input-node name=input dim=2\noutput-node name=output input=input\n`;
+    expect([...parseConfig(config).nodes.keys()]).toEqual(["input", "output"]);
+    expect(() => parseConfig(`${config}output-node name`)).toThrow("line 104: Expected key=value");
+    expect(() => readOptionsFile(`${comments}dither=0`)).toThrow("line 102: Expected --name=value");
+    for (const key of ["<html>", "<Nnet3>", "<TransitionModel>"]) {
+      expect(readArchive(`${key} word\n`, codecs.token)).toEqual([[key, "word"]]);
+    }
+    expect(() => readArchive("a a.wav\nb b c\n", codecs.token)).toThrow('key "b", line 2: Expected one word');
+  });
+
   test("is not suspected for the sake of an odd key", () => {
     expect(readArchive("<html> [ 1 ]", codecs.vector)).toEqual([["<html>", Float32Array.of(1)]]);
     expect(readScript("utt [old]/a.mat")).toHaveLength(1);
@@ -254,10 +280,21 @@ describe("the wrong file", () => {
   });
 });
 
-test("a comment may be in any encoding, and a setting may not", () => {
-  const latin1 = (text) => Buffer.from(text, "latin1");
-  expect(readOptionsFile(latin1("# Jérôme\r\n--dither=0 # µ"))).toEqual([{ name: "dither", value: "0", line: 2 }]);
-  expect(() => readOptionsFile(latin1("# é\r--name=é"))).toThrow("line 2: The text is neither UTF-8 nor UTF-16");
+test.each([
+  ["Latin-1", (text) => Buffer.from(text, "latin1")],
+  ["UTF-16LE with no mark", (text) => Buffer.from(text, "utf16le")],
+  ["UTF-16BE with no mark", (text) => Buffer.from(text, "utf16le").swap16()],
+  ["UTF-16 that is cut short", (text) => Buffer.from(`\uFEFF${text}`, "utf16le").subarray(0, -1)],
+  ["UTF-32", (text) => new Uint8Array(Uint32Array.from(`\uFEFF${text}`, (letter) => letter.charCodeAt(0)).buffer)],
+])("text in %s is refused, and UTF-8 is asked for", async (_, encode) => {
+  expect(() => readOptionsFile(encode("--dither=0 # Jérôme\n"))).toThrow("UTF-8");
+  expect(() => readScript(encode("utt é.mat\n"))).toThrow("UTF-8");
+  expect(() => readArchive(encode("utt José\n"), codecs.token)).toThrow("UTF-8");
+  await expect(stream(encode("utt José\n"), codecs.token)).rejects.toThrow("UTF-8");
+});
+
+test("a byte that is not UTF-8 is located", () => {
+  expect(() => readOptionsFile(Buffer.from("--a=1\r\n# é", "latin1"))).toThrow("line 2: The text is neither UTF-8");
 });
 
 test("a stream's chunks may all be one buffer", async () => {

@@ -32,7 +32,6 @@ export const TEXT_VARIANTS: Record<string, (text: string) => Uint8Array> = {
   "a byte-order mark": (text) => Buffer.from(`\uFEFF${text}`),
   "UTF-16LE": (text) => Buffer.from(`\uFEFF${text.replaceAll("\n", "\r\n")}`, "utf16le"),
   "UTF-16BE": (text) => Buffer.from(`\uFEFF${text}`, "utf16le").swap16(),
-  "UTF-16 with no mark": (text) => Buffer.from(text, "utf16le"),
   "blank lines and trailing space": (text) => Buffer.from(`\n${text.replaceAll("\n", " \t\n\n")}`),
   "no final newline": (text) => Buffer.from(text.trimEnd()),
 };
