@@ -3,6 +3,7 @@
 import { quote } from "../base/describe.js";
 import { type FormatError, WrongFormatError } from "../base/errors.js";
 import type { KaldiReader } from "../io/reader.js";
+import { byteString } from "../io/text.js";
 import { MAX_CHANNELS, MAX_SAMPLE_RATE } from "./limits.js";
 
 type SampleCoding = "integer" | "float" | "a-law" | "mu-law";
@@ -17,10 +18,10 @@ export interface WaveFormat {
 
 export interface WaveHeader {
   readonly format: WaveFormat;
-  /** Undefined if the writer did not know it: the samples then run to the end of the input. */
+  /** The size of the samples as stated, or undefined for a placeholder. It may be wrong: see wave-length.ts. */
   readonly dataBytes?: number;
-  /** Where in the input the file claims to end, or 0 if it makes no claim. */
-  readonly end: number;
+  /** Where in the input the RIFF size says that the file ends, or undefined if it was never filled in. */
+  readonly riffEnd?: number;
 }
 
 const EXTENSIBLE = 0xfffe;
@@ -61,30 +62,32 @@ export function readWaveHeader(reader: KaldiReader): WaveHeader {
   reader.binary = true;
   if (reader.partial) reader.require(12, "the header of a wave file");
   const start = reader.bytes.subarray(reader.position, reader.position + 12);
-  const container = latin1(start.subarray(0, 4));
+  const container = byteString(start, 0, 4);
   if (!["RIFF", "RIFX", "RF64"].includes(container)) throw notWave(start);
   const littleEndian = container !== "RIFX";
   const riff = readFields(reader, 12, "the header of a wave file");
-  if (latin1(start.subarray(8)) !== "WAVE") throw notWave(start);
+  if (byteString(start, 8, 4) !== "WAVE") throw notWave(start);
   const riffBytes = riff.getUint32(4, littleEndian);
-  const end = isPlaceholder(riffBytes) ? 0 : reader.position - 4 + riffBytes;
+  const riffStart = reader.position - 4;
+  let riffEnd = isPlaceholder(riffBytes) ? 0 : riffStart + riffBytes;
 
   let format: WaveFormat | undefined;
   let longDataBytes: number | undefined;
   for (;;) {
     const at = reader.position;
     const size = readFields(reader, 8, "a wave file, before its samples").getUint32(4, littleEndian);
-    const name = latin1(reader.bytes.subarray(at, at + 4));
+    const name = byteString(reader.bytes, at, 4);
     if (name === "data") {
       if (!format) throw reader.error('The samples come before the "fmt " chunk that describes them', at);
-      const stated = longDataBytes ?? (isPlaceholder(size) ? undefined : size);
-      // A length of 0 is true only if the file's own length was filled in and agrees.
-      const isUnset = stated === 0 && end !== reader.bytes.length;
-      return { format, dataBytes: isUnset ? undefined : stated, end };
+      const dataBytes = longDataBytes ?? (isPlaceholder(size) ? undefined : size);
+      return { format, dataBytes, riffEnd: riffEnd > reader.position ? riffEnd : undefined };
     }
     const fields = readFields(reader, size, `the chunk ${quote(name)}`);
     if (name === "fmt ") format = parseFormat(fields, littleEndian, (reason) => reader.error(reason, at));
-    if (name === "ds64" && size >= 16) longDataBytes = Number(fields.getBigUint64(8, true));
+    if (name === "ds64" && size >= 16) {
+      riffEnd = riffStart + Number(fields.getBigUint64(0, true));
+      longDataBytes = Number(fields.getBigUint64(8, true));
+    }
     // Chunks are padded to an even length, but not by every writer.
     if (size % 2 === 1 && reader.peek() === 0) reader.position++;
   }
@@ -101,7 +104,8 @@ function parseFormat(fields: DataView, littleEndian: boolean, fault: (reason: st
     return fields.getUint16(at, littleEndian);
   };
   const bits = short(14);
-  const tag = short(0) === EXTENSIBLE ? short(24) : short(0);
+  // Big-endian writers disagree on whether the inner tag has 16 bits or 32.
+  const tag = short(0) === EXTENSIBLE ? short(24) || short(26) : short(0);
   const channelCount = short(2);
   const sampleRate = fields.getUint32(4, littleEndian);
 
@@ -118,15 +122,24 @@ function parseFormat(fields: DataView, littleEndian: boolean, fault: (reason: st
   }
   // Samples of 12 or 20 bits fill the top of whole bytes, so they are read as if they had all the bits.
   const bytesPerSample = Math.ceil(bits / 8);
-  if (!known.sizes.includes(bytesPerSample)) throw fault(`There are no ${known.coding} samples of ${bits} bits`);
-  if (short(12) !== channelCount * bytesPerSample) {
-    throw fault(`The header gives ${short(12)} bytes to ${channelCount} channels of ${bits} bits, which is ambiguous`);
+  if (!known.sizes.includes(bytesPerSample)) {
+    const sizes = known.sizes.map((size) => 8 * size).join(" or ");
+    throw fault(
+      `The wave file has ${bits}-bit ${known.coding} samples, and only those of ${sizes} bits are read. ${CONVERT}`,
+    );
+  }
+  // A block size that is too large may mean padded samples, if the byte rate does not contradict it.
+  const blockBytes = channelCount * bytesPerSample;
+  if (short(12) > blockBytes && fields.getUint32(8, littleEndian) !== sampleRate * blockBytes) {
+    throw fault(
+      `The header gives ${short(12)} bytes to ${channelCount} channels of ${bits} bits, which is ambiguous. ${CONVERT}`,
+    );
   }
   return { coding: known.coding, bytesPerSample, littleEndian, channelCount, sampleRate };
 }
 
 function notWave(start: Uint8Array): FormatError {
-  const other = OTHER_AUDIO.find(([signature]) => signature.test(latin1(start)));
+  const other = OTHER_AUDIO.find(([signature]) => signature.test(byteString(start, 0, 12)));
   if (other) return new WrongFormatError(`This is ${other[1]}, not a wave file. ${CONVERT}`);
   return new WrongFormatError(`Expected a wave file, but this starts with ${quote(start)}`);
 }
@@ -134,8 +147,4 @@ function notWave(start: Uint8Array): FormatError {
 function readFields(reader: KaldiReader, count: number, what: string): DataView {
   const { buffer, byteOffset } = reader.readBytes(count, what);
   return new DataView(buffer, byteOffset, count);
-}
-
-function latin1(bytes: Uint8Array): string {
-  return String.fromCharCode(...bytes);
 }

@@ -6,7 +6,8 @@ import type { KaldiReader } from "../io/reader.js";
 import { encodeText } from "../io/text.js";
 import { MAX_CHANNELS } from "./limits.js";
 import { checkRecording, INT16_FULL_SCALE, type Recording, type Samples, toInt16Scale } from "./samples.js";
-import { readWaveHeader, type WaveFormat, type WaveHeader } from "./wave-header.js";
+import { readWaveHeader, type WaveFormat } from "./wave-header.js";
+import { measureWave } from "./wave-length.js";
 
 /** The length of the header that `writeWave` writes. */
 const HEADER_BYTES = 44;
@@ -29,22 +30,20 @@ export function readWave(bytes: Uint8Array | ArrayBuffer): Wave {
   return decodeObject(bytes, waveCodec);
 }
 
-/** Leaves the samples of a 16-bit mono file where they are: converting them would take as long as their FFT. */
+/** As `waveCodec`, but 16-bit mono samples are a view of the file: converting them would take as long as their FFT. */
 export const borrowingWaveCodec: Omit<Codec<Wave<Samples>>, "slice"> = {
   description: "a wave file",
   fileKind: "wave",
   read(reader) {
     const header = readWaveHeader(reader);
-    const end = Math.max(reader.position + (header.dataBytes ?? reader.remaining + 1), header.end);
-    // A file that does not know its length is whole only when no more bytes can come.
-    if (reader.partial) reader.require(end - reader.position, "a wave file");
-    const wave = readSamples(reader, header);
-    reader.position = Math.min(end, reader.bytes.length);
-    return wave;
+    const { dataBytes, truncated, end } = measureWave(reader, header);
+    const channels = readChannels(reader, header.format, dataBytes);
+    reader.position = end;
+    return { channels, sampleRate: header.format.sampleRate, sampleScale: "int16", truncated };
   },
   write(writer, wave) {
     const bytes = writeWave(wave);
-    // A length of 0 also stands for an unknown one, so a reader would take the rest of the table for its samples.
+    // A length of 0 also stands for an unknown one, so Kaldi would take the rest of the table for its samples.
     if (bytes.length === HEADER_BYTES) throw new ArgumentError("A table cannot hold a recording with no samples");
     writer.writeBytes(bytes);
   },
@@ -60,20 +59,18 @@ export const waveCodec: Codec<Wave> = {
   },
 };
 
-function readSamples(reader: KaldiReader, { format, dataBytes = reader.remaining }: WaveHeader): Wave<Samples> {
-  const { channelCount, bytesPerSample, sampleRate } = format;
-  const truncated = dataBytes > reader.remaining;
-  const data = reader.readBytes(Math.min(dataBytes, reader.remaining));
+function readChannels(reader: KaldiReader, format: WaveFormat, dataBytes: number): Samples[] {
+  const { channelCount, bytesPerSample } = format;
+  const data = reader.readBytes(dataBytes);
   const view = new DataView(data.buffer, data.byteOffset, data.length);
   const stride = channelCount * bytesPerSample;
   const length = Math.floor(data.length / stride);
-  const channels = Array.from({ length: channelCount }, (_, channel) => {
+  return Array.from({ length: channelCount }, (_, channel) => {
     if (!isPlainInt16(format)) return decode(sampleReader(view, format), channel * bytesPerSample, stride, length);
     // The bytes of a stream are overwritten when more arrive.
     const samples = data.byteOffset % 2 === 0 && !reader.partial ? data : data.slice();
     return new Int16Array(samples.buffer, samples.byteOffset, length);
   });
-  return { channels, sampleRate, sampleScale: "int16", truncated };
 }
 
 function isPlainInt16({ coding, bytesPerSample, littleEndian, channelCount }: WaveFormat): boolean {

@@ -29,10 +29,12 @@ export function wave(options = {}) {
   const fields = head.map((value, i) => field(value, i === 2 || i === 3 ? 4 : 2, big));
   if (options.extensible) {
     fields.push(
-      field(22, 2),
-      field(bits, 2),
-      field(4, 4),
-      field(tag, 4),
+      field(22, 2, big),
+      field(bits, 2, big),
+      field(4, 4, big),
+      // As SoX writes it: in a big-endian file, only the first two bytes are swapped.
+      field(tag, 2, big),
+      field(0, 2),
       Buffer.from("00001000800000aa00389b71", "hex"),
     );
   }

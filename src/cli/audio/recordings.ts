@@ -33,13 +33,17 @@ export function extract(
 ): HostMatrix | Skip {
   const seconds = durationOf(wave);
   const name = JSON.stringify(key);
+  if (seconds === 0) return new Skip("the wave file has no samples");
   if (wave.truncated) session.warn(`${name} is shorter than its header says: using its ${seconds.toFixed(2)} s`);
   if (seconds < Math.fround(minDuration)) return new Skip(`its ${seconds.toFixed(2)} s are under --min-duration`);
   if (channel === -1 && wave.channels.length > 1) {
     session.warn(`${name} has ${wave.channels.length} channels and --channel is not set: using the first`);
   }
   try {
-    return extractor.computeOnHost(wave, steps);
+    const features = extractor.computeOnHost(wave, steps);
+    // Kaldi writes the empty matrix too. With `steps` the features go to a network, which reports it.
+    if (features.rows === 0 && !steps) session.warn(`${name} is shorter than one frame: its matrix is empty`);
+    return features;
   } catch (error) {
     if (error instanceof ArgumentError || error instanceof LimitError) return new Skip(error.message);
     throw error;
