@@ -71,15 +71,15 @@ test("recordings that Kaldi skips are skipped, with the reason, and left out of 
   expect(stderr).toMatch(/Done 2 utterances, failed for 2/);
 });
 
-test("an empty wave fails, and one shorter than a frame gives Kaldi's empty matrix with a warning", () => {
+test("a recording that gives no frames is not counted as done", () => {
   const path = folderWith({
-    "wav.scp": "a empty.wav\nb brief.wav\n",
+    "wav.scp": "a empty.wav\nb brief.wav\nc my speech.wav\n",
     "empty.wav": writeWave({ ...wave, channels: [new Float32Array(0)] }),
     "brief.wav": writeWave({ ...wave, channels: [new Float32Array(100)] }),
   });
-  const { stdout, stderr } = bash("stridewise mfcc --config=mfcc.conf scp:wav.scp ark,t:-", path());
-  expect(stdout).toBe("b  [ ]\n");
-  expect(stderr).toMatch(/"a": .*no samples\n.*"b" is shorter than one frame.*\n.*Done 1 utterance, failed for 1/);
+  const { bytes, stderr } = bash("stridewise mfcc --config=mfcc.conf scp:wav.scp ark:-", path());
+  expectTable(bytes, { c: MFCC });
+  expect(stderr).toMatch(/"a": .*no samples\n.*"b": .*shorter than one frame\n.*Done 1 utterance, failed for 2/);
 });
 
 test("entries that the p option passes over are counted, and each only once", () => {

@@ -5,7 +5,7 @@ import type { Entry } from "../../io/archive.js";
 import { parseInput } from "../../node/input.js";
 import { type ENGINE_FLAGS, startEngine } from "../engine.js";
 import type { FlagValues } from "../flags.js";
-import { type Session, Skip } from "../session.js";
+import type { Session, Skip } from "../session.js";
 import { extract, readRecordings } from "./recordings.js";
 
 /** The values of the flags that say how audio becomes a network's input. */
@@ -32,8 +32,6 @@ export async function* computeFeatures(
   const extractor = (mfccConfig ? createMfcc : createFbank)(engine, options);
 
   for await (const entry of readRecordings(input, session)) {
-    const features = extract(extractor, entry, options, session, { slidingCmvn, vad });
-    const isSilent = vad && !(features instanceof Skip) && features.rows === 0;
-    yield [entry[0], isSilent ? new Skip("no frame is voiced") : features];
+    yield [entry[0], extract(extractor, entry, options, session, { slidingCmvn, vad })];
   }
 }

@@ -23,7 +23,7 @@ export function durationOf({ channels, sampleRate }: Wave<Samples>): number {
   return Math.fround(channels[0].length / sampleRate);
 }
 
-/** Passes over the recordings that Kaldi's programs pass over, and warns where they do. */
+/** Skips a recording that gives no frames or that Kaldi's programs skip, and warns where they do. */
 export function extract(
   extractor: FeatureExtractor,
   [key, wave]: Entry<Wave<Samples>>,
@@ -41,9 +41,7 @@ export function extract(
   }
   try {
     const features = extractor.computeOnHost(wave, steps);
-    // Kaldi writes the empty matrix too. With `steps` the features go to a network, which reports it.
-    if (features.rows === 0 && !steps) session.warn(`${name} is shorter than one frame: its matrix is empty`);
-    return features;
+    return features.rows > 0 ? features : new Skip(steps?.vad ? "no frame is voiced" : "it is shorter than one frame");
   } catch (error) {
     if (error instanceof ArgumentError || error instanceof LimitError) return new Skip(error.message);
     throw error;
