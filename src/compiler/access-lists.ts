@@ -1,5 +1,5 @@
 import type { Access } from "../ops/table.js";
-import { doubled, FIRST_CAPACITY } from "./growth.js";
+import { FIRST_CAPACITY, grown } from "./growth.js";
 import { countUpTo } from "./variables.js";
 
 /** One command's use of a variable or a matrix. An "update" both reads and writes, or writes only a part. */
@@ -66,9 +66,9 @@ export class AccessLists {
     this.last[subject] = command;
     const entry = this.#entries++;
     if (entry === this.#subjects.length) {
-      this.#subjects = doubled(this.#subjects);
-      this.#commands = doubled(this.#commands);
-      this.#accesses = doubled(this.#accesses);
+      this.#subjects = grown(this.#subjects);
+      this.#commands = grown(this.#commands);
+      this.#accesses = grown(this.#accesses);
     }
     this.#newestEntries[subject] = entry;
     this.#subjects[entry] = subject;

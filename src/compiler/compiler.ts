@@ -5,10 +5,8 @@ import { checkNetwork } from "./check-network.js";
 import { compileRequest } from "./compile.js";
 import type { Computation } from "./computation.js";
 import { tryExpanding } from "./expand.js";
-import { Graph } from "./graph.js";
 import { chosenPasses, type OptimizeOptions, type Pass, runPasses } from "./optimize.js";
 import { type ComputationRequest, checkRequest, requestKey } from "./request.js";
-import { checkWorkload } from "./row-graph.js";
 
 /** The options of a `Compiler`. */
 export interface CompilerOptions {
@@ -44,8 +42,6 @@ export class Compiler {
   compile(request: ComputationRequest): Computation {
     checkRequest(this.#network, request);
     const reduced = this.#expand ? reduceRequest(request) : undefined;
-    // Before the key is made, which takes time in proportion to the rows.
-    for (const output of (reduced?.request ?? request).outputs) checkWorkload(Graph.of(this.#network), output);
     if (!reduced) return this.#cached(requestKey(request), () => this.#compileDirectly(request));
     const key = requestKey(reduced.request);
     return this.#cached(`${reduced.sequences} ${key}`, () => {

@@ -6,17 +6,17 @@
 
 import { NetworkError } from "../base/errors.js";
 import type { Graph, Term, Vertex } from "./graph.js";
-import { doubled, FIRST_CAPACITY } from "./growth.js";
+import { FIRST_CAPACITY, grown } from "./growth.js";
 import { hull, type Interval, NEVER } from "./interval.js";
 import type { RowTable } from "./row-table.js";
 import { timeBounds } from "./time-bounds.js";
 
 // Ordered so that "and" is a minimum and "or" a maximum.
-const NO = 0;
-const UNKNOWN = 1;
-const YES = 2;
+const NO = -1;
+const UNKNOWN = 0;
+const YES = 1;
 /** Unknown, and waiting for rows above it on the stack. */
-const WAITING = 3;
+const WAITING = 2;
 
 export function floorModulo(value: number, modulus: number): number {
   return ((value % modulus) + modulus) % modulus;
@@ -26,7 +26,7 @@ export class Computability {
   readonly #graph: Graph;
   readonly #rows: RowTable;
   /** By row, for at least as many as have been asked about. */
-  #status = new Int32Array(FIRST_CAPACITY).fill(UNKNOWN);
+  #status = new Int32Array(FIRST_CAPACITY);
   readonly #failures: number[] = [];
   /** The rows that the evaluation in progress lacked an answer for. */
   #undecided: number[] = [];
@@ -72,7 +72,7 @@ export class Computability {
   }
 
   #coverNewRows(): void {
-    while (this.#status.length < this.#rows.size) this.#status = doubled(this.#status, UNKNOWN);
+    while (this.#status.length < this.#rows.size) this.#status = grown(this.#status);
   }
 
   #decide(goal: number): void {

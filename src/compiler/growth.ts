@@ -1,10 +1,13 @@
-/** Tables that grow by a row at a time are kept in typed columns, at half the size of arrays and outside the heap. */
+/** Tables that grow a row at a time are kept as Int32Array columns: half the size of arrays, and outside the heap. */
 
-export const FIRST_CAPACITY = 256;
+export const FIRST_CAPACITY = 512;
 
-/** A copy of twice the length. The new entries are `blank`. */
-export function doubled(column: Int32Array, blank = 0): Int32Array<ArrayBuffer> {
-  const copy = new Int32Array(2 * column.length);
+/**
+ * A copy with room to spare, which is zero. Pages cost nothing until they are written, whereas outgrown copies stay
+ * until they are collected, so growing fourfold has a lower peak than doubling.
+ */
+export function grown(column: Int32Array): Int32Array<ArrayBuffer> {
+  const copy = new Int32Array(4 * column.length);
   copy.set(column);
-  return blank === 0 ? copy : copy.fill(blank, column.length);
+  return copy;
 }

@@ -16,10 +16,6 @@ export function intervalOf(values: Int32Array): Interval {
   return { first, last };
 }
 
-export function lengthOf({ first, last }: Interval): number {
-  return first <= last ? last - first + 1 : 0;
-}
-
 export function moved({ first, last }: Interval, distance: number): Interval {
   return { first: first + distance, last: last + distance };
 }
@@ -30,10 +26,4 @@ export function intersection(a: Interval, b: Interval): Interval {
 
 export function hull(a: Interval, b: Interval): Interval {
   return { first: Math.min(a.first, b.first), last: Math.max(a.last, b.last) };
-}
-
-/** The longest interval that has nothing outside these two. */
-export function withinUnion(a: Interval, b: Interval): Interval {
-  const touch = lengthOf(a) > 0 && lengthOf(b) > 0 && a.first <= b.last + 1 && b.first <= a.last + 1;
-  return touch ? hull(a, b) : lengthOf(a) >= lengthOf(b) ? a : b;
 }

@@ -115,7 +115,7 @@ export class Loop {
 
   #trace(steps: number): Trace {
     const graph = new RowGraph(this.network);
-    const { rows, needed } = graph;
+    const { rows } = graph;
     const madeIn: number[] = [];
     const lastUse = new Map<number, number>();
     const noteMade = (row: number, index: number) => {
@@ -124,9 +124,9 @@ export class Loop {
     };
     for (let index = 0; index < steps; index++) {
       for (const input of this.#newInputs(index, 1)) for (const row of graph.supply(input)) noteMade(row, index);
-      const known = needed.length;
+      const known = graph.needed.length;
       graph.require(this.#newOutput(index, 1));
-      for (const row of needed.slice(known)) {
+      for (const row of graph.needed.subarray(known)) {
         noteMade(row, index);
         graph.forEachSource(row, (source) => {
           if (madeIn[source] !== index) lastUse.set(source, index);

@@ -4,39 +4,45 @@ import { LimitError, NetworkError } from "../base/errors.js";
 import type { Network } from "../nnet/network.js";
 import { Computability, cycleError, floorModulo } from "./computability.js";
 import { Graph, type Term, type Vertex } from "./graph.js";
-import { doubled, FIRST_CAPACITY } from "./growth.js";
+import { FIRST_CAPACITY, grown } from "./growth.js";
 import { intervalOf } from "./interval.js";
 import type { NodeRows } from "./request.js";
 import { RowTable } from "./row-table.js";
 
 /** The most dependencies between rows that one request may have. */
-export const MAX_EDGES = 2 ** 25;
+export const MAX_EDGES = 2 ** 24;
+
+/**
+ * The most that the rows wanted of a node, times its fan-in, may come to. This is checked before any row is walked,
+ * since a wide window also spends time on rows that it looks for and does not find, which make no edges.
+ */
+export const MAX_ROWS_TIMES_FAN_IN = 2 ** 25;
 
 /** Stands for the source row of an edge from a constant. */
 export const NO_ROW = -1;
 
-// Depths of rows that have none, or none yet.
-const SUPPLIED = -1;
-const IN_PROGRESS = -2;
-const UNVISITED = -3;
+// What stands for the depth of a row that has none, or none yet. Real depths count from 1.
+const UNVISITED = 0;
+const IN_PROGRESS = -1;
+const SUPPLIED = -2;
 
 export class RowGraph {
   readonly graph: Graph;
   readonly rows: RowTable;
-  /** The rows that must be computed, each after those that it uses. Supplied rows are not among them. */
-  readonly needed: number[] = [];
 
   // These columns have room to spare, and are replaced when it runs out.
   /** The edges into a row are firstEdge[row] … endEdge[row]. */
   firstEdge = new Int32Array(FIRST_CAPACITY);
   endEdge = new Int32Array(FIRST_CAPACITY);
   /** For each edge, the row that it comes from. */
-  edgeSource = new Int32Array(FIRST_CAPACITY);
+  edgeSource = new Int32Array(2 * FIRST_CAPACITY);
   /** For each edge, the leaf of the splice that made it, or the slot of the component's input. */
-  edgeLabel = new Int32Array(FIRST_CAPACITY);
+  edgeLabel = new Int32Array(2 * FIRST_CAPACITY);
   /** The length of the longest chain that leads to a row within its epoch. Rows of one depth can be computed together. */
-  depth = new Int32Array(FIRST_CAPACITY).fill(UNVISITED);
+  depth = new Int32Array(FIRST_CAPACITY);
 
+  #needed = new Int32Array(FIRST_CAPACITY);
+  #neededCount = 0;
   #edges = 0;
   readonly #computability: Computability;
 
@@ -44,6 +50,11 @@ export class RowGraph {
     this.graph = Graph.of(network);
     this.rows = new RowTable(this.graph);
     this.#computability = new Computability(this.graph, this.rows);
+  }
+
+  /** The rows that must be computed, each after those that it uses. Supplied rows are not among them. */
+  get needed(): Int32Array {
+    return this.#needed.subarray(0, this.#neededCount);
   }
 
   /** Declares rows as given, and returns their numbers. Rows that were already required keep their edges. */
@@ -92,24 +103,32 @@ export class RowGraph {
 
   /** Returns the node's reader. */
   #admit(wanted: NodeRows): Vertex {
-    checkWorkload(this.graph, wanted);
-    const reader = this.graph.reader(wanted.node);
-    this.rows.admit(intervalOf(wanted.indexes.t), wanted.indexes.t.length, this.graph.fanIn(reader));
-    return reader;
+    const { node, indexes, withinLimit } = wanted;
+    const vertex = this.graph.reader(node);
+    const [count, fanIn] = [indexes.t.length, this.graph.fanIn(vertex)];
+    if (count * fanIn > MAX_ROWS_TIMES_FAN_IN && !withinLimit) {
+      throw new LimitError(
+        `The request wants ${count} rows of "${node}", each of which may read ${fanIn} others; ` +
+          `the limit is ${MAX_ROWS_TIMES_FAN_IN} in all: ask for less at once`,
+      );
+    }
+    this.rows.admit(intervalOf(indexes.t), count, fanIn);
+    return vertex;
   }
 
   #number(vertex: Vertex, { n, t, x }: NodeRows["indexes"]): number[] {
-    const rows: number[] = [];
-    for (let i = 0; i < t.length; i++) rows.push(this.rows.intern(vertex, n[i], t[i], x[i]));
+    const rows = new Array<number>(t.length);
+    for (let i = 0; i < t.length; i++) rows[i] = this.rows.intern(vertex, n[i], t[i], x[i]);
     this.#coverNewRows();
     return rows;
   }
 
   #coverNewRows(): void {
     while (this.depth.length < this.rows.size) {
-      this.depth = doubled(this.depth, UNVISITED);
-      this.firstEdge = doubled(this.firstEdge);
-      this.endEdge = doubled(this.endEdge);
+      this.depth = grown(this.depth);
+      this.firstEdge = grown(this.firstEdge);
+      this.endEdge = grown(this.endEdge);
+      this.#needed = grown(this.#needed);
     }
   }
 
@@ -134,13 +153,13 @@ export class RowGraph {
       stack.pop();
       if (this.depth[row] !== IN_PROGRESS) continue;
       const { epoch } = rows.vertexOf(row);
-      let deepest = SUPPLIED;
+      let deepest = 0;
       for (let edge = this.firstEdge[row]; edge < this.endEdge[row]; edge++) {
         const source = this.edgeSource[edge];
         if (source !== NO_ROW && rows.vertexOf(source).epoch === epoch) deepest = Math.max(deepest, this.depth[source]);
       }
       this.depth[row] = deepest + 1;
-      this.needed.push(row);
+      this.#needed[this.#neededCount++] = row;
       onNeeded?.(row);
     }
   }
@@ -157,7 +176,6 @@ export class RowGraph {
       this.#followInputs(row, vertex.feed, false);
       if (this.#edges === first) this.#followInputs(row, vertex.feed, true);
     }
-    checkEdgeCount(this.#edges);
     this.#coverNewRows();
     this.firstEdge[row] = first;
     this.endEdge[row] = this.#edges;
@@ -181,9 +199,12 @@ export class RowGraph {
   }
 
   #pushEdge(source: number, label: number): void {
+    if (this.#edges === MAX_EDGES) {
+      throw new LimitError(`The request has more than ${MAX_EDGES} dependencies between rows: ask for less at once`);
+    }
     if (this.#edges === this.edgeSource.length) {
-      this.edgeSource = doubled(this.edgeSource);
-      this.edgeLabel = doubled(this.edgeLabel);
+      this.edgeSource = grown(this.edgeSource);
+      this.edgeLabel = grown(this.edgeLabel);
     }
     this.edgeSource[this.#edges] = source;
     this.edgeLabel[this.#edges++] = label;
@@ -226,14 +247,4 @@ export class RowGraph {
         return this.#follow(term.term, n, t, term.value, needed);
     }
   }
-}
-
-/** Charges each row that is wanted with the whole fan-in of its node. That needs no regularity, unlike a floor. */
-export function checkWorkload(graph: Graph, { node, indexes, withinLimit }: NodeRows): void {
-  if (!withinLimit) checkEdgeCount(indexes.t.length * graph.fanIn(graph.reader(node)));
-}
-
-export function checkEdgeCount(edges: number): void {
-  if (edges <= MAX_EDGES) return;
-  throw new LimitError(`The request has more than ${MAX_EDGES} dependencies between rows: ask for less at once`);
 }

@@ -1,14 +1,23 @@
 /** Groups a request's rows into steps, each of which becomes one matrix, and works out where each step's input lies. */
 
+import { LimitError } from "../base/errors.js";
 import type { Component, RowLinks } from "../nnet/components/component.js";
 import type { RowIndexes } from "../nnet/indexes.js";
 import type { Network } from "../nnet/network.js";
-import { SizeCounter } from "./computation-size.js";
 import type { Lane, Leaf, Splice, Vertex } from "./graph.js";
 import type { ComputationRequest, NodeRows } from "./request.js";
 import { NO_ROW, RowGraph } from "./row-graph.js";
 import { TablePool } from "./table-ids.js";
-import { checkFloor } from "./workload.js";
+
+/**
+ * The size of a computation is GROUP_SIZE for each group, and 1 for each term of its input. A unit takes most of a
+ * kilobyte to compile, and a JavaScript heap has 4 GiB at most.
+ */
+export const MAX_COMPUTATION_SIZE = 2 ** 22;
+const GROUP_SIZE = 3;
+
+/** The backward pass multiplies the commands and the variables by about this much. */
+const DERIVATIVE_COST = 4;
 
 /** Some columns of an earlier step. */
 export interface StepColumns {
@@ -50,17 +59,35 @@ export interface Step {
 /** The inputs come first and the outputs last, each in the request's order. */
 export function groupRequestRows(network: Network, request: ComputationRequest): Step[] {
   const graph = new RowGraph(network);
-  const { depths } = checkFloor(graph.graph, request);
-  const [atLeast, size] = [new SizeCounter(graph.graph), new SizeCounter(graph.graph)];
-  for (const [epoch, depth] of depths) atLeast.addRecurrence(epoch, depth);
+  const countSize = sizeCounter(graph, request);
   const inputRows = request.inputs.map((input) => graph.supply(input));
-  const outputRows = request.outputs.map((output) => graph.require(output, (row) => size.addRow(graph, row)));
+  const outputRows = request.outputs.map((output) => graph.require(output, countSize));
 
   const planner = new StepPlanner(graph);
   for (const [i, port] of request.inputs.entries()) planner.addInput(port, inputRows[i]);
   for (const rows of groupRows(graph)) planner.addComponent(rows);
   for (const [i, port] of request.outputs.entries()) planner.addOutput(port, outputRows[i]);
   return planner.steps;
+}
+
+/** Returns a function to call with each row as it is found to be needed. It throws once the size passes the limit. */
+function sizeCounter(graph: RowGraph, { inputs, outputs }: ComputationRequest): (row: number) => void {
+  const hasDerivatives = [...inputs, ...outputs].some(({ derivative }) => derivative);
+  const limit = MAX_COMPUTATION_SIZE / (hasDerivatives ? DERIVATIVE_COST : 1);
+  // The vertices for the outputs are made on first use, so there may be more to come.
+  const deepest = new Int32Array(graph.graph.vertices.length + outputs.length);
+  let size = 0;
+  return (row) => {
+    const { id, name, component, splice } = graph.rows.vertexOf(row);
+    // Only a row that is deeper than any before it in its vertex starts a group.
+    if (graph.depth[row] <= deepest[id]) return;
+    deepest[id] = graph.depth[row];
+    size += (component ? GROUP_SIZE : 0) + (splice ? graph.endEdge[row] - graph.firstEdge[row] : 0);
+    if (size <= limit) return;
+    throw new LimitError(
+      `Unrolling "${name}" takes the computation past its limit of size, ${limit}: ask for fewer frames at once`,
+    );
+  };
 }
 
 /** A feed-forward component is one group. A recurrent one is a group for each depth. */

@@ -1,14 +1,14 @@
 import { LimitError } from "../base/errors.js";
 import { allocateIndexes, type RowIndexes } from "../nnet/indexes.js";
 import type { Graph, Vertex } from "./graph.js";
-import { doubled, FIRST_CAPACITY } from "./growth.js";
+import { FIRST_CAPACITY, grown } from "./growth.js";
 import { hull, type Interval } from "./interval.js";
 
 /** How many frames beyond those named in a request a network may look. */
 export const MAX_CONTEXT = 100_000;
 
 /** The most rows, over all nodes, that compiling one request may consider. */
-export const MAX_GRAPH_ROWS = 2 ** 25;
+export const MAX_GRAPH_ROWS = 6_000_000;
 
 /** How many rows a chain of dependencies may have beyond what the size of the request accounts for. */
 const MAX_EXTRA_CHAIN = 2 ** 17;
@@ -48,7 +48,11 @@ export class RowTable {
 
   /** For a search that has reached `row` with so many others waiting for it. */
   checkChain(row: number, length: number): void {
-    if (length > MAX_EXTRA_CHAIN + this.#named * this.#fanIn) throw neverStarts(this.vertexOf(row));
+    if (length <= MAX_EXTRA_CHAIN + this.#named * this.#fanIn) return;
+    throw new LimitError(
+      `The recurrence through "${this.vertexOf(row).name}" never starts: ` +
+        "it must depend on an input outside any IfDefined, and on its own past inside one",
+    );
   }
 
   /** A new row gets the number `size`. */
@@ -61,18 +65,21 @@ export class RowTable {
       slot = (slot + 1) & mask;
     }
     const row = this.size;
-    checkRowCount(row + 1);
-    if (row === this.t.length) {
-      [this.#vertexIds, this.n, this.t, this.x] = [this.#vertexIds, this.n, this.t, this.x].map((column) =>
-        doubled(column),
+    if (row === MAX_GRAPH_ROWS) {
+      throw new LimitError(
+        `The request involves more than ${MAX_GRAPH_ROWS} rows over all nodes: ask for less at once`,
       );
+    }
+    if (row === this.t.length) {
+      [this.#vertexIds, this.n, this.t, this.x] = [this.#vertexIds, this.n, this.t, this.x].map(grown);
     }
     this.size++;
     slots[slot] = row;
     this.#vertexIds[row] = vertex.id;
     this.n[row] = n;
     this.t[row] = t;
-    this.x[row] = x;
+    // Nearly always 0, and a page that is never written takes no memory.
+    if (x !== 0) this.x[row] = x;
     if (t < this.#times.first - MAX_CONTEXT || t > this.#times.last + MAX_CONTEXT || Math.abs(x) > MAX_CONTEXT) {
       throw new LimitError(
         `The request reaches ${this.describe(row)}, over ${MAX_CONTEXT} frames away: ` +
@@ -113,18 +120,6 @@ export class RowTable {
     }
     this.#slots = slots;
   }
-}
-
-export function neverStarts({ name }: Vertex): LimitError {
-  return new LimitError(
-    `The recurrence through "${name}" never starts: ` +
-      "it needs an input that it cannot do without, and IfDefined round its own past",
-  );
-}
-
-export function checkRowCount(rows: number): void {
-  if (rows <= MAX_GRAPH_ROWS) return;
-  throw new LimitError(`The request involves more than ${MAX_GRAPH_ROWS} rows over all nodes: ask for less at once`);
 }
 
 /** Neighbouring frames are asked about together, so sixteen of them share a line of the processor's cache. */

@@ -13,7 +13,6 @@ import { type Reach, reachOf } from "./reach.js";
 import { type ComputationRequest, checkRequest, type NodeRows, requestKey } from "./request.js";
 import { RowGraph } from "./row-graph.js";
 import type { RowTable } from "./row-table.js";
-import { checkFloor } from "./workload.js";
 
 /** Over all nodes: enough frames for fast products, and little to compile. */
 const SEGMENT_ROWS = 8192;
@@ -44,7 +43,6 @@ export interface Segmentation {
 export function cutIntoSegments(network: Network, request: ComputationRequest, size = SEGMENT_ROWS): Segmentation {
   checkRequest(network, request);
   const graph = new RowGraph(network);
-  checkFloor(graph.graph, request);
   const { rows } = graph;
   const inputRows = request.inputs.flatMap((input) => graph.supply(input));
   const outputRows = graph.require(request.outputs[0]);
@@ -88,12 +86,12 @@ function periodOf(network: Network, { fixedTime, timedIvector, periods }: Reach)
  * In the order of need, all layers advance together and few rows are kept. But a recurrence that runs backward is
  * needed whole at once, and that order would part the rows of it that can be computed side by side.
  */
-function byLayer(graph: RowGraph): number[] {
+function byLayer(graph: RowGraph): Int32Array {
   return graph.needed.toSorted((a, b) => graph.compareSteps(a, b) || graph.rows.compare(a, b));
 }
 
 /** So that stretches are alike, each ends if it can before a row of its first row's node, a whole number of periods away. */
-function cutStretches(rows: RowTable, order: readonly number[], size: number, period = 1): number[][] {
+function cutStretches(rows: RowTable, order: Int32Array, size: number, period = 1): number[][] {
   const stretches: number[][] = [];
   for (let start = 0, end = 0; start < order.length; start = end) {
     const first = order[start];
@@ -101,7 +99,7 @@ function cutStretches(rows: RowTable, order: readonly number[], size: number, pe
       rows.vertexOf(row) === rows.vertexOf(first) && (rows.t[row] - rows.t[first]) % period === 0;
     end = start + size;
     while (end < Math.min(order.length, start + 2 * size) && !repeats(order[end])) end++;
-    stretches.push(order.slice(start, end));
+    stretches.push(Array.from(order.subarray(start, end)));
   }
   return stretches;
 }
