@@ -23,6 +23,7 @@ export function describe(value: unknown): string {
   if (typeof value === "bigint") return `${value}n`;
   if (typeof value === "function") return "a function";
   if (typeof value !== "object" || value === null) return String(value);
-  const type = value.constructor?.name || "Object";
+  // The bundler renames a class that mentions itself, as `_Tensor`.
+  const type = value.constructor?.name?.replace(/^_/, "") || "Object";
   return `${/^[AEIO]/.test(type) ? "an" : "a"} ${type}`;
 }

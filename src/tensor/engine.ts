@@ -34,7 +34,7 @@ export class Engine implements Disposable {
 
   /**
    * A tensor with a copy of `data`: a number, nested arrays, a typed array, `{ rows, cols, data }`,
-   * `{ shape, data }` or another tensor. An int32 tensor refuses host values that it cannot hold exactly.
+   * `{ shape, data }`, the parsed JSON of a tensor, or another tensor. An int32 tensor refuses host values that it cannot hold exactly.
    */
   tensor(data: TensorData | Tensor, options?: TensorOptions): Tensor {
     return this.#result(create.fromData(this.#device, data, options));
@@ -65,7 +65,7 @@ export class Engine implements Disposable {
     return this.#result(create.eye(this.#device, size, options));
   }
 
-  /** The vector 0, 1, 2, … that stops before `end`. Like any other, it is float32 unless `dtype` says otherwise. */
+  /** The vector 0, 1, 2, … that stops before `end`. */
   arange(end: number, options?: DTypeOptions): Tensor;
   /** The vector start, start + 1, … that stops before `end`. */
   arange(start: number, end: number, options?: DTypeOptions): Tensor;

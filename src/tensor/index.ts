@@ -2,7 +2,14 @@ export type { DType, FloatArray, FloatType, TypedArray, TypedArrayOf } from "../
 export type { HostMatrix } from "../base/host-matrix.js";
 export type { Shape } from "../base/layout.js";
 export { Engine } from "./engine.js";
-export type { NestedData, NestedNumbers, NestedOfRank, NumberArray, TensorData } from "./methods/host-data.js";
+export type {
+  NestedData,
+  NestedNumbers,
+  NestedOfRank,
+  NumberArray,
+  TensorData,
+  TensorJson,
+} from "./methods/host-data.js";
 export type { Indexes, IndexPairs } from "./methods/indexes.js";
 export type * from "./methods/options.js";
 export { PackedWeights } from "./packed-weights.js";

@@ -1,3 +1,4 @@
+import { UnsupportedError } from "../base/errors.js";
 import { formatShape, type Shape } from "../base/layout.js";
 import { Resource } from "./memory/resource.js";
 import type { StorageRef } from "./memory/storage-ref.js";
@@ -21,6 +22,11 @@ export class PackedWeights extends Resource {
   /** The shape of the matrix that was packed. */
   get shape(): Shape {
     return this.#shape.slice();
+  }
+
+  /** Throws, since packed weights cannot be read back. */
+  toJSON(): never {
+    throw new UnsupportedError("Packed weights cannot be written as JSON. Write the tensor that they were packed from");
   }
 
   /** The dtype and the shape. */

@@ -31,7 +31,7 @@ export function replicate(stream: Tensor, batchSize: number, options?: Replicate
   const [length, ...itemShape] = view.shape;
   const rows = Math.floor(length / checkInteger("replicate: batchSize", batchSize, 1));
   const out = call.optionalTarget(target);
-  const result = call.result(out, [rows, batchSize, ...itemShape], resultDType("replicate", [view], out));
+  const result = call.result(out, [rows, batchSize, ...itemShape], resultDType(call, [view], out));
   const items = call.input(view);
   for (let column = 0; rows > 0 && column < batchSize; column++) {
     const start = packed ? column * rows : Math.round((column * length) / batchSize);

@@ -16,7 +16,7 @@ import { checkDType, checkElement, checkMatrix } from "./methods/checks.js";
 import { resized } from "./methods/create.js";
 import * as elementwise from "./methods/elementwise.js";
 import { formatTensor } from "./methods/format.js";
-import { convert, type NestedOfRank, nest, type TensorData } from "./methods/host-data.js";
+import { convert, type NestedOfRank, nest, type TensorData, type TensorJson, toJson } from "./methods/host-data.js";
 import type { Indexes, IndexPairs } from "./methods/indexes.js";
 import * as norms from "./methods/norms.js";
 import type { AlphaOptions, AxisOptions, ConvertOptions, RankOptions, ResizeOptions } from "./methods/options.js";
@@ -461,7 +461,7 @@ export class Tensor extends Resource {
 
   /**
    * The sum, over all axes unless `axis` names some; or, with the options, alpha·sum + beta·out.
-   * Float sums stay accurate at any length; int32 sums wrap.
+   * Sums stay accurate at any length. That of int32 is float64, so it does not wrap.
    */
   sum(options?: ReduceOptions & ScaledOptions): Tensor {
     return this.#result(reduce.sum(this.#device, this.#view, options), options);
@@ -618,7 +618,20 @@ export class Tensor extends Resource {
     return this;
   }
 
-  // Text
+  // Conversions
+
+  /** The dtype, shape and elements, for `JSON.stringify`. `engine.tensor` takes them back. Not on WebGPU. */
+  toJSON(): TensorJson {
+    return toJson(transfer.readNow(this.#device, "toJSON", this.#view), this.shape);
+  }
+
+  /**
+   * So that `loss < 0.1` compares the value, where JavaScript would compare NaN.
+   * @internal
+   */
+  [Symbol.toPrimitive](hint: string): number | string {
+    return hint === "number" ? this.item() : this.toString();
+  }
 
   /** The dtype, the shape and the elements; only the ends of each long axis if there are many. */
   toString(): string {

@@ -9,6 +9,7 @@ import type { Device } from "./memory/device.js";
 import { Resource } from "./memory/resource.js";
 import { REF, type StorageRef } from "./memory/storage-ref.js";
 import { Call, OUT } from "./methods/call.js";
+import type { TensorJson } from "./methods/host-data.js";
 import { finishProduct } from "./methods/product.js";
 import { resultDType } from "./methods/promotion.js";
 import { copyOf } from "./methods/transfer.js";
@@ -101,6 +102,16 @@ export class TriangleMatrix extends Resource {
     return resultOf(call.device, finishProduct(call, left, { view: call.viewOf(other) }, rest), options);
   }
 
+  /** The whole matrix, as `Tensor.toJSON` gives it. Not on WebGPU. */
+  toJSON(): TensorJson {
+    const dense = this.toDense();
+    try {
+      return dense.toJSON();
+    } finally {
+      dense.dispose();
+    }
+  }
+
   /** The kind, the dtype and the shape. */
   toString(): string {
     return `TriangleMatrix ${this.kind} ${this.dtype} ${formatShape(this.shape)}${this.isDisposed ? " (disposed)" : ""}`;
@@ -127,7 +138,7 @@ export class TriangleMatrix extends Resource {
     const { device, view } = this[REF];
     const call = new Call(device, name);
     const out = call.optionalTarget(checkOptions(name, options, OUT).out);
-    const result = call.result(out, shape, resultDType(name, [view], out));
+    const result = call.result(out, shape, resultDType(call, [view], out));
     emit(call, result, call.input(view, result.dtype));
     return resultOf(device, call.finish(result), options);
   }

@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { DisposedError, OutOfMemoryError } from "../../src/base/errors.js";
 import { CPU_ENGINES, checkedEngine, counting, expectFlat, gpuLikeEngine, onEngines } from "./engines.js";
@@ -110,10 +110,23 @@ test("tensors work above the 2 GiB address", async () => {
   await expectFlat(out.addRows(far, [1, -1]).add(far).sum({ axis: 0 }), [23, 46]);
 });
 
-test("the finaliser waits for the owner and all its views", () => {
+test.each(["wasm", "js"])("on %s, a synchronous loop that runs out of memory is told to use scope", async (backend) => {
+  using engine = await checkedEngine({ backend, maxMemoryBytes: 1 << 20 });
+  const x = engine.ones([100, 100]);
+  expect(() => Array.from({ length: 100 }, () => x.mul(2))).toThrow(/engine\.scope/);
+});
+
+/** What `body` prints, in a process of its own that has an `engine`. */
+function outputOf(body, ...flags) {
   const script = `
-    import { createEngine } from ${JSON.stringify(new URL("../../src/entries/index-node.ts", import.meta.url))};
+    import { createEngine } from ${JSON.stringify(new URL("../../dist/index-node.js", import.meta.url))};
     const engine = await createEngine();
+    ${body}`;
+  return execFileSync(process.execPath, [...flags, "--input-type=module", "--eval", script], { encoding: "utf8" });
+}
+
+test("the finalizer waits for the owner and all its views", () => {
+  const body = `
     const collect = async () => {
       for (let i = 0; i < 5; i++) await new Promise((resolve) => setTimeout(resolve, 1, gc()));
       return engine.memory().liveBytes;
@@ -123,6 +136,21 @@ test("the finaliser waits for the owner and all its views", () => {
     const held = await collect();
     holder.view = undefined;
     console.log(held, await collect());`;
-  const flags = ["--expose-gc", "--import=tsx", "--input-type=module", "--eval", script];
-  expect(spawnSync(process.execPath, flags, { encoding: "utf8" }).stdout).toBe("1024 0\n");
+  expect(outputOf(body, "--expose-gc")).toBe("1024 0\n");
+});
+
+test.each(["new Promise(setImmediate)", "b.sum().read()"])("a loop that awaits %s need not dispose", (wait) => {
+  const body = `
+    const a = engine.ones([500, 500]);
+    for (let i = 0; i < 500; i++) {
+      const b = a.mul(2).add(1);
+      await ${wait};
+    }
+    console.log(String(engine.memory().peakBytes));`;
+  expect(Number.parseInt(outputOf(body), 10)).toBeLessThan(400e6);
+});
+
+test("the built library calls its classes by their names", () => {
+  const body = "try { engine.zeros(engine.ones([1])); } catch (error) { console.log(error.message); }";
+  expect(outputOf(body)).toMatch(/not a Tensor\n$/);
 });

@@ -33,6 +33,27 @@ onEngines(ALL_ENGINES, (engine) => {
 });
 
 onEngines(CPU_ENGINES, (engine) => {
+  test("a tensor comes back from JSON with its dtype, shape and values", () => {
+    const e = engine();
+    const tensors = [
+      e.tensor([0.1, NaN, Infinity, -Infinity]),
+      e.tensor(0.1, { dtype: "float64" }),
+      counting(e, 2, 3, { dtype: "int32" }).t(),
+      e.zeros([0, 3], { dtype: "int32" }),
+    ];
+    const contents = (tensor) => [tensor.shape, tensor.toTypedArray()];
+    const parsed = JSON.parse(JSON.stringify(tensors));
+    expect(parsed.map((json) => contents(e.tensor(json)))).toStrictEqual(tensors.map(contents));
+    expect(parsed[2]).toEqual({ dtype: "int32", shape: [3, 2], data: [0, 3, 1, 4, 2, 5] });
+    expect(JSON.parse(JSON.stringify(e.symmetric(e.tensor([1, 2, 3])))).data).toEqual([1, 2, 2, 3]);
+    expect(() => JSON.stringify(e.eye(2).pack())).toThrow(/packed from/);
+  });
+
+  test("where JavaScript wants a number, a tensor gives its one value or throws", () => {
+    expect([engine().tensor(0.25) < 0.5, Number(engine().tensor([3]))]).toEqual([true, 3]);
+    expect(() => engine().ones([2]) < 2).toThrow(ShapeError);
+  });
+
   test("toTypedArray converts, and toArray holds the tensor to the rank that is named", () => {
     const x = engine().tensor([[Number.NaN, 1.5]]);
     expect(x.toTypedArray({ dtype: "int32" })).toStrictEqual(Int32Array.of(0, 1));

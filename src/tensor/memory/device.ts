@@ -1,35 +1,40 @@
 import type { Backend } from "../../backend/backend.js";
-import type { DType } from "../../base/dtype.js";
+import type { DType, FloatType } from "../../base/dtype.js";
 import { DisposedError, OutOfMemoryError, UnsupportedError } from "../../base/errors.js";
 import { formatShape, type Shape, sizeOf } from "../../base/layout.js";
 import { type Block, bytesFor, denseView, type View } from "../../ops/view.js";
+import { Finalizer } from "./finalizer.js";
 
 /** Kernels count elements in 32 bits. */
 export const MAX_ELEMENTS = 2 ** 31 - 1;
+
+/** Each tensor also takes room in JavaScript's heap, and when that is full the process dies with no error to catch. */
+export const MAX_UNDISPOSED = 2 ** 21;
+
+const USE_SCOPE =
+  "Dropped tensors are freed only between turns of the event loop, so in a loop, " +
+  "wrap each pass in engine.scope(() => …), or dispose() them";
 
 /** One allocation, with a count of the tensors that refer to it. */
 export class Storage {
   /** One, except that several views returned from a scope own its storage together. */
   owners = 0;
   views = 0;
-  /** Whether its owner has moved on, by `resize`, and holds it only for the sake of the views. */
+  /** Whether `resize` has given its owner other storage, so that it lasts only as long as its views. */
   retired = false;
   freed = false;
 
   constructor(readonly block: Block) {}
 }
 
-/** The inside of an engine, which all its tensors share: the backend, and the books on its memory. */
+/** The state that all the tensors of an engine share: its backend, and the tracking of their memory. */
 export class Device {
   /** What the innermost running scope has made and not yet disposed. */
   scope: Set<object> | undefined;
   /** Buffers that `borrow` has handed out. Data that comes back from one must be copied before allocating. */
   readonly lent = new WeakSet<ArrayBufferLike>();
+  readonly finalizer = new Finalizer((block) => this.#backend?.free(block));
   #backend: Backend | undefined;
-  /** Registering costs more than allocating, and finalizers run only between tasks. So it waits for a microtask. */
-  readonly #unregistered = new Set<Storage>();
-  #registrationIsDue = false;
-  readonly #finalizer = new FinalizationRegistry<Block>((block) => this.#backend?.free(block));
 
   constructor(backend: Backend) {
     this.#backend = backend;
@@ -42,6 +47,11 @@ export class Device {
   get backend(): Backend {
     if (!this.#backend) throw new DisposedError("The engine was used after it was disposed");
     return this.#backend;
+  }
+
+  /** The float type that loses least: float64, except on WebGPU. */
+  get widestFloat(): FloatType {
+    return this.backend.dtypes.includes("float64") ? "float64" : "float32";
   }
 
   /** Throws unless the backend could hold such a tensor, given the memory. */
@@ -57,10 +67,23 @@ export class Device {
     }
   }
 
+  /** As the backend's `allocate`, but its error names the usual cause. */
+  allocateBlock(bytes: number): Block {
+    if (this.finalizer.recentCount >= MAX_UNDISPOSED) {
+      throw new OutOfMemoryError(`Synchronous code has left ${MAX_UNDISPOSED} tensors undisposed. ${USE_SCOPE}`);
+    }
+    try {
+      return this.backend.allocate(bytes);
+    } catch (error) {
+      if (!(error instanceof OutOfMemoryError) || this.backend.memory().liveBytes === 0) throw error;
+      throw new OutOfMemoryError(`${error.message}. ${USE_SCOPE}`, { cause: error });
+    }
+  }
+
   /** New memory, which the caller must `own` or give back to the backend. */
   allocate(shape: Shape, dtype: DType): View {
     this.checkFits(shape, dtype);
-    return denseView(this.backend.allocate(bytesFor(shape, dtype)), shape, dtype);
+    return denseView(this.allocateBlock(bytesFor(shape, dtype)), shape, dtype);
   }
 
   /** As `allocate`, but filled by `fill`, and given back if that throws. */
@@ -77,18 +100,14 @@ export class Device {
 
   track(block: Block): Storage {
     const storage = new Storage(block);
-    this.#unregistered.add(storage);
-    if (!this.#registrationIsDue) {
-      this.#registrationIsDue = true;
-      Promise.resolve().then(() => this.#register());
-    }
+    this.finalizer.watch(storage);
     return storage;
   }
 
   free(storage: Storage): void {
     if (storage.freed) return;
     storage.freed = true;
-    if (!this.#unregistered.delete(storage)) this.#finalizer.unregister(storage);
+    this.finalizer.unwatch(storage);
     this.#backend?.free(storage.block);
   }
 
@@ -96,11 +115,5 @@ export class Device {
     const backend = this.#backend;
     this.#backend = undefined;
     backend?.dispose();
-  }
-
-  #register(): void {
-    for (const storage of this.#unregistered) this.#finalizer.register(storage, storage.block, storage);
-    this.#unregistered.clear();
-    this.#registrationIsDue = false;
   }
 }

@@ -1,6 +1,7 @@
 /**
- * Who keeps memory alive. A `Storage` is one allocation, and a `StorageRef` is one tensor's claim on it, as an
- * owner or as a view. Only refs refer to a storage, so its finalizer runs once all of them are unreachable.
+ * Ownership of memory. A `Storage` is one allocation. Each tensor holds a `StorageRef` to one, either as an owner,
+ * whose `dispose` frees it, or as a view. Nothing else refers to a storage, so the finalizer frees it once all its
+ * refs are unreachable.
  */
 
 import { describe } from "../../base/describe.js";
@@ -10,7 +11,7 @@ import { repeatsElements } from "../../ops/overlap.js";
 import type { View } from "../../ops/view.js";
 import type { Device, Storage } from "./device.js";
 
-/** The key under which a public object shows its ref to the rest of this layer. */
+/** The property that holds the ref of a tensor, packed matrix or triangle matrix. Users cannot reach it. */
 export const REF = Symbol("ref");
 
 export function refOf(value: unknown): StorageRef | undefined {
@@ -25,7 +26,7 @@ export class StorageRef {
   #owns: boolean;
   #disposed = false;
   #knownWritable = false;
-  /** Weak, so that the finalizer can take a storage once its views have gone. */
+  /** Storage from before a `resize`, which views still use. Weak, so that the finalizer can free it when they are gone. */
   #retired: WeakRef<Storage>[] | undefined;
 
   constructor(device: Device, storage: Storage, view: View, owns: boolean, kind: StorageRef["kind"] = "tensor") {
@@ -99,13 +100,13 @@ export class StorageRef {
     this.#knownWritable = other.#knownWritable = false;
   }
 
-  /** The storages that `dispose` would give up. */
+  /** The storages that `dispose` would release. */
   owned(): Storage[] {
     if (!this.#owns) return [];
     return [this.#storage, ...(this.#retired ?? []).flatMap((ref) => ref.deref() ?? [])];
   }
 
-  /** Makes a view an owner, if its storage is among those about to lose theirs. */
+  /** Makes this view an owner if its storage is in `orphans`, whose owners a scope is about to dispose. */
   inherit(orphans: ReadonlySet<Storage>): void {
     const storage = this.#storage;
     if (this.#owns || this.disposed || !orphans.has(storage)) return;

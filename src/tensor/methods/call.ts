@@ -1,13 +1,14 @@
 /**
- * One public call, as a small program. Its ops are collected first, on memory that does not exist yet; then all of
- * that memory is allocated; only then does anything run. So a call that fails, at a check or for lack of
- * memory, has written nothing and keeps nothing.
+ * One public call, as a small program. First its ops are collected, on placeholders for the memory that they need.
+ * Then all that memory is allocated, and only then does anything run. So a call that fails, at a check or for lack
+ * of memory, has written nothing and keeps nothing.
  */
 
 import type { DType, TypedArray } from "../../base/dtype.js";
-import { ArgumentError, ShapeError } from "../../base/errors.js";
-import { broadcastTo, formatShape, type Shape, sameNumbers } from "../../base/layout.js";
+import { ArgumentError, ShapeError, UnsupportedError } from "../../base/errors.js";
+import { broadcastTo, formatShape, type Shape, sameNumbers, select } from "../../base/layout.js";
 import { ConstantBlock, ProgramBuilder, ScratchBlock } from "../../ops/builder.js";
+import type { Program } from "../../ops/op.js";
 import { overlaps } from "../../ops/overlap.js";
 import { replaceViews } from "../../ops/table.js";
 import { type Block, sameView, type View } from "../../ops/view.js";
@@ -27,6 +28,9 @@ export class Call extends ProgramBuilder {
   /** The public method, for messages. */
   readonly name: string;
   readonly #written: View[] = [];
+  /** Pairs of a least and a greatest value, to check against int32 once the ops before `#checkAt` have run. */
+  readonly #extremes: View[] = [];
+  #checkAt = 0;
   #out: View | undefined;
   #hasPlaceholders = false;
 
@@ -67,15 +71,35 @@ export class Call extends ProgramBuilder {
   }
 
   /**
-   * `view` in `dtype`, as it is before the call writes anything: a copy where need be.
-   * `inPlace` is the output of an op that may read and write the very same view.
+   * `view` for reading. It is copied if it has another dtype, or overlaps something that the call writes.
+   * `inPlace` is the output of an elementwise op, which may safely be that very view.
    */
   input(view: View, dtype: DType = view.dtype, inPlace?: View): View {
     const endangers = (target: View) =>
       !(target === inPlace && sameView(view, target)) && overlaps(view, target, "yes");
     if (view.dtype === dtype && !this.#written.some(endangers)) return view;
+    return this.convert(view, (shape) => this.scratch(shape, dtype));
+  }
+
+  /** Copies `view` into the memory that `into` gives, taking each broadcast element only once. */
+  convert(view: View, into: (shape: Shape) => View): View {
     const distinct = view.shape.map((length, axis) => (view.strides[axis] === 0 ? Math.min(length, 1) : length));
-    return broadcastTo(this.map("copy", this.scratch(distinct, dtype), { ...view, shape: distinct }), view.shape);
+    return broadcastTo(this.map("copy", into(distinct), { ...view, shape: distinct }), view.shape);
+  }
+
+  /** Makes the call throw unless all of `sums` fit int32. It must come before any op that writes a target. */
+  requireInt32(sums: View): void {
+    const { borrow, info } = this.device.backend;
+    if (!borrow) {
+      throw new UnsupportedError(
+        `${this.name}: the ${info.backend} backend cannot check that sums fit an int32 tensor. Write to a float32 one`,
+      );
+    }
+    const extremes = this.scratch([2], sums.dtype);
+    this.reduce("min", select(extremes, 0, 0), [sums]);
+    this.reduce("max", select(extremes, 0, 1), [sums]);
+    this.#extremes.push(extremes);
+    this.#checkAt = this.program.length;
   }
 
   override scratch(shape: Shape, dtype: DType = "float32"): View {
@@ -106,9 +130,11 @@ export class Call extends ProgramBuilder {
 
   #run(resultPlaceholder?: Block, resultBlock?: Block): void {
     const { backend } = this.device;
-    const ops = this.program.filter((op) => !op.out.shape.includes(0));
+    const runAll = (ops: Program) => {
+      for (const op of ops) if (!op.out.shape.includes(0)) backend.run(op);
+    };
     if (!this.#hasPlaceholders) {
-      for (const op of ops) backend.run(op);
+      runAll(this.program);
       return;
     }
     const temporaries = new Map<Block, Block>();
@@ -117,16 +143,26 @@ export class Call extends ProgramBuilder {
       if (!(placeholder instanceof ScratchBlock || placeholder instanceof ConstantBlock)) return view;
       let block = placeholder === resultPlaceholder ? resultBlock : temporaries.get(placeholder);
       if (!block) {
-        block = backend.allocate(placeholder.bytes);
+        block = this.device.allocateBlock(placeholder.bytes);
         temporaries.set(placeholder, block);
         if (placeholder instanceof ConstantBlock) backend.write(block, 0, placeholder.data);
       }
       return { ...view, block };
     };
     try {
-      for (const op of ops.map((op) => replaceViews(op, bind))) backend.run(op);
+      const ops = this.program.map((op) => replaceViews(op, bind));
+      runAll(ops.splice(0, this.#checkAt));
+      for (const extremes of this.#extremes) this.#checkInt32(bind(extremes));
+      runAll(ops);
     } finally {
       for (const block of temporaries.values()) backend.free(block);
     }
+  }
+
+  #checkInt32({ block, dtype }: View): void {
+    const [least, greatest] = this.device.backend.borrow?.(block, dtype) ?? [];
+    if (least >= -(2 ** 31) && greatest < 2 ** 31) return;
+    const sum = greatest >= 2 ** 31 ? greatest : least;
+    throw new ArgumentError(`${this.name}: the sum ${sum} does not fit an int32 tensor. Write to a float64 one`);
   }
 }

@@ -10,6 +10,11 @@ export const MAX_RANK = 32;
 
 /** A value to be stored in `dtype`. Floats round, but int32 takes only what it can hold. */
 export function checkElement(what: string, value: unknown, dtype: DType): number {
+  if (typeof value === "bigint") {
+    const number = Number(value);
+    if (Number.isFinite(number) && BigInt(number) === value) return checkElement(what, number, dtype);
+    throw new ArgumentError(`${what} is ${value}n, which no dtype holds exactly. To round it, convert it with Number`);
+  }
   if (typeof value === "number" && (dtype !== "int32" || isInt32(value))) return value;
   throw new ArgumentError(`${what} must be ${dtype === "int32" ? "an int32" : "a number"}, not ${describe(value)}`);
 }

@@ -1,4 +1,4 @@
-/** Tensors from nothing. Sequences are computed on the host in float64, so they are the same on every backend. */
+/** Making tensors. Sequences are computed on the host in float64, so they are the same on every backend. */
 
 import { checkFinite, checkInteger, checkOptions } from "../../base/checks.js";
 import { describe } from "../../base/describe.js";
@@ -10,7 +10,7 @@ import type { View } from "../../ops/view.js";
 import type { Device } from "../memory/device.js";
 import { checkTensor, refOf } from "../memory/storage-ref.js";
 import { checkDType, checkElement, checkShape } from "./checks.js";
-import { type TensorData, toHostArray } from "./host-data.js";
+import { defaultDType, roundsIntegers, type TensorData, toHostArray } from "./host-data.js";
 import type {
   DTypeOptions,
   NormalOptions,
@@ -25,8 +25,8 @@ import { diagonal, reshape } from "./views.js";
 /** How many generated values go to the backend at a time. */
 const CHUNK = 65_536;
 
-function dtypeOption(call: string, options: DTypeOptions | undefined): DType {
-  return checkDType(call, checkOptions(call, options, ["dtype"]).dtype ?? "float32");
+function dtypeOption(call: string, options: DTypeOptions | undefined, usual: DType = "float32"): DType {
+  return checkDType(call, checkOptions(call, options, ["dtype"]).dtype ?? usual);
 }
 
 /** `valueAt` is called once for each row-major position, in order. */
@@ -60,7 +60,7 @@ export function empty(device: Device, shape: Shape, options?: DTypeOptions): Vie
 }
 
 export function full(device: Device, call: string, shape: Shape, value: number, options?: DTypeOptions): View {
-  const dtype = dtypeOption(call, options);
+  const dtype = dtypeOption(call, options, roundsIntegers([[value]]) ? defaultDType(device, [[value]]) : "float32");
   return copyOf(device, checkElement(`${call}: the value`, value, dtype), checkShape(call, shape), dtype);
 }
 
@@ -83,7 +83,10 @@ export function arange(device: Device, args: readonly (number | DTypeOptions | u
   let count = Math.max(0, Math.ceil((end - start) / step));
   // Rounding in the division can let the end itself in, as for 1 to 1.3 by 0.1.
   if (count > 0 && (end - (start + (count - 1) * step)) * Math.sign(step) <= 0) count--;
-  return generate(device, "arange", [count], dtypeOption("arange", options), (i) => start + i * step);
+  const valueAt = (i: number) => start + i * step;
+  // If float32 holds the two values at each end, it holds all that are between.
+  const ends = [0, 1, count - 2, count - 1].filter((i) => i >= 0 && i < count).map(valueAt);
+  return generate(device, "arange", [count], dtypeOption("arange", options, defaultDType(device, [ends])), valueAt);
 }
 
 export function linspace(device: Device, start: number, end: number, count: number, options?: DTypeOptions): View {

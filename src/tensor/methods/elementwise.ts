@@ -11,6 +11,7 @@ import type { View } from "../../ops/view.js";
 import type { Device } from "../memory/device.js";
 import { checkRef, checkTensor, refOf } from "../memory/storage-ref.js";
 import { Call, OUT, type Out, SCALED } from "./call.js";
+import { roundsIntegers } from "./host-data.js";
 import { checkScaling, promote, resultDType, scales } from "./promotion.js";
 import { broadcastShape } from "./views.js";
 
@@ -25,7 +26,7 @@ export function inputOf(device: Device, call: string, operand: unknown): Input {
   throw new ArgumentError(`${call} needs a tensor or a number, not ${describe(operand)}`);
 }
 
-/** Whether the inputs can go to the backend as they are, to make a result that is `like` one of them. */
+/** Whether every input has the shape and dtype of `like`, and none can partly overlap `out`. */
 function fitAsTheyAre(inputs: readonly Input[], like: View, out: View | undefined): boolean {
   for (let i = 0; i < inputs.length; i++) {
     const input = inputs[i];
@@ -44,7 +45,7 @@ function shapeOf(call: Call, inputs: readonly Input[]): Shape {
   return broadcastShape(call.name, shapes);
 }
 
-/** The inputs in the dtype of `result`, and safe from what the call writes. */
+/** The inputs, converted to the dtype of `result`, and copied if the call would overwrite them. */
 function fitTo(result: View, call: Call, inputs: readonly Input[]): Input[] {
   return inputs.map((input) => (typeof input === "number" ? input : call.input(input, result.dtype, result)));
 }
@@ -68,7 +69,7 @@ export function map(device: Device, name: string, fn: MapFunction, inputs: reado
   const call = new Call(device, name);
   call.optionalTarget(target);
   if (COMPARISONS.includes(fn)) return compare(call, fn, inputs, out);
-  const dtype = resultDType(name, inputs, out, !MAP_FUNCTIONS[fn].integers);
+  const dtype = resultDType(call, inputs, out, !MAP_FUNCTIONS[fn].integers);
   const { result, operands } = prepare(call, inputs, out, dtype);
   return call.finish(call.map(fn, result, ...operands));
 }
@@ -77,7 +78,7 @@ export function map(device: Device, name: string, fn: MapFunction, inputs: reado
 function compare(call: Call, fn: MapFunction, inputs: readonly Input[], out: View | undefined): View {
   const dtype = promote(inputs);
   const rounds = dtype === "float32" && inputs.some((input) => typeof input !== "number" && input.dtype === "int32");
-  const exact = rounds && call.device.backend.dtypes.includes("float64") ? "float64" : dtype;
+  const exact = rounds ? call.device.widestFloat : dtype;
   const result = call.result(out, shapeOf(call, inputs), dtype);
   const truth = exact === dtype ? result : call.scratch(result.shape, exact);
   return call.finish(call.map("copy", result, call.map(fn, truth, ...fitTo(truth, call, inputs))));
@@ -95,7 +96,7 @@ export function multiply(device: Device, a: View, b: Input, options?: Scaling & 
   const { alpha, beta } = scaling;
   const call = new Call(device, "mul");
   const out = call.optionalTarget(checked.out);
-  const dtype = resultDType("mul", [a, b], out, scales(scaling));
+  const dtype = resultDType(call, [a, b], out, scales(scaling));
   const { result, operands } = prepare(call, [a, b], out, dtype, beta);
   const times = (input: Input, factor: number): Input => {
     if (typeof input === "number") return input * factor;
@@ -125,7 +126,10 @@ export function where(device: Device, condition: View, ifTrue: Input, ifFalse: I
   const call = new Call(device, "where");
   const out = call.optionalTarget(checkOptions("where", options, OUT).out);
   const bothNumbers = typeof ifTrue === "number" && typeof ifFalse === "number";
-  const dtype = resultDType("where", bothNumbers ? [condition, ifTrue, ifFalse] : [ifTrue, ifFalse], out);
+  // Two numbers take the condition's dtype, unless that is float32 and would change an integer.
+  const like =
+    bothNumbers && !(condition.dtype === "float32" && roundsIntegers([[ifTrue, ifFalse]])) ? [condition] : [];
+  const dtype = resultDType(call, [...like, ifTrue, ifFalse], out);
   const mask = condition.dtype === dtype ? condition : nonzeroMask(call, condition, dtype);
   const { result, operands } = prepare(call, [mask, ifTrue, ifFalse], out, dtype);
   return call.finish(call.map("where", result, ...operands));
@@ -134,7 +138,7 @@ export function where(device: Device, condition: View, ifTrue: Input, ifFalse: I
 export function replace(device: Device, input: View, from: number, to: number, options?: Out): View {
   const call = new Call(device, "replace");
   const out = call.optionalTarget(checkOptions("replace", options, OUT).out);
-  const dtype = resultDType("replace", [input, checkNumber("replace: the new value", to)], out);
+  const dtype = resultDType(call, [input, checkNumber("replace: the new value", to)], out);
   // The match is made in the tensor's own dtype, where 0.1 means the value that 0.1 was stored as.
   const matches = call.scratch(input.shape, input.dtype);
   if (Number.isNaN(checkNumber("replace: the old value", from))) call.map("notEqual", matches, input, input);

@@ -6,10 +6,10 @@ import { ARRAY_TYPES, type DType, dtypeOf, saturate, type TypedArray, type Typed
 import { ShapeError } from "../../base/errors.js";
 import { formatShape, type Shape, sizeOf } from "../../base/layout.js";
 import type { Device } from "../memory/device.js";
-import { checkElement, checkRank, checkShape } from "./checks.js";
+import { checkDType, checkElement, checkRank, checkShape } from "./checks.js";
 
-/** Any typed array of numbers. */
-export type NumberArray = ArrayLike<number> & ArrayBufferView;
+/** Any typed array. */
+export type NumberArray = (ArrayLike<number> | ArrayLike<bigint>) & ArrayBufferView;
 
 /** A number, or arrays of them to any depth. */
 export type NestedNumbers = number | NestedNumbers[];
@@ -20,11 +20,22 @@ export type NestedOfRank<Rank extends number> = Rank extends 0 | 1 | 2 | 3 | 4
   : NestedNumbers;
 
 /** A number, or arrays and typed arrays of them to any depth. */
-export type NestedData = number | NumberArray | readonly NestedData[];
+export type NestedData = number | bigint | NumberArray | readonly NestedData[];
+
+/** What `JSON.stringify` writes for a tensor, and `engine.tensor` takes back. */
+export interface TensorJson {
+  /** The type of the elements. */
+  readonly dtype: DType;
+  /** The length of each axis. */
+  readonly shape: Shape;
+  /** The elements in row-major order. Those that JSON has no number for are strings. */
+  readonly data: readonly (number | "NaN" | "Infinity" | "-Infinity")[];
+}
 
 /** Nested arrays, or flat row-major data with its shape, as the readers of `stridewise/io` return it. */
 export type TensorData =
   | NestedData
+  | TensorJson
   | { readonly rows: number; readonly cols: number; readonly data: NumberArray | readonly number[] }
   | { readonly shape: Shape; readonly data: NumberArray | readonly number[] };
 
@@ -41,21 +52,48 @@ export function isList(value: unknown): value is ArrayLike<unknown> {
   return Array.isArray(value) || isTypedArray(value);
 }
 
-/** By its tag, so that arrays from another realm are known too. */
-function dtypeHeldBy(value: unknown): DType | undefined {
-  const tag = isTypedArray(value) && Reflect.get(value, Symbol.toStringTag);
-  return (Object.keys(ARRAY_TYPES) as DType[]).find((dtype) => ARRAY_TYPES[dtype].name === tag);
+/** The name of a typed array's class, by its tag, so that arrays from another realm are known too. */
+function typeOf(list: unknown): string {
+  return isTypedArray(list) ? Reflect.get(list, Symbol.toStringTag) : "Array";
 }
 
-/** The shape and dtype that the first element at each depth suggests. */
-function survey(call: string, nested: unknown): { shape: Shape; dtype: DType } {
+/** The shape that the first element at each depth suggests. */
+function shapeOf(call: string, nested: unknown): Shape {
   const shape: number[] = [];
-  let innermost: unknown;
-  for (let level = nested; isList(level); level = level[0]) {
-    checkRank(call, shape.push(level.length));
-    innermost = level;
+  for (let level = nested; isList(level); level = level[0]) checkRank(call, shape.push(level.length));
+  return shape;
+}
+
+/** The innermost arrays of data that has `rank` axes. */
+function rowsOf(nested: unknown, rank: number): ArrayLike<unknown>[] {
+  if (rank === 0) return [[nested]];
+  let rows = [nested];
+  for (let axis = 1; axis < rank; axis++) rows = rows.filter(Array.isArray).flat();
+  return rows.filter(isList);
+}
+
+/** Whether all the values are integers, and float32 would change one. */
+export function roundsIntegers(rows: readonly ArrayLike<unknown>[]): boolean {
+  let rounds = false;
+  for (const row of rows) {
+    for (let i = 0; i < row.length; i++) {
+      const value = row[i];
+      if (typeof value !== "bigint" && !Number.isSafeInteger(value)) return false;
+      rounds ||= Math.fround(Number(value)) !== Number(value);
+    }
   }
-  return { shape, dtype: dtypeHeldBy(innermost) ?? "float32" };
+  return rounds;
+}
+
+/** The dtype of values for which none was named: float32, unless it would change integers. */
+export function defaultDType(device: Device, rows: readonly ArrayLike<unknown>[]): DType {
+  const types = new Set(rows.map(typeOf));
+  const hasFloat64 = device.widestFloat === "float64";
+  if (types.has("Float64Array")) return "float64";
+  if (types.has("Int32Array") && types.size === 1) return "int32";
+  if (hasFloat64 && [...types].some((type) => /^(Int32|Uint32|Big)/.test(type))) return "float64";
+  if (types.has("Float32Array") || !roundsIntegers(rows)) return "float32";
+  return hasFloat64 ? "float64" : "int32";
 }
 
 function flatten(call: string, nested: unknown, shape: Shape, dtype: DType): TypedArray {
@@ -79,13 +117,30 @@ function flatten(call: string, nested: unknown, shape: Shape, dtype: DType): Typ
         visit(item);
         path.pop();
       } else if (typeof item === "number" && (dtype !== "int32" || isInt32(item))) data[filled++] = item;
+      else if (typeof item === "bigint" && isInt32(Number(item))) data[filled++] = Number(item);
       else if (isList(item))
         throw new ShapeError(`${place()}[${i}] is an array, where shape ${formatShape(shape)} needs a number`);
-      else checkElement(`${place()}[${i}]`, item, dtype);
+      else data[filled++] = checkElement(`${place()}[${i}]`, item, dtype);
     }
   };
   visit(nested);
   return data;
+}
+
+const NON_FINITE: readonly unknown[] = ["NaN", "Infinity", "-Infinity"];
+
+export function toJson(data: TypedArray, shape: Shape): TensorJson {
+  const spell = (value: number) => (Number.isFinite(value) ? value : (String(value) as "NaN"));
+  return { dtype: dtypeOf(data), shape, data: Array.from(data, spell) };
+}
+
+/** The values in `source`, with the shape and dtype that it states, if any. */
+function unwrap(call: string, source: TensorData): { nested: unknown; shape?: Shape; dtype?: DType } {
+  if (typeof source !== "object" || source === null || !("data" in source)) return { nested: source };
+  const shape = "shape" in source ? source.shape : [source.rows, source.cols];
+  if (!("dtype" in source && source.dtype && Array.isArray(source.data))) return { nested: source.data, shape };
+  const nested = source.data.map((value) => (NON_FINITE.includes(value) ? Number(value) : value));
+  return { nested, shape, dtype: checkDType(call, source.dtype) };
 }
 
 /**
@@ -93,23 +148,20 @@ function flatten(call: string, nested: unknown, shape: Shape, dtype: DType): Typ
  * @internal
  */
 export function toHostArray(device: Device, call: string, source: TensorData, dtype?: DType, shape?: Shape): HostArray {
-  const wrapped = typeof source === "object" && source !== null && "data" in source;
-  const nested = wrapped ? source.data : source;
-  const found = survey(call, nested);
-  const stated = shape ?? (wrapped ? ("shape" in source ? source.shape : [source.rows, source.cols]) : undefined);
-  const finalShape = stated === undefined ? found.shape : checkShape(call, stated);
-  if (sizeOf(finalShape) !== sizeOf(found.shape)) {
-    throw new ShapeError(
-      `${call}: shape ${formatShape(finalShape)} does not hold the ${sizeOf(found.shape)} values given`,
-    );
+  const { nested, ...stated } = unwrap(call, source);
+  const found = shapeOf(call, nested);
+  const wanted = shape ?? stated.shape;
+  const finalShape = wanted === undefined ? found : checkShape(call, wanted);
+  if (sizeOf(finalShape) !== sizeOf(found)) {
+    throw new ShapeError(`${call}: shape ${formatShape(finalShape)} does not hold the ${sizeOf(found)} values given`);
   }
-  const finalDType = dtype ?? found.dtype;
+  device.checkFits(finalShape, "float32");
+  const finalDType = dtype ?? stated.dtype ?? defaultDType(device, rowsOf(nested, found.length));
   device.checkFits(finalShape, finalDType);
-  if (dtypeHeldBy(nested) !== finalDType)
-    return { shape: finalShape, data: flatten(call, nested, found.shape, finalDType) };
+  const type = ARRAY_TYPES[finalDType];
+  if (typeOf(nested) !== type.name) return { shape: finalShape, data: flatten(call, nested, found, finalDType) };
   const data = nested as TypedArray;
-  const asItIs = data instanceof ARRAY_TYPES[finalDType] && !device.lent.has(data.buffer);
-  return { shape: finalShape, data: asItIs ? data : new ARRAY_TYPES[finalDType](data) };
+  return { shape: finalShape, data: data instanceof type && !device.lent.has(data.buffer) ? data : new type(data) };
 }
 
 /** `data` itself if it has the dtype, and otherwise a copy, converted as a backend would. */

@@ -52,7 +52,7 @@ export function join(
 
   const out = call.optionalTarget(target);
   const total = parts.reduce((length, { view }) => length + view.shape[at], 0);
-  const result = call.result(out, first.with(at, total), resultDType(name, given, out));
+  const result = call.result(out, first.with(at, total), resultDType(call, given, out));
   let start = 0;
   for (const part of parts.map(({ view }) => call.input(view))) {
     call.map("copy", narrow(result, at, start, part.shape[at]), part);

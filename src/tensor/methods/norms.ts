@@ -1,4 +1,4 @@
-/** Norms. Powers of ordinary values overflow and underflow, so they are taken of scaled ones. */
+/** Norms. Values are scaled before they are raised to a power, which could otherwise overflow or underflow. */
 
 import { checkFinite, checkNumber, checkOptions } from "../../base/checks.js";
 import type { DType } from "../../base/dtype.js";
@@ -7,11 +7,10 @@ import { formatShape, sameNumbers, select } from "../../base/layout.js";
 import type { View } from "../../ops/view.js";
 import type { Device } from "../memory/device.js";
 import { nonzeroMask } from "./elementwise.js";
-import { promote } from "./promotion.js";
 import { type Axes, floatReduction, REDUCE, Reduction } from "./reduce.js";
 import { read, readNow } from "./transfer.js";
 
-/** A sum of squares within this factor of 1 has lost nothing. Any other comes into range if the values are scaled by it. */
+/** A sum of squares between 1/factor and factor has not overflowed or underflowed. Otherwise, scaling by it is enough. */
 function safeFactor(dtype: DType): number {
   return dtype === "float64" ? 2 ** 600 : 2 ** 90;
 }
@@ -23,8 +22,11 @@ export function norm(device: Device, input: View, options?: Axes & { p?: number 
   const { dtype } = result;
   if (call.count === 0) return call.finish(call.map("copy", result, 0));
   if (p === 0) return call.finish(call.over("sum", result, [nonzeroMask(call, values, dtype)]));
-  if (p === 2) return euclideanNorm(call, result, values, input, rest);
-  const sizes = call.map("abs", call.scratch(values.shape, dtype), values);
+  if (p === 2 && values.dtype === dtype) return euclideanNorm(call, result, values, input, rest);
+  // The squares of a narrower dtype cannot overflow.
+  if (p === 2) return call.finish(call.map("sqrt", result, call.over("dot", result, [values, values])));
+  const sizes = call.scratch(values.shape, dtype);
+  call.map("abs", sizes, values.dtype === dtype ? values : call.map("copy", sizes, values));
   if (p === 1 || p === Infinity) return call.finish(call.over(p === 1 ? "sum" : "max", result, [sizes]));
 
   // The scale is the largest size, unless that is 0 or infinite.
@@ -36,7 +38,7 @@ export function norm(device: Device, input: View, options?: Axes & { p?: number 
   return call.finish(call.map("mul", result, result, scale));
 }
 
-/** One pass is nearly always enough, but only where the host can look at the sums is that known in time. */
+/** Tries the plain sum of squares, and scales only if that is out of range. WebGPU cannot look, so it always scales. */
 function euclideanNorm(call: Reduction, result: View, values: View, input: View, options: Axes): View {
   const { device } = call;
   if (!device.backend.borrow) return call.finish(emitEuclidean(call, result, values));
@@ -74,7 +76,7 @@ export async function approxEqual(device: Device, a: View, b: View, tolerance: n
   }
   const call = new Reduction(device, "approxEqual", a.shape, {});
   // Float64 holds every int32, and the norm of any float32 values.
-  const dtype = device.backend.dtypes.includes("float64") ? "float64" : promote([a, b], true);
+  const dtype = device.widestFloat;
   const [x, y] = [call.input(a, dtype), call.input(b, dtype)];
   const norms = call.result(undefined, [2], dtype);
   emitEuclidean(call, select(norms, 0, 0), call.map("sub", call.scratch(a.shape, dtype), x, y));

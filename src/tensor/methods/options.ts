@@ -3,9 +3,9 @@
 import type { DType, FloatType } from "../../base/dtype.js";
 import type { Shape } from "../../base/layout.js";
 
-/** The options of the calls that make a tensor from nothing. */
+/** The options of the calls that make a tensor of a given size. */
 export interface DTypeOptions {
-  /** "float32" by default. */
+  /** "float32" by default, or "float64" where `full` or `arange` makes integers that float32 would round. */
   readonly dtype?: DType;
 }
 
@@ -13,7 +13,10 @@ export interface DTypeOptions {
 export interface TensorOptions {
   /** The shape to give the values, taken in row-major order. By default, the one they come in. */
   readonly shape?: Shape;
-  /** By default that of a tensor, `Float64Array` or `Int32Array`, and "float32" for all else. */
+  /**
+   * By default that of a tensor, `Float64Array` or `Int32Array`; "float64" for a `Uint32Array`, for a 64-bit integer
+   * array, and for integers that float32 would round; and "float32" for all else.
+   */
   readonly dtype?: DType;
 }
 

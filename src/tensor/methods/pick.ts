@@ -16,7 +16,7 @@ export function pick(device: Device, matrix: View, indexes: Indexes, options?: A
   const out = call.optionalTarget(target);
   const lines = checkAxis("pick", axis, matrix.shape) === 1 ? matrix : transpose(matrix);
   const positions = checkIndexes("pick", indexes, lines.shape[0], lines.shape[1]);
-  const result = call.result(out, [positions.length], resultDType("pick", [matrix], out));
+  const result = call.result(out, [positions.length], resultDType(call, [matrix], out));
 
   // The span holds more than the matrix, so an `out` between its elements must not be written directly.
   const { start, end } = spanOf(lines);

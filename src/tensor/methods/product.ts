@@ -20,7 +20,8 @@ import type { Device } from "../memory/device.js";
 import { checkRef } from "../memory/storage-ref.js";
 import { Call, type Out, SCALED } from "./call.js";
 import { checkMatrix } from "./checks.js";
-import { checkScaling, promote, resultDType, scales } from "./promotion.js";
+import { checkScaling, promote, scales, sumDType } from "./promotion.js";
+import { emitSum } from "./sums.js";
 import { commonShape } from "./views.js";
 
 /** In a batch of products with no more multiply-adds each than this, one reduction beats a gemm for each. */
@@ -43,13 +44,14 @@ function productShape(a: Shape, b: Shape): { batch: Shape; shape: Shape } {
   return { batch, shape: [...batch, ...a.slice(-2, -1), ...(b.length > 1 ? b.slice(-1) : [])] };
 }
 
-/** Every element as a sum of products: the way for int32, for a matrix times a vector, and for many tiny matrices. */
+/** Computes each element as a dot product, which beats gemm for a matrix times a vector and for many tiny matrices. */
 function emitDots(call: Call, out: View, a: View, b: View, scaling: Scaling): void {
   const rank = out.shape.length;
   const shape = [...out.shape, a.shape[rank - 1]];
   const columns = permute(b, [...b.shape.keys()].with(-1, b.shape.length - 2).with(-2, b.shape.length - 1));
   const inputs = [unsqueeze(a, rank - 1), unsqueeze(columns, b.shape.length - 2)];
-  call.reduce(
+  emitSum(
+    call,
     "dot",
     out,
     inputs.map((input) => broadcastTo(input, shape)),
@@ -75,11 +77,12 @@ function emitGemms(call: Call, out: View, a: View, b: View, shared: boolean, par
 
 /** Adds alpha·a·b + beta·out to `call`, and runs it. `right` may be what earlier ops of the call compute. */
 export function finishProduct(call: Call, left: View, right: RightSide, options: Scaling & Out): View {
-  const { batch, shape } = productShape(left.shape, right.packedFrom ?? right.view.shape);
+  const rightShape = right.packedFrom ?? right.view.shape;
+  const { batch, shape } = productShape(left.shape, rightShape);
   const packed = right.packedFrom !== undefined;
   const scaling = checkScaling(call.name, options);
   const target = call.optionalTarget(options.out);
-  const dtype = resultDType(call.name, [left, right.view], target, scales(scaling));
+  const dtype = sumDType(call, [left, right.view], target, scales(scaling));
   if (packed && dtype !== right.view.dtype) {
     throw new ArgumentError(
       `matmul: a ${dtype} product cannot use ${right.view.dtype} packed weights. Cast, then pack`,
@@ -88,19 +91,25 @@ export function finishProduct(call: Call, left: View, right: RightSide, options:
   const result = call.result(target, shape, dtype, scaling.beta);
   if (sizeOf(shape) === 0) return call.finish(result);
 
+  const [m, k, n] = [
+    left.shape.at(-2) ?? 1,
+    left.shape.at(-1) ?? 1,
+    rightShape.length > 1 ? (rightShape.at(-1) ?? 1) : 1,
+  ];
+  const shared = rightShape.length <= 2;
+  const byDots = !packed && (n === 1 || (!shared && m * k * n <= TINY_PRODUCT));
+  // Dot products convert their terms as they go, and gemm does not.
+  let [a, b] = [left, right.view].map((view) => call.input(view, byDots ? view.dtype : dtype));
+  let out = result;
   // A vector is a matrix of one row on the left, and of one column on the right.
-  let [out, a, b] = [result, call.input(left, dtype), call.input(right.view, dtype)];
   if (a.shape.length === 1) [out, a] = [unsqueeze(out, batch.length), unsqueeze(a, 0)];
   if (b.shape.length === 1) [out, b] = [unsqueeze(out, batch.length + 1), unsqueeze(b, 1)];
-  const shared = packed || b.shape.length === 2;
   a = broadcastTo(a, [...batch, ...a.shape.slice(-2)]);
   if (!shared) b = broadcastTo(b, [...batch, ...b.shape.slice(-2)]);
 
-  const [m, k] = a.shape.slice(-2);
-  const n = out.shape[batch.length + 1];
-  const byDots = dtype === "int32" || n === 1 || (!shared && m * k * n <= TINY_PRODUCT);
-  if (byDots && !packed) emitDots(call, out, a, b, scaling);
+  if (byDots) emitDots(call, out, a, b, scaling);
   else emitGemms(call, out, a, b, shared, { ...scaling, packed });
+  if (target?.dtype === "int32") call.requireInt32(result);
   return call.finish(result);
 }
 

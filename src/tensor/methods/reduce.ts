@@ -10,7 +10,8 @@ import { type Device, MAX_ELEMENTS } from "../memory/device.js";
 import { Call, type Out } from "./call.js";
 import { checkAxes } from "./checks.js";
 import { nonzeroMask } from "./elementwise.js";
-import { checkScaling, resultDType, scales } from "./promotion.js";
+import { checkScaling, resultDType, scales, sumDType } from "./promotion.js";
+import { emitSum } from "./sums.js";
 import { broadcastShape } from "./views.js";
 
 /** The options of every reduction. */
@@ -32,8 +33,8 @@ export class Reduction extends Call {
   readonly #inputShape: Shape;
   /** The shape of the result with the reduced axes as 1. */
   readonly #fullShape: Shape;
-  /** The axes that are kept, and then all with those first. */
   readonly #kept: readonly number[];
+  /** The axes that are kept, then those that are reduced. */
   readonly #order: readonly number[];
 
   constructor(device: Device, name: string, inputShape: Shape, { axis, keepDims, out }: Axes) {
@@ -55,14 +56,16 @@ export class Reduction extends Call {
     this.shape = checkFlag(`${name}: keepDims`, keepDims) ? this.#fullShape : kept.map((at) => inputShape[at]);
   }
 
-  /** `reduce`, for an `out` of the result's shape and inputs with their axes where the caller has them. */
+  /** Reduces the chosen axes of `inputs` into `out`, which has the result's shape. A sum takes inputs of any dtype. */
   over(fn: ReduceFunction, out: View, inputs: readonly View[], scaling?: Scaling): View {
     const moved = inputs.map((input) => permute(broadcastTo(input, this.#inputShape), this.#order));
-    this.reduce(fn, out.shape.length > this.#kept.length ? permute(out, this.#kept) : out, moved, scaling);
+    const kept = out.shape.length > this.#kept.length ? permute(out, this.#kept) : out;
+    if (fn === "sum" || fn === "dot" || fn === "squaredDistance") emitSum(this, fn, kept, moved, scaling);
+    else this.reduce(fn, kept, moved);
     return out;
   }
 
-  /** Contiguous values, one for each result, in a shape that broadcasts against the inputs. */
+  /** Reshapes contiguous `values`, one for each result, to broadcast against the inputs. */
   alongside(values: View): View {
     return reshape(values, this.#fullShape) as View;
   }
@@ -72,10 +75,12 @@ function scaledSum(device: Device, fn: "sum" | "dot", inputs: readonly View[], o
   const shapes = inputs.map(({ shape }) => shape);
   const call = new Reduction(device, fn, broadcastShape(fn, shapes), options);
   const scaling = checkScaling(fn, options);
-  const dtype = resultDType(fn, inputs, call.out, scales(scaling));
+  const dtype = sumDType(call, inputs, call.out, scales(scaling));
   const result = call.result(call.out, call.shape, dtype, scaling.beta);
-  const operands = inputs.map((input) => call.input(input, dtype));
-  return call.finish(call.over(fn, result, operands, scaling));
+  const terms = inputs.map((input) => call.input(input));
+  call.over(fn, result, terms, scaling);
+  if (call.out?.dtype === "int32") call.requireInt32(result);
+  return call.finish(result);
 }
 
 export function sum(device: Device, input: View, options?: Axes & Scaling): View {
@@ -95,7 +100,7 @@ export function dot(device: Device, a: View, b: View, options?: Axes & Scaling):
 
 export function extreme(device: Device, fn: "min" | "max", input: View, options?: Axes): View {
   const call = new Reduction(device, fn, input.shape, checkOptions(fn, options, REDUCE));
-  const dtype = resultDType(fn, [input], call.out);
+  const dtype = resultDType(call, [input], call.out);
   return call.finish(call.over(fn, call.result(call.out, call.shape, dtype), [call.input(input, dtype)]));
 }
 
@@ -109,11 +114,11 @@ export function countNonzero(device: Device, input: View, options?: Axes): View 
   return call.finish(call.over("sum", call.result(call.out, call.shape, "int32"), [nonzeroMask(call, input, "int32")]));
 }
 
-/** The start of a reduction whose result is float whatever its input. */
+/** Sets up a reduction whose result is a float. `values` is the input, safe to read and still in its own dtype. */
 export function floatReduction(device: Device, name: string, input: View, options: Axes) {
   const call = new Reduction(device, name, input.shape, options);
-  const dtype = resultDType(name, [input], call.out, true);
-  return { call, result: call.result(call.out, call.shape, dtype), values: call.input(input, dtype) };
+  const dtype = sumDType(call, [input], call.out, true);
+  return { call, result: call.result(call.out, call.shape, dtype), values: call.input(input) };
 }
 
 /** Divides, since a sum times a rounded 1/count is often one unit off. */

@@ -40,7 +40,7 @@ function evenRuns(pairs: Int32Array): Run[] {
   return runs;
 }
 
-/** A call of the family, which sees the columns of its matrices as rows if it is one of the column forms. */
+/** One call of the row family. For the column forms it transposes every matrix first. */
 export class RowCall extends Call {
   readonly #byColumn: boolean;
   #firstShape: View["shape"] | undefined;
@@ -99,7 +99,9 @@ export class RowCall extends Call {
     const out = this.#matrix(this.target(receiver));
     const from = this.#source(source, out);
     const bounds = checkRanges(this.name, ranges, out.shape[0], from.shape[0]);
-    this.addRowsMulti(out, [from], this.#rowsInRanges(bounds), { alpha: this.#alpha(options, out), beta });
+    const gather = this.#rowsInRanges(bounds);
+    const scaling = { alpha: this.#alpha(options, out), beta };
+    this.#addUp([out], [from], (to, rows) => this.addRowsMulti(to, [rows], gather, scaling));
     this.run();
   }
 
@@ -125,14 +127,25 @@ export class RowCall extends Call {
   /** targets[t][r] += alpha·receiver[i], where (t, r) is pair i. */
   addToPairs(receiver: unknown, targets: readonly unknown[], pairs: IndexPairs, options?: AlphaOptions): void {
     const { outs, sources, entries } = this.#scatter(receiver, targets, pairs);
-    outs.forEach((out, target) => {
-      const alpha = this.#alpha(options, out);
+    this.#addUp(outs, sources, (out, source, target) => {
+      const alpha = this.#alpha(options, outs[target]);
       const rows = new Int32Array(entries.length / 2).map((_, i) =>
         entries[2 * i] === target ? entries[2 * i + 1] : -1,
       );
-      this.addToRows(out, sources[target], rows, alpha);
+      this.addToRows(out, source, rows, alpha);
     });
     this.run();
+  }
+
+  /** Emits sums of many rows into each of `outs`. For int32 they are first tried on a float64 copy, to see if they fit. */
+  #addUp(outs: readonly View[], sources: readonly View[], emit: (out: View, source: View, i: number) => void): void {
+    for (const [i, out] of outs.entries()) {
+      if (out.dtype !== "int32") continue;
+      const trial = this.map("copy", this.scratch(out.shape, this.device.widestFloat), out);
+      emit(trial, this.input(sources[i], trial.dtype), i);
+      this.requireInt32(trial);
+    }
+    for (const [i, out] of outs.entries()) emit(out, sources[i], i);
   }
 
   /** As `copyRows`, except that −1 leaves a row as it is. */
@@ -162,7 +175,7 @@ export class RowCall extends Call {
     return { outs, sources: outs.map(({ dtype }) => byDType.get(dtype) as View), entries };
   }
 
-  /** Checks that it is a matrix whose rows are as long as those of the call's first. */
+  /** Checks that `view` is a matrix, with rows as long as those of the first one that the call was given. */
   #matrix(view: View): View {
     checkMatrix(`${this.name}: each tensor`, view.shape);
     this.#firstShape ??= view.shape;
@@ -180,7 +193,7 @@ export class RowCall extends Call {
 
   #readInto(view: View, out: View): View {
     // Refuses floats into int32.
-    resultDType(this.name, [view], out);
+    resultDType(this, [view], out);
     return this.input(view, out.dtype);
   }
 

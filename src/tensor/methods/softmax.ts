@@ -13,7 +13,7 @@ export function softmax(device: Device, log: boolean, input: View, options?: Axi
   const { axis = -1, out: target } = checkOptions(call.name, options, ["axis", "out"]);
   const at = checkAxis(call.name, axis, input.shape);
   const out = call.optionalTarget(target);
-  const dtype = resultDType(call.name, [input], out, true);
+  const dtype = resultDType(call, [input], out, true);
   const result = call.result(out, input.shape, dtype);
   const order = [...[...input.shape.keys()].toSpliced(at, 1), at];
   const from = permute(call.input(input, dtype, result), order);

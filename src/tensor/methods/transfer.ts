@@ -14,7 +14,7 @@ export function upload(device: Device, { shape, data }: HostArray): View {
   return device.allocateWith(shape, dtypeOf(data), ({ block }) => device.backend.write(block, 0, data));
 }
 
-/** New memory of `shape`, holding a view of that shape or one number. */
+/** New memory of `shape`, filled from a view of that shape or with one number. */
 export function copyOf(device: Device, source: View | number, shape: Shape, dtype: DType): View {
   return device.allocateWith(shape, dtype, (out) => assign(device, out, source));
 }
@@ -38,7 +38,7 @@ export function copyInto(device: Device, target: unknown, source: unknown): void
   call.run();
 }
 
-/** Hands `use` the elements in logical order and side by side, by way of a short-lived copy if need be. */
+/** Calls `use` with `view` if it is contiguous, and otherwise with a copy that is freed when `use` returns. */
 export function withContiguous<Result>(device: Device, view: View, use: (dense: View) => Result): Result {
   if (isContiguous(view)) return use(view);
   const dense = copyOf(device, view, view.shape, view.dtype);
@@ -74,6 +74,7 @@ export async function read(device: Device, view: View): Promise<TypedArray> {
   return withContiguous(device, view, async ({ block, offset, shape, dtype }) => {
     const data = new ARRAY_TYPES[dtype](sizeOf(shape));
     if (data.length > 0) await device.backend.read(block, offset, data);
+    await device.finalizer.yieldIfCollecting();
     return data;
   });
 }
