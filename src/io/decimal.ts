@@ -54,8 +54,14 @@ export function scanNumber(
     else break;
   }
   const end = numberEnd(bytes, at, limit);
-  const decimals = point < 0 ? 0 : at - point - 1;
+  let decimals = point < 0 ? 0 : at - point - 1;
   const hasDigits = at - first > (point < 0 ? 0 : 1);
+  // Small weights are common, and end like "e-05".
+  if (bytes[at] === 0x65 && bytes[at + 1] === 0x2d && at + 2 < end) {
+    let exponent = 0;
+    for (at += 2; at < end && bytes[at] >= 0x30 && bytes[at] <= 0x39; at++) exponent = exponent * 10 + bytes[at] - 0x30;
+    decimals += exponent;
+  }
   if (end === at && hasDigits && mantissa < 2 ** 53 && decimals < POWERS_OF_TEN.length) {
     out[index] = (negative ? -mantissa : mantissa) / POWERS_OF_TEN[decimals];
     return end;

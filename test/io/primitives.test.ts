@@ -131,6 +131,8 @@ test.each([
   ["[ 1 2", /ends before the "\]"/],
   ["[ 1 - ]", /found "-"/],
   ["[ 1.2.3 ]", /found "1.2.3"/],
+  ["[ 1e- ]", /found "1e-"/],
+  ["[ 1e-5x ]", /found "1e-5x"/],
   ["[ 0x10 ]", /found "0x10"/],
   ["[ 1 ]\n[ 2 ]", /line 2: Expected nothing after a matrix/],
   ["\0BFV \x04\0\0\0\0", "byte 2: Expected a matrix, but found a vector"],
