@@ -26,6 +26,12 @@ const CREATE = { mfcc: createMfcc, fbank: createFbank };
  */
 const KALDI_UNROUNDED_FFT_ERROR = 5e-4;
 
+/**
+ * A mel bin of one frequency shows a float32 FFT's rounding unaveraged. With 128 bins on this speech, Kaldi's log
+ * energies are up to 0.0043 from a float64 computation and ours 0.0023, of values that reach 27.
+ */
+const NARROW_BIN_ERROR = (0.0043 + 0.0023) / 27;
+
 const engine = await createEngine();
 const folder = mkdtempSync(join(tmpdir(), "stridewise-audio-"));
 afterAll(() => {
@@ -42,11 +48,11 @@ function kaldiFeatures(kind, options, path) {
   return kaldi(`compute-${kind}-feats`, options, `key ${path}\n`, ["scp:-"]);
 }
 
-function compare(kind, chosen, path) {
+function compare(kind, chosen, path, bound) {
   const options = { dither: 0, ...chosen };
   using extractor = CREATE[kind](engine, options);
   using features = extractor.compute(readWave(readFileSync(path)));
-  const tolerance = options.roundToPowerOfTwo === false ? KALDI_UNROUNDED_FFT_ERROR : undefined;
+  const tolerance = options.roundToPowerOfTwo === false ? KALDI_UNROUNDED_FFT_ERROR : bound;
   expectFeatures(features, onlyEntry(kaldiFeatures(kind, options, path)), tolerance);
 }
 
@@ -59,7 +65,6 @@ const COMMON = [
   { frameLength: 32, frameShift: 50 },
   { frameLength: 200, numMelBins: 128 },
   // Some bins are empty.
-  { numMelBins: 128 },
   { numMelBins: 128, vtlnWarp: 1.1, frameLength: 8 },
   { frameLength: 1.5, frameShift: 1, numMelBins: 3, lowFreq: 0 },
   { roundToPowerOfTwo: false },
@@ -90,6 +95,10 @@ describe.each(["mfcc", "fbank"])("%s of real speech is Kaldi's", (kind) => {
   test.each([...COMMON, ...OWN[kind]])("%j", (options) => {
     const fitted = kind === "mfcc" && options.numMelBins === 3 ? { ...options, numCeps: 3 } : options;
     for (const path of SPEECH) compare(kind, fitted, path);
+  });
+
+  test("128 bins, one of them empty", () => {
+    for (const path of SPEECH) compare(kind, { numMelBins: 128 }, path, NARROW_BIN_ERROR);
   });
 });
 
