@@ -1,10 +1,11 @@
 /**
- * What the stages of one recording carry from piece to piece. A piece passes through several, and a later one may
- * run out of memory, so all are put back together. Stages replace their fields, and never change what one holds.
+ * The state that a stream's stages keep between pieces. If a later stage throws, as when memory runs out, the earlier
+ * ones must be rolled back too. A shallow copy does that, so a stage must replace its fields and never mutate their arrays.
  */
 export class Carry {
   readonly #records: object[] = [];
 
+  /** Registers a stage's state for rollback, and returns it. */
   keep<Fields extends object>(record: Fields): Fields {
     this.#records.push(record);
     return record;

@@ -145,7 +145,7 @@ class Extractor implements FeatureExtractor {
     this.#workspace.checkEngine();
   }
 
-  /** Sets up what a recording of this format needs in `workspace`, and returns the function that starts one. */
+  /** Sets up what a recording of this format needs in `workspace`, and returns a function that makes the stage for one. */
   #starter(workspace: Workspace, format: AudioFormat, options: ExtractionOptions) {
     this.#checkLive();
     const { sampleRate, sampleScale } = format;
@@ -179,7 +179,7 @@ function checkRate(rate: number, { sampleFrequency, allowDownsample, allowUpsamp
   );
 }
 
-/** Holds samples back until there are `seconds` of them. */
+/** For `minDuration`: holds samples back until there are `seconds` of them. */
 function durationGate(seconds: number, sampleRate: number, carry: Carry): (samples: Samples) => Samples {
   const state = carry.keep<{ held?: Float32Array }>({ held: new Float32Array(0) });
   return (samples) => {

@@ -20,7 +20,7 @@ export interface FeatureProgram {
   readonly dither?: Dither;
 }
 
-/** What MFCC and filterbank differ in: the way from a power spectrum to the columns of the output. */
+/** The steps from a power spectrum to the output, which are all that MFCC and filterbank features differ in. */
 interface Head {
   readonly cols: number;
   build(melBank: RowMap, rows: number): RowMap;
@@ -77,12 +77,12 @@ function featureProgram(workspace: Workspace, options: Required<CommonFeatureOpt
 
     let raw = dither?.emit(builder, cleaned, frames) ?? frames;
     if (options.removeDcOffset) {
-      // A true division, so that a constant signal leaves exactly nothing.
+      // Divides, where a reciprocal would round, so that a constant signal becomes exactly zero.
       builder.map("div", mean, builder.reduce("sum", mean, [raw]), length);
       raw = builder.map("sub", cleaned, raw, unsqueeze(mean, 1));
     }
 
-    // Pre-emphasis takes from each sample a part of the one before it; the first stands in for its own.
+    // Pre-emphasis: x[i] − c·x[i − 1], with x[0] in place of x[−1].
     const part = -options.preemphasisCoefficient;
     builder.map("mulAdd", columns(padded, 0, 1), columns(raw, 0, 1), part, columns(raw, 0, 1));
     const [earlier, later] = [columns(raw, 0, length - 1), columns(raw, 1, length - 1)];

@@ -30,7 +30,7 @@ export function blockRows({ shift, length }: FrameGrid): number {
   return Math.ceil(BLOCK_FLOATS / Math.max(shift, length));
 }
 
-/** At least `rows`, and at most an eighth more: a number of four significant bits. */
+/** Rounds up to four significant bits, which adds an eighth at most. */
 function roundUp(rows: number): number {
   const step = 2 ** Math.max(0, 28 - Math.clz32(rows));
   return Math.ceil(rows / step) * step;
@@ -44,7 +44,7 @@ export class FrameProgram {
   readonly #map: RowMap;
   readonly #frames: View;
   readonly #out: View;
-  /** By their number of rows. To encode a short block takes as long as to compute it, so a few sizes serve for all. */
+  /** By row count. Preparing a program costs as much as running it, so counts are rounded up and programs reused. */
   readonly #executables = new Map<number, Executable>();
 
   constructor(workspace: Workspace, grid: FrameGrid, cols: number, map: RowMap) {
@@ -75,7 +75,7 @@ export class FrameProgram {
   }
 }
 
-/** One signal on its way through a program. It holds only the samples that later frames need. */
+/** Feeds one signal to a `FrameProgram` piece by piece, keeping only the samples that later frames need. */
 export class Framer {
   readonly #program: FrameProgram;
   readonly #beforeBlock?: (firstFrame: number) => void;
@@ -120,7 +120,7 @@ export class Framer {
   }
 }
 
-/** signal[from … to), continued past its ends. */
+/** signal[from … to), where samples beyond its ends are mirrored or zero. */
 function stretch(signal: Samples, from: number, to: number, edges: FrameGrid["edges"]): Samples {
   const size = signal.length;
   if (from >= 0 && to <= size) return signal.subarray(from, to);

@@ -13,5 +13,5 @@ export const MAX_MEL_BINS = 1024;
 /** How many times higher or lower than the original a new sample rate may be. */
 export const MAX_RESAMPLING_RATIO = 256;
 
-/** After how many samples two rates must be back in step. Any two rates up to this many Hz are. */
+/** The largest term in the ratio of two rates, in lowest terms. The filter has a column for each output of a cycle. */
 export const MAX_RESAMPLING_CYCLE = 1 << 16;

@@ -32,7 +32,7 @@ export interface CommonFeatureOptions {
   readonly dither?: number;
   /** Subtract each frame's mean. Default true. */
   readonly removeDcOffset?: boolean;
-  /** How much of each sample is taken from the next, from 0 to 1. Default 0.97. */
+  /** The multiple of the previous sample that is subtracted from each, from 0 to 1. Default 0.97. */
   readonly preemphasisCoefficient?: number;
   /** The shape of the window. Default `"povey"`. */
   readonly windowType?: WindowType;
@@ -105,7 +105,7 @@ export interface VadOptions {
   readonly vadEnergyThreshold?: number;
   /** The threshold rises by this times the recording's mean log energy. A stream needs 0. Default 0.5. */
   readonly vadEnergyMeanScale?: number;
-  /** How many frames on each side have a say. Default 0. */
+  /** How many frames on each side count towards the decision. Default 0. */
   readonly vadFramesContext?: number;
   /** The share of them that must be loud for the frame to be voiced. Default 0.6. */
   readonly vadProportionThreshold?: number;

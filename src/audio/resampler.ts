@@ -1,7 +1,7 @@
 /**
  * Kaldi's resampling: a sinc under a Hann window of six zero crossings a side, cut off at 0.99 of the lower Nyquist
- * frequency. The two rates come back into step after a whole number of samples each. One such cycle of input, with
- * the filter's reach on both sides, is a frame; its outputs are that frame times a fixed banded matrix.
+ * frequency. The weights repeat after a cycle of so many input and output samples: 441 and 160 from 44.1 to 16 kHz.
+ * So a frame is one cycle of input plus the filter's reach, and its outputs are its product with a fixed banded matrix.
  */
 
 import { LimitError } from "../base/errors.js";
@@ -17,7 +17,7 @@ import type { Filter, Workspace } from "./workspace.js";
 const ZERO_CROSSINGS = 6;
 const CUTOFF = 0.99;
 
-/** Builds the filter, and returns a function that starts a signal through it. */
+/** Builds the filter, and returns a function that makes a stage for one signal. */
 export function resampler(workspace: Workspace, from: number, to: number): (carry: Carry) => Stage<Samples> {
   if (from === to) return () => (samples) => samples;
   const divisor = gcd(from, to);
@@ -26,9 +26,9 @@ export function resampler(workspace: Workspace, from: number, to: number): (carr
     throw new LimitError(`${refusal} of ${MAX_RESAMPLING_RATIO} on their ratio`);
   }
   if (Math.max(from, to) / divisor > MAX_RESAMPLING_CYCLE) {
-    throw new LimitError(`${refusal}: the rates are in step less often than every ${MAX_RESAMPLING_CYCLE} samples`);
+    throw new LimitError(`${refusal}: their ratio in lowest terms has a term above ${MAX_RESAMPLING_CYCLE}`);
   }
-  // Short cycles are joined, to fill a panel of the product.
+  // Short cycles are joined, so that the outputs fill a panel of the gemm kernel.
   const cycles = Math.ceil(panelWidth("float32") / (to / divisor));
   const inputs = (cycles * from) / divisor;
   const outputs = (cycles * to) / divisor;

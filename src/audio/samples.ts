@@ -8,7 +8,7 @@ export type SampleScale = "unit" | "int16";
 /** One channel of sound, or a piece of one. */
 export type Samples = Float32Array | Int16Array;
 
-/** What has to be known of samples to hear them. */
+/** The rate and the scale of samples. */
 export interface AudioFormat {
   /** Samples a second: a whole number. */
   readonly sampleRate: number;
@@ -60,7 +60,7 @@ function checkSamples(samples: Samples): void {
   }
 }
 
-/** Returns `samples`, once they are known to be numbers. One NaN would spoil every running mean after it. */
+/** Returns `samples`, if all are finite. One NaN would spoil every running mean after it. */
 export function checkValues(samples: Samples): Samples {
   checkSamples(samples);
   if (isInt16(samples)) return samples;

@@ -3,8 +3,8 @@ import type { HostMatrix } from "../base/host-matrix.js";
 import { Carry } from "./carry.js";
 
 /**
- * One pass over one recording. It takes the next piece, and gives all that is now decided: everything that is left,
- * if the piece is the last. A whole recording is a single last piece, so it goes through the same code as a stream.
+ * A step of processing, with state for one recording. It takes the next piece and returns the output that is now final;
+ * with `last`, all that remains. A whole recording is a single last piece, so it runs the same code as a stream.
  */
 export type Stage<In, Out = In> = (piece: In, last: boolean) => Out;
 
@@ -27,7 +27,7 @@ export interface AudioStream<In, Out> extends Disposable {
   dispose(): void;
 }
 
-/** A stream over the stages that `start` makes, which get no piece at the end. */
+/** A stream that runs the stage that `start` makes. `end` calls that stage with no piece. */
 export class StagedStream<In, Out> implements AudioStream<In, Out> {
   readonly #start: (carry: Carry) => Stage<In | undefined, Out>;
   readonly #release?: () => void;

@@ -37,7 +37,7 @@ export function vadStage(options: Required<VadOptions>, carry: Carry): Stage<Hos
     const voiced = new Uint8Array(last ? undecided : Math.max(0, undecided - context)).map((_, i) => {
       const from = Math.max(0, next + i - context - base);
       const to = Math.min(loud.length, next + i + context + 1 - base);
-      // In float32, as Kaldi decides a tie.
+      // In float32, so that a tie goes as in Kaldi.
       const needed = Math.fround((to - from) * Math.fround(vadProportionThreshold));
       return loudBefore[to] - loudBefore[from] >= needed ? 1 : 0;
     });
@@ -59,7 +59,7 @@ export function voicedRows({ cols, data }: HostMatrix, voiced: ArrayLike<number>
   return { rows, cols, data: kept.subarray(0, rows * cols) };
 }
 
-/** Keeps the voiced frames, where frames and their decisions arrive in order but not in step. */
+/** Keeps the voiced frames, buffering frames or decisions, whichever arrive first. */
 export function voicedFrameQueue(cols: number, carry: Carry): (frames: HostMatrix, voiced: Uint8Array) => HostMatrix {
   const waiting = carry.keep({ frames: new Float32Array(0), decisions: new Float32Array(0) });
   return (frames, voiced) => {

@@ -1,3 +1,5 @@
+/** Wave files to samples and back. */
+
 import { ArgumentError, LimitError } from "../base/errors.js";
 import type { Bytes } from "../io/bytes.js";
 import type { Codec } from "../io/codec.js";

@@ -20,7 +20,7 @@ export function windowWeights({ windowType, blackmanCoeff }: Options, length: nu
   return Float32Array.from({ length }, (_, i) => WINDOWS[windowType]((2 * Math.PI * i) / (length - 1), blackmanCoeff));
 }
 
-/** Where the frames of features lie. */
+/** Where each frame starts and ends in the signal. */
 export function featureGrid(options: Options): FrameGrid {
   const length = samplesIn(options, "frameLength", 2);
   const shift = samplesIn(options, "frameShift", 1);
@@ -33,7 +33,7 @@ export function featureGrid(options: Options): FrameGrid {
 }
 
 function samplesIn(options: Options, name: "frameLength" | "frameShift", least: number): number {
-  // Kaldi's arithmetic to the letter, since the truncation decides the count.
+  // Rounds exactly as Kaldi does, or the truncation could differ by one sample.
   const samples = Math.trunc(Math.fround(options.sampleFrequency) * 0.001 * Math.fround(options[name]));
   const stated = `A ${name} of ${options[name]} ms is ${samples} samples at ${options.sampleFrequency} Hz`;
   if (samples < least) throw new ArgumentError(`${stated}, and must be at least ${least}`);

@@ -14,7 +14,7 @@ export const ARRAY_KINDS = ["matrix", "vector", "int-vector"] as const;
 export type ArrayKind = (typeof ARRAY_KINDS)[number];
 
 export interface ArrayCodecOptions {
-  /** Told from each value if absent. */
+  /** Detected for each value if absent. */
   readonly kind?: ArrayKind;
   /** As stored if absent. */
   readonly dtype?: FloatType;
@@ -22,7 +22,7 @@ export interface ArrayCodecOptions {
   readonly intVector?: Codec<Int32Array>;
 }
 
-/** For one table only: in text, "[ ]" is taken to be of the same kind as the value before it, or else a matrix. */
+/** Make one for each table, since it has state: in text, "[ ]" is taken to be of the same kind as the value before it, or else a matrix. */
 export function arrayCodec({ kind, dtype, intVector = codecs.intVector }: ArrayCodecOptions = {}): Codec<NdArray> {
   const matrix = matrixCodec(dtype);
   const vector = vectorCodec(dtype);
@@ -57,9 +57,12 @@ export function arrayCodec({ kind, dtype, intVector = codecs.intVector }: ArrayC
   };
 }
 
-/** In text, Kaldi breaks the line after a matrix's "[" and not after a vector's. A "row" may still prove a matrix. */
+/**
+ * In text, Kaldi breaks the line after a matrix's "[" and not after a vector's.
+ * "row" means numbers on the line of the "[": a vector, unless more rows follow.
+ */
 function peekKind(reader: KaldiReader, inTable: boolean): ArrayKind | "row" {
-  // Nothing at all would pass for an empty line of integers.
+  // Otherwise a file that is cut off here would read as an empty vector of integers.
   reader.require(1, "a matrix or vector");
   const start = reader.position;
   reader.readHeader();
@@ -69,7 +72,7 @@ function peekKind(reader: KaldiReader, inTable: boolean): ArrayKind | "row" {
     const [first, second] = reader.bytes.subarray(reader.position);
     kind = first === 4 ? "int-vector" : second === 0x56 ? "vector" : "matrix";
   } else {
-    // Bare integers are a line of their own, but brackets may start on a later one.
+    // The "[" may be on a later line, so a stream must wait for the next byte that is not space.
     if (reader.peek() < 0 && reader.partial) reader.require(1, "a matrix or vector");
     if (reader.peek() !== 0x5b) kind = inTable ? "int-vector" : "matrix";
     else kind = /^\[\s*$/.test(reader.readLine()) ? "matrix" : "row";

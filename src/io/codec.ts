@@ -1,4 +1,4 @@
-/** A codec reads and writes one kind of value, so that files, archives and scripts are written once for all. */
+/** A codec reads and writes one kind of value, so that the code for files, archives and scripts serves every kind. */
 
 import { checkFlag, checkOptions } from "../base/checks.js";
 import { describe, quote } from "../base/describe.js";
@@ -69,7 +69,7 @@ export function vectorCodec<Type extends FloatType>(type?: Type): Codec<FloatArr
   };
 }
 
-/** An integer vector in a file of its own is laid out as in a model, and not as in a table. */
+/** An integer vector in a file of its own has the layout of one in a model, which differs from that in a table. */
 export const loneIntVectorCodec: Codec<Int32Array> = {
   description: "an integer vector",
   fileKind: "array",
@@ -117,7 +117,7 @@ const int: Codec<number> = {
   },
 };
 
-/** Tokens are text in both modes. */
+/** A word is stored as text, in a binary archive too. */
 const token: Codec<string> = {
   description: "a word",
   read(reader) {

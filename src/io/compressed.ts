@@ -44,6 +44,13 @@ const f32 = Math.fround;
 const KNOT_CODES = [0, 64, 192, 255];
 const KNOT_BYTES = 8;
 
+/** The other methods take the matrix's own range. */
+const FIXED_RANGES: { [Method in CompressionMethod]?: { min: number; range: number } } = {
+  "two-byte-integer": { min: -32768, range: 65535 },
+  "one-byte-integer": { min: 0, range: 255 },
+  "one-byte-unit": { min: 0, range: 1 },
+};
+
 export function checkCompression(method: CompressionMethod | undefined): CompressionMethod | undefined {
   if (method === undefined || COMPRESSION_METHODS.includes(method)) return method;
   throw new ArgumentError(`compression must be one of ${COMPRESSION_METHODS.join(", ")}, not ${describe(method)}`);
@@ -114,22 +121,12 @@ function chooseHeader({ rows, cols, data }: HostMatrix, method: CompressionMetho
   }
   const range = f32((max === min ? f32(min + 1 + Math.abs(min)) : max) - min);
   if (!Number.isFinite(range)) throw new ArgumentError("A matrix that holds NaN or infinity cannot be compressed");
-  switch (method) {
-    case "auto":
-      return { format: rows > 8 ? "CM" : "CM2", min, range, rows, cols };
-    case "speech":
-      return { format: "CM", min, range, rows, cols };
-    case "two-byte":
-      return { format: "CM2", min, range, rows, cols };
-    case "two-byte-integer":
-      return { format: "CM2", min: -32768, range: 65535, rows, cols };
-    case "one-byte":
-      return { format: "CM3", min, range, rows, cols };
-    case "one-byte-integer":
-      return { format: "CM3", min: 0, range: 255, rows, cols };
-    case "one-byte-unit":
-      return { format: "CM3", min: 0, range: 1, rows, cols };
-  }
+  const format = method.startsWith("one-byte")
+    ? "CM3"
+    : method === "speech" || (method === "auto" && rows > 8)
+      ? "CM"
+      : "CM2";
+  return { format, min, range, rows, cols, ...FIXED_RANGES[method] };
 }
 
 function quantise({ min, range }: CompressedHeader, value: number, topCode: number): number {
@@ -137,7 +134,7 @@ function quantise({ min, range }: CompressedHeader, value: number, topCode: numb
   return Math.trunc(f32(fraction * topCode) + 0.499);
 }
 
-/** Knots must rise strictly, so each is pushed above the one before and leaves room for those after. */
+/** Knots must rise strictly, so each is raised above the one before, and capped to leave room for those after. */
 function writeKnots(header: CompressedHeader, body: Uint8Array, col: number, sorted: Float32Array): void {
   const quarter = sorted.length >> 2;
   const ranks = sorted.length > 4 ? [0, quarter, 3 * quarter, sorted.length - 1] : [0, 1, 2, 3];

@@ -1,3 +1,3 @@
-// The parts of fflate that are used. Only these end up in the bundle.
+// The parts of fflate that are used. To `require` the package itself would bundle all of it, blob workers included.
 
 export { Gunzip, unzipSync, zipSync } from "fflate";

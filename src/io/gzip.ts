@@ -1,10 +1,12 @@
+/** Gzip input. fflate inflates it; this file adds the limits and the checksums, which fflate does not verify. */
+
 import { FormatError, LimitError } from "../base/errors.js";
 import { ByteQueue } from "./byte-queue.js";
 import { crc32 } from "./crc32.js";
 import { uint32At } from "./little-endian.js";
 import { loadFflate } from "./load-fflate.cjs";
 
-/** The most bytes that are held as one piece: an inflated file, or one entry of a streamed archive. */
+/** The most bytes in one array: an inflated file, or one entry of a streamed archive. */
 export const MAX_OBJECT_BYTES = 2 ** 31 - 1;
 
 /** A gzip file may inflate to this size, or to this many times the part that has been read, whichever is more. */
@@ -24,7 +26,7 @@ export function isGzip(bytes: Uint8Array): boolean {
 /** The bytes themselves, or what they inflate to if they are gzipped. */
 export function inflateIfGzip(bytes: Uint8Array): Uint8Array {
   if (!isGzip(bytes)) return bytes;
-  // The stated size is right for a sound file of one member, which is then inflated with no spare room.
+  // The last four bytes state the size of the last member. Most files have only one, so the buffer never grows.
   const stated = uint32At(bytes, bytes.length - 4);
   const inflated = new ByteQueue(stated <= inflationLimit(bytes.length) ? stated : 0);
   const inflater = new GzipInflater();
@@ -45,7 +47,7 @@ function inflationLimit(compressed: number): number {
   return Math.min(MAX_OBJECT_BYTES, Math.max(FREE_INFLATED_BYTES, MAX_INFLATION_RATIO * compressed));
 }
 
-/** Inflates a stream of gzip members in small pieces, and verifies their checksums. */
+/** Inflates gzip data in small pieces. Joined gzip files are one file of several members, each with its checksum. */
 export class GzipInflater {
   readonly #gunzip = new (loadFflate().Gunzip)((piece) => {
     this.#checksum = crc32(piece, this.#checksum);

@@ -71,8 +71,8 @@ export function readNpy(contents: FileContents): NdArray {
   const size = shape.includes(0) ? 0 : sizeOf(shape);
   const raw = reader.readBytes(width * size, `an array of ${formatShape(shape)}`).slice();
   if (reader.remaining > 0) throw reader.error(`${reader.remaining} bytes follow the array of ${formatShape(shape)}`);
-  if (byteOrder === ">") swapBytes(raw, width);
-  const data = decode(raw.buffer);
+  // Reversing all the bytes swaps those of each value, and reverses the order of the values.
+  const data = byteOrder === ">" ? decode(raw.reverse().buffer).reverse() : decode(raw.buffer);
   return { shape, data: fortranOrder ? toRowMajor(data, shape) : data };
 }
 
@@ -133,16 +133,6 @@ export function readNpyHeader(bytes: Uint8Array): {
 
 function checkRank({ length }: Shape): void {
   if (length > MAX_NPY_RANK) throw new LimitError(`An array of ${length} axes is past the limit of ${MAX_NPY_RANK}`);
-}
-
-function swapBytes(bytes: Uint8Array, width: number): void {
-  for (let start = 0; start < bytes.length; start += width) {
-    for (let low = start, high = start + width - 1; low < high; low++, high--) {
-      const byte = bytes[low];
-      bytes[low] = bytes[high];
-      bytes[high] = byte;
-    }
-  }
 }
 
 function toRowMajor(columnMajor: TypedArray, shape: Shape): TypedArray {

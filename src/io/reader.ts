@@ -228,7 +228,7 @@ export class KaldiReader {
     return Array.from({ length: flat.length / 2 }, (_, pair) => [flat[2 * pair], flat[2 * pair + 1]]);
   }
 
-  /** `count` binary floats with nothing between them, which must follow a size. */
+  /** `count` raw floats. Call it just after `readSize`, whose bytes `consume` may overwrite. */
   readFloat32s(count: number, what: string): Float32Array {
     const start = this.#advance(4 * count, what);
     if (!this.#consume) return new Float32Array(this.bytes.slice(start, this.position).buffer);

@@ -8,7 +8,7 @@ import { formatFloat32, formatFloat64, MAX_FLOAT32_BYTES, printFloat32 } from ".
 import { MAX_TOKEN_BYTES } from "./reader.js";
 import { encodeText } from "./text.js";
 
-/** From this size, data goes to a `bypass` as it is. */
+/** Smaller data is cheaper to copy than to hand to a `bypass`. */
 const BYPASS_BYTES = 2 ** 16;
 
 /** Writes the primitives that KaldiReader reads, spaced as Kaldi spaces them. Numbers in text read back exactly. */
@@ -26,7 +26,7 @@ export class KaldiWriter {
     return writer;
   }
 
-  /** Large data is not copied if there is a `bypass`: it gets what was drained before that data, and then the data. */
+  /** A `bypass` saves copying large arrays: it is called with all that is buffered, and then with the array itself. */
   constructor(binary: boolean, bypass?: (bytes: Uint8Array) => void) {
     this.binary = binary;
     this.#bypass = bypass;
@@ -36,7 +36,7 @@ export class KaldiWriter {
     return this.#length;
   }
 
-  /** Everything written, as a view that the next write overwrites. The writer starts again, and keeps its room. */
+  /** Everything written, as a view that the next write overwrites. The writer is then empty, and keeps its buffer. */
   drain(): Uint8Array {
     const bytes = this.#bytes.subarray(0, this.#length);
     this.#length = 0;
@@ -63,7 +63,7 @@ export class KaldiWriter {
     this.#bytes.set(bytes, start);
   }
 
-  /** As it is, in both modes. */
+  /** Writes UTF-8 with nothing after it, in both modes. */
   writeText(text: string): void {
     const start = this.#extend(text.length);
     for (let i = 0; i < text.length; i++) {

@@ -197,7 +197,7 @@ test.each([
   [LimitError, /frameShift/, () => createMfcc(engine, { frameShift: 1e9 })],
   [LimitError, /numMelBins/, () => createMfcc(engine, { numMelBins: 1e9 })],
   [LimitError, /ratio/, () => resample(engine, { ...wave, sampleRate: 1 }, 16000)],
-  [LimitError, /in step/, () => resample(engine, wave, 999_983)],
+  [LimitError, /in lowest terms/, () => resample(engine, wave, 999_983)],
   [ArgumentError, /44100 Hz.*8000 Hz.*allowDownsample/, () => mfcc.compute({ ...wave, sampleRate: 44100 })],
   [ArgumentError, /4000 Hz.*8000 Hz.*allowUpsample/, () => mfcc.stream({ ...wave, sampleRate: 4000 })],
   [ArgumentError, /needs a sampleScale/, () => mfcc.stream({ sampleRate: 8000 })],
