@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, it } from "vitest";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { createEngine, type Engine, NetworkError, UnsupportedError } from "../../src/entries/index-node.js";
 import { Model, networkContext, parseConfig } from "../../src/entries/nnet.js";
 import { commonModulus } from "../../src/nnet/descriptor.js";
@@ -62,18 +62,50 @@ function expectDefinition(
   });
 }
 
-it.each(["compute", "stream"])("%s is as Kaldi defines it on odd networks", (way) => {
-  let compared = 0;
-  for (let seed = 0; seed < 40; seed++) {
-    const odd = oddNetwork(seed);
-    try {
-      expectDefinition(way, { ...odd, frames: Math.min(odd.frames, 45), output: seed % 4 ? "output" : odd.lastLayer });
-      compared++;
-    } catch (error) {
-      if (!(error instanceof NetworkError || error instanceof UnsupportedError)) throw error;
-    }
-  }
-  expect(compared).toBeGreaterThanOrEqual(way === "compute" ? 37 : 26);
+function oddCase(seed) {
+  const odd = oddNetwork(seed);
+  return { ...odd, frames: Math.min(odd.frames, 45), output: seed % 4 ? "output" : odd.lastLayer };
+}
+
+const BACKWARD = [UnsupportedError, "a recurrence that runs backward in time"];
+const period = (frames) => [UnsupportedError, `it has a period of ${frames} frames`];
+
+/** By seed, the error of each case that is refused. All the others must give the result. */
+const REFUSALS = {
+  // nnet3-compute fails on this one too.
+  compute: { 22: [NetworkError, 'needs "input" at (n=0, t=-11), which is not supplied'] },
+  // The manual lists these kinds of network as unable to stream.
+  stream: {
+    0: period(3),
+    3: [UnsupportedError, 'node "n2" reads a frame at a fixed time'],
+    4: BACKWARD,
+    11: BACKWARD,
+    22: period(2),
+    24: BACKWARD,
+    25: period(4),
+    28: BACKWARD,
+    29: period(5),
+    36: BACKWARD,
+  },
+};
+
+describe.each(["compute", "stream"])("%s on odd networks", (way) => {
+  const seeds = Array.from({ length: 40 }, (_, seed) => seed);
+  const refusals = REFUSALS[way];
+
+  it.each(seeds.filter((seed) => !refusals[seed]))("is as Kaldi defines it on seed %i", (seed) => {
+    expectDefinition(way, oddCase(seed));
+  });
+
+  it.each(seeds.filter((seed) => refusals[seed]))("refuses seed %i", (seed) => {
+    const attempt = () => expectDefinition(way, oddCase(seed));
+    for (const expected of refusals[seed]) expect(attempt).toThrow(expected);
+  });
+});
+
+it.each([0, 25, 29])("seed %i streams in steps that suit its period", (seed) => {
+  const odd = oddCase(seed);
+  expectDefinition("stream", { ...odd, options: { ...odd.options, framesPerChunk: 60 } });
 });
 
 /** The node "a" is an affine layer on `parts`. */
