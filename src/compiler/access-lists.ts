@@ -1,3 +1,5 @@
+/** The store behind `ComputationAnalysis`: who accesses what, in flat arrays, since a computation can have millions. */
+
 import type { Access } from "../ops/table.js";
 import { FIRST_CAPACITY, grown } from "./growth.js";
 import { countUpTo } from "./variables.js";
@@ -10,7 +12,7 @@ export interface CommandAccess {
   readonly access: "read" | "write" | "update";
 }
 
-/** The log holds an access as its position here. */
+/** The log stores an access as its position in this list. */
 const ACCESSES: readonly Access[] = ["read", "write", "update"];
 const [READ, WRITE, UPDATE] = [0, 1, 2];
 
@@ -28,10 +30,11 @@ interface SortedLog {
  * flat log, which is sorted only if someone asks for more than the first and the last.
  */
 export class AccessLists {
-  /** By subject. The number of commands stands for "none" in these two, */
+  /** By subject, the first command to access it, or the number of commands if none does. */
   readonly first: Int32Array;
+  /** The same, not counting commands that set zeros. */
   readonly firstNontrivial: Int32Array;
-  /** and −1 in these. */
+  /** By subject, the last command to access it, or −1. */
   readonly last: Int32Array;
   readonly lastWrite: Int32Array;
   readonly #end: number;
@@ -76,10 +79,12 @@ export class AccessLists {
     this.#accesses[entry] = code;
   }
 
+  /** The next access to the subject after `command`, if there is one. */
   accessAfter(subject: number, command: number): Access | undefined {
     return command < this.last[subject] ? ACCESSES[this.#log.accesses[this.#entryAfter(subject, command)]] : undefined;
   }
 
+  /** The next command after `command` that writes the subject, or the number of commands. */
   writeAfter(subject: number, command: number): number {
     return command < this.lastWrite[subject] ? this.#log.nextWrites[this.#entryAfter(subject, command)] : this.#end;
   }

@@ -1,8 +1,8 @@
 import type { Access } from "../ops/table.js";
 import { AccessLists, type CommandAccess } from "./access-lists.js";
-import { forEachOperand, isWhole, isZeroing } from "./accesses.js";
 import { type Computation, type Submatrix, wholeMatrix } from "./computation.js";
-import { MatrixLives } from "./matrix-lives.js";
+import { Lifetimes } from "./lifetimes.js";
+import { forEachOperand, isWhole, isZeroing } from "./operands.js";
 import { checkIndex, Variables } from "./variables.js";
 
 /**
@@ -14,7 +14,7 @@ export class ComputationAnalysis {
   readonly #computation: Computation;
   /** The number of commands, which also stands for "no such command" ahead. */
   readonly #end: number;
-  readonly #lives: MatrixLives;
+  readonly #lifetimes: Lifetimes;
   // Most passes ask about variables only or matrices only, so each is worked out when first needed.
   #variables?: Variables;
   #variableLists?: AccessLists;
@@ -24,7 +24,7 @@ export class ComputationAnalysis {
   constructor(computation: Computation) {
     this.#computation = computation;
     this.#end = computation.commands.length;
-    this.#lives = new MatrixLives(computation);
+    this.#lifetimes = new Lifetimes(computation);
   }
 
   /** The pieces into which the submatrices cut the matrices. */
@@ -64,7 +64,7 @@ export class ComputationAnalysis {
    */
   lastWriteAccess(submatrix: Submatrix): number {
     const last = this.#latest(submatrix, this.#byVariable.lastWrite);
-    return this.#lives.isProvided(submatrix.matrix) ? this.#end : last;
+    return this.#lifetimes.isProvided(submatrix.matrix) ? this.#end : last;
   }
 
   /**
@@ -73,7 +73,7 @@ export class ComputationAnalysis {
    */
   dataInvalidatedCommand(command: number, submatrix: Submatrix): number {
     const write = this.nextWrite(checkIndex(command, this.#end, "command"), submatrix);
-    return Math.min(write, this.#lives.release(submatrix.matrix, command) ?? this.#end);
+    return Math.min(write, this.#lifetimes.release(submatrix.matrix, command) ?? this.#end);
   }
 
   /** The first command that accesses any part of `matrix` other than to set zeros, or the number of commands. */
@@ -97,9 +97,9 @@ export class ComputationAnalysis {
     return (this.#byVariable.accessAfter(variable, command) ?? "write") !== "write";
   }
 
-  /** @internal Whether the list of accesses is the matrix's whole story, so that a pass may act on it. */
-  isPlain(matrix: number): boolean {
-    return this.#lives.isPlain(matrix);
+  /** @internal See `Lifetimes.hasOneLifetime`. */
+  hasOneLifetime(matrix: number): boolean {
+    return this.#lifetimes.hasOneLifetime(matrix);
   }
 
   get #byVariable(): AccessLists {

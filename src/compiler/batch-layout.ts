@@ -1,6 +1,7 @@
 /**
- * Rows are regular if they come in blocks, each of which has the same `stride` frames for sequence 0, then
- * for sequence 1, and so on. Stride 1 is time-major order; a single block is sequence-major order.
+ * The layout of a batch's rows, which expansion relies on. Rows are regular if they come in blocks, each of which has
+ * the same `stride` frames for sequence 0, then for sequence 1, and so on. A stride of 1 is t-major order, and a
+ * single block is n-major order.
  */
 
 import { allocateIndexes, type RowIndexes } from "../nnet/indexes.js";

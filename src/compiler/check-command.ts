@@ -1,9 +1,8 @@
-/** The rules that a command must keep whatever comes before it. Nothing about its fields is taken on trust. */
+/** The checks on one command by itself. It may be hand-made, so even the types of its fields are checked. */
 
 import { describe } from "../base/describe.js";
 import type { Component, ComponentRows, Mode, RowLinks } from "../nnet/components/component.js";
 import type { RowIndexes } from "../nnet/indexes.js";
-import { forEachOperand, inPlaceOperands, overlap, sameSubmatrix } from "./accesses.js";
 import {
   type BackpropCommand,
   type Command,
@@ -13,9 +12,10 @@ import {
   rowRange,
   type Submatrix,
 } from "./computation.js";
+import { forEachOperand, inPlaceOperands, overlap, sameSubmatrix } from "./operands.js";
 import { traitsOf } from "./traits.js";
 
-/** A broken rule. `checkComputation` adds where. */
+/** A broken rule. `checkComputation` turns it into a `ComputationError` that names the matrix or command. */
 export class Fault extends Error {}
 
 export function demand(condition: unknown, complaint: string): asserts condition {
@@ -159,7 +159,7 @@ export class CommandChecker {
     demand(memo !== undefined || !traits.usesMemo, `${describe(component.name)} needs a memo from its propagate`);
   }
 
-  /** What a command writes may not overlap what it reads, unless it works in place on exactly that. */
+  /** What a command writes may not overlap what it reads, unless the two are one rectangle and it can work in place. */
   #checkOverlaps(command: Command): void {
     const inPlace = inPlaceOperands(command, this.#mode)?.source;
     const reads: Submatrix[] = [];

@@ -1,19 +1,17 @@
-/** A network may be put together by hand, so the compiler checks the fields that a file's reader would have. */
+/** A network may be put together by hand, so the compiler repeats the checks of single fields that the parsers make. */
 
-import { ArgumentError, LimitError, NetworkError } from "../base/errors.js";
+import { LimitError, NetworkError } from "../base/errors.js";
 import { operandsOf } from "../nnet/descriptor.js";
 import { MAX_DESCRIPTOR_DEPTH, MAX_DESCRIPTOR_SIZE, MAX_DIMENSION, MAX_MODULUS, MAX_OFFSET } from "../nnet/limits.js";
 import type { Descriptor, Network, NetworkNode } from "../nnet/network.js";
-import { validateNetwork } from "../nnet/validate.js";
+import { checkIsNetwork, validateNetwork } from "../nnet/validate.js";
 import { isComponent } from "./check-command.js";
 
 const checked = new WeakSet<Network>();
 
 export function checkNetwork(network: Network): void {
   if (checked.has(network)) return;
-  if (!(network?.nodes instanceof Map && network.components instanceof Map)) {
-    throw new ArgumentError("A network is an object with two Maps, `nodes` and `components`");
-  }
+  checkIsNetwork("The network", network);
   for (const [name, component] of network.components) {
     if (!isComponent(component) || component.name !== name) {
       throw new NetworkError(`What is listed as component "${name}" is not a component of that name`);
@@ -28,7 +26,7 @@ export function checkNetwork(network: Network): void {
   checked.add(network);
 }
 
-/** For a network that the compiler has made from a checked one. It may pass the limits that the original kept. */
+/** Exempts a network that the compiler has rewritten from a checked one: its extra nodes may take it past a limit. */
 export function derivedNetwork(network: Network): Network {
   checked.add(network);
   return network;

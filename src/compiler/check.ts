@@ -1,22 +1,28 @@
+/**
+ * Checks a computation in two parts: each command by itself (check-command.ts), and then their order, by running them
+ * without numbers.
+ */
+
 import { ComputationError } from "../base/errors.js";
 import type { Access } from "../ops/table.js";
-import { forEachOperand, isWhole } from "./accesses.js";
 import { CommandChecker, demand, demandMatrix, Fault } from "./check-command.js";
 import {
   type BackpropCommand,
   type Command,
   type Computation,
+  isMode,
   type PropagateCommand,
   type Submatrix,
   TEST_MODE,
   wholeMatrix,
 } from "./computation.js";
+import { forEachOperand, isWhole } from "./operands.js";
 import { formatCommand } from "./print.js";
-import { TableIds } from "./table-ids.js";
+import { TableIds } from "./table-pool.js";
 import { Variables } from "./variables.js";
 
-/** A loop is followed until it starts a pass as it started an earlier one. Real ones do so on the second or third. */
-export const MAX_LOOP_PASSES = 100;
+/** A loop is followed until an iteration starts in the same state as an earlier one. Real loops do so by the third. */
+export const MAX_LOOP_ITERATIONS = 100;
 
 /**
  * Throws a `ComputationError` that names the first matrix or command to break a rule of the machine.
@@ -27,7 +33,7 @@ export function checkComputation(computation: Computation): void {
     throw new ComputationError("A computation must have arrays of matrices and of commands");
   }
   const { matrices, commands, mode = TEST_MODE }: Computation = computation;
-  if (![mode?.batchNorm, mode?.dropout].every((setting) => setting === "test" || setting === "train")) {
+  if (!isMode(mode)) {
     throw new ComputationError('A mode must set batchNorm and dropout to "test" or "train"');
   }
   const checker = new CommandChecker(matrices, mode);
@@ -46,10 +52,14 @@ export function checkComputation(computation: Computation): void {
   if (label === commands.length) return;
   const body = commands.slice(label);
   const states = new Set<string>();
-  for (let pass = 1; !states.has(machine.state); pass++) {
-    if (pass > MAX_LOOP_PASSES) throw new ComputationError(`The loop does not settle in ${MAX_LOOP_PASSES} passes`);
+  for (let iteration = 1; !states.has(machine.state); iteration++) {
+    if (iteration > MAX_LOOP_ITERATIONS) {
+      throw new ComputationError(
+        `What the loop allocates and defines does not repeat in ${MAX_LOOP_ITERATIONS} iterations`,
+      );
+    }
     states.add(machine.state);
-    checkEach(body, execute, (c) => `${describe(label + c)}, in pass ${pass} of the loop`);
+    checkEach(body, execute, (c) => `${describe(label + c)}, in iteration ${iteration} of the loop`);
   }
 }
 
@@ -104,7 +114,7 @@ class AbstractMachine {
     this.#defined = new Uint8Array(this.#variables.count);
   }
 
-  /** All that matters at a label. */
+  /** Everything that can differ between two visits to a label, as a string to compare. */
   get state(): string {
     return `${this.#matrices} ${this.#defined.join("")}`;
   }

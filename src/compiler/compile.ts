@@ -1,5 +1,5 @@
 /**
- * Turns a request into commands, as plainly as possible: every step has matrices of its own, all zeroed
+ * Turns a request into commands, as plainly as possible: every group has matrices of its own, all zeroed
  * at the start, and everything is added into them. Making that fast is the optimiser's job.
  */
 
@@ -18,57 +18,63 @@ import {
   wholeMatrix,
 } from "./computation.js";
 import { type ComputationRequest, checkRequest } from "./request.js";
-import { type Addend, type Assembly, groupRequestRows, type Step } from "./row-groups.js";
+import { type Addend, type Assembly, groupRequestRows, type RowGroup } from "./row-groups.js";
 import { traitsOf } from "./traits.js";
 
 /** Compiles a request without optimising. Throws `NetworkError` if an output cannot be computed from the inputs. */
 export function compileRequest(network: Network, request: ComputationRequest): Computation {
   checkRequest(network, request);
-  const steps = groupRequestRows(network, request);
+  const groups = groupRequestRows(network, request);
   const { modelDerivative = false, mode = TEST_MODE } = request;
   const isUpdated = (component?: Component) =>
     component !== undefined &&
     (typeof modelDerivative === "boolean" ? modelDerivative : modelDerivative.includes(component.name)) &&
     Object.keys(component.parameters ?? {}).length > 0;
 
-  const writer = new CommandWriter(mode, stepsWithDerivatives(steps, isUpdated));
-  for (const step of steps) writer.forward(step);
-  if (steps.some(({ port }) => port?.derivative)) {
-    writer.startBackward(steps.filter(isOutput));
-    for (const step of steps.toReversed()) writer.backward(step, isUpdated(step.component));
+  const writer = new CommandWriter(mode, groupsWithDerivatives(groups, isUpdated));
+  for (const group of groups) writer.forward(group);
+  if (groups.some(({ port }) => port?.derivative)) {
+    writer.startBackward(groups.filter(isOutput));
+    for (const group of groups.toReversed()) writer.backward(group, isUpdated(group.component));
   }
-  for (const step of steps) if (isInput(step)) writer.provideDerivative(step);
+  for (const group of groups) if (isInput(group)) writer.provideDerivative(group);
   return writer.finish();
 }
 
-function isInput(step: Step): boolean {
-  return step.port !== undefined && !step.assembly;
+function isInput(group: RowGroup): boolean {
+  return group.port !== undefined && !group.assembly;
 }
 
-function isOutput(step: Step): boolean {
-  return step.port !== undefined && step.assembly !== undefined;
+function isOutput(group: RowGroup): boolean {
+  return group.port !== undefined && group.assembly !== undefined;
 }
 
-function sourceSteps({ assembly }: Step): Step[] {
-  return assembly?.addends.flatMap(({ sources }) => sources.map(({ step }) => step)) ?? [];
+function sourceGroups({ assembly }: RowGroup): RowGroup[] {
+  return assembly?.addends.flatMap(({ sources }) => sources.map(({ group }) => group)) ?? [];
 }
 
-/** A step needs a derivative if it lies between something that wants one and an output that gives one. */
-function stepsWithDerivatives(steps: readonly Step[], isUpdated: (component?: Component) => boolean): Set<Step> {
-  const result = new Set(steps.filter(({ port }) => port?.derivative));
+/**
+ * A group needs a derivative if it lies on a path from an updated component, or an input whose derivative is wanted,
+ * to an output whose derivative is supplied.
+ */
+function groupsWithDerivatives(
+  groups: readonly RowGroup[],
+  isUpdated: (component?: Component) => boolean,
+): Set<RowGroup> {
+  const result = new Set(groups.filter(({ port }) => port?.derivative));
   if (result.size === 0) return result;
-  const wanting = new Set<Step>();
-  for (const step of steps) {
-    const wants = isInput(step) ? step.port?.derivative : isUpdated(step.component);
-    if (wants || sourceSteps(step).some((source) => wanting.has(source))) wanting.add(step);
+  const wanting = new Set<RowGroup>();
+  for (const group of groups) {
+    const wants = isInput(group) ? group.port?.derivative : isUpdated(group.component);
+    if (wants || sourceGroups(group).some((source) => wanting.has(source))) wanting.add(group);
   }
-  for (const step of steps.toReversed()) {
-    if (result.has(step)) for (const source of sourceSteps(step)) if (wanting.has(source)) result.add(source);
+  for (const group of groups.toReversed()) {
+    if (result.has(group)) for (const source of sourceGroups(group)) if (wanting.has(source)) result.add(source);
   }
   return result;
 }
 
-interface StepMatrices {
+interface GroupMatrices {
   readonly value: Submatrix;
   readonly deriv?: Submatrix;
   /** The input of its component. */
@@ -78,27 +84,27 @@ interface StepMatrices {
 
 class CommandWriter {
   readonly #mode: Mode;
-  readonly #differentiated: ReadonlySet<Step>;
+  readonly #differentiated: ReadonlySet<RowGroup>;
   readonly #matrices: MatrixInfo[] = [];
   /** All of each matrix, as one object that every command shares. */
   readonly #wholes: Submatrix[] = [];
   readonly #commands: Command[] = [];
   readonly #outputs: Command[] = [];
-  readonly #steps: StepMatrices[] = [];
+  readonly #groups: GroupMatrices[] = [];
 
-  constructor(mode: Mode, differentiated: ReadonlySet<Step>) {
+  constructor(mode: Mode, differentiated: ReadonlySet<RowGroup>) {
     this.#mode = mode;
     this.#differentiated = differentiated;
   }
 
-  forward(step: Step): void {
-    const { vertex, indexes, component, assembly, links } = step;
+  forward(group: RowGroup): void {
+    const { vertex, indexes, component, assembly, links } = group;
     const { name, dim } = vertex;
     const input = component && assembly && this.#matrix(`${name}_input`, false, assembly.indexes, assembly.dim);
     const value = this.#matrix(name, false, indexes, dim);
-    const deriv = this.#differentiated.has(step) ? this.#matrix(name, true, indexes, dim) : undefined;
-    const memo = component && deriv && traitsOf(component, this.#mode).usesMemo ? step.id : undefined;
-    this.#steps.push({ value, deriv, input, memo });
+    const deriv = this.#differentiated.has(group) ? this.#matrix(name, true, indexes, dim) : undefined;
+    const memo = component && deriv && traitsOf(component, this.#mode).usesMemo ? group.id : undefined;
+    this.#groups.push({ value, deriv, input, memo });
 
     if (assembly) this.#assemble(input ?? value, assembly);
     if (component) {
@@ -107,19 +113,19 @@ class CommandWriter {
     else this.#commands.push({ kind: "acceptInput", node: name, derivative: false, target: value });
   }
 
-  startBackward(outputs: readonly Step[]): void {
+  startBackward(outputs: readonly RowGroup[]): void {
     this.#commands.push(...this.#outputs.splice(0), { kind: "noOperationMarker" });
     for (const { id, vertex } of outputs) {
-      const target = this.#steps[id].deriv;
+      const target = this.#groups[id].deriv;
       if (target) this.#commands.push({ kind: "acceptInput", node: vertex.name, derivative: true, target });
     }
   }
 
-  backward(step: Step, update: boolean): void {
-    const { vertex, indexes, component, assembly, links } = step;
-    const { value, deriv, input, memo } = this.#steps[step.id];
+  backward(group: RowGroup, update: boolean): void {
+    const { vertex, indexes, component, assembly, links } = group;
+    const { value, deriv, input, memo } = this.#groups[group.id];
     if (!deriv) return;
-    const passesOn = assembly && sourceSteps(step).some((source) => this.#differentiated.has(source));
+    const passesOn = assembly && sourceGroups(group).some((source) => this.#differentiated.has(source));
     if (!component) {
       if (passesOn) this.#distribute(deriv, assembly);
       return;
@@ -141,8 +147,8 @@ class CommandWriter {
     if (assembly && inputDeriv) this.#distribute(inputDeriv, assembly);
   }
 
-  provideDerivative({ id, vertex }: Step): void {
-    const source = this.#steps[id].deriv;
+  provideDerivative({ id, vertex }: RowGroup): void {
+    const source = this.#groups[id].deriv;
     if (source) this.#outputs.push({ kind: "provideOutput", node: vertex.name, derivative: true, source });
   }
 
@@ -194,7 +200,7 @@ class CommandWriter {
     }
   }
 
-  /** The reverse of `#assemble`. */
+  /** The backward pass of `#assemble`: adds each row of `deriv` to the derivatives of the rows that made it. */
   #distribute(deriv: Submatrix, { addends }: Assembly): void {
     for (const addend of addends) {
       const { colOffset, cols, alpha } = addend.lane;
@@ -204,14 +210,14 @@ class CommandWriter {
     }
   }
 
-  /** Rows of steps that have no such matrix are left out. */
+  /** Where an addend's rows lie, or their derivatives. Rows of a group that has no derivative are left out. */
   #locations({ lane, sources, which, rows }: Addend, side: "value" | "deriv"): RowLocations {
     const submatrices: Submatrix[] = [];
-    const renumbered = sources.map(({ step, colOffset }) => {
-      const matrix = this.#steps[step.id][side];
+    const renumbered = sources.map(({ group, colOffset }) => {
+      const matrix = this.#groups[group.id][side];
       return matrix ? submatrices.push(columnRange(matrix, colOffset, lane.cols)) - 1 : -1;
     });
-    // An array that was pushed to keeps room for many more.
+    // The copy drops the spare capacity that pushing leaves.
     if (submatrices.length === sources.length) return { submatrices: submatrices.slice(), which, rows };
     const kept = which.map((source) => (source < 0 ? -1 : renumbered[source]));
     return { submatrices, which: kept, rows: rows.map((row, i) => (kept[i] < 0 ? -1 : row)) };

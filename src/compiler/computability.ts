@@ -1,37 +1,34 @@
 /**
- * Which rows can be computed from those supplied. The question is answered lazily, since a recurrent
- * network has rows at every time: only what a row cannot do without is looked at, and nothing under
- * IfDefined is.
+ * Decides which rows can be computed from those supplied. It does so on demand, since a recurrent network has rows
+ * at every time. Only a row's required inputs are searched, and nothing under IfDefined.
  */
 
 import { NetworkError } from "../base/errors.js";
-import type { Graph, Term, Vertex } from "./graph.js";
+import type { Graph } from "./graph.js";
 import { FIRST_CAPACITY, grown } from "./growth.js";
-import { hull, type Interval, NEVER } from "./interval.js";
+import { floorModulo, hull, type Interval, NEVER } from "./interval.js";
 import type { RowTable } from "./row-table.js";
 import { timeBounds } from "./time-bounds.js";
+import type { Term, Vertex } from "./vertex.js";
 
-// Ordered so that "and" is a minimum and "or" a maximum.
+// Whether a row can be computed. Ordered so that "and" is a minimum and "or" a maximum.
 const NO = -1;
 const UNKNOWN = 0;
 const YES = 1;
-/** Unknown, and waiting for rows above it on the stack. */
+/** Unknown until the rows above it on the search stack are decided. */
 const WAITING = 2;
-
-export function floorModulo(value: number, modulus: number): number {
-  return ((value % modulus) + modulus) % modulus;
-}
 
 export class Computability {
   readonly #graph: Graph;
   readonly #rows: RowTable;
-  /** By row, for at least as many as have been asked about. */
+  /** By row. */
   #status = new Int32Array(FIRST_CAPACITY);
+  /** The rows found to be NO, which a later supply may change. */
   readonly #failures: number[] = [];
-  /** The rows that the evaluation in progress lacked an answer for. */
+  /** The UNKNOWN rows that the latest `#evaluateRow` met. */
   #undecided: number[] = [];
   readonly #supplied = new Map<Vertex, Interval>();
-  /** Worked out at the first question after a supply. */
+  /** By vertex id. Worked out at the first question after a supply. */
   #bounds: readonly Interval[] | undefined;
 
   constructor(graph: Graph, rows: RowTable) {
@@ -55,12 +52,12 @@ export class Computability {
     return this.#status[row] === YES;
   }
 
-  /** A row that can be computed exactly if this one can, or none if this one surely cannot. */
+  /** The number of a row that is computable exactly if the given one is, or undefined if that surely is not. */
   #rowToAsk(start: Vertex, n: number, t: number, x: number): number | undefined {
     this.#bounds ??= timeBounds(this.#graph, this.#supplied);
     const bounds = this.#bounds.at(start.id);
     if (bounds && (t < bounds.first || t > bounds.last)) return undefined;
-    // Most nodes just take the same row of another, and asking that one spares a row for each of them.
+    // Most nodes read only the same row of one other node. Skipping to that one saves numbering a row for each.
     let vertex = start;
     for (let term = vertex.splice?.term; term?.kind === "row"; term = vertex.splice?.term) {
       if (term.source.epoch === vertex.epoch || this.#supplied.has(vertex)) break;
@@ -89,7 +86,7 @@ export class Computability {
         stack.pop();
         continue;
       }
-      // Other frames of the same recurrence come last, or the search could run on past the start of the input.
+      // Decide the row's other inputs before other frames of its recurrence, or the search could run past the start.
       const height = stack.length;
       const { epoch } = rows.vertexOf(row);
       for (const other of this.#undecided) {

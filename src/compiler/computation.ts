@@ -48,7 +48,7 @@ export interface LifetimeCommand {
   readonly matrix: number;
 }
 
-/** Exchanges two matrices of one size, contents and being allocated alike. */
+/** Exchanges the contents of two matrices of one size, and whether each is allocated. */
 export interface SwapCommand {
   readonly kind: "swap";
   readonly matrix: number;
@@ -87,7 +87,7 @@ export interface PropagateCommand {
   readonly input?: Submatrix;
   /** A row for each of `rows`. */
   readonly output: Submatrix;
-  /** Pairs the command with the backprop that needs what it keeps. */
+  /** Numbers what the component keeps for its backprop, such as a dropout mask. That backprop has the same number. */
   readonly memo?: number;
 }
 
@@ -106,7 +106,7 @@ export interface BackpropCommand {
   readonly outputDeriv: Submatrix;
   /** Absent if no one wants it. */
   readonly inputDeriv?: Submatrix;
-  /** That of the propagate, if it has one. */
+  /** The propagate's `memo`, if it has one. */
   readonly memo?: number;
 }
 
@@ -212,19 +212,23 @@ export interface Computation {
 
 export const TEST_MODE: Mode = { batchNorm: "test", dropout: "test" };
 
+export function isMode(mode: Mode): boolean {
+  return [mode?.batchNorm, mode?.dropout].every((setting) => setting === "test" || setting === "train");
+}
+
 /** All of `matrices[matrix]`, as a submatrix. */
 export function wholeMatrix(matrices: readonly MatrixInfo[], matrix: number): Submatrix {
   const { rows, cols } = matrices[matrix];
   return { matrix, rowOffset: 0, rows, colOffset: 0, cols };
 }
 
-/** So many rows of a submatrix, from its row `offset` on. */
+/** The `rows` rows of a submatrix that start at its row `offset`. */
 export function rowRange(submatrix: Submatrix, offset: number, rows: number): Submatrix {
   if (offset === 0 && rows === submatrix.rows) return submatrix;
   return { ...submatrix, rowOffset: submatrix.rowOffset + offset, rows };
 }
 
-/** So many columns of a submatrix, from its column `offset` on. */
+/** The `cols` columns of a submatrix that start at its column `offset`. */
 export function columnRange(submatrix: Submatrix, offset: number, cols: number): Submatrix {
   if (offset === 0 && cols === submatrix.cols) return submatrix;
   return { ...submatrix, colOffset: submatrix.colOffset + offset, cols };

@@ -8,7 +8,7 @@ import { checkNetwork } from "./check-network.js";
 import { type Reach, reachOf } from "./reach.js";
 import { RowGraph } from "./row-graph.js";
 
-/** Room for components that have rows only every so many frames. */
+/** The fewest frames to try, which leaves room for components that have a row only every few frames. */
 const SMALLEST_WINDOW = 40;
 
 /** The most frames, over all phases, that finding the context may try. */
@@ -28,7 +28,7 @@ export function hasIvector(network: Network): boolean {
   return network.nodes.get(IVECTOR)?.kind === "input";
 }
 
-/** How an output relates to time. */
+/** Which frames an output depends on: those that it needs, and those that it may use. */
 export interface Timing {
   readonly context: NetworkContext;
   readonly reach: Reach;
@@ -73,6 +73,7 @@ export function networkContext(network: Network, output = OUTPUT): NetworkContex
     }
     const computable = graph.canCompute({ node: output, indexes });
     const first = computable.indexOf(true);
+    // Throws the error that names the missing input.
     if (first < 0) graph.require({ node: output, indexes: frameIndexes({ start: required.past, end: window }) });
     const end = computable.indexOf(false, first);
     left = Math.max(left, first);

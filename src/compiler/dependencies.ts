@@ -1,23 +1,9 @@
-/** What a vertex reads, summed up over all times: enough to bound a request without looking at any row. */
+/** Works out the dependencies of a vertex from its splice or its component, without looking at any request. */
 
 import type { Component } from "../nnet/components/component.js";
-import type { Term, Vertex } from "./graph.js";
+import type { Dependency, Term, Vertex } from "./vertex.js";
 
-export interface Dependency {
-  readonly source: Vertex;
-  /** The source's time lies between so many frames after the reader's, not counting what `fixed` does to it. */
-  readonly earliest: number;
-  readonly latest: number;
-  /** False if the reader does without it where it must. */
-  readonly required: boolean;
-  /** Whether the time is replaced: as an i-vector's is, by 0 and with no more done to it, or in any other way. */
-  readonly fixed?: "zero" | "other";
-  /** What is read repeats in time with any common multiple of these. */
-  readonly periods: readonly number[];
-  /** How many rows it reads at most. */
-  readonly rows: number;
-}
-
+/** What the terms above a leaf have done to the time at which it is read. */
 type Path = Omit<Dependency, "source">;
 
 const DIRECT: Path = { earliest: 0, latest: 0, required: true, fixed: undefined, periods: [], rows: 1 };
@@ -27,9 +13,9 @@ export function dependenciesOf({ splice, feed, component }: Vertex): Dependency[
   return feed && component ? componentDependencies(component, feed) : [];
 }
 
-/** One for the required inputs and one for the optional, where there are any. */
+/** One dependency for the required inputs and one for the optional, where there are any. */
 function componentDependencies(component: Component, source: Vertex): Dependency[] {
-  // A component that works in periods looks furthest ahead from the start of one, and furthest back from the end.
+  // A periodic component looks furthest ahead from the start of a period (0), and furthest back from its end (−1).
   const [atStart, atEnd] = [0, -1].map((time) => {
     const spans = [true, false].map((required) => ({ required, first: Infinity, last: -Infinity, rows: 0 }));
     component.visitInputs?.(time, 0, (t, _, required) => {

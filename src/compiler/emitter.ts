@@ -1,10 +1,14 @@
-/** The emitter that components write to. The model's memory appears in its ops as blocks that say what they stand for. */
+/**
+ * The program builder that components emit their ops to. Parameters, gradients and random state appear in those ops
+ * as placeholder blocks, which the runtime later binds to memory.
+ */
 
 import { narrow, type Shape, sizeOf } from "../base/layout.js";
 import { type Emitter, type Parameter, parameterData } from "../nnet/components/component.js";
 import { ProgramBuilder } from "../ops/builder.js";
 import { type Block, denseView, type View } from "../ops/view.js";
 
+/** What a placeholder stands for. A "derived" value is computed from a parameter by `compute`. */
 export type ModelValue =
   | { readonly kind: "parameter" | "gradient"; readonly source: Float32Array }
   | {

@@ -1,29 +1,29 @@
 /**
- * Expands tables that have an entry for each of some regular rows, from two sequences to more. In a regular
- * table, sequence 1's entry is sequence 0's plus a step, and sequence n's is then n steps on. The step is 0
- * for a frame number, and the other matrix's stride for a row number. Every entry is verified.
+ * Expands tables that have an entry for each row, from two sequences to more. Sequence 1's entry must be sequence 0's
+ * plus an increment, and sequence n's is then n increments on. The increment is 0 for a time, and for a row number it
+ * is the stride of the matrix that it points into. Every entry is verified.
  */
 
 import type { RowLinks } from "../nnet/components/component.js";
 import type { RowIndexes } from "../nnet/indexes.js";
 import { sequenceStride } from "./batch-layout.js";
 import type { RowRanges } from "./computation.js";
-import { TableIds } from "./table-ids.js";
+import { TableIds } from "./table-pool.js";
 
 /** Ends an expansion. The message says what is not the same in both sequences. */
 export class Irregularity extends Error {}
 
-/** How to expand sequence 0's entry at `row`. */
+/** Given sequence 0's entry at `row`: what that becomes when expanded, and what each further sequence adds to it. */
 interface Rule {
   first(entry: number, row: number): number;
-  step(entry: number, row: number): number;
+  increment(entry: number, row: number): number;
 }
 
-const SAME_IN_ALL: Rule = { first: (entry) => entry, step: () => 0 };
-const SEQUENCE_NUMBERS: Rule = { first: (entry) => entry, step: () => 1 };
+const SAME_IN_ALL: Rule = { first: (entry) => entry, increment: () => 0 };
+const SEQUENCE_NUMBERS: Rule = { first: (entry) => entry, increment: () => 1 };
 const UNLIKE = "it treats the two sequences differently";
 
-/** Many steps of a network have the same rows, so tables with the same contents are expanded once and shared. */
+/** Many commands have the same rows, so tables with the same contents are expanded once and shared. */
 export class TableExpander {
   readonly #sequences: number;
   readonly #ids = new TableIds();
@@ -37,7 +37,8 @@ export class TableExpander {
   stride(indexes: RowIndexes): number {
     const key = `${this.#ids.of(indexes.n)} ${this.#ids.of(indexes.t)} ${this.#ids.of(indexes.x)}`;
     const stride = this.#strides.get(key) ?? sequenceStride(indexes, 2);
-    if (stride === undefined) throw new Irregularity("its rows are not two like sequences in a regular order");
+    if (stride === undefined)
+      throw new Irregularity("its rows are not the same frames of two sequences, in a regular order");
     this.#strides.set(key, stride);
     return stride;
   }
@@ -55,12 +56,12 @@ export class TableExpander {
     return this.#once(`same ${stride}`, table, () => this.#expand(table, stride, SAME_IN_ALL));
   }
 
-  /** Rows, or −1, of a submatrix whose stride is `other`. */
+  /** Entries that are row numbers, or −1, in a submatrix whose stride is `other`. */
   rows(table: Int32Array, stride: number, other: number): Int32Array {
     return this.#once(`rows ${stride} ${other}`, table, () => this.locations(table, stride, () => other));
   }
 
-  /** Rows, or −1, of submatrices whose strides may differ. */
+  /** As `rows`, where each entry may point into a submatrix of another stride. */
   locations(table: Int32Array, stride: number, otherAt: (row: number) => number): Int32Array {
     return this.#expand(table, stride, this.#rowRule(otherAt));
   }
@@ -90,7 +91,7 @@ export class TableExpander {
       const expanded = new Int32Array(((starts.length - 1) / 2) * sequences + 1);
       for (const { row, start, count } of blocks) {
         const first = (entry: number) => entry + (start / 2) * (sequences - 2);
-        this.#expandBlock(expanded, starts, row, stride, { first, step: () => count });
+        this.#expandBlock(expanded, starts, row, stride, { first, increment: () => count });
       }
       return expanded.fill((rows.length / 2) * sequences, -1);
     };
@@ -117,7 +118,7 @@ export class TableExpander {
         if (!(place < strideAt(row))) throw new Irregularity("it takes a row from another sequence");
         return ((entry - place) / 2) * this.#sequences + place;
       },
-      step: (entry, row) => (entry < 0 ? 0 : strideAt(row)),
+      increment: (entry, row) => (entry < 0 ? 0 : strideAt(row)),
     };
   }
 
@@ -132,13 +133,13 @@ export class TableExpander {
     const start = (block / 2) * this.#sequences;
     const end = start + stride * this.#sequences;
     for (let row = block; row < block + stride; row++) {
-      const step = rule.step(table[row], row);
-      if (table[row + stride] !== table[row] + step) throw new Irregularity(UNLIKE);
+      const increment = rule.increment(table[row], row);
+      if (table[row + stride] !== table[row] + increment) throw new Irregularity(UNLIKE);
       const first = rule.first(table[row], row);
       // Memory that is left zero costs nothing until it is touched, and most of it never is.
-      if (first === 0 && step === 0) continue;
-      if (stride === 1 && step === 0) expanded.fill(first, start, end);
-      else fillProgression(expanded, start + row - block, end, stride, first, step);
+      if (first === 0 && increment === 0) continue;
+      if (stride === 1 && increment === 0) expanded.fill(first, start, end);
+      else fillProgression(expanded, start + row - block, end, stride, first, increment);
     }
   }
 
@@ -150,7 +151,14 @@ export class TableExpander {
   }
 }
 
-/** Nearly all of an expansion's time is spent here. On its own, the loop is soon compiled to machine code. */
-function fillProgression(out: Int32Array, start: number, end: number, stride: number, first: number, step: number) {
-  for (let i = start, value = first; i < end; i += stride, value += step) out[i] = value;
+/** Nearly all of an expansion's time is spent here. As a small function, it is optimised early by the JIT. */
+function fillProgression(
+  out: Int32Array,
+  start: number,
+  end: number,
+  stride: number,
+  first: number,
+  increment: number,
+) {
+  for (let i = start, value = first; i < end; i += stride, value += increment) out[i] = value;
 }

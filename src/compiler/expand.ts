@@ -1,15 +1,16 @@
 /**
- * A computation does the same to every sequence, so one compiled for two says all there is to say about
- * one for any number. The commands stay; matrices, submatrices and tables grow, block by block (batch-layout.ts).
+ * A computation treats every sequence alike, so one that was compiled for two can be stretched to any number, far
+ * faster than compiling again. The commands stay, while matrices, submatrices and tables grow, block by block.
+ * batch-layout.ts defines blocks and strides.
  */
 
 import { ArgumentError, ComputationError, LimitError } from "../base/errors.js";
 import type { ComponentRows } from "../nnet/components/component.js";
 import { MAX_REQUEST_ROWS } from "../nnet/indexes.js";
-import { mapOperands } from "./accesses.js";
 import { checkComputation } from "./check.js";
 import type { Command, Computation, MatrixInfo, RowLocations, Submatrix } from "./computation.js";
 import { Irregularity, TableExpander } from "./expand-tables.js";
+import { mapOperands } from "./operands.js";
 
 /**
  * The computation for sequences 0 … `sequences` − 1, given one for sequences 0 and 1 whose matrices
@@ -22,7 +23,7 @@ export function expandComputation(computation: Computation, sequences: number): 
   return result;
 }
 
-/** For a computation that is known to be valid. Of an irregular one, it says what is irregular. */
+/** Skips the check of the computation. If it cannot be expanded, returns the reason. */
 export function tryExpanding(computation: Computation, sequences: number): Computation | string {
   if (!Number.isInteger(sequences) || sequences < 1) {
     throw new ArgumentError(`The number of sequences must be a positive integer, not ${sequences}`);
@@ -41,7 +42,7 @@ export function tryExpanding(computation: Computation, sequences: number): Compu
   return { ...computation, matrices, commands };
 }
 
-/** Takes all the matrices, in order, and then the commands. */
+/** Must be given all the matrices, in order, before any command. */
 class Expander {
   readonly #sequences: number;
   readonly #tables: TableExpander;
@@ -141,7 +142,7 @@ class Expander {
     };
   }
 
-  /** The stride of operands whose rows correspond one to one. */
+  /** The stride that some operands share, as they must if their rows correspond one to one. */
   #strideOf(first: { matrix: number }, ...others: ({ matrix: number } | undefined)[]): number {
     const stride = this.#strides[first.matrix];
     if (others.some((other) => other && this.#strides[other.matrix] !== stride)) {

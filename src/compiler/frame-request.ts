@@ -12,7 +12,7 @@ export interface FrameRequestOptions {
   readonly frames: number;
   /** How many sequences are computed side by side. 1 by default. */
   readonly sequences?: number;
-  /** The output has a row for every so many input frames. 1 by default. */
+  /** The output has one row for this many input frames. 1 by default. */
   readonly frameSubsamplingFactor?: number;
   /** Frames supplied before those that the network needs. 0 by default. */
   readonly extraLeftContext?: number;

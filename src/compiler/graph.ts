@@ -6,74 +6,22 @@ import { appendedParts } from "../nnet/descriptor.js";
 import { descriptorDim, nodeDim } from "../nnet/dimensions.js";
 import type { Descriptor, Network } from "../nnet/network.js";
 import { checkNetwork } from "./check-network.js";
-import { type Dependency, dependenciesOf } from "./dependencies.js";
+import { dependenciesOf } from "./dependencies.js";
 import { stronglyConnectedComponents } from "./strongly-connected.js";
-
-/** Terms of one sum that one command can add: they share columns and a factor, and no row uses two of them. */
-export interface Lane {
-  readonly colOffset: number;
-  readonly cols: number;
-  readonly alpha: number;
-}
-
-/** An end of a descriptor: columns of a vertex, or the constant 1. Either is scaled by its lane's alpha. */
-export interface Leaf {
-  readonly lane: Lane;
-  readonly source?: Vertex;
-  readonly sourceOffset: number;
-}
-
-/** A descriptor without Append and Scale. `leaf` is a position in `Splice.leaves`. */
-export type Term =
-  | { readonly kind: "row"; readonly leaf: number; readonly source: Vertex }
-  | { readonly kind: "const"; readonly leaf: number }
-  | { readonly kind: "sum" | "switch" | "failover"; readonly terms: readonly Term[] }
-  | { readonly kind: "ifDefined"; readonly term: Term }
-  | { readonly kind: "offset"; readonly term: Term; readonly t: number; readonly x: number }
-  | { readonly kind: "round" | "replaceT" | "replaceX"; readonly term: Term; readonly value: number };
-
-/** How to assemble a row from other vertices' rows. Appended parts are terms of one sum, in different columns. */
-export interface Splice {
-  readonly dim: number;
-  readonly term: Term;
-  readonly leaves: readonly Leaf[];
-}
-
-/**
- * Something that has rows. An input has no fields beyond the first few. A simple component has a splice and a
- * component. One that visits other rows has `feed` instead: a vertex with only a splice, whose rows it reads.
- * What a request asks for is likewise a vertex with only a splice.
- */
-export interface Vertex {
-  readonly id: number;
-  readonly name: string;
-  readonly dim: number;
-  readonly component?: Component;
-  splice?: Splice;
-  feed?: Vertex;
-  dependencies: readonly Dependency[];
-  /** The position of its strongly connected component. A vertex depends on no later epoch. */
-  epoch: number;
-}
-
-/** Some vertices, and all that they depend on, however indirectly. */
-export function ancestryOf(vertices: readonly Vertex[]): Set<Vertex> {
-  const found = new Set(vertices);
-  for (const { dependencies } of found) for (const { source } of dependencies) found.add(source);
-  return found;
-}
+import { ancestryOf, type Lane, type Leaf, type Splice, type Term, type Vertex } from "./vertex.js";
 
 const graphs = new WeakMap<Network, Graph>();
 
 export class Graph {
   readonly vertices: Vertex[] = [];
-  /** The vertices of each epoch. One with a dependency inside itself is a recurrence. */
+  /** The vertices of each epoch, in an order in which they can be computed. */
   readonly epochs: readonly (readonly Vertex[])[];
   readonly #network: Network;
-  readonly #holders = new Map<string, Vertex>();
-  readonly #readers = new Map<string, Vertex>();
+  readonly #nodeVertices = new Map<string, Vertex>();
+  readonly #outputVertices = new Map<string, Vertex>();
   readonly #fanIns = new Map<Vertex, number>();
 
+  /** Checks the network. Each network has one graph, made on first use. */
   static of(network: Network): Graph {
     checkNetwork(network);
     const graph = graphs.get(network) ?? new Graph(network);
@@ -87,11 +35,11 @@ export class Graph {
     for (const node of nodes) {
       if (node.kind !== "input" && node.kind !== "component") continue;
       const component = node.kind === "component" ? network.components.get(node.component) : undefined;
-      this.#holders.set(node.name, this.#add(node.name, nodeDim(network, node.name), component));
+      this.#nodeVertices.set(node.name, this.#add(node.name, nodeDim(network, node.name), component));
     }
     for (const node of nodes) {
       if (node.kind !== "component") continue;
-      const vertex = this.holder(node.name);
+      const vertex = this.nodeVertex(node.name);
       const splice = this.#splice(node.input);
       if (vertex.component?.visitInputs) vertex.feed = this.#add(node.name, splice.dim);
       (vertex.feed ?? vertex).splice = splice;
@@ -105,29 +53,29 @@ export class Graph {
   }
 
   /** The vertex whose rows are those of an input or component node. */
-  holder(name: string): Vertex {
-    const vertex = this.#holders.get(name);
+  nodeVertex(name: string): Vertex {
+    const vertex = this.#nodeVertices.get(name);
     if (vertex) return vertex;
     throw this.#network.nodes.has(name)
       ? new NetworkError(`Node "${name}" has no rows of its own: only input and component nodes can be supplied`)
       : this.#unknown(name);
   }
 
-  /** A vertex, after all the others, that copies out any node. */
-  reader(name: string): Vertex {
-    let vertex = this.#readers.get(name);
+  /** The vertex that holds a copy of any node for a request to return. It comes after all the epochs. */
+  outputVertex(name: string): Vertex {
+    let vertex = this.#outputVertices.get(name);
     if (!vertex) {
       const node = this.#network.nodes.get(name);
       if (!node) throw this.#unknown(name);
       const splice = this.#splice(node.kind === "output" ? node.input : { kind: "node", node: name });
       vertex = Object.assign(this.#add(name, splice.dim), { splice, epoch: this.epochs.length });
       vertex.dependencies = dependenciesOf(vertex);
-      this.#readers.set(name, vertex);
+      this.#outputVertices.set(name, vertex);
     }
     return vertex;
   }
 
-  /** How many rows are read by one row each of a vertex and of all that it depends on. */
+  /** How many rows one row of the vertex reads at most, plus the same for every vertex that it depends on. */
   fanIn(vertex: Vertex): number {
     const total =
       this.#fanIns.get(vertex) ??
@@ -160,9 +108,10 @@ export class Graph {
     return { dim, term: terms.length === 1 ? terms[0] : { kind: "sum", terms }, leaves };
   }
 
+  /** Converts one appended part, which fills `columns`, and adds its leaves to `leaves`. */
   #term(part: Descriptor, columns: Omit<Lane, "alpha">, leaves: Leaf[]): Term {
     const lanes = new Map<string, Lane>();
-    // The terms of a sum take successive positions, while alternatives all start from the same one.
+    // Leaves share a lane if they have the same position. Summands take successive ones; alternatives reuse them.
     let position = 0;
     const addLeaf = (alpha: number, source?: Vertex, sourceOffset = 0) => {
       const key = `${position++} ${alpha} ${source === undefined}`;
@@ -215,11 +164,11 @@ export class Graph {
     return convert(part, 1);
   }
 
-  /** Where the columns of a node start, seen through a dim-range node. */
+  /** The vertex that holds a node, and the column at which the node starts, which is 0 but for a dim-range node. */
   columnsOf(name: string): { source: Vertex; offset: number } {
     const node = this.#network.nodes.get(name);
     return node?.kind === "dimRange"
-      ? { source: this.holder(node.source), offset: node.offset }
-      : { source: this.holder(name), offset: 0 };
+      ? { source: this.nodeVertex(node.source), offset: node.offset }
+      : { source: this.nodeVertex(name), offset: 0 };
   }
 }

@@ -1,21 +1,21 @@
 /**
- * A recurrent layer multiplies Append(input, its own last output) by one matrix, a frame at a time. Most of
- * that matrix belongs to the input, which is known for all frames in advance. This splits such a node in two,
- * so that the input's half is one large product before the loop. The halves do not learn: it is for inference.
+ * A rewrite for inference. A recurrent layer multiplies Append(input, its own last output) by one matrix, a frame
+ * at a time. But the input is known for all frames in advance. So such a node is split in two, and the input's share
+ * is hoisted out of the recurrence as one large product.
  */
 
 import type { HostMatrix } from "../base/host-matrix.js";
 import { narrow, transpose } from "../base/layout.js";
-import type { Behaviour, Emitter } from "../nnet/components/component.js";
+import type { Behaviour } from "../nnet/components/component.js";
 import { appendedParts, referencedNodes } from "../nnet/descriptor.js";
 import { descriptorDim } from "../nnet/dimensions.js";
 import type { Descriptor, Network } from "../nnet/network.js";
-import type { View } from "../ops/view.js";
 import { Graph } from "./graph.js";
-import { NetworkEditor } from "./network-editor.js";
+import { NetworkEditor, noBackward } from "./network-editor.js";
 
 const AFFINE_TYPES = new Set(["AffineComponent", "NaturalGradientAffineComponent", "LinearComponent"]);
 
+/** An appended part of a node's input, and the columns of the weights that multiply it. */
 interface Part {
   readonly descriptor: Descriptor;
   readonly offset: number;
@@ -29,7 +29,7 @@ export function hoistRecurrentInputs(network: Network): Network {
   let changed = false;
   for (const node of network.nodes.values()) {
     if (node.kind !== "component") continue;
-    const { epoch, component } = graph.holder(node.name);
+    const { epoch, component } = graph.nodeVertex(node.name);
     if (!component || !AFFINE_TYPES.has(component.type) || graph.epochs[epoch].length === 1) continue;
     let offset = 0;
     const parts = appendedParts(node.input).map((descriptor): Part => {
@@ -53,32 +53,18 @@ export function hoistRecurrentInputs(network: Network): Network {
   return changed ? editor.finish() : network;
 }
 
-/** The product of the appended `parts` with their own columns of `weights`. Each is a tap, so nothing is copied. */
+/** Multiplies the appended `parts` by their own columns of `weights`, read in place as the taps of one gemm. */
 function partialAffine(weights: HostMatrix, parts: readonly Part[], bias?: Float32Array): Behaviour {
-  let inputDim = 0;
-  const taps = parts.map(({ offset, dim }) => {
-    const start = inputDim;
-    inputDim += dim;
-    return {
-      columnsOf: (input: View) => narrow(input, 1, start, dim),
-      factor: (ops: Emitter) => narrow(ops.parameter(weights), 1, offset, dim),
-    };
-  });
+  const starts = [0];
+  for (const [i, { dim }] of parts.entries()) starts.push(starts[i] + dim);
   return {
-    inputDim,
+    inputDim: starts[parts.length],
     outputDim: weights.rows,
     forward({ ops, input, output }) {
-      const factors = taps.map(({ factor }) => transpose(factor(ops)));
-      ops.gemm(
-        output,
-        taps.map(({ columnsOf }) => columnsOf(input)),
-        factors,
-        bias && { bias: ops.parameter(bias) },
-      );
+      const inputs = parts.map(({ dim }, i) => narrow(input, 1, starts[i], dim));
+      const factors = parts.map(({ offset, dim }) => transpose(narrow(ops.parameter(weights), 1, offset, dim)));
+      ops.gemm(output, inputs, factors, bias && { bias: ops.parameter(bias) });
     },
-    backward({ ops, outputDeriv, inputDeriv }) {
-      if (inputDeriv)
-        for (const { columnsOf, factor } of taps) ops.gemm(columnsOf(inputDeriv), [outputDeriv], [factor(ops)]);
-    },
+    backward: noBackward,
   };
 }

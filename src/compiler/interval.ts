@@ -1,3 +1,10 @@
+/** Arithmetic on times, and on intervals of them. */
+
+/** From 0 up to `modulus`, for negative times too. */
+export function floorModulo(value: number, modulus: number): number {
+  return ((value % modulus) + modulus) % modulus;
+}
+
 /** Both ends are included. It is empty if `first` is the greater. */
 export interface Interval {
   readonly first: number;
@@ -16,14 +23,11 @@ export function intervalOf(values: Int32Array): Interval {
   return { first, last };
 }
 
-export function moved({ first, last }: Interval, distance: number): Interval {
-  return { first: first + distance, last: last + distance };
-}
-
 export function intersection(a: Interval, b: Interval): Interval {
   return { first: Math.max(a.first, b.first), last: Math.min(a.last, b.last) };
 }
 
+/** The least interval that holds both. */
 export function hull(a: Interval, b: Interval): Interval {
   return { first: Math.min(a.first, b.first), last: Math.max(a.last, b.last) };
 }

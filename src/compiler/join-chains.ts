@@ -1,32 +1,33 @@
 /**
- * Most nodes only finish the work of the one before: ReLU, batch-norm, dropout. This joins each such chain into
- * one node, whose component runs them one after another in place. The ops are the same, but the compiler has
- * a fraction of the rows and commands to handle. It is for inference.
+ * A rewrite for inference. Many nodes only post-process the one before: ReLU, batch-norm, dropout. Each such chain
+ * becomes one node, whose component runs them in turn and in place. The ops are the same, but the compiler has far
+ * fewer rows and commands to handle.
  */
 
-import { UnsupportedError } from "../base/errors.js";
 import type { Behaviour, Component } from "../nnet/components/component.js";
 import { referencedNodes } from "../nnet/descriptor.js";
 import { componentOf } from "../nnet/dimensions.js";
 import type { ComponentNode, Network } from "../nnet/network.js";
 import { TEST_MODE } from "./computation.js";
-import { ancestryOf, Graph } from "./graph.js";
-import { NetworkEditor } from "./network-editor.js";
+import { Graph } from "./graph.js";
+import { NetworkEditor, noBackward } from "./network-editor.js";
 import { traitsOf } from "./traits.js";
+import { ancestryOf } from "./vertex.js";
 
-/** A chain keeps the name of its last node. `output` is always the last of its own. */
+/** A chain takes the name of its last node. Nothing is joined on after `output`, so it can still be asked for. */
 export function joinChains(network: Network, output: string): Network {
   const graph = Graph.of(network);
-  const used = ancestryOf([graph.reader(output)]);
+  const used = ancestryOf([graph.outputVertex(output)]);
   const readers = new Map([[output, 1]]);
   for (const node of network.nodes.values()) {
     const sources = node.kind === "input" ? [] : node.kind === "dimRange" ? [node.source] : referencedNodes(node.input);
     for (const name of sources) readers.set(name, (readers.get(name) ?? 0) + 1);
   }
 
+  // From a node to its only reader, where that can work in place on its rows.
   const followers = new Map<ComponentNode, ComponentNode>();
   for (const node of network.nodes.values()) {
-    if (node.kind !== "component" || node.input.kind !== "node" || !used.has(graph.holder(node.name))) continue;
+    if (node.kind !== "component" || node.input.kind !== "node" || !used.has(graph.nodeVertex(node.name))) continue;
     const source = network.nodes.get(node.input.node);
     if (source?.kind !== "component" || readers.get(source.name) !== 1) continue;
     const component = componentOf(network, node);
@@ -57,8 +58,6 @@ function inTurn([first, ...rest]: readonly Component[]): Behaviour {
       const inPlace = { ...context, rows: { indexes: context.rows.indexes }, input: context.output };
       for (const component of rest) component.forward(inPlace);
     },
-    backward() {
-      throw new UnsupportedError("A joined chain keeps none of the values that backward needs");
-    },
+    backward: noBackward,
   };
 }

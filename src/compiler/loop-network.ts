@@ -1,11 +1,14 @@
-/** The changes that make a network fit for a loop. */
+/** The rewrites that let a network stream. */
 
 import { operandsOf, withOperands } from "../nnet/descriptor.js";
 import type { Descriptor, Network, NetworkNode } from "../nnet/network.js";
 import { derivedNetwork } from "./check-network.js";
 import { NetworkEditor } from "./network-editor.js";
 
-/** ReplaceIndex(…, t, 0) becomes Round(…, period). Only the i-vector is read at a fixed time in a network that streams. */
+/**
+ * Makes the network read an i-vector for each `period` frames: ReplaceIndex(…, t, 0) becomes Round(…, period). A
+ * network that streams reads nothing else at a fixed time.
+ */
 export function withIvectorPeriod(network: Network, period: number): Network {
   const rewrite = (descriptor: Descriptor): Descriptor => {
     const operands = operandsOf(descriptor).map(rewrite);
@@ -20,8 +23,8 @@ export function withIvectorPeriod(network: Network, period: number): Network {
 }
 
 /**
- * A loop assembles a component's feed again in each step. If it has optional parts, later frames may have come by
- * then and would change rows that were already used. So such a feed gets a node, whose rows can be carried.
+ * A feed is not a node, so its rows are not carried but put together again in each step. An optional part that was
+ * absent may have arrived by then, which would change a row that was already used. So such a feed becomes a node.
  */
 export function withOptionalFeedsKept(network: Network): Network {
   const isOptional = (descriptor: Descriptor): boolean =>

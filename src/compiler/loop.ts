@@ -1,17 +1,18 @@
 /**
- * Looped compilation. An endless input is cut into steps, and a row is computed in the first step that
- * needs it. The rows that later steps still need are the state. Since any node can be supplied and any can
- * be asked for, a run of steps is then an ordinary request: state and new frames in, output and new state out.
+ * Compiles a stream, as Kaldi's looped computation does. An endless input is cut into steps of equal length, and each
+ * row is computed in the first step that needs it. The rows that later steps still need are the state. Any node can
+ * be supplied and any can be asked for, so some steps are an ordinary request: state and new frames in, output and
+ * new state out.
  *
- * The state is found by walking the row graph through the first few steps. After a short prologue it repeats,
- * shifted in time, so one compiled plan serves for ever.
+ * The state is found by walking the row graph through the first few steps. After a short prologue it repeats, shifted
+ * in time, so one compiled plan serves for ever.
  */
 
 import { UnsupportedError } from "../base/errors.js";
 import { allocateIndexes, frameIndexes, type RowIndexes } from "../nnet/indexes.js";
 import { FEATURES, IVECTOR, type Network } from "../nnet/network.js";
-import { floorModulo } from "./computability.js";
 import { hasIvector, isCausal, type Timing } from "./context.js";
+import { floorModulo } from "./interval.js";
 import { withIvectorPeriod, withOptionalFeedsKept } from "./loop-network.js";
 import type { ComputationRequest, NodeRows } from "./request.js";
 import { RowGraph } from "./row-graph.js";
@@ -25,7 +26,7 @@ export const MAX_CARRY = 4 * MAX_STREAM_REACH;
 
 export interface LoopShape extends Timing {
   readonly output: string;
-  /** Input frames a step: a multiple of the subsampling factor and of the network's modulus. */
+  /** The input frames in each step: a multiple of the subsampling factor and of the network's modulus. */
   readonly step: number;
   readonly subsampling: number;
   /** Frames of padding before the first, beyond the left context. */
@@ -36,7 +37,7 @@ export interface LoopShape extends Timing {
 export type State = ReadonlyMap<string, { readonly t: readonly number[]; readonly x: readonly number[] }>;
 
 export class Loop {
-  /** The network, with one i-vector a step in place of one an utterance. */
+  /** The network, rewritten to take an i-vector for each step in place of one for the utterance. */
   readonly network: Network;
   readonly shape: LoopShape;
   /** The state before each step of the prologue, and before the first that repeats. */
@@ -56,7 +57,7 @@ export class Loop {
     return Math.min(index, this.#states.length - 1);
   }
 
-  /** The state before step `index`. Only its size is exact past the prologue: the times are its representative's. */
+  /** The state before step `index`. Past the prologue, its times are those of the step's representative. */
   state(index: number): State {
     return this.#states[this.representative(index)];
   }
@@ -101,14 +102,17 @@ export class Loop {
 
   #findStates(): State[] {
     const { step, reach, context } = this.shape;
-    // Without recurrence no row is used more than this many steps after its own, and by then the start is out of sight.
+    // `lag` is a guess at how many steps a row is carried, and at how long the prologue is. Without recurrence, both
+    // are within this bound.
     const bound = Math.max(1, Math.ceil(reach.possible.past / step) + Math.ceil(context.right / step));
-    // With it, subsampling can leave rows unasked for until the recurrence has gone round several times.
+    // With recurrence, subsampling can put off the need for a row, so the guess doubles until the states repeat.
     for (let lag = reach.forwardRecurrence ? bound + 1 : bound; ; lag *= 2) {
       const states = repeatingStates(this.#trace(2 * lag + 1), lag, step);
       if (states) return states;
       if (lag > 2 * bound && lag * step > MAX_CARRY) {
-        throw new UnsupportedError(`The network cannot stream in steps of ${step} frames: its work never repeats`);
+        throw new UnsupportedError(
+          `The network cannot stream in steps of ${step} frames: the rows that it carries never repeat`,
+        );
       }
     }
   }
@@ -144,11 +148,12 @@ interface Trace {
   readonly lastUse: ReadonlyMap<number, number>;
 }
 
-/** The states up to the first that repeats, if that is by step `lag` and no row is carried for longer. */
+/** The states up to the first that repeats. Undefined if that is after step `lag`, or a row is carried for longer. */
 function repeatingStates(trace: Trace, lag: number, step: number): State[] | undefined {
   const { rows, madeIn, lastUse } = trace;
   for (const [row, last] of lastUse) if (last - madeIn[row] > lag) return undefined;
-  // The trace shows all of the states up to lag + 1. Two in a row are alike if neither has a row that the other lacks.
+  // The trace is complete for the states up to lag + 1. Two neighbours are alike if neither has a row that the other
+  // lacks, after a shift of one step.
   const repeating = Math.max(1, lastUnmatched(trace, lag, step, 1) + 1, lastUnmatched(trace, lag + 1, step, -1));
   if (repeating > lag) return undefined;
 
@@ -166,7 +171,10 @@ function repeatingStates(trace: Trace, lag: number, step: number): State[] | und
   return states;
 }
 
-/** The last state, up to `limit`, with a row whose twin a step later (or earlier) is not in the next (or previous). */
+/**
+ * The last state, up to `limit`, that has a row whose twin is missing from the neighbouring state. The twin is the
+ * same row one step later, for `direction` 1, or one step earlier, for −1.
+ */
 function lastUnmatched({ rows, madeIn, lastUse }: Trace, limit: number, step: number, direction: 1 | -1): number {
   let found = 0;
   for (const [row, last] of lastUse) {

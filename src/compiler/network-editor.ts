@@ -1,9 +1,15 @@
+import { UnsupportedError } from "../base/errors.js";
 import type { Behaviour } from "../nnet/components/component.js";
 import { descriptorDim } from "../nnet/dimensions.js";
 import type { Descriptor, Network, NetworkNode } from "../nnet/network.js";
 import { derivedNetwork } from "./check-network.js";
 
-/** Makes a changed copy of a network. No name in a file can have a space, so new nodes take names that do. */
+/** The `backward` of a component that was rewritten for inference. */
+export function noBackward(): never {
+  throw new UnsupportedError("A network that was rewritten for inference has no backward pass");
+}
+
+/** Makes a changed copy of a network. Give a new node a name with a space, which no name in a file can clash with. */
 export class NetworkEditor {
   readonly #nodes;
   readonly #components;
@@ -21,7 +27,7 @@ export class NetworkEditor {
     this.#nodes.delete(name);
   }
 
-  /** Adds or replaces a node, with a component of its own. */
+  /** Adds or replaces a node, with a component of its own. Returns a descriptor that reads it. */
   setComponent(name: string, type: string, behaviour: Behaviour, input: Descriptor): Descriptor {
     const component = `${name} component`;
     this.#components.set(component, { ...behaviour, name: component, type });
@@ -29,7 +35,7 @@ export class NetworkEditor {
     return { kind: "node", node: name };
   }
 
-  /** The same for a node whose value is its input. */
+  /** As `setComponent`, for a node that only copies its input. */
   setIdentity(name: string, input: Descriptor): Descriptor {
     const dim = descriptorDim({ nodes: this.#nodes, components: this.#components }, input);
     const identity: Behaviour = {

@@ -18,7 +18,7 @@ export interface OptimizeOptions {
   readonly consolidateUpdates?: boolean;
   /** Split a multi-row command into one for each submatrix. */
   readonly splitRows?: boolean;
-  /** Cut off the idle rows at the ends of a row command. */
+  /** Cut off the unused rows at the ends of a row command. */
   readonly snipRows?: boolean;
   /** Copy or add consecutive rows as a block. */
   readonly blockCopies?: boolean;
@@ -66,13 +66,13 @@ export function optimizeComputation(computation: Computation, options: OptimizeO
   return runPasses(() => computation, chosenPasses("optimizeComputation", options));
 }
 
-/** Checks the options that `call` was given. */
+/** The passes that `options` leaves on. `call` names the caller in errors. */
 export function chosenPasses(call: string, options: OptimizeOptions): Pass[] {
   const given = checkOptions(call, options, passNames);
   return passNames.filter((name) => checkFlag(name, given[name] ?? true)).map((name) => PASSES[name]);
 }
 
-/** For a computation that is known to be valid. It is made here so that no caller holds it after the first pass. */
+/** Skips the check. It takes a function so that no caller holds on to the unoptimised computation, which is large. */
 export function runPasses(make: () => Computation, passes: readonly Pass[]): Computation {
   let computation = make();
   for (const pass of passes) computation = pass(computation);

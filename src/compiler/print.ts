@@ -9,16 +9,10 @@ const MAX_LISTED = 6;
  * long lists are cut short. It is for people to read, and the wording may change.
  */
 export function formatComputation({ matrices, commands }: Computation): string {
-  const printer = new CommandPrinter(matrices);
   return [
     ...matrices.map((matrix, m) => `m${m}: ${formatMatrix(matrix)}`),
-    ...commands.map((command, c) => `c${c}: ${printer.command(command)}`),
+    ...commands.map((command, c) => `c${c}: ${formatCommand(command, matrices)}`),
   ].join("\n");
-}
-
-/** One command as `formatComputation` lists it, without its number. `matrices` are those of its computation. */
-export function formatCommand(command: Command, matrices: readonly MatrixInfo[]): string {
-  return new CommandPrinter(matrices).command(command);
 }
 
 /** One matrix as `formatComputation` lists it, without its number: its size, and which rows of which node it holds. */
@@ -62,91 +56,86 @@ function formatMemo(memo?: number): string {
   return memo === undefined ? "" : ` memo ${memo}`;
 }
 
-class CommandPrinter {
-  readonly #matrices: readonly MatrixInfo[];
-
-  constructor(matrices: readonly MatrixInfo[]) {
-    this.#matrices = matrices;
-  }
-
-  command(command: Command): string {
-    switch (command.kind) {
-      case "allocate":
-      case "deallocate":
-      case "decompress":
-        return `${command.kind} m${command.matrix}`;
-      case "swap":
-        return `swap m${command.matrix} m${command.other}`;
-      case "compress":
-        return `compress m${command.matrix} to ${command.format}, range ${command.range}`;
-      case "setConstant":
-        return `${this.#operand(command.target)} = ${command.value}`;
-      case "propagate": {
-        const input = command.input ? this.#operand(command.input) : "";
-        const call = `${formatName(command.component.name)}(${input})`;
-        return `${this.#operand(command.output)} = ${call}${formatMemo(command.memo)}`;
-      }
-      case "backprop":
-      case "backpropNoModelUpdate":
-        return this.#backprop(command);
-      case "matrixCopy":
-      case "matrixAdd":
-        return assignment(command, this.#operand(command.target), this.#operand(command.source));
-      case "copyRows":
-      case "addRows": {
-        const { indexes } = command;
-        const rows = formatList(indexes.length, (i) => (indexes[i] < 0 ? "-" : `${indexes[i]}`));
-        return assignment(command, this.#operand(command.target), `${this.#operand(command.source)} rows (${rows})`);
-      }
-      case "copyRowsMulti":
-      case "addRowsMulti":
-        return assignment(command, this.#operand(command.target), this.#locations(command.sources));
-      case "copyToRowsMulti":
-      case "addToRowsMulti":
-        return assignment(command, this.#locations(command.targets), this.#operand(command.source));
-      case "addRowRanges": {
-        const { starts, ends } = command.ranges;
-        const ranges = formatList(starts.length, (i) => (starts[i] === ends[i] ? "-" : `${starts[i]}:${ends[i]}`));
-        return assignment(command, this.#operand(command.target), `${this.#operand(command.source)} sums (${ranges})`);
-      }
-      case "acceptInput":
-        return `${this.#operand(command.target)} = accept ${formatName(command.node, command.derivative)}`;
-      case "provideOutput":
-        return `provide ${formatName(command.node, command.derivative)} = ${this.#operand(command.source)}`;
-      case "noOperation":
-        return "no-op";
-      case "noOperationPermanent":
-        return "no-op, permanent";
-      case "noOperationMarker":
-        return "marker";
-      case "label":
-      case "goto":
-        return `${command.kind} ${formatName(command.label)}`;
+/** One command as `formatComputation` lists it, without its number. `matrices` are those of its computation. */
+export function formatCommand(command: Command, matrices: readonly MatrixInfo[]): string {
+  const operand = (submatrix: Submatrix) => formatOperand(submatrix, matrices);
+  const locations = ({ submatrices, which, rows }: RowLocations) =>
+    `rows (${formatList(which.length, (i) => (which[i] < 0 ? "-" : `${operand(submatrices[which[i]])}@${rows[i]}`))})`;
+  switch (command.kind) {
+    case "allocate":
+    case "deallocate":
+    case "decompress":
+      return `${command.kind} m${command.matrix}`;
+    case "swap":
+      return `swap m${command.matrix} m${command.other}`;
+    case "compress":
+      return `compress m${command.matrix} to ${command.format}, range ${command.range}`;
+    case "setConstant":
+      return `${operand(command.target)} = ${command.value}`;
+    case "propagate": {
+      const input = command.input ? operand(command.input) : "";
+      const call = `${formatName(command.component.name)}(${input})`;
+      return `${operand(command.output)} = ${call}${formatMemo(command.memo)}`;
     }
+    case "backprop":
+    case "backpropNoModelUpdate":
+      return formatBackprop(command, operand);
+    case "matrixCopy":
+    case "matrixAdd":
+      return assignment(command, operand(command.target), operand(command.source));
+    case "copyRows":
+    case "addRows": {
+      const { indexes } = command;
+      const rows = formatList(indexes.length, (i) => (indexes[i] < 0 ? "-" : `${indexes[i]}`));
+      return assignment(command, operand(command.target), `${operand(command.source)} rows (${rows})`);
+    }
+    case "copyRowsMulti":
+    case "addRowsMulti":
+      return assignment(command, operand(command.target), locations(command.sources));
+    case "copyToRowsMulti":
+    case "addToRowsMulti":
+      return assignment(command, locations(command.targets), operand(command.source));
+    case "addRowRanges": {
+      const { starts, ends } = command.ranges;
+      const ranges = formatList(starts.length, (i) => (starts[i] === ends[i] ? "-" : `${starts[i]}:${ends[i]}`));
+      return assignment(command, operand(command.target), `${operand(command.source)} sums (${ranges})`);
+    }
+    case "acceptInput":
+      return `${operand(command.target)} = accept ${formatName(command.node, command.derivative)}`;
+    case "provideOutput":
+      return `provide ${formatName(command.node, command.derivative)} = ${operand(command.source)}`;
+    case "noOperation":
+      return "no-op";
+    case "noOperationPermanent":
+      return "no-op, permanent";
+    case "noOperationMarker":
+      return "marker";
+    case "label":
+    case "goto":
+      return `${command.kind} ${formatName(command.label)}`;
   }
+}
 
-  #backprop({ kind, component, input, output, outputDeriv, inputDeriv, memo }: BackpropCommand): string {
-    const results = [inputDeriv && this.#operand(inputDeriv), kind === "backprop" && "gradient"].filter(Boolean);
-    const operands = [
-      this.#operand(outputDeriv),
-      input && `input ${this.#operand(input)}`,
-      output && `output ${this.#operand(output)}`,
-    ].filter(Boolean);
-    const call = `${formatName(component.name, true)}(${operands.join(", ")})${formatMemo(memo)}`;
-    return results.length > 0 ? `${results.join(", ")} = ${call}` : call;
-  }
+function formatBackprop(command: BackpropCommand, operand: (submatrix: Submatrix) => string): string {
+  const { kind, component, input, output, outputDeriv, inputDeriv, memo } = command;
+  const results = [inputDeriv && operand(inputDeriv), kind === "backprop" && "gradient"].filter(Boolean);
+  const operands = [
+    operand(outputDeriv),
+    input && `input ${operand(input)}`,
+    output && `output ${operand(output)}`,
+  ].filter(Boolean);
+  const call = `${formatName(component.name, true)}(${operands.join(", ")})${formatMemo(memo)}`;
+  return results.length > 0 ? `${results.join(", ")} = ${call}` : call;
+}
 
-  #operand({ matrix, rowOffset, rows, colOffset, cols }: Submatrix): string {
-    const whole = this.#matrices[matrix];
-    const rowPart = rows === whole.rows ? ":" : `${rowOffset}:${rowOffset + rows}`;
-    if (cols !== whole.cols) return `m${matrix}[${rowPart}, ${colOffset}:${colOffset + cols}]`;
-    return rows === whole.rows ? `m${matrix}` : `m${matrix}[${rowPart}]`;
-  }
-
-  #locations({ submatrices, which, rows }: RowLocations): string {
-    const location = (i: number) => (which[i] < 0 ? "-" : `${this.#operand(submatrices[which[i]])}@${rows[i]}`);
-    return `rows (${formatList(which.length, location)})`;
-  }
+function formatOperand(
+  { matrix, rowOffset, rows, colOffset, cols }: Submatrix,
+  matrices: readonly MatrixInfo[],
+): string {
+  const whole = matrices[matrix];
+  const rowPart = rows === whole.rows ? ":" : `${rowOffset}:${rowOffset + rows}`;
+  if (cols !== whole.cols) return `m${matrix}[${rowPart}, ${colOffset}:${colOffset + cols}]`;
+  return rows === whole.rows ? `m${matrix}` : `m${matrix}[${rowPart}]`;
 }
 
 function assignment({ kind, alpha }: { kind: string; alpha: number }, target: string, source: string): string {

@@ -4,8 +4,8 @@
  */
 
 import { IVECTOR, type Network } from "../nnet/network.js";
-import type { Dependency } from "./dependencies.js";
-import { ancestryOf, Graph, type Vertex } from "./graph.js";
+import { Graph } from "./graph.js";
+import { ancestryOf, type Dependency, type Vertex } from "./vertex.js";
 
 /** Frames before and after a row's own. */
 export interface Span {
@@ -14,28 +14,28 @@ export interface Span {
 }
 
 export interface Reach {
-  /** Along what a row cannot do without. */
+  /** How far an output row looks for the rows that it cannot do without. */
   readonly required: Span;
-  /** Along everything, but once round each recurrence. */
+  /** How far it looks for optional rows too, counting one turn of each recurrence. */
   readonly possible: Span;
-  /** All the periods in time that it has. The network's modulus, being Kaldi's, misses some. */
+  /** All the periods in time on the way to the output. Kaldi's modulus misses some, such as a Switch inside a Round. */
   readonly periods: readonly number[];
-  /** A node of a recurrence that carries the past forward, and of one that carries the future back. */
+  /** The name of a node in a recurrence that reads earlier frames, and in one that reads later frames. */
   readonly forwardRecurrence?: string;
   readonly backwardRecurrence?: string;
   /** A node that reads at a fixed time, other than the i-vector at time 0. */
   readonly fixedTime?: string;
   /** A node that reads the i-vector at its own time, and so can tell at which times that is supplied. */
   readonly timedIvector?: string;
-  /** The i-vector, and the nodes that are made of it alone and frame by frame. */
+  /** The i-vector, and the nodes that are computed from nothing else, row for row. */
   readonly ivectorNodes: ReadonlySet<string>;
 }
 
 export function reachOf(network: Network, output: string): Reach {
   const graph = Graph.of(network);
-  const reader = graph.reader(output);
-  const used = ancestryOf([reader]);
-  const epochs = [...graph.epochs, [reader]].map((members) => members.filter((vertex) => used.has(vertex)));
+  const root = graph.outputVertex(output);
+  const used = ancestryOf([root]);
+  const epochs = [...graph.epochs, [root]].map((members) => members.filter((vertex) => used.has(vertex)));
   const vertices = epochs.flat();
 
   const ivectors = new Set<Vertex>();
@@ -44,7 +44,7 @@ export function reachOf(network: Network, output: string): Reach {
     const isDerived = ({ source, earliest, latest, fixed }: Dependency) =>
       ivectors.has(source) && earliest === 0 && latest === 0 && !fixed;
     const isIvector = splice || feed ? dependencies.length > 0 && dependencies.every(isDerived) : name === IVECTOR;
-    if (isIvector && vertex !== reader) ivectors.add(vertex);
+    if (isIvector && vertex !== root) ivectors.add(vertex);
   }
 
   const find = (test: (dependency: Dependency, vertex: Vertex) => unknown) =>
@@ -63,7 +63,7 @@ export function reachOf(network: Network, output: string): Reach {
   };
 }
 
-/** Of the last epoch, along the dependencies that count. */
+/** The span of the last epoch, following only the dependencies for which `counts` is true. */
 function spanOf(epochs: readonly (readonly Vertex[])[], counts: (dependency: Dependency) => boolean): Span {
   const spans: Span[] = [];
   for (const members of epochs) {

@@ -3,7 +3,7 @@ import type { Mode } from "../nnet/components/component.js";
 import { MAX_REQUEST_ROWS, type RowIndexes } from "../nnet/indexes.js";
 import type { Network } from "../nnet/network.js";
 import { checkNetwork } from "./check-network.js";
-import { TEST_MODE } from "./computation.js";
+import { isMode, TEST_MODE } from "./computation.js";
 
 /** The rows of one node that the caller supplies or wants, in the order of the caller's matrix. */
 export interface NodeRows {
@@ -13,7 +13,7 @@ export interface NodeRows {
   readonly indexes: RowIndexes;
   /** For an input, that its derivative is wanted. For an output, that its derivative will be supplied. */
   readonly derivative?: boolean;
-  /** @internal That these rows belong to a larger request, which was found to be within the limit on dependencies. */
+  /** @internal Skips the check of rows times fan-in, for a segment of a request that has passed it. */
   readonly withinLimit?: boolean;
 }
 
@@ -32,8 +32,8 @@ export interface ComputationRequest {
 /** Keeps times, with any context added, inside 32 bits. */
 export const MAX_TIME = 2 ** 30;
 
-/** A column that changes its rise more often than this is irregular. */
-const MOST_RISES = 4096;
+/** A column with more runs than this is too irregular for run-length coding to pay. */
+const MOST_RUNS = 4096;
 
 /** Far fewer arguments than would overflow the stack. */
 const CODES_PER_CALL = 4096;
@@ -61,7 +61,7 @@ export function checkRequest(network: Network, request: ComputationRequest): voi
   if (modelDerivative && !outputs.some(({ derivative }) => derivative)) {
     throw new ArgumentError("modelDerivative needs an output with `derivative: true` to start from");
   }
-  if (mode && ![mode.batchNorm, mode.dropout].every((value) => value === "test" || value === "train")) {
+  if (mode && !isMode(mode)) {
     throw new ArgumentError('A mode needs both `batchNorm` and `dropout`, each "test" or "train"');
   }
 }
@@ -70,27 +70,30 @@ export function checkRequest(network: Network, request: ComputationRequest): voi
 export function requestKey({ inputs, outputs, modelDerivative = false, mode = TEST_MODE }: ComputationRequest): string {
   const describe = ({ node, derivative = false, indexes: { n, t, x } }: NodeRows) => {
     const lag = Math.max(1, n.indexOf(n[0], 1));
-    return `${JSON.stringify(node)} ${derivative} ${lag} ${rises(n, lag)} ${rises(t, lag)} ${rises(x, lag)}`;
+    return `${JSON.stringify(node)} ${derivative} ${lag} ${runLengths(n, lag)} ${runLengths(t, lag)} ${runLengths(x, lag)}`;
   };
   return [mode.batchNorm, mode.dropout, JSON.stringify(modelDerivative), inputs.length]
     .concat([...inputs, ...outputs].map(describe))
     .join(" ");
 }
 
-/** A column's rise over `lag` rows, with repeats counted. That tells all of it, and is short if the rows are regular. */
-function rises(column: Int32Array, lag: number): string {
-  const riseAt = (row: number) => (row < lag ? column[row] : column[row] - column[row - lag]);
+/**
+ * Run-length codes the differences between entries `lag` rows apart, which is the distance between two frames of one
+ * sequence. That loses nothing, and a regular batch comes to a few runs.
+ */
+function runLengths(column: Int32Array, lag: number): string {
+  const differenceAt = (row: number) => (row < lag ? column[row] : column[row] - column[row - lag]);
   const found: (number | string)[] = [];
   for (let start = 0, end = 1; start < column.length; start = end++) {
-    if (found.length === MOST_RISES) return verbatim(column);
-    const rise = riseAt(start);
-    while (end < column.length && riseAt(end) === rise) end++;
-    found.push(end - start > 1 ? `${rise}*${end - start}` : rise);
+    if (found.length === MOST_RUNS) return verbatim(column);
+    const difference = differenceAt(start);
+    while (end < column.length && differenceAt(end) === difference) end++;
+    found.push(end - start > 1 ? `${difference}*${end - start}` : difference);
   }
   return found.join();
 }
 
-/** Two characters for each row, which is far quicker to make than digits. */
+/** A column's bytes as a string, which is far quicker to make than digits. */
 function verbatim({ buffer, byteOffset, length }: Int32Array): string {
   const codes = new Uint16Array(buffer, byteOffset, 2 * length);
   let text = `${length}:`;

@@ -2,12 +2,13 @@
 
 import { LimitError, NetworkError } from "../base/errors.js";
 import type { Network } from "../nnet/network.js";
-import { Computability, cycleError, floorModulo } from "./computability.js";
-import { Graph, type Term, type Vertex } from "./graph.js";
+import { Computability, cycleError } from "./computability.js";
+import { Graph } from "./graph.js";
 import { FIRST_CAPACITY, grown } from "./growth.js";
-import { intervalOf } from "./interval.js";
+import { floorModulo, intervalOf } from "./interval.js";
 import type { NodeRows } from "./request.js";
 import { RowTable } from "./row-table.js";
+import type { Term, Vertex } from "./vertex.js";
 
 /** The most dependencies between rows that one request may have. */
 export const MAX_EDGES = 2 ** 24;
@@ -30,15 +31,15 @@ export class RowGraph {
   readonly graph: Graph;
   readonly rows: RowTable;
 
-  // These columns have room to spare, and are replaced when it runs out.
-  /** The edges into a row are firstEdge[row] … endEdge[row]. */
+  // These columns are replaced as they grow, so do not keep one across a call that adds rows.
+  /** The edges into a row are numbered from firstEdge[row] up to endEdge[row]. */
   firstEdge = new Int32Array(FIRST_CAPACITY);
   endEdge = new Int32Array(FIRST_CAPACITY);
   /** For each edge, the row that it comes from. */
   edgeSource = new Int32Array(2 * FIRST_CAPACITY);
-  /** For each edge, the leaf of the splice that made it, or the slot of the component's input. */
+  /** For each edge, its position among the splice's leaves, or among the inputs that the component visits. */
   edgeLabel = new Int32Array(2 * FIRST_CAPACITY);
-  /** The length of the longest chain that leads to a row within its epoch. Rows of one depth can be computed together. */
+  /** For each row, the longest chain of rows in its epoch that ends in it. Rows of one depth are independent. */
   depth = new Int32Array(FIRST_CAPACITY);
 
   #needed = new Int32Array(FIRST_CAPACITY);
@@ -59,7 +60,7 @@ export class RowGraph {
 
   /** Declares rows as given, and returns their numbers. Rows that were already required keep their edges. */
   supply({ node, indexes }: NodeRows): number[] {
-    const vertex = this.graph.holder(node);
+    const vertex = this.graph.nodeVertex(node);
     const times = intervalOf(indexes.t);
     this.rows.admit(times, indexes.t.length);
     const rows = this.#number(vertex, indexes);
@@ -84,13 +85,13 @@ export class RowGraph {
     return rows;
   }
 
-  /** The order of the steps that compute two rows; 0 if it is one step. */
-  compareSteps(a: number, b: number): number {
+  /** Orders two rows by when their groups are computed; 0 if they are in one group. */
+  compareGroups(a: number, b: number): number {
     const [first, second] = [this.rows.vertexOf(a), this.rows.vertexOf(b)];
     return first.epoch - second.epoch || this.depth[a] - this.depth[b] || first.id - second.id;
   }
 
-  /** Visits the rows of nodes that a row is made from. A component's feed is no node, so its sources stand for it. */
+  /** Visits the rows that a row is made from. A feed is not a node, so the feed's own sources are visited instead. */
   forEachSource(row: number, visit: (source: number) => void): void {
     for (let edge = this.firstEdge[row]; edge < this.endEdge[row]; edge++) {
       const source = this.edgeSource[edge];
@@ -101,10 +102,10 @@ export class RowGraph {
     }
   }
 
-  /** Returns the node's reader. */
+  /** Checks the size of some wanted rows, and returns their vertex. */
   #admit(wanted: NodeRows): Vertex {
     const { node, indexes, withinLimit } = wanted;
-    const vertex = this.graph.reader(node);
+    const vertex = this.graph.outputVertex(node);
     const [count, fanIn] = [indexes.t.length, this.graph.fanIn(vertex)];
     if (count * fanIn > MAX_ROWS_TIMES_FAN_IN && !withinLimit) {
       throw new LimitError(
@@ -132,7 +133,7 @@ export class RowGraph {
     }
   }
 
-  /** Depth first, with its own stack: a recurrence is as deep as the utterance is long. */
+  /** Depth first, with an explicit stack: a recurrence is as deep as the utterance is long. */
   #visit(root: number, onNeeded?: (row: number) => void): void {
     const { rows } = this;
     const stack = [root];
@@ -164,7 +165,7 @@ export class RowGraph {
     }
   }
 
-  /** The row is taken to be computable. If it is not, its edges lead to an input that is missing. */
+  /** Assumes that the row can be computed. If it cannot, its edges lead to the missing input, which the error names. */
   #addEdges(row: number, root: number): void {
     const { rows } = this;
     const vertex = rows.vertexOf(row);
@@ -181,7 +182,7 @@ export class RowGraph {
     this.endEdge[row] = this.#edges;
   }
 
-  /** A component cannot do without all of its optional inputs, so it may `insist` on the first. */
+  /** A component needs at least one input. If all are optional and absent, `insist` follows the first, to fail there. */
   #followInputs(row: number, feed: Vertex, insist: boolean): void {
     const { rows } = this;
     const n = rows.n[row];
@@ -211,8 +212,8 @@ export class RowGraph {
   }
 
   /**
-   * Adds the edges of a term and returns true, or adds none if it cannot be computed.
-   * That is not asked of a term that is `needed`: one that its row cannot do without.
+   * Adds the edges of a term and returns true, or adds none and returns false if it cannot be computed. A term that
+   * is `needed`, because its row cannot do without it, is followed without asking.
    */
   #follow(term: Term, n: number, t: number, x: number, needed: boolean): boolean {
     switch (term.kind) {

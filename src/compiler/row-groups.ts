@@ -1,13 +1,16 @@
-/** Groups a request's rows into steps, each of which becomes one matrix, and works out where each step's input lies. */
+/**
+ * Sorts the rows that a request needs into groups, which are Kaldi's "steps". A group is rows of one vertex that are
+ * computed together, as one matrix: all of a feed-forward layer, or one frame of a recurrent one.
+ */
 
 import { LimitError } from "../base/errors.js";
 import type { Component, RowLinks } from "../nnet/components/component.js";
 import type { RowIndexes } from "../nnet/indexes.js";
 import type { Network } from "../nnet/network.js";
-import type { Lane, Leaf, Splice, Vertex } from "./graph.js";
 import type { ComputationRequest, NodeRows } from "./request.js";
 import { NO_ROW, RowGraph } from "./row-graph.js";
-import { TablePool } from "./table-ids.js";
+import { TablePool } from "./table-pool.js";
+import type { Lane, Leaf, Splice, Vertex } from "./vertex.js";
 
 /**
  * The size of a computation is GROUP_SIZE for each group, and 1 for each term of its input. A unit takes most of a
@@ -19,21 +22,21 @@ const GROUP_SIZE = 3;
 /** The backward pass multiplies the commands and the variables by about this much. */
 const DERIVATIVE_COST = 4;
 
-/** Some columns of an earlier step. */
-export interface StepColumns {
-  readonly step: Step;
+/** Some columns of an earlier group. */
+export interface GroupColumns {
+  readonly group: RowGroup;
   readonly colOffset: number;
 }
 
-/** For each row i, lane.alpha times row rows[i] of sources[which[i]]; or nothing, where both are −1. */
+/** What one command adds: to each row i, lane.alpha times row rows[i] of sources[which[i]]. Both are −1 for nothing. */
 export interface Addend {
   readonly lane: Lane;
-  readonly sources: readonly StepColumns[];
+  readonly sources: readonly GroupColumns[];
   readonly which: Int32Array;
   readonly rows: Int32Array;
 }
 
-/** A matrix to be put together from earlier steps. */
+/** A matrix to be put together from earlier groups. */
 export interface Assembly {
   readonly dim: number;
   readonly indexes: RowIndexes;
@@ -42,32 +45,33 @@ export interface Assembly {
   readonly constants: readonly { readonly lane: Lane; readonly values: Float64Array }[];
 }
 
-export interface Step {
-  /** Its position among the steps. */
+export interface RowGroup {
+  /** Its position among the groups. */
   readonly id: number;
   readonly vertex: Vertex;
   readonly indexes: RowIndexes;
-  /** Present if the step is one of the request's inputs or outputs. */
+  /** Present if the group is one of the request's inputs or outputs. */
   readonly port?: NodeRows;
-  /** Present if it is neither. */
+  /** Present for every other group. */
   readonly component?: Component;
   /** The input of its component or, for an output, its value. Absent for an input. */
   readonly assembly?: Assembly;
+  /** Which rows of the assembly each row reads, for a component that has a feed. */
   readonly links?: RowLinks;
 }
 
 /** The inputs come first and the outputs last, each in the request's order. */
-export function groupRequestRows(network: Network, request: ComputationRequest): Step[] {
+export function groupRequestRows(network: Network, request: ComputationRequest): RowGroup[] {
   const graph = new RowGraph(network);
   const countSize = sizeCounter(graph, request);
   const inputRows = request.inputs.map((input) => graph.supply(input));
   const outputRows = request.outputs.map((output) => graph.require(output, countSize));
 
-  const planner = new StepPlanner(graph);
-  for (const [i, port] of request.inputs.entries()) planner.addInput(port, inputRows[i]);
-  for (const rows of groupRows(graph)) planner.addComponent(rows);
-  for (const [i, port] of request.outputs.entries()) planner.addOutput(port, outputRows[i]);
-  return planner.steps;
+  const builder = new GroupBuilder(graph);
+  for (const [i, port] of request.inputs.entries()) builder.addInput(port, inputRows[i]);
+  for (const rows of groupComponentRows(graph)) builder.addComponent(rows);
+  for (const [i, port] of request.outputs.entries()) builder.addOutput(port, outputRows[i]);
+  return builder.groups;
 }
 
 /** Returns a function to call with each row as it is found to be needed. It throws once the size passes the limit. */
@@ -90,8 +94,8 @@ function sizeCounter(graph: RowGraph, { inputs, outputs }: ComputationRequest): 
   };
 }
 
-/** A feed-forward component is one group. A recurrent one is a group for each depth. */
-function groupRows(rowGraph: RowGraph): number[][] {
+/** The rows of each component, by depth, in the order of computing. */
+function groupComponentRows(rowGraph: RowGraph): number[][] {
   const { graph, rows, needed, depth } = rowGraph;
   const groupsOfVertex = graph.vertices.map(() => new Map<number, number[]>());
   const groups: number[][] = [];
@@ -107,23 +111,23 @@ function groupRows(rowGraph: RowGraph): number[][] {
     group.push(row);
   }
   for (const group of groups) group.sort(rows.compare);
-  return groups.sort(([a], [b]) => rowGraph.compareSteps(a, b));
+  return groups.sort(([a], [b]) => rowGraph.compareGroups(a, b));
 }
 
-class StepPlanner {
-  readonly steps: Step[] = [];
+class GroupBuilder {
+  readonly groups: RowGroup[] = [];
   readonly #graph: RowGraph;
-  /** Where each row lies: in which step, and at which row of its matrix. */
-  readonly #stepOf: Int32Array;
+  /** Where each row lies: in which group, and at which row of its matrix. */
+  readonly #groupOf: Int32Array;
   readonly #positionOf: Int32Array;
-  /** For each vertex, its lanes in the order of adding: sorted once, though a recurrent vertex has a step a frame. */
+  /** For each vertex, its lanes in the order of adding: sorted once, though a recurrent vertex has a group a frame. */
   readonly #lanesOf: readonly Lane[][];
-  /** The steps of a recurrence have much the same tables, and even a short table takes some 200 bytes. */
+  /** The groups of a recurrence have much the same tables, and even a short table takes some 200 bytes. */
   readonly #tables = new TablePool();
 
   constructor(graph: RowGraph) {
     this.#graph = graph;
-    this.#stepOf = new Int32Array(graph.rows.size).fill(-1);
+    this.#groupOf = new Int32Array(graph.rows.size).fill(-1);
     this.#positionOf = new Int32Array(graph.rows.size);
     this.#lanesOf = graph.graph.vertices.map(({ splice }) => inOrderOfAdding(splice?.leaves ?? []));
   }
@@ -149,9 +153,9 @@ class StepPlanner {
     }
   }
 
-  #add(rows: readonly number[], step: Omit<Step, "id" | "vertex">): void {
+  #add(rows: readonly number[], group: Omit<RowGroup, "id" | "vertex">): void {
     this.#locate(rows);
-    this.steps.push({ id: this.steps.length, vertex: this.#graph.rows.vertexOf(rows[0]), ...step });
+    this.groups.push({ id: this.groups.length, vertex: this.#graph.rows.vertexOf(rows[0]), ...group });
   }
 
   #indexesOf(rows: readonly number[]): RowIndexes {
@@ -161,12 +165,12 @@ class StepPlanner {
 
   #locate(rows: readonly number[]): void {
     for (let i = 0; i < rows.length; i++) {
-      this.#stepOf[rows[i]] = this.steps.length;
+      this.#groupOf[rows[i]] = this.groups.length;
       this.#positionOf[rows[i]] = i;
     }
   }
 
-  /** The rows of a component's feed that these output rows use, and which uses which. */
+  /** The rows of a component's feed that these output rows read, and the links from each output row to its own. */
   #link(outputs: readonly number[]): { inputs: number[]; links: RowLinks } {
     const { firstEdge, endEdge, edgeSource, edgeLabel } = this.#graph;
     const inputs: number[] = [];
@@ -174,8 +178,8 @@ class StepPlanner {
     outputs.forEach((row, i) => {
       starts[i + 1] = starts[i] + endEdge[row] - firstEdge[row];
       for (let edge = firstEdge[row]; edge < endEdge[row]; edge++) {
-        if (this.#stepOf[edgeSource[edge]] === this.steps.length) continue;
-        this.#stepOf[edgeSource[edge]] = this.steps.length;
+        if (this.#groupOf[edgeSource[edge]] === this.groups.length) continue;
+        this.#groupOf[edgeSource[edge]] = this.groups.length;
         inputs.push(edgeSource[edge]);
       }
     });
@@ -193,7 +197,7 @@ class StepPlanner {
     return { inputs, links: { starts: tables.share(starts), rows: tables.share(rows), slots: tables.share(slots) } };
   }
 
-  /** `rows` are of one vertex, which has a splice. */
+  /** Says where the terms of these rows lie. They must be of one vertex, which has a splice. */
   #assemble(rows: readonly number[]): Assembly {
     const { firstEdge, endEdge, edgeSource, edgeLabel } = this.#graph;
     const vertex = this.#graph.rows.vertexOf(rows[0]);
@@ -215,7 +219,7 @@ class StepPlanner {
           addend = new AddendBuilder(lane, rows.length);
           addends.set(lane, addend);
         }
-        addend.set(i, this.steps[this.#stepOf[source]], sourceOffset, this.#positionOf[source]);
+        addend.set(i, this.groups[this.#groupOf[source]], sourceOffset, this.#positionOf[source]);
       }
     }
     return {
@@ -230,8 +234,8 @@ class StepPlanner {
 }
 
 /**
- * The newest unscaled term of a sum goes first: the optimiser can then build the sum on top of it, without a copy.
- * The order is the network's and not the request's, so that a sum rounds alike however a stream is sliced.
+ * The unscaled term that is computed last goes first: the optimiser can then build the sum on top of it, without a
+ * copy. The order depends only on the network, so that a sum rounds alike however a stream is sliced.
  */
 function inOrderOfAdding(leaves: readonly Leaf[]): Lane[] {
   const terms = leaves.flatMap(({ lane, source }) => (source ? { lane, source } : []));
@@ -246,7 +250,7 @@ function inOrderOfAdding(leaves: readonly Leaf[]): Lane[] {
 }
 
 class AddendBuilder {
-  readonly sources: StepColumns[] = [];
+  readonly sources: GroupColumns[] = [];
   readonly which: Int32Array;
   readonly rows: Int32Array;
   readonly #positions = new Map<string, number>();
@@ -260,18 +264,18 @@ class AddendBuilder {
     this.rows = new Int32Array(rowCount).fill(-1);
   }
 
-  set(row: number, step: Step, colOffset: number, sourceRow: number): void {
+  set(row: number, group: RowGroup, colOffset: number, sourceRow: number): void {
     const latest = this.#latest < 0 ? undefined : this.sources[this.#latest];
-    if (latest?.step !== step || latest.colOffset !== colOffset) {
-      const key = `${step.id} ${colOffset}`;
-      this.#latest = this.#positions.get(key) ?? this.sources.push({ step, colOffset }) - 1;
+    if (latest?.group !== group || latest.colOffset !== colOffset) {
+      const key = `${group.id} ${colOffset}`;
+      this.#latest = this.#positions.get(key) ?? this.sources.push({ group, colOffset }) - 1;
       this.#positions.set(key, this.#latest);
     }
     this.which[row] = this.#latest;
     this.rows[row] = sourceRow;
   }
 
-  /** A recurrence has several for each frame, so they keep nothing spare. */
+  /** A recurrence has several addends for each frame, so each drops its spare capacity and shares its tables. */
   finish(tables: TablePool): Addend {
     const { lane, sources, which, rows } = this;
     return { lane, sources: sources.slice(), which: tables.share(which), rows: tables.share(rows) };

@@ -1,32 +1,34 @@
+/** Numbers each (vertex, n, t, x) that it is asked about, so that the rest of the compiler handles rows as integers. */
+
 import { LimitError } from "../base/errors.js";
 import { allocateIndexes, type RowIndexes } from "../nnet/indexes.js";
-import type { Graph, Vertex } from "./graph.js";
+import type { Graph } from "./graph.js";
 import { FIRST_CAPACITY, grown } from "./growth.js";
 import { hull, type Interval } from "./interval.js";
+import type { Vertex } from "./vertex.js";
 
 /** How many frames beyond those named in a request a network may look. */
 export const MAX_CONTEXT = 100_000;
 
-/** The most rows, over all nodes, that compiling one request may consider. */
+/** The most rows, over all nodes, that compiling one request may consider. With their edges, they take some 400 MB. */
 export const MAX_GRAPH_ROWS = 6_000_000;
 
-/** How many rows a chain of dependencies may have beyond what the size of the request accounts for. */
+/** A chain of dependencies that is this much longer than the request can explain is taken to be endless. */
 const MAX_EXTRA_CHAIN = 2 ** 17;
 
 const EMPTY = -1;
 
-/** Numbers each (vertex, n, t, x) that it is asked about, so that the rest of the compiler handles rows as integers. */
 export class RowTable {
   size = 0;
-  /** By row. These have room to spare, and are replaced when it runs out. */
+  /** By row. These columns are replaced as they grow. */
   n = new Int32Array(FIRST_CAPACITY);
   t = new Int32Array(FIRST_CAPACITY);
   x = new Int32Array(FIRST_CAPACITY);
   #vertexIds = new Int32Array(FIRST_CAPACITY);
   readonly #graph: Graph;
-  /** Open addressing, at most half full. */
+  /** A hash table of row numbers, with open addressing, at most half full. */
   #slots = new Int32Array(1024).fill(EMPTY);
-  /** The times of the rows that the request names, how many they are, and how many rows one may read at a time. */
+  /** Of the rows that the request names: their times, their count, and their greatest fan-in. */
   #times: Interval = { first: 0, last: 0 };
   #named = 0;
   #fanIn = 0;
@@ -39,14 +41,14 @@ export class RowTable {
     return this.#graph.vertices[this.#vertexIds[row]];
   }
 
-  /** Makes room for `count` rows that a request names, each of which may take `fanIn` dependencies. */
+  /** Notes some rows that the request names, which widens how far a search may go. */
   admit(times: Interval, count: number, fanIn = 0): void {
     this.#times = hull(this.#times, times);
     this.#named += count;
     this.#fanIn = Math.max(this.#fanIn, fanIn);
   }
 
-  /** For a search that has reached `row` with so many others waiting for it. */
+  /** Throws if a search has gone so deep, with `length` rows on its stack, that it will never end. */
   checkChain(row: number, length: number): void {
     if (length <= MAX_EXTRA_CHAIN + this.#named * this.#fanIn) return;
     throw new LimitError(
@@ -55,7 +57,7 @@ export class RowTable {
     );
   }
 
-  /** A new row gets the number `size`. */
+  /** The number of a row. A new one gets the next. */
   intern(vertex: Vertex, n: number, t: number, x: number): number {
     const slots = this.#slots;
     const mask = slots.length - 1;

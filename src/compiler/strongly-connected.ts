@@ -1,6 +1,6 @@
 /**
  * The strongly connected components of a graph, each after all those that it has edges to.
- * This is Tarjan's algorithm, with its own stack so that no depth of network overflows the engine's.
+ * This is Tarjan's algorithm, with an explicit stack, since a deep network would overflow the call stack.
  */
 export function stronglyConnectedComponents(edges: readonly (readonly number[])[]): number[][] {
   const UNSEEN = -1;

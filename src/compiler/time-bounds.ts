@@ -1,12 +1,13 @@
 /**
- * For each vertex, an interval of times outside which no row can be computed. It answers most questions about
- * rows that do not exist, such as nearly all of a pooling window, without their ever being numbered.
+ * For each vertex, an interval of times outside which no row can be computed. It rules out most rows that do not
+ * exist, such as nearly all of a wide pooling window, without their being numbered.
  */
 
-import type { Graph, Term, Vertex } from "./graph.js";
-import { ALWAYS, hull, type Interval, intersection, moved, NEVER } from "./interval.js";
+import type { Graph } from "./graph.js";
+import { ALWAYS, hull, type Interval, intersection, NEVER } from "./interval.js";
+import type { Term, Vertex } from "./vertex.js";
 
-/** Each sweep round a recurrence narrows its bounds, and any is valid. Nodes in their natural order need only one. */
+/** Each sweep over a recurrence's vertices can narrow their bounds. Stopping early leaves them wider, but valid. */
 const MAX_SWEEPS = 32;
 
 /** By vertex id, given the times at which rows are supplied. */
@@ -49,8 +50,10 @@ function termBounds(term: Term, bounds: readonly Interval[]): Interval {
     case "switch":
     case "failover":
       return term.terms.map((inner) => termBounds(inner, bounds)).reduce(hull);
-    case "offset":
-      return moved(termBounds(term.term, bounds), -term.t);
+    case "offset": {
+      const { first, last } = termBounds(term.term, bounds);
+      return { first: first - term.t, last: last - term.t };
+    }
     case "round": {
       const { first, last } = termBounds(term.term, bounds);
       return { first, last: last + term.value - 1 };

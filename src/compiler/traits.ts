@@ -1,6 +1,6 @@
 /**
- * What the compiler must know about a component is read off the ops that it emits for a sample row.
- * Nothing is declared by hand, so nothing can be declared wrong.
+ * What the compiler must know about a component, such as whether it can work in place. It is read off the ops that
+ * the component emits for a sample row, so it cannot disagree with them.
  */
 
 import { sameLayout } from "../base/layout.js";
@@ -49,7 +49,7 @@ function trace(component: Component, mode: Mode): Traits {
     component.backward({ ops, mode, rows, input, output, memo, inputDeriv, outputDeriv, update });
     return ops.program;
   };
-  // Inference never asks, and so never pays for these.
+  // Traced on demand, since inference never needs it.
   let traced: Program[] | undefined;
   const backward = () => (traced ??= [traceBackward(false), traceBackward(true)]);
 
@@ -87,7 +87,7 @@ function touches(program: Program, matrix: View): boolean {
   return found;
 }
 
-/** Whether `source` is dead once `result` is first written, but for being read element for element by that very op. */
+/** Whether no op uses `source` after the first that writes `result`, and that one can work in place if it reads it. */
 function canShareMemory(program: Program, source: View, result: View): boolean {
   const firstWrite = program.findIndex((op) => op.out.block === result.block);
   if (firstWrite < 0 || touches(program.slice(firstWrite + 1), source)) return false;

@@ -4,8 +4,8 @@
  */
 
 import { ArgumentError, LimitError } from "../base/errors.js";
-import { forEachOperand } from "./accesses.js";
 import type { Computation, Submatrix } from "./computation.js";
+import { forEachOperand } from "./operands.js";
 
 /** Compiled computations have about two for each command. */
 export const MAX_VARIABLES = 2 ** 22;
@@ -21,7 +21,7 @@ export function checkIndex(index: number, count: number, name: string): number {
   throw new ArgumentError(`There is no ${name} ${index}; the computation has ${count}`);
 }
 
-/** How many of the ascending `values` are at most `limit`, given that it is from `low` to `high`. */
+/** How many of the ascending `values` are at most `limit`. The answer must lie from `low` to `high`. */
 export function countUpTo(values: ArrayLike<number>, limit: number, low = 0, high = values.length): number {
   while (low < high) {
     const middle = (low + high) >>> 1;
@@ -34,7 +34,7 @@ export function countUpTo(values: ArrayLike<number>, limit: number, low = 0, hig
 function sortedSet(offsets: number[]): number[] {
   if (offsets.length === 2) return offsets;
   const distinct = offsets.sort((a, b) => a - b).filter((offset, i) => i === 0 || offset > offsets[i - 1]);
-  // The copy has no spare room, and a recurrence has a grid for each frame.
+  // The copy drops the spare capacity, which adds up: a recurrence has a grid for each frame.
   return distinct.slice();
 }
 

@@ -25,7 +25,7 @@ export function operandsOf(descriptor: Descriptor): readonly Descriptor[] {
   }
 }
 
-/** The same form around other operands. */
+/** A copy of the descriptor with other operands. */
 export function withOperands(descriptor: Descriptor, operands: readonly Descriptor[]): Descriptor {
   switch (descriptor.kind) {
     case "node":
@@ -119,7 +119,7 @@ export function commonModulus(moduli: readonly number[]): number {
   }, 1);
 }
 
-/** The period in t of what a descriptor does. It decides chunk sizes, so it is Kaldi's, which stops at Round. */
+/** The period in t of a descriptor. It decides chunk sizes, so as in Kaldi it ignores any period inside a Round. */
 export function descriptorModulus(descriptor: Descriptor): number {
   if (descriptor.kind === "round") return descriptor.modulus;
   if (descriptor.kind === "replaceIndex") return 1;

@@ -6,7 +6,7 @@ export const MAX_DIMENSION = 2 ** 22;
 /** Levels of brackets in one descriptor. Kaldi writes a sum of n terms n levels deep. */
 export const MAX_DESCRIPTOR_DEPTH = 500;
 
-/** The levels of brackets round each node or constant in a descriptor, summed: its size once Append is moved outward. */
+/** The nesting depth of each node or constant in a descriptor, summed. This is its size once Append is moved outward. */
 export const MAX_DESCRIPTOR_SIZE = 2 ** 18;
 
 /** The size of an offset or a replaced index, in a descriptor or a component. */

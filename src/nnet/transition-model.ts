@@ -1,6 +1,6 @@
 /**
- * The HMM half of an acoustic model, which a decoder needs and a network does not. We read it so that we can
- * write it back. Its topology is the one Kaldi object whose text and binary forms are laid out differently.
+ * The HMM half of an acoustic model, which a decoder needs and a network does not. It is read so that it can be
+ * written back. Unlike other Kaldi objects, its topology is laid out differently in text and in binary.
  */
 
 import { nextVector } from "../io/matrix-reader.js";
@@ -175,6 +175,7 @@ export function writeTransitionModel(writer: KaldiWriter, { topology, states, lo
   writeAlone(writer, "</TransitionModel>");
 }
 
+/** Writes a token and ends the line. */
 function writeAlone(writer: KaldiWriter, token: string): void {
   writer.writeToken(token);
   writer.breakLine();

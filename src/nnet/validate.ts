@@ -81,7 +81,7 @@ function checkDimensions(network: Network, node: NetworkNode): void {
     );
   }
   const dim = descriptorDim(network, node.input);
-  // Operands of the same total width may still be appended from parts that differ.
+  // Throws if the operands of a Sum, say, have the same width but are appended from parts of different widths.
   descriptorDim(network, inKaldiOrder(node.input));
   if (dim > MAX_DIMENSION)
     throw new LimitError(`Node ${quote(node.name)}: Its input has ${dim} columns, past the limit of ${MAX_DIMENSION}`);

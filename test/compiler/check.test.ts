@@ -162,11 +162,11 @@ describe("checkComputation", () => {
     [[...loop(), zero(a)], "a goto must be the last command"],
     [[loop()[0], ...loop()], "command 4 is the same label"],
     [loop().toSpliced(1, 1), "would never stop"],
-    [loop(copy(b, a), deallocate(0)), "in pass 2 of the loop: m0 is unallocated"],
-    [loop(allocate(3)), "in pass 2 of the loop: m3 is allocated"],
+    [loop(copy(b, a), deallocate(0)), "in iteration 2 of the loop: m0 is unallocated"],
+    [loop(allocate(3)), "in iteration 2 of the loop: m3 is allocated"],
     [
       [allocate(3), zero(d), ...loop(copy(b, a), swap(0, 3), swap(3, 2))],
-      "in pass 3 of the loop: m0[0:2, 0:2] is undefined",
+      "in iteration 3 of the loop: m0[0:2, 0:2] is undefined",
     ],
   ])("finds fault %#: $1", (commands, message) => {
     expect(() => checkComputation(after(commands))).toThrow(ComputationError);

@@ -6,7 +6,6 @@
 
 import type { Component, Mode } from "../../nnet/components/component.js";
 import { concatenateIndexes } from "../../nnet/indexes.js";
-import { isExchange } from "../accesses.js";
 import {
   type BackpropCommand,
   type Command,
@@ -17,6 +16,7 @@ import {
   TEST_MODE,
   wholeMatrix,
 } from "../computation.js";
+import { isExchange } from "../operands.js";
 import { traitsOf } from "../traits.js";
 
 /** Fewer backprops than this come from a shared feed-forward layer, whose products are large already. */
@@ -55,7 +55,7 @@ export function consolidateUpdates(computation: Computation): Computation {
   };
 }
 
-/** Rows must be independent, and the gradient a full product: a smaller one costs less than the copies. */
+/** The rows must be independent, and the gradient a full weight matrix: a smaller one costs less than the copies. */
 function paysToConsolidate({ component, rows, memo }: BackpropCommand): boolean {
   if (memo !== undefined || rows.links) return false;
   const product = component.inputDim * component.outputDim;

@@ -8,7 +8,8 @@ export function convertAdditions(computation: Computation): Computation {
   const analysis = new ComputationAnalysis(computation);
   const commands = computation.commands.map((command, c) => {
     if (command.kind !== "matrixAdd" && command.kind !== "addRows" && command.kind !== "addRowsMulti") return command;
-    const addsToZeros = analysis.isPlain(command.target.matrix) && analysis.firstNontrivialAccess(command.target) === c;
+    const addsToZeros =
+      analysis.hasOneLifetime(command.target.matrix) && analysis.firstNontrivialAccess(command.target) === c;
     return addsToZeros ? ({ ...command, kind: ASSIGNMENTS[command.kind] } as Command) : command;
   });
   return { ...computation, commands };

@@ -1,15 +1,14 @@
 /**
- * Where a command takes one rectangle to another of the same size, the two can often be the same memory:
- * a copy then vanishes, and a component or a scaled copy works in place. One of the two must be a whole
- * matrix, which moves into the other. It either takes the place over, if the two are never in use at once,
- * or shares it, if they are equal and neither changes while the other is in use.
+ * Where a command reads one rectangle and writes another of the same size, the two can often be the same memory. A
+ * copy then vanishes, and a component or a scaled copy works in place. One of the two must be a whole matrix, which
+ * "moves" into the other rectangle: every command that names it names that rectangle instead. This is safe if the two
+ * are never in use at once, or if they are equal and neither changes while the other is in use.
  *
- * One sweep forward moves targets into their sources, and one backward moves sources into their targets.
- * In these directions a move never spoils an earlier one, so each sweep needs only one analysis.
+ * A forward sweep moves targets into their sources, and then a backward sweep moves sources into their targets. In
+ * these directions a move never invalidates an earlier one, so each sweep needs only one analysis.
  */
 
 import { concatenateIndexes, sliceIndexes } from "../../nnet/indexes.js";
-import { forEachOperand, inPlaceOperands, isWhole, mapOperands, overlap, sameSubmatrix } from "../accesses.js";
 import { ComputationAnalysis } from "../analysis.js";
 import {
   type Command,
@@ -19,8 +18,9 @@ import {
   TEST_MODE,
   wholeMatrix,
 } from "../computation.js";
+import { forEachOperand, inPlaceOperands, isWhole, mapOperands, overlap, sameSubmatrix } from "../operands.js";
 
-/** A command that would be right with `source` and `target` in one place. */
+/** A command that still works if `source` and `target` are the same memory, and is the first to access `target`. */
 interface Candidate {
   readonly position: number;
   readonly command: Command;
@@ -33,7 +33,7 @@ interface Candidate {
 /** For each matrix that moves, where to. */
 type Moves = Map<number, Submatrix>;
 
-/** With less of a matrix copied than this, the rows that overhang waste too much memory. */
+/** The least share of its rows that a matrix must have copied in order to overhang. Below it, too much is wasted. */
 const MIN_COPIED_SHARE = 0.8;
 
 export function mergeVariables(computation: Computation): Computation {
@@ -47,7 +47,7 @@ function findCandidates({ commands, mode = TEST_MODE }: Computation, analysis: C
     const operands = command.kind !== "matrixAdd" && inPlaceOperands(command, mode);
     if (!operands || operands.source.matrix === operands.target.matrix) return;
     const { source, target } = operands;
-    if (!analysis.isPlain(source.matrix) || !analysis.isPlain(target.matrix)) return;
+    if (!analysis.hasOneLifetime(source.matrix) || !analysis.hasOneLifetime(target.matrix)) return;
     if (analysis.firstAccess(target) !== position) return;
     candidates.push({ position, command, source, target, exact: command.kind === "matrixCopy" && command.alpha === 1 });
   });
@@ -57,7 +57,8 @@ function findCandidates({ commands, mode = TEST_MODE }: Computation, analysis: C
 function moveTargets(computation: Computation): Moves {
   const analysis = new ComputationAnalysis(computation);
   const moves: Moves = new Map();
-  // A matrix that shares a place is only another name for its owner, whose variables stay in use on its behalf.
+  // A target that stays equal to its source is only an alias. `owners` says of what, and `sharedUntil` has, for each
+  // variable, the last command that reads it through an alias.
   const owners: Moves = new Map();
   const sharedUntil = new Int32Array(analysis.variables.count);
   for (const { position, command, source, target, exact } of findCandidates(computation, analysis)) {
@@ -81,7 +82,7 @@ function moveSources(computation: Computation): Moves {
   const { matrices } = computation;
   const analysis = new ComputationAnalysis(computation);
   const moves: Moves = new Map();
-  // For each matrix that has moved, the first command that writes to its place on behalf of another.
+  // For each matrix that has moved, the first command that overwrites its new place with another matrix's values.
   const evictions = new Map<number, number>();
   for (const candidate of findCandidates(computation, analysis).reverse()) {
     const { position, command, target, exact } = candidate;
@@ -106,14 +107,14 @@ function moveSources(computation: Computation): Moves {
 }
 
 /**
- * Splicing frames copies all but the last few rows of a matrix to the foot of a wider one. The matrix can
- * still move there, if the wider one grows to hold the rest.
+ * Splicing frames copies all but the last few rows of a matrix to the bottom of a wider one. The matrix can still
+ * move there if the wider one grows to hold those rows, which overhang its end.
  */
 function canOverhang(matrices: readonly MatrixInfo[], { source, target, exact }: Candidate): boolean {
   const { rows, cols } = matrices[source.matrix];
-  const reachesFoot = target.rowOffset + target.rows === matrices[target.matrix].rows;
+  const reachesBottom = target.rowOffset + target.rows === matrices[target.matrix].rows;
   return (
-    exact && reachesFoot && source.rowOffset === 0 && source.cols === cols && source.rows >= rows * MIN_COPIED_SHARE
+    exact && reachesBottom && source.rowOffset === 0 && source.cols === cols && source.rows >= rows * MIN_COPIED_SHARE
   );
 }
 
@@ -126,6 +127,7 @@ function readsTwice(command: Command, place: Submatrix, moves: Moves): boolean {
   return count > 1;
 }
 
+/** Where a submatrix lies after the moves. */
 function locate(submatrix: Submatrix, moves: Moves): Submatrix {
   const place = moves.get(submatrix.matrix);
   if (!place) return submatrix;
@@ -139,7 +141,7 @@ function locate(submatrix: Submatrix, moves: Moves): Submatrix {
   };
 }
 
-/** The matrices that others move into live from start to end; `shortenLifetimes` trims that. */
+/** A host, which is a matrix that others move into, is allocated throughout. `shortenLifetimes` trims that later. */
 function applyMoves(computation: Computation, moves: Moves): Computation {
   if (moves.size === 0) return computation;
   const hosts = new Set(Array.from(moves.values(), (place) => place.matrix));
@@ -164,6 +166,7 @@ function namesAny(command: Command, moves: Moves): boolean {
   return found;
 }
 
+/** Adds the overhanging rows to each host, and to its label. */
 function growHosts(matrices: readonly MatrixInfo[], moves: Moves): MatrixInfo[] {
   const grown = [...matrices];
   moves.forEach((place, guest) => {

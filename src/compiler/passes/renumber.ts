@@ -1,5 +1,5 @@
-import { inMatrix, mapOperands } from "../accesses.js";
 import type { Command, Computation, MatrixInfo, Submatrix } from "../computation.js";
+import { inMatrix, mapOperands } from "../operands.js";
 
 /** Drops plain no-ops and the matrices that no command names, and numbers the rest in order of appearance. */
 export function renumber(computation: Computation): Computation {

@@ -1,12 +1,12 @@
 /**
- * A recurrent network allocates the same few sizes for every frame. This pass keeps a matrix that is done
- * with for the next allocation of its size, as a caching allocator would, and gives it up if keeping it would
- * raise the peak. The frames then share a few matrices, which stay in the processor's cache.
+ * A recurrent network allocates the same few sizes for every frame. Like a caching allocator, this pass keeps a
+ * deallocated matrix for the next allocation of its size, unless that would raise the peak of memory. The frames then
+ * share a few matrices, which stay in the processor's cache.
  */
 
-import { inMatrix, mapOperands } from "../accesses.js";
 import { ComputationAnalysis } from "../analysis.js";
 import type { Command, Computation, MatrixInfo, Submatrix } from "../computation.js";
+import { inMatrix, mapOperands } from "../operands.js";
 
 export function reuseMatrices(computation: Computation): Computation {
   const { matrices, commands } = computation;
@@ -26,7 +26,7 @@ export function reuseMatrices(computation: Computation): Computation {
   const hosts = matrices.map((_, matrix) => matrix);
   const dropped = new Set<number>();
   commands.forEach((command, c) => {
-    if ((command.kind === "allocate" || command.kind === "deallocate") && analysis.isPlain(command.matrix)) {
+    if ((command.kind === "allocate" || command.kind === "deallocate") && analysis.hasOneLifetime(command.matrix)) {
       const shape = shapeOf(matrices[command.matrix]);
       const candidates = idleByShape.get(shape) ?? [];
       idleByShape.set(shape, candidates);
@@ -35,7 +35,7 @@ export function reuseMatrices(computation: Computation): Computation {
         idle.set(command.matrix, c);
         idleElements += sizeOf(command.matrix);
       } else {
-        // If the newest has been given up, so have the rest.
+        // Idle matrices are dropped oldest first, so if the newest of this shape is gone, all are.
         const previous = candidates.pop() ?? -1;
         const deallocation = idle.get(previous);
         if (deallocation !== undefined) {
@@ -63,7 +63,7 @@ export function reuseMatrices(computation: Computation): Computation {
   return { ...computation, commands: renamed };
 }
 
-/** Expansion needs a matrix to keep one order of sequences. */
+/** The shape includes the stride between sequences, since expansion needs each matrix to have just one. */
 function shapeOf({ rows, cols, label }: MatrixInfo): string {
   return `${rows} ${cols} ${label?.indexes.n.indexOf(1)}`;
 }

@@ -1,10 +1,10 @@
-import { isExchange, isWhole, isZeroing } from "../accesses.js";
 import { ComputationAnalysis } from "../analysis.js";
 import type { Command, Computation } from "../computation.js";
+import { isExchange, isWhole, isZeroing } from "../operands.js";
 
 /**
  * Allocates and zeroes each matrix just before its first real use and deallocates it just after its last.
- * Nothing is put within a run of inputs and outputs. A matrix that is never used disappears.
+ * Nothing is put between neighbouring inputs and outputs. A matrix that is never used disappears.
  */
 export function shortenLifetimes(computation: Computation): Computation {
   const { matrices, commands } = computation;
@@ -13,10 +13,10 @@ export function shortenLifetimes(computation: Computation): Computation {
   const zeroings = new Map<number, Command[]>();
   commands.forEach((command, c) => {
     if (command.kind === "allocate" || command.kind === "deallocate") {
-      if (analysis.isPlain(command.matrix)) return;
+      if (analysis.hasOneLifetime(command.matrix)) return;
     } else if (command.kind === "setConstant" && isZeroing(command)) {
       const { matrix } = command.target;
-      if (analysis.isPlain(matrix) && c < analysis.firstNontrivialMatrixAccess(matrix)) {
+      if (analysis.hasOneLifetime(matrix) && c < analysis.firstNontrivialMatrixAccess(matrix)) {
         append(zeroings, matrix, command);
         return;
       }
@@ -24,7 +24,7 @@ export function shortenLifetimes(computation: Computation): Computation {
     kept.push(c);
   });
 
-  // For each command that stays, the ends of its run of inputs and outputs, or else its own position.
+  // For each command that stays, the first and last of the run of inputs and outputs that it is in, or else itself.
   const runStarts = new Int32Array(commands.length);
   const runEnds = new Int32Array(commands.length);
   const inOneRun = (a: number, b: number) => isExchange(commands[kept[a]]) && isExchange(commands[kept[b]]);
@@ -39,7 +39,7 @@ export function shortenLifetimes(computation: Computation): Computation {
   const after = new Map<number, Command[]>();
   for (let matrix = 0; matrix < matrices.length; matrix++) {
     const first = analysis.firstNontrivialMatrixAccess(matrix);
-    if (!analysis.isPlain(matrix) || first === commands.length) continue;
+    if (!analysis.hasOneLifetime(matrix) || first === commands.length) continue;
     const opening = commands[first];
     if (opening.kind !== "acceptInput" || !isWhole(matrices, opening.target)) {
       append(before, runStarts[first], { kind: "allocate", matrix });

@@ -7,13 +7,13 @@ import {
   type Submatrix,
 } from "../computation.js";
 
-/** A submatrix with fewer rows than this for each entry of the table is not worth a new table. */
+/** Narrowing a submatrix takes a new table, which pays only if it has this many rows for each entry of the table. */
 const MIN_ROWS_PER_ENTRY = 4;
 
 /**
- * Cuts a row command down to the rows that it has to do with: idle ones go from the ends of its table, and
- * unnamed ones from the ends of the submatrices that the table points into. Otherwise each frame of a
- * recurrence might seem to touch a whole utterance, and analysis would take quadratic time.
+ * Narrows a row command to the rows that it uses. Idle entries (−1) go from the ends of its table, and rows that no
+ * entry names go from the ends of the submatrices that it points into. Otherwise each frame of a recurrence could
+ * seem to touch the whole utterance, and analysis would take quadratic time.
  */
 export function snipRows(computation: Computation): Computation {
   const commands = computation.commands.map((command) => dropUnnamedRows(dropIdleRows(command), computation.matrices));
@@ -55,7 +55,10 @@ function dropIdleRows(command: Command): Command {
   }
 }
 
-/** `table` is −1 for an idle row. With idle rows in the middle too, a cut might fall within a block of sequences. */
+/**
+ * `table` is −1 for an idle row. A table with idle rows in the middle too is left whole, since a cut might then fall
+ * within a block of sequences and prevent expansion.
+ */
 function keepActiveRows(command: Command, table: Int32Array, slice: (start: number, end: number) => Command): Command {
   let start = 0;
   let end = table.length;
@@ -92,7 +95,7 @@ function dropUnnamedRows(command: Command, matrices: readonly MatrixInfo[]): Com
   }
 }
 
-/** Only where the sequences of a frame are adjacent does a cut at any frame keep the computation expandable. */
+/** The rows must also be t-major, or of one sequence: in any other order, a cut could prevent expansion. */
 function isSparselyUsed(submatrix: Submatrix, entries: number, matrices: readonly MatrixInfo[]): boolean {
   const n = matrices[submatrix.matrix].label?.indexes.n;
   return submatrix.rows > MIN_ROWS_PER_ENTRY * entries && (n?.[1] !== 0 || n[n.length - 1] === 0);

@@ -1,4 +1,3 @@
-import { isWhole } from "../accesses.js";
 import {
   type Command,
   type Computation,
@@ -8,6 +7,7 @@ import {
   rowRange,
   type ScatterCommand,
 } from "../computation.js";
+import { isWhole } from "../operands.js";
 
 /** A gather from more submatrices than this stays one command, unless merging is likely to remove the pieces. */
 const MAX_GATHER_PIECES = 2;
@@ -37,8 +37,8 @@ export function splitRows(computation: Computation): Computation {
 }
 
 /**
- * One run for each submatrix in use, if none has a gap. The rule keeps a computation expandable: rows
- * that are alike in all sequences and have no gap make up whole blocks of sequences.
+ * The run of rows for each submatrix in use, or undefined if the rows of any have a gap. Runs without gaps are whole
+ * blocks of sequences, so splitting at them keeps the computation expandable.
  */
 function findRuns({ submatrices, which }: RowLocations): Run[] | undefined {
   const runs: Run[] = [];

@@ -7,7 +7,7 @@ export function trimZeroing(computation: Computation): Computation {
   const { variables } = analysis;
   const commands: Command[] = [];
   computation.commands.forEach((command, c) => {
-    if (command.kind !== "setConstant" || !analysis.isPlain(command.target.matrix)) {
+    if (command.kind !== "setConstant" || !analysis.hasOneLifetime(command.target.matrix)) {
       commands.push(command);
       return;
     }

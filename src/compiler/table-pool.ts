@@ -1,4 +1,4 @@
-/** Keeps one table for each contents. */
+/** Lets equal tables share one array. */
 export class TablePool {
   readonly #byHash = new Map<number, Int32Array[]>();
 

@@ -4,13 +4,13 @@ const ALLOCATED = 1;
 const EVER_ALLOCATED = 2;
 const PROVIDED = 4;
 /** Allocated more than once, swapped or compressed. */
-const EVENTFUL = 8;
+const COMPLICATED = 8;
 
-/** When each matrix gets and loses its memory, going once through the commands. */
-export class MatrixLives {
+/** When each matrix is allocated and released, going once through the commands. */
+export class Lifetimes {
   /** By matrix, as of the last command. */
   readonly #flags: Uint8Array;
-  /** The deallocations and swaps that take a matrix's contents away are chained from its last to its first. */
+  /** By matrix, the head of a linked list in `#releases`: its deallocations and swaps, last first. */
   readonly #lastReleases: Int32Array;
   readonly #releases: { readonly command: number; readonly previous: number }[] = [];
   readonly #loops: boolean;
@@ -34,12 +34,12 @@ export class MatrixLives {
           break;
         case "swap": {
           const [first, second] = [this.#release(command.matrix, c), this.#release(command.other, c)];
-          flags[command.matrix] |= EVENTFUL | second;
-          flags[command.other] |= EVENTFUL | first;
+          flags[command.matrix] |= COMPLICATED | second;
+          flags[command.other] |= COMPLICATED | first;
           break;
         }
         case "compress":
-          flags[command.matrix] |= EVENTFUL;
+          flags[command.matrix] |= COMPLICATED;
           break;
         case "provideOutput":
           flags[command.source.matrix] |= PROVIDED;
@@ -47,9 +47,12 @@ export class MatrixLives {
     }
   }
 
-  /** Whether the matrix has one life, outside any loop, and is never swapped or compressed. */
-  isPlain(matrix: number): boolean {
-    return (this.#flags[matrix] & (EVER_ALLOCATED | EVENTFUL)) === EVER_ALLOCATED && !this.#loops;
+  /**
+   * Whether the matrix is allocated once, outside any loop, and is never swapped or compressed. Only then does its
+   * list of accesses tell everything about it, so that a pass may change it.
+   */
+  hasOneLifetime(matrix: number): boolean {
+    return (this.#flags[matrix] & (EVER_ALLOCATED | COMPLICATED)) === EVER_ALLOCATED && !this.#loops;
   }
 
   isProvided(matrix: number): boolean {
@@ -65,7 +68,7 @@ export class MatrixLives {
   }
 
   #allocate(matrix: number): void {
-    this.#flags[matrix] |= ALLOCATED | (this.#flags[matrix] & EVER_ALLOCATED ? EVENTFUL : EVER_ALLOCATED);
+    this.#flags[matrix] |= ALLOCATED | (this.#flags[matrix] & EVER_ALLOCATED ? COMPLICATED : EVER_ALLOCATED);
   }
 
   /** Returns ALLOCATED if there was something to release, and otherwise 0. */

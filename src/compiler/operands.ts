@@ -114,7 +114,7 @@ export function mapOperands(command: Command, replace: Replace): Command {
   }
 }
 
-/** The operand that a command reads and the one that it writes, if it would be right with the two the same. */
+/** The operand that a command reads and the one that it writes, if the command still works when they are the same. */
 export function inPlaceOperands(command: Command, mode: Mode): { source: Submatrix; target: Submatrix } | undefined {
   switch (command.kind) {
     case "matrixCopy":
