@@ -95,7 +95,8 @@ async function commandSections() {
     const { subcommand } = await loadCommand();
     const parser = new Commander();
     new FlagSet(subcommand).declareIn(parser);
-    const usage = ["stridewise", name, ...Object.keys(subcommand.arguments).map((key) => `<${dashedName(key)}>`)];
+    const show = (key) => (key === subcommand.optional ? `[${dashedName(key)}]` : `<${dashedName(key)}>`);
+    const usage = ["stridewise", name, ...Object.keys(subcommand.arguments).map(show)];
     sections.push([usage.join(" "), parser.options.map(describeFlag).sort()]);
   }
   return sections;

@@ -15,10 +15,11 @@ import type { Subcommand } from "./subcommand.js";
 /** Takes any value, or none. */
 const IGNORED: Flag<unknown> = stringFlag("", "bool");
 
-/** The flags of one command, and the values that have been given for them. */
+/** The flags of one subcommand, and the values that have been given for them. */
 export class FlagSet {
   /** By the name on the command line. */
   readonly #flags = new Map<string, { key: string; flag: Flag<unknown> }>();
+  /** The values from the command line. */
   readonly #typed = new Map<string, unknown>();
   readonly #configs: string[] = [];
 
@@ -48,7 +49,7 @@ export class FlagSet {
     commander.addHelpText("after", `\n${commander.createHelp().boxWrap(note, 80)}`);
   }
 
-  /** Respells the words after the command's name so that commander reads them as Kaldi would. */
+  /** Respells the words after the subcommand's name so that commander reads them as Kaldi would. */
   respell(words: readonly string[]): string[] {
     const end = words.includes("--") ? words.indexOf("--") : words.length;
     return words.map((word, index) => {
@@ -60,8 +61,17 @@ export class FlagSet {
     });
   }
 
+  /** The files that --config named. */
+  get configs(): readonly string[] {
+    return this.#configs;
+  }
+
   /** Call once commander has parsed the command line. */
   async values(): Promise<FlagValues<Flags> & CommonFlagValues> {
+    // Kaldi's recipes give no way to add a flag, so the environment can stand in for this one.
+    if (!this.#typed.has("allowCommands") && process.env.STRIDEWISE_ALLOW_COMMANDS === "1") {
+      this.#typed.set("allowCommands", true);
+    }
     const fallbacks = [...this.#flags.values()].map(({ key, flag }) => [key, flag.fallback]);
     const configured: [string, unknown][][] = [];
     for (const path of this.#configs) {

@@ -1,4 +1,4 @@
-/** Commander is CommonJS. To import it, Node would first scan it for its exports, which doubles the time that it takes. */
+/** Commander is CommonJS. `import` would first scan it for its exports, and take twice as long as `require`. */
 
 import { createRequire } from "node:module";
 import type * as commander from "commander";

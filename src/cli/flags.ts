@@ -1,4 +1,4 @@
-/** The kinds of flag. A command lists its flags under camel-case names, and gets their values under the same names. */
+/** The kinds of flag. A subcommand lists its flags under camel-case names, and gets their values under the same names. */
 
 import { numberHint, parseInteger, parseNumber } from "../io/decimal.js";
 import { parseBoolean } from "../io/options-file.js";
@@ -6,6 +6,7 @@ import { parseBoolean } from "../io/options-file.js";
 export interface Flag<Value> {
   /** One line for --help. */
   readonly help: string;
+  /** The default. */
   readonly fallback: Value;
   /** Stands for the value in --help. A flag whose placeholder is "bool" may be given bare. */
   readonly placeholder: string;
@@ -21,6 +22,14 @@ export type FlagValues<Declared extends Flags> = { readonly [Name in keyof Decla
 
 export function booleanFlag(help: string, fallback = false): Flag<boolean> {
   return { help, fallback, placeholder: "bool", expected: "true or false", parse: parseBoolean };
+}
+
+/** Undefined unless it is given, so that the output's name can decide. */
+export function binaryFlag(what: string): Flag<boolean | undefined> {
+  return {
+    ...booleanFlag(`write ${what} in binary (default: true, unless its name ends in .txt)`),
+    fallback: undefined,
+  };
 }
 
 export function integerFlag<Fallback extends number | undefined>(

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 
-/** The process: its signals and its exit status. */
+/** The command line's entry point: handles signals and sets the exit status. */
 
 import { isClosedPipe } from "../node/access.js";
 import { CommanderError } from "./commander.js";
@@ -19,8 +19,7 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
   });
 }
 process.on("exit", () => interruption.abort());
-// Commander prints help without listening for errors, so a closed pipe can end up here.
-process.on("uncaughtException", (error) => process.exit(isClosedPipe(error) ? 0 : report(error)));
+process.on("uncaughtException", (error) => process.exit(report(error)));
 // A job must not be lost because nobody is reading its log.
 process.stderr.on("error", () => {});
 
@@ -33,6 +32,8 @@ try {
 /** Says what went wrong, if anything did, and gives the exit status. */
 function report(error: unknown): number {
   terminal.clearProgress();
+  // The reader of our output, such as `head`, has all that it wants.
+  if (isClosedPipe(error)) return 0;
   if (error instanceof CommanderError) {
     const hasPrinted = error.exitCode === 0 || error.code === "commander.help";
     if (!hasPrinted) terminal.say(`${error.message.replace(/\n(?=\(Did you mean)/, " ")}; see --help`);

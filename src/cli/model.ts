@@ -47,16 +47,17 @@ export function readModel(name: string, { access }: Session): Promise<ModelFile>
   return parseInput(parseInputName(name), access, (bytes) => readModelFile(bytes, { consume: true }));
 }
 
-/**
- * Gives a function that reads the tensor that `compute` returns, and frees every other that it made. A result is valid
- * until the next call: scores can be far larger than the features, so they are written from where they lie if possible.
- */
+/** A float32 tensor's values, which are not copied if the backend can lend them. Use them before the engine's next call. */
+export async function valuesOf(engine: Engine, tensor: Tensor): Promise<Float32Array> {
+  return (backendOf(engine).borrow ? tensor.borrow() : await tensor.read()) as Float32Array;
+}
+
+/** Gives a function that runs `compute` and reads its result, which is valid until the function is called again. */
 export function createEvaluator(engine: Engine) {
   let result: Tensor | undefined;
-  return async (compute: () => Tensor): Promise<{ shape: readonly number[]; data: Float32Array }> => {
+  return async (compute: () => Tensor): Promise<{ data: Float32Array }> => {
     result?.dispose();
     result = engine.scope(compute);
-    const data = backendOf(engine).borrow ? result.borrow() : await result.read();
-    return { shape: result.shape, data: data as Float32Array };
+    return { data: await valuesOf(engine, result) };
   };
 }

@@ -1,18 +1,21 @@
 import packageJson from "../../package.json" with { type: "json" };
 import { dashedName } from "../io/options-file.js";
+import { writeOutput } from "../node/output.js";
 import { FlagSet } from "./arguments.js";
 import { Commander } from "./commander.js";
 import { Session } from "./session.js";
+import type { Subcommand } from "./subcommand.js";
 import { GROUPS, SUBCOMMANDS } from "./subcommands.js";
 import type { Terminal } from "./terminal.js";
 
-/** Parses the words after the program's name, and runs the subcommand. Commander's refusals are thrown, not printed. */
+/** Parses the words after the program's name, and runs the subcommand. Commander's errors are thrown, not printed. */
 export async function runProgram(words: readonly string[], terminal: Terminal, signal: AbortSignal): Promise<void> {
+  let help = "";
   const program = new Commander("stridewise")
     .description("Kaldi's nnet3 networks and files, on WebAssembly. Flags and specifiers are Kaldi's own.")
     .version(packageJson.version)
     .enablePositionalOptions()
-    .configureOutput({ outputError() {} })
+    .configureOutput({ outputError() {}, writeOut: (text) => (help += text) })
     .exitOverride();
   const named = words.filter((word) => word !== "help");
   let respelled = words;
@@ -27,20 +30,39 @@ export async function runProgram(words: readonly string[], terminal: Terminal, s
     flagSet.declareIn(commander);
     respelled = [...words.slice(0, path.length), ...flagSet.respell(words.slice(path.length))];
 
-    const argumentKeys = Object.keys(subcommand.arguments);
-    for (const key of argumentKeys) commander.argument(`<${dashedName(key)}>`, subcommand.arguments[key]);
+    const readArguments = declareArguments(commander, subcommand);
     const examples = subcommand.examples.map((example) => `  stridewise ${name} ${example}`);
     commander.addHelpText("after", `\nExamples:\n${examples.join("\n")}`);
     commander.action(async () => {
+      const args = readArguments();
       const flags = await flagSet.values();
       if (flags.printArgs) terminal.say(words.slice(path.length).map(shellQuote).join(" "));
       terminal.showsStacks ||= flags.stackTrace;
-      const args = Object.fromEntries(argumentKeys.map((key, index) => [key, commander.args[index]]));
       const session = new Session(terminal, flags, signal);
+      for (const config of flagSet.configs) session.guard.reading({ kind: "file", path: config });
       await session.run(() => subcommand.run(args, flags, session));
     });
   }
-  await program.parseAsync(respelled, { from: "user" });
+  try {
+    await program.parseAsync(respelled, { from: "user" });
+  } finally {
+    // Commander would print help and the version without checking that they were written.
+    if (help) await writeOutput("-", help);
+  }
+}
+
+/** Gives a function that reads the arguments after parsing. Commander itself allows only the last to be optional. */
+function declareArguments(commander: Commander, { arguments: help, optional }: Subcommand) {
+  const keys = Object.keys(help);
+  const usage = keys.map((key) => (key === optional ? `[${dashedName(key)}]` : `<${dashedName(key)}>`));
+  commander.usage(`[options] ${usage.join(" ")}`);
+  for (const key of keys) commander.argument(`[${dashedName(key)}]`, help[key]);
+  return (): Record<string, string> => {
+    const given = commander.args.length < keys.length ? keys.filter((key) => key !== optional) : keys;
+    const missing = given[commander.args.length];
+    if (missing) commander.error(`error: missing required argument '${dashedName(missing)}'`);
+    return Object.fromEntries(keys.map((key) => [key, commander.args[given.indexOf(key)] ?? ""]));
+  };
 }
 
 function childNamed(parent: Commander, word: string): Commander {

@@ -2,7 +2,8 @@ import { ArgumentError } from "../base/errors.js";
 import { locate } from "../base/locate.js";
 import { createYield } from "../base/yield.js";
 import type { Entry } from "../io/archive.js";
-import { type AccessOptions, isClosedPipe } from "../node/access.js";
+import { type AccessOptions, GUARD } from "../node/access.js";
+import { FileGuard } from "../node/file-guard.js";
 import { writeOutput } from "../node/output.js";
 import type { CommonFlagValues } from "./common-flags.js";
 import { shell } from "./shell.js";
@@ -17,10 +18,14 @@ export class Skip {
   }
 }
 
-/** What a running command is given: access to files and the terminal, and a place for what must be released. */
+/** What a running subcommand is given: access to files and the terminal, and a list of things to release at its end. */
 export class Session {
   /** The options for every call that opens a file. */
   readonly access: AccessOptions;
+  /** Refuses an output that is also an input. It is told of every file that is opened with `access`. */
+  readonly guard = new FileGuard();
+  /** To await in long loops, so that signals are handled. */
+  readonly yieldIfDue = createYield();
   readonly #terminal: Terminal;
   readonly #verbose: number;
   readonly #releases: (() => unknown)[] = [];
@@ -35,7 +40,7 @@ export class Session {
       this.#unreadable++;
       this.warn(message);
     };
-    this.access = { shell, allowCommands, signal, onWarning };
+    this.access = { shell, allowCommands, signal, onWarning, [GUARD]: this.guard };
   }
 
   warn(message: string): void {
@@ -58,26 +63,26 @@ export class Session {
 
   /** Writes to standard output. Of control characters, only line feeds and tabs get through. */
   print(text: string): Promise<void> {
-    return writeOutput("-", text.replace(/[^\n\t]+/g, printable));
+    return writeOutput("-", text.replace(/[^\n\t]+/g, printable), this.access);
   }
 
-  /** Calls `release` when the command ends, however it ends. The last to be deferred goes first. */
+  /** Calls `release` when the subcommand ends, however it ends. The last to be deferred goes first. */
   defer(release: () => unknown): void {
     this.#releases.unshift(release);
   }
 
   /**
    * The main loop of Kaldi's programs: transforms each entry, warns of those that are skipped and counts them,
-   * and fails if none was done. Give the result to `writeTable`.
+   * and fails if none was done. Open every output before taking the first result, as `writeTable` does.
    */
   async *mapEntries<In, Out>(
     entries: AsyncIterable<Entry<In>> | Iterable<Entry<In>>,
     transform: (value: In, key: string) => Promise<Out | Skip> | Out | Skip,
   ): AsyncGenerator<Entry<Out>> {
+    this.guard.allOutputsAreOpen();
     let done = 0;
     let failed = 0;
-    const yieldIfDue = createYield();
-    // What the transform cannot look up becomes a Skip, so only the faults of `entries` itself are added.
+    // A lookup that fails in `transform` is counted as its Skip, so only warnings from `entries` count here.
     this.#unreadable = 0;
     for await (const [key, value] of entries) {
       failed += this.#unreadable;
@@ -97,7 +102,7 @@ export class Session {
         yield [key, result];
         this.note(`Done ${JSON.stringify(key)}`);
       }
-      await yieldIfDue();
+      await this.yieldIfDue();
     }
     failed += this.#unreadable;
     if (done + failed === 0) throw new ArgumentError("The input has no entries, so nothing was written");
@@ -105,16 +110,11 @@ export class Session {
     if (done === 0) throw new ArgumentError(`${this.#summary}, so nothing was written`);
   }
 
-  /** Runs the command, releases what it deferred, and if all went well says how much was done. */
-  async run(command: () => Promise<void>): Promise<void> {
-    try {
-      await command().finally(async () => {
-        for (const release of this.#releases) await release();
-      });
-      if (this.#summary) this.#terminal.say(this.#summary);
-    } catch (error) {
-      // Whoever reads our output has all that they want.
-      if (!isClosedPipe(error)) throw error;
-    }
+  /** Runs the subcommand, releases what it deferred, and if all went well says how much was done. */
+  async run(subcommand: () => Promise<void>): Promise<void> {
+    await subcommand().finally(async () => {
+      for (const release of this.#releases) await release();
+    });
+    if (this.#summary) this.#terminal.say(this.#summary);
   }
 }

@@ -3,12 +3,14 @@ import type { Session } from "./session.js";
 
 /** What each file in commands/ exports as `subcommand`. */
 export interface Subcommand<Argument extends string = string, Declared extends Flags = Flags> {
-  /** The positional arguments in order, each with a line for --help. All are required. */
+  /** The positional arguments in order, each with a line for --help. */
   readonly arguments: Readonly<Record<Argument, string>>;
+  /** The one argument that may be left out, if any. Its value is then "". */
+  readonly optional?: NoInfer<Argument>;
   readonly flags: Declared;
   /** Flags of Kaldi's program, as it spells them, that are accepted with any value and have no effect. */
   readonly ignored?: readonly string[];
-  /** Subcommand lines for --help, without the program's and the command's names. */
+  /** Subcommand lines for --help, without the program's and the subcommand's names. */
   readonly examples: readonly string[];
   run(args: Readonly<Record<Argument, string>>, flags: FlagValues<Declared>, session: Session): Promise<void>;
 }

@@ -1,4 +1,4 @@
-/** Everything that goes to standard error: one line a message, with nothing in it that a terminal would obey. */
+/** Everything that goes to standard error: one line a message, with control characters escaped. */
 
 import { inspect } from "node:util";
 import { StridewiseError } from "../base/errors.js";

@@ -1,4 +1,4 @@
-/** What reading and writing have in common: their options, and how their failures are worded. */
+/** The options and error messages that reading and writing share. */
 
 import { getSystemErrorMap } from "node:util";
 import { checkFlag } from "../base/checks.js";
@@ -51,9 +51,9 @@ export function shellFor(command: string, { shell }: AccessOptions): Shell {
 }
 
 export function checkCommandAllowed(command: string, place: InputLocation, { allowCommands }: AccessOptions): void {
-  // Only true will do: "false", as from an environment variable, must not give leave.
+  // Only true will do: "false", as from an environment variable, must not count as permission.
   if (checkFlag("allowCommands", allowCommands)) return;
-  const rule = "commands inside files run only with --allow-commands (allowCommands)";
+  const rule = "commands inside files run only with --allow-commands, STRIDEWISE_ALLOW_COMMANDS=1 or allowCommands";
   throw new UnsupportedError(withLocation(`${quote(command)} is a command, and ${rule}`, place));
 }
 
@@ -63,7 +63,7 @@ export function ioError(action: string, cause: unknown): IoError {
   return new IoError(`Cannot ${action}: ${getSystemErrorMap().get(errno ?? 0)?.[1] ?? message}`, { cause });
 }
 
-/** Whether a write failed because its reader had gone. A socket, as between two Node processes, says it otherwise. */
+/** Whether a write failed because its reader had gone. A socket, as between two Node processes, gives ECONNRESET. */
 export function isClosedPipe(error: unknown): boolean {
   const cause = (error instanceof IoError ? error.cause : error) as NodeJS.ErrnoException | undefined;
   return cause?.syscall === "write" && (cause.code === "EPIPE" || cause.code === "ECONNRESET");

@@ -3,8 +3,9 @@
 import { fstatSync, statSync } from "node:fs";
 import { ArgumentError } from "../base/errors.js";
 import type { InputSource } from "../io/script.js";
+import type { OutputTarget } from "./specifier.js";
 
-export const STDIN = 0;
+const STDIN = 0;
 export const STDOUT = 1;
 
 /** What separates the file names in a command such as `copy-feats --config=a.conf ark:a.ark ark:-`. */
@@ -20,6 +21,13 @@ export function fileIdentity(file: string | number): string | undefined {
     // Opening the file will fail too, with a better message.
     return undefined;
   }
+}
+
+/** Whether both name all of one existing file. */
+export function isSameFile(a: InputSource, b: InputSource | OutputTarget): a is InputSource & { kind: "file" } {
+  if (a.kind !== "file" || b.kind !== "file" || a.offset) return false;
+  const identity = fileIdentity(a.path);
+  return identity !== undefined && identity === fileIdentity(b.path);
 }
 
 /**
@@ -47,17 +55,22 @@ export class FileGuard {
     }
   }
 
-  writing(file: string | typeof STDOUT): void {
-    const identity = fileIdentity(file);
+  writing(target: OutputTarget): void {
+    if (target.kind === "command") return;
+    const identity = fileIdentity(target.kind === "file" ? target.path : STDOUT);
     if (identity === undefined) return;
-    const name = file === STDOUT ? "standard output" : file;
+    const name = target.kind === "file" ? target.path : "standard output";
     this.#outputs.set(identity, name);
     this.#refuseClash(identity, this.#inputs.get(identity), name);
   }
 
-  /** Lets a file be both read and written, because it is replaced by a whole new version of itself. */
-  allowRewrite(path: string): void {
-    this.#rewritable.add(fileIdentity(path));
+  /** If the two are one whole file, lets it be both read and written: the output is a new version of the input. */
+  allowRewrite(source: InputSource, target: OutputTarget): void {
+    if (isSameFile(source, target)) this.#rewritable.add(fileIdentity(source.path));
+  }
+
+  get hasRewrites(): boolean {
+    return this.#rewritable.size > 0;
   }
 
   /** Later inputs are checked but not remembered: a script may name millions. */
@@ -67,7 +80,7 @@ export class FileGuard {
 
   #refuseClash(identity: string, input: string | undefined, output: string | undefined): void {
     if (input === undefined || output === undefined || this.#rewritable.has(identity)) return;
-    const clash = input === output ? "is also an input" : `is the same file as the input ${input}`;
-    throw new ArgumentError(`The output ${output} ${clash}, which would be lost: write to another file`);
+    const alias = input === output ? "" : ` (${input})`;
+    throw new ArgumentError(`Cannot write ${output}: it is also an input${alias}, which would be lost`);
   }
 }

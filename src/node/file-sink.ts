@@ -5,7 +5,7 @@ import { ioError, type Sink } from "./access.js";
 /** Smaller writes are gathered to this size. */
 const BUFFER_BYTES = 2 ** 16;
 
-/** The disk is set to work after every so many bytes, so that little is left to wait for at the end. */
+/** A durable file starts a background fsync after this many bytes, so that the last one is short. */
 const FLUSH_BYTES = 2 ** 23;
 
 const fsync = promisify(fs.fsync);
@@ -78,7 +78,7 @@ export class FileSink implements Sink {
     this.#flushing = undefined;
   }
 
-  /** A descriptor must not be closed twice, nor under a flush: its number may by then be another file's. */
+  /** A descriptor must not be closed twice, nor during a flush: its number may by then be another file's. */
   #release(): Promise<void> {
     const close = async () => fs.closeSync(this.#fd);
     this.#closed ??= (this.#flushing?.then(close) ?? close()).catch((error) => this.#fail(error));

@@ -1,38 +1,38 @@
 /**
- * Output that appears whole or not at all. A file is written under a temporary name in its own folder, flushed
- * to the disk, and renamed. Pipes and devices cannot be replaced, so they are written as the bytes come.
+ * Opens outputs. Files appear whole or not at all, and those of one run appear together. Pipes and devices cannot be
+ * replaced, so they are written as the bytes come.
  */
 
 import * as fs from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
 import { checkOptions } from "../base/checks.js";
 import { ArgumentError, IoError } from "../base/errors.js";
+import { ByteQueue } from "../io/byte-queue.js";
+import { isGzip } from "../io/gzip.js";
 import { type FileContents, toBytes } from "../io/source.js";
-import { ACCESS_OPTIONS, type AccessOptions, ioError, isClosedPipe, type Sink, shellFor } from "./access.js";
-import { FileSink } from "./file-sink.js";
+import { ACCESS_OPTIONS, type AccessOptions, GUARD, ioError, isClosedPipe, type Sink, shellFor } from "./access.js";
+import { checkExtension, isGzipName } from "./extension.js";
+import { FileGuard, fileIdentity, STDOUT } from "./file-guard.js";
+import { gzipSink } from "./gzip-sink.js";
 import { type OutputTarget, parseOutputName } from "./specifier.js";
-import { streamSink } from "./stream-sink.js";
+import { discardFile, publishFiles, type StagedFile, stageFile } from "./staged-file.js";
+import { stdoutSink, streamSink } from "./stream-sink.js";
 
 /** Names for descriptors that are already open. Even if a file lies behind one, it is not ours to replace. */
 const DESCRIPTOR_PATH = /^\/(?:dev\/(?:stderr|fd\/\d+)|proc\/[^/]+\/fd\/\d+)$/;
 
-/** A sink whose bytes, if it is a file, are seen only after `close` and then `publish`. It keeps none that it is given. */
-export interface Output extends Sink {
-  /** The file that `publish` replaces. A pipe or a device has none. */
-  readonly destination?: string;
-  publish(): void;
-}
+/** Node refuses a single write of 2 GiB. */
+const MAX_WRITE_BYTES = 2 ** 26;
 
 /**
  * Writes a file whole or not at all, or writes to standard output (`-`) or to a command (`| gzip > a.gz`).
- * A string is written as UTF-8.
+ * A string is written as UTF-8. If the name ends in `.gz` the contents are gzipped, unless they already are.
  */
 export async function writeOutput(name: string, contents: FileContents, options?: AccessOptions): Promise<void> {
   await writeAll(parseOutputName(name), toBytes(contents), checkOptions("writeOutput", options, ACCESS_OPTIONS));
 }
 
 export function writeAll(target: OutputTarget, bytes: Uint8Array, options: AccessOptions): Promise<void> {
-  return writeTogether(options, (outputs) => outputs.open(target).write(bytes));
+  return writeTogether(options, (outputs) => outputs.open(target, { isGzipped: isGzip(bytes) }).write(bytes));
 }
 
 /** Publishes all that `write` opens, or if anything fails, none of it. */
@@ -47,115 +47,138 @@ export async function writeTogether(
   });
 }
 
+/** Throws now if `target` could not be written later, or is misnamed for `contents`. It changes no file. */
+export function checkWritable(target: OutputTarget, contents: string, options: AccessOptions): void {
+  checkExtension(target, contents);
+  const outputs = new OutputSet(options);
+  try {
+    outputs.open(target);
+  } finally {
+    outputs.abort();
+  }
+}
+
+export interface OpenOptions {
+  /** The bytes are gzip data already, so a .gz name needs nothing more. */
+  readonly isGzipped?: boolean;
+  /** The bytes point into the set's other files, as a script does, so nobody may see them before those are in place. */
+  readonly pointsIntoFiles?: boolean;
+}
+
 /** Outputs that change together, such as an archive, its script and a table of its lengths. */
 export class OutputSet {
-  readonly options: AccessOptions;
-  readonly #outputs: Output[] = [];
+  readonly options: AccessOptions & { readonly [GUARD]: FileGuard };
+  readonly #open = new Set<Sink>();
+  readonly #files: StagedFile[] = [];
+  /** Pipes and devices whose bytes wait for the files. */
+  readonly #held = new Map<Sink, ByteQueue>();
+  /** The full paths and identities of the files, and "-" for standard output. */
+  readonly #taken = new Set<string>();
+  #isAborted = false;
 
   constructor(options: AccessOptions) {
-    this.options = options;
+    this.options = { [GUARD]: new FileGuard(), ...options };
   }
 
-  open(target: OutputTarget): Output {
-    const output = openOutput(target, this.options);
-    const isTaken = this.#files().some((file) => file === output.destination);
-    this.#outputs.push(output);
-    if (isTaken) throw new ArgumentError(`Two outputs cannot both be written to ${output.destination}`);
-    return output;
+  /** The sink keeps no bytes that it is given. Closing it before `commit` only frees its descriptor. */
+  open(target: OutputTarget, { isGzipped = false, pointsIntoFiles = false }: OpenOptions = {}): Sink {
+    this.options.signal?.throwIfAborted();
+    this.options.signal?.addEventListener("abort", this.abort);
+    this.options[GUARD].writing(target);
+    const { sink: plain, file } = this.#openSink(target);
+    if (file) this.#files.push(file);
+    const gzips = target.kind === "file" && isGzipName(target.path) && !isGzipped;
+    const inner = gzips ? gzipSink(plain, target.path) : plain;
+    const sink: Sink = {
+      write: async (bytes) => {
+        const held = this.#held.get(sink);
+        if (held) return held.append(bytes);
+        const writes = [];
+        for (let at = 0; at < bytes.length; at += MAX_WRITE_BYTES) {
+          const part = bytes.subarray(at, at + MAX_WRITE_BYTES);
+          // A stream holds on to what it cannot pass on yet, so it gets a copy.
+          writes.push(inner.write(file && !gzips ? part : new Uint8Array(part)));
+        }
+        await Promise.all(writes);
+      },
+      close: async () => {
+        await inner.close();
+        this.#open.delete(sink);
+        // A script may send one value after another to standard output.
+        if (!file) for (const key of taken) this.#taken.delete(key);
+      },
+      abort: () => inner.abort(),
+    };
+    this.#open.add(sink);
+    const taken = this.#take(target, file?.destination);
+    if (pointsIntoFiles && !file) this.#held.set(sink, new ByteQueue());
+    return sink;
   }
 
-  /** Nothing is published until all are safely written. They then appear in the order in which they were opened. */
+  /** Nothing is published until all is safely written. The files then appear in the order in which they were opened. */
   async commit(): Promise<void> {
-    const outputs = [...this.#outputs];
-    for (const output of outputs) await output.close();
-    for (const output of outputs) output.publish();
-    this.#outputs.length = 0;
+    for (const sink of this.#open) if (!this.#held.has(sink)) await sink.close();
+    if (this.#isAborted) throw new IoError("Cannot finish the output: it was aborted");
+    publishFiles(this.#files);
+    // The files stay even if a pipe now fails, since its reader may have begun to use them.
+    this.#files.length = 0;
+    for (const [sink, { bytes }] of this.#held) {
+      this.#held.delete(sink);
+      await sink.write(bytes);
+      await sink.close();
+    }
+    this.options.signal?.removeEventListener("abort", this.abort);
   }
 
-  abort(): void {
-    for (const output of this.#outputs.splice(0)) output.abort();
-  }
+  readonly abort = (): void => {
+    this.#isAborted = true;
+    this.options.signal?.removeEventListener("abort", this.abort);
+    for (const sink of this.#open) sink.abort();
+    this.#open.clear();
+    for (const file of this.#files.splice(0)) discardFile(file);
+  };
 
   /** Runs `action`, and aborts if it fails. */
   async attempt<Result>(action: () => Promise<Result>): Promise<Result> {
     try {
       return await action();
     } catch (error) {
-      const lost = this.#files();
+      const lost = this.#files.map(({ name }) => name);
       this.abort();
-      // A closed pipe by itself is no failure to the command line, so one that costs a file must not pass for that.
+      // The command line takes a closed pipe for success, which it is not if a file is lost with it.
       if (!isClosedPipe(error) || lost.length === 0) throw error;
-      throw new IoError(`${(error as Error).message}, which left ${lost.join(" and ")} unwritten`, { cause: error });
+      const names = lost.length > 3 ? `${lost.length} files` : lost.join(" and ");
+      throw new IoError(`${(error as Error).message}, which left ${names} unwritten`, { cause: error });
     }
   }
 
-  #files(): string[] {
-    return this.#outputs.flatMap(({ destination }) => destination ?? []);
-  }
-}
-
-export function openOutput(target: OutputTarget, options: AccessOptions): Output {
-  options.signal?.throwIfAborted();
-  if (target.kind === "stdout") return direct(streamSink(process.stdout, "standard output", { borrowed: true }));
-  if (target.kind === "command") return direct(shellFor(target.command, options).write(target.command));
-  const { path } = target;
-  try {
-    const existing = fs.statSync(path, { throwIfNoEntry: false });
-    if (DESCRIPTOR_PATH.test(path) || (existing && !existing.isFile())) {
-      return direct(streamSink(fs.createWriteStream(path, { flags: "a" }), path));
-    }
-    if (existing) fs.accessSync(path, fs.constants.W_OK);
-    return replaceFile(path, existing?.mode, options);
-  } catch (cause) {
-    throw ioError(`write ${path}`, cause);
-  }
-}
-
-function direct(sink: Sink): Output {
-  // A copy, since a stream holds on to what it cannot pass on yet.
-  return {
-    write: (bytes) => sink.write(new Uint8Array(bytes)),
-    close: () => sink.close(),
-    abort: () => sink.abort(),
-    publish() {},
-  };
-}
-
-/** Opening and removing are synchronous, so that there is no moment at which an abort would miss the file. */
-function replaceFile(path: string, mode: number | undefined, { signal }: AccessOptions): Output {
-  const destination = followLinks(path);
-  const tag = Math.random().toString(36).slice(2);
-  const temporary = join(dirname(destination), `.${basename(destination).slice(0, 40)}.${tag}.partial`);
-  // Waiting for the disk is slow, and worth it only where a power cut could otherwise take an earlier file too.
-  const sink = new FileSink(fs.openSync(temporary, "wx", mode), path, { durable: mode !== undefined });
-
-  function abort(): void {
-    signal?.removeEventListener("abort", abort);
-    sink.abort();
-    fs.rmSync(temporary, { force: true });
-  }
-  signal?.addEventListener("abort", abort);
-
-  return {
-    destination,
-    write: (bytes) => sink.write(bytes),
-    close: () => sink.close(),
-    publish() {
-      try {
-        if (mode !== undefined && fs.statSync(temporary).mode !== mode) fs.chmodSync(temporary, mode);
-        fs.renameSync(temporary, destination);
-      } catch (cause) {
-        throw ioError(`write ${path}`, cause);
+  #openSink(target: OutputTarget): { sink: Sink; file?: StagedFile } {
+    if (target.kind === "command") return { sink: shellFor(target.command, this.options).write(target.command) };
+    if (target.kind === "stdout") return { sink: stdoutSink() };
+    const { path } = target;
+    try {
+      const existing = fs.statSync(path, { throwIfNoEntry: false });
+      if (existing?.isDirectory()) throw new Error("it is a folder");
+      if (DESCRIPTOR_PATH.test(path) || (existing && !existing.isFile())) {
+        return { sink: streamSink(fs.createWriteStream(path, { flags: "a" }), path) };
       }
-      signal?.removeEventListener("abort", abort);
-    },
-    abort,
-  };
-}
+      return stageFile(path, existing?.mode);
+    } catch (cause) {
+      throw ioError(`write ${path}`, cause);
+    }
+  }
 
-/** The full path of the file that a link leads to, even if it does not exist yet: Kaldi's recipes spread their output that way. */
-function followLinks(path: string): string {
-  const folder = fs.realpathSync.native(dirname(path));
-  if (!fs.lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) return join(folder, basename(path));
-  return followLinks(resolve(folder, fs.readlinkSync(path)));
+  /** Refuses a file that another output has. Gives what this output now has. */
+  #take(target: OutputTarget, destination: string | undefined): string[] {
+    if (target.kind === "command") return [];
+    const [name, keys] =
+      target.kind === "file"
+        ? [target.path, [destination, fileIdentity(target.path)]]
+        : ["standard output", ["-", fileIdentity(STDOUT)]];
+    const known = keys.filter((key) => key !== undefined);
+    if (known.some((key) => this.#taken.has(key)))
+      throw new ArgumentError(`Two outputs cannot both be written to ${name}`);
+    for (const key of known) this.#taken.add(key);
+    return known;
+  }
 }

@@ -19,15 +19,16 @@ export interface ReadSpecifier {
   readonly once: boolean;
 }
 
-/** Where to write: Kaldi's "wxfilename". */
-export type OutputTarget =
-  | { readonly kind: "file"; readonly path: string }
-  | { readonly kind: "command"; readonly command: string }
-  | { readonly kind: "stdout" };
+type FileTarget = { readonly kind: "file"; readonly path: string };
 
-export type WriteSpecifier = { readonly binary: boolean } & (
+/** Where to write, which Kaldi calls a wxfilename. */
+export type OutputTarget =
+  FileTarget | { readonly kind: "command"; readonly command: string } | { readonly kind: "stdout" };
+
+/** `binary` is undefined if the specifier has neither "b" nor "t". */
+export type WriteSpecifier = { readonly binary: boolean | undefined } & (
   | { readonly kind: "ark"; readonly archive: OutputTarget }
-  | { readonly kind: "ark,scp"; readonly archivePath: string; readonly script: OutputTarget }
+  | { readonly kind: "ark,scp"; readonly archive: FileTarget; readonly script: OutputTarget }
   | { readonly kind: "scp"; readonly script: InputSource; readonly permissive: boolean }
 );
 
@@ -56,7 +57,8 @@ export function parseReadSpecifier(text: string): ReadSpecifier {
 
 export function parseWriteSpecifier(text: string): WriteSpecifier {
   const { options, kind, rest } = split(text, WRITE_OPTIONS);
-  const binary = options.lastIndexOf("t") <= options.lastIndexOf("b");
+  const mode = options.filter((option) => option === "b" || option === "t").at(-1);
+  const binary = mode === undefined ? undefined : mode === "b";
   if (kind === "ark") return { kind, binary, archive: parseOutputName(rest) };
   if (kind === "scp") return { kind, binary, script: parseInputName(rest), permissive: options.includes("p") };
   const comma = rest.indexOf(",");
@@ -68,7 +70,7 @@ export function parseWriteSpecifier(text: string): WriteSpecifier {
   if (archive.kind !== "file" || (script.kind === "file" && resolve(script.path) === resolve(archive.path))) {
     throw new ArgumentError(`In ${quote(text)} the archive must be a file of its own, for the script to point into`);
   }
-  return { kind, binary, archivePath: archive.path, script };
+  return { kind, binary, archive, script };
 }
 
 export function parseInputName(text: string): InputSource {

@@ -1,7 +1,27 @@
+import { fstatSync, writeFileSync } from "node:fs";
 import { finished, type Writable } from "node:stream";
 import { ioError, type Sink } from "./access.js";
+import { STDOUT } from "./file-guard.js";
 
-/** Writes to a Node stream, at its pace. A stream that is `borrowed`, such as standard output, is left open. */
+/** Writes to standard output, and leaves it open. */
+export function stdoutSink(): Sink {
+  const name = "standard output";
+  if (!fstatSync(STDOUT).isFile()) return streamSink(process.stdout, name, { borrowed: true });
+  // When a full disk takes only part of a write, process.stdout drops the rest with no error. writeFileSync does not.
+  return {
+    async write(bytes) {
+      try {
+        writeFileSync(STDOUT, bytes);
+      } catch (cause) {
+        throw ioError(`write ${name}`, cause);
+      }
+    },
+    async close() {},
+    abort() {},
+  };
+}
+
+/** Writes to a Node stream, as fast as the stream takes the bytes. A stream that is `borrowed`, such as standard output, is left open. */
 export function streamSink(stream: Writable, name: string, { borrowed = false } = {}): Sink {
   let failure: unknown;
   const remember = (error: unknown) => {

@@ -4,19 +4,18 @@ import { checkEntries, checkOptions } from "../base/checks.js";
 import { quote } from "../base/describe.js";
 import { ArgumentError, DisposedError, FormatError } from "../base/errors.js";
 import { located } from "../base/locate.js";
-import { writeEntry } from "../io/archive.js";
-import { type Codec, checkCodec, type WriteOptions } from "../io/codec.js";
+import { type Codec, checkCodec } from "../io/codec.js";
 import { type CompressionMethod, checkCompression } from "../io/compressed.js";
-import { encodeObject } from "../io/object.js";
-import { type InputSource, readScriptLines } from "../io/script.js";
+import { readScriptLines } from "../io/script.js";
 import { encodeText } from "../io/text.js";
-import { KaldiWriter } from "../io/writer.js";
-import { ACCESS_OPTIONS, type AccessOptions, checkCommandAllowed } from "./access.js";
+import { ACCESS_OPTIONS, type AccessOptions, checkCommandAllowed, GUARD } from "./access.js";
+import { checkExtension, chooseBinary, isGzipName } from "./extension.js";
 import { describeSource, parseInput } from "./input.js";
-import { type Output, OutputSet, writeAll, writeTogether } from "./output.js";
-import { type OutputTarget, parseOutputName, parseWriteSpecifier } from "./specifier.js";
+import { OutputSet, writeTogether } from "./output.js";
+import { type OutputTarget, parseOutputName, parseWriteSpecifier, type WriteSpecifier } from "./specifier.js";
+import { ValueWriter } from "./value-writer.js";
 
-/** Options for writing a table. Whether its values are binary or text is for the specifier to say. */
+/** Options for writing a table. The specifier says whether its values are binary or text. */
 export interface WriteTableOptions extends AccessOptions {
   /** Lossy compression of matrices, in binary mode. None by default. */
   readonly compression?: CompressionMethod;
@@ -37,7 +36,7 @@ export type Append<Value> = (key: string, value: Value) => Promise<unknown>;
 
 const TABLE_OPTIONS = [...ACCESS_OPTIONS, "compression"] as const;
 
-/** Writes all the entries to a table such as `ark,scp:a.ark,a.scp`. If anything fails, no archive or script changes. */
+/** Writes all the entries to a table such as `ark,scp:a.ark,a.scp`. If anything fails, no file changes. */
 export async function writeTable<Value>(
   specifier: string,
   entries: AsyncIterable<readonly [string, Value]> | Iterable<readonly [string, Value]>,
@@ -60,10 +59,10 @@ export async function openTableWriter<Value>(
 ): Promise<TableWriter<Value>> {
   const { compression, ...access } = checkOptions("openTableWriter", options, TABLE_OPTIONS);
   const outputs = new OutputSet(access);
-  return guard(outputs, await outputs.attempt(() => startTable(outputs, specifier, codec, compression)));
+  return abortingOnFailure(outputs, await outputs.attempt(() => startTable(outputs, specifier, codec, compression)));
 }
 
-/** Opens a table among `outputs`, which it is for the caller to commit or abort. */
+/** Opens a table among `outputs`, which the caller then commits or aborts. */
 export async function startTable<Value>(
   outputs: OutputSet,
   specifier: string,
@@ -72,64 +71,63 @@ export async function startTable<Value>(
 ): Promise<Append<Value>> {
   checkCodec(codec);
   const table = parseWriteSpecifier(specifier);
-  const format = { binary: table.binary, compression: checkCompression(compression) };
+  checkCompression(compression);
+  if (table.kind === "scp") return startFiles(outputs, table, codec, compression);
 
-  if (table.kind === "ark") return appender(outputs.open(table.archive), codec, format);
+  // Recipes give the name .scp to tables in text too.
+  const fitting = table.binary === false && table.kind === "ark" ? ["ark", "scp"] : ["ark"];
+  const binary = chooseBinary(table.archive, table.binary, "a Kaldi archive", fitting);
   if (table.kind === "ark,scp") {
-    const append = appender(outputs.open({ kind: "file", path: table.archivePath }), codec, format);
-    const script = outputs.open(table.script);
-    return async (key, value) => {
-      const offset = await append(key, value);
-      await script.write(encodeText(`${key} ${table.archivePath}:${offset}\n`));
-    };
-  }
-  const targets = await loadTargets(table.script, outputs.options);
-  return async (key, value) => {
-    const target = targets.get(key);
-    if (target) await writeAll(target, encodeObject(value, codec, format), outputs.options);
-    else if (!table.permissive) throw new ArgumentError(`${describeSource(table.script)} has no key ${quote(key)}`);
-  };
-}
-
-/** Gives a function that adds an entry to an archive, and resolves to the offset of its value. */
-function appender<Value>(archive: Output, codec: Codec<Value>, format: WriteOptions & { binary: boolean }) {
-  const writes: Promise<void>[] = [];
-  let length = 0;
-  const send = (bytes: Uint8Array) => {
-    length += bytes.length;
-    writes.push(archive.write(bytes));
-  };
-  // One for all entries, so that its memory is used again.
-  const writer = new KaldiWriter(format.binary, send);
-  return async (key: string, value: Value): Promise<number> => {
-    try {
-      const offset = length + writeEntry(writer, [key, value], codec, format);
-      send(writer.drain());
-      return offset;
-    } finally {
-      await Promise.all(writes.splice(0));
+    checkExtension(table.script, "a Kaldi script", ["scp", "txt"]);
+    if (isGzipName(table.archive.path)) {
+      throw new ArgumentError(`A script cannot point into gzip data: take the .gz off ${table.archive.path}`);
     }
+  }
+  const archive = new ValueWriter(outputs.open(table.archive), codec, { binary, compression });
+  if (table.kind === "ark") return (key, value) => archive.write(value, key);
+  const script = outputs.open(table.script, { pointsIntoFiles: true });
+  return async (key, value) => {
+    const offset = await archive.write(value, key);
+    await script.write(encodeText(`${key} ${table.archive.path}:${offset}\n`));
   };
 }
 
 /** With "scp:", the script is read, and says which file each value goes to. */
-async function loadTargets(script: InputSource, options: AccessOptions): Promise<Map<string, OutputTarget>> {
-  const targets = new Map<string, OutputTarget>();
-  for (const { key, target: name, line } of await parseInput(script, options, readScriptLines)) {
-    const place = { file: describeSource(script), line };
-    const target = located(
+async function startFiles<Value>(
+  outputs: OutputSet,
+  table: WriteSpecifier & { kind: "scp" },
+  codec: Codec<Value>,
+  compression: CompressionMethod | undefined,
+): Promise<Append<Value>> {
+  const script = describeSource(table.script);
+  const fitting = codec.fileKind === "wave" ? ["wav"] : ["ark", "htk"];
+  const files = new Map<string, { target: OutputTarget; binary: boolean }>();
+  for (const { key, target: name, line } of await parseInput(table.script, outputs.options, readScriptLines)) {
+    const place = { file: script, line };
+    const file = located(
       () => place,
-      () => parseOutputName(name),
+      () => {
+        const target = parseOutputName(name);
+        outputs.options[GUARD].writing(target);
+        return { target, binary: chooseBinary(target, table.binary, codec.description, fitting) };
+      },
     );
-    if (target.kind === "command") checkCommandAllowed(target.command, place, options);
-    if (targets.has(key)) throw new FormatError("The key appears twice", { ...place, key });
-    targets.set(key, target);
+    if (file.target.kind === "command") checkCommandAllowed(file.target.command, place, outputs.options);
+    if (files.has(key)) throw new FormatError("The key appears twice", { ...place, key });
+    files.set(key, file);
   }
-  return targets;
+  return async (key, value) => {
+    const file = files.get(key);
+    if (!file && table.permissive) return;
+    if (!file) throw new ArgumentError(`${script} has no key ${quote(key)}`);
+    const sink = outputs.open(file.target);
+    await new ValueWriter(sink, codec, { binary: file.binary, compression }).write(value);
+    await sink.close();
+  };
 }
 
 /** Makes sure that a table with an entry missing or half written is never published. */
-function guard<Value>(outputs: OutputSet, append: Append<Value>): TableWriter<Value> {
+function abortingOnFailure<Value>(outputs: OutputSet, append: Append<Value>): TableWriter<Value> {
   let state: "open" | "closed" | "aborted" = "open";
   function abort(): void {
     if (state === "open") state = "aborted";

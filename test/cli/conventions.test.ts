@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { Command as Commander } from "commander";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { FlagSet } from "../../src/cli/arguments.js";
 import { booleanFlag, integerFlag, numberFlag, stringFlag } from "../../src/cli/flags.js";
 import { SUBCOMMANDS } from "../../src/cli/subcommands.js";
@@ -62,11 +62,20 @@ test.each([
   await expect(parse([], `\n${word}`)).rejects.toThrow(new RegExp(`a.conf, line 2: .*${message}`));
 });
 
-test("a config file can neither hold a command nor allow one, without leave", async () => {
+test("a config file can neither hold a command nor allow one, without permission", async () => {
   const config = "--utt2spk=ark:cat utt2spk |";
   await expect(parse([], config)).rejects.toThrow("only with --allow-commands");
   await expect(parse([], `--allow-commands\n${config}`)).rejects.toThrow("only for the command line");
   expect((await parse(["--allow-commands"], config)).utt2spk).toBe("ark:cat utt2spk |");
+});
+
+test("the environment can allow commands, and the command line wins", async () => {
+  onTestFinished(() => vi.unstubAllEnvs());
+  vi.stubEnv("STRIDEWISE_ALLOW_COMMANDS", "1");
+  expect(await parse([], "--utt2spk=ark:cat utt2spk |")).toMatchObject({ allowCommands: true });
+  expect(await parse(["--allow-commands=false"])).toMatchObject({ allowCommands: false });
+  vi.stubEnv("STRIDEWISE_ALLOW_COMMANDS", "0");
+  expect(await parse([])).toMatchObject({ allowCommands: false });
 });
 
 test.each(SUBCOMMANDS)("the flags of %s are all documented", async (_, __, load) => {

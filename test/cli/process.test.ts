@@ -175,6 +175,8 @@ describe("a run that goes wrong", () => {
       "stridewise compute --threads=1 in.ark ark:in.ark ark:out.ark",
       "in.ark: .*a Kaldi archive",
     ],
+    ["an argument is missing", "stridewise init out.ark", "missing required argument 'model'"],
+    ["two outputs are standard output", "stridewise copy --write-num-frames=ark:- ark:in.ark ark:-", "Two outputs"],
     ["a flag is misspelled", "stridewise copy --compres ark:in.ark ark:out.ark", "Did you mean --compress"],
   ])("says so in one line and changes no file when %s", (_, script, message) => {
     const path = folderWithEarlierOutput();

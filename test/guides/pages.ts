@@ -40,8 +40,8 @@ const SETTINGS: Record<string, Page> = {
       ...LDA,
       ...TEXTS,
     }),
-    // These jobs pass no i-vectors.
-    before: { sbatch: "cp plain.raw final.mdl" },
+    // These jobs pass no i-vectors. Only the first and last are run, so the others get empty scripts.
+    before: { sbatch: 'cp plain.raw final.mdl; sbatch() { command sbatch "$@"; touch out.{2..7}.scp; }' },
     after: { sbatch: 'test "$(wc -l < out.scp)" -eq 2' },
   },
   "docs/components.md": { files: () => ({ "nnet.config": smallConfig(2) }) },

@@ -51,7 +51,7 @@ describe("specifiers", () => {
     expect(parseWriteSpecifier("ark,t,f,scp:a b.ark,-")).toEqual({
       kind: "ark,scp",
       binary: false,
-      archivePath: "a b.ark",
+      archive: { kind: "file", path: "a b.ark" },
       script: { kind: "stdout" },
     });
   });

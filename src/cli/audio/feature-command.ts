@@ -1,4 +1,4 @@
-/** What `mfcc` and `fbank` share, which is all but their options. */
+/** The `mfcc` and `fbank` subcommands, which differ only in their options. */
 
 import { INERT_FEATURE_FLAGS } from "../../audio/config.js";
 import type { FeatureExtractor } from "../../audio/extractor.js";
@@ -33,7 +33,7 @@ const TABLE_FLAGS = {
   outputFormat: choiceFlag("the format of the features", ["kaldi", "htk"], "kaldi"),
 };
 
-/** A block of frames is too little work to share. */
+/** Features are computed in blocks too small to gain from threads. */
 const THREADS = { ...ENGINE_FLAGS.threads, fallback: 1 };
 
 export function featureSubcommand<Options extends CommonFeatureOptions>(kind: FeatureKind<Options>): Subcommand {
@@ -67,7 +67,7 @@ export function featureSubcommand<Options extends CommonFeatureOptions>(kind: Fe
         return features instanceof Skip ? features : { features, duration: durationOf(wave) };
       });
       await writeTogether(session.access, async (outputs) => {
-        // The features are published last, so that their script is a sign that all is there.
+        // The features are published last, so that their script appears only when everything else has.
         const appendDuration = flags.writeUtt2dur && (await startTable(outputs, flags.writeUtt2dur, numberCodec));
         const appendFeatures = await startTable(outputs, output, codec);
         for await (const [key, { features, duration }] of entries) {

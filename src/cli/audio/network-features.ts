@@ -16,7 +16,7 @@ export interface InputFlags extends FlagValues<typeof ENGINE_FLAGS> {
   readonly vadConfig?: string;
 }
 
-/** The features of each recording, as the one config among the flags describes them. */
+/** The features of each recording, computed as --mfcc-config or --fbank-config says. */
 export async function* computeFeatures(
   input: string,
   { mfccConfig, fbankConfig, cmnWindow, vadConfig, backend }: InputFlags,

@@ -18,7 +18,7 @@ export const AUDIO_INPUT_FLAGS = {
 /** What the x-vector recipe does between the features and the network. */
 export const SPEAKER_INPUT_FLAGS = {
   ...AUDIO_INPUT_FLAGS,
-  cmnWindow: integerFlag("with audio: subtract the mean of this many frames round each; the recipe has 300", 0, {
+  cmnWindow: integerFlag("with audio: subtract the mean of this many frames around each; the recipe has 300", 0, {
     min: 0,
   }),
   vadConfig: stringFlag("with audio: keep only the frames that compute-vad with these options finds voiced", "file"),

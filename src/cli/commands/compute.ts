@@ -1,15 +1,17 @@
 import { ArgumentError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
+import { locate } from "../../base/locate.js";
+import type { Entry } from "../../io/archive.js";
 import { type Codec, codecs } from "../../io/codec.js";
+import { MatrixInPieces } from "../../io/matrix-pieces.js";
 import { openTableReader } from "../../node/table-reader.js";
 import { writeTable } from "../../node/table-writer.js";
 import { Model } from "../../runtime/model.js";
 import type { Engine } from "../../tensor/engine.js";
-import type { Tensor } from "../../tensor/tensor.js";
 import { AUDIO_INPUT_FLAGS, readFeatures } from "../audio/network-input.js";
 import { ENGINE_FLAGS, startEngine } from "../engine.js";
 import { booleanFlag, type FlagValues, integerFlag, numberFlag, stringFlag } from "../flags.js";
-import { createEvaluator, KALDI_COMPILER_FLAGS, MODEL_ARGUMENT, OUTPUT_NODE_FLAG, readModel } from "../model.js";
+import { KALDI_COMPILER_FLAGS, MODEL_ARGUMENT, OUTPUT_NODE_FLAG, readModel, valuesOf } from "../model.js";
 import { type Session, Skip } from "../session.js";
 import { defineSubcommand } from "../subcommand.js";
 
@@ -59,16 +61,14 @@ export const subcommand = defineSubcommand({
     const model = new Model(engine, file);
     const ivectorsOf = await openIvectors(flags, session);
     const utterances = readFeatures(args.features, flags, session);
-    const evaluate = createEvaluator(engine);
     const results = session.mapEntries(utterances, async (features, key) => {
       if (features instanceof Skip) return features;
       if (features.rows === 0) return new Skip("it has no frames");
       const ivectors = await ivectorsOf(key);
       if (ivectors instanceof Skip) return ivectors;
-      const { shape, data } = await evaluate(() => compute(engine, model, features, ivectors, flags));
-      return { rows: shape[0], cols: shape[1], data };
+      return compute(engine, model, [key, features], ivectors, flags, session);
     });
-    await writeTable(args.output, results, codecs.matrix, session.access);
+    await writeTable<HostMatrix | MatrixInPieces>(args.output, results, codecs.matrix, session.access);
   },
 });
 
@@ -107,17 +107,22 @@ async function openIvectors(flags: Options, session: Session): Promise<(key: str
   };
 }
 
+/** Bad options throw at once. The rows are computed only as the table writer asks for them. */
 function compute(
   engine: Engine,
   model: Model,
-  frames: HostMatrix,
+  [key, frames]: Entry<HostMatrix>,
   { ivector, online }: Ivectors,
   flags: Options,
-): Tensor {
-  const features = engine.tensor(frames);
-  const { frameSubsamplingFactor, framesPerChunk, usePriors, acousticScale, applyExp } = flags;
+  { yieldIfDue }: Session,
+): MatrixInPieces {
+  const { frameSubsamplingFactor, framesPerChunk, usePriors, acousticScale, applyExp, looped } = flags;
   const { extraLeftContext, extraRightContext, extraLeftContextInitial, extraRightContextFinal } = flags;
-  const shared = {
+  const context = looped
+    ? { extraLeftContextInitial: Math.max(0, extraLeftContextInitial) }
+    : { extraLeftContext, extraRightContext, extraLeftContextInitial, extraRightContextFinal };
+  const features = engine.tensor(frames);
+  const options = {
     frameSubsamplingFactor,
     framesPerChunk,
     usePriors,
@@ -127,18 +132,22 @@ function compute(
     ivector: ivector && engine.tensor(ivector),
     onlineIvectors: online && engine.tensor(online),
     onlineIvectorPeriod: online && flags.onlineIvectorPeriod,
+    ...context,
   };
-  if (!flags.looped) {
-    const context = { extraLeftContext, extraRightContext, extraLeftContextInitial, extraRightContextFinal };
-    return model.compute(features, { ...shared, ...context });
+  const { rows, cols, pieces } = model.computeInPieces(features, options, looped);
+
+  async function* readPieces(): AsyncGenerator<Float32Array> {
+    try {
+      for (const piece of pieces) {
+        yield await valuesOf(engine, piece);
+        piece.dispose();
+        await yieldIfDue();
+      }
+    } catch (error) {
+      throw locate(error, { key });
+    }
+    // After a failure the run ends, and the engine frees everything.
+    for (const input of [features, options.ivector, options.onlineIvectors]) input?.dispose();
   }
-  const stream = model.stream({
-    ...shared,
-    extraLeftContextInitial: Math.max(0, extraLeftContextInitial),
-  });
-  try {
-    return engine.concat([stream.push(features), stream.end()]);
-  } finally {
-    stream.dispose();
-  }
+  return new MatrixInPieces(rows, cols, readPieces());
 }

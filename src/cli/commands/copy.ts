@@ -1,28 +1,34 @@
-import { ARRAY_TYPES, dtypeOf, type FloatType } from "../../base/dtype.js";
-import { ArgumentError } from "../../base/errors.js";
+import { ArgumentError, LimitError } from "../../base/errors.js";
 import type { Entry } from "../../io/archive.js";
 import { ARRAY_KINDS, arrayCodec } from "../../io/array-codec.js";
 import { codecs, loneIntVectorCodec } from "../../io/codec.js";
 import { COMPRESSION_METHODS } from "../../io/compressed.js";
+import { htkFeatures, sphinxFeatures } from "../../io/foreign-features.js";
+import { MAX_OBJECT_BYTES } from "../../io/gzip.js";
 import { identify } from "../../io/identify.js";
 import { type NdArray, readNpy, writeNpy } from "../../io/npy.js";
 import { readNpz, writeNpz } from "../../io/npz.js";
-import { decodeObject, encodeObject } from "../../io/object.js";
+import { decodeObject } from "../../io/object.js";
 import { parseValueLocation } from "../../io/script.js";
 import { unwrap } from "../../io/source.js";
+import { type AccessOptions, GUARD } from "../../node/access.js";
+import { chooseBinary, extensionOf } from "../../node/extension.js";
+import { isSameFile } from "../../node/file-guard.js";
 import { parseInput } from "../../node/input.js";
 import { type OutputSet, writeTogether } from "../../node/output.js";
-import { isSpecifier, parseOutputName } from "../../node/specifier.js";
+import { isSpecifier, parseOutputName, parseReadSpecifier, parseWriteSpecifier } from "../../node/specifier.js";
 import { readTable } from "../../node/table-reader.js";
 import { startTable } from "../../node/table-writer.js";
 import { readValue } from "../../node/value-reader.js";
-import { booleanFlag, choiceFlag, type FlagValues, integerFlag, stringFlag } from "../flags.js";
+import { ValueWriter } from "../../node/value-writer.js";
+import { ARITHMETIC_FLAGS, createArithmetic } from "../arithmetic.js";
+import { binaryFlag, booleanFlag, choiceFlag, type FlagValues, integerFlag, stringFlag } from "../flags.js";
 import { keyFor } from "../key.js";
-import type { Session } from "../session.js";
+import { type Session, Skip } from "../session.js";
 import { defineSubcommand } from "../subcommand.js";
 
 const FLAGS = {
-  binary: booleanFlag("write a single Kaldi file in binary; for a table, use ark,t: for text", true),
+  binary: binaryFlag("a file of one array, but not a table,"),
   compress: booleanFlag("compress matrices with loss, as Kaldi does; or deflate an npz file"),
   compressionMethod: integerFlag(
     `with --compress: ${COMPRESSION_METHODS.map((name, index) => `${index + 1} ${name}`).join(", ")}`,
@@ -30,7 +36,9 @@ const FLAGS = {
     { min: 1, max: COMPRESSION_METHODS.length },
   ),
   type: choiceFlag("what Kaldi input holds, where text leaves it open (default: detected)", ARRAY_KINDS, undefined),
-  dtype: choiceFlag("convert the values (default: as stored; text is float32)", ["float32", "float64"], undefined),
+  htkIn: booleanFlag("the input is HTK's feature files"),
+  sphinxIn: booleanFlag("the input is Sphinx's feature files, big-endian and of 13 columns"),
+  ...ARITHMETIC_FLAGS,
   writeNumFrames: stringFlag("also write the number of rows of each entry", "wspecifier"),
 };
 
@@ -45,36 +53,66 @@ export const subcommand = defineSubcommand({
   examples: ["scp:feats.scp ark,t:-", "--compress ark:a.ark ark,scp:b.ark,b.scp", "ark:a.ark a.npz", "lda.mat lda.npy"],
 
   async run({ input, output }, flags, session) {
+    if (flags.htkIn && flags.sphinxIn) throw new ArgumentError("Give only one of --htk-in and --sphinx-in");
+    const transform = createArithmetic(flags);
+    const access = flags.htkIn || flags.sphinxIn ? session.access : allowInPlace(input, output, session);
     await writeTogether(session.access, async (outputs) => {
       const appendLength = flags.writeNumFrames && (await startTable(outputs, flags.writeNumFrames, codecs.int));
-      const entries = session.mapEntries(await read(input, flags, session), async (array, key) => {
+      const entries = session.mapEntries(read(input, flags, access), async (given, key) => {
+        if ("unreadable" in given) {
+          if (!session.guard.hasRewrites) return new Skip(String(given.unreadable));
+          throw new ArgumentError(`Rewriting ${output} would lose this array. ${given.unreadable}`);
+        }
+        const array = transform(given);
         if (appendLength) await appendLength(key, array.shape[0] ?? 1);
-        return convert(array, flags.dtype);
+        return array;
       });
       await write(outputs, output, entries, flags);
     });
   },
 });
 
-async function read(
-  input: string,
-  { type: kind, dtype }: Options,
-  { access }: Session,
-): Promise<AsyncIterable<Entry<NdArray>> | Iterable<Entry<NdArray>>> {
-  const inTable = arrayCodec({ kind, dtype });
-  if (isSpecifier(input)) return readTable(input, inTable, access);
+/**
+ * Lets the output replace the input where all of a file is rewritten as the same kind, so that nothing is lost.
+ * Gives the options to read the input with.
+ */
+function allowInPlace(input: string, output: string, { access, guard }: Session): AccessOptions {
+  if (isSpecifier(input) && isSpecifier(output)) {
+    const [from, to] = [parseReadSpecifier(input), parseWriteSpecifier(output)];
+    if (from.permissive) return access;
+    if (from.kind === "ark" && to.kind !== "scp") guard.allowRewrite(from.source, to.archive);
+    if (from.kind === "scp" && to.kind === "ark,scp") guard.allowRewrite(from.source, to.script);
+    // Each value goes back to its own file. The guard is still told of all those files, as outputs.
+    if (from.kind === "scp" && to.kind === "scp" && isSameFile(from.source, to.script)) {
+      return { ...access, [GUARD]: undefined };
+    }
+  } else if (!isSpecifier(input) && !isSpecifier(output)) {
+    const [{ source, range }, target] = [parseValueLocation(input), parseOutputName(output)];
+    const keepsFormat = source.kind === "file" && extensionOf(source) === extensionOf(target);
+    if (keepsFormat && !range) guard.allowRewrite(source, target);
+  }
+  return access;
+}
+
+async function* read(input: string, flags: Options, access: AccessOptions): AsyncGenerator<Entry<NdArray>> {
+  const { type: kind, dtype } = flags;
+  const foreign = flags.htkIn ? htkFeatures : flags.sphinxIn ? sphinxFeatures : undefined;
+  const inTable = foreign ?? arrayCodec({ kind, dtype });
+  if (isSpecifier(input)) return yield* readTable(input, inTable, access);
   const { source, range } = parseValueLocation(input);
   const key = keyFor(source);
-  if (range || "offset" in source) return [[key, await readValue(input, inTable, access)]];
-  return parseInput(source, access, (wrapped): Iterable<Entry<NdArray>> => {
+  if (foreign || range || "offset" in source) return yield [key, await readValue(input, inTable, access)];
+  yield* await parseInput(source, access, (wrapped): Iterable<Entry<NdArray>> => {
     const bytes = unwrap(wrapped);
     const found = identify(bytes);
     if (found === "zip") return readNpz(bytes);
     if (found === "npy") return [[key, readNpy(bytes)]];
-    if (found === "archive" || found === "script") {
+    try {
+      return [[key, decodeObject(bytes, arrayCodec({ kind, dtype, intVector: loneIntVectorCodec }))]];
+    } catch (error) {
+      if (found !== "archive" && found !== "script") throw error;
       throw new ArgumentError(`This is a table: name it as ${found === "archive" ? "ark" : "scp"}:${input}`);
     }
-    return [[key, decodeObject(bytes, arrayCodec({ kind, dtype, intVector: loneIntVectorCodec }))]];
   });
 }
 
@@ -85,22 +123,24 @@ async function write(outputs: OutputSet, name: string, entries: AsyncIterable<En
     for await (const [key, array] of entries) await append(key, array);
     return;
   }
-  const file = outputs.open(parseOutputName(name));
-  const isNpz = /\.npz$/i.test(name);
+  const target = parseOutputName(name);
+  const format = extensionOf(target);
+  if (format === "ark") throw new ArgumentError(`To write an archive, name it as ark:${name}`);
+  const binary = chooseBinary(target, flags.binary, "one Kaldi array", ["npy", "npz"]);
+  const file = outputs.open(target);
   const all: Entry<NdArray>[] = [];
+  let bytes = 0;
   for await (const entry of entries) {
-    if (all.push(entry) > 1 && !isNpz) {
-      throw new ArgumentError(`${name} can hold only one array: write to ark:${name} or to an npz file`);
+    if (all.push(entry) > 1 && format !== "npz") {
+      throw new ArgumentError(`${name} can hold only one array: write to an archive (ark:FILE) or to an npz file`);
+    }
+    bytes += entry[1].data.byteLength;
+    if ((format === "npz" || format === "npy") && bytes > MAX_OBJECT_BYTES) {
+      throw new LimitError(`${name} would pass the limit of ${MAX_OBJECT_BYTES} bytes: write to an archive`);
     }
   }
-  if (isNpz) return file.write(writeNpz(all, { compress: flags.compress }));
+  if (format === "npz") return file.write(writeNpz(all, { compress: flags.compress }));
   const [[, array]] = all;
-  if (/\.npy$/i.test(name)) return file.write(writeNpy(array));
-  const codec = arrayCodec({ intVector: loneIntVectorCodec });
-  return file.write(encodeObject(array, codec, { binary: flags.binary, compression }));
-}
-
-function convert(array: NdArray, dtype: FloatType | undefined): NdArray {
-  if (dtype === undefined || dtype === dtypeOf(array.data)) return array;
-  return { shape: array.shape, data: new ARRAY_TYPES[dtype](array.data) };
+  if (format === "npy") return file.write(writeNpy(array));
+  await new ValueWriter(file, arrayCodec({ intVector: loneIntVectorCodec }), { binary, compression }).write(array);
 }

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { ArgumentError } from "../../base/errors.js";
 import { parseInput } from "../../node/input.js";
-import { openOutput, writeAll } from "../../node/output.js";
+import { checkWritable, writeAll } from "../../node/output.js";
 import { parseOutputName } from "../../node/specifier.js";
 import { readCheckpoint, writeCheckpoint } from "../../train/checkpoint.js";
 import { LanguageModel } from "../../train/lm/model.js";
@@ -50,10 +50,10 @@ export const subcommand = defineSubcommand({
     const clash = [args.text, flags.valid].find((input) => isSameFile(input, out));
     if (clash) throw new ArgumentError(`--out is the same file as ${clash}, which it would replace`);
     // A path that cannot be written is found now, and not at the first checkpoint.
-    openOutput(target, access).abort();
+    checkWritable(target, "a language model", access);
     const text = await readCorpus(args.text, session);
     const valid = flags.valid && (await readCorpus(flags.valid, session));
-    const resume = flags.resume && existsSync(out) ? await parseInput(target, access, readCheckpoint) : undefined;
+    const resume = flags.resume && existsSync(out) ? await parseInput(target, {}, readCheckpoint) : undefined;
     if (resume) session.say(`Resuming after step ${resume.steps}`);
     const engine = await startEngine(flags, session);
 
