@@ -130,7 +130,7 @@ export class Model implements Disposable {
     return this.#computeOutput(features, options, PIECE_VALUES, looped);
   }
 
-  /** What `nnet3-xvector-compute` gives for one utterance: a new vector. */
+  /** What `nnet3-xvector-compute` gives for one utterance, in chunks that cover all of it: a new vector. */
   xvector(features: Tensor, options?: XvectorOptions): Tensor {
     const given = checkOptions("xvector", options, XVECTOR_OPTIONS);
     const { output = OUTPUT } = given;

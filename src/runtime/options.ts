@@ -61,7 +61,10 @@ export interface StreamOptions extends FrameOptions {
 
 /** The flags of `nnet3-xvector-compute`. */
 export interface XvectorOptions extends OutputOptions {
-  /** The result is the mean, by length, over chunks of this many frames. −1, the default, is the whole utterance. */
+  /**
+   * The result is the mean, by length, over chunks of this many frames. −1, the default, is the whole utterance.
+   * Chunks that the network's pooling cannot cover are cut to its right context, which is 10,000 in the recipes.
+   */
   readonly chunkSize?: number;
   /** A chunk shorter than this, 100 by default, is padded on both sides. */
   readonly minChunkSize?: number;

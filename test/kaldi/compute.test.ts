@@ -1,12 +1,12 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { createEngine } from "../../src/entries/index-node.js";
 import { codecs, readArchive, writeArchive } from "../../src/entries/io.js";
-import { Model, parseConfig, writeModelFile } from "../../src/entries/nnet.js";
-import { relativeDifference } from "../support/cases.js";
+import { loadModel, Model, parseConfig, writeModelFile } from "../../src/entries/nnet.js";
+import { FIXTURE_CASES, relativeDifference } from "../support/cases.js";
 import { oddNetwork } from "../support/odd-network.js";
 
 const flag = ([name, value]) => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}=${value}`;
@@ -39,4 +39,19 @@ it("compute gives what nnet3-compute does on odd networks", async () => {
     compared++;
   }
   expect(compared).toBeGreaterThan(30);
+});
+
+it.each([10_008, 10_009, 20_003, 25_000])("xvector gives for %i frames what the recipe's chunks do", async (rows) => {
+  using engine = await createEngine();
+  const file = join(FIXTURE_CASES, "xvector/model.raw");
+  using model = loadModel(engine, readFileSync(file));
+  const cols = model.inputDim;
+  // The frames drift, so that leaving some out would show.
+  const data = Float32Array.from({ length: rows * cols }, (_, i) => Math.sin(i * i) + (4 * i) / (rows * cols));
+  // The window of 10,000 and the layers' right context cover 10,008 frames uncut.
+  const words = [`--chunk-size=${rows > 10_008 ? 10_000 : -1}`, file, "ark:-", "ark:-"];
+  const input = writeArchive([["key", { rows, cols, data }]], codecs.matrix);
+  const [[, expected]] = readArchive(spawnSync("nnet3-xvector-compute", words, { input }).stdout, codecs.vector);
+  const actual = model.xvector(engine.tensor({ rows, cols, data })).toTypedArray();
+  expect(relativeDifference([[actual, expected]])).toBeLessThan(1e-4);
 });

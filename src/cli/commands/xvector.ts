@@ -15,7 +15,9 @@ export const subcommand = defineSubcommand({
     output: "where to write a vector for each utterance, such as ark,scp:xvector.ark,xvector.scp",
   },
   flags: {
-    chunkSize: integerFlag("average over chunks of this many frames; -1 takes the utterance whole", -1, { min: -1 }),
+    chunkSize: integerFlag("average over chunks of this many frames; -1 is as many as the network pools", -1, {
+      min: -1,
+    }),
     minChunkSize: integerFlag("the fewest frames that a chunk may have", 100),
     padInput: booleanFlag("pad short chunks with their edge frames; if false, they are left out", true),
     outputNode: OUTPUT_NODE_FLAG,
