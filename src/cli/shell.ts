@@ -53,7 +53,7 @@ function start(
   const stdio: StdioOptions = mode === "read" ? ["inherit", "pipe", "inherit"] : ["pipe", "inherit", "inherit"];
   const script = mode === "read" ? 'eval "$1" | cat 2>/dev/null' : 'cat 2>/dev/null | eval "$1"';
   const child = existsSync(BASH)
-    ? spawn(BASH, ["--norc", "-o", "pipefail", "-c", script, "bash", command], { stdio })
+    ? spawn(BASH, ["--norc", "-o", "pipefail", "-c", script, "bash", withRelays(command)], { stdio })
     : spawn(command, { shell: true, stdio });
   const failure = new Promise<IoError | undefined>((resolve) => {
     child.on("error", (cause) => resolve(ioError(`run ${JSON.stringify(command)}`, cause)));
@@ -64,4 +64,21 @@ function start(
     });
   });
   return { child, failure };
+}
+
+/** Quoted text, an escaped character, or an operator that has a `|`. */
+const PIPES_AND_QUOTES = /'[^']*'|"(?:\\.|[^"\\])*"|\\.|>\||\|[|&]?/g;
+
+/** Syntax in which quotes nest, or in which a bare `|` may be no pipe. */
+const COMPLEX_SYNTAX = /\$(?!\w|\{\w+\})|[`\n]|\(\(|\[\[|\besac\b/;
+
+/**
+ * When `head` stops reading, programs such as sox, ffmpeg and Python exit as if they had failed. With a `cat` in each
+ * pipe, that `cat` dies of SIGPIPE, and `pipefail` reports its status since it is further right. A program that fails
+ * while its output is still wanted leaves the `cat` to end normally, and so is reported itself.
+ */
+function withRelays(command: string): string {
+  const expanded = command.replace(PIPES_AND_QUOTES, (token) => (token.startsWith("'") ? "''" : token));
+  if (COMPLEX_SYNTAX.test(expanded)) return command;
+  return command.replace(PIPES_AND_QUOTES, (token) => (token === "|" || token === "|&" ? `${token} cat |` : token));
 }
