@@ -1,4 +1,4 @@
-/** A network in brief: as plain data, or in words. */
+/** Summaries of a network: plain data for programs, and the lines of `stridewise info`. */
 
 import { formatFloat32 } from "../io/decimal.js";
 import { dashedName } from "../io/options-file.js";
@@ -12,6 +12,9 @@ import { checkIsNetwork } from "./validate.js";
 
 /** Longer lists are given by their length. */
 const MAX_LISTED = 32;
+
+/** The rows of an LSTM's statistics. */
+const LSTM_GATES = ["i_t_sigmoid", "f_t_sigmoid", "c_t_tanh", "o_t_sigmoid", "m_t_tanh"];
 
 function countParametersOf(components: readonly Component[]): number {
   return components.flatMap(parametersOf).reduce((count, [, values]) => count + values.length, 0);
@@ -78,6 +81,7 @@ function summarizeComponent(component: Component): string {
     const [name, value] = [dashedName(key), values?.[key]];
     const numbers = value instanceof Object && "data" in value ? value.data : value;
     if (numbers instanceof Float32Array) {
+      if (key === "derivAvg") for (const fact of derivativeFacts(component, numbers)) facts.set(...fact);
       if (numbers.length > 0) facts.set(`${name}-rms`, `${Number(rootMeanSquare(numbers).toPrecision(4))}`);
     } else {
       const text = formatValue(value);
@@ -85,6 +89,22 @@ function summarizeComponent(component: Component): string {
     }
   }
   return [component.type, ...Array.from(facts, ([name, text]) => `${name}=${text}`)].join(", ");
+}
+
+/** The average derivatives, in the form from which Kaldi's get_saturation.pl tells how saturated a network is. */
+function derivativeFacts({ type }: Component, averages: Float32Array): [name: string, text: string][] {
+  const summarize = (values: Float32Array) => {
+    const mean = values.reduce((sum, value) => sum + value, 0) / values.length;
+    const stddev = rootMeanSquare(values.map((value) => value - mean));
+    return `[mean=${Number(mean.toPrecision(4))}, stddev=${Number(stddev.toPrecision(4))}]`;
+  };
+  if (averages.every((value) => value === 0)) return [];
+  if (type !== "LstmNonlinearityComponent") return [["deriv-avg", summarize(averages)]];
+  const cells = averages.length / LSTM_GATES.length;
+  return LSTM_GATES.map((gate, i) => [
+    gate,
+    `{ deriv-avg=${summarize(averages.subarray(i * cells, (i + 1) * cells))} }`,
+  ]);
 }
 
 /** Empty for what has no short form. */

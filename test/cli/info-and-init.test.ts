@@ -10,6 +10,10 @@ test("info describes an acoustic model", () => {
   const path = scratchFolder();
   writeFileSync(path("final.mdl"), acousticModelText(true));
   expect(bash("stridewise info final.mdl", path()).stdout.split("\n")).toEqual([
+    "left-context: 0",
+    "right-context: 1",
+    "num-parameters: 6",
+    "modulus: 1",
     "input-dim: 2",
     "ivector-dim: -1",
     "num-pdfs: 2",
@@ -17,11 +21,6 @@ test("info describes an acoustic model", () => {
     "prior-sum: 1",
     "prior-min: 0.25",
     "prior-max: 0.75",
-    "# Nnet info follows.",
-    "left-context: 0",
-    "right-context: 1",
-    "num-parameters: 6",
-    "modulus: 1",
     "input-node name=input dim=2",
     "component-node name=a component=a input=Offset(input, 1) input-dim=2 output-dim=2",
     "output-node name=output input=a dim=2 objective=linear",

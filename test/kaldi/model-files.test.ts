@@ -5,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import { COMPONENT_TYPES } from "../../src/nnet/components/registry.js";
 import { parseConfig } from "../../src/nnet/config.js";
 import { readModelFile, writeModelFile } from "../../src/nnet/model-file.js";
+import { bash } from "../support/cli.js";
 import { acousticModelText, configHolding, DENSE_COMPONENTS } from "../support/sample-networks.js";
 
 const CASES = "../shared/kaldi-cases";
@@ -64,6 +65,14 @@ describe.each(readdirSync(CASES).filter((name) => existsSync(join(CASES, name, "
       expectAlike(fromText.network.components.get(key), component, key);
       expect(fromText.network.components.get(key).parameters).toEqual(component.parameters);
     }
+  });
+
+  test("starts its info as nnet3-info does, and has every named line of nnet3-am-info", () => {
+    const info = (program) => execFileSync(program, [model], { cwd: folder, stdio: "pipe" }).toString().split("\n");
+    const ours = bash(`stridewise info ${model}`, folder).stdout.split("\n");
+    expect(ours.slice(0, 4)).toEqual(info("nnet3-info").slice(0, 4));
+    const named = model.endsWith(".mdl") ? info("nnet3-am-info").filter((line) => /^[a-z-]+: /.test(line)) : [];
+    expect(ours).toEqual(expect.arrayContaining(named));
   });
 
   test.runIf(configs.length > 0)("is initialised as by nnet3-init", () => {

@@ -16,11 +16,13 @@ export const subcommand = defineSubcommand({
 
   async run({ model }, _, session) {
     const { network, acoustic } = await readModel(model, session);
+    // Kaldi's scripts take the first four lines of nnet3-info by position, even for an acoustic model.
+    // They find the lines of nnet3-am-info by name.
     const lines = [
-      ...(acoustic ? acousticLines(network, acoustic.priors) : []),
       ...contextLines(network, session),
       `num-parameters: ${countParameters(network)}`,
       `modulus: ${networkModulus(network)}`,
+      ...(acoustic ? acousticLines(network, acoustic.priors) : []),
       ...summarizeNetwork(network),
     ];
     await session.print(`${lines.join("\n")}\n`);
@@ -42,14 +44,13 @@ function acousticLines(network: Network, priors: Float32Array): string[] {
     `num-pdfs: ${dim(OUTPUT)}`,
     `prior-dimension: ${priors.length}`,
     ...(priors.length > 0 ? priorLines() : []),
-    "# Nnet info follows.",
   ];
 }
 
 /** Only a network with the usual inputs and output has a context. One whose context cannot be found is still shown. */
 function contextLines(network: Network, session: Session): string[] {
   const inputs = [...network.nodes.values()].filter(({ kind }) => kind === "input");
-  const usualInputs = network.nodes.get(FEATURES)?.kind === "input" && inputs.length === (hasIvector(network) ? 2 : 1);
+  const usualInputs = network.nodes.get(FEATURES)?.kind === "input" && (inputs.length === 1 || hasIvector(network));
   if (!usualInputs || network.nodes.get(OUTPUT)?.kind !== "output") return [];
   try {
     const { left, right } = networkContext(network, OUTPUT);
