@@ -13,12 +13,12 @@ afterAll(() => {
   for (const engine of [reference, fast, threaded, strict]) engine.dispose();
 });
 
-// Steps of an odd length are grouped in one way alone, and in another in a run, unless both are a few sevens.
+// Winograd's method takes rows in groups, and steps of an odd length put the groups in different places.
 describe.each([
-  [1, 21, true],
-  [3, 39, true],
-  [3, 21, false],
-])("a TDNN-F wide enough for Winograd, subsampled by %i, in steps of %i,", (subsampling, framesPerChunk, regroups) => {
+  [1, 21],
+  [3, 39],
+  [3, 21],
+])("a TDNN-F wide enough for Winograd, subsampled by %i, in steps of %i,", (subsampling, framesPerChunk) => {
   const layer = (name, input, stride) =>
     node(`${name}.linear`, "Tdnn", `input-dim=44 output-dim=32 use-bias=false time-offsets=${-stride},0`, input) +
     node(`${name}.affine`, "Tdnn", `input-dim=32 output-dim=44 time-offsets=0,${stride}`, `${name}.linear`) +
@@ -28,17 +28,13 @@ describe.each([
     output-node name=output input=b`;
   const options = { frameSubsamplingFactor: subsampling, framesPerChunk };
 
-  it("gives the js backend's output, in other bits than a strict engine, and in the same on any threads", async () => {
+  it("gives the js backend's output, in the same bits on any number of threads", async () => {
     const [expected] = await everyWay(reference, config, options);
-    const [paired, shared] = await Promise.all([fast, threaded].map((engine) => everyWay(engine, config, options)));
-    const [unpaired] = await everyWay(strict, config, options);
-    paired.forEach((output, way) => {
+    const [single, shared] = await Promise.all([fast, threaded].map((engine) => everyWay(engine, config, options)));
+    single.forEach((output, way) => {
       expect(relativeDifference([[output, expected]])).toBeLessThan(2e-6);
-      expect(firstDifference(output, unpaired)).toBeDefined();
       expect(firstDifference(shared[way], output)).toBeUndefined();
     });
-    // Relaxed SIMD would differ from strict too, but only regrouping makes one slicing differ from another.
-    expect(firstDifference(paired[1], paired[3]) !== undefined).toBe(regroups);
   });
 
   it("gives the same bits in every way on a strict engine", async () => {

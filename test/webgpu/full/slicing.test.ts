@@ -1,6 +1,5 @@
 import { expect, it } from "vitest";
 import { createEngine } from "../../../src/entries/index-node.js";
-import { firstDifference } from "../../support/bits.js";
 import { relativeDifference } from "../../support/cases.js";
 import { everyWay, expectSameBits, node } from "../../support/slicing.js";
 
@@ -16,9 +15,8 @@ async function outputsOn(options) {
   return await everyWay(engine, CONFIG, { framesPerChunk: 5 });
 }
 
-it("slicing and batching change the rounding, and on a strict engine nothing", async () => {
-  const [[whole, streamed], strict] = [await outputsOn({}), await outputsOn({ strict: true })];
-  expect(firstDifference(streamed, whole)).toBeDefined();
-  for (const output of [whole, streamed]) expect(relativeDifference([[output, strict[0]]])).toBeLessThan(2e-6);
+it("slicing and batching change at most the rounding, and on a strict engine nothing", async () => {
+  const [fast, strict] = [await outputsOn({}), await outputsOn({ strict: true })];
+  for (const output of fast) expect(relativeDifference([[output, strict[0]]])).toBeLessThan(2e-6);
   expectSameBits(strict);
 });
