@@ -2,12 +2,17 @@
 
 import { quote } from "../base/describe.js";
 import { FormatError } from "../base/errors.js";
-import { located } from "../base/locate.js";
+import { locate } from "../base/locate.js";
+import { ByteQueue } from "./byte-queue.js";
 import { rejectOtherKinds } from "./identify.js";
 import { type MatrixRange, parseRange } from "./range.js";
-import { type FileContents, unwrap } from "./source.js";
-import { textLines } from "./text.js";
+import { type Chunks, type FileContents, unwrap, unwrapChunks } from "./source.js";
+import { CARRIAGE_RETURN, decodeText, LINE_FEED } from "./text.js";
 import { isToken } from "./writer.js";
+
+/** Small enough for what is parsed from a block to be collected while it is young. */
+const BLOCK_BYTES = 2 ** 14;
+const MAX_LINE_BYTES = 2 ** 20;
 
 /** Where to read from, which Kaldi calls an rxfilename. `offset` is in bytes, and `command` is without its last `|`. */
 export type InputSource =
@@ -38,23 +43,77 @@ export interface ScriptLine {
 
 /** Reads a script (scp): lines such as `utt1 feats.ark:17[0:99]`, `utt2 my file.mat` or `utt3 gunzip -c a.gz |`. */
 export function readScript(contents: FileContents): ScriptEntry[] {
-  return readScriptLines(contents).map(({ key, target, line }) =>
-    located(
-      () => ({ key, line }),
-      () => ({ key, line, ...parseValueLocation(target) }),
-    ),
-  );
+  return readScriptLines(contents).map(parseScriptEntry);
 }
 
 export function readScriptLines(contents: FileContents): ScriptLine[] {
-  const bytes = unwrap(contents);
-  rejectOtherKinds(bytes, "a script", ["script", "empty"]);
-  return textLines(bytes).map(({ line, text }) => {
-    const gap = text.search(/[ \t]/);
-    const key = text.slice(0, Math.max(gap, 0));
-    if (!isToken(key)) throw new FormatError(`Expected a key and then a file, but found ${quote(text)}`, { line });
-    return { key, target: text.slice(gap).trim(), line };
-  });
+  return parseLines(unwrap(contents), 0).lines;
+}
+
+/** The lines of a script of any length, gzipped or not, a block at a time. */
+export async function* streamScript(chunks: Chunks): AsyncGenerator<ScriptLine[]> {
+  const queue = new ByteQueue();
+  let linesBefore = 0;
+  for await (const chunk of unwrapChunks(chunks)) {
+    for (let start = 0; start < chunk.length; start += BLOCK_BYTES) {
+      queue.append(chunk.subarray(start, start + BLOCK_BYTES));
+      if (queue.length < BLOCK_BYTES) continue;
+      const { bytes } = queue;
+      // A carriage return that comes last may be half of a line ending.
+      const end =
+        1 + (bytes.includes(LINE_FEED) ? bytes.lastIndexOf(LINE_FEED) : bytes.lastIndexOf(CARRIAGE_RETURN, -2));
+      if (end === 0 && bytes.length > MAX_LINE_BYTES) {
+        if (linesBefore === 0) rejectOtherFiles(bytes);
+        throw new FormatError(`A line is longer than ${MAX_LINE_BYTES} bytes`, { line: linesBefore + 1 });
+      }
+      const { lines, lineEnds } = parseLines(bytes.subarray(0, end), linesBefore);
+      queue.drop(end);
+      linesBefore += lineEnds;
+      yield lines;
+    }
+  }
+  yield parseLines(queue.bytes, linesBefore).lines;
+}
+
+function parseLines(bytes: Uint8Array, linesBefore: number): { lines: ScriptLine[]; lineEnds: number } {
+  if (linesBefore === 0) rejectOtherFiles(bytes);
+  const all = decodeAfter(bytes, linesBefore);
+  const lines: ScriptLine[] = [];
+  for (let start = 0, line = linesBefore + 1; ; line++) {
+    const end = all.indexOf("\n", start);
+    const text = all.slice(start, end < 0 ? all.length : end).trim();
+    if (text !== "") {
+      const gap = text.search(/[ \t]/);
+      const key = text.slice(0, Math.max(gap, 0));
+      if (!isToken(key)) throw new FormatError(`Expected a key and then a file, but found ${quote(text)}`, { line });
+      lines.push({ key, target: text.slice(gap).trim(), line });
+    }
+    if (end < 0) return { lines, lineEnds: line - linesBefore - 1 };
+    start = end + 1;
+  }
+}
+
+/** Almost any text parses as a script, so a text archive or an error page would pass for a list of missing files. */
+function rejectOtherFiles(head: Uint8Array): void {
+  rejectOtherKinds(head, "a script", ["script", "empty"]);
+}
+
+/** As `decodeText`, but an error counts its line from the start of the file. */
+function decodeAfter(bytes: Uint8Array, linesBefore: number): string {
+  try {
+    return decodeText(bytes);
+  } catch (error) {
+    if (!(error instanceof FormatError) || linesBefore === 0) throw error;
+    throw new FormatError(error.reason, { line: linesBefore + (error.location.line ?? 1) });
+  }
+}
+
+export function parseScriptEntry({ key, target, line }: ScriptLine): ScriptEntry {
+  try {
+    return { key, line, ...parseValueLocation(target) };
+  } catch (error) {
+    throw locate(error, { key, line });
+  }
 }
 
 export function parseValueLocation(text: string): ValueLocation {

@@ -6,9 +6,10 @@ import { ArgumentError, DisposedError, FormatError } from "../base/errors.js";
 import { locate } from "../base/locate.js";
 import { type Entry, streamArchive } from "../io/archive.js";
 import type { Codec } from "../io/codec.js";
-import { readScript, type ScriptEntry } from "../io/script.js";
-import { ACCESS_OPTIONS, type AccessOptions, checkCommandAllowed, inFile, isDataFault } from "./access.js";
-import { describeSource, parseInput, readChunks } from "./input.js";
+import type { ScriptEntry } from "../io/script.js";
+import { ACCESS_OPTIONS, type AccessOptions, inFile, isDataFault } from "./access.js";
+import { describeSource, readChunks } from "./input.js";
+import { ScriptCopy } from "./script-copy.js";
 import { parseReadSpecifier, type ReadSpecifier } from "./specifier.js";
 import { ValueReader } from "./value-reader.js";
 
@@ -32,13 +33,15 @@ export async function* readTable<Value>(
   const table = parseReadSpecifier(specifier);
   if (table.kind === "ark") return yield* readArchiveEntries(table, codec, access);
   const values = new ValueReader(codec, access);
+  const script = await ScriptCopy.read(table.source, access);
   try {
-    for (const entry of await loadScript(table, access)) {
+    for (const entry of script.entries()) {
       const value = await readScriptValue(table, entry, values, access);
       if (value !== undefined) yield [entry.key, value];
     }
   } finally {
-    await values.close();
+    script.close();
+    values.close();
   }
 }
 
@@ -53,7 +56,7 @@ export async function openTableReader<Value>(
 ): Promise<TableReader<Value>> {
   const access = checkOptions("openTableReader", options, ACCESS_OPTIONS);
   const table = parseReadSpecifier(specifier);
-  return inTurn(await (table.kind === "ark" ? openArchive : openScript)(table, codec, access));
+  return queueLookups(await (table.kind === "ark" ? openArchive : openScript)(table, codec, access));
 }
 
 async function* readArchiveEntries<Value>(
@@ -70,16 +73,6 @@ async function* readArchiveEntries<Value>(
   }
 }
 
-/** Commands are refused before any entry is read, so that a job does not fail hours in. */
-async function loadScript({ source }: ReadSpecifier, options: AccessOptions): Promise<ScriptEntry[]> {
-  const entries = await parseInput(source, options, readScript);
-  for (const { source: target, line } of entries) {
-    if (target.kind !== "command") continue;
-    checkCommandAllowed(target.command, { file: describeSource(source), line }, options);
-  }
-  return entries;
-}
-
 async function readScriptValue<Value>(
   { source, permissive }: ReadSpecifier,
   entry: ScriptEntry,
@@ -90,7 +83,7 @@ async function readScriptValue<Value>(
     return await values.read(entry);
   } catch (error) {
     if (!isDataFault(error)) throw error;
-    // Damage has its own place, in the file that the script points to.
+    // A FormatError already names its place in the file that the script points to.
     const { key, line } = entry;
     locate(error, error instanceof FormatError ? { key } : { file: describeSource(source), key, line });
     if (!permissive) throw error;
@@ -104,18 +97,21 @@ async function openScript<Value>(
   codec: Codec<Value>,
   options: AccessOptions,
 ): Promise<Lookups<Value>> {
-  const entries = new Map<string, ScriptEntry>();
-  for (const entry of await loadScript(table, options)) {
-    if (entries.has(entry.key)) throw repeatedKey(table, entry.key).locate({ line: entry.line });
-    entries.set(entry.key, entry);
-  }
   const values = new ValueReader(codec, options);
+  const script = await ScriptCopy.read(table.source, options);
+  const find = await script.index().catch((error) => {
+    script.close();
+    throw inFile(error, describeSource(table.source));
+  });
   return {
     async get(key) {
-      const entry = entries.get(key);
+      const entry = find(key);
       return entry && readScriptValue(table, entry, values, options);
     },
-    close: () => values.close(),
+    async close() {
+      script.close();
+      values.close();
+    },
   };
 }
 
@@ -137,7 +133,7 @@ async function openArchive<Value>(
       const next = await entries.next();
       if (next.done) return false;
       const [key, value] = next.value;
-      if (key === lastRead || kept.has(key)) throw repeatedKey(table, key);
+      if (key === lastRead || kept.has(key)) throw new FormatError("The key appears twice", { file, key });
       if (table.sorted && precedes(key, lastRead)) {
         throw new FormatError(`The "s" option promises sorted keys, but this follows ${quote(lastRead)}`, {
           file,
@@ -181,7 +177,7 @@ async function openArchive<Value>(
 }
 
 /** Makes calls take effect in order, so that callers need not wait for one lookup before starting the next. */
-function inTurn<Value>(reader: Lookups<Value>): TableReader<Value> {
+function queueLookups<Value>(reader: Lookups<Value>): TableReader<Value> {
   let previous: Promise<unknown> = Promise.resolve();
   let closed = false;
   function enqueue<Result>(action: () => Promise<Result>): Promise<Result> {
@@ -202,10 +198,6 @@ function inTurn<Value>(reader: Lookups<Value>): TableReader<Value> {
     close,
     [Symbol.asyncDispose]: close,
   };
-}
-
-function repeatedKey({ source }: ReadSpecifier, key: string): FormatError {
-  return new FormatError("The key appears twice", { file: describeSource(source), key });
 }
 
 /** Kaldi sorts by bytes, as `LC_ALL=C sort` does. */

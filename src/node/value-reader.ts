@@ -1,21 +1,27 @@
-import { fstatSync } from "node:fs";
-import { type FileHandle, open } from "node:fs/promises";
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { checkOptions } from "../base/checks.js";
-import { FormatError } from "../base/errors.js";
+import { FormatError, IoError } from "../base/errors.js";
 import { createYield } from "../base/yield.js";
 import { type Codec, checkCodec } from "../io/codec.js";
 import { isGzip, MAX_OBJECT_BYTES } from "../io/gzip.js";
 import { decodeObject } from "../io/object.js";
 import { KaldiReader, TruncatedError } from "../io/reader.js";
-import { parseValueLocation, type ValueLocation } from "../io/script.js";
+import { type InputSource, parseValueLocation, type ValueLocation } from "../io/script.js";
 import { ACCESS_OPTIONS, type AccessOptions, GUARD, inFile, ioError } from "./access.js";
 import { describeSource, parseInput } from "./input.js";
 import { checkIsFileName } from "./specifier.js";
 
+/** How much is read at a time while the values follow each other in their archive. */
 const READ_AHEAD_BYTES = 2 ** 16;
 
-/** A value that outruns its file is left for its codec to judge, unless that means reading more than this. */
-const LONGEST_HOPELESS_READ = 2 ** 26;
+/** After a jump, the first read is twice as long as the previous value, within these bounds. */
+const MIN_GUESS_BYTES = 2 ** 10;
+const MAX_GUESS_BYTES = 2 ** 20;
+
+const GZIP_SIGNATURE_BYTES = 3;
+
+/** A value that claims more than its file has is given to its codec all the same, unless the rest is longer than this. */
+const MAX_TRUNCATED_BYTES = 2 ** 26;
 
 /** Reads one value from a file, `file:offset`, `-` or a command, perhaps with a range such as `[0:99]` after it. */
 export async function readValue<Value>(name: string, codec: Codec<Value>, options?: AccessOptions): Promise<Value> {
@@ -24,26 +30,32 @@ export async function readValue<Value>(name: string, codec: Codec<Value>, option
   try {
     return await reader.read(parseValueLocation(name));
   } finally {
-    await reader.close();
+    reader.close();
   }
 }
 
 interface OpenArchive {
   readonly path: string;
-  readonly handle: FileHandle;
-  readonly signature: Uint8Array;
+  readonly descriptor: number;
   size: number;
   /** The part that was read last, and where it starts. */
   bytes: Uint8Array;
   start: number;
 }
 
-/** Reads values one at a time from wherever a script says. The last archive stays open, as the next is often in it. */
+/**
+ * Reads values one at a time from wherever a script says. The last archive stays open, as the next is often in it.
+ * Archives are read synchronously, since handing a read to another thread takes longer than a typical value does.
+ */
 export class ValueReader<Value> {
   readonly #codec: Codec<Value>;
   readonly #options: AccessOptions;
   readonly #yieldIfDue = createYield();
   #archive: OpenArchive | undefined;
+  #buffer = new Uint8Array(0);
+  #previousLength = 0;
+  /** The value that the last range was taken from: the segments of a recording follow each other in a script. */
+  #whole: { readonly source: string; readonly value: Value } | undefined;
 
   constructor(codec: Codec<Value>, options: AccessOptions) {
     checkCodec(codec);
@@ -53,76 +65,90 @@ export class ValueReader<Value> {
 
   async read({ source, range }: ValueLocation): Promise<Value> {
     await this.#yieldIfDue();
+    if (!range) return this.#readWhole(source);
+    const name = JSON.stringify(source);
+    if (this.#whole?.source !== name) this.#whole = { source: name, value: await this.#readWhole(source) };
     const codec = this.#codec;
-    const value =
-      source.kind === "file" && source.offset !== undefined
-        ? await this.#readAt(source.path, source.offset)
-        : await parseInput(source, this.#options, (bytes) => decodeObject(bytes, codec));
-    if (!range) return value;
     try {
       if (!codec.slice) throw new FormatError(`A range cannot be taken of ${codec.description}`);
-      return codec.slice(value, range);
+      return codec.slice(this.#whole.value, range);
     } catch (error) {
       throw inFile(error, describeSource(source));
     }
   }
 
-  async close(): Promise<void> {
-    const archive = this.#archive;
+  close(): void {
+    if (this.#archive) closeSync(this.#archive.descriptor);
     this.#archive = undefined;
-    await archive?.handle.close();
+  }
+
+  #readWhole(source: InputSource): Value | Promise<Value> {
+    return source.kind === "file" && source.offset !== undefined
+      ? this.#readAt(source.path, source.offset)
+      : parseInput(source, this.#options, (bytes) => decodeObject(bytes, this.#codec));
   }
 
   /** A value's length is not known until it is parsed, so this tries what is at hand, and then as much as proves needed. */
-  async #readAt(path: string, offset: number): Promise<Value> {
-    const archive = this.#archive?.path === path ? this.#archive : await this.#open(path);
-    if (isGzip(archive.signature)) {
-      throw new FormatError("An offset cannot point into gzip data: gunzip the file first", { file: path });
-    }
+  #readAt(path: string, offset: number): Value {
+    const archive = this.#archive?.path === path ? this.#archive : this.#open(path);
     const available = archive.size - offset;
     if (available <= 0) throw new FormatError("The offset is past the end of the file", { file: path, byte: offset });
-    if (offset < archive.start || offset >= archive.start + archive.bytes.length) await load(archive, offset, 0);
+    const end = archive.start + archive.bytes.length;
+    const readAhead = offset >= archive.start && offset < end + MIN_GUESS_BYTES ? READ_AHEAD_BYTES : 0;
+    if (offset < archive.start || offset >= end) {
+      const guess = Math.max(MIN_GUESS_BYTES, Math.min(MAX_GUESS_BYTES, 2 * this.#previousLength));
+      this.#load(archive, offset, guess + readAhead);
+    }
     for (;;) {
       const bytes = archive.bytes.subarray(offset - archive.start);
       const partial = offset + bytes.length < archive.size;
       try {
-        return this.#codec.read(new KaldiReader(bytes, { partial, origin: { byte: offset } }));
+        const reader = new KaldiReader(bytes, { partial, origin: { byte: offset } });
+        const value = this.#codec.read(reader);
+        this.#previousLength = reader.position;
+        return value;
       } catch (error) {
         if (!(partial && error instanceof TruncatedError)) throw inFile(error, path);
         const needed = error.shortage.length;
-        if (needed > Math.min(available, MAX_OBJECT_BYTES) && available > LONGEST_HOPELESS_READ) {
+        if (needed > Math.min(available, MAX_OBJECT_BYTES) && available > MAX_TRUNCATED_BYTES) {
           const reason = `The value needs ${needed} bytes, and the file has ${available} from here`;
           throw new FormatError(reason, { file: path, byte: offset });
         }
-        await load(archive, offset, Math.max(needed, 2 * bytes.length));
+        this.#load(archive, offset, Math.max(needed, 2 * bytes.length) + readAhead);
       }
     }
   }
 
-  async #open(path: string): Promise<OpenArchive> {
+  #open(path: string): OpenArchive {
     this.#options[GUARD]?.reading({ kind: "file", path });
-    await this.close();
+    this.close();
+    let archive: OpenArchive;
     try {
-      const handle = await open(path);
-      const signature = new Uint8Array(4);
-      this.#archive = { path, handle, size: fstatSync(handle.fd).size, signature, start: 0, bytes: new Uint8Array(0) };
-      await handle.read(signature, 0, signature.length, 0);
-      return this.#archive;
+      archive = { path, descriptor: openSync(path, "r"), size: 0, start: 0, bytes: new Uint8Array(0) };
+      this.#archive = archive;
+      archive.size = fstatSync(archive.descriptor).size;
+      this.#load(archive, 0, GZIP_SIGNATURE_BYTES);
     } catch (cause) {
-      throw ioError(`read ${path}`, cause);
+      this.close();
+      throw cause instanceof IoError ? cause : ioError(`read ${path}`, cause);
     }
+    if (!isGzip(archive.bytes)) return archive;
+    this.close();
+    throw new FormatError("An offset cannot point into gzip data: gunzip the file first", { file: path });
   }
-}
 
-/** Reads `length` bytes and some more, as far as the file goes: the next value is most often the one that follows. */
-async function load(archive: OpenArchive, start: number, length: number): Promise<void> {
-  const bytes = new Uint8Array(Math.min(length + READ_AHEAD_BYTES, archive.size - start, MAX_OBJECT_BYTES));
-  try {
-    const { bytesRead } = await archive.handle.read(bytes, 0, bytes.length, start);
+  /** Reads `length` bytes, or as many as the file has. This overwrites what was read before. */
+  #load(archive: OpenArchive, start: number, length: number): void {
+    const wanted = Math.min(length, archive.size - start, MAX_OBJECT_BYTES);
+    if (this.#buffer.length < wanted) this.#buffer = new Uint8Array(wanted);
+    archive.start = start;
+    archive.bytes = this.#buffer.subarray(0, 0);
+    try {
+      archive.bytes = this.#buffer.subarray(0, readSync(archive.descriptor, this.#buffer, 0, wanted, start));
+    } catch (cause) {
+      throw ioError(`read ${archive.path}`, cause);
+    }
     // The file has shrunk since it was opened.
-    if (bytesRead < bytes.length) archive.size = start + bytesRead;
-    Object.assign(archive, { start, bytes: bytes.subarray(0, bytesRead) });
-  } catch (cause) {
-    throw ioError(`read ${archive.path}`, cause);
+    if (archive.bytes.length < wanted) archive.size = start + archive.bytes.length;
   }
 }
