@@ -4,7 +4,7 @@ import { quote } from "../base/describe.js";
 import { FormatError } from "../base/errors.js";
 import { locate } from "../base/locate.js";
 import { ByteQueue } from "./byte-queue.js";
-import { rejectOtherKinds } from "./identify.js";
+import { explainFailure, rejectLfsPointer, rejectOtherKinds } from "./identify.js";
 import { type MatrixRange, parseRange } from "./range.js";
 import { type Chunks, type FileContents, unwrap, unwrapChunks } from "./source.js";
 import { CARRIAGE_RETURN, decodeText, LINE_FEED } from "./text.js";
@@ -13,6 +13,9 @@ import { isToken } from "./writer.js";
 /** Small enough for what is parsed from a block to be collected while it is young. */
 const BLOCK_BYTES = 2 ** 14;
 const MAX_LINE_BYTES = 2 ** 20;
+
+/** What follows the key in a text archive, which would otherwise pass for the name of a file. */
+const TEXT_ARRAY = /^\[(?:\s.*\])?$/;
 
 /** Where to read from, which Kaldi calls an rxfilename. `offset` is in bytes, and `command` is without its last `|`. */
 export type InputSource =
@@ -47,7 +50,7 @@ export function readScript(contents: FileContents): ScriptEntry[] {
 }
 
 export function readScriptLines(contents: FileContents): ScriptLine[] {
-  return parseLines(unwrap(contents), 0).lines;
+  return parseBlock(unwrap(contents), 0).lines;
 }
 
 /** The lines of a script of any length, gzipped or not, a block at a time. */
@@ -63,39 +66,42 @@ export async function* streamScript(chunks: Chunks): AsyncGenerator<ScriptLine[]
       const end =
         1 + (bytes.includes(LINE_FEED) ? bytes.lastIndexOf(LINE_FEED) : bytes.lastIndexOf(CARRIAGE_RETURN, -2));
       if (end === 0 && bytes.length > MAX_LINE_BYTES) {
-        if (linesBefore === 0) rejectOtherFiles(bytes);
+        if (linesBefore === 0) rejectOtherKinds(bytes, "a script", ["script"]);
         throw new FormatError(`A line is longer than ${MAX_LINE_BYTES} bytes`, { line: linesBefore + 1 });
       }
-      const { lines, lineEnds } = parseLines(bytes.subarray(0, end), linesBefore);
+      const { lines, lineEnds } = parseBlock(bytes.subarray(0, end), linesBefore);
       queue.drop(end);
       linesBefore += lineEnds;
       yield lines;
     }
   }
-  yield parseLines(queue.bytes, linesBefore).lines;
+  yield parseBlock(queue.bytes, linesBefore).lines;
 }
 
-function parseLines(bytes: Uint8Array, linesBefore: number): { lines: ScriptLine[]; lineEnds: number } {
-  if (linesBefore === 0) rejectOtherFiles(bytes);
-  const all = decodeAfter(bytes, linesBefore);
+/** Only the start of a file can tell what other kind of file it is. */
+function parseBlock(bytes: Uint8Array, linesBefore: number): { lines: ScriptLine[]; lineEnds: number } {
+  const parse = () => parseLines(decodeAfter(bytes, linesBefore), linesBefore);
+  if (linesBefore > 0) return parse();
+  rejectLfsPointer(bytes, "a script");
+  return explainFailure(bytes, "a script", ["script"], parse);
+}
+
+function parseLines(all: string, linesBefore: number): { lines: ScriptLine[]; lineEnds: number } {
   const lines: ScriptLine[] = [];
   for (let start = 0, line = linesBefore + 1; ; line++) {
     const end = all.indexOf("\n", start);
     const text = all.slice(start, end < 0 ? all.length : end).trim();
     if (text !== "") {
-      const gap = text.search(/[ \t]/);
-      const key = text.slice(0, Math.max(gap, 0));
-      if (!isToken(key)) throw new FormatError(`Expected a key and then a file, but found ${quote(text)}`, { line });
-      lines.push({ key, target: text.slice(gap).trim(), line });
+      const gap = Math.max(text.search(/[ \t]/), 0);
+      const [key, target] = [text.slice(0, gap), text.slice(gap).trim()];
+      if (!isToken(key) || TEXT_ARRAY.test(target)) {
+        throw new FormatError(`Expected a key and then a file, but found ${quote(text)}`, { line });
+      }
+      lines.push({ key, target, line });
     }
     if (end < 0) return { lines, lineEnds: line - linesBefore - 1 };
     start = end + 1;
   }
-}
-
-/** Almost any text parses as a script, so a text archive or an error page would pass for a list of missing files. */
-function rejectOtherFiles(head: Uint8Array): void {
-  rejectOtherKinds(head, "a script", ["script", "empty"]);
 }
 
 /** As `decodeText`, but an error counts its line from the start of the file. */

@@ -120,3 +120,9 @@ test("consecutive ranges of one value read it once", async () => {
   expect(values.map(([, value]) => [...value])).toEqual([[1, 2], [2, 3], [5]]);
   expect(read).toHaveBeenCalledTimes(2);
 });
+
+test("a script that parses is not refused for looking like another kind of file", () => {
+  expect(readScript("<html> a.ark:1\n")[0].key).toBe("<html>");
+  expect(readScript("a [ old ]/a.mat\n")[0].source.path).toBe("[ old ]/a.mat");
+  for (const text of ["a [ 1 2 ]\n", "a  [\n  1 2 ]\n"]) expect(() => readScript(text)).toThrow("a Kaldi archive");
+});
