@@ -1,7 +1,7 @@
 /** A script (scp) says where the value of each key is. Nothing here opens a file or runs a command. */
 
 import { quote } from "../base/describe.js";
-import { FormatError } from "../base/errors.js";
+import { FormatError, LimitError } from "../base/errors.js";
 import { locate } from "../base/locate.js";
 import { ByteQueue } from "./byte-queue.js";
 import { explainFailure, rejectLfsPointer, rejectOtherKinds } from "./identify.js";
@@ -12,10 +12,10 @@ import { isToken } from "./writer.js";
 
 /** Small enough for what is parsed from a block to be collected while it is young. */
 const BLOCK_BYTES = 2 ** 14;
-const MAX_LINE_BYTES = 2 ** 20;
+export const MAX_SCRIPT_LINE_BYTES = 2 ** 20;
 
-/** What follows the key in a text archive, which would otherwise pass for the name of a file. */
-const TEXT_ARRAY = /^\[(?:\s.*\])?$/;
+/** A line of a text archive, or of HTML. Either would otherwise pass for a key and the name of a file. */
+const FOREIGN_LINE = /^\S+\s+\[(?:\s.*\])?$|^<.*>$/;
 
 /** Where to read from, which Kaldi calls an rxfilename. `offset` is in bytes, and `command` is without its last `|`. */
 export type InputSource =
@@ -65,9 +65,9 @@ export async function* streamScript(chunks: Chunks): AsyncGenerator<ScriptLine[]
       // A carriage return that comes last may be half of a line ending.
       const end =
         1 + (bytes.includes(LINE_FEED) ? bytes.lastIndexOf(LINE_FEED) : bytes.lastIndexOf(CARRIAGE_RETURN, -2));
-      if (end === 0 && bytes.length > MAX_LINE_BYTES) {
+      if (end === 0 && bytes.length > MAX_SCRIPT_LINE_BYTES) {
         if (linesBefore === 0) rejectOtherKinds(bytes, "a script", ["script"]);
-        throw new FormatError(`A line is longer than ${MAX_LINE_BYTES} bytes`, { line: linesBefore + 1 });
+        throw locate(new LimitError(`A line is longer than ${MAX_SCRIPT_LINE_BYTES} bytes`), { line: linesBefore + 1 });
       }
       const { lines, lineEnds } = parseBlock(bytes.subarray(0, end), linesBefore);
       queue.drop(end);
@@ -94,7 +94,7 @@ function parseLines(all: string, linesBefore: number): { lines: ScriptLine[]; li
     if (text !== "") {
       const gap = Math.max(text.search(/[ \t]/), 0);
       const [key, target] = [text.slice(0, gap), text.slice(gap).trim()];
-      if (!isToken(key) || TEXT_ARRAY.test(target)) {
+      if (!isToken(key) || FOREIGN_LINE.test(text)) {
         throw new FormatError(`Expected a key and then a file, but found ${quote(text)}`, { line });
       }
       lines.push({ key, target, line });
