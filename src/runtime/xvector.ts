@@ -6,8 +6,9 @@
 import { checkFlag, checkInteger } from "../base/checks.js";
 import { ArgumentError } from "../base/errors.js";
 import { narrow, select } from "../base/layout.js";
-import { ancestryOf, Graph } from "../compiler/graph.js";
+import { Graph } from "../compiler/graph.js";
 import { reachOf } from "../compiler/reach.js";
+import { ancestryOf } from "../compiler/vertex.js";
 import { statisticsPooling } from "../nnet/components/statistics.js";
 import { frameIndexes } from "../nnet/indexes.js";
 import { FEATURES, type Network } from "../nnet/network.js";
@@ -68,7 +69,7 @@ export function computeXvector(
 
 function poolingWindow(network: Network, output: string): PoolingWindow {
   const { possible, backwardRecurrence, fixedTime } = reachOf(network, output);
-  const poolings = [...ancestryOf([Graph.of(network).reader(output)])]
+  const poolings = [...ancestryOf([Graph.of(network).outputVertex(output)])]
     .filter(({ component }) => component?.type === statisticsPooling.type)
     .flatMap(({ dependencies }) => dependencies);
   if (poolings.length === 0) {
