@@ -35,7 +35,7 @@ export class RowGraph {
   /** The edges into a row are numbered from firstEdge[row] up to endEdge[row]. */
   firstEdge = new Int32Array(FIRST_CAPACITY);
   endEdge = new Int32Array(FIRST_CAPACITY);
-  /** For each edge, the row that it comes from. */
+  /** For each edge, the row that it comes from. These two start at a size that grows to exactly MAX_EDGES. */
   edgeSource = new Int32Array(2 * FIRST_CAPACITY);
   /** For each edge, its position among the splice's leaves, or among the inputs that the component visits. */
   edgeLabel = new Int32Array(2 * FIRST_CAPACITY);
@@ -73,9 +73,9 @@ export class RowGraph {
   }
 
   canCompute(wanted: NodeRows): boolean[] {
-    const reader = this.#admit(wanted);
+    const vertex = this.#admit(wanted);
     const { n, t, x } = wanted.indexes;
-    return Array.from(t, (_, i) => this.#computability.canCompute(reader, n[i], t[i], x[i]));
+    return Array.from(t, (_, i) => this.#computability.canCompute(vertex, n[i], t[i], x[i]));
   }
 
   /** Adds these rows and all that they need, and returns their numbers. `onNeeded` sees each as it joins `needed`. */
