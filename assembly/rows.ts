@@ -3,6 +3,8 @@
  * Where the output's columns are its dense direction, the items are columns, which keeps memory in order.
  */
 
+import { CHAIN } from "../src/ops/summation";
+import { addRow, carry } from "./carry";
 import { copyBytes, copyLine, Matrix } from "./copy";
 import { storeUpTo } from "./tails";
 
@@ -144,9 +146,9 @@ function weigh<T>(xScale: v128, x: usize, yScale: v128, y: usize): v128 {
 /** Computes `count` columns of one row, from column `first`. */
 function addToPiece<T>(p: AddRowsParameters, row: i32, first: i32, count: i32, workspace: usize): void {
   const size = <isize>sizeof<T>(), bytes = count * size;
-  const sums = workspace, staged = workspace + PIECE_LENGTH * size;
+  const sums = workspace, staged = sums + PIECE_LENGTH * size, carried = staged + PIECE_LENGTH * size;
   // Where the sum so far lies. A single dense row is its own sum, and is read only once.
-  let sum: usize = 0;
+  let sum: usize = 0, terms = 0;
   for (let entry = p.firstEntry(row), end = p.endEntry(row); entry < end; entry++) {
     const which = load<u32>(p.entries + 8 * entry), index = load<u32>(p.entries + 8 * entry, 4);
     if (!p.hasRow(which, index)) continue;
@@ -159,7 +161,11 @@ function addToPiece<T>(p: AddRowsParameters, row: i32, first: i32, count: i32, w
     }
     if (sum != 0) scaledSum<T>(sums, 1, from, 1, sum, bytes);
     sum = sum == 0 ? from : sums;
+    if (++terms % CHAIN != 0) continue;
+    if (terms == CHAIN) memory.fill(carried, 0, PIECE_LENGTH * size);
+    carry<T>(carried, sums, bytes);
   }
+  if (terms >= CHAIN) addRow<T>(sums, sums, carried, bytes);
   if (sum == 0) {
     if (p.beta == 1) return;
     for (let at: isize = 0; at < bytes; at += 16) v128.store(sums + at, i32x4.splat(0));
@@ -174,17 +180,26 @@ function addToPiece<T>(p: AddRowsParameters, row: i32, first: i32, count: i32, w
 }
 
 /** As in `copyFourColumns`, the last column may be computed more than once. */
-function addToFourColumns<T>(p: AddRowsParameters, first: i32): void {
+function addToFourColumns<T>(p: AddRowsParameters, first: i32, workspace: usize): void {
+  const size = sizeof<T>(), sums = workspace, carried = workspace + 32;
   const last = p.cols - 1 - first, j1 = min(1, last), j2 = min(2, last), j3 = min(3, last);
   const alpha = <T>p.alpha, beta = <T>p.beta, stride = p.columnStride;
   for (let row = 0; row < p.rows; row++) {
-    let a: T = 0, b: T = 0, c: T = 0, d: T = 0;
+    let a: T = 0, b: T = 0, c: T = 0, d: T = 0, terms = 0;
     for (let entry = p.firstEntry(row), end = p.endEntry(row); entry < end; entry++) {
       const which = load<u32>(p.entries + 8 * entry), index = load<u32>(p.entries + 8 * entry, 4);
       if (!p.hasRow(which, index)) continue;
       const from = p.source(which).at(index, first), step = p.source(which).columnStride;
       a += load<T>(from); b += load<T>(from + j1 * step);
       c += load<T>(from + j2 * step); d += load<T>(from + j3 * step);
+      if (++terms % CHAIN != 0) continue;
+      if (terms == CHAIN) memory.fill(carried, 0, 32);
+      store<T>(sums, a); store<T>(sums + size, b); store<T>(sums + 2 * size, c); store<T>(sums + 3 * size, d);
+      carry<T>(carried, sums, 4 * size);
+      a = load<T>(sums); b = load<T>(sums + size); c = load<T>(sums + 2 * size); d = load<T>(sums + 3 * size);
+    }
+    if (terms >= CHAIN) {
+      a += load<T>(carried); b += load<T>(carried + size); c += load<T>(carried + 2 * size); d += load<T>(carried + 3 * size);
     }
     const to = p.at(row, first), to1 = to + j1 * stride, to2 = to + j2 * stride, to3 = to + j3 * stride;
     a *= alpha; b *= alpha; c *= alpha; d *= alpha;
@@ -199,7 +214,7 @@ export function addRowsMulti<T>(parameters: usize, start: i32, end: i32, workspa
   const p = changetype<AddRowsParameters>(parameters);
   for (let item = start; item < end; item++) {
     if (p.byColumns) {
-      addToFourColumns<T>(p, 4 * item);
+      addToFourColumns<T>(p, 4 * item, workspace);
     } else {
       for (let first = 0; first < p.cols; first += PIECE_LENGTH) {
         addToPiece<T>(p, item, first, min(PIECE_LENGTH, p.cols - first), workspace);

@@ -15,6 +15,7 @@ function hashOfSources() {
   for (const path of [
     ...kernels.sort().map((file) => `assembly/${file}`),
     "src/backend/wasm/protocol.ts",
+    "src/ops/summation.ts",
     "asconfig.json",
     "scripts/build-wasm.mjs",
     "node_modules/assemblyscript/package.json",

@@ -10,12 +10,15 @@
  * the arithmetic: see `stream`.
  */
 
+import { PLAIN_CHAINS } from "../../src/backend/wasm/protocol";
+import { CHAIN } from "../../src/ops/summation";
+import { addRow, carry } from "../carry";
 import { copyBlock } from "../copy-block";
-import { evenStep } from "./blocks";
 import { finish } from "./epilogue";
-import { fourRows, fourRowsPacking, oneRow, PANEL_BYTES, Slab, stripsByPanel, stripsInTurns, twoRows } from "./micro";
+import { fourRows, fourRowsPacking, oneRow, PANEL_BYTES, stripsByPanel, stripsInTurns, twoRows } from "./micro";
 import { packPanels, panelWidth } from "./pack";
 import { Gemm, Tap } from "./parameters";
+import { evenStep, Slab, wholeChains } from "./slab";
 import { oneRowByColumns } from "./transposed";
 
 /** Up to here, fetching b takes about as long as using it, and blocks are shaped to read it in long runs. */
@@ -39,10 +42,11 @@ const SUMS_BYTES = 512 << 10;
 const MAX_KC = 1024;
 /** A slab of four panels. Only for an a that is read in place, since a band this long has no room. */
 const MAX_STREAMED_KC = 2048;
-const MAX_PANELS = 256;
 
 // The workspace. It starts with the current `Slab`, and ends with the epilogue's eight spare rows.
 const SUMS: usize = 64;
+/** A product of many chains carries its sums into the second half of their room. */
+const CARRIED: isize = SUMS_BYTES / 2;
 const PACKED_B: usize = SUMS + SUMS_BYTES;
 const PACKED_A: usize = PACKED_B + SLAB_BYTES;
 const SPARE: usize = PACKED_A + BAND * MAX_KC * sizeof<f64>();
@@ -53,11 +57,15 @@ export function gemm<T>(parameters: usize, start: i32, end: i32, workspace: usiz
   const left = start * p.itemColumns, right = p.itemRows ? p.n : min(p.n, end * p.itemColumns);
   const m = bottom - top;
 
-  const kc = chooseKc<T>(p, m);
-  const panels = min(m > FEW_ROWS ? 32 : MAX_PANELS, (SLAB_BYTES / <i32>PANEL_BYTES / kc) & -4);
+  const carries = p.chains > PLAIN_CHAINS;
+  const kc = carries ? min(chooseKc<T>(p, m), CHAIN) : chooseKc<T>(p, m);
+  const room = carries ? <i32>CARRIED : SUMS_BYTES;
+  // Few rows need room twice: for the sums, and for a chain that is not finished.
+  const widest = m > FEW_ROWS ? 32 : room / (2 * FEW_ROWS * <i32>PANEL_BYTES);
+  const panels = min(widest, (SLAB_BYTES / <i32>PANEL_BYTES / kc) & -4);
   const nc = evenStep(right - left, panels * panelWidth<T>(), 4 * panelWidth<T>());
   const sumsStride = nc * <i32>sizeof<T>();
-  const mc = m <= FEW_ROWS ? m : evenStep(m, (SUMS_BYTES / sumsStride) & -4, 4);
+  const mc = m <= FEW_ROWS ? m : evenStep(m, (room / sumsStride) & -4, 4);
   const slab = changetype<Slab>(workspace);
   for (let column = left; column < right; column += nc) {
     slab.continues = column + nc < right;
@@ -70,41 +78,42 @@ export function gemm<T>(parameters: usize, start: i32, end: i32, workspace: usiz
   }
 }
 
-/** A multiple of four. The first tap speaks for all. */
+/** The depth of a slab: whole chains, or a power of two that is less than one. The first tap speaks for all. */
 @inline
 function chooseKc<T>(p: Gemm<T>, m: i32): i32 {
-  if (p.taps == 0) return 256;
+  if (p.taps == 0) return CHAIN;
   const tap = p.tap(0);
-  if (streams<T>(p, tap, m)) {
-    return max(128, evenStep(tap.k, min(MAX_STREAMED_KC, (STREAMED_A_BYTES / <i32>sizeof<T>() / m) & -4), 4));
-  }
-  if (m > FEW_ROWS) return 256;
+  if (streams<T>(p, tap, m)) return wholeChains(tap.k, min(MAX_STREAMED_KC, STREAMED_A_BYTES / <i32>sizeof<T>() / m));
+  if (m > FEW_ROWS) return CHAIN;
   // A packed or transposed b runs along k in memory.
-  if (p.packed || tap.bColumn != sizeof<T>()) return max(128, evenStep(tap.k, MAX_KC, 4));
+  if (p.packed || tap.bColumn != sizeof<T>()) return wholeChains(tap.k, MAX_KC);
   // Otherwise each row of b is a stream of its own, and unless they are close together only a few can be kept up.
   if (abs(tap.bRow) <= 256) return 128;
   return m <= 8 ? 8 : 32;
 }
 
 function tile<T>(p: Gemm<T>, row: i32, column: i32, rows: i32, columns: i32, kc: i32, workspace: usize): void {
-  const slab = changetype<Slab>(workspace);
+  const slab = changetype<Slab>(workspace), carries = p.chains > PLAIN_CHAINS;
   slab.panels = (columns - 1) / panelWidth<T>() + 1;
-  slab.resumes = false;
   // Rows a multiple of 4 KiB apart evict each other, which costs more than finishing if they are read again.
-  const direct = needsNoFinish<T>(p, rows, columns) && ((p.outRow & 4095) != 0 || (p.taps == 1 && p.tap(0).k <= kc));
+  const isOneSlab = p.taps == 1 && p.tap(0).k <= kc;
+  const needsRoom = carries || (rows <= FEW_ROWS && p.chains > 1);
+  const direct = !needsRoom && needsNoFinish<T>(p, rows, columns) && ((p.outRow & 4095) != 0 || isOneSlab);
   const firstSums = direct ? p.out + row * p.outRow + column * sizeof<T>() : workspace + SUMS;
+  const sumsBytes = rows * slab.sumsStride;
   if (direct) slab.sumsStride = p.outRow;
-  for (let t = 0; t < p.taps; t++) {
+  slab.unfinished = p.chains > 1 ? sumsBytes : 0;
+  if (carries) memory.fill(firstSums + CARRIED, 0, sumsBytes);
+  for (let t = 0, chains = 0; t < p.taps; t++) {
     const tap = p.tap(t);
     const streamed = streams<T>(p, tap, rows);
-    const step = evenStep(tap.k, streamed ? kc : min(kc, MAX_KC), 4);
-    for (let k = 0; k < tap.k; k += step) {
-      slab.depth = min(step, tap.k - k);
+    for (let k = 0; k < tap.k; k += slab.depth) {
+      slab.seek(k, streamed ? kc : min(kc, MAX_KC), tap.k, t > 0);
       const packsInPassing = locateB<T>(slab, p, tap, k, column, rows, columns, workspace + PACKED_B);
-      const last = t == p.taps - 1 && k + step >= tap.k;
+      const last = t == p.taps - 1 && k + slab.depth == tap.k;
       if (streamed) stream<T>(slab, locateA<T>(slab, tap, row, k, rows, 0), firstSums, rows);
       // In a tile of one slab, every strip can use the same sums.
-      const sumsPerRow = direct || streamed || slab.resumes || !last ? slab.sumsStride : 0;
+      const sumsPerRow = direct || streamed || !last || t + k > 0 ? slab.sumsStride : 0;
       for (let band = 0; band < rows; band += BAND) {
         const bandEnd = min(band + BAND, rows);
         let a = locateA<T>(slab, tap, row + band, k, bandEnd - band, workspace + PACKED_A);
@@ -116,10 +125,12 @@ function tile<T>(p: Gemm<T>, row: i32, column: i32, rows: i32, columns: i32, kc:
           } else if (!streamed) {
             multiply<T>(slab, a, sums, strip);
           }
-          if (last && !direct) finish<T>(p, row + i, column, strip, columns, sums, slab.sumsStride, workspace + SPARE);
+          if (!last || direct) continue;
+          if (carries) addRow<T>(sums, sums, sums + CARRIED, strip * slab.sumsStride);
+          finish<T>(p, row + i, column, strip, columns, sums, slab.sumsStride, workspace + SPARE);
         }
       }
-      slab.resumes = true;
+      if (carries && slab.target == 0 && ++chains % PLAIN_CHAINS == 0) carry<T>(firstSums + CARRIED, firstSums, sumsBytes);
     }
   }
 }
@@ -194,7 +205,7 @@ function locateB<T>(slab: Slab, p: Gemm<T>, tap: Tap, k: i32, column: i32, rows:
   slab.byColumns = false;
   if (p.packed) return false;
   if (tap.bColumn == sizeof<T>() && rows <= MOST_ROWS_PACKED_IN_PASSING) return rows > FEW_ROWS;
-  slab.byColumns = rows == 1 && tap.bRow == sizeof<T>() && columns % width == 0;
+  slab.byColumns = rows == 1 && tap.bRow == sizeof<T>() && columns % width == 0 && !slab.resumes && slab.target == 0;
   if (slab.byColumns) return false;
   packPanels<T>(buffer, slab.b, tap.bRow, tap.bColumn, slab.depth, columns);
   usePanels(slab, buffer);

@@ -1,48 +1,22 @@
 /**
  * The micro-kernels. Each adds the product of a few rows of a and some panels of b to a strip of sums.
  *
- * Every sum is one chain of multiply-adds in the order of k, in all of them. That is why an element's value
- * does not depend on which kernel, block or thread computed it. Each keeps up to eight vectors of sums in
- * registers: enough to hide the latency of a multiply-add, and few enough that x86 spills none.
+ * Each keeps up to eight vectors of sums in registers: enough to hide the latency of a multiply-add, and few enough
+ * that x86 spills none. slab.ts gives the order of summing, which is the same in all of them.
  */
 
+import { CHAIN } from "../../src/ops/summation";
 import { madd } from "../simd";
+import { Slab } from "./slab";
 
 /** A row of a panel: two vectors. */
 export const PANEL_BYTES: isize = 32;
 
 /**
- * Very few strips go along a panel together, in turns of so much of k. It is then asked for at a steady rate, and
- * what the processor fetches unasked during one turn is enough for the next.
+ * With few rows, a product is bound by reading the weights. If the strips take k in short turns, those are read at a
+ * steady rate, and the hardware prefetcher keeps up. Five turns make a chain.
  */
-export const TURN_DEPTH = 48;
-
-/** One block of k of one tap, for a run of columns. */
-@unmanaged
-export class Slab {
-  /** The first row of the first panel. */
-  b: usize;
-  bRowStride: isize;
-  bColumnStride: isize;
-  panelStride: isize;
-  panels: i32;
-  /** The length along k: at least 1. */
-  depth: i32;
-  /** The rows of a are this far apart, and have unit stride. */
-  aRowStride: isize;
-  /** The rows of sums are this far apart, and have room for a multiple of four panels. */
-  sumsStride: isize;
-  /** For `strips`: the bytes of four rows of a panel, divided by the number of strips that share its fetching. */
-  aheadStep: isize;
-  /** For a paired product: the distance from a panel of one tap to the same panel of the other. */
-  tapStride: isize;
-  /** Whether another panel follows the last, that this thread will use soon. */
-  continues: bool;
-  /** Whether the sums go on from an earlier slab, rather than start at zero. */
-  resumes: bool;
-  /** Whether b has contiguous columns instead of contiguous rows, which only `oneRowByColumns` can read. */
-  byColumns: bool;
-}
+export const TURN_DEPTH = 52;
 
 /** What a strip does beside its arithmetic. To fetch is to read a byte at every fourth k, only to bring its line into the cache. */
 const enum Extra {
@@ -63,7 +37,7 @@ function onePanel<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, ext
   const packing = extra == Extra.Pack, summing = extra == Extra.SumBothTaps;
   let c0 = i32x4.splat(0), c1 = c0, c2 = c0, c3 = c0, c4 = c0, c5 = c0, c6 = c0, c7 = c0;
   if (slab.resumes) {
-    let row = sums;
+    let row = sums + slab.unfinished;
     c0 = v128.load(row); c1 = v128.load(row, 16); row += slab.sumsStride;
     c2 = v128.load(row); c3 = v128.load(row, 16); row += slab.sumsStride;
     c4 = v128.load(row); c5 = v128.load(row, 16); row += slab.sumsStride;
@@ -71,58 +45,71 @@ function onePanel<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, ext
   }
   let a0 = a, a1 = a0 + slab.aRowStride, a2 = a1 + slab.aRowStride, a3 = a2 + slab.aRowStride;
   let x: v128, left: v128, right: v128;
-  // Unrolled with a way out after each step. Without those, V8 hoists the loads of all four steps, and spills.
-  // Summing has more loads, and needs another way out, never taken, within each step.
-  for (let k = slab.depth; ; a0 += 4 * size, a1 += 4 * size, a2 += 4 * size, a3 += 4 * size) {
-    // A load may trap, so no compiler drops it.
-    if (extra >= Extra.FetchBothTaps) load<u8>(ahead + tapStride);
-    if (extra >= Extra.Fetch) { load<u8>(ahead); ahead += aheadStep; }
-    left = v128.load(b); right = v128.load(b, 16);
-    if (summing) { left = v128.add<T>(left, v128.load(b + tapStride)); right = v128.add<T>(right, v128.load(b + tapStride, 16)); }
-    if (packing) { v128.store(ahead, left); v128.store(ahead, right, 16); ahead += PANEL_BYTES; }
-    b += step;
-    x = v128.load_splat<T>(a0); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
-    x = v128.load_splat<T>(a1); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
-    if (summing && b == 0) break;
-    x = v128.load_splat<T>(a2); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
-    if (rows == 4) { x = v128.load_splat<T>(a3); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7); }
-    if (k == 1) break;
-    left = v128.load(b); right = v128.load(b, 16);
-    if (summing) { left = v128.add<T>(left, v128.load(b + tapStride)); right = v128.add<T>(right, v128.load(b + tapStride, 16)); }
-    if (packing) { v128.store(ahead, left); v128.store(ahead, right, 16); ahead += PANEL_BYTES; }
-    b += step;
-    x = v128.load_splat<T>(a0, size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
-    x = v128.load_splat<T>(a1, size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
-    if (summing && b == 0) break;
-    x = v128.load_splat<T>(a2, size); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
-    if (rows == 4) { x = v128.load_splat<T>(a3, size); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7); }
-    if (k == 2) break;
-    left = v128.load(b); right = v128.load(b, 16);
-    if (summing) { left = v128.add<T>(left, v128.load(b + tapStride)); right = v128.add<T>(right, v128.load(b + tapStride, 16)); }
-    if (packing) { v128.store(ahead, left); v128.store(ahead, right, 16); ahead += PANEL_BYTES; }
-    b += step;
-    x = v128.load_splat<T>(a0, 2 * size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
-    x = v128.load_splat<T>(a1, 2 * size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
-    if (summing && b == 0) break;
-    x = v128.load_splat<T>(a2, 2 * size); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
-    if (rows == 4) { x = v128.load_splat<T>(a3, 2 * size); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7); }
-    if (k == 3) break;
-    left = v128.load(b); right = v128.load(b, 16);
-    if (summing) { left = v128.add<T>(left, v128.load(b + tapStride)); right = v128.add<T>(right, v128.load(b + tapStride, 16)); }
-    if (packing) { v128.store(ahead, left); v128.store(ahead, right, 16); ahead += PANEL_BYTES; }
-    b += step;
-    x = v128.load_splat<T>(a0, 3 * size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
-    x = v128.load_splat<T>(a1, 3 * size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
-    if (summing && b == 0) break;
-    x = v128.load_splat<T>(a2, 3 * size); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
-    if (rows == 4) { x = v128.load_splat<T>(a3, 3 * size); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7); }
-    if ((k -= 4) == 0) break;
+  for (let rest = slab.depth, adds = <i32>slab.adds; ; adds = 1) {
+    // Unrolled with a way out after each step. Without those, V8 hoists the loads of all four steps, and spills.
+    // Summing has more loads, and needs another way out, never taken, within each step.
+    for (let k = min(rest, CHAIN); ; a0 += 4 * size, a1 += 4 * size, a2 += 4 * size, a3 += 4 * size) {
+      // A load may trap, so no compiler drops it.
+      if (extra >= Extra.FetchBothTaps) load<u8>(ahead + tapStride);
+      if (extra >= Extra.Fetch) { load<u8>(ahead); ahead += aheadStep; }
+      left = v128.load(b); right = v128.load(b, 16);
+      if (summing) { left = v128.add<T>(left, v128.load(b + tapStride)); right = v128.add<T>(right, v128.load(b + tapStride, 16)); }
+      if (packing) { v128.store(ahead, left); v128.store(ahead, right, 16); ahead += PANEL_BYTES; }
+      b += step;
+      x = v128.load_splat<T>(a0); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
+      x = v128.load_splat<T>(a1); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
+      if (summing && b == 0) break;
+      x = v128.load_splat<T>(a2); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
+      if (rows == 4) { x = v128.load_splat<T>(a3); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7); }
+      if (k == 1) break;
+      left = v128.load(b); right = v128.load(b, 16);
+      if (summing) { left = v128.add<T>(left, v128.load(b + tapStride)); right = v128.add<T>(right, v128.load(b + tapStride, 16)); }
+      if (packing) { v128.store(ahead, left); v128.store(ahead, right, 16); ahead += PANEL_BYTES; }
+      b += step;
+      x = v128.load_splat<T>(a0, size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
+      x = v128.load_splat<T>(a1, size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
+      if (summing && b == 0) break;
+      x = v128.load_splat<T>(a2, size); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
+      if (rows == 4) { x = v128.load_splat<T>(a3, size); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7); }
+      if (k == 2) break;
+      left = v128.load(b); right = v128.load(b, 16);
+      if (summing) { left = v128.add<T>(left, v128.load(b + tapStride)); right = v128.add<T>(right, v128.load(b + tapStride, 16)); }
+      if (packing) { v128.store(ahead, left); v128.store(ahead, right, 16); ahead += PANEL_BYTES; }
+      b += step;
+      x = v128.load_splat<T>(a0, 2 * size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
+      x = v128.load_splat<T>(a1, 2 * size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
+      if (summing && b == 0) break;
+      x = v128.load_splat<T>(a2, 2 * size); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
+      if (rows == 4) { x = v128.load_splat<T>(a3, 2 * size); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7); }
+      if (k == 3) break;
+      left = v128.load(b); right = v128.load(b, 16);
+      if (summing) { left = v128.add<T>(left, v128.load(b + tapStride)); right = v128.add<T>(right, v128.load(b + tapStride, 16)); }
+      if (packing) { v128.store(ahead, left); v128.store(ahead, right, 16); ahead += PANEL_BYTES; }
+      b += step;
+      x = v128.load_splat<T>(a0, 3 * size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
+      x = v128.load_splat<T>(a1, 3 * size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
+      if (summing && b == 0) break;
+      x = v128.load_splat<T>(a2, 3 * size); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
+      if (rows == 4) { x = v128.load_splat<T>(a3, 3 * size); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7); }
+      if ((k -= 4) == 0) break;
+    }
+    const stride = slab.sumsStride;
+    let row = sums;
+    if (adds) {
+      c0 = v128.add<T>(c0, v128.load(row)); c1 = v128.add<T>(c1, v128.load(row, 16)); row += stride;
+      c2 = v128.add<T>(c2, v128.load(row)); c3 = v128.add<T>(c3, v128.load(row, 16)); row += stride;
+      c4 = v128.add<T>(c4, v128.load(row)); c5 = v128.add<T>(c5, v128.load(row, 16)); row += stride;
+      if (rows == 4) { c6 = v128.add<T>(c6, v128.load(row)); c7 = v128.add<T>(c7, v128.load(row, 16)); }
+    }
+    row = sums + slab.target;
+    v128.store(row, c0); v128.store(row, c1, 16); row += stride;
+    v128.store(row, c2); v128.store(row, c3, 16); row += stride;
+    v128.store(row, c4); v128.store(row, c5, 16); row += stride;
+    if (rows == 4) { v128.store(row, c6); v128.store(row, c7, 16); }
+    if ((rest -= CHAIN) <= 0) break;
+    a0 += 4 * size; a1 += 4 * size; a2 += 4 * size; a3 += 4 * size;
+    c0 = c1 = c2 = c3 = c4 = c5 = c6 = c7 = i32x4.splat(0);
   }
-  let row = sums;
-  v128.store(row, c0); v128.store(row, c1, 16); row += slab.sumsStride;
-  v128.store(row, c2); v128.store(row, c3, 16); row += slab.sumsStride;
-  v128.store(row, c4); v128.store(row, c5, 16); row += slab.sumsStride;
-  if (rows == 4) { v128.store(row, c6); v128.store(row, c7, 16); }
 }
 
 /** Four rows by one panel at a time. */
@@ -158,14 +145,13 @@ export function stripsByPanel<T>(slab: Slab, a: usize, b: usize, sums: usize, ro
 
 /** The same for two strips, which gain more from taking turns than from fetching. */
 export function stripsInTurns<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32): void {
-  const depth = slab.depth, resumes = slab.resumes;
+  const depth = slab.depth, adds = slab.adds;
   slab.aheadStep = 0;
-  for (let k = 0; k < depth; k += TURN_DEPTH, slab.resumes = true) {
-    slab.depth = min(TURN_DEPTH, depth - k);
+  for (let k = 0; k < depth; k += slab.depth) {
+    slab.seek(k, TURN_DEPTH, depth, adds);
     stripsByPanel<T>(slab, a + k * sizeof<T>(), b + k * PANEL_BYTES, sums, rows, b);
   }
-  slab.depth = depth;
-  slab.resumes = resumes;
+  slab.seek(0, max(depth, CHAIN), depth, adds);
 }
 
 export function pairsByPanel(slab: Slab, a: usize, b: usize, sums: usize, pairs: i32, next: usize): usize {
@@ -186,25 +172,27 @@ function panelOf(slab: Slab, panel: i32): usize {
 export function twoRows<T>(slab: Slab, a: usize, sums: usize): void {
   const step = slab.bRowStride;
   for (let panel = 0; panel < slab.panels; panel += 2, sums += 2 * PANEL_BYTES) {
-    const below = sums + slab.sumsStride;
-    let c0 = i32x4.splat(0), c1 = c0, c2 = c0, c3 = c0, c4 = c0, c5 = c0, c6 = c0, c7 = c0;
-    if (slab.resumes) {
-      c0 = v128.load(sums); c1 = v128.load(sums, 16); c2 = v128.load(sums, 32); c3 = v128.load(sums, 48);
-      c4 = v128.load(below); c5 = v128.load(below, 16); c6 = v128.load(below, 32); c7 = v128.load(below, 48);
-    }
     let a0 = a, a1 = a + slab.aRowStride;
     let b0 = panelOf(slab, panel), b1 = panelOf(slab, panel + 1);
-    let k = slab.depth;
-    do {
-      const x = v128.load_splat<T>(a0), y = v128.load_splat<T>(a1);
-      let b = v128.load(b0); c0 = madd<T>(x, b, c0); c4 = madd<T>(y, b, c4);
-      b = v128.load(b0, 16); c1 = madd<T>(x, b, c1); c5 = madd<T>(y, b, c5);
-      b = v128.load(b1); c2 = madd<T>(x, b, c2); c6 = madd<T>(y, b, c6);
-      b = v128.load(b1, 16); c3 = madd<T>(x, b, c3); c7 = madd<T>(y, b, c7);
-      a0 += sizeof<T>(); a1 += sizeof<T>(); b0 += step; b1 += step;
-    } while (--k);
-    v128.store(sums, c0); v128.store(sums, c1, 16); v128.store(sums, c2, 32); v128.store(sums, c3, 48);
-    v128.store(below, c4); v128.store(below, c5, 16); v128.store(below, c6, 32); v128.store(below, c7, 48);
+    for (let done = 0; done < slab.depth; done += CHAIN) {
+      let c0 = i32x4.splat(0), c1 = c0, c2 = c0, c3 = c0, c4 = c0, c5 = c0, c6 = c0, c7 = c0;
+      if (slab.resumes) {
+        const upper = sums + slab.unfinished, lower = upper + slab.sumsStride;
+        c0 = v128.load(upper); c1 = v128.load(upper, 16); c2 = v128.load(upper, 32); c3 = v128.load(upper, 48);
+        c4 = v128.load(lower); c5 = v128.load(lower, 16); c6 = v128.load(lower, 32); c7 = v128.load(lower, 48);
+      }
+      let k = min(CHAIN, slab.depth - done);
+      do {
+        const x = v128.load_splat<T>(a0), y = v128.load_splat<T>(a1);
+        let b = v128.load(b0); c0 = madd<T>(x, b, c0); c4 = madd<T>(y, b, c4);
+        b = v128.load(b0, 16); c1 = madd<T>(x, b, c1); c5 = madd<T>(y, b, c5);
+        b = v128.load(b1); c2 = madd<T>(x, b, c2); c6 = madd<T>(y, b, c6);
+        b = v128.load(b1, 16); c3 = madd<T>(x, b, c3); c7 = madd<T>(y, b, c7);
+        a0 += sizeof<T>(); a1 += sizeof<T>(); b0 += step; b1 += step;
+      } while (--k);
+      storeFour<T>(slab, sums, slab.adds || done > 0, c0, c1, c2, c3);
+      storeFour<T>(slab, sums + slab.sumsStride, slab.adds || done > 0, c4, c5, c6, c7);
+    }
   }
 }
 
@@ -212,25 +200,39 @@ export function twoRows<T>(slab: Slab, a: usize, sums: usize): void {
 export function oneRow<T>(slab: Slab, a: usize, sums: usize): void {
   const step = slab.bRowStride;
   for (let panel = 0; panel < slab.panels; panel += 4, sums += 4 * PANEL_BYTES) {
-    let c0 = i32x4.splat(0), c1 = c0, c2 = c0, c3 = c0, c4 = c0, c5 = c0, c6 = c0, c7 = c0;
-    if (slab.resumes) {
-      c0 = v128.load(sums); c1 = v128.load(sums, 16); c2 = v128.load(sums, 32); c3 = v128.load(sums, 48);
-      c4 = v128.load(sums, 64); c5 = v128.load(sums, 80); c6 = v128.load(sums, 96); c7 = v128.load(sums, 112);
-    }
-    let b0 = panelOf(slab, panel), b1 = panelOf(slab, panel + 1);
+    let a0 = a, b0 = panelOf(slab, panel), b1 = panelOf(slab, panel + 1);
     let b2 = panelOf(slab, panel + 2), b3 = panelOf(slab, panel + 3);
-    let a0 = a, k = slab.depth;
-    do {
-      const x = v128.load_splat<T>(a0);
-      c0 = madd<T>(x, v128.load(b0), c0); c1 = madd<T>(x, v128.load(b0, 16), c1); b0 += step;
-      c2 = madd<T>(x, v128.load(b1), c2); c3 = madd<T>(x, v128.load(b1, 16), c3); b1 += step;
-      // Never taken. It keeps V8 from hoisting the loads below, and spilling.
-      if (a0 == 0) break;
-      c4 = madd<T>(x, v128.load(b2), c4); c5 = madd<T>(x, v128.load(b2, 16), c5); b2 += step;
-      c6 = madd<T>(x, v128.load(b3), c6); c7 = madd<T>(x, v128.load(b3, 16), c7); b3 += step;
-      a0 += sizeof<T>();
-    } while (--k);
-    v128.store(sums, c0); v128.store(sums, c1, 16); v128.store(sums, c2, 32); v128.store(sums, c3, 48);
-    v128.store(sums, c4, 64); v128.store(sums, c5, 80); v128.store(sums, c6, 96); v128.store(sums, c7, 112);
+    for (let done = 0; done < slab.depth; done += CHAIN) {
+      let c0 = i32x4.splat(0), c1 = c0, c2 = c0, c3 = c0, c4 = c0, c5 = c0, c6 = c0, c7 = c0;
+      if (slab.resumes) {
+        const row = sums + slab.unfinished;
+        c0 = v128.load(row); c1 = v128.load(row, 16); c2 = v128.load(row, 32); c3 = v128.load(row, 48);
+        c4 = v128.load(row, 64); c5 = v128.load(row, 80); c6 = v128.load(row, 96); c7 = v128.load(row, 112);
+      }
+      let k = min(CHAIN, slab.depth - done);
+      do {
+        const x = v128.load_splat<T>(a0);
+        c0 = madd<T>(x, v128.load(b0), c0); c1 = madd<T>(x, v128.load(b0, 16), c1); b0 += step;
+        c2 = madd<T>(x, v128.load(b1), c2); c3 = madd<T>(x, v128.load(b1, 16), c3); b1 += step;
+        // Never taken. It keeps V8 from hoisting the loads below, and spilling.
+        if (a0 == 0) break;
+        c4 = madd<T>(x, v128.load(b2), c4); c5 = madd<T>(x, v128.load(b2, 16), c5); b2 += step;
+        c6 = madd<T>(x, v128.load(b3), c6); c7 = madd<T>(x, v128.load(b3, 16), c7); b3 += step;
+        a0 += sizeof<T>();
+      } while (--k);
+      storeFour<T>(slab, sums, slab.adds || done > 0, c0, c1, c2, c3);
+      storeFour<T>(slab, sums + 64, slab.adds || done > 0, c4, c5, c6, c7);
+    }
   }
+}
+
+/** Ends a chain, or a part of one, for two panels of one row. */
+@inline
+function storeFour<T>(slab: Slab, sums: usize, adds: bool, c0: v128, c1: v128, c2: v128, c3: v128): void {
+  if (adds) {
+    c0 = v128.add<T>(c0, v128.load(sums)); c1 = v128.add<T>(c1, v128.load(sums, 16));
+    c2 = v128.add<T>(c2, v128.load(sums, 32)); c3 = v128.add<T>(c3, v128.load(sums, 48));
+  }
+  const to = sums + slab.target;
+  v128.store(to, c0); v128.store(to, c1, 16); v128.store(to, c2, 32); v128.store(to, c3, 48);
 }

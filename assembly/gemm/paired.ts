@@ -6,14 +6,15 @@
  *     x₁·b₀ + x₂·b₁ = (x₂ − x₁)·b₁ + x₁·(b₀ + b₁)
  *
  * b₀ + b₁ is made a panel at a time, so the weights take no more memory and no more fetching. The three products
- * are each one chain in the order of k, so blocks and threads change no bits. The loops are those of `stream` in gemm.ts.
+ * are each summed as slab.ts says, so blocks and threads change no bits. The loops are those of `stream` in gemm.ts.
  */
 
-import { evenStep } from "./blocks";
+import { addRow } from "../carry";
 import { finish } from "./epilogue";
-import { pairsByBothPanels, pairsByPanel, PANEL_BYTES, Slab } from "./micro";
+import { pairsByBothPanels, pairsByPanel, PANEL_BYTES } from "./micro";
 import { panelWidth } from "./pack";
 import { Gemm } from "./parameters";
+import { evenStep, Slab, wholeChains } from "./slab";
 import { FACTORS_BYTES, MAX_COLUMNS, SUMS_STRIDE } from "./winograd";
 
 const MAX_PAIRS = 64;
@@ -52,13 +53,12 @@ function upperRow(p: Gemm<f32>, pair: i32): i32 {
 /** `pairs` is a multiple of four, and may reach past the last. */
 function multiplyTile(p: Gemm<f32>, first: i32, pairs: i32, column: i32, columns: i32, workspace: usize): void {
   const slab = changetype<Slab>(workspace), tap = p.tap(0);
-  const kc = evenStep(tap.k, min(MAX_KC, (FACTORS_BYTES / (3 * <i32>sizeof<f32>() * pairs)) & -4), 4);
+  const kc = wholeChains(tap.k, min(MAX_KC, FACTORS_BYTES / (3 * <i32>sizeof<f32>() * pairs)));
   const tapStride = slab.tapStride = p.tap(1).b - tap.b;
   slab.aheadStep = (4 * PANEL_BYTES) / (3 * (pairs >> 2));
   slab.sumsStride = SUMS_STRIDE;
   for (let k = 0; k < tap.k; k += kc) {
-    slab.depth = min(kc, tap.k - k);
-    slab.resumes = k > 0;
+    slab.seek(k, kc, tap.k, false);
     slab.aRowStride = slab.depth * sizeof<f32>();
     const a = workspace + FACTORS, aPart = pairs * slab.aRowStride, sumsPart = pairs * SUMS_STRIDE;
     for (let i = 0; i < pairs; i++) {
@@ -73,7 +73,7 @@ function multiplyTile(p: Gemm<f32>, first: i32, pairs: i32, column: i32, columns
       if (pairs <= FEW_PAIRS) {
         pairsByBothPanels(slab, a + 2 * aPart, b, sums + 2 * sumsPart, pairs, next);
       } else {
-        add(workspace + PANEL_SUM, b, b + tapStride, slab.depth * PANEL_BYTES);
+        addRow<f32>(workspace + PANEL_SUM, b, b + tapStride, slab.depth * PANEL_BYTES);
         pairsByPanel(slab, a + 2 * aPart, workspace + PANEL_SUM, sums + 2 * sumsPart, pairs, next);
       }
     }
@@ -97,16 +97,8 @@ function finishTile(p: Gemm<f32>, first: i32, pairs: i32, column: i32, columns: 
   for (let i = 0; i < pairs; i++) {
     const upper = upperRow(p, first + i), shared = workspace + SUMS + i * SUMS_STRIDE + 2 * part;
     for (let row = upper, sums = shared - 2 * part; sums < shared && row < p.m; row += p.lag, sums += part) {
-      add(sums, sums, shared, columns * sizeof<f32>());
+      addRow<f32>(sums, sums, shared, columns * sizeof<f32>());
       finish<f32>(p, row, column, 1, columns, sums, SUMS_STRIDE, workspace + SPARE);
     }
-  }
-}
-
-/** In whole rows of a panel. */
-function add(to: usize, x: usize, y: usize, bytes: isize): void {
-  for (const end = to + bytes; to < end; to += PANEL_BYTES, x += PANEL_BYTES, y += PANEL_BYTES) {
-    v128.store(to, f32x4.add(v128.load(x), v128.load(y)));
-    v128.store(to, f32x4.add(v128.load(x, 16), v128.load(y, 16)), 16);
   }
 }

@@ -24,6 +24,8 @@ export class Gemm<T> {
   offset: usize;
   relu: i32;
   packed: i32;
+  /** Over all taps. */
+  chains: i32;
   /** How many taps follow. None is empty. */
   taps: i32;
 

@@ -7,23 +7,24 @@
  *     x₂·b₀ + x₃·b₁ = s + d + (x₃ − x₁)·b₁
  *
  * A group is two such triples and a plain row. Its ten products are two halves of five, which is all that the registers
- * hold. Each product is one chain in the order of k, so blocks and threads change no bits.
+ * hold. Each product is summed as slab.ts says, so blocks and threads change no bits.
  */
 
 import { MAX_SEVENS } from "../../src/backend/wasm/protocol";
-import { evenStep } from "./blocks";
 import { finish } from "./epilogue";
 import { gemm } from "./gemm";
-import { PANEL_BYTES, Slab } from "./micro";
+import { PANEL_BYTES } from "./micro";
 import { FACTOR_BYTES, groupsByPanel, HALF } from "./micro-sevens";
 import { panelWidth } from "./pack";
 import { Gemm } from "./parameters";
+import { evenStep, Slab, wholeChains } from "./slab";
 import { FACTORS_BYTES, MAX_COLUMNS, SUMS_STRIDE } from "./winograd";
 
 // The workspace. It starts with the current `Slab`. The products of a half are, in order: each triple's by the half's
 // own tap, the plain row's, and each triple's s, or in the second half d.
 const SUMS: usize = 64;
-const FACTORS: usize = SUMS + MAX_SEVENS * 2 * HALF;
+const SUMS_BYTES = MAX_SEVENS * 2 * HALF;
+const FACTORS: usize = SUMS + 2 * SUMS_BYTES;
 const SPARE: usize = FACTORS + FACTORS_BYTES;
 
 export function sevensGemm(parameters: usize, start: i32, end: i32, workspace: usize): void {
@@ -61,19 +62,18 @@ function firstRow(p: Gemm<f32>, group: i32): i32 {
 
 function multiplyTile(p: Gemm<f32>, groups: i32, column: i32, columns: i32, workspace: usize): void {
   const slab = changetype<Slab>(workspace), tap = p.tap(0);
-  const kc = evenStep(tap.k, (FACTORS_BYTES / (2 * FACTOR_BYTES * groups)) & -4, 4);
+  const kc = wholeChains(tap.k, FACTORS_BYTES / (2 * FACTOR_BYTES * groups));
   slab.tapStride = p.tap(1).b - tap.b;
+  slab.unfinished = SUMS_BYTES;
   for (let k = 0; k < tap.k; k += kc) {
-    slab.depth = min(kc, tap.k - k);
-    slab.resumes = k > 0;
-    const half = slab.depth * FACTOR_BYTES;
+    const depth = min(kc, tap.k - k), half = depth * FACTOR_BYTES;
     for (let group = 0; group < groups; group++) {
       const x = tap.a + firstRow(p, group) * tap.aRow + k * sizeof<f32>();
       makeFactors(workspace + FACTORS + group * 2 * half, half, x, p.lag * tap.aRow);
     }
     let b = tap.b + (column / panelWidth<f32>()) * tap.bColumn + k * PANEL_BYTES;
     for (let done = 0; done < columns; done += panelWidth<f32>(), b += tap.bColumn) {
-      groupsByPanel(slab, workspace + FACTORS, b, workspace + SUMS + done * sizeof<f32>(), groups);
+      groupsByPanel(slab, workspace + FACTORS, b, workspace + SUMS + done * sizeof<f32>(), groups, depth, k > 0);
     }
   }
 }

@@ -3,30 +3,36 @@
  * of b is used once, so packing would cost more than the product. Instead it is transposed in registers.
  */
 
+import { CHAIN } from "../../src/ops/summation";
 import { lanes, madd } from "../simd";
-import { PANEL_BYTES, Slab } from "./micro";
+import { PANEL_BYTES } from "./micro";
+import { Slab } from "./slab";
 
-/** One whole panel at a time: more columns at once would evict each other when their stride is a power of two. */
+/**
+ * One whole panel at a time: more columns at once would evict each other when their stride is a power of two.
+ * The slab holds whole chains.
+ */
 export function oneRowByColumns<T>(slab: Slab, a: usize, sums: usize): void {
   const column = slab.bColumnStride, half = lanes<T>() * column;
-  const whole = a + (slab.depth & -lanes<T>()) * sizeof<T>(), end = a + slab.depth * sizeof<T>();
   for (let panel = 0; panel < slab.panels; panel++, sums += PANEL_BYTES) {
-    let c0 = i32x4.splat(0), c1 = c0;
-    if (slab.resumes) {
-      c0 = v128.load(sums); c1 = v128.load(sums, 16);
-    }
     let b = slab.b + panel * slab.panelStride, at = a;
-    for (; at != whole; at += 16, b += 16) {
-      c0 = addSquare<T>(c0, at, b, column);
-      // Never taken, as in `oneRow`.
-      if (at == 0) break;
-      c1 = addSquare<T>(c1, at, b + half, column);
+    for (let done = 0; done < slab.depth; done += CHAIN) {
+      const depth = min(CHAIN, slab.depth - done);
+      const whole = at + (depth & -lanes<T>()) * sizeof<T>(), end = at + depth * sizeof<T>();
+      let c0 = i32x4.splat(0), c1 = c0;
+      for (; at != whole; at += 16, b += 16) {
+        c0 = addSquare<T>(c0, at, b, column);
+        // Never taken, as in `oneRow`.
+        if (at == 0) break;
+        c1 = addSquare<T>(c1, at, b + half, column);
+      }
+      for (; at != end; at += sizeof<T>(), b += sizeof<T>()) {
+        c0 = madd<T>(v128.load_splat<T>(at), gather<T>(b, column), c0);
+        c1 = madd<T>(v128.load_splat<T>(at), gather<T>(b + half, column), c1);
+      }
+      if (slab.adds || done > 0) { c0 = v128.add<T>(c0, v128.load(sums)); c1 = v128.add<T>(c1, v128.load(sums, 16)); }
+      v128.store(sums, c0); v128.store(sums, c1, 16);
     }
-    for (; at != end; at += sizeof<T>(), b += sizeof<T>()) {
-      c0 = madd<T>(v128.load_splat<T>(at), gather<T>(b, column), c0);
-      c1 = madd<T>(v128.load_splat<T>(at), gather<T>(b + half, column), c1);
-    }
-    v128.store(sums, c0); v128.store(sums, c1, 16);
   }
 }
 

@@ -37,6 +37,8 @@ describe.each(["float32", "float64"])("%s", (dtype) => {
     ["b read in place", 3, [37, 20], 4200, "reversed", "upsideDown", "dense"],
     ["taps without unit stride", 7, [300], 45, "sameColumns", "stepped", "reversed"],
     ["one row by a transposed b", 1, [1031], 134, "dense", "transposed", "dense"],
+    ["chains that are carried", 45, [8500, 1, 300], 9, "dense", "dense", "dense"],
+    ["chains that are carried, in few rows", 7, [9000, 77], 70, "dense", "narrowed", "dense"],
     ["no k", 5, [0, 0], 300, "dense", "dense", "narrowed"],
   ])("is exact over %s", async (_, m, ks, n, aIs, bIs, outIs) => {
     const a = ks.map((k) => integers([m, k], aIs));
@@ -75,10 +77,13 @@ describe.each(["float32", "float64"])("%s", (dtype) => {
     }
   });
 
-  it("gives a row the same bits whatever rows are beside it, and whether or not b is packed", async () => {
-    const [m, n] = [41, 45];
-    const a = [make.view([m, 600]), make.view([m, 7], "transposed")];
-    const b = [make.view([600, n]), make.view([7, n], "transposed")];
+  it.each([
+    [600, 7, 72],
+    [8300, 300, 16],
+  ])("gives a row of k = %i + %i the same bits beside any rows, and with b packed or not", async (k0, k1, n) => {
+    const m = 41;
+    const a = [make.view([m, k0]), make.view([m, k1], "transposed")];
+    const b = [make.view([k0, n]), make.view([k1, n], "transposed")];
     const panels = await Promise.all(b.map((tap) => packed(make, tap)));
     const parts = { alpha: 0.3, bias: make.view([n]), scale: make.view([n]), offset: make.view([n]) };
     const whole = await runOp(wasm, product(make.output([m, n]), a, b, parts));
@@ -145,11 +150,10 @@ describe("two taps that read the same rows", () => {
     expect(firstDifference(...[actual, expected].map((values) => values.map((value) => value + 0)))).toBeUndefined();
   });
 
-  it.each([7, 8])("round differently in %i rows, unless the backend is strict", async (m) => {
+  it.each([7, 8])("give the plain sum in %i rows: to rounding, and on a strict backend exactly", async (m) => {
     const frames = make.view([m + 1, 64]);
     const { plain, paired } = await twoTaps(make.output([m, 32]), frames, 1, (shape) => make.view(shape));
     const [shortcut, chains] = [await runOp(wasm, paired), await runOp(wasm, plain)];
-    expect(firstDifference(shortcut, chains)).toBeDefined();
     for (const [i, value] of chains.entries()) expect(shortcut[i]).toBeCloseTo(value, 4);
 
     const strict = await createWasmBackend({ strict: true });

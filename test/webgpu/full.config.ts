@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 /** All that WebGPU must pass, with the tensor suite pointed at it. Without an adapter this fails. */
 export default defineConfig({
   test: {
-    include: ["test/webgpu/**/*.test.ts", "test/tensor/{chains,examples,reading}.test.ts"],
+    include: ["test/webgpu/**/*.test.ts", "test/tensor/{chains,examples,long-sums,reading}.test.ts"],
     setupFiles: ["test/webgpu/adapter.ts"],
     env: { STRIDEWISE_TEST_WEBGPU: "1" },
     isolate: false,

@@ -1,4 +1,5 @@
 import type { GemmOp, PackOp } from "../../ops/op.js";
+import { CHAIN } from "../../ops/summation.js";
 import type { View } from "../../ops/view.js";
 import { elementsOf, vectorOf } from "./block.js";
 
@@ -6,7 +7,7 @@ import { elementsOf, vectorOf } from "./block.js";
 const COLUMNS = 4;
 
 /**
- * Float32 is rounded after every operation, in the order that the kernels use. That is what BLAS does too, and
+ * Within a chain, float32 is rounded after every operation, as in the kernels. That is what BLAS does too, and
  * it shows where a result is mostly rounding error, as the deviation of nearly constant frames is.
  */
 function mulAdd(a: number, b: number, c: number, single: boolean): number {
@@ -39,21 +40,20 @@ function addProduct(sums: Float64Array, a: View, b: View, column: number, n: num
   // Past the edge, the last column is computed again and not stored.
   const [b0, b1, b2, b3] = [0, 1, 2, 3].map((j) => columnOffset(b, Math.min(column + j, n - 1)));
   for (let i = 0; i < m; i++) {
-    let s0 = sums[i * COLUMNS];
-    let s1 = sums[i * COLUMNS + 1];
-    let s2 = sums[i * COLUMNS + 2];
-    let s3 = sums[i * COLUMNS + 3];
-    for (let p = 0, from = a.offset + i * a.strides[0], down = 0; p < k; p++, from += leftStep, down += rightStep) {
-      const x = left[from];
-      s0 = mulAdd(x, right[b0 + down], s0, single);
-      s1 = mulAdd(x, right[b1 + down], s1, single);
-      s2 = mulAdd(x, right[b2 + down], s2, single);
-      s3 = mulAdd(x, right[b3 + down], s3, single);
+    for (let p = 0, from = a.offset + i * a.strides[0], down = 0; p < k; ) {
+      let [s0, s1, s2, s3] = [0, 0, 0, 0];
+      for (const end = Math.min(p + CHAIN, k); p < end; p++, from += leftStep, down += rightStep) {
+        const x = left[from];
+        s0 = mulAdd(x, right[b0 + down], s0, single);
+        s1 = mulAdd(x, right[b1 + down], s1, single);
+        s2 = mulAdd(x, right[b2 + down], s2, single);
+        s3 = mulAdd(x, right[b3 + down], s3, single);
+      }
+      sums[i * COLUMNS] += s0;
+      sums[i * COLUMNS + 1] += s1;
+      sums[i * COLUMNS + 2] += s2;
+      sums[i * COLUMNS + 3] += s3;
     }
-    sums[i * COLUMNS] = s0;
-    sums[i * COLUMNS + 1] = s1;
-    sums[i * COLUMNS + 2] = s2;
-    sums[i * COLUMNS + 3] = s3;
   }
 }
 

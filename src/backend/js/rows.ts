@@ -1,5 +1,6 @@
 import { ARRAY_TYPES } from "../../base/dtype.js";
 import type { AddRowsMultiOp, CopyRowsOp } from "../../ops/op.js";
+import { CHAIN } from "../../ops/summation.js";
 import type { View } from "../../ops/view.js";
 import { elementsOf, rowOf, vectorOf } from "./block.js";
 
@@ -30,10 +31,12 @@ export function addRowsMulti({ out, sources, starts, entries, alpha, beta }: Add
   const bounds = vectorOf(starts);
   const pairs = elementsOf(entries).subarray(entries.offset);
   const integers = out.dtype === "int32";
-  // Each partial sum is rounded, as on other backends and in Kaldi: pooled deviations are sensitive to that.
+  // Within a chain each partial sum is rounded, as on other backends and in Kaldi: pooled deviations are sensitive to that.
   const sums = new ARRAY_TYPES[out.dtype](cols);
+  const carried = integers ? new Int32Array(cols) : new Float64Array(cols);
   for (let i = 0; i < rows; i++) {
     sums.fill(0);
+    let terms = 0;
     for (let entry = Math.max(bounds[i], 0); entry < Math.min(bounds[i + 1], entries.shape[0]); entry++) {
       const source = sources[pairs[2 * entry]];
       const row = pairs[2 * entry + 1];
@@ -42,7 +45,11 @@ export function addRowsMulti({ out, sources, starts, entries, alpha, beta }: Add
       const origin = source.offset + row * source.strides[0];
       const fromStep = source.strides[1];
       for (let j = 0; j < cols; j++) sums[j] += from[origin + j * fromStep];
+      if (++terms % CHAIN !== 0) continue;
+      for (let j = 0; j < cols; j++) carried[j] = sums[j] + (terms > CHAIN ? carried[j] : 0);
+      sums.fill(0);
     }
+    if (terms >= CHAIN) for (let j = 0; j < cols; j++) sums[j] += carried[j];
     for (let j = 0, at = out.offset + i * out.strides[0]; j < cols; j++, at += step) {
       if (integers) to[at] = Math.imul(alpha, sums[j]) + Math.imul(beta, to[at]);
       else to[at] = beta === 0 ? alpha * sums[j] : alpha * sums[j] + beta * to[at];

@@ -32,6 +32,9 @@ export const HEADER_BYTES = 16;
 /** Working memory that each thread has to itself. It keeps nothing from one call of a kernel to the next. */
 export const WORKSPACE_BYTES = 1 << 20;
 
+/** The most chains that a product adds up plainly. Beyond that it compensates for rounding. */
+export const PLAIN_CHAINS = 32;
+
 /** The most groups of seven rows that `SevensGemm` takes. With more, pairs are as fast. */
 export const MAX_SEVENS = 6;
 

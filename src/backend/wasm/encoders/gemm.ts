@@ -1,8 +1,9 @@
 import { sameNumbers, transpose } from "../../../base/layout.js";
 import { type GemmOp, type PackOp, panelWidth } from "../../../ops/op.js";
+import { CHAIN } from "../../../ops/summation.js";
 import type { View } from "../../../ops/view.js";
 import type { CommandWriter } from "../commands.js";
-import { Kernel, MAX_SEVENS } from "../protocol.js";
+import { Kernel, MAX_SEVENS, PLAIN_CHAINS } from "../protocol.js";
 
 /** A multiply-add in a micro-kernel, in the units of `CommandWriter.begin`. */
 const MADD_COST = 0.25;
@@ -28,12 +29,14 @@ export function encodeGemm(given: GemmOp, commands: CommandWriter): void {
   const n = out.shape[1];
   let k = 0;
   let taps = 0;
+  let chains = 0;
   for (let i = 0; i < a.length; i++) {
     k += a[i].shape[1];
+    chains += Math.ceil(a[i].shape[1] / CHAIN);
     if (a[i].shape[1] > 0) taps++;
   }
 
-  const lag = commands.strict ? 0 : lagOfTaps(op);
+  const lag = commands.strict || chains > 2 * PLAIN_CHAINS ? 0 : lagOfTaps(op);
   const kernel = out.dtype === "float64" ? Kernel.Gemm64 : chooseKernel(m, lag);
   const pairs = kernel === Kernel.PairedGemm ? countPairs(m, lag) : 0;
   const inSevens = kernel === Kernel.SevensGemm;
@@ -53,7 +56,7 @@ export function encodeGemm(given: GemmOp, commands: CommandWriter): void {
   writeMatrix(op.residual, commands);
   commands.address(op.bias).address(op.scale).address(op.offset);
   commands.int(op.relu ? 1 : 0).int(packed ? 1 : 0);
-  commands.int(taps);
+  commands.int(chains).int(taps);
   for (let i = 0; i < a.length; i++) {
     if (a[i].shape[1] === 0) continue;
     commands.int(a[i].shape[1]);

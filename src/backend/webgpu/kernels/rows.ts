@@ -6,6 +6,7 @@
 import type { AddRowsMultiOp, CopyRowsOp } from "../../../ops/op.js";
 import { bitsOf, launch, type Scalar, scalarOf } from "../kernel.js";
 import { clip, isFirst, type Lowering, within } from "../lowering.js";
+import { CARRY } from "./carry.js";
 import { EACH_ELEMENT, groupsFor } from "./threads.js";
 
 const GATHER = { count: "u32", columns: "u32", out: "Operand", firstRow: "u32" } as const;
@@ -57,15 +58,22 @@ function addRowsKernel(scalar: Scalar) {
     },
     item: SOURCE,
     code: () => /* wgsl */ `
-      ${EACH_ELEMENT}
+      ${EACH_ELEMENT} ${CARRY}
       alias T = ${scalar};
 
       fn element(index: u32) {
         let i = index / p.columns;
         let j = index % p.columns;
+        let start = max(i32(load(p.starts, i32(i))), p.firstEntry);
         let end = min(i32(load(p.starts, i32(i) + 1)), p.entryEnd);
         var sum = T();
-        for (var entry = max(i32(load(p.starts, i32(i))), p.firstEntry); entry < end; entry++) {
+        var high = T();
+        for (var entry = start; entry < end; entry++) {
+          if ${scalar === "f32"} && u32(entry - start) % CHAIN == CHAIN - 1 {
+            let carried = carry(vec4(f32(high)), vec4(f32(sum)));
+            high = T(carried.high.x);
+            sum = T(carried.low.x);
+          }
           let pair = 2 * (entry - p.firstEntry);
           let which = load(p.entries, pair) - p.firstSource;
           if which >= p.sources { continue; }
@@ -73,7 +81,7 @@ function addRowsKernel(scalar: Scalar) {
           let row = load(p.entries, pair + 1) - p.firstRow;
           if row < item.rows { sum += bitcast<T>(load(item.source, at(item.source, row, j))); }
         }
-        var result = bitcast<T>(p.alpha) * sum;
+        var result = bitcast<T>(p.alpha) * (high + sum);
         if p.beta != 0 { result += bitcast<T>(p.beta) * bitcast<T>(load(p.out, at(p.out, i, j))); }
         store(p.out, at(p.out, i, j), bitcast<u32>(result));
       }`,

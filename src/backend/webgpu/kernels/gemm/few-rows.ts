@@ -16,17 +16,21 @@ export const FEW_ROWS = productKernel(
       let column = corner.left + across;
 
       var sums = mat4x4f();
+      var carried = mat4x4f();
       for (var t = 0u; t < p.taps; t++) {
         let tap = items[t];
         let share = shareOf(tap, part, LANES);
         let rows = linesOfA(tap, corner.top);
         let columns = linesOfB(tap, column);
-        for (var k = share.start + lane; k < share.end; k += LANES) {
-          let a = loadFour(tap.a, rows + i32(k) * tap.a.columnStride);
-          sums = addOuter(sums, a, loadFour(tap.b, columns + i32(k) * tap.b.rowStride));
+        for (var k = share.start + lane; k < share.end;) {
+          for (let end = min(k + CHAIN * LANES, share.end); k < end; k += LANES) {
+            let a = loadFour(tap.a, rows + i32(k) * tap.a.columnStride);
+            sums = addOuter(sums, a, loadFour(tap.b, columns + i32(k) * tap.b.rowStride));
+          }
+          carryBlock(&carried, &sums);
         }
       }
-      shares[thread] = sums;
+      shares[thread] = carried + sums;
       workgroupBarrier();
 
       // The first four lanes each gather a row.

@@ -8,6 +8,7 @@ import type { GemmOp } from "../../../../ops/op.js";
 import type { View } from "../../../../ops/view.js";
 import { launch, THREADS } from "../../kernel.js";
 import { clip, isFirst, type Lowering, within } from "../../lowering.js";
+import { CARRY } from "../carry.js";
 import { EPILOGUE, epilogueCode, epilogueValues, type Tile, tilesIn } from "./epilogue.js";
 import { PANEL, PARTS, type ProductKernel } from "./product.js";
 import { IN_ORDER, tilingFor } from "./tiling.js";
@@ -19,7 +20,7 @@ const SUM_OF_PARTS = {
   name: "gemm, sum of parts",
   header: { ...EPILOGUE, ...PARTS, sums: "Operand" },
   code: () => /* wgsl */ `
-    ${epilogueCode(SUM_TILE)}
+    ${epilogueCode(SUM_TILE)} ${CARRY}
 
     fn run(group: u32, thread: u32) {
       let corner = cornerOf(group);
@@ -28,9 +29,11 @@ const SUM_OF_PARTS = {
       if row >= p.m || column >= p.n { return; }
       let columns = columnsFrom(column);
       let first = inRow(p.sums, row, columns.indexes);
-      var total = vec4f();
-      for (var part = 0; part < i32(p.parts); part++) { total += loadFour(p.sums, first + part * p.partStride); }
-      finish(0, row, columns, total);
+      var total = Carried();
+      for (var part = 0; part < i32(p.parts); part++) {
+        total = carry(total.high, total.low + loadFour(p.sums, first + part * p.partStride));
+      }
+      finish(0, row, columns, total.high + total.low);
     }`,
 } as const;
 

@@ -2,6 +2,7 @@
 
 import { panelWidth } from "../../../../ops/op.js";
 import type { Fields, Kernel } from "../../kernel.js";
+import { CARRY } from "../carry.js";
 import { EPILOGUE, epilogueCode, type Tile } from "./epilogue.js";
 
 export const PANEL = panelWidth("float32");
@@ -31,7 +32,7 @@ export function productKernel(tile: Tile, code: Kernel["code"]): ProductKernel {
     item: TAP,
     tile,
     code: (slots) => /* wgsl */ `
-      ${epilogueCode(tile)}
+      ${epilogueCode(tile)} ${CARRY}
 
       // Where four rows of a begin, and four columns of b.
       fn linesOfA(tap: Item, first: u32) -> vec4i { return four(first, DOWN, p.m) * tap.a.rowStride; }
@@ -51,6 +52,12 @@ export function productKernel(tile: Tile, code: Kernel["code"]): ProductKernel {
 
       fn addOuter(sums: mat4x4f, a: vec4f, b: vec4f) -> mat4x4f {
         return mat4x4f(fma(a.xxxx, b, sums[0]), fma(a.yyyy, b, sums[1]), fma(a.zzzz, b, sums[2]), fma(a.wwww, b, sums[3]));
+      }
+
+      fn carryBlock(high: ptr<function, mat4x4f>, low: ptr<function, mat4x4f>) {
+        ${[0, 1, 2, 3].map((i) => `let row${i} = carry((*high)[${i}], (*low)[${i}]);`).join(" ")}
+        *high = mat4x4f(row0.high, row1.high, row2.high, row3.high);
+        *low = mat4x4f(row0.low, row1.low, row2.low, row3.low);
       }
 
       ${code(slots)}`,

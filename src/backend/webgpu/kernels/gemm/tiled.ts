@@ -61,6 +61,8 @@ export const TILED = productKernel(
       let across = thread % 16;
       var even = mat4x4f();
       var odd = mat4x4f();
+      var carriedEven = mat4x4f();
+      var carriedOdd = mat4x4f();
 
       for (var t = 0u; t < p.taps; t++) {
         let tap = items[t];
@@ -70,20 +72,26 @@ export const TILED = productKernel(
         let b = feedOfB(tap, thread, corner.left);
         var nextA = fetch(a, share.start, share.end);
         var nextB = fetch(b, share.start, share.end);
-        for (var start = share.start; start < share.end; start += DEPTH) {
-          stage(A, a.cells, nextA, share.end - start);
-          stage(B, b.cells, nextB, share.end - start);
-          workgroupBarrier();
-          nextA = fetch(a, start + DEPTH, share.end);
-          nextB = fetch(b, start + DEPTH, share.end);
-          for (var k = 0u; k < DEPTH; k++) {
-            let columns = staged[B][k][across];
-            even = addOuter(even, staged[A][k][down], columns);
-            odd = addOuter(odd, staged[A][k][down + 8], columns);
+        for (var start = share.start; start < share.end;) {
+          for (let end = min(start + CHAIN, share.end); start < end; start += DEPTH) {
+            stage(A, a.cells, nextA, share.end - start);
+            stage(B, b.cells, nextB, share.end - start);
+            workgroupBarrier();
+            nextA = fetch(a, start + DEPTH, share.end);
+            nextB = fetch(b, start + DEPTH, share.end);
+            for (var k = 0u; k < DEPTH; k++) {
+              let columns = staged[B][k][across];
+              even = addOuter(even, staged[A][k][down], columns);
+              odd = addOuter(odd, staged[A][k][down + 8], columns);
+            }
+            workgroupBarrier();
           }
-          workgroupBarrier();
+          carryBlock(&carriedEven, &even);
+          carryBlock(&carriedOdd, &odd);
         }
       }
+      even += carriedEven;
+      odd += carriedOdd;
 
       if corner.left + across >= p.n { return; }
       let columns = columnsFrom(corner.left + across);
