@@ -11,7 +11,7 @@ const LOG_FLOOR = 1e-20;
 
 /** In the order in which they apply. */
 export const ARITHMETIC_FLAGS = {
-  dtype: choiceFlag("convert the values (default: as stored; text is float32)", ["float32", "float64"], undefined),
+  dtype: choiceFlag("convert the values (default: as stored; most text is float32)", ["float32", "float64"], undefined),
   changeDim: integerFlag("from 0 up, cut each vector to this length, or pad it with zeros", -1, { max: 2 ** 28 }),
   scale: numberFlag("multiply by this, before the --apply flags", 1),
   applyLog: booleanFlag(`take logarithms, of at least ${LOG_FLOOR}`),

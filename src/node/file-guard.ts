@@ -8,6 +8,8 @@ import type { OutputTarget } from "./specifier.js";
 const STDIN = 0;
 export const STDOUT = 1;
 
+const MAX_CHECKED_NAMES = 2 ** 14;
+
 /** What separates the file names in a command such as `copy-feats --config=a.conf ark:a.ark ark:-`. */
 const WORD_BREAKS = /[\s"'|<>;(),:=]+/;
 
@@ -39,6 +41,8 @@ export class FileGuard {
   readonly #inputs = new Map<string, string>();
   readonly #outputs = new Map<string, string>();
   readonly #rewritable = new Set<string | undefined>();
+  /** A script names the same few archives on every line. */
+  readonly #checked = new Set<string | number>();
   #expectsOutputs = true;
 
   /** A command is taken to read every file that it names. */
@@ -47,6 +51,9 @@ export class FileGuard {
     const files =
       source.kind === "command" ? source.command.split(WORD_BREAKS) : [source.kind === "file" ? source.path : STDIN];
     for (const file of files) {
+      if (this.#checked.has(file)) continue;
+      if (this.#checked.size === MAX_CHECKED_NAMES) this.#checked.clear();
+      this.#checked.add(file);
       const identity = fileIdentity(file);
       if (identity === undefined) continue;
       const name = typeof file === "number" ? "standard input" : file;

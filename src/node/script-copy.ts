@@ -7,7 +7,7 @@ import { FormatError } from "../base/errors.js";
 import { mix32 } from "../base/random.js";
 import { createYield } from "../base/yield.js";
 import { type InputSource, parseScriptEntry, type ScriptEntry, type ScriptLine, streamScript } from "../io/script.js";
-import { type AccessOptions, checkCommandAllowed, inFile, isDataFault } from "./access.js";
+import { type AccessOptions, checkCommandAllowed, GUARD, inFile, isDataFault } from "./access.js";
 import { describeSource, readChunks } from "./input.js";
 import { Spool } from "./spool.js";
 
@@ -26,6 +26,7 @@ export class ScriptCopy {
       for await (const lines of streamScript(readChunks(source, options))) {
         for (const { source: target, line } of lines.map(parseScriptEntry)) {
           if (target.kind === "command") checkCommandAllowed(target.command, { file, line }, options);
+          options[GUARD]?.reading(target);
         }
         copy.#append(lines);
         await yieldIfDue();

@@ -1,8 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
+import { zipSync } from "fflate";
 import { expect, test } from "vitest";
 import { readArchive } from "../../src/io/archive.js";
 import { arrayCodec } from "../../src/io/array-codec.js";
 import { htkFeatures, sphinxFeatures } from "../../src/io/foreign-features.js";
+import { writeNpy } from "../../src/io/npy.js";
 import { decodeObject } from "../../src/io/object.js";
 import { scratchFolder } from "../support/files.js";
 import { testMutations } from "../support/mutate.js";
@@ -63,6 +65,18 @@ test.each([
   ["--sphinx-in", HTK, "", "frames of 13 values"],
 ])("%s refuses what it cannot do", async (flags, input, form, message) => {
   await expect(copy(flags, input, form)).rejects.toThrow(message);
+});
+
+test("an array of strings in an npz is skipped, and stops the file from being rewritten", async () => {
+  const path = scratchFolder();
+  const numbers = writeNpy({ shape: [1], data: Float32Array.of(5) });
+  const strings = Buffer.from(Buffer.from(numbers).toString("latin1").replace("<f4", "<U1"), "latin1");
+  const npz = zipSync({ "names.npy": strings, "a.npy": numbers });
+  writeFileSync(path("a.npz"), npz);
+  expect(await runInProcess("copy @a.npz ark:@a.txt", path())).toMatch(/Skipping "names": .*\nDone 1 .*failed for 1/);
+  expect(readFileSync(path("a.txt"), "utf8")).toBe("a  [ 5 ]\n");
+  await expect(runInProcess("copy @a.npz @a.npz", path())).rejects.toThrow("would lose this array");
+  expect(readFileSync(path("a.npz")).equals(npz)).toBe(true);
 });
 
 testMutations("an HTK file", [HTK], (bytes) => decodeObject(bytes, htkFeatures));

@@ -67,6 +67,7 @@ describe("an output that is an input", () => {
     ["compute --threads=1 --ivectors=ark:@ivectors @m.raw ark:@a.ark ark:@ivectors"],
     ["compute --threads=1 --ivectors=ark:@ivectors --utt2spk=ark:@utt2spk @m.raw ark:@a.ark ark:@utt2spk"],
     ["compute --threads=1 --mfcc-config=@empty.conf @m.raw @sound ark:@empty.conf"],
+    ["compute --threads=1 --ivectors=scp:@lda.scp @m.raw ark:@missing ark:@lda.mat"],
     ["xvector --threads=1 @m.raw ark:@a.ark ark:@m.raw"],
     ["init @n.config @n.config"],
     ["init @m.raw @lda.config @lda.mat"],

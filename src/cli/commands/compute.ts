@@ -8,6 +8,7 @@ import { openTableReader } from "../../node/table-reader.js";
 import { writeTable } from "../../node/table-writer.js";
 import { Model } from "../../runtime/model.js";
 import type { Engine } from "../../tensor/engine.js";
+import { refuseIfModelNeedsCmvn } from "../audio/model-cmvn.js";
 import { AUDIO_INPUT_FLAGS, readFeatures } from "../audio/network-input.js";
 import { ENGINE_FLAGS, startEngine } from "../engine.js";
 import { booleanFlag, type FlagValues, integerFlag, numberFlag, stringFlag } from "../flags.js";
@@ -57,6 +58,7 @@ export const subcommand = defineSubcommand({
 
   async run(args, flags, session) {
     checkFlags(flags);
+    if (flags.mfccConfig || flags.fbankConfig) refuseIfModelNeedsCmvn(args.model);
     const [engine, file] = await Promise.all([startEngine(flags, session), readModel(args.model, session)]);
     const model = new Model(engine, file);
     const ivectorsOf = await openIvectors(flags, session);
