@@ -63,6 +63,7 @@ const SETTINGS: Record<string, Page> = {
   "docs/models.md": {
     files: () => ({
       "model/am/final.mdl": example("tdnnf/final.mdl"),
+      "model/conf/model.conf": "--beam=10.0\n--frame-subsampling-factor=3\n",
       "model/conf/mfcc.conf": "--use-energy=false\n--num-mel-bins=40\n--num-ceps=40\n",
       "speech.wav": fixture("features/speech16k.wav"),
     }),
