@@ -9,7 +9,7 @@ import { streamSink } from "../node/stream-sink.js";
 
 const BASH = "/bin/bash";
 
-/** How a shell reports a command that was stopped because its reader had read enough, as in "sort | head". */
+/** The status of a program that died of SIGPIPE because its reader had read enough, as in "sort | head". */
 const SIGPIPE_STATUS = 141;
 
 export const shell: Shell = {

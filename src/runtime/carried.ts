@@ -1,6 +1,7 @@
 /**
- * A loop's state is rows of dozens of nodes, each with an input and an output of its own. The runtime keeps it as one
- * flat row for each sequence, and moves the copying between the two forms into the plan, where it is encoded once.
+ * The compiler gives a loop's state as rows of dozens of nodes, each with an input and an output of its own. Between
+ * runs, a sequence keeps all of them in one flat row. This file adds the copies between the two forms to the plan,
+ * where they are encoded once and cost no call each.
  */
 
 import { narrow, permute, splitAxis } from "../base/layout.js";
@@ -13,7 +14,7 @@ import type { Block, View } from "../ops/view.js";
 import { Timeline } from "../plan/arena.js";
 import type { Lowered, Port, Stage } from "./lower.js";
 
-/** The port of the flat state. No node has a name with a space in front. */
+/** The node name by which the flat state goes in and out. The space keeps it apart from every real node's. */
 export const STATE = " state";
 
 /** Where each node's carried rows lie in a sequence's flat state. */
@@ -24,7 +25,7 @@ export interface StateLayout {
 
 const layouts = new WeakMap<State, StateLayout>();
 
-/** Of the state before step `index`. */
+/** The layout of the state before step `index`. */
 export function stateLayout(loop: Loop, index: number): StateLayout {
   const state = loop.state(index);
   const known = layouts.get(state);
@@ -48,7 +49,7 @@ interface Move {
 
 type Event = Op | Port | Move;
 
-/** The same run, but it first accepts STATE and last provides it, and its other ports have only their new rows. */
+/** Rewrites a run to accept STATE first and provide it last. Its other ports keep only the rows that are not carried. */
 export function withFlatState(lowered: Lowered, before: StateLayout, after: StateLayout, sequences: number): Lowered {
   const statePort = (kind: Port["kind"], { size }: StateLayout): Port => ({
     kind,
@@ -62,13 +63,13 @@ export function withFlatState(lowered: Lowered, before: StateLayout, after: Stat
     return stage.kind === "accept" ? splitPort(stage, before, first.view) : splitPort(stage, after, last.view);
   });
 
-  // Were all moves left at the two ends, every layer would be in the arena for the whole run.
+  // Each node's rows are copied in as late, and out as early, as possible, so that layers can share the arena.
   const ordered = postpone("provide", postpone("accept", events).reverse()).reverse();
   const stages = stagesOf([first, ...ordered, last]);
   return { stages, restart: 0, timeline: timelineOf(stages) };
 }
 
-/** A move for the port's carried rows, and a port for its new ones. It may have only one of the two. */
+/** Splits a port into a move for its carried rows and a port for its new ones. Either may be absent. */
 function splitPort(port: Port, layout: StateLayout, state: View): Event[] {
   const slot = layout.slots.get(port.node);
   if (!slot) return [port];
@@ -98,7 +99,7 @@ function postpone(kind: Port["kind"], events: readonly Event[]): Event[] {
     }
     if (event.kind === "move") release(event.port.view);
     else if (!isPort(event)) forEachView(event, release);
-    // A port of the same kind has other rows, or only reads.
+    // Two accepts write different rows, and two provides only read, so neither pair needs to keep its order.
     else if (event.kind !== kind) release(event.view);
     result.push(event);
   }

@@ -1,5 +1,5 @@
 /**
- * Computes an utterance in the very chunks that Kaldi would, for when the cuts are part of the result.
+ * Computes an utterance in the same chunks as Kaldi, for networks whose output depends on where the chunks are cut.
  * Chunks are independent of each other, so those of one shape run side by side as a batch.
  */
 
@@ -15,7 +15,7 @@ import type { Ivectors } from "./inputs.js";
 import type { Piece, Utterance } from "./pieces.js";
 import type { Runner } from "./runner.js";
 
-/** Bounds the arena. Beyond this a larger batch is no faster. */
+/** The most input frames in a batch. A larger one would need a larger arena, and be no faster. */
 const MAX_BATCH_FRAMES = 3072;
 
 /** A last chunk is padded to a multiple of about this many frames, so that few shapes need a plan. */
@@ -24,6 +24,7 @@ const PADDING_FRAMES = 64;
 /** Online i-vectors may end this many frames early, as they may in Kaldi. */
 const IVECTOR_TOLERANCE = 50;
 
+/** How an utterance is to be cut. */
 export interface Chunking extends Timing {
   readonly network: Network;
   readonly output: string;
@@ -37,7 +38,7 @@ export interface Chunking extends Timing {
   readonly rightFinal: number;
 }
 
-/** What a plan depends on. Times count from the chunk's first output frame. */
+/** What a chunk's plan depends on: its output rows, and its input frames, counted from its first output frame. */
 interface ChunkShape {
   readonly rows: number;
   readonly start: number;
@@ -130,7 +131,7 @@ function batchesOf(chunking: Chunking, { rows: totalRows, ivectors }: Utterance)
 
 function shapeOf(chunking: Chunking, chunk: Chunk, totalRows: number): ChunkShape {
   const { context, subsampling, framesPerChunk } = chunking;
-  // Later frames cannot change a causal network's output, so it needs no extra ones, and may be given too many.
+  // Frames past the right context cannot change a causal network's output, so extra ones are dropped and padding is safe.
   const causal = isCausal(chunking);
   const left = chunk.firstRow === 0 ? chunking.leftInitial : chunking.left;
   const right = causal ? 0 : chunk.firstRow + chunk.rows === totalRows ? chunking.rightFinal : chunking.right;

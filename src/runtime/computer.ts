@@ -10,7 +10,7 @@ import type { Engine } from "../tensor/engine.js";
 import { viewOf } from "../tensor/internal.js";
 import type { Tensor } from "../tensor/tensor.js";
 import { lowerComputation, type Port } from "./lower.js";
-import { backstop, Memory } from "./memory.js";
+import { finalizer, Memory } from "./memory.js";
 import { Plan, type ReadyStage } from "./plan.js";
 import { Weights } from "./weights.js";
 
@@ -54,7 +54,7 @@ export class Computer implements Disposable {
       this.dispose();
       throw error;
     }
-    backstop.register(this, memory);
+    finalizer.register(this, memory);
   }
 
   /** Runs one round. Inputs and outputs, derivatives too, go by the name of their node. The outputs are new tensors. */

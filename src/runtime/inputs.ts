@@ -31,7 +31,7 @@ export function checkFeatures(engine: Engine, network: Network, features: Tensor
   throw new ShapeError(`The model takes features of shape [frames, ${dim}], not ${formatShape(view.shape)}`);
 }
 
-/** Undefined if none are given; `requireIvectors` says whether that will do. */
+/** Undefined if none are given. A stream may get one later, so `requireIvectors` is a separate check. */
 export function checkIvectors(engine: Engine, network: Network, options: IvectorOptions): Ivectors | undefined {
   const { ivector, onlineIvectors, onlineIvectorPeriod } = options;
   const given = ivector ?? onlineIvectors;

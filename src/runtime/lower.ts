@@ -52,10 +52,10 @@ export class MatrixBlock extends ScratchBlock {
 }
 
 export function lowerComputation(computation: Computation): Lowered {
-  return new Lowering(computation).run();
+  return new ComputationLowering(computation).run();
 }
 
-class Lowering {
+class ComputationLowering {
   readonly #computation: Computation;
   readonly #ops = new ComponentEmitter();
   readonly #stages: Stage[] = [];
@@ -63,7 +63,7 @@ class Lowering {
   readonly #memos = new Map<number | undefined, Memo>();
   /** The block of each allocated matrix. */
   readonly #blocks = new Map<number, Block>();
-  /** The same at the label of the goto, where that must leave things. */
+  /** The blocks as they were at the goto's label. Each turn of the loop must end with the matrices in those again. */
   #blocksAtLabel = new Map<number, Block>();
   readonly #loopLabel: string | undefined;
   #restart = 0;
@@ -222,7 +222,7 @@ class Lowering {
   #closeLoop(): void {
     const ops = this.#ops;
     const flat = (block: Block) => denseView(block, [block.bytes / Float32Array.BYTES_PER_ELEMENT]);
-    // By way of scratch, since two matrices may have changed places.
+    // Through scratch, since two matrices may have changed places.
     const moves = [...this.#blocksAtLabel].flatMap(([matrix, home]) => {
       const current = this.#blocks.get(matrix);
       return current && current !== home

@@ -4,7 +4,10 @@ import { ScratchBlock } from "../ops/builder.js";
 import { planArena } from "../plan/arena.js";
 import { lowerComputation, MatrixBlock } from "./lower.js";
 
-/** Where in the arena a matrix lies, and when. A step is an input, an output, or a primitive op after fusion. */
+/**
+ * Where in the arena a matrix lies, and when. `firstStep` and `lastStep` are positions in the list of inputs, outputs
+ * and fused primitive ops that the computation becomes.
+ */
 export interface MatrixPlacement {
   readonly matrix: number;
   readonly byteOffset: number;

@@ -9,7 +9,7 @@ import type { Engine } from "../tensor/engine.js";
 import { backendOf, viewOf } from "../tensor/internal.js";
 import type { Tensor } from "../tensor/tensor.js";
 
-/** A builder whose ops take effect at once. It is for ops on real memory, which need no scratch or constants. */
+/** A builder that runs each op at once. Its operands must be allocated already, so it has no scratch or constants. */
 class EagerBuilder extends ProgramBuilder {
   constructor(readonly memory: Memory) {
     super();
@@ -26,18 +26,18 @@ export class Memory {
   readonly eager: ProgramBuilder = new EagerBuilder(this);
   readonly #owner: string;
   readonly #blocks = new Set<Block>();
-  /** What holds backend resources of other kinds. Each removes itself when it is disposed. */
+  /** Holders of other backend resources, such as plans, to be disposed with this. Each removes itself when disposed. */
   readonly dependents = new Set<{ dispose(): void }>();
   #disposed = false;
 
-  /** `owner` is what to call it in errors. */
+  /** `owner` is a word for error messages, such as "model". */
   constructor(engine: Engine, owner: string) {
     backendOf(engine);
     this.engine = engine;
     this.#owner = owner;
   }
 
-  /** Whether it is gone, by its own disposal or its engine's. */
+  /** Whether it or its engine has been disposed. */
   get disposed(): boolean {
     return this.#disposed || this.engine.device.disposed;
   }
@@ -118,4 +118,4 @@ export class Memory {
 }
 
 /** Disposes the resources of a model, stream or computer that was dropped without `dispose`. */
-export const backstop = new FinalizationRegistry<{ dispose(): void }>((resources) => resources.dispose());
+export const finalizer = new FinalizationRegistry<{ dispose(): void }>((resources) => resources.dispose());

@@ -17,7 +17,7 @@ import type { Engine } from "../tensor/engine.js";
 import type { Tensor } from "../tensor/tensor.js";
 import { piecesInChunks } from "./chunks.js";
 import { checkFeatures, checkIvectors, type Ivectors, inputDim, requireIvectors } from "./inputs.js";
-import { backstop } from "./memory.js";
+import { finalizer } from "./memory.js";
 import {
   COMPUTE_OPTIONS,
   type ComputeOptions,
@@ -35,8 +35,8 @@ import { Stream } from "./stream.js";
 import { getOrMake } from "./weights.js";
 import { computeXvector } from "./xvector.js";
 
-/** The step of the loop that computes whole utterances. Less than one step is wasted at the end of each. */
-const UTTERANCE_STEP = 24;
+/** The frames in a step when `compute` uses a loop. It is small because an utterance is padded to whole steps. */
+const UTTERANCE_STEP_FRAMES = 24;
 
 export const MAX_STREAM_STEP = 10_000;
 export const MAX_SUBSAMPLING = 1000;
@@ -72,7 +72,7 @@ export class Model implements Disposable {
   readonly #priors: Float32Array | undefined;
   readonly #hoisted: Network;
   readonly #runner: Runner;
-  /** By output: the network as it is run, and how it relates to time. */
+  /** For each output node: the network as rewritten to compute it, and how far in time it looks. */
   readonly #networks = new Map<string, Network>();
   readonly #timings = new Map<string, Timing>();
   readonly #loops = new Map<string, Loop>();
@@ -85,7 +85,7 @@ export class Model implements Disposable {
     this.#priors = file.acoustic?.priors;
     this.#hoisted = hoistRecurrentInputs(file.network);
     this.#runner = new Runner(engine);
-    backstop.register(this, this.#runner.memory);
+    finalizer.register(this, this.#runner.memory);
   }
 
   /** The columns of the features. */
@@ -203,15 +203,15 @@ export class Model implements Disposable {
       const chunking = { ...timing, network: this.#networkFor(output), output, subsampling, framesPerChunk, ...extra };
       return piecesInChunks(this.#runner, chunking, utterance);
     }
-    const loop = this.#loop({ ...timing, output, step: roundUp(UTTERANCE_STEP), subsampling, extraLeft: 0 });
+    const loop = this.#loop({ ...timing, output, step: roundUp(UTTERANCE_STEP_FRAMES), subsampling, extraLeft: 0 });
     return piecesInSteps(this.#runner, loop, utterance);
   }
 
   #streamLoop({ output, subsampling, timing, roundUp }: Settings, options: StreamOptions): Loop {
     const { framesPerChunk, extraLeftContextInitial } = options;
-    const step = roundUp(checkInteger("framesPerChunk", framesPerChunk ?? 24, 1, MAX_STREAM_STEP));
+    const framesPerStep = roundUp(checkInteger("framesPerChunk", framesPerChunk ?? 24, 1, MAX_STREAM_STEP));
     const extraLeft = checkInteger("extraLeftContextInitial", extraLeftContextInitial ?? 0, 0, MAX_STREAM_REACH);
-    return this.#loop({ ...timing, output, step, subsampling, extraLeft });
+    return this.#loop({ ...timing, output, step: framesPerStep, subsampling, extraLeft });
   }
 
   #resolve(options: FrameOptions): Settings {

@@ -7,8 +7,9 @@ import type { Weights } from "./weights.js";
 
 export type ReadyStage = Port | { readonly kind: "run"; readonly executable: Executable };
 
-/** A computation that is lowered and has its weights and constants, and lacks only an arena to run in. */
+/** A lowered computation with its weights and constants in place. Given an arena, it is ready to run. */
 export class Plan {
+  /** The stage that follows the last. */
   readonly restart: number;
   readonly #memory: Memory;
   readonly #stages: readonly Stage[];

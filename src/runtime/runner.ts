@@ -1,11 +1,11 @@
 import { Compiler } from "../compiler/compiler.js";
 import { reachOf } from "../compiler/reach.js";
-import type { ComputationRequest } from "../compiler/request.js";
 import { cutIntoSegments, type Segmentation } from "../compiler/segments.js";
 import type { Network } from "../nnet/network.js";
 import type { View } from "../ops/view.js";
 import type { Engine } from "../tensor/engine.js";
-import { type Lowered, lowerComputation } from "./lower.js";
+import type { Job } from "./job.js";
+import { lowerComputation } from "./lower.js";
 import { Memory } from "./memory.js";
 import { Plan } from "./plan.js";
 import { runSegments } from "./segmented.js";
@@ -16,24 +16,10 @@ const MAX_CACHED_PLANS = 48;
 /** A recurrence over more frames than this is run in segments. */
 const MAX_UNROLLED_FRAMES = 2048;
 
-/** The arena reuses memory by itself. */
+/** The arena already gives a dead matrix's memory to the next, so the compiler need not. */
 const PASSES = { reuseMatrices: false };
 
-/** One run of a network from inputs to outputs. */
-export interface Job {
-  readonly network: Network;
-  /** Equal for jobs with equal requests, so that `request` is called only when there is no plan yet. */
-  readonly key: string;
-  request(): ComputationRequest;
-  /** Changes the ports before the plan is made. */
-  adapt?(lowered: Lowered): Lowered;
-  /** Writes a node's rows. */
-  accept(node: string, target: View): void;
-  /** Copies out a node's rows, which are gone when it returns. */
-  provide(node: string, source: View): void;
-}
-
-/** Runs a model's jobs. They share one copy of the weights and, since each runs to its end, one arena. */
+/** Compiles and runs a model's jobs. They share one copy of the weights and, since no two run at once, one arena. */
 export class Runner {
   readonly memory: Memory;
   readonly weights: Weights;
@@ -56,7 +42,7 @@ export class Runner {
     }
   }
 
-  /** As `run`, for a job over any number of `frames`. Its request has one output, which is `output`. */
+  /** As `run`, but cuts a recurrence over many `frames` into segments. The request must have `output` as its only output. */
   runOver(frames: number, output: string, job: Job): void {
     const reach = frames > MAX_UNROLLED_FRAMES ? reachOf(job.network, output) : undefined;
     if (!reach?.forwardRecurrence && !reach?.backwardRecurrence) {
@@ -66,7 +52,7 @@ export class Runner {
     if (this.#latestCut?.key !== job.key) {
       this.#latestCut = { key: job.key, segmentation: cutIntoSegments(job.network, job.request()) };
     }
-    runSegments(this, job, this.#latestCut.segmentation);
+    runSegments(this.memory, job, this.#latestCut.segmentation, (segment) => this.run(segment));
   }
 
   #planFor({ network, key, request, adapt }: Job): Plan {

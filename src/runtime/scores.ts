@@ -8,7 +8,7 @@ import type { Runner } from "./runner.js";
 /** Turns rows of network output into the scores that were asked for, in place. */
 export type Scorer = (rows: View) => void;
 
-/** `priors` is absent for a raw model, and may be empty. */
+/** `priors` is absent for a raw model. It is empty for a chain model, whose output needs none, as in Kaldi. */
 export function createScorer(
   runner: Runner,
   priors: Float32Array | undefined,

@@ -1,14 +1,22 @@
-/** Runs a job a segment at a time, holding the rows that pass between segments. */
+/**
+ * Runs a long recurrence a segment at a time, so that no plan unrolls all of it. Each node has a store outside the
+ * arena for the rows that pass between segments; a "place" is the position of a row in that store.
+ */
 
 import { narrow } from "../base/layout.js";
 import type { Segmentation } from "../compiler/segments.js";
 import { nodeDim } from "../nnet/dimensions.js";
 import type { View } from "../ops/view.js";
-import type { Job, Runner } from "./runner.js";
+import type { Job } from "./job.js";
+import type { Memory } from "./memory.js";
 import { getOrMake } from "./weights.js";
 
-export function runSegments(runner: Runner, job: Job, { segments, kept, inputs, output }: Segmentation): void {
-  const { memory } = runner;
+export function runSegments(
+  memory: Memory,
+  job: Job,
+  { segments, kept, inputs, output }: Segmentation,
+  run: (segment: Job) => void,
+): void {
   const { network } = job;
   const [[outputNode, outputPlaces]] = output;
   const stores = new Map<string, View>();
@@ -26,7 +34,7 @@ export function runSegments(runner: Runner, job: Job, { segments, kept, inputs, 
     for (const [node, places] of inputs) job.accept(node, rowsAt(node, places));
     for (const segment of segments) {
       const { request, key, reads, writes } = segment;
-      runner.run({
+      run({
         network,
         key: `segment ${outputNode} ${key}`,
         request: () => request,
@@ -37,7 +45,7 @@ export function runSegments(runner: Runner, job: Job, { segments, kept, inputs, 
         if (lastReaders.get(node) === segment && node !== outputNode) memory.free(stores.get(node));
       }
     }
-    // Only an output that is also an inner node can have other rows among its own.
+    // If later segments read the output node too, its store has other rows between those that were asked for.
     if (outputPlaces.some((place, i) => place !== i)) {
       gathered = allocate(outputNode, outputPlaces.length);
       gather(gathered, outputNode, outputPlaces);

@@ -1,4 +1,7 @@
-/** Advances sequences through a loop. Whole utterances, single streams and batches of streams all run here. */
+/**
+ * Runs a network as a loop (see compiler/loop.ts), for whole utterances, single streams and batches of streams.
+ * A step takes a fixed number of new frames. A run is one call of a plan: some consecutive steps of some sequences.
+ */
 
 import { narrow } from "../base/layout.js";
 import { isCausal } from "../compiler/context.js";
@@ -19,18 +22,20 @@ const RUN_GROWTH = 3;
 /** The most sequences that run side by side. */
 const MAX_BATCH = 64;
 
-/** One sequence's way from step `next` to step `end`. */
+/** Where a sequence is in its loop, how far it is to go, and its input and output. */
 export interface SequenceCursor {
   readonly loop: Loop;
+  /** The first step that has not been computed. */
   next: number;
+  /** The step before which it stops. */
   readonly end: number;
-  /** What was carried into step `next`. Each run replaces it with a new one, and frees all but the first. */
-  state: View | undefined;
-  /** The frames from `firstFrame` on. Those before and after them repeat the nearest. */
+  /** The rows that step `next` needs from earlier ones. `advance` replaces it, but leaves the first for its owner to free. */
+  carried: View | undefined;
+  /** The input from frame `firstFrame` on. Its first and last frames stand for any before and after. */
   readonly frames: View;
   readonly firstFrame: number;
   readonly ivectors: Ivectors | undefined;
-  /** The output rows from `firstRow` on. Those after them are dropped. */
+  /** Takes the output from row `firstRow` on. Rows past its end are dropped. */
   readonly out: View;
   readonly firstRow: number;
 }
@@ -40,7 +45,7 @@ export function* piecesInSteps(runner: Runner, loop: Loop, utterance: Utterance)
   const { features: frames, ivectors, pieceRows } = utterance;
   const rowsPerStep = loop.shape.step / loop.shape.subsampling;
   const steps = Math.ceil(utterance.rows / rowsPerStep);
-  let state: View | undefined;
+  let carried: View | undefined;
   try {
     for (let next = 0, end = 0; next < steps; next = end) {
       while (end < steps && (end - next) * rowsPerStep < pieceRows) end += runLength({ loop, next: end, end: steps });
@@ -48,21 +53,21 @@ export function* piecesInSteps(runner: Runner, loop: Loop, utterance: Utterance)
       yield {
         rows: Math.min(end * rowsPerStep, utterance.rows) - firstRow,
         fill(out) {
-          const cursor: SequenceCursor = { loop, next, end, state, frames, firstFrame: 0, ivectors, out, firstRow };
+          const cursor: SequenceCursor = { loop, next, end, carried, frames, firstFrame: 0, ivectors, out, firstRow };
           advance(runner, [cursor]);
-          runner.memory.free(state);
-          state = cursor.state;
+          runner.memory.free(carried);
+          carried = cursor.carried;
         },
       };
     }
   } finally {
-    runner.memory.free(state);
+    runner.memory.free(carried);
   }
 }
 
-/** On success each cursor has its last state, which the caller must free. On failure nothing new is left. */
+/** Moves each cursor to its end. The caller must then free its `carried`. On failure, all that was allocated is freed. */
 export function advance(runner: Runner, cursors: readonly SequenceCursor[]): void {
-  const initial = new Set(cursors.map(({ state }) => state));
+  const initial = new Set(cursors.map(({ carried }) => carried));
   const made = new Set<View>();
   try {
     for (let batch = nextBatch(cursors); batch.length > 0; batch = nextBatch(cursors)) {
@@ -76,9 +81,9 @@ export function advance(runner: Runner, cursors: readonly SequenceCursor[]): voi
       });
       runSteps(runner, batch, count, states);
       batch.forEach((cursor, n) => {
-        if (!initial.has(cursor.state)) runner.memory.free(cursor.state);
-        made.delete(cursor.state as View);
-        cursor.state = states[n];
+        if (!initial.has(cursor.carried)) runner.memory.free(cursor.carried);
+        made.delete(cursor.carried as View);
+        cursor.carried = states[n];
         cursor.next += count;
       });
     }
@@ -88,7 +93,7 @@ export function advance(runner: Runner, cursors: readonly SequenceCursor[]): voi
   }
 }
 
-/** SequenceCursors that can take their next run by one plan. The one furthest behind leads, so that others may catch up with it. */
+/** Cursors whose next run has the same plan. The one furthest behind goes first, so that it can catch up with the rest. */
 function nextBatch(cursors: readonly SequenceCursor[]): SequenceCursor[] {
   const waiting = cursors.filter(({ next, end }) => next < end).sort((a, b) => a.next - b.next);
   const [leader] = waiting;
@@ -99,38 +104,38 @@ function nextBatch(cursors: readonly SequenceCursor[]): SequenceCursor[] {
   return waiting.filter(alike).slice(0, MAX_BATCH);
 }
 
+/** How many steps the next run takes. */
 function runLength({ loop, next, end }: Pick<SequenceCursor, "loop" | "next" | "end">): number {
-  const { step } = loop.shape;
-  // A network that uses later frames when it can get them must see exactly one step at a time.
+  // Optional right context would see further in a longer run, which would change the result.
   if (!isCausal(loop.shape)) return 1;
-  // Each step of the prologue is different, and would multiply the plans.
+  // The first steps all differ, so each run of several would need a plan of its own.
   if (loop.representative(next + 1) > next) return 1;
   let count = 1;
-  while (count * RUN_GROWTH <= Math.min(end - next, MAX_RUN_FRAMES / step)) count *= RUN_GROWTH;
+  while (count * RUN_GROWTH <= Math.min(end - next, MAX_RUN_FRAMES / loop.shape.step)) count *= RUN_GROWTH;
   return count;
 }
 
 function runSteps(runner: Runner, batch: readonly SequenceCursor[], count: number, states: readonly View[]): void {
   const { memory } = runner;
   const [{ loop, next }] = batch;
-  const { output, step, subsampling, extraLeft } = loop.shape;
+  const { output, step: framesPerStep, subsampling, extraLeft } = loop.shape;
   const rowsOf = (port: View, n: number) => narrow(port, 0, n, port.shape[0] / batch.length, batch.length);
 
   runner.run({
     network: loop.network,
-    key: `loop ${output} ${step} ${subsampling} ${extraLeft} ${loop.representative(next)} ${count} ${batch.length}`,
+    key: `loop ${output} ${framesPerStep} ${subsampling} ${extraLeft} ${loop.representative(next)} ${count} ${batch.length}`,
     request: () => loop.request(next, count, batch.length),
     adapt: (lowered) => withFlatState(lowered, stateLayout(loop, next), stateLayout(loop, next + count), batch.length),
     accept(node, target) {
-      batch.forEach(({ next, state, frames, firstFrame, ivectors }, n) => {
+      batch.forEach(({ next, carried, frames, firstFrame, ivectors }, n) => {
         const rows = rowsOf(target, n);
         if (node === STATE) {
-          if (state) memory.eager.map("copy", rows, state);
+          if (carried) memory.eager.map("copy", rows, carried);
         } else if (node === FEATURES) {
           const { start } = loop.frames(next);
           memory.gatherClamped(rows, frames, (i) => start + i - firstFrame);
         } else if (ivectors) {
-          // Each step has one new i-vector, that at the end of its input. The first step has earlier ones too, all alike.
+          // A step takes the i-vector at the end of its input. Step 0 repeats it for the rows of its left context.
           const stepOf = (i: number) => next + Math.max(0, count - rows.shape[0] + i);
           memory.gatherClamped(rows, ivectors.rows, (i) => Math.floor(loop.frames(stepOf(i)).end / ivectors.period));
         }
@@ -143,7 +148,7 @@ function runSteps(runner: Runner, batch: readonly SequenceCursor[], count: numbe
           memory.eager.map("copy", states[n], rows);
           return;
         }
-        const start = (next * step) / subsampling - firstRow;
+        const start = (next * framesPerStep) / subsampling - firstRow;
         const wanted = Math.min(rows.shape[0], out.shape[0] - start);
         if (wanted > 0) memory.eager.map("copy", narrow(out, 0, start, wanted), narrow(rows, 0, 0, wanted));
       });

@@ -8,17 +8,17 @@ import type { View } from "../ops/view.js";
 import { viewOf } from "../tensor/internal.js";
 import type { Tensor } from "../tensor/tensor.js";
 import { checkFeatures, checkIvectors, type Ivectors, requireIvectors } from "./inputs.js";
-import { backstop, type Memory } from "./memory.js";
+import { finalizer, type Memory } from "./memory.js";
 import type { Runner } from "./runner.js";
 import type { Scorer } from "./scores.js";
 import { advance, type SequenceCursor } from "./steps.js";
 
-/** What a stream holds between calls. It is apart from the stream so that a finaliser can free it. */
+/** What a stream holds between calls. It is a separate object so that it can be freed once the stream is collected. */
 class StreamState {
-  /** The next step, and the state before it. */
+  /** The first step that has not been computed, and the rows that it needs from earlier ones. */
   next = 0;
-  state: View | undefined;
-  /** The frames that a step still needs, and always the latest, which pads the end. They start at `firstFrame`. */
+  carried: View | undefined;
+  /** The input from `firstFrame` on that steps still need. The latest frame is always kept, to pad the end with. */
   frames: View | undefined;
   firstFrame = 0;
   ivectors: Ivectors | undefined;
@@ -26,9 +26,9 @@ class StreamState {
   constructor(readonly memory: Memory) {}
 
   rewind(): void {
-    this.memory.free(this.state);
+    this.memory.free(this.carried);
     this.memory.free(this.frames);
-    this.state = this.frames = undefined;
+    this.carried = this.frames = undefined;
     this.next = this.firstFrame = 0;
   }
 
@@ -40,7 +40,7 @@ class StreamState {
 
 /** @internal */
 export interface StreamSetup {
-  /** Kept so that the model is not finalised before its streams. */
+  /** Keeps the model from being collected, and its weights freed, while a stream is in use. */
   readonly model: object;
   readonly runner: Runner;
   readonly loop: Loop;
@@ -64,8 +64,8 @@ export class Stream implements Disposable {
   private constructor(setup: StreamSetup, ivectors: Ivectors | undefined) {
     this.#setup = setup;
     this.#state = new StreamState(setup.runner.memory);
-    if (ivectors) this.#keep(ivectors);
-    backstop.register(this, this.#state);
+    if (ivectors) this.#copyIvectors(ivectors);
+    finalizer.register(this, this.#state);
   }
 
   /** How many input frames a step takes: the option, rounded up to suit the network. */
@@ -97,7 +97,7 @@ export class Stream implements Disposable {
     this.#checkAlive();
     const ivectors = checkIvectors(this.#state.memory.engine, this.#setup.loop.network, { ivector });
     if (!ivectors) throw new ArgumentError("setIvector needs a tensor");
-    this.#keep(ivectors);
+    this.#copyIvectors(ivectors);
   }
 
   /** Forgets all frames, to start another utterance. The i-vector stays. */
@@ -156,7 +156,7 @@ export class Stream implements Disposable {
     return streams.length === 0 ? [] : Stream.#advance(streams, pieces, false);
   }
 
-  /** Works on copies of what the streams hold, and hands them over only when all has gone well. */
+  /** Works on copies of the streams' states, and commits them only if every stream succeeds. */
   static #advance(streams: readonly Stream[], pieces: readonly (View | undefined)[], ending: boolean): Tensor[] {
     const { runner } = streams[0].#setup;
     const { memory } = runner;
@@ -175,7 +175,9 @@ export class Stream implements Disposable {
     } catch (error) {
       for (const output of outputs) output.dispose();
       for (const buffer of buffers) memory.free(buffer);
-      for (const [i, { state }] of cursors.entries()) if (state !== streams[i].#state.state) memory.free(state);
+      for (const [i, { carried }] of cursors.entries()) {
+        if (carried !== streams[i].#state.carried) memory.free(carried);
+      }
       throw error;
     }
     for (const [i, stream] of streams.entries()) stream.#commit(cursors[i]);
@@ -192,32 +194,35 @@ export class Stream implements Disposable {
     });
   }
 
-  /** The steps that `frames` allow, and the shape of their output. */
+  /** A cursor over the steps whose input has all arrived, or when `ending` over the rest, and the shape of their output. */
   #schedule(frames: View, ending: boolean): { cursor: Omit<SequenceCursor, "out">; shape: number[] } {
     const { loop } = this.#setup;
-    const { output, step, subsampling, context } = loop.shape;
-    const { next, state, firstFrame, ivectors } = this.#state;
+    const { output, step: framesPerStep, subsampling, context } = loop.shape;
+    const { next, carried, firstFrame, ivectors } = this.#state;
     const received = firstFrame + frames.shape[0];
-    const end = Math.max(next, ending ? Math.ceil(received / step) : Math.floor((received - context.right) / step));
+    const end = Math.max(
+      next,
+      ending ? Math.ceil(received / framesPerStep) : Math.floor((received - context.right) / framesPerStep),
+    );
     if (end > next) requireIvectors(loop.network, ivectors);
-    const firstRow = (next * step) / subsampling;
-    const rows = Math.ceil(Math.min(received, end * step) / subsampling) - firstRow;
-    const cursor = { loop, next, end, state, frames, firstFrame, ivectors, firstRow };
+    const firstRow = (next * framesPerStep) / subsampling;
+    const rows = Math.ceil(Math.min(received, end * framesPerStep) / subsampling) - firstRow;
+    const cursor = { loop, next, end, carried, frames, firstFrame, ivectors, firstRow };
     return { cursor, shape: [rows, nodeDim(loop.network, output)] };
   }
 
-  #commit({ loop, next, state, frames, firstFrame }: SequenceCursor): void {
-    const held = this.#state;
-    if (state !== held.state) held.memory.free(held.state);
-    held.memory.free(held.frames);
+  #commit({ loop, next, carried, frames, firstFrame }: SequenceCursor): void {
+    const state = this.#state;
+    if (carried !== state.carried) state.memory.free(state.carried);
+    state.memory.free(state.frames);
     const used = Math.max(0, Math.min(loop.frames(next).start - firstFrame, frames.shape[0] - 1));
-    held.next = next;
-    held.state = state;
-    held.frames = narrow(frames, 0, used, frames.shape[0] - used);
-    held.firstFrame = firstFrame + used;
+    state.next = next;
+    state.carried = carried;
+    state.frames = narrow(frames, 0, used, frames.shape[0] - used);
+    state.firstFrame = firstFrame + used;
   }
 
-  #keep({ rows, period }: Ivectors): void {
+  #copyIvectors({ rows, period }: Ivectors): void {
     const { memory, ivectors: old } = this.#state;
     this.#state.ivectors = {
       rows: memory.allocateWith(rows.shape, (copy) => memory.eager.map("copy", copy, rows)),

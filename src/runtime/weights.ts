@@ -1,7 +1,6 @@
 /**
- * A network's numbers on a backend. Each is brought over when a program first needs it, and in the form
- * that it is needed: a weight that is only ever multiplied by is kept packed and nothing else, and a branch
- * that no request uses takes no memory at all.
+ * A network's parameters on a backend. Each is uploaded when a program first needs it, and only in the form that is
+ * needed: the weights of a product are kept packed alone, and a branch that no request uses takes no memory.
  */
 
 import { loadProgram } from "../backend/placement.js";
@@ -18,8 +17,8 @@ export class Weights {
   readonly #memory: Memory;
   readonly #seed: number;
   readonly #parameters = new Map<Float32Array, View>();
-  /** Parameters that are here only while the values of one op, such as all its taps, are derived from them. */
-  readonly #passing = new Map<Float32Array, View>();
+  /** Parameters that were uploaded only to derive one op's operands, such as packed weights, and are freed after it. */
+  readonly #temporary = new Map<Float32Array, View>();
   readonly #gradients = new Map<Float32Array, View>();
   readonly #derived = new Map<Float32Array, Map<string, View>>();
   #randomState: View | undefined;
@@ -29,19 +28,19 @@ export class Weights {
     this.#seed = seed;
   }
 
-  /** The program with real memory in place of its model blocks. */
+  /** Replaces the program's placeholders for parameters, gradients and derived values by allocated memory. */
   bind(program: Program): Program {
     return program.map((op) => {
       try {
         return replaceViews(op.kind === "gemm" ? withPackedWeights(op) : op, (view) => this.#resolve(view));
       } finally {
-        for (const view of this.#passing.values()) this.#memory.free(view);
-        this.#passing.clear();
+        for (const view of this.#temporary.values()) this.#memory.free(view);
+        this.#temporary.clear();
       }
     });
   }
 
-  /** Flat. Zeros until a program adds to it. */
+  /** The gradient of a parameter, as a vector. It is zero until a program adds to it. */
   gradient(source: Float32Array): View {
     const zeros = () => this.#memory.allocateWith([source.length], (view) => this.#memory.eager.map("copy", view, 0));
     return getOrMake(this.#gradients, source, zeros);
@@ -51,12 +50,12 @@ export class Weights {
     for (const view of this.#gradients.values()) this.#memory.eager.map("copy", view, 0);
   }
 
-  /** `uploads` takes the parameters that have to be brought over. */
+  /** A parameter that is not yet on the backend is uploaded, and recorded in `uploads`. */
   #resolve(view: View, uploads = this.#parameters): View {
-    return view.block instanceof ModelBlock ? { ...view, block: this.#home(view.block.value, uploads).block } : view;
+    return view.block instanceof ModelBlock ? { ...view, block: this.#viewOf(view.block.value, uploads).block } : view;
   }
 
-  #home(value: ModelValue, uploads: Map<Float32Array, View>): View {
+  #viewOf(value: ModelValue, uploads: Map<Float32Array, View>): View {
     switch (value.kind) {
       case "parameter":
         return (
@@ -80,7 +79,7 @@ export class Weights {
   #derive({ compute }: Derived, out: View): void {
     const ops = new ComponentEmitter();
     compute(ops, out);
-    const program = ops.program.map((op) => replaceViews(op, (view) => this.#resolve(view, this.#passing)));
+    const program = ops.program.map((op) => replaceViews(op, (view) => this.#resolve(view, this.#temporary)));
     const executable = loadProgram(this.#memory.backend, program);
     try {
       executable.run();
@@ -90,7 +89,7 @@ export class Weights {
   }
 }
 
-/** Packing is one more value derived from a parameter. */
+/** If the product's right operands are all parameters, makes it use packed copies, which are derived once. */
 export function withPackedWeights(op: GemmOp): Op {
   const ops = new ComponentEmitter();
   const packed = op.b.flatMap((source) => {

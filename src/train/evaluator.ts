@@ -1,7 +1,7 @@
 import { checkOptions } from "../base/checks.js";
 import type { Network } from "../nnet/network.js";
 import type { View } from "../ops/view.js";
-import { backstop, Memory } from "../runtime/memory.js";
+import { finalizer, Memory } from "../runtime/memory.js";
 import type { Engine } from "../tensor/engine.js";
 import type { Batch } from "./batch.js";
 import { LOSSES } from "./loss.js";
@@ -30,7 +30,7 @@ export class Evaluator implements Disposable {
       memory.dispose();
       throw error;
     }
-    backstop.register(this, memory);
+    finalizer.register(this, memory);
   }
 
   /** The mean loss of the batch's output frames. */

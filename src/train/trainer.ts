@@ -4,7 +4,7 @@ import { select } from "../base/layout.js";
 import { createYield } from "../base/yield.js";
 import type { Network } from "../nnet/network.js";
 import type { View } from "../ops/view.js";
-import { backstop, Memory } from "../runtime/memory.js";
+import { finalizer, Memory } from "../runtime/memory.js";
 import type { Engine } from "../tensor/engine.js";
 import type { Batch } from "./batch.js";
 import { type Checkpoint, checkIsCheckpoint } from "./checkpoint.js";
@@ -102,7 +102,7 @@ export class Trainer implements Disposable {
       memory.dispose();
       throw error;
     }
-    backstop.register(this, memory);
+    finalizer.register(this, memory);
   }
 
   /** How many steps have been taken, with those before any checkpoint. */

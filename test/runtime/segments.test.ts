@@ -41,7 +41,9 @@ function differenceFromUncut(network, request, size) {
   try {
     return engine.scope(() => {
       const uncut = resultOf((job) => runner.run(job));
-      const cut = resultOf((job) => runSegments(runner, job, cutIntoSegments(network, request, size)));
+      const cut = resultOf((job) =>
+        runSegments(runner.memory, job, cutIntoSegments(network, request, size), (segment) => runner.run(segment)),
+      );
       return relativeDifference([[cut, uncut]]);
     });
   } finally {
