@@ -33,7 +33,7 @@ export class Device {
   scope: Set<object> | undefined;
   /** Buffers that `borrow` has handed out. Data that comes back from one must be copied before allocating. */
   readonly lent = new WeakSet<ArrayBufferLike>();
-  readonly finalizer = new Finalizer((block) => this.#backend?.free(block));
+  readonly finalizer = new Finalizer(() => this.#backend);
   #backend: Backend | undefined;
 
   constructor(backend: Backend) {

@@ -2,17 +2,23 @@
  * Frees the storage of tensors that were dropped without `dispose`.
  *
  * The garbage collector sees a tensor as a few small objects, not as the megabytes that it holds, so left alone it
- * would hardly ever run. It does count `ArrayBuffer`s. So when undisposed storage piles up, we allocate a large one and
- * drop it, which starts a collection. Its pages are never touched, so it takes no physical memory.
+ * would hardly ever run. It does count `ArrayBuffer`s. So when undisposed storage piles up, we allocate large decoy
+ * buffers and drop them, which starts a collection. Their pages are never touched, so they take no physical memory.
  */
 
+import type { Backend } from "../../backend/backend.js";
 import type { Block } from "../../ops/view.js";
 
 /** How far undisposed storage may grow between two collections. */
 const GROWTH_BYTES = 2 ** 25;
 
-/** Twice the growth in buffers at which V8 starts a collection. */
-const DECOY_BYTES = 2 ** 27;
+/**
+ * Chromium collects once the buffers that have survived minor collections outweigh the engine's memory. Each decoy
+ * causes a minor collection, so several are held at once, and each is about as large as that memory.
+ */
+const DECOYS = 4;
+const LEAST_DECOY_BYTES = 2 ** 27;
+const GREATEST_DECOY_BYTES = 2 ** 30;
 
 /** A collection and its finalizers take a few turns of the event loop. */
 const TURNS_TO_COLLECT = 8;
@@ -25,17 +31,20 @@ export class Finalizer {
   /** Registering costs more than allocating, so it waits for a microtask. Most storage is disposed by then. */
   readonly #unregistered = new Set<Holder>();
   readonly #registry: FinalizationRegistry<Block>;
+  readonly #backend: () => Backend | undefined;
   #registrationIsDue = false;
   #registeredBytes = 0;
   /** Falls only when a dropped tensor is found, so code that disposes causes no collections once it has peaked. */
   #collectAtBytes = GROWTH_BYTES;
   #turnsWanted = 0;
 
-  constructor(free: (block: Block) => void) {
+  /** `backend` gives undefined once the engine is disposed. */
+  constructor(backend: () => Backend | undefined) {
+    this.#backend = backend;
     this.#registry = new FinalizationRegistry((block) => {
       this.#registeredBytes -= block.bytes;
       this.#collectAtBytes = Math.min(this.#collectAtBytes, this.#registeredBytes + GROWTH_BYTES);
-      free(block);
+      backend()?.free(block);
     });
   }
 
@@ -76,11 +85,14 @@ export class Finalizer {
   }
 
   #startCollection(): void {
-    this.#collectAtBytes = this.#registeredBytes + GROWTH_BYTES;
+    const reservedBytes = this.#backend()?.memory().reservedBytes;
+    if (reservedBytes === undefined) return;
+    // Collections grow rarer while they find nothing, as when much data is being loaded.
+    this.#collectAtBytes = this.#registeredBytes + Math.max(GROWTH_BYTES, this.#registeredBytes / 8);
     this.#turnsWanted = TURNS_TO_COLLECT;
+    const bytes = Math.min(Math.max(reservedBytes, LEAST_DECOY_BYTES), GREATEST_DECOY_BYTES);
     try {
-      // Passed to a call, since a minifier may drop a bare `new`.
-      Reflect.construct(ArrayBuffer, [DECOY_BYTES]);
+      Array.from({ length: DECOYS }, () => new ArrayBuffer(bytes));
     } catch {
       // A platform collects before it refuses an allocation.
     }
