@@ -19,15 +19,17 @@ export interface TextProgress {
 export async function trainText(run: { text: string; steps: number }, report: Report<TextProgress>) {
   using engine = await createEngine({ threads: THREADS });
   const start = performance.now();
-  let [lossSum, loss, lastSampled] = [0, 0, -Infinity];
+  let [lossSum, recent, total, loss, lastSampled] = [0, 0, 0, 0, -Infinity];
   await trainLanguageModel(engine, run.text, {
     ...SETTINGS,
     steps: run.steps,
-    async onProgress({ steps, loss: stepLoss, checkpoint }) {
-      lossSum += stepLoss;
+    async onProgress({ steps, tokens, loss: stepLoss, checkpoint }) {
+      lossSum += tokens * stepLoss;
+      recent += tokens;
+      total += tokens;
       if (steps % STEPS_PER_REPORT !== 0) return;
-      [loss, lossSum] = [lossSum / STEPS_PER_REPORT, 0];
-      const charactersPerSecond = (1000 * steps * SETTINGS.batchSize * SETTINGS.frames) / (performance.now() - start);
+      [loss, lossSum, recent] = [lossSum / recent, 0, 0];
+      const charactersPerSecond = (1000 * total) / (performance.now() - start);
       let sample: string | undefined;
       if (steps === run.steps || performance.now() - lastSampled > SAMPLE_INTERVAL_MS) {
         const model = new LanguageModel(engine, await checkpoint());

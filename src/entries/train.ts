@@ -13,6 +13,7 @@ export {
   type TdnnOptions,
 } from "../train/builder.js";
 export { type Checkpoint, readCheckpoint, writeCheckpoint } from "../train/checkpoint.js";
+export { DivergenceError } from "../train/divergence.js";
 export { Evaluator } from "../train/evaluator.js";
 export { type EvaluateOptions, type Evaluation, LanguageModel, type SampleOptions } from "../train/lm/model.js";
 export { languageModelNetwork } from "../train/lm/network.js";
@@ -33,4 +34,4 @@ export {
   stepDecay,
 } from "../train/schedule.js";
 export type { TaskOptions } from "../train/task.js";
-export { DivergenceError, type RunOptions, type StepResult, Trainer, type TrainerOptions } from "../train/trainer.js";
+export { type RunOptions, type StepResult, Trainer, type TrainerOptions } from "../train/trainer.js";

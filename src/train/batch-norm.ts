@@ -1,5 +1,6 @@
 import type { Component } from "../nnet/components/component.js";
 import { batchNorm } from "../nnet/components/normalize.js";
+import type { View } from "../ops/view.js";
 import type { Memory } from "../runtime/memory.js";
 import type { Variables } from "./variables.js";
 
@@ -9,6 +10,8 @@ const MIN_SHARE = 0.02;
 /** A batch-norm component in training, which normalises by each batch and keeps averages for test mode. */
 export interface TrackedBatchNorm {
   readonly component: Component;
+  /** What its forward pass changes. */
+  readonly statistics: readonly View[];
   /** The ordinary component, with the statistics at the time of the call. */
   read(): Promise<Component>;
 }
@@ -41,6 +44,7 @@ export function trackBatchNorm(memory: Memory, variables: Variables, plain: Comp
   };
   return {
     component,
+    statistics: [count, mean, variance],
     async read() {
       const [total, statsMean, statsVar] = await Promise.all(
         [count, mean, variance].map(async ({ block, shape }) => {

@@ -12,6 +12,8 @@ export interface Batch {
   readonly target: Int32Array | Float32Array;
   /** A row for each sequence, if the network takes i-vectors. */
   readonly ivector?: Float32Array;
+  /** @internal For cross-entropy: 1 for each output row that counts, and 0 for the others. */
+  readonly scoredRows?: Float32Array;
 }
 
 /** All that a compiled step depends on. */
@@ -19,6 +21,8 @@ export interface BatchShape {
   readonly sequences: number;
   readonly inputFrames: number;
   readonly outputFrames: number;
+  /** Whether the batch has `scoredRows`. */
+  readonly masked: boolean;
 }
 
 /** What each row of a part of a batch is: `dim` floats, or one integer below `dim`. */

@@ -69,7 +69,7 @@ export function writeCheckpoint(checkpoint: Checkpoint): Bytes {
  */
 export function readCheckpoint(contents: FileContents): Checkpoint {
   const bytes = unwrap(contents);
-  if (!sameNumbers(bytes.subarray(0, MAGIC.length), encodeText(MAGIC))) {
+  if (!startsAsCheckpoint(bytes)) {
     rejectOtherKinds(bytes, "a checkpoint", []);
     throw new WrongFormatError("Expected a checkpoint, but the file does not start as one");
   }
@@ -94,6 +94,10 @@ export function readCheckpoint(contents: FileContents): Checkpoint {
   });
   if (at < end) throw new FormatError("The checkpoint has bytes that its header does not list", { byte: at });
   return { network, steps, slots: new Map(arrays), metadata };
+}
+
+export function startsAsCheckpoint(bytes: Uint8Array): boolean {
+  return sameNumbers(bytes.subarray(0, MAGIC.length), encodeText(MAGIC));
 }
 
 /** A model file also has a `network`, and is the likely mistake. */

@@ -13,6 +13,8 @@ export interface LossContext {
   readonly ops: ProgramBuilder;
   readonly feed: Feed;
   readonly output: View;
+  /** Whether the batches have `scoredRows`. */
+  readonly masked: boolean;
   /** A scalar, which gets the mean loss of a row. */
   readonly mean: View;
   /** Gets `scale` times the derivative of the rows' total loss. */
@@ -29,7 +31,7 @@ export function checkLoss(loss: LossName): LossName {
   throw new ArgumentError(`loss must be "cross-entropy" or "squared-error", not ${describe(loss)}`);
 }
 
-function crossEntropy({ ops, feed, output, mean, derivative }: LossContext): void {
+function crossEntropy({ ops, feed, output, masked, mean, derivative }: LossContext): void {
   const [rows, classes] = output.shape;
   const scores = derivative?.out ?? ops.scratch(output.shape);
   ops.emit({ kind: "softmax", out: scores, input: output, log: true });
@@ -44,7 +46,11 @@ function crossEntropy({ ops, feed, output, mean, derivative }: LossContext): voi
   });
   const picked = ops.scratch([rows, 1]);
   ops.emit({ kind: "copyRows", out: picked, source: column, indexes });
-  ops.reduce("sum", mean, [picked], { alpha: -1 / rows });
+  const mask = masked && feed.inlet([rows, 1], "float32", ({ scoredRows }) => scoredRows as Float32Array);
+  if (mask) {
+    const count = ops.reduce("sum", ops.scratch([]), [mask]);
+    ops.map("div", mean, ops.reduce("dot", mean, [picked, mask], { alpha: -1 }), ops.map("max", count, count, 1));
+  } else ops.reduce("sum", mean, [picked], { alpha: -1 / rows });
   if (!derivative) return;
 
   // The derivative is the probabilities, less the labels' rows of the identity.
@@ -63,6 +69,7 @@ function crossEntropy({ ops, feed, output, mean, derivative }: LossContext): voi
     alpha: -derivative.scale,
     beta: derivative.scale,
   });
+  if (mask) ops.map("mul", scores, scores, mask);
 }
 
 /** The rows are overlapping windows on one vector, which has a 1 in its middle. */

@@ -10,10 +10,13 @@ import { Compiler } from "../compiler/compiler.js";
 import { ComponentEmitter } from "../compiler/emitter.js";
 import type { Component } from "../nnet/components/component.js";
 import { FEATURES, IVECTOR } from "../nnet/network.js";
+import { ProgramBuilder } from "../ops/builder.js";
+import type { Program } from "../ops/op.js";
 import type { View } from "../ops/view.js";
 import { lowerComputation, type Port, type Stage } from "../runtime/lower.js";
 import type { Memory } from "../runtime/memory.js";
 import type { Batch, BatchShape } from "./batch.js";
+import { undoUnless } from "./divergence.js";
 import { Feed } from "./feed.js";
 import type { LossContext } from "./loss.js";
 import type { Gradient } from "./optimizer.js";
@@ -35,7 +38,10 @@ export interface StepRecipe {
     readonly components: readonly Component[];
     /** The names of the components that learn. */
     readonly trainable: readonly string[];
-    update(ops: ComponentEmitter, embeddingGradient: Gradient | undefined): void;
+    /** What those components change in the forward pass. */
+    readonly statistics: readonly View[];
+    /** `changed` is all that the forward pass has changed. Gives the scalar that says whether the step is accepted. */
+    update(ops: ComponentEmitter, embeddingGradient: Gradient | undefined, changed: readonly View[]): View;
   };
 }
 
@@ -49,6 +55,7 @@ export class StepPrograms {
   /** How many sequences the last batch had, and whether they have been ended since. */
   #sequences = 0;
   #ended = false;
+  #runs = 0;
 
   constructor(memory: Memory, task: Task, variables: Variables, recipe: StepRecipe) {
     this.#memory = memory;
@@ -58,16 +65,18 @@ export class StepPrograms {
     memory.dependents.add(this);
   }
 
-  run(batch: Batch): void {
+  /** Gives a function to call if the step turns out not to be accepted, which forgets what it set up. */
+  run(batch: Batch): () => void {
     this.#memory.checkAlive();
     const shape = this.#task.shapeOf(batch);
     if (this.#ended && shape.sequences !== this.#sequences) {
       // The state has rows for each sequence, and every program is bound to it.
       this.#keep(0);
-      this.#variables.removeSlots(STATE);
+      this.#variables.removeSlots((name) => name.startsWith(STATE));
       this.#sequences = 0;
     }
-    const key = `${shape.sequences} ${shape.inputFrames} ${shape.outputFrames}`;
+    const before = { slots: this.#variables.slotNames(), sequences: this.#sequences, ended: this.#ended };
+    const key = `${shape.sequences} ${shape.inputFrames} ${shape.outputFrames} ${shape.masked}`;
     const step = this.#prepared.get(key) ?? this.#prepare(shape);
     this.#prepared.delete(key);
     this.#prepared.set(key, step);
@@ -76,6 +85,14 @@ export class StepPrograms {
     step.executable.run();
     this.#sequences = shape.sequences;
     this.#ended = false;
+    const run = ++this.#runs;
+    return () => {
+      if (run !== this.#runs || this.#memory.disposed) return;
+      this.#keep(0);
+      this.#variables.removeSlots((name) => !before.slots.includes(name));
+      this.#sequences = before.sequences;
+      this.#ended ||= before.ended;
+    };
   }
 
   resetState(): void {
@@ -100,7 +117,7 @@ export class StepPrograms {
   #prepare(shape: BatchShape) {
     const feed = new Feed(this.#memory);
     try {
-      const program = this.#variables.bind(this.#splice(shape, feed).program);
+      const program = this.#variables.bind(this.#splice(shape, feed));
       return { feed, executable: loadProgram(this.#memory.backend, program) };
     } catch (error) {
       feed.dispose();
@@ -125,7 +142,7 @@ export class StepPrograms {
     });
   }
 
-  #splice(shape: BatchShape, feed: Feed): ComponentEmitter {
+  #splice(shape: BatchShape, feed: Feed): Program {
     const { embedding } = this.#task;
     const ops = new ComponentEmitter();
     const freshRows = new Map([
@@ -151,18 +168,25 @@ export class StepPrograms {
     const { stages } = lowerComputation(this.#compile(shape));
     const isOutput = (stage: Stage): stage is Port => stage.kind === "provide" && stage.node === this.#task.output;
     const { view: output } = stages.find(isOutput) as Port;
+    const context = { ops, feed, output, masked: shape.masked };
+    const states: View[] = [];
     let embeddingGradient: Gradient | undefined;
     for (const stage of stages) {
       if (stage.kind === "run") {
         for (const op of stage.program) ops.emit(op);
       } else if (stage.kind === "accept") {
-        if (stage.derivative) head({ ops, feed, output, derivative: { out: stage.view, scale: 1 / shape.sequences } });
+        if (stage.derivative) head({ ...context, derivative: { out: stage.view, scale: 1 / shape.sequences } });
         else accept(stage);
       } else if (stage.derivative) embeddingGradient = embedding?.backward(ops, feed, split(stage).fresh);
-      else if (stage.node !== this.#task.output) ops.map("copy", state(stage, stage.view), stage.view);
-      else if (!training) head({ ops, feed, output });
+      else if (stage.node !== this.#task.output) states.push(ops.map("copy", state(stage, stage.view), stage.view));
+      else if (!training) head(context);
     }
-    training?.update(ops, embeddingGradient);
-    return ops;
+    if (!training) return ops.program;
+
+    const changed = [...states, ...training.statistics];
+    if (ops.program.some(({ kind }) => kind === "uniform")) changed.push(this.#variables.random());
+    const prologue = new ProgramBuilder();
+    undoUnless(training.update(ops, embeddingGradient, changed), changed, prologue, ops);
+    return [...prologue.program, ...ops.program];
   }
 }

@@ -9,14 +9,14 @@ import { frameInputs } from "../compiler/frame-request.js";
 import { Loop, MAX_STREAM_REACH } from "../compiler/loop.js";
 import { type Reach, reachOf } from "../compiler/reach.js";
 import type { ComputationRequest } from "../compiler/request.js";
-import { logSoftmax, softmax } from "../nnet/components/nonlinearity.js";
 import { nodeDim } from "../nnet/dimensions.js";
 import { frameIndexes } from "../nnet/indexes.js";
-import { FEATURES, IVECTOR, type Network, OUTPUT, type OutputNode } from "../nnet/network.js";
+import { FEATURES, IVECTOR, type Network, OUTPUT } from "../nnet/network.js";
 import type { Memory } from "../runtime/memory.js";
 import { type Batch, type BatchShape, countFrames, type RowType } from "./batch.js";
 import { Embedding } from "./embedding.js";
 import { checkLoss, type LossName } from "./loss.js";
+import { withLogitsAt } from "./posterior.js";
 
 /** What the batches of a `Trainer` or an `Evaluator` stand for, and how they are scored. */
 export interface TaskOptions {
@@ -67,7 +67,7 @@ export class Task {
     this.#target = { integer: loss === "cross-entropy", dim: dimOf(output) };
     this.embedding = options.tokens ? new Embedding(memory, network) : undefined;
     const rest = this.embedding?.rest ?? network;
-    this.network = loss === "cross-entropy" ? withoutSoftmax(rest, node) : rest;
+    this.network = loss === "cross-entropy" ? withLogitsAt(rest, node) : rest;
   }
 
   /** Checks the batch. */
@@ -81,10 +81,10 @@ export class Task {
     }
     const [least, most] = this.#inputFramesFor(outputFrames);
     if (inputFrames < least || inputFrames > most) {
-      const range = least === most ? least : most === Infinity ? `at least ${least}` : `${least} to ${most}`;
+      const range = least === most ? least : `${least} to ${most}`;
       throw new ShapeError(`${outputFrames} frames of targets need ${range} frames of input, not ${inputFrames}`);
     }
-    return { sequences, inputFrames, outputFrames };
+    return { sequences, inputFrames, outputFrames, masked: batch.scoredRows !== undefined };
   }
 
   /** The request has no derivatives. In a node that has both, the rows that are carried come before the batch's. */
@@ -108,17 +108,9 @@ export class Task {
   #inputFramesFor(outputFrames: number): [least: number, most: number] {
     const span = outputFrames * this.#subsampling;
     if (this.carryState) return [span, span];
-    const most = this.#context.left + span + this.#context.right;
-    const pools = this.#reach.possible.future > MAX_STREAM_REACH;
-    return [most - this.#subsampling + 1, pools ? Infinity : most];
+    const { left, right } = this.#context;
+    // Frames beyond a pooling window would have no effect.
+    const { future } = this.#reach.possible;
+    return [left + span + right - this.#subsampling + 1, left + span + (future > MAX_STREAM_REACH ? future : right)];
   }
-}
-
-/** Cross-entropy has a log-softmax of its own, whose derivative is simpler and more exact than the component's. */
-function withoutSoftmax(network: Network, output: OutputNode): Network {
-  const last = output.input.kind === "node" ? network.nodes.get(output.input.node) : undefined;
-  if (last?.kind !== "component") return network;
-  const type = network.components.get(last.component)?.type;
-  if (type !== logSoftmax.type && type !== softmax.type) return network;
-  return { ...network, nodes: new Map(network.nodes).set(output.name, { ...output, input: last.input }) };
 }

@@ -1,17 +1,22 @@
+import type { Executable } from "../backend/backend.js";
+import { loadProgram } from "../backend/placement.js";
 import { checkFinite, checkInteger, checkOptions } from "../base/checks.js";
-import { ArgumentError, StridewiseError } from "../base/errors.js";
+import { ArgumentError } from "../base/errors.js";
 import { select } from "../base/layout.js";
 import { createYield } from "../base/yield.js";
 import type { Network } from "../nnet/network.js";
+import { ProgramBuilder } from "../ops/builder.js";
 import type { View } from "../ops/view.js";
 import { finalizer, Memory } from "../runtime/memory.js";
 import type { Engine } from "../tensor/engine.js";
 import type { Batch } from "./batch.js";
 import { type Checkpoint, checkIsCheckpoint } from "./checkpoint.js";
 import { checkFunction, checkPositive } from "./checks.js";
+import { allFinite, DivergenceError } from "./divergence.js";
 import { Learners } from "./learners.js";
 import { LOSSES } from "./loss.js";
 import { Optimizer, type OptimizerOptions } from "./optimizer.js";
+import { constrainOrthonormal, ORTHONORMAL_PERIOD } from "./orthonormal.js";
 import type { Schedule } from "./schedule.js";
 import { StepPrograms, type StepRecipe } from "./step.js";
 import { TASK_OPTIONS, Task, type TaskOptions } from "./task.js";
@@ -53,12 +58,6 @@ export interface RunOptions {
   readonly onProgress?: (result: StepResult) => void | Promise<void>;
 }
 
-/** The loss or the gradient is no longer finite, and so the weights are lost. */
-export class DivergenceError extends StridewiseError {
-  override readonly name = "DivergenceError";
-  readonly code = "ERR_DIVERGENCE";
-}
-
 const OPTIONS = [...TASK_OPTIONS, "learningRate", "optimizer", "maxGradientNorm", "frozen", "seed"] as const;
 
 /**
@@ -76,9 +75,10 @@ export class Trainer implements Disposable {
   readonly #variables: Variables;
   readonly #optimizer: Optimizer;
   readonly #learners: Learners;
-  /** The loss, and the norm of the gradient. */
+  /** The loss, the norm of the gradient, and whether the step was accepted. */
   readonly #results: View;
   readonly #programs: StepPrograms;
+  readonly #constrain: Executable | undefined;
   #steps: number;
 
   /** Starts from a network. Given a checkpoint and the options of its run, it goes on exactly as that run would have. */
@@ -94,10 +94,11 @@ export class Trainer implements Disposable {
       const task = new Task(memory, network, given);
       this.#variables = new Variables(memory, checkInteger("seed", seed), slots);
       this.#optimizer = new Optimizer(memory, this.#variables, optimizer, maxGradientNorm);
-      this.#learners = new Learners(memory, this.#variables, network, task.embedding, frozen);
-      this.#results = memory.allocate([2]);
+      this.#learners = new Learners(memory, this.#variables, network, task, frozen);
+      this.#results = memory.allocate([3]);
       const recipe = trainingRecipe(task, this.#learners, this.#optimizer, this.#results);
       this.#programs = new StepPrograms(memory, task, this.#variables, recipe);
+      this.#constrain = loadConstraints(memory, this.#learners, select(this.#results, 0, 2));
     } catch (error) {
       memory.dispose();
       throw error;
@@ -112,21 +113,26 @@ export class Trainer implements Disposable {
 
   /**
    * Forward, backward and the update. The first batch of each shape is compiled, and later ones allocate no engine
-   * memory. A batch that does not fit is refused, and changes nothing. Throws `DivergenceError` if the loss or the
-   * gradient is not finite.
+   * memory. A batch that does not fit is refused, and changes nothing. Nor does a step that diverges, which throws
+   * `DivergenceError`.
    */
   async step(batch: Batch): Promise<StepResult> {
     const learningRate = checkFinite("The learning rate", this.#schedule(this.#steps));
     if (learningRate < 0) throw new ArgumentError(`The learning rate must not be negative, as ${learningRate} is`);
     this.#optimizer.setRate(learningRate, this.#steps);
-    this.#programs.run(batch);
+    const forget = this.#programs.run(batch);
     const steps = ++this.#steps;
-    const results = new Float32Array(2);
+    if (steps % ORTHONORMAL_PERIOD === 0) this.#constrain?.run();
+    const results = new Float32Array(3);
     await this.#memory.backend.read(this.#results.block, 0, results);
-    const [loss, gradientNorm] = results;
-    if (Number.isFinite(loss + gradientNorm)) return { steps, loss, gradientNorm, learningRate };
+    const [loss, gradientNorm, accepted] = results;
+    if (accepted) return { steps, loss, gradientNorm, learningRate };
+    this.#steps--;
+    forget();
+    const overflow = Number.isFinite(loss + gradientNorm) ? ", since its update or its state would overflow" : "";
     throw new DivergenceError(
-      `Training diverged at step ${steps}, with loss ${loss} and gradient norm ${gradientNorm}: try a lower learning rate`,
+      `Training diverged at step ${steps}, with loss ${loss} and gradient norm ${gradientNorm}${overflow}. ` +
+        "That step changed nothing. Try a lower learning rate",
     );
   }
 
@@ -177,15 +183,31 @@ export class Trainer implements Disposable {
 
 /** The trainer's memory holds this, so it must not refer to the trainer, which could then never be collected. */
 function trainingRecipe(task: Task, learners: Learners, optimizer: Optimizer, results: View): StepRecipe {
+  const [loss, norm, accepted] = [0, 1, 2].map((i) => select(results, 0, i));
   return {
-    head: (context) => LOSSES[task.loss]({ ...context, mean: select(results, 0, 0) }),
+    head: (context) => LOSSES[task.loss]({ ...context, mean: loss }),
     training: {
-      components: learners.batchNorms.map(({ component }) => component),
-      trainable: learners.trainable.map(({ name }) => name),
-      update: (ops, embeddingGradient) =>
-        optimizer.emit(ops, learners.updates(ops, embeddingGradient), select(results, 0, 1)),
+      components: learners.components,
+      trainable: learners.trainable,
+      statistics: learners.statistics,
+      update(ops, embeddingGradient, changed) {
+        ops.map("copy", accepted, allFinite(ops, [loss, ...changed]));
+        optimizer.emit(ops, learners.updates(ops, embeddingGradient), norm, accepted);
+        return accepted;
+      },
     },
   };
+}
+
+/** The program that applies every orthonormal constraint, if there is one. */
+function loadConstraints(memory: Memory, learners: Learners, accepted: View): Executable | undefined {
+  const ops = new ProgramBuilder();
+  for (const { weights, constraint } of learners.constrained())
+    constrainOrthonormal(ops, weights, constraint, accepted);
+  if (ops.program.length === 0) return undefined;
+  const executable = loadProgram(memory.backend, ops.program);
+  memory.dependents.add(executable);
+  return executable;
 }
 
 function toCheckpoint(start: Network | Checkpoint): Checkpoint {

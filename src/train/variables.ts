@@ -47,14 +47,23 @@ export class Variables {
     return denseView(slot.block, shape, slot.dtype);
   }
 
+  /** The state of dropout's generator. */
+  random(): View {
+    return this.slot("random", [2], Int32Array.of(mix32(this.#seed), 0));
+  }
+
+  slotNames(): string[] {
+    return [...this.#slots.keys()];
+  }
+
   clearSlots(prefix: string): void {
     for (const [name, view] of this.#slots) if (name.startsWith(prefix)) this.#memory.eager.map("copy", view, 0);
   }
 
   /** Their sizes are then free again. No program that uses them may run afterwards. */
-  removeSlots(prefix: string): void {
+  removeSlots(isRemoved: (name: string) => boolean): void {
     for (const [name, view] of this.#slots) {
-      if (!name.startsWith(prefix)) continue;
+      if (!isRemoved(name)) continue;
       this.#slots.delete(name);
       this.#memory.free(view);
     }
@@ -79,7 +88,7 @@ export class Variables {
     const temporariesOf = (source: Float32Array) => getOrMake(temporaries, source, () => new Map<string, View>());
 
     const locate = (value: ModelValue): View | undefined => {
-      if (value.kind === "random") return this.slot("random", [2], Int32Array.of(mix32(this.#seed), 0));
+      if (value.kind === "random") return this.random();
       const home = this.#homes.get(value.source);
       if (!home || value.kind === "parameter") return home;
       return getOrMake(temporariesOf(value.source), value.kind === "derived" ? value.name : GRADIENT, () => {

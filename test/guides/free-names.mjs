@@ -36,8 +36,8 @@ export const FREE_NAMES = new Map(
       show,
     },
     "docs/training.md": {
-      batchAt: () => () => ({ sequences: 1, input: new Float32Array(3 * 23).fill(1), target: Int32Array.of(2) }),
-      sameOptions: () => ({ frozen: ["tdnn"], frameSubsamplingFactor: 3, learningRate: 0.001 }),
+      batchAt: () => () => ({ sequences: 1, input: new Float32Array(3 * 23).fill(1), target: new Float32Array(4) }),
+      sameOptions: () => ({ loss: "squared-error", optimizer: { kind: "adam" }, learningRate: 0.001 }),
       text: text("plays.txt"),
       heldOut: () => "ROMEO: the company said\n",
       signal: () => new AbortController().signal,

@@ -1,7 +1,8 @@
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { Random } from "../../src/base/random.js";
 import { createEngine } from "../../src/entries/index-node.js";
-import { NetworkBuilder } from "../../src/entries/train.js";
+import { parseConfig } from "../../src/entries/nnet.js";
+import { DivergenceError, NetworkBuilder, Trainer, writeCheckpoint } from "../../src/entries/train.js";
 import { parametersOf } from "../../src/nnet/components/component.js";
 
 /** An engine that lasts as long as the running test. */
@@ -51,3 +52,38 @@ export function tokenBatch(seed) {
 }
 
 export const VERSE = "the cat sat on the mat\nthe dog lay by the door\n";
+
+export const OPTIMIZERS = [{ kind: "sgd" }, { kind: "sgd", momentum: 0.5 }, { kind: "adam" }];
+
+/** All that a trainer holds, in a form to compare. */
+export async function savedRun(trainer) {
+  return Buffer.from(writeCheckpoint(await trainer.checkpoint())).toString("base64");
+}
+
+/** `statefulNetwork`, with each of Kaldi's update settings on its embedding and on its last layer. */
+export function regularizedNetwork() {
+  const settings = "max-change=0.02 l2-regularize=0.05";
+  const config = `
+    component name=embedding1 type=LinearComponent input-dim=7 output-dim=4 orthonormal-constraint=1 ${settings}
+    component name=affine1 type=AffineComponent input-dim=5 output-dim=7 orthonormal-constraint=-1 ${settings}`;
+  return parseConfig(config, { base: statefulNetwork() });
+}
+
+/** Tries every step of a run with a rate that overflows first, and compares the end with that of an undisturbed run. */
+export async function checkDivergedStepChangesNothing(backend, optimizer) {
+  const engine = await testEngine({ backend });
+  let rate = 0.1;
+  const options = { tokens: true, carryState: true, optimizer, learningRate: () => rate };
+  using undisturbed = new Trainer(engine, regularizedNetwork(), options);
+  using trainer = new Trainer(engine, regularizedNetwork(), options);
+  await undisturbed.run(tokenBatch, { steps: 4 });
+  for (let step = 0; step < 4; step++) {
+    const before = await savedRun(trainer);
+    rate = step % 2 === 0 ? 3e38 : 1e39;
+    await expect(trainer.step(tokenBatch(99))).rejects.toThrow(DivergenceError);
+    expect(await savedRun(trainer)).toBe(before);
+    rate = 0.1;
+    await trainer.step(tokenBatch(step));
+  }
+  expect(await savedRun(trainer)).toBe(await savedRun(undisturbed));
+}

@@ -1,12 +1,18 @@
 /**
- * Files from the first release, which every later one must open and resume. The numbers are what the runs that wrote
+ * Files of each format version, which every later release must open and resume. The numbers are what the runs that wrote
  * them went on to give. Never write these files again: a new version of a format gets new files beside them.
  */
 
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { FormatError, UnsupportedError } from "../../src/base/errors.js";
-import { LanguageModel, readCheckpoint, Trainer, trainLanguageModel } from "../../src/entries/train.js";
+import {
+  LanguageModel,
+  readCheckpoint,
+  Trainer,
+  trainLanguageModel,
+  writeCheckpoint,
+} from "../../src/entries/train.js";
 import { testEngine } from "../support/training.js";
 
 const bytesOf = (name) => readFileSync(new URL(`../fixtures/checkpoints/${name}`, import.meta.url));
@@ -38,7 +44,10 @@ test.each([
   }
 });
 
-test("v1-words.lm scores a text, and resumes into the next epoch", async () => {
+const TEXT = "the cat sat on the mat\nthe dog lay by the café\n".repeat(3);
+const SETTINGS = { dim: 4, batchSize: 2, frames: 4, dropout: 0.1, initRange: 0.5, decayAfter: 1, decay: 0.9 };
+
+test("v1-words.lm scores a text, ends its epoch as it would have, and then trains on every token", async () => {
   const engine = await testEngine();
   const resume = readCheckpoint(bytesOf("v1-words.lm"));
   expect(await new LanguageModel(engine, resume).evaluate("the dog sat on the emu")).toEqual({
@@ -46,12 +55,26 @@ test("v1-words.lm scores a text, and resumes into the next epoch", async () => {
     tokens: 7,
     unknownTokens: 1,
   });
-  const text = "the cat sat on the mat\nthe dog lay by the café\n".repeat(3);
-  const settings = { dim: 4, batchSize: 2, frames: 4, dropout: 0.1, initRange: 0.5, decayAfter: 1, decay: 0.9 };
-  const perplexities = [];
+  const reports = [];
+  const train = (options) => trainLanguageModel(engine, TEXT, { ...SETTINGS, epochs: 10, resume, ...options });
+  const whole = await train({ onProgress: (progress) => reports.push(progress) });
+  expect(reports.slice(0, 3).map(({ perplexity }) => perplexity)).toEqual(near([9.78818, 9.520433, 9.335621]));
+  expect(reports.map(({ epoch }) => epoch)).toEqual([9, 9, 9, 10, 10, 10, 10, 10, 10]);
+  expect(reports.slice(3).reduce((sum, { tokens }) => sum + tokens, 0)).toBe(42);
+  expect(reports.slice(2, 4).map(({ learningRate }) => learningRate)).toEqual(near([0.9 ** 8, 0.9 ** 9]));
+  for (const steps of [43, 47]) {
+    expect(writeCheckpoint(await train({ resume: await train({ steps }) }))).toEqual(writeCheckpoint(whole));
+  }
+});
+
+test("v2-words.lm scores a text, and resumes into the next epoch", async () => {
+  const engine = await testEngine();
+  const resume = readCheckpoint(bytesOf("v2-words.lm"));
+  const { perplexity } = await new LanguageModel(engine, resume).evaluate("the dog sat on the emu");
+  const perplexities = [perplexity];
   const onProgress = ({ perplexity }) => perplexities.push(perplexity);
-  await trainLanguageModel(engine, text, { ...settings, steps: 46, resume, onProgress });
-  expect(perplexities).toEqual(near([9.78818, 9.520433, 9.335621, 10.265701]));
+  await trainLanguageModel(engine, TEXT, { ...SETTINGS, steps: 50, resume, onProgress });
+  expect(perplexities).toEqual(near([7.982873, 8.865333, 9.126515, 8.545084, 9.32729]));
 });
 
 test("a later version of either format is refused as that, whatever else has changed", async () => {
@@ -59,9 +82,9 @@ test("a later version of either format is refused as that, whatever else has cha
   const bytes = bytesOf("v1-words.lm");
   const opening = (languageModelVersion) => () =>
     new LanguageModel(engine, { ...readCheckpoint(bytes), metadata: { languageModelVersion } });
-  expect(opening(2)).toThrow(UnsupportedError);
-  expect(opening(2)).toThrow(
-    "The language model has format version 2, but this release of stridewise reads only up to 1",
+  expect(opening(3)).toThrow(UnsupportedError);
+  expect(opening(3)).toThrow(
+    "The language model has format version 3, but this release of stridewise reads only up to 2",
   );
   expect(opening("1")).toThrow(FormatError);
   expect(() => readCheckpoint(bytes.with(16, 2).subarray(0, 40))).toThrow("The checkpoint has format version 2, but");

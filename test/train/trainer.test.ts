@@ -13,15 +13,7 @@ import {
 } from "../../src/entries/train.js";
 import { batchNorm } from "../../src/nnet/components/normalize.js";
 import { backendOf } from "../../src/tensor/internal.js";
-import {
-  integers,
-  networkOf,
-  normals,
-  parameters,
-  statefulNetwork,
-  testEngine,
-  tokenBatch,
-} from "../support/training.js";
+import { networkOf, normals, parameters, statefulNetwork, testEngine, tokenBatch } from "../support/training.js";
 
 const STATEFUL = { tokens: true, carryState: true, learningRate: 0.01, optimizer: { kind: "adam" } };
 
@@ -97,11 +89,11 @@ test("fine-tuning a Kaldi model changes only what is not frozen, and never the o
     sequences: 2,
     input: normals(2 * (model.leftContext + 10 + model.rightContext) * model.inputDim, 1),
     ivector: normals(2 * model.ivectorDim, 2),
-    target: integers(8, 3, 3),
+    target: normals(8 * model.outputDim, 3),
   };
   const learning = ["output.affine", "tdnnf12.linear"];
   const frozen = [...file.network.components.keys()].filter((name) => !learning.includes(name));
-  const task = { frameSubsamplingFactor: 3 };
+  const task = { frameSubsamplingFactor: 3, loss: "squared-error" };
   const lossOf = async (network) => {
     using evaluator = new Evaluator(engine, network, task);
     return await evaluator.loss(batch);
@@ -199,6 +191,13 @@ test("an endless run lets a timer abort it, and can go on afterwards", async () 
   const reported = [];
   await trainer.run(() => TEN, { steps: stopped + 2, onProgress: ({ steps }) => reported.push(steps - stopped) });
   expect(reported).toEqual([1, 2]);
+});
+
+test("frames that a pooling window would not reach are refused", async () => {
+  const network = networkOf(1, (net, input) => net.affine(net.statisticsPooling(input), { dim: 2 }));
+  using trainer = new Trainer(await testEngine(), network, { learningRate: 0.1 });
+  const batchOf = (frames) => ({ sequences: 1, input: new Float32Array(frames), target: Int32Array.of(1) });
+  await expect(trainer.step(batchOf(10_002))).rejects.toThrow("need 1 to 10001 frames of input, not 10002");
 });
 
 test("divergence stops a run", async () => {

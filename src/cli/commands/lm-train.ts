@@ -1,9 +1,10 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { ArgumentError } from "../../base/errors.js";
+import { unwrap } from "../../io/source.js";
 import { parseInput } from "../../node/input.js";
 import { checkWritable, writeAll } from "../../node/output.js";
 import { parseOutputName } from "../../node/specifier.js";
-import { readCheckpoint, writeCheckpoint } from "../../train/checkpoint.js";
+import { type Checkpoint, readCheckpoint, startsAsCheckpoint, writeCheckpoint } from "../../train/checkpoint.js";
 import { LanguageModel } from "../../train/lm/model.js";
 import { DEFAULT_EPOCHS, DEFAULT_SETTINGS as DEFAULTS, withDefaults } from "../../train/lm/settings.js";
 import { type LanguageModelProgress, trainLanguageModel } from "../../train/lm/train.js";
@@ -21,6 +22,7 @@ export const subcommand = defineSubcommand({
     out: stringFlag("the model to write, which is also the checkpoint (required)", "file"),
     valid: stringFlag("a text whose perplexity is reported after each epoch", "file"),
     resume: booleanFlag("go on from --out if it exists; the text and the settings must be the same"),
+    overwrite: booleanFlag("start again, and replace the model that --out holds"),
     checkpointEvery: integerFlag("steps between checkpoints, besides one after each epoch", 500, POSITIVE),
     epochs: integerFlag("passes over the text", DEFAULT_EPOCHS, POSITIVE),
     unit: choiceFlag("what a token is", TEXT_UNITS, DEFAULTS.unit),
@@ -47,25 +49,24 @@ export const subcommand = defineSubcommand({
     const { access } = session;
     const target = out === "" ? undefined : parseOutputName(out);
     if (target?.kind !== "file") throw new ArgumentError("--out must name a file, for the model and its checkpoints");
-    const clash = [args.text, flags.valid].find((input) => isSameFile(input, out));
-    if (clash) throw new ArgumentError(`--out is the same file as ${clash}, which it would replace`);
     // A path that cannot be written is found now, and not at the first checkpoint.
     checkWritable(target, "a language model", access);
     const text = await readCorpus(args.text, session);
     const valid = flags.valid && (await readCorpus(flags.valid, session));
-    const resume = flags.resume && existsSync(out) ? await parseInput(target, {}, readCheckpoint) : undefined;
+    const resume = await checkpointToResume(target.path, flags);
     if (resume) session.say(`Resuming after step ${resume.steps}`);
     const engine = await startEngine(flags, session);
 
     const started = performance.now();
     const seconds = () => (performance.now() - started) / 1000;
     const onProgress = async (progress: LanguageModelProgress) => {
-      const { epoch, steps, stepsPerEpoch, perplexity, learningRate } = progress;
+      const { epoch, steps, stepsPerEpoch, stepsInEpoch, perplexity, learningRate } = progress;
       const heading = `epoch ${epoch}/${epochs}`;
-      const left = ((epochs * stepsPerEpoch - steps) * seconds()) / (steps - (resume?.steps ?? 0));
-      const bar = progressBar(steps / stepsPerEpoch - (epoch - 1));
+      const stepsLeft = (epochs - epoch + 1) * stepsPerEpoch - stepsInEpoch;
+      const left = (stepsLeft * seconds()) / (steps - (resume?.steps ?? 0));
+      const bar = progressBar(stepsInEpoch / stepsPerEpoch);
       session.progress(`${heading} ${bar} perplexity ${perplexity.toFixed(1)}, ${clock(left)} left`);
-      const endsEpoch = steps === epoch * stepsPerEpoch;
+      const endsEpoch = stepsInEpoch === stepsPerEpoch;
       if (!endsEpoch && steps % checkpointEvery !== 0) return;
 
       const checkpoint = await progress.checkpoint();
@@ -86,8 +87,22 @@ export const subcommand = defineSubcommand({
   },
 });
 
-function isSameFile(a: string, b: string): boolean {
-  return existsSync(a) && existsSync(b) && realpathSync(a) === realpathSync(b);
+/** Refuses a run that would destroy what `path` holds. Only a checkpoint is ever replaced, so a text is safe by any route. */
+async function checkpointToResume(
+  path: string,
+  { resume, overwrite }: { resume: boolean; overwrite: boolean },
+): Promise<Checkpoint | undefined> {
+  if (resume && overwrite) throw new ArgumentError("Give either --resume or --overwrite, not both");
+  if (!existsSync(path)) return undefined;
+  const source = { kind: "file", path } as const;
+  if (resume) return parseInput(source, {}, readCheckpoint);
+  const stats = statSync(path);
+  if (!stats.isFile() || stats.size === 0) return undefined;
+  if (!(await parseInput(source, {}, (bytes) => startsAsCheckpoint(unwrap(bytes))))) {
+    throw new ArgumentError(`${path} exists and is not a model from lm train: give --out another name, or remove it`);
+  }
+  if (overwrite) return undefined;
+  throw new ArgumentError(`${path} already holds a model: add --resume to go on with it, or --overwrite to replace it`);
 }
 
 /** As 1:02:03. */

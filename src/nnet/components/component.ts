@@ -13,7 +13,7 @@ import type { RowIndexes } from "../indexes.js";
 /** A matrix or a vector of weights. Two that have the same typed array are the same parameter. */
 export type Parameter = HostMatrix | Float32Array;
 
-/** Whether the components that behave differently in training do so. What a model file says is ignored. */
+/** Whether the components that behave differently in training do so. Only a trainer heeds a file's `test-mode`. */
 export interface Mode {
   /** In training, batch-norm normalises by the statistics of the rows at hand, and not by the stored ones. */
   readonly batchNorm: "test" | "train";

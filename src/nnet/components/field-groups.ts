@@ -1,4 +1,4 @@
-/** Fields that many component types share. We keep them for Kaldi's trainer, and compute without them. */
+/** Fields that many component types share. They concern training, and computing does not use them. */
 
 import type { ComponentConfig } from "./component-config.js";
 import { boolean, dimension, double, float, vector } from "./fields.js";

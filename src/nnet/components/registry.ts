@@ -31,6 +31,8 @@ import { statisticsExtraction, statisticsPooling } from "./statistics.js";
 import { tdnn } from "./tdnn.js";
 import { timeHeightConvolution } from "./time-height.js";
 
+const composite = defineComposite({ readComponent, writeComponent, configureComponent });
+
 const TYPES: readonly ComponentType[] = [
   affine,
   naturalGradientAffine,
@@ -77,10 +79,26 @@ const TYPES: readonly ComponentType[] = [
   lstmNonlinearity,
   gruNonlinearity,
   outputGruNonlinearity,
-  defineComposite({ readComponent, writeComponent, configureComponent }),
+  composite,
 ];
 
 export const COMPONENT_TYPES: ReadonlyMap<string, ComponentType> = new Map(TYPES.map((it) => [it.type, it]));
+
+/** The fields of a component of any type. */
+export function fieldsOf(component: Component): Readonly<Record<string, unknown>> {
+  return COMPONENT_TYPES.get(component.type)?.valuesOf(component) ?? {};
+}
+
+/** The parts of a composite. Any other component is its own only part. */
+export function partsOf(component: Component): readonly Component[] {
+  return composite.valuesOf(component)?.parts ?? [component];
+}
+
+/** The component with these in place of what `partsOf` gives. */
+export function withParts(component: Component, parts: readonly Component[]): Component {
+  const values = composite.valuesOf(component);
+  return values ? composite.create(component.name, { ...values, parts }) : parts[0];
+}
 
 /** Refuses, all at once, the names that are not those of component types. */
 export function checkTypesKnown(types: Iterable<string>): void {

@@ -7,9 +7,9 @@ import { nodeDim } from "../../nnet/dimensions.js";
 import { FEATURES, OUTPUT } from "../../nnet/network.js";
 import { type Checkpoint, checkIsCheckpoint, checkVersion } from "../checkpoint.js";
 import type { LanguageModelSettings } from "./settings.js";
-import { TEXT_UNITS, type TextUnit, Vocabulary } from "./vocabulary.js";
+import { TEXT_UNITS, type TextUnit, UNKNOWN_NUMBER, Vocabulary } from "./vocabulary.js";
 
-const VERSION = 1;
+const VERSION = 2;
 
 export interface Metadata {
   readonly languageModelVersion: number;
@@ -19,8 +19,12 @@ export interface Metadata {
   readonly settings: Required<LanguageModelSettings>;
   /** Of the training text as token numbers. */
   readonly textChecksum: number;
-  /** The sum of the losses of the latest epoch's steps. */
+  /** The sum of the losses of the latest epoch's steps, each times the part of a full batch that it had. */
   readonly epochLoss: number;
+  /** Whether the training text has `<unk>`. Version 1 does not say. */
+  readonly learnsUnknown?: boolean;
+  /** How many of the first steps were taken under version 1, whose batches differ. Version 1 does not say. */
+  readonly version1Steps?: number;
 }
 
 /** That of a run on `stream` before its first step. */
@@ -28,9 +32,19 @@ export function newMetadata(
   { unit, tokens }: Vocabulary,
   settings: Required<LanguageModelSettings>,
   stream: Int32Array,
-): Metadata {
+): Required<Metadata> {
   const textChecksum = crc32(new Uint8Array(stream.buffer, stream.byteOffset, stream.byteLength));
-  return { languageModelVersion: VERSION, unit, tokens, settings, textChecksum, epochLoss: 0 };
+  const learnsUnknown = stream.includes(UNKNOWN_NUMBER);
+  return {
+    languageModelVersion: VERSION,
+    unit,
+    tokens,
+    settings,
+    textChecksum,
+    epochLoss: 0,
+    learnsUnknown,
+    version1Steps: 0,
+  };
 }
 
 export function vocabularyOf(checkpoint: Checkpoint): Vocabulary {
@@ -51,11 +65,13 @@ export function vocabularyOf(checkpoint: Checkpoint): Vocabulary {
   return vocabulary;
 }
 
-/** The checkpoint's metadata, if it comes from the run that `run` describes. */
-export function checkSameRun(checkpoint: Checkpoint, run: Metadata): Metadata {
+/** `run` as far as the checkpoint has got, if that comes from the same run. */
+export function resumeRun(checkpoint: Checkpoint, run: Required<Metadata>): Required<Metadata> {
   const { tokens } = vocabularyOf(checkpoint);
   const saved = checkpoint.metadata as Metadata;
-  if (!saved.settings || !Number.isFinite(saved.epochLoss)) throw new FormatError("The checkpoint records no run");
+  const { epochLoss, version1Steps = checkpoint.steps } = saved;
+  if (!saved.settings || !Number.isFinite(epochLoss + version1Steps))
+    throw new FormatError("The checkpoint records no run");
   for (const [name, value] of Object.entries(run.settings)) {
     const before = saved.settings[name as keyof LanguageModelSettings];
     if (before === value) continue;
@@ -64,5 +80,5 @@ export function checkSameRun(checkpoint: Checkpoint, run: Metadata): Metadata {
   if (saved.textChecksum !== run.textChecksum || tokens.some((token, i) => token !== run.tokens[i])) {
     throw new ArgumentError("The run to resume was on another text");
   }
-  return saved;
+  return { ...run, epochLoss, version1Steps };
 }

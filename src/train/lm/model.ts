@@ -12,9 +12,10 @@ import { Evaluator } from "../evaluator.js";
 import { StepPrograms } from "../step.js";
 import { Task } from "../task.js";
 import { Variables } from "../variables.js";
-import { vocabularyOf } from "./metadata.js";
+import { cutIntoBatches } from "./batches.js";
+import { type Metadata, vocabularyOf } from "./metadata.js";
 import { LANGUAGE_TASK } from "./network.js";
-import { END_OF_LINE, type TextUnit, UNKNOWN, type Vocabulary } from "./vocabulary.js";
+import { END_OF_LINE_NUMBER, type TextUnit, UNKNOWN_NUMBER, type Vocabulary } from "./vocabulary.js";
 
 /** Tokens scored at once: enough for the output layer to be a large product. */
 const SCORING_FRAMES = 64;
@@ -29,9 +30,9 @@ export interface EvaluateOptions {
 
 /** How well a language model predicts a text. */
 export interface Evaluation {
-  /** The exponential of the mean loss of a token. */
+  /** The exponential of the mean loss of a token. If the training text had no `<unk>`, unknown tokens are left out. */
   readonly perplexity: number;
-  /** How many tokens were scored, with an `<eos>` for each line. */
+  /** How many tokens the text has, with an `<eos>` for each line. */
   readonly tokens: number;
   /** How many of them were `<unk>`, or counted as it because the model does not know them. */
   readonly unknownTokens: number;
@@ -56,12 +57,15 @@ export class LanguageModel {
   readonly #engine: Engine;
   readonly #network: Network;
   readonly #vocabulary: Vocabulary;
+  readonly #scoresUnknown: boolean;
 
   /** Throws `WrongFormatError` for a checkpoint of another kind, and `UnsupportedError` for one in a later format. */
   constructor(engine: Engine, checkpoint: Checkpoint) {
     this.#engine = engine;
     this.#vocabulary = vocabularyOf(checkpoint);
     this.#network = checkpoint.network;
+    // A model that never saw <unk> has only learnt that it cannot occur.
+    this.#scoresUnknown = (checkpoint.metadata as Metadata).learnsUnknown !== false;
   }
 
   /** What its tokens are. */
@@ -69,31 +73,32 @@ export class LanguageModel {
     return this.#vocabulary.unit;
   }
 
-  /** Scores every token, in one unbroken sequence that starts as if after the end of a line. */
+  /** Scores the text as one unbroken sequence that starts as if after the end of a line. */
   async evaluate(text: FileContents, options?: EvaluateOptions): Promise<Evaluation> {
     const { signal, onProgress } = checkOptions("evaluate", options, ["signal", "onProgress"]);
     if (onProgress !== undefined) checkFunction("onProgress", onProgress);
-    const vocabulary = this.#vocabulary;
-    const targets = vocabulary.encode(text);
+    const targets = this.#vocabulary.encode(text);
     if (targets.length === 0) throw new FormatError("The text is empty");
-    const inputs = new Int32Array(targets.length).fill(vocabulary.numberOf(END_OF_LINE), 0, 1);
-    inputs.set(targets.subarray(0, -1), 1);
     const yieldIfDue = createYield(signal);
     const evaluator = new Evaluator(this.#engine, this.#network, LANGUAGE_TASK);
-    let total = 0;
+    let [total, scored, done] = [0, 0, 0];
     try {
-      for (let start = 0; start < targets.length; start += SCORING_FRAMES) {
+      for (const batch of cutIntoBatches(targets, 1, SCORING_FRAMES)) {
         await yieldIfDue();
-        const [input, target] = [inputs, targets].map((all) => all.subarray(start, start + SCORING_FRAMES));
-        total += target.length * (await evaluator.loss({ sequences: 1, input, target }));
-        onProgress?.({ fraction: (start + target.length) / targets.length });
+        const scoredRows = Float32Array.from(batch.target, (it) =>
+          Number(this.#scoresUnknown || it !== UNKNOWN_NUMBER),
+        );
+        const count = scoredRows.reduce((a, b) => a + b);
+        total += count * (await evaluator.loss({ ...batch, scoredRows }));
+        scored += count;
+        done += batch.tokens;
+        onProgress?.({ fraction: done / targets.length });
       }
     } finally {
       evaluator.dispose();
     }
-    const unknown = vocabulary.numberOf(UNKNOWN);
-    const unknownTokens = targets.filter((token) => token === unknown).length;
-    return { perplexity: Math.exp(total / targets.length), tokens: targets.length, unknownTokens };
+    const unknownTokens = targets.filter((token) => token === UNKNOWN_NUMBER).length;
+    return { perplexity: Math.exp(total / scored), tokens: targets.length, unknownTokens };
   }
 
   /** Draws text, token by token. Words are joined by spaces, and `<eos>` becomes a line end. */
@@ -106,7 +111,7 @@ export class LanguageModel {
     const vocabulary = this.#vocabulary;
     const random = new Random(seed);
     // The line that the prompt leaves open stays open.
-    const tokens = [vocabulary.numberOf(END_OF_LINE), ...vocabulary.encode(`${prompt}\n`).subarray(0, -1)];
+    const tokens = [END_OF_LINE_NUMBER, ...vocabulary.encode(`${prompt}\n`).subarray(0, -1)];
     const given = tokens.length;
     const memory = new Memory(this.#engine, "language model");
     try {

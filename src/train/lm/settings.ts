@@ -21,7 +21,7 @@ export interface LanguageModelNetworkOptions {
 export interface LanguageModelSettings extends LanguageModelNetworkOptions {
   /** What a token is. "word" by default. */
   readonly unit?: TextUnit;
-  /** The sequences in a batch. 20 by default. */
+  /** The sequences in a batch, of which a short text gets fewer. 20 by default. */
   readonly batchSize?: number;
   /** The tokens of each sequence in a batch, and so how far back derivatives go. 20 by default. */
   readonly frames?: number;

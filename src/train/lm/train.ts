@@ -1,15 +1,14 @@
 import { checkInteger, checkOptions } from "../../base/checks.js";
 import { describe } from "../../base/describe.js";
-import { ArgumentError } from "../../base/errors.js";
+import { ArgumentError, FormatError } from "../../base/errors.js";
 import type { FileContents } from "../../io/source.js";
 import type { Engine } from "../../tensor/engine.js";
-import { replicate } from "../../tensor/replicate.js";
-import type { Batch } from "../batch.js";
 import type { Checkpoint } from "../checkpoint.js";
 import { checkFunction, checkPositive } from "../checks.js";
 import { stepDecay } from "../schedule.js";
 import { type StepResult, Trainer } from "../trainer.js";
-import { checkSameRun, type Metadata, newMetadata } from "./metadata.js";
+import { Epochs } from "./batches.js";
+import { type Metadata, newMetadata, resumeRun } from "./metadata.js";
 import { LANGUAGE_TASK, languageModelNetwork } from "./network.js";
 import {
   DEFAULT_EPOCHS,
@@ -26,7 +25,11 @@ export interface LanguageModelProgress extends StepResult {
   readonly epoch: number;
   /** How many batches the text makes. */
   readonly stepsPerEpoch: number;
-  /** The perplexity on this epoch's batches so far. */
+  /** How many of them this epoch has had, with this one. */
+  readonly stepsInEpoch: number;
+  /** How many tokens this step trained on. */
+  readonly tokens: number;
+  /** The perplexity of this epoch's tokens so far, each as it was predicted before the model was trained on it. */
   readonly perplexity: number;
   /**
    * The run as it is at the time of the call, for `writeCheckpoint`, `resume` or a `LanguageModel`. Call it before the
@@ -74,61 +77,53 @@ export async function trainLanguageModel(
   const settings = withDefaults(DEFAULT_SETTINGS, given);
   const { unit, batchSize, frames, maxGradientNorm, seed } = settings;
   if (!TEXT_UNITS.includes(unit)) throw new ArgumentError(`unit must be "word" or "character", not ${describe(unit)}`);
+  checkInteger("batchSize", batchSize, 1);
+  checkInteger("frames", frames, 1);
   const limits = limitsOf(given);
+  const rateOfEpoch = stepDecay({
+    rate: checkPositive("learningRate", settings.learningRate),
+    factor: checkPositive("decay", settings.decay),
+    every: 1,
+    after: checkInteger("decayAfter", settings.decayAfter, 0),
+  });
 
   const vocabulary = new Vocabulary(unit, tokenize(text, unit));
   const stream = vocabulary.encode(text);
-  const run = newMetadata(vocabulary, settings, stream);
-  let { epochLoss } = resume ? checkSameRun(resume, run) : run;
-  const batches = await cutIntoBatches(engine, stream, batchSize, frames);
-  const stepsPerEpoch = batches.length;
-  const learningRate = stepDecay({
-    rate: checkPositive("learningRate", settings.learningRate),
-    factor: checkPositive("decay", settings.decay),
-    every: stepsPerEpoch,
-    after: checkInteger("decayAfter", settings.decayAfter, 0) * stepsPerEpoch,
-  });
+  if (stream.length === 0) throw new FormatError("The text is empty");
+  const fresh = newMetadata(vocabulary, settings, stream);
+  const run = resume ? resumeRun(resume, fresh) : fresh;
+  const epochs = new Epochs(stream, batchSize, frames, run.version1Steps);
+  const learningRate = (step: number) => rateOfEpoch(epochs.locate(step).epoch);
+  let { epochLoss } = run;
 
   const start = resume ?? languageModelNetwork(run.tokens.length, withDefaults(NETWORK_DEFAULTS, settings));
   const trainer = new Trainer(engine, start, { ...LANGUAGE_TASK, learningRate, maxGradientNorm, seed });
   const checkpoint = () => trainer.checkpoint({ ...run, epochLoss } satisfies Metadata);
   const batchAt = (step: number) => {
-    if (step % stepsPerEpoch === 0) {
+    const { batches, index } = epochs.locate(step);
+    if (index === 0) {
       trainer.resetState();
       epochLoss = 0;
     }
-    return batches[step % stepsPerEpoch];
+    return batches[index];
   };
   const report = (result: StepResult) => {
-    const epoch = Math.ceil(result.steps / stepsPerEpoch);
-    epochLoss += result.loss;
-    const perplexity = Math.exp(epochLoss / (result.steps - (epoch - 1) * stepsPerEpoch));
-    return onProgress?.({ ...result, epoch, stepsPerEpoch, perplexity, checkpoint });
+    const { epoch, batches, index } = epochs.locate(result.steps - 1);
+    const { tokens, sequences } = batches[index];
+    // Only an epoch's last batch can be short of full.
+    const share = tokens / (sequences * frames);
+    epochLoss += share * result.loss;
+    const perplexity = Math.exp(epochLoss / (index + share));
+    const position = { epoch: epoch + 1, stepsPerEpoch: batches.length, stepsInEpoch: index + 1 };
+    return onProgress?.({ ...result, ...position, tokens, perplexity, checkpoint });
   };
   try {
-    const steps = Math.min(limits.steps, limits.epochs * stepsPerEpoch);
+    const steps = Math.min(limits.steps, epochs.stepsOf(limits.epochs));
     await trainer.run(batchAt, { steps, signal, onProgress: report });
     return await checkpoint();
   } finally {
     trainer.dispose();
   }
-}
-
-/** Each token's target is the next. What does not fill a last batch is left out. */
-async function cutIntoBatches(engine: Engine, stream: Int32Array, sequences: number, frames: number): Promise<Batch[]> {
-  const size = checkInteger("batchSize", sequences, 1) * checkInteger("frames", frames, 1);
-  if (stream.length < size + sequences) {
-    throw new ArgumentError(
-      `The text has ${stream.length} tokens, but one batch of ${sequences} sequences and ${frames} frames needs ${size + sequences}`,
-    );
-  }
-  const columns = engine.scope(() => replicate(engine.tensor(stream), sequences));
-  const tokens = await columns.read({ dtype: "int32" }).finally(() => columns.dispose());
-  return Array.from({ length: Math.floor((tokens.length - sequences) / size) }, (_, step) => ({
-    sequences,
-    input: tokens.subarray(step * size, (step + 1) * size),
-    target: tokens.subarray(step * size + sequences, (step + 1) * size + sequences),
-  }));
 }
 
 /** Infinite where the other limit alone ends the run. */

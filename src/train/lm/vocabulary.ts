@@ -7,8 +7,12 @@ export type TextUnit = "word" | "character";
 
 export const TEXT_UNITS = ["word", "character"] as const;
 
-export const END_OF_LINE = "<eos>";
-export const UNKNOWN = "<unk>";
+const END_OF_LINE = "<eos>";
+const UNKNOWN = "<unk>";
+
+/** Every vocabulary starts with these two. */
+export const END_OF_LINE_NUMBER = 0;
+export const UNKNOWN_NUMBER = 1;
 
 /** A step of the small setting then has 800 MB of scores, and as much again for their derivative. */
 export const MAX_VOCABULARY = 500_000;
@@ -45,18 +49,14 @@ export class Vocabulary {
     this.#numbers = numbers;
   }
 
-  /** That of `<unk>` for a token that it does not have. */
-  numberOf(token: string): number {
-    return this.#numbers.get(token) ?? this.numberOf(UNKNOWN);
-  }
-
+  /** A token that it does not have gets the number of `<unk>`. */
   encode(contents: FileContents): Int32Array {
     // Counted first, since a long text has more tokens than a plain array can hold.
     let length = 0;
     for (const _ of tokenize(contents, this.unit)) length++;
     const numbers = new Int32Array(length);
     let at = 0;
-    for (const token of tokenize(contents, this.unit)) numbers[at++] = this.numberOf(token);
+    for (const token of tokenize(contents, this.unit)) numbers[at++] = this.#numbers.get(token) ?? UNKNOWN_NUMBER;
     return numbers;
   }
 

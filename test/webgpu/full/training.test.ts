@@ -1,21 +1,29 @@
 import { expect, it } from "vitest";
 import { Trainer } from "../../../src/entries/train.js";
 import { relativeDifference, TOLERANCE } from "../../support/cases.js";
-import { parameters, statefulNetwork, testEngine, tokenBatch } from "../../support/training.js";
+import {
+  checkDivergedStepChangesNothing,
+  OPTIMIZERS,
+  parameters,
+  regularizedNetwork,
+  testEngine,
+  tokenBatch,
+} from "../../support/training.js";
 
 async function train(backend, optimizer) {
   const options = { tokens: true, carryState: true, learningRate: 0.01, maxGradientNorm: 1, optimizer };
-  using trainer = new Trainer(await testEngine({ backend }), statefulNetwork(), options);
+  using trainer = new Trainer(await testEngine({ backend }), regularizedNetwork(), options);
   const losses = [];
   for (let step = 0; step < 4; step++) losses.push((await trainer.step(tokenBatch(step))).loss);
   return { losses, weights: [...parameters(await trainer.network()).values()].flatMap((values) => [...values]) };
 }
 
-it.each([{ kind: "sgd", momentum: 0.5 }, { kind: "adam" }])(
-  "$kind takes the steps that it does on js",
-  async (rule) => {
-    const [actual, expected] = [await train("webgpu", rule), await train("js", rule)];
-    expect(relativeDifference([[actual.losses, expected.losses]])).toBeLessThan(TOLERANCE);
-    expect(relativeDifference([[actual.weights, expected.weights]])).toBeLessThan(TOLERANCE);
-  },
+it.each(OPTIMIZERS)("a step of %j that diverges changes nothing", (optimizer) =>
+  checkDivergedStepChangesNothing("webgpu", optimizer),
 );
+
+it.each(OPTIMIZERS)("%j takes the steps that it does on js", async (rule) => {
+  const [actual, expected] = [await train("webgpu", rule), await train("js", rule)];
+  expect(relativeDifference([[actual.losses, expected.losses]])).toBeLessThan(TOLERANCE);
+  expect(relativeDifference([[actual.weights, expected.weights]])).toBeLessThan(TOLERANCE);
+});
