@@ -50,7 +50,9 @@ export class Learners {
     this.#embedding = task.embedding;
 
     // The layers of other outputs get no gradient, so L2 regularisation would wear them away.
-    const used = new Set([...ancestryOf([Graph.of(network).outputVertex(task.output)])].map(({ component }) => component));
+    const used = new Set(
+      [...ancestryOf([Graph.of(network).outputVertex(task.output)])].map(({ component }) => component),
+    );
     const live = [...network.components.values()].filter((it) => used.has(it) && !frozen.includes(it.name));
     this.#layers = live.flatMap(layersOf);
     this.trainable = live.filter((component) => layersOf(component).length > 0).map(({ name }) => name);

@@ -248,12 +248,12 @@ describe("Train", () => {
     expect(isRed).toEqual([false, true]);
   });
 
-  it("learns a dropped text by heart, and refuses one that is too short", async () => {
+  it("learns a dropped text by heart, and refuses an empty one", async () => {
     await visit("train/");
     await page.locator("#moons-status").getByRole("button", { name: "Cancel" }).press("Enter");
-    await page.fill("#text", "Too short.");
+    await page.fill("#text", "");
     await press("Train the LSTM");
-    expect(await settled("failed", "text-status")).toContain("11 tokens");
+    expect(await settled("failed", "text-status")).toContain("The text is empty");
     await page.selectOption("#steps", "200");
     await drop(["lines.txt", "a <b>quick</b> brown fox\n".repeat(150)]);
     await page.locator("#text-status[data-state=running]").waitFor();
