@@ -73,7 +73,7 @@ const PIPES_AND_QUOTES = /'[^']*'|"(?:\\.|[^"\\])*"|\\.|>\||\|[|&]?/g;
 const COMPLEX_SYNTAX = /\$(?!\w|\{\w+\})|[`\n]|\(\(|\[\[|\besac\b/;
 
 /**
- * When `head` stops reading, programs such as sox, ffmpeg and Python exit as if they had failed. With a `cat` in each
+ * When `head` stops reading, programs such as Python, Node and xargs exit as if they had failed. With a `cat` in each
  * pipe, that `cat` dies of SIGPIPE, and `pipefail` reports its status since it is further right. A program that fails
  * while its output is still wanted leaves the `cat` to end normally, and so is reported itself.
  */

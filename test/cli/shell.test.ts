@@ -4,7 +4,7 @@ import { collect } from "../support/files.js";
 
 const output = async (command) => Buffer.concat(await collect(shell.read(command))).toString();
 
-/** Like sox and ffmpeg, it ignores SIGPIPE and exits with an error when a write fails. */
+/** Like Python, it ignores SIGPIPE and exits with an error when a write fails. */
 const ENDLESS = "(trap '' PIPE; exec yes 2>/dev/null)";
 
 test.each([
