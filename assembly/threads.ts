@@ -48,16 +48,18 @@ function spinUntil(address: usize, zero: bool): bool {
   return false;
 }
 
+/** Runs a command on all threads, and returns when it is done. */
 export function share(command: Command): void {
   atomic.store<u32>(Control.Command, changetype<u32>(command));
   atomic.store<i32>(Control.Unfinished, command.items);
   atomic.store<i32>(Control.Unclaimed, command.items);
   if (atomic.load<i32>(Control.Sleepers) > 0) atomic.notify(Control.Unclaimed, (command.items - 1) / command.grain);
   takeRanges(FIRST_WORKSPACE);
-  // A browser's main thread may not sleep.
+  // Any sleeping is left to the host, since a browser's main thread may not sleep.
   for (let round = 0; !spinUntil(Control.Unfinished, true); round++) checkWorkers(round);
 }
 
+/** A worker's turn: it computes while there is work, then sleeps until woken. False once the pool has stopped. */
 export function work(workspace: usize): bool {
   while (spinUntil(Control.Unclaimed, false)) {
     if (atomic.load<i32>(Control.Unclaimed) < 0) return false;

@@ -1,9 +1,9 @@
 /** The engine, for the commands that compute. */
 
-import { availableParallelism } from "node:os";
 import { setFlagsFromString } from "node:v8";
 import { createEngine } from "../entries/index-node.js";
 import { MAX_THREADS } from "../entries/shared/options.js";
+import { availableCores } from "../node/limits.js";
 import { enableRelaxedSimd } from "../node/relaxed-simd.js";
 import type { Engine } from "../tensor/engine.js";
 import { choiceFlag, type FlagValues, integerFlag } from "./flags.js";
@@ -16,8 +16,8 @@ export const ENGINE_FLAGS = {
     undefined,
   ),
   threads: integerFlag(
-    "threads of the wasm backend; results do not depend on it",
-    Math.min(availableParallelism(), MAX_THREADS),
+    "threads of the wasm backend, at most one for each core; results do not depend on it",
+    Math.min(availableCores(), MAX_THREADS),
     { min: 1, max: MAX_THREADS },
   ),
 };

@@ -5,6 +5,7 @@
 import { isClosedPipe } from "../node/access.js";
 import { CommanderError } from "./commander.js";
 import { runProgram } from "./program.js";
+import { needsRestart, restart } from "./restart.js";
 import { Terminal } from "./terminal.js";
 
 const terminal = new Terminal();
@@ -24,7 +25,8 @@ process.on("uncaughtException", (error) => process.exit(report(error)));
 process.stderr.on("error", () => {});
 
 try {
-  await runProgram(process.argv.slice(2), terminal, interruption.signal);
+  if (needsRestart()) await restart(interruption.signal);
+  else await runProgram(process.argv.slice(2), terminal, interruption.signal);
 } catch (error) {
   process.exitCode = report(error);
 }

@@ -36,6 +36,10 @@ function workerSupport(): WorkerSupport {
   };
 }
 
+function cores(): number {
+  return globalThis.navigator?.hardwareConcurrency ?? Infinity;
+}
+
 function findGpu(): GPU {
   if (globalThis.navigator?.gpu) return navigator.gpu;
   const isInsecure = globalThis.isSecureContext === false;
@@ -47,5 +51,5 @@ function findGpu(): GPU {
  * Rejects with `ArgumentError` for a bad option, and `UnsupportedError` if the platform has none of the backends asked for.
  */
 export async function createEngine(options: EngineOptions = {}): Promise<Engine> {
-  return new Engine(await openBackend(options, { workers: workerSupport(), findGpu }));
+  return new Engine(await openBackend(options, { workers: workerSupport(), cores, findGpu }));
 }

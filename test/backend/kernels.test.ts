@@ -136,7 +136,7 @@ it("gives the same bits on any number of threads", async () => {
     { kind: "uniform", out, state: make.integers([1, 2]) },
     { kind: "powerSpectrum", out: make.output([390, 129]), frames: matrix, twiddles: make.twiddles(256) },
   ] as const;
-  const pool = await createWasmBackend({ threads: 3 }, { start: startNodeWorker });
+  const pool = await createWasmBackend({ threads: 3 }, { workers: { start: startNodeWorker } });
   try {
     for (const op of ops) expect(firstDifference(await runOp(pool, op), await runOp(backend, op))).toBeUndefined();
   } finally {

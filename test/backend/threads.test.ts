@@ -16,7 +16,7 @@ import { OpFixture, runOp } from "../support/op-fixture.js";
 
 afterEach(() => vi.restoreAllMocks());
 
-const withThreads = (threads, start = startNodeWorker) => createWasmBackend({ threads }, { start });
+const withThreads = (threads, start = startNodeWorker) => createWasmBackend({ threads }, { workers: { start } });
 const product = (out, a, b, parts = {}) => ({ kind: "gemm", out, a, b, packed: false, alpha: 1, beta: 0, ...parts });
 
 /** A product of ones, large enough to be shared. */

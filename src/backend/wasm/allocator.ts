@@ -1,14 +1,14 @@
 /**
- * A coalescing allocator for a range of addresses. Its books are JavaScript objects, so no kernel can damage them.
+ * A coalescing allocator for a range of addresses. Its records are JavaScript objects, so no kernel can overwrite them.
  *
- * Segments, used or free, form a list in address order, in which no two free ones are neighbours. Free ones
+ * Spans, used or free, form a list in address order, in which no two free ones are neighbours. Free ones
  * are also kept in bins by the power of two of their size, and a bit mask finds the next bin that has any.
  */
 
 /** A cache line: threads that write to different blocks never share one. */
 export const ALIGNMENT = 64;
 
-/** How many segments of a request's own bin are tried before a larger one is split. */
+/** How many spans of a request's own bin are tried before a larger one is split. */
 const QUICK_TRIES = 4;
 
 export interface Allocation {
@@ -17,23 +17,23 @@ export interface Allocation {
   readonly bytes: number;
 }
 
-interface Handle extends Allocation {
-  /** Null once freed, so that a stale handle never names a live block. */
-  segment: Segment | null;
+interface TrackedAllocation extends Allocation {
+  /** Null once freed, so that freeing it again cannot free another block. */
+  span: Span | null;
 }
 
-class Segment {
+class Span {
   // These are declared rather than defined, so that each field holds one type from the start.
   declare address: number;
   declare size: number;
   declare used: boolean;
-  declare before: Segment | null;
-  declare after: Segment | null;
-  declare previousInBin: Segment | null;
-  declare nextInBin: Segment | null;
+  declare before: Span | null;
+  declare after: Span | null;
+  declare previousInBin: Span | null;
+  declare nextInBin: Span | null;
 
   /** Links itself in ahead of `after`. */
-  constructor(address: number, size: number, after: Segment | null) {
+  constructor(address: number, size: number, after: Span | null) {
     this.address = address;
     this.size = size;
     this.used = true;
@@ -51,8 +51,8 @@ class Segment {
   }
 }
 
-function handleOf(segment: Segment, bytes: number): Handle {
-  return { address: segment.address, bytes, segment };
+function allocationOf(span: Span, bytes: number): TrackedAllocation {
+  return { address: span.address, bytes, span };
 }
 
 function binOf(size: number): number {
@@ -60,17 +60,17 @@ function binOf(size: number): number {
 }
 
 export class Allocator {
-  readonly #bins: (Segment | null)[] = Array.from({ length: 32 }, () => null);
+  readonly #bins: (Span | null)[] = Array.from({ length: 32 }, () => null);
   #occupiedBins = 0;
-  /** An empty segment after the last used one. All addresses from here on are free. */
-  readonly #top: Segment;
-  /** The last one freed. It is put back only when the next call has no use for it, which makes temporaries cheap. */
-  #recent: Segment | null = null;
+  /** An empty span after the last used one. All addresses from here on are free. */
+  readonly #top: Span;
+  /** The last one freed. It is not merged until the next call, since a temporary's successor often has the same size. */
+  #recent: Span | null = null;
   readonly #reach: (end: number) => boolean;
 
   /** `reach` makes the addresses below `end` usable, or says that it cannot. `start` is aligned. */
   constructor(start: number, reach: (end: number) => boolean) {
-    this.#top = new Segment(start, 0, null);
+    this.#top = new Span(start, 0, null);
     this.#reach = reach;
   }
 
@@ -80,52 +80,52 @@ export class Allocator {
     const recent = this.#recent;
     this.#recent = null;
     if (recent !== null) {
-      if (recent.size === size) return handleOf(recent, bytes);
+      if (recent.size === size) return allocationOf(recent, bytes);
       this.#release(recent);
     }
-    const segment = this.#take(size);
-    return segment === null ? undefined : handleOf(segment, bytes);
+    const span = this.#take(size);
+    return span === null ? undefined : allocationOf(span, bytes);
   }
 
   /** Returns false, and does nothing, if it was free already. */
   free(allocation: Allocation): boolean {
-    const handle = allocation as Handle;
-    if (handle.segment === null) return false;
+    const tracked = allocation as TrackedAllocation;
+    if (tracked.span === null) return false;
     if (this.#recent !== null) this.#release(this.#recent);
-    this.#recent = handle.segment;
-    handle.segment = null;
+    this.#recent = tracked.span;
+    tracked.span = null;
     return true;
   }
 
-  #take(size: number): Segment | null {
+  #take(size: number): Span | null {
     const hole = this.#findHole(size, QUICK_TRIES);
     if (hole !== null) return this.#carve(hole, size);
     const top = this.#top;
     if (this.#reach(top.address + size)) {
       top.address += size;
-      return new Segment(top.address - size, size, top);
+      return new Span(top.address - size, size, top);
     }
     const lastResort = this.#findHole(size, Infinity);
     return lastResort === null ? null : this.#carve(lastResort, size);
   }
 
-  #release(segment: Segment): void {
-    segment.used = false;
-    const { before, after } = segment;
+  #release(span: Span): void {
+    span.used = false;
+    const { before, after } = span;
     if (before !== null && !before.used) {
-      segment.address = before.address;
-      this.#absorb(segment, before);
+      span.address = before.address;
+      this.#absorb(span, before);
     }
     if (after === this.#top) {
-      after.address = segment.address;
-      segment.unlink();
+      after.address = span.address;
+      span.unlink();
       return;
     }
-    if (after !== null && !after.used) this.#absorb(segment, after);
-    this.#addToBin(segment);
+    if (after !== null && !after.used) this.#absorb(span, after);
+    this.#addToBin(span);
   }
 
-  #findHole(size: number, tries: number): Segment | null {
+  #findHole(size: number, tries: number): Span | null {
     if (size >= 2 ** 32) return null;
     const bin = binOf(size);
     for (let hole = this.#bins[bin]; hole !== null && tries-- > 0; hole = hole.nextInBin) {
@@ -135,7 +135,7 @@ export class Allocator {
     return larger === 0 ? null : this.#bins[binOf(larger & -larger)];
   }
 
-  #carve(hole: Segment, size: number): Segment {
+  #carve(hole: Span, size: number): Span {
     this.#removeFromBin(hole);
     if (hole.size === size) {
       hole.used = true;
@@ -144,31 +144,31 @@ export class Allocator {
     hole.address += size;
     hole.size -= size;
     this.#addToBin(hole);
-    return new Segment(hole.address - size, size, hole);
+    return new Span(hole.address - size, size, hole);
   }
 
-  #absorb(segment: Segment, neighbour: Segment): void {
+  #absorb(span: Span, neighbour: Span): void {
     this.#removeFromBin(neighbour);
-    segment.size += neighbour.size;
+    span.size += neighbour.size;
     neighbour.unlink();
   }
 
-  #addToBin(segment: Segment): void {
-    const bin = binOf(segment.size);
+  #addToBin(span: Span): void {
+    const bin = binOf(span.size);
     const first = this.#bins[bin];
-    segment.nextInBin = first;
-    if (first !== null) first.previousInBin = segment;
-    this.#bins[bin] = segment;
+    span.nextInBin = first;
+    if (first !== null) first.previousInBin = span;
+    this.#bins[bin] = span;
     this.#occupiedBins |= 1 << bin;
   }
 
-  #removeFromBin(segment: Segment): void {
-    const bin = binOf(segment.size);
-    const { previousInBin, nextInBin } = segment;
+  #removeFromBin(span: Span): void {
+    const bin = binOf(span.size);
+    const { previousInBin, nextInBin } = span;
     if (nextInBin !== null) nextInBin.previousInBin = previousInBin;
     if (previousInBin !== null) previousInBin.nextInBin = nextInBin;
     else this.#bins[bin] = nextInBin;
     if (this.#bins[bin] === null) this.#occupiedBins &= ~(1 << bin);
-    segment.previousInBin = segment.nextInBin = null;
+    span.previousInBin = span.nextInBin = null;
   }
 }

@@ -15,28 +15,60 @@ export interface WasmOptions {
 /** How a platform starts workers, or why it cannot. */
 export type WorkerSupport = { readonly start: StartWorker } | { readonly missing: string };
 
-const NO_WORKERS: WorkerSupport = { missing: "this platform has no workers" };
+/** What the platform offers the wasm backend. A limit that is absent is unknown. */
+export interface WasmPlatform {
+  readonly workers: WorkerSupport;
+  /** How many cores the process may keep busy. */
+  readonly cores?: () => number;
+  /** How many more bytes of address space the process may reserve. */
+  readonly addressSpace?: () => number;
+  /** What a user can do if the platform gives no memory at all. */
+  readonly memoryAdvice?: string;
+}
+
+const NO_WORKERS: WasmPlatform = { workers: { missing: "this platform has no workers" } };
+
+/** The address space to allow for a thread. A worker takes about a third of it, and Node dies if that is refused. */
+const BYTES_PER_THREAD = 2 ** 29;
 
 /** Throws `UnsupportedError` where the platform cannot run the kernels. */
-export async function createWasmBackend(options: WasmOptions = {}, workers = NO_WORKERS): Promise<Backend> {
+export async function createWasmBackend(options: WasmOptions = {}, platform = NO_WORKERS): Promise<Backend> {
   if (!supports("simd")) throw new UnsupportedError("This platform has no WebAssembly SIMD");
-  const { threads: asked = 1, strict = false } = options;
-  const threads = "start" in workers ? asked : 1;
+  const { strict = false, maxMemoryBytes = Infinity } = options;
+  const { workers } = platform;
+  const addressSpace = platform.addressSpace?.() ?? Infinity;
+  const { threads, reason } = chooseThreads(options.threads ?? 1, platform, addressSpace);
   const build = options.module ? checkedBuildOf(options.module, strict, threads) : bestBuild(strict, threads);
   const reasons = [
     options.module ? "The kernels are those of the module that was given." : explainInstructions(build, strict),
-    asked > 1 && "missing" in workers
-      ? `One thread runs instead of ${asked}, because ${workers.missing}.`
-      : `${asked === 1 ? "One thread runs, since no more were" : `${asked} threads run, as`} asked for.`,
+    reason,
   ];
 
   const module = options.module ?? (await compileKernels(build));
-  const heap = new Heap(threads, build.shared, options.maxMemoryBytes);
+  // The other half is for JavaScript's heap, the workers and the files that are read.
+  const heap = new Heap(threads, build.shared, Math.min(maxMemoryBytes, addressSpace / 2), platform.memoryAdvice);
+  if (heap.capacity < Math.min(maxMemoryBytes, 2 ** 32 - 2 ** 29)) {
+    reasons.push(`The platform limits the engine's memory to ${Math.floor(heap.capacity / 2 ** 20)} MiB.`);
+  }
   const runner =
     threads > 1 && "start" in workers
       ? await (await import("./pool.js")).ThreadPool.start(module, heap.memory, threads, workers.start)
       : instantiateKernels(module, heap.memory);
   return new WasmBackend({ backend: "wasm", kernels: build.instructions, threads, reasons }, heap, runner, strict);
+}
+
+/** Threads beyond the cores only cost time: each op waits for a thread that is not running. */
+function chooseThreads(asked: number, { workers, cores }: WasmPlatform, addressSpace: number) {
+  if (asked === 1) return { threads: 1, reason: "One thread runs, since no more were asked for." };
+  const fewer = (threads: number, cause: string) => ({
+    threads,
+    reason: `${threads === 1 ? "One thread runs" : `${threads} threads run`} instead of ${asked}, because ${cause}.`,
+  });
+  if ("missing" in workers) return fewer(1, workers.missing);
+  const fitting = Math.max(1, Math.floor(addressSpace / BYTES_PER_THREAD));
+  const threads = Math.min(asked, fitting, cores?.() ?? Infinity);
+  if (threads === asked) return { threads, reason: `${asked} threads run, as asked for.` };
+  return fewer(threads, threads === fitting ? "address space is limited" : "the process has no more cores");
 }
 
 function bestBuild(strict: boolean, threads: number): Build {

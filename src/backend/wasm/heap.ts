@@ -1,9 +1,12 @@
-import { OutOfMemoryError } from "../../base/errors.js";
+import { OutOfMemoryError, UnsupportedError } from "../../base/errors.js";
 import { type Allocation, Allocator } from "./allocator.js";
 import { Control, FIRST_WORKSPACE, WORKSPACE_BYTES } from "./protocol.js";
 
 const PAGE_BYTES = 1 << 16;
 export const MAX_PAGES = 1 << 16;
+
+/** 16 MiB. With less, the js backend serves better. */
+const LEAST_HEAP_PAGES = 1 << 8;
 
 /** Kernels may read this far past the last element. */
 const OVERREAD_BYTES = 64;
@@ -19,6 +22,19 @@ function pagesFor(end: number): number {
   return Math.ceil((end + OVERREAD_BYTES) / PAGE_BYTES);
 }
 
+/** Reserves up to `maximum` pages, or as many as the platform gives: iOS refuses a large memory. */
+function reserve(initial: number, maximum: number, shared: boolean, advice?: string) {
+  for (let pages = maximum; ; pages = Math.ceil(pages / 2)) {
+    try {
+      return { memory: new WebAssembly.Memory({ initial, maximum: pages, shared }), pages };
+    } catch (cause) {
+      if (pages / 2 >= initial + LEAST_HEAP_PAGES) continue;
+      const message = "This platform refuses to reserve a WebAssembly memory";
+      throw new UnsupportedError(advice ? `${message}. ${advice}` : message, { cause });
+    }
+  }
+}
+
 /** Linear memory, which grows as it is allocated. Its fixed parts, laid out in protocol.ts, come first. */
 export class Heap {
   readonly memory: WebAssembly.Memory;
@@ -29,23 +45,24 @@ export class Heap {
   #buffer: ArrayBuffer;
   #usableEnd: number;
 
-  /** `maxBytes` limits what can be allocated; the fixed parts come on top. */
-  constructor(threads: number, shared: boolean, maxBytes = Infinity) {
+  /** `maxBytes` limits what can be allocated; the fixed parts come on top. `advice` ends the message of a refusal. */
+  constructor(threads: number, shared: boolean, maxBytes = Infinity, advice?: string) {
     this.commandBuffer = { address: workspaceOf(threads), bytes: COMMAND_BUFFER_BYTES };
     this.#start = workspaceOf(threads) + COMMAND_BUFFER_BYTES;
-    this.#limit = Math.min(this.#start + maxBytes, MAX_PAGES * PAGE_BYTES - OVERREAD_BYTES);
-    const pages = { initial: pagesFor(this.#start), maximum: pagesFor(this.#limit) };
-    try {
-      this.memory = new WebAssembly.Memory({ ...pages, shared });
-    } catch (cause) {
-      const message = `The platform refused a memory of up to ${this.#limit} bytes; a smaller maxMemoryBytes may help`;
-      throw new OutOfMemoryError(message, { cause });
-    }
+    const wanted = Math.min(pagesFor(this.#start + maxBytes), MAX_PAGES);
+    const { memory, pages } = reserve(pagesFor(this.#start), wanted, shared, advice);
+    this.memory = memory;
+    this.#limit = Math.min(this.#start + Math.floor(maxBytes), pages * PAGE_BYTES - OVERREAD_BYTES);
     this.#buffer = this.memory.buffer;
-    // A module for shared memory divides its work by this, even where there is no pool.
+    // The kernels for shared memory divide their work by this count, even when it is 1.
     new Int32Array(this.#buffer)[Control.Threads / 4] = threads;
     this.#usableEnd = this.#start;
     this.#allocator = new Allocator(this.#start, (end) => end <= this.#usableEnd || this.#grow(end));
+  }
+
+  /** The most bytes that can be allocated. */
+  get capacity(): number {
+    return this.#limit - this.#start;
   }
 
   /** It is replaced when the memory grows. */
@@ -67,8 +84,10 @@ export class Heap {
   }
 
   #refuse(bytes: number): never {
-    const [size, limit] = [this.#usableEnd - this.#start, this.#limit - this.#start];
-    throw new OutOfMemoryError(`Cannot allocate ${bytes} bytes: the heap has ${size} bytes, and its limit is ${limit}`);
+    const size = this.#usableEnd - this.#start;
+    throw new OutOfMemoryError(
+      `Cannot allocate ${bytes} bytes: the engine's memory has grown to ${size} bytes, and its limit is ${this.capacity}`,
+    );
   }
 
   #grow(end: number): boolean {

@@ -8,7 +8,7 @@ type Instructions = "simd" | "relaxed-simd";
 
 export interface Build {
   readonly instructions: Instructions;
-  /** A module takes either shared memory or plain memory. */
+  /** Whether it is compiled for shared memory, which threads need. No module takes both kinds. */
   readonly shared: boolean;
 }
 

@@ -2,8 +2,8 @@
  * The host's side of threads: starting workers, noticing that one has failed, and stopping them.
  * Work itself is handed out inside the kernels, in assembly/threads.ts.
  *
- * While it runs a program the caller gets no events. So a worker that traps sets a flag in shared memory,
- * and one that is killed, or stuck, is caught by a deadline.
+ * The calling thread gets no events while it runs kernels. So a worker that traps sets a flag in shared memory,
+ * and one that is killed or stuck is noticed by a deadline.
  */
 
 import { BackendError } from "../../base/errors.js";
@@ -73,7 +73,7 @@ export class ThreadPool implements Runner {
   }
 
   run(address: number, bytes: number): void {
-    // A worker that was given up on may still be writing, so there is no going on alone.
+    // A worker that was given up on may still be writing, so the caller cannot go on without it.
     if (this.#failure) throw this.#failure;
     try {
       this.#kernels.run(address, bytes);
@@ -101,7 +101,7 @@ export class ThreadPool implements Runner {
     this.#waitedMs = round === 0 ? 0 : this.#waitedMs + Math.min(now - this.#lastCheck, LONGEST_GAP_MS);
     this.#lastCheck = now;
     if (this.#waitedMs > this.#deadlineMs) throw this.#fail(`A worker has not answered for ${this.#deadlineMs} ms`);
-    // With more threads than cores, the worker may be waiting for this very core.
+    // On a busy machine, the worker may be waiting for this very core.
     if (this.#maySleep && round > 0) Atomics.wait(this.#control, Control.Failed / 4, 0, NAP_MS);
   }
 }

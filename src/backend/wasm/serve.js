@@ -2,7 +2,7 @@
 // loaded by the platform itself, also when everything else runs from its TypeScript sources.
 
 /**
- * Helps with shared commands until the pool stops.
+ * Computes parts of the commands that the calling thread offers, until the pool stops.
  *
  * @param {import("./pool.js").WorkerSetup} setup
  * @param {() => void} reportReady

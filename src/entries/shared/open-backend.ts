@@ -1,18 +1,17 @@
 import type { Backend, BackendName } from "../../backend/backend.js";
-import { createWasmBackend, type WorkerSupport } from "../../backend/wasm/create.js";
+import { createWasmBackend, type WasmPlatform } from "../../backend/wasm/create.js";
 import type { FindGpu } from "../../backend/webgpu/create.js";
 import { UnsupportedError } from "../../base/errors.js";
 import { checkEngineOptions, type EngineOptions } from "./options.js";
 
 /** What differs between Node and browsers. */
-export interface Platform {
-  readonly workers: WorkerSupport;
+export interface Platform extends WasmPlatform {
   readonly findGpu: FindGpu;
 }
 
 /** Each throws `UnsupportedError` where the platform lacks what it needs. */
 const OPENERS: Readonly<Record<BackendName, (options: EngineOptions, platform: Platform) => Promise<Backend>>> = {
-  wasm: (options, { workers }) => createWasmBackend(options, workers),
+  wasm: createWasmBackend,
   js: async (options) => (await import("../../backend/js/backend.js")).createJsBackend(options),
   webgpu: async (options, { findGpu }) =>
     (await import("../../backend/webgpu/create.js")).createWebGpuBackend(options, findGpu),

@@ -12,7 +12,8 @@ export interface EngineOptions {
   readonly backend?: BackendName | readonly BackendName[];
   /**
    * How many threads the wasm backend computes on, counting the caller's. The default is 1. Results do not
-   * depend on it. Where threads are not to be had, one runs, and `engine.info.reasons` says why.
+   * depend on it. No more run than the process has cores, and only one where there are no workers.
+   * `engine.info.reasons` then says why.
    */
   readonly threads?: number;
   /**
@@ -21,7 +22,7 @@ export interface EngineOptions {
    * On WebGPU it only keeps the sums of a product in order, and the bits still depend on the device.
    */
   readonly strict?: boolean;
-  /** The most that tensors and models may take together. The wasm backend can never have more than 4 GiB. */
+  /** The most that tensors and models may take together. On wasm it is at most 4 GiB, or what the platform gives. */
   readonly maxMemoryBytes?: number;
   /** A `WebAssembly.Module` of one of the files in `stridewise/wasm/`, for platforms that do not compile bytes. */
   readonly module?: object;
