@@ -12,6 +12,9 @@ import { Skip } from "./row.js";
 
 const ENVIRONMENT = { ...process.env, OPENBLAS_NUM_THREADS: "1", MKL_NUM_THREADS: "1", OMP_NUM_THREADS: "1" };
 
+/** Some hosts set these, which keeps OpenBLAS from the fastest kernels of the processor. A user's Kaldi is not held back. */
+const { OPENBLAS_CORETYPE: _coreType, OPENBLAS_L2_SIZE: _cacheSize, ...NATIVE_ENVIRONMENT } = ENVIRONMENT;
+
 export const CLI = join(ROOT, "dist", "cli.js");
 
 export const programPath = (name) => join(ROOT, "bench", "programs", name);
@@ -22,8 +25,12 @@ export const peakMegabytes = ({ stderr }) => Number(/^peak bytes: (\d+)$/m.exec(
 
 /** Resolves to `{ stdout, stderr }`, or rejects with what the program said. */
 export function execute([program, ...args]) {
-  return promisify(execFile)(program, args, { env: ENVIRONMENT, maxBuffer: 2 ** 28 });
+  const env = program === process.execPath ? ENVIRONMENT : { ...NATIVE_ENVIRONMENT, OPENBLAS_VERBOSE: "2" };
+  return promisify(execFile)(program, args, { env, maxBuffer: 2 ** 28 });
 }
+
+/** The kernel that OpenBLAS chose in a native program, such as "SkylakeX", from what `execute` gives. */
+export const blasKernel = ({ stderr }) => /^Core: (\S+)/m.exec(stderr)?.[1] ?? "unknown";
 
 export function kaldiProgram(name) {
   const paths = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, name));

@@ -6,6 +6,7 @@ import { codecs, readArchive, writeArchive } from "stridewise/io";
 import { figure } from "../harness/figure.js";
 import { NO_MODELS, SUBSAMPLING } from "../harness/models.js";
 import {
+  blasKernel,
   CLI,
   execute,
   kaldiProgram,
@@ -17,8 +18,8 @@ import {
 import { Skip } from "../harness/row.js";
 import { syntheticWave } from "../harness/waves.js";
 
-/** Of 51, 150, 300, 510, 750 and 1500, the chunk size at which Kaldi runs tdnnf-librispeech fastest. */
-const BEST_CHUNK = 510;
+/** A TDNN-F's output does not depend on Kaldi's chunk size, but its speed does, and the best varies with the machine. */
+const CHUNK_SIZES = [150, 300, 510, 750, 1500];
 
 /** The features of most chain models. Dither would slow Kaldi, and make the outputs differ. */
 const MFCC_FLAGS = "--dither=0 --use-energy=false --num-mel-bins=40 --num-ceps=40 --high-freq=-400".split(" ");
@@ -38,7 +39,15 @@ function entrants(folder, args, codec = codecs.matrix) {
   return (name, command) => {
     const logs = [];
     const run = async () => void logs.push(await execute([...command, ...args, `ark:${path}`]));
-    return { name, logs, run, tidy, read: () => valuesIn(path, codec).finally(tidy) };
+    return {
+      get name() {
+        return command[0] === process.execPath || logs.length === 0 ? name : `${name} (BLAS: ${blasKernel(logs[0])})`;
+      },
+      logs,
+      run,
+      tidy,
+      read: () => valuesIn(path, codec).finally(tidy),
+    };
   };
 }
 
@@ -57,14 +66,28 @@ const computeArgs = ({ model, input, ivectors }) => [
   `ark:${input}`,
 ];
 
+/** The contestant that is fastest in a trial, which takes the shorter of two runs of each. */
+async function fastestOf(contestants, { quick }) {
+  let best = { ms: Infinity };
+  for (const contestant of quick ? contestants : [...contestants, ...contestants]) {
+    const start = performance.now();
+    await contestant.run();
+    const ms = performance.now() - start;
+    await contestant.tidy();
+    if (ms < best.ms) best = { ms, contestant };
+  }
+  return best.contestant;
+}
+
 /** The four contestants of a TDNN-F. */
 async function tdnnf(context, name) {
   const kaldi = [kaldiProgram("nnet3-compute"), "--use-gpu=no"];
   const files = await filesOf(context, name);
   const enter = entrants(await scratchFolder(context), computeArgs(files));
+  const chunked = CHUNK_SIZES.map((size) => enter(`chunks of ${size}`, [...kaldi, `--frames-per-chunk=${size}`]));
   const field = {
     usual: enter("nnet3-compute", kaldi),
-    best: enter(`nnet3-compute, chunks of ${BEST_CHUNK}`, [...kaldi, `--frames-per-chunk=${BEST_CHUNK}`]),
+    best: await fastestOf(chunked, context),
     one: enter("1 thread", cli("compute", 1)),
     two: enter("2 threads", cli("compute", 2)),
   };
