@@ -20,7 +20,7 @@ interface Machine {
   readonly runner: Runner;
 }
 
-/** The backstop for an engine that is dropped without `dispose`: its workers would keep its memory for ever. */
+/** The finalizer of an engine that is dropped without `dispose`, whose workers would keep its memory for ever. */
 const ABANDONED = new FinalizationRegistry<Runner>((runner) => runner.stop?.());
 
 function encode(op: Op, commands: CommandWriter): void {

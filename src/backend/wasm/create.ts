@@ -28,7 +28,7 @@ export interface WasmPlatform {
 
 const NO_WORKERS: WasmPlatform = { workers: { missing: "this platform has no workers" } };
 
-/** The address space to allow for a thread. A worker takes about a third of it, and Node dies if that is refused. */
+/** The address space to allow for a thread. A worker takes about 90 MB of it, and Node dies if that is refused. */
 const BYTES_PER_THREAD = 2 ** 29;
 
 /** Throws `UnsupportedError` where the platform cannot run the kernels. */
