@@ -89,7 +89,7 @@ async function commandSections() {
   const { SUBCOMMANDS } = await load("src/cli/subcommands.ts");
   const { FlagSet } = await load("src/cli/arguments.ts");
   const { Commander } = await load("src/cli/commander.ts");
-  const { dashedName } = await load("src/io/options-file.ts");
+  const { dashedName } = await load("src/io/kaldi/options-file.ts");
   const sections = [];
   for (const [name, , loadCommand] of SUBCOMMANDS) {
     const { subcommand } = await loadCommand();

@@ -3,10 +3,10 @@
 import { bytesPerElement } from "../base/dtype.js";
 import { ConstantBlock, ScratchBlock } from "../ops/builder.js";
 import type { Program } from "../ops/op.js";
+import { type ArenaPlan, alignedBytes, planArena, Timeline } from "../ops/plan/arena.js";
 import { replaceViews } from "../ops/table.js";
 import { validateProgram } from "../ops/validate.js";
 import type { Block, View } from "../ops/view.js";
-import { type ArenaPlan, alignedBytes, planArena, Timeline } from "../plan/arena.js";
 import type { Backend, Executable } from "./backend.js";
 
 /** Owns the constants of a timeline, and knows where its scratch blocks lie in any arena that is large enough. */

@@ -4,9 +4,9 @@
  */
 
 import { ArgumentError, FormatError } from "../base/errors.js";
-import { dashedName, parseOption, readOptionsFile } from "../io/options-file.js";
-import { checkCommandAllowed } from "../node/access.js";
-import { parseInput } from "../node/input.js";
+import { dashedName, parseOption, readOptionsFile } from "../io/kaldi/options-file.js";
+import { checkCommandAllowed } from "../node/files/access.js";
+import { parseInput } from "../node/files/input.js";
 import { type Commander, Option } from "./commander.js";
 import { COMMON_FLAGS, type CommonFlagValues } from "./common-flags.js";
 import { explainBadValue, type Flag, type Flags, type FlagValues, stringFlag } from "./flags.js";

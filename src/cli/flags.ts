@@ -1,7 +1,7 @@
 /** The kinds of flag. A subcommand lists its flags under camel-case names, and gets their values under the same names. */
 
-import { numberHint, parseInteger, parseNumber } from "../io/decimal.js";
-import { parseBoolean } from "../io/options-file.js";
+import { numberHint, parseInteger, parseNumber } from "../io/bytes/decimal.js";
+import { parseBoolean } from "../io/kaldi/options-file.js";
 
 export interface Flag<Value> {
   /** One line for --help. */

@@ -1,5 +1,5 @@
 import { parse } from "node:path";
-import type { InputSource } from "../io/script.js";
+import type { InputSource } from "../io/kaldi/script.js";
 
 /** A file of one value is a table of one entry. Its key is the file's name without the extension, as one word. */
 export function keyFor(source: InputSource): string {

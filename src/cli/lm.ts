@@ -1,13 +1,13 @@
 /** What the language-model commands share. */
 
 import { FormatError } from "../base/errors.js";
-import { unwrap } from "../io/source.js";
-import { decodeText } from "../io/text.js";
-import { parseInput } from "../node/input.js";
-import { parseInputName } from "../node/specifier.js";
+import { unwrap } from "../io/bytes/source.js";
+import { decodeText } from "../io/bytes/text.js";
+import { readCheckpoint } from "../nnet/train/checkpoint.js";
+import { LanguageModel } from "../nnet/train/lm/model.js";
+import { parseInput } from "../node/files/input.js";
+import { parseInputName } from "../node/files/specifier.js";
 import type { Engine } from "../tensor/engine.js";
-import { readCheckpoint } from "../train/checkpoint.js";
-import { LanguageModel } from "../train/lm/model.js";
 import type { Session } from "./session.js";
 
 const BAR_WIDTH = 20;

@@ -2,7 +2,7 @@
 
 /** The command line's entry point: handles signals and sets the exit status. */
 
-import { isClosedPipe } from "../node/access.js";
+import { isClosedPipe } from "../node/files/access.js";
 import { CommanderError } from "./commander.js";
 import { runProgram } from "./program.js";
 import { needsRestart, restart } from "./restart.js";

@@ -1,8 +1,8 @@
 /** What the commands that run a network share. */
 
-import { type ModelFile, readModelFile } from "../nnet/model-file.js";
-import { parseInput } from "../node/input.js";
-import { parseInputName } from "../node/specifier.js";
+import { type ModelFile, readModelFile } from "../nnet/model/model-file.js";
+import { parseInput } from "../node/files/input.js";
+import { parseInputName } from "../node/files/specifier.js";
 import type { Engine } from "../tensor/engine.js";
 import { backendOf } from "../tensor/internal.js";
 import type { Tensor } from "../tensor/tensor.js";

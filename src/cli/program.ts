@@ -1,6 +1,6 @@
 import packageJson from "../../package.json" with { type: "json" };
-import { dashedName } from "../io/options-file.js";
-import { writeOutput } from "../node/output.js";
+import { dashedName } from "../io/kaldi/options-file.js";
+import { writeOutput } from "../node/files/output.js";
 import { FlagSet } from "./arguments.js";
 import { Commander } from "./commander.js";
 import { Session } from "./session.js";

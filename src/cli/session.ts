@@ -1,10 +1,10 @@
 import { ArgumentError } from "../base/errors.js";
 import { locate } from "../base/locate.js";
 import { createYield } from "../base/yield.js";
-import type { Entry } from "../io/archive.js";
-import { type AccessOptions, GUARD } from "../node/access.js";
-import { FileGuard } from "../node/file-guard.js";
-import { writeOutput } from "../node/output.js";
+import type { Entry } from "../io/kaldi/archive.js";
+import { type AccessOptions, GUARD } from "../node/files/access.js";
+import { FileGuard } from "../node/files/file-guard.js";
+import { writeOutput } from "../node/files/output.js";
 import type { CommonFlagValues } from "./common-flags.js";
 import { shell } from "./shell.js";
 import { printable, type Terminal } from "./terminal.js";

@@ -4,8 +4,8 @@ import { type ChildProcess, type StdioOptions, spawn } from "node:child_process"
 import { existsSync } from "node:fs";
 import type { Readable, Writable } from "node:stream";
 import { IoError } from "../base/errors.js";
-import { ioError, type Shell } from "../node/access.js";
-import { streamSink } from "../node/stream-sink.js";
+import { ioError, type Shell } from "../node/files/access.js";
+import { streamSink } from "../node/files/stream-sink.js";
 
 const BASH = "/bin/bash";
 

@@ -1,8 +1,8 @@
 /** From sound to the features that Kaldi's networks expect: wave files, resampling, MFCC, filterbanks, CMVN and VAD. */
 
-export type { CmvnStats } from "../audio/cmvn.js";
-export { parseFbankConfig, parseMfccConfig, parseVadConfig } from "../audio/config.js";
-export { createFbank, createMfcc, type ExtractionOptions, type FeatureExtractor } from "../audio/extractor.js";
+export type { CmvnStats } from "../speech/audio/cmvn.js";
+export { parseFbankConfig, parseMfccConfig, parseVadConfig } from "../speech/audio/config.js";
+export { createFbank, createMfcc, type ExtractionOptions, type FeatureExtractor } from "../speech/audio/extractor.js";
 export type {
   CmvnOptions,
   CommonFeatureOptions,
@@ -11,8 +11,8 @@ export type {
   SlidingCmvnOptions,
   VadOptions,
   WindowType,
-} from "../audio/options.js";
-export type { AudioFormat, Recording, SampleScale, Samples } from "../audio/samples.js";
+} from "../speech/audio/options.js";
+export type { AudioFormat, Recording, SampleScale, Samples } from "../speech/audio/samples.js";
 export {
   applyCmvn,
   applySlidingCmvn,
@@ -23,6 +23,6 @@ export {
   createVadStream,
   resample,
   selectVoicedFrames,
-} from "../audio/steps.js";
-export type { AudioStream } from "../audio/stream.js";
-export { readWave, type Wave, waveCodec, writeWave } from "../audio/wave.js";
+} from "../speech/audio/steps.js";
+export type { AudioStream } from "../speech/audio/stream.js";
+export { readWave, type Wave, waveCodec, writeWave } from "../speech/audio/wave/wave.js";

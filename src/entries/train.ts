@@ -1,6 +1,6 @@
 /** Training: a builder for networks, a trainer, checkpoints, and LSTM language models. */
 
-export type { Batch } from "../train/batch.js";
+export type { Batch } from "../nnet/train/batch.js";
 export {
   type BuildOptions,
   type DropoutOptions,
@@ -11,27 +11,27 @@ export {
   type SizedLayerOptions,
   type TdnnfOptions,
   type TdnnOptions,
-} from "../train/builder.js";
-export { type Checkpoint, readCheckpoint, writeCheckpoint } from "../train/checkpoint.js";
-export { DivergenceError } from "../train/divergence.js";
-export { Evaluator } from "../train/evaluator.js";
-export { type EvaluateOptions, type Evaluation, LanguageModel, type SampleOptions } from "../train/lm/model.js";
-export { languageModelNetwork } from "../train/lm/network.js";
-export type { LanguageModelNetworkOptions, LanguageModelSettings } from "../train/lm/settings.js";
+} from "../nnet/train/builder.js";
+export { type Checkpoint, readCheckpoint, writeCheckpoint } from "../nnet/train/checkpoint.js";
+export { DivergenceError } from "../nnet/train/divergence.js";
+export { Evaluator } from "../nnet/train/evaluator.js";
+export { type EvaluateOptions, type Evaluation, LanguageModel, type SampleOptions } from "../nnet/train/lm/model.js";
+export { languageModelNetwork } from "../nnet/train/lm/network.js";
+export type { LanguageModelNetworkOptions, LanguageModelSettings } from "../nnet/train/lm/settings.js";
 export {
   type LanguageModelProgress,
   type LanguageModelTrainingOptions,
   trainLanguageModel,
-} from "../train/lm/train.js";
-export type { TextUnit } from "../train/lm/vocabulary.js";
-export type { LossName } from "../train/loss.js";
-export type { AdamOptions, OptimizerOptions, SgdOptions } from "../train/optimizer.js";
+} from "../nnet/train/lm/train.js";
+export type { TextUnit } from "../nnet/train/lm/vocabulary.js";
+export type { LossName } from "../nnet/train/loss.js";
+export type { AdamOptions, OptimizerOptions, SgdOptions } from "../nnet/train/optimizer.js";
 export {
   type CosineDecayOptions,
   cosineDecay,
   type Schedule,
   type StepDecayOptions,
   stepDecay,
-} from "../train/schedule.js";
-export type { TaskOptions } from "../train/task.js";
-export { type RunOptions, type StepResult, Trainer, type TrainerOptions } from "../train/trainer.js";
+} from "../nnet/train/schedule.js";
+export type { TaskOptions } from "../nnet/train/task.js";
+export { type RunOptions, type StepResult, Trainer, type TrainerOptions } from "../nnet/train/trainer.js";

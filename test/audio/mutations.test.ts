@@ -10,7 +10,7 @@ import {
   waveCodec,
 } from "../../src/entries/audio.js";
 import { createEngine } from "../../src/entries/index-node.js";
-import { readArchive, writeArchive } from "../../src/io/archive.js";
+import { readArchive, writeArchive } from "../../src/io/kaldi/archive.js";
 import { testMutations } from "../support/mutate.js";
 import { chunk, wave } from "../support/waves.js";
 

@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { ArgumentError, FormatError, WrongFormatError } from "../../src/base/errors.js";
 import { readWave, waveCodec, writeWave } from "../../src/entries/audio.js";
-import { readArchive, streamArchive, writeArchive } from "../../src/io/archive.js";
-import { KaldiReader, TruncatedError } from "../../src/io/reader.js";
+import { readArchive, streamArchive, writeArchive } from "../../src/io/kaldi/archive.js";
+import { KaldiReader, TruncatedError } from "../../src/io/kaldi/reader.js";
 import { collect, inChunks } from "../support/files.js";
 import { chunk, field, SOUND, wave } from "../support/waves.js";
 

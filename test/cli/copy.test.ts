@@ -1,11 +1,11 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { zipSync } from "fflate";
 import { expect, test } from "vitest";
-import { readArchive } from "../../src/io/archive.js";
 import { arrayCodec } from "../../src/io/array-codec.js";
 import { htkFeatures, sphinxFeatures } from "../../src/io/foreign-features.js";
-import { writeNpy } from "../../src/io/npy.js";
-import { decodeObject } from "../../src/io/object.js";
+import { readArchive } from "../../src/io/kaldi/archive.js";
+import { decodeObject } from "../../src/io/kaldi/object.js";
+import { writeNpy } from "../../src/io/numpy/npy.js";
 import { scratchFolder } from "../support/files.js";
 import { testMutations } from "../support/mutate.js";
 import { runInProcess } from "./in-process.js";

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { parseConfig } from "../../src/nnet/config.js";
-import { readModelFile, writeModelFile } from "../../src/nnet/model-file.js";
+import { parseConfig } from "../../src/nnet/model/config.js";
+import { readModelFile, writeModelFile } from "../../src/nnet/model/model-file.js";
 import { bash } from "../support/cli.js";
 import { scratchFolder } from "../support/files.js";
 import { acousticModelText, SMALL_CONFIG } from "../support/sample-networks.js";

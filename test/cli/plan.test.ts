@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { expect, test } from "vitest";
-import { parseConfig } from "../../src/nnet/config.js";
-import { writeModelFile } from "../../src/nnet/model-file.js";
+import { parseConfig } from "../../src/nnet/model/config.js";
+import { writeModelFile } from "../../src/nnet/model/model-file.js";
 import { bash } from "../support/cli.js";
 import { scratchFolder } from "../support/files.js";
 

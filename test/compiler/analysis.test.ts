@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { ArgumentError, LimitError } from "../../src/base/errors.js";
 import { Random } from "../../src/base/random.js";
-import { ComputationAnalysis } from "../../src/compiler/analysis.js";
-import { Compiler } from "../../src/compiler/compiler.js";
-import type { Command, Computation, Submatrix } from "../../src/compiler/computation.js";
+import { Compiler } from "../../src/nnet/compiler/compiler.js";
+import { ComputationAnalysis } from "../../src/nnet/compiler/computation/analysis.js";
+import type { Command, Computation, Submatrix } from "../../src/nnet/compiler/computation/computation.js";
 import { build, part } from "../support/hand-built.js";
 import { randomComputation } from "../support/random-computation.js";
 import { randomNetwork } from "../support/random-network.js";

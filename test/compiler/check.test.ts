@@ -1,12 +1,12 @@
 import { describe, expect, it } from "vitest";
 import { ComputationError, StridewiseError } from "../../src/base/errors.js";
 import { Random } from "../../src/base/random.js";
-import { checkComputation } from "../../src/compiler/check.js";
-import { Compiler } from "../../src/compiler/compiler.js";
-import { optimizeComputation } from "../../src/compiler/optimize.js";
 import { createEngine } from "../../src/entries/index.js";
-import { parseConfig } from "../../src/nnet/config.js";
-import { frameIndexes } from "../../src/nnet/indexes.js";
+import { frameIndexes } from "../../src/nnet/base/indexes.js";
+import { Compiler } from "../../src/nnet/compiler/compiler.js";
+import { checkComputation } from "../../src/nnet/compiler/computation/check.js";
+import { optimizeComputation } from "../../src/nnet/compiler/passes/optimize.js";
+import { parseConfig } from "../../src/nnet/model/config.js";
 import { accept, add, allocate, build, copy, deallocate, ints, part, provide, zero } from "../support/hand-built.js";
 import { randomComputation } from "../support/random-computation.js";
 import { randomNetwork } from "../support/random-network.js";

@@ -1,12 +1,12 @@
 import { describe, expect, it } from "vitest";
 import { ArgumentError } from "../../src/base/errors.js";
 import { Random } from "../../src/base/random.js";
-import { compileRequest } from "../../src/compiler/compile.js";
-import { Compiler } from "../../src/compiler/compiler.js";
-import { optimizeComputation } from "../../src/compiler/optimize.js";
-import { requestKey } from "../../src/compiler/request.js";
-import { parseConfig } from "../../src/nnet/config.js";
-import { frameIndexes, sliceIndexes } from "../../src/nnet/indexes.js";
+import { frameIndexes, sliceIndexes } from "../../src/nnet/base/indexes.js";
+import { compileRequest } from "../../src/nnet/compiler/compile.js";
+import { Compiler } from "../../src/nnet/compiler/compiler.js";
+import { optimizeComputation } from "../../src/nnet/compiler/passes/optimize.js";
+import { requestKey } from "../../src/nnet/compiler/rows/request.js";
+import { parseConfig } from "../../src/nnet/model/config.js";
 
 const network = parseConfig(`input-node name=input dim=2
   component name=c type=TdnnComponent input-dim=2 output-dim=2 time-offsets=0,1

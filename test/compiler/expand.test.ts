@@ -1,13 +1,13 @@
 import { describe, expect, it } from "vitest";
 import { ArgumentError, ComputationError, LimitError } from "../../src/base/errors.js";
-import { sequenceStride } from "../../src/compiler/batch-layout.js";
-import { checkComputation } from "../../src/compiler/check.js";
-import { Compiler } from "../../src/compiler/compiler.js";
-import type { Computation } from "../../src/compiler/computation.js";
-import { expandComputation } from "../../src/compiler/expand.js";
-import { optimizeComputation } from "../../src/compiler/optimize.js";
-import { parseConfig } from "../../src/nnet/config.js";
-import { frameIndexes } from "../../src/nnet/indexes.js";
+import { frameIndexes } from "../../src/nnet/base/indexes.js";
+import { Compiler } from "../../src/nnet/compiler/compiler.js";
+import { checkComputation } from "../../src/nnet/compiler/computation/check.js";
+import type { Computation } from "../../src/nnet/compiler/computation/computation.js";
+import { sequenceStride } from "../../src/nnet/compiler/expand/batch-layout.js";
+import { expandComputation } from "../../src/nnet/compiler/expand/expand.js";
+import { optimizeComputation } from "../../src/nnet/compiler/passes/optimize.js";
+import { parseConfig } from "../../src/nnet/model/config.js";
 import { accept, copy, ints, part } from "../support/hand-built.js";
 import { interpret, randomComputation } from "../support/random-computation.js";
 

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { formatComputation } from "../../src/compiler/print.js";
-import { frameIndexes } from "../../src/nnet/indexes.js";
+import { frameIndexes } from "../../src/nnet/base/indexes.js";
+import { formatComputation } from "../../src/nnet/compiler/computation/print.js";
 import { accept, add, allocate, build, copy, deallocate, ints, part, provide, zero } from "../support/hand-built.js";
 
 it("prints every kind of command", () => {

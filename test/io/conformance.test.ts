@@ -12,7 +12,7 @@ import {
   writeVector,
 } from "../../src/entries/io.js";
 import { readValue } from "../../src/entries/node.js";
-import { ValueReader } from "../../src/node/value-reader.js";
+import { ValueReader } from "../../src/node/tables/value-reader.js";
 import { collect, inChunks } from "../support/files.js";
 
 const FOLDER = "test/fixtures/io";

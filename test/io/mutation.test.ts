@@ -20,7 +20,7 @@ import {
   writeNpz,
 } from "../../src/entries/io.js";
 import { arrayCodec } from "../../src/io/array-codec.js";
-import { inflateIfGzip } from "../../src/io/gzip.js";
+import { inflateIfGzip } from "../../src/io/bytes/gzip.js";
 import { collect, inChunks } from "../support/files.js";
 import { testMutations } from "../support/mutate.js";
 

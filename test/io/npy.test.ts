@@ -2,7 +2,7 @@ import { zipSync } from "fflate";
 import { expect, test } from "vitest";
 import { LimitError, ShapeError, UnsupportedError } from "../../src/base/errors.js";
 import { readNpy, readNpz, writeNpy, writeNpz } from "../../src/entries/io.js";
-import { readZip } from "../../src/io/zip.js";
+import { readZip } from "../../src/io/bytes/zip.js";
 
 function npy(descr, shape, data, order = "False") {
   const header = `{'descr': ${descr}, 'fortran_order': ${order}, 'shape': ${shape}, }\n`;

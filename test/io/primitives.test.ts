@@ -9,10 +9,10 @@ import {
   writeMatrix,
   writeVector,
 } from "../../src/entries/io.js";
-import { formatFloat32 } from "../../src/io/decimal.js";
-import { nextMatrix, nextVector } from "../../src/io/matrix-reader.js";
-import { KaldiReader } from "../../src/io/reader.js";
-import { KaldiWriter } from "../../src/io/writer.js";
+import { formatFloat32 } from "../../src/io/bytes/decimal.js";
+import { nextMatrix, nextVector } from "../../src/io/kaldi/matrix-reader.js";
+import { KaldiReader } from "../../src/io/kaldi/reader.js";
+import { KaldiWriter } from "../../src/io/kaldi/writer.js";
 import { matrixOf } from "../support/files.js";
 
 describe.each([true, false])("with binary %s", (binary) => {

@@ -16,9 +16,9 @@ import {
   writeVector,
 } from "../../src/entries/io.js";
 import { arrayCodec } from "../../src/io/array-codec.js";
-import { FREE_INFLATED_BYTES } from "../../src/io/gzip.js";
-import { identify } from "../../src/io/identify.js";
-import { parseConfig } from "../../src/nnet/config.js";
+import { FREE_INFLATED_BYTES } from "../../src/io/bytes/gzip.js";
+import { identify } from "../../src/io/bytes/identify.js";
+import { parseConfig } from "../../src/nnet/model/config.js";
 import { collect, inChunks, matrixOf, TEXT_VARIANTS } from "../support/files.js";
 
 const SQUARE = matrixOf([

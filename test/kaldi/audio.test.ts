@@ -14,7 +14,7 @@ import {
   writeWave,
 } from "../../src/entries/audio.js";
 import { createEngine } from "../../src/entries/index-node.js";
-import { nextVector } from "../../src/io/matrix-reader.js";
+import { nextVector } from "../../src/io/kaldi/matrix-reader.js";
 import { expectFeatures, kaldiFlags, onlyEntry } from "../support/audio.js";
 
 const SPEECH = ["../shared/outside/speech/kaldi-test.wav", "../shared/outside/speech/librispeech.wav"];

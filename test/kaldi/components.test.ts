@@ -9,9 +9,9 @@ import { Random } from "../../src/base/random.js";
 import { createEngine } from "../../src/entries/index-node.js";
 import { codecs, readArchive, writeArchive } from "../../src/entries/io.js";
 import { COMPONENT_TYPES } from "../../src/nnet/components/registry.js";
-import { parseConfig } from "../../src/nnet/config.js";
-import { readModelFile, writeModelFile } from "../../src/nnet/model-file.js";
-import { loadModel } from "../../src/runtime/model.js";
+import { parseConfig } from "../../src/nnet/model/config.js";
+import { readModelFile, writeModelFile } from "../../src/nnet/model/model-file.js";
+import { loadModel } from "../../src/nnet/runtime/model.js";
 import { ODD_COMPONENTS } from "../support/odd-components.js";
 import { makeComponent, settingsOf } from "../support/run-component.js";
 

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
 import { codecs, readArchive, writeArchive, writeIntVector, writeMatrix, writeVector } from "../../src/entries/io.js";
 import { writeTable } from "../../src/entries/node.js";
-import { COMPRESSION_METHODS } from "../../src/io/compressed.js";
+import { COMPRESSION_METHODS } from "../../src/io/kaldi/compressed.js";
 import { bash } from "../support/cli.js";
 import { scratchFolder } from "../support/files.js";
 

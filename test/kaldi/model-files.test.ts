@@ -3,8 +3,8 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { COMPONENT_TYPES } from "../../src/nnet/components/registry.js";
-import { parseConfig } from "../../src/nnet/config.js";
-import { readModelFile, writeModelFile } from "../../src/nnet/model-file.js";
+import { parseConfig } from "../../src/nnet/model/config.js";
+import { readModelFile, writeModelFile } from "../../src/nnet/model/model-file.js";
 import { bash } from "../support/cli.js";
 import { acousticModelText, configHolding, DENSE_COMPONENTS } from "../support/sample-networks.js";
 

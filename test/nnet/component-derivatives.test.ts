@@ -2,7 +2,7 @@ import { afterAll, describe, expect, test } from "vitest";
 import { createJsBackend } from "../../src/backend/js/backend.js";
 import { createWasmBackend } from "../../src/backend/wasm/create.js";
 import { Random } from "../../src/base/random.js";
-import { parameterData } from "../../src/nnet/components/component.js";
+import { parameterData } from "../../src/nnet/components/core/component.js";
 import { ODD_COMPONENTS } from "../support/odd-components.js";
 import { frames, linkRows, makeComponent, range, runComponent } from "../support/run-component.js";
 

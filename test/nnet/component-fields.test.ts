@@ -2,8 +2,8 @@
 
 import { describe, expect, test } from "vitest";
 import { FormatError } from "../../src/base/errors.js";
-import { KaldiReader } from "../../src/io/reader.js";
-import { KaldiWriter } from "../../src/io/writer.js";
+import { KaldiReader } from "../../src/io/kaldi/reader.js";
+import { KaldiWriter } from "../../src/io/kaldi/writer.js";
 import { COMPONENT_TYPES, readComponent, writeComponent } from "../../src/nnet/components/registry.js";
 import { ODD_COMPONENTS } from "../support/odd-components.js";
 import { makeComponent } from "../support/run-component.js";

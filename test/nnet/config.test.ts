@@ -7,10 +7,10 @@ import {
   UnsupportedError,
   WrongFormatError,
 } from "../../src/base/errors.js";
-import { checkConfig, parseConfig } from "../../src/nnet/config.js";
-import { nodeDim } from "../../src/nnet/dimensions.js";
-import { readModelFile, writeModelFile } from "../../src/nnet/model-file.js";
-import { countParameters } from "../../src/nnet/summary.js";
+import { checkConfig, parseConfig } from "../../src/nnet/model/config.js";
+import { nodeDim } from "../../src/nnet/model/dimensions.js";
+import { readModelFile, writeModelFile } from "../../src/nnet/model/model-file.js";
+import { countParameters } from "../../src/nnet/model/summary.js";
 import { TEXT_VARIANTS } from "../support/files.js";
 import { testMutations } from "../support/mutate.js";
 import { ODD_COMPONENTS } from "../support/odd-components.js";

@@ -3,13 +3,13 @@
 import { afterAll, describe, expect, test } from "vitest";
 import { NetworkError } from "../../src/base/errors.js";
 import { Random } from "../../src/base/random.js";
-import { compileRequest } from "../../src/compiler/compile.js";
-import { optimizeComputation } from "../../src/compiler/optimize.js";
 import { createEngine } from "../../src/entries/index-node.js";
-import { parameterData } from "../../src/nnet/components/component.js";
-import { parseConfig } from "../../src/nnet/config.js";
-import { frameIndexes } from "../../src/nnet/indexes.js";
-import { readModelFile } from "../../src/nnet/model-file.js";
+import { frameIndexes } from "../../src/nnet/base/indexes.js";
+import { compileRequest } from "../../src/nnet/compiler/compile.js";
+import { optimizeComputation } from "../../src/nnet/compiler/passes/optimize.js";
+import { parameterData } from "../../src/nnet/components/core/component.js";
+import { parseConfig } from "../../src/nnet/model/config.js";
+import { readModelFile } from "../../src/nnet/model/model-file.js";
 import { runComputation } from "../support/run-computation.js";
 import { configHolding, DENSE_COMPONENTS } from "../support/sample-networks.js";
 

@@ -1,14 +1,14 @@
 import { expect, test } from "vitest";
 import { FormatError, LimitError, NetworkError } from "../../src/base/errors.js";
+import { MAX_DESCRIPTOR_DEPTH } from "../../src/nnet/base/limits.js";
 import {
   appendedParts,
   descriptorModulus,
   formatDescriptor,
   inKaldiOrder,
   referencedNodes,
-} from "../../src/nnet/descriptor.js";
-import { parseDescriptor } from "../../src/nnet/descriptor-parser.js";
-import { MAX_DESCRIPTOR_DEPTH } from "../../src/nnet/limits.js";
+} from "../../src/nnet/model/descriptor.js";
+import { parseDescriptor } from "../../src/nnet/model/descriptor-parser.js";
 import { testMutations } from "../support/mutate.js";
 
 const EVERY_FORM =

@@ -1,8 +1,8 @@
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { FormatError, StridewiseError, UnsupportedError, WrongFormatError } from "../../src/base/errors.js";
-import { parseConfig } from "../../src/nnet/config.js";
-import { readModelFile, writeModelFile } from "../../src/nnet/model-file.js";
+import { parseConfig } from "../../src/nnet/model/config.js";
+import { readModelFile, writeModelFile } from "../../src/nnet/model/model-file.js";
 import { TEXT_VARIANTS } from "../support/files.js";
 import { testMutations } from "../support/mutate.js";
 import { ODD_COMPONENTS } from "../support/odd-components.js";

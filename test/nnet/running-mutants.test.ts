@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { afterAll, expect } from "vitest";
 import { createEngine } from "../../src/entries/index-node.js";
 import { Model, parseConfig, readModelFile, writeModelFile } from "../../src/entries/nnet.js";
-import { checkConfig } from "../../src/nnet/config.js";
+import { checkConfig } from "../../src/nnet/model/config.js";
 import { FIXTURE_CASES } from "../support/cases.js";
 import { changeSetting, testMutations } from "../support/mutate.js";
 import { ODD_COMPONENTS } from "../support/odd-components.js";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { parseConfig } from "../../src/nnet/config.js";
-import { readModelFile, writeModelFile } from "../../src/nnet/model-file.js";
-import { summarizeNetwork } from "../../src/nnet/summary.js";
+import { parseConfig } from "../../src/nnet/model/config.js";
+import { readModelFile, writeModelFile } from "../../src/nnet/model/model-file.js";
+import { summarizeNetwork } from "../../src/nnet/model/summary.js";
 import { configHolding } from "../support/sample-networks.js";
 
 test("a summary gives the average derivatives as Kaldi's get_saturation.pl reads them", () => {

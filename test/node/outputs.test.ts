@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { ArgumentError, IoError } from "../../src/base/errors.js";
 import { codecs, writeArchive, writeVector } from "../../src/entries/io.js";
 import { openTableWriter, readValue, writeOutput, writeTable } from "../../src/entries/node.js";
-import { MatrixInPieces } from "../../src/io/matrix-pieces.js";
+import { MatrixInPieces } from "../../src/io/kaldi/matrix-pieces.js";
 import { scratchFolder } from "../support/files.js";
 
 const VECTORS = [

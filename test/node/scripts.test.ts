@@ -3,7 +3,7 @@ import { gzipSync } from "node:zlib";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { codecs, readScript } from "../../src/entries/io.js";
 import { openTableReader, readTable, writeTable } from "../../src/entries/node.js";
-import { streamScript } from "../../src/io/script.js";
+import { streamScript } from "../../src/io/kaldi/script.js";
 import { collect, scratchFolder } from "../support/files.js";
 
 const keyOf = (i) => `spéaker-${i}`;

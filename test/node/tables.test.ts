@@ -12,7 +12,7 @@ import {
   writeOutput,
   writeTable,
 } from "../../src/entries/node.js";
-import { parseReadSpecifier, parseWriteSpecifier } from "../../src/node/specifier.js";
+import { parseReadSpecifier, parseWriteSpecifier } from "../../src/node/files/specifier.js";
 import { collect, scratchFolder } from "../support/files.js";
 import { testMutations } from "../support/mutate.js";
 

@@ -2,10 +2,10 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { WrongFormatError } from "../../src/base/errors.js";
-import { parseConfig } from "../../src/nnet/config.js";
-import { readModelFile, writeModelFile } from "../../src/nnet/model-file.js";
-import { countParameters, summarizeNetwork } from "../../src/nnet/summary.js";
-import { networkModulus } from "../../src/nnet/validate.js";
+import { parseConfig } from "../../src/nnet/model/config.js";
+import { readModelFile, writeModelFile } from "../../src/nnet/model/model-file.js";
+import { countParameters, summarizeNetwork } from "../../src/nnet/model/summary.js";
+import { networkModulus } from "../../src/nnet/model/validate.js";
 
 const CASES = "../shared/kaldi-cases";
 const OUTSIDE = "../shared/outside";

@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { Compiler } from "../../src/compiler/compiler.js";
-import { expandComputation } from "../../src/compiler/expand.js";
-import { frameIndexes } from "../../src/nnet/indexes.js";
-import { readModelFile } from "../../src/nnet/model-file.js";
-import { measureMemory } from "../../src/runtime/measure.js";
+import { frameIndexes } from "../../src/nnet/base/indexes.js";
+import { Compiler } from "../../src/nnet/compiler/compiler.js";
+import { expandComputation } from "../../src/nnet/compiler/expand/expand.js";
+import { readModelFile } from "../../src/nnet/model/model-file.js";
+import { measureMemory } from "../../src/nnet/runtime/measure.js";
 import { serialize } from "../support/run-computation.js";
 
 const CASES = new URL("../../../shared/kaldi-cases/", import.meta.url);

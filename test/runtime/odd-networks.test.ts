@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { createEngine, type Engine, NetworkError, UnsupportedError } from "../../src/entries/index-node.js";
 import { Model, networkContext, parseConfig } from "../../src/entries/nnet.js";
-import { commonModulus } from "../../src/nnet/descriptor.js";
+import { commonModulus } from "../../src/nnet/model/descriptor.js";
 import { relativeDifference } from "../support/cases.js";
 import { naiveChunks, naiveLoop } from "../support/naive-network.js";
 import { oddNetwork } from "../support/odd-network.js";

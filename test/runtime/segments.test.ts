@@ -1,12 +1,12 @@
 import { afterAll, expect, it } from "vitest";
-import { frameInputs } from "../../src/compiler/frame-request.js";
-import { groupRequestRows } from "../../src/compiler/row-groups.js";
-import { cutIntoSegments } from "../../src/compiler/segments.js";
 import { createEngine, NetworkError, OutOfMemoryError } from "../../src/entries/index-node.js";
 import { frameIndexes, Model, networkContext, parseConfig, readModelFile } from "../../src/entries/nnet.js";
-import { nodeDim } from "../../src/nnet/dimensions.js";
-import { Runner } from "../../src/runtime/runner.js";
-import { runSegments } from "../../src/runtime/segmented.js";
+import { frameInputs } from "../../src/nnet/compiler/rows/frame-request.js";
+import { groupRequestRows } from "../../src/nnet/compiler/rows/row-groups.js";
+import { cutIntoSegments } from "../../src/nnet/compiler/streaming/segments.js";
+import { nodeDim } from "../../src/nnet/model/dimensions.js";
+import { Runner } from "../../src/nnet/runtime/runner.js";
+import { runSegments } from "../../src/nnet/runtime/segmented.js";
 import { viewOf } from "../../src/tensor/internal.js";
 import { casesIn, FIXTURE_CASES, relativeDifference } from "../support/cases.js";
 import { oddNetwork } from "../support/odd-network.js";

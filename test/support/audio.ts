@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
-import { nextMatrix } from "../../src/io/matrix-reader.js";
-import { KaldiReader } from "../../src/io/reader.js";
+import { nextMatrix } from "../../src/io/kaldi/matrix-reader.js";
+import { KaldiReader } from "../../src/io/kaldi/reader.js";
 
 /** The one object in a Kaldi archive. */
 export function onlyEntry(bytes, read = nextMatrix) {

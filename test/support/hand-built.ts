@@ -1,6 +1,6 @@
 /** Shorthand for writing computations by hand. */
 
-import type { Command, Computation, Submatrix } from "../../src/compiler/computation.js";
+import type { Command, Computation, Submatrix } from "../../src/nnet/compiler/computation/computation.js";
 
 type Range = readonly [start: number, end: number];
 

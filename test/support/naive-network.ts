@@ -1,6 +1,6 @@
 /** Kaldi's chunked and looped computing as their definitions go, a row at a time, for the networks of odd-network.ts. */
 
-import { descriptorDim } from "../../src/nnet/dimensions.js";
+import { descriptorDim } from "../../src/nnet/model/dimensions.js";
 
 /** No row this far from the start can be computed, so a recurrence through Failover ends here at the latest. */
 const HORIZON = 300;

@@ -2,10 +2,10 @@
 
 import { ComputationError } from "../../src/base/errors.js";
 import { Random } from "../../src/base/random.js";
-import { checkComputation } from "../../src/compiler/check.js";
-import type { Command, Computation, MatrixInfo, Submatrix } from "../../src/compiler/computation.js";
-import { parseConfig } from "../../src/nnet/config.js";
-import { frameIndexes } from "../../src/nnet/indexes.js";
+import { frameIndexes } from "../../src/nnet/base/indexes.js";
+import { checkComputation } from "../../src/nnet/compiler/computation/check.js";
+import type { Command, Computation, MatrixInfo, Submatrix } from "../../src/nnet/compiler/computation/computation.js";
+import { parseConfig } from "../../src/nnet/model/config.js";
 
 const WIDTHS = [1, 2, 3, 4];
 

@@ -1,10 +1,10 @@
 /** Small random networks, recurrent ones too, with requests to them. All are smooth, so finite differences hold. */
 
 import { Random } from "../../src/base/random.js";
-import type { ComputationRequest } from "../../src/compiler/request.js";
-import { parseConfig } from "../../src/nnet/config.js";
-import { allocateIndexes, type RowIndexes } from "../../src/nnet/indexes.js";
-import type { Network } from "../../src/nnet/network.js";
+import { allocateIndexes, type RowIndexes } from "../../src/nnet/base/indexes.js";
+import type { ComputationRequest } from "../../src/nnet/compiler/rows/request.js";
+import { parseConfig } from "../../src/nnet/model/config.js";
+import type { Network } from "../../src/nnet/model/network.js";
 
 /** How many frames of one sequence are adjacent: 1 is t-major order, and "all" is n-major. */
 export type RowOrder = 1 | 2 | "all";

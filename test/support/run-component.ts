@@ -3,10 +3,10 @@
 import { bytesPerElement } from "../../src/base/dtype.js";
 import { narrow } from "../../src/base/layout.js";
 import { Random } from "../../src/base/random.js";
-import { ComponentEmitter, ModelBlock } from "../../src/compiler/emitter.js";
-import { traitsOf } from "../../src/compiler/traits.js";
-import { parameterData } from "../../src/nnet/components/component.js";
-import { ComponentConfig } from "../../src/nnet/components/component-config.js";
+import { ComponentEmitter, ModelBlock } from "../../src/nnet/compiler/computation/emitter.js";
+import { traitsOf } from "../../src/nnet/compiler/computation/traits.js";
+import { parameterData } from "../../src/nnet/components/core/component.js";
+import { ComponentConfig } from "../../src/nnet/components/core/component-config.js";
 import { configureComponent } from "../../src/nnet/components/registry.js";
 import { ConstantBlock } from "../../src/ops/builder.js";
 import { replaceViews } from "../../src/ops/table.js";

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
-import type { Computation } from "../../src/compiler/computation.js";
-import type { Component } from "../../src/nnet/components/component.js";
-import { Computer } from "../../src/runtime/computer.js";
+import type { Computation } from "../../src/nnet/compiler/computation/computation.js";
+import type { Component } from "../../src/nnet/components/core/component.js";
+import { Computer } from "../../src/nnet/runtime/computer.js";
 import type { Engine } from "../../src/tensor/engine.js";
 import type { Tensor } from "../../src/tensor/tensor.js";
 import { inputValues } from "./random-computation.js";

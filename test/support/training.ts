@@ -3,7 +3,7 @@ import { Random } from "../../src/base/random.js";
 import { createEngine } from "../../src/entries/index-node.js";
 import { parseConfig } from "../../src/entries/nnet.js";
 import { DivergenceError, NetworkBuilder, Trainer, writeCheckpoint } from "../../src/entries/train.js";
-import { parametersOf } from "../../src/nnet/components/component.js";
+import { parametersOf } from "../../src/nnet/components/core/component.js";
 
 /** An engine that lasts as long as the running test. */
 export async function testEngine(options = {}) {

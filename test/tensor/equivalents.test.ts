@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
-import { readVector, writeVector } from "../../src/io/object.js";
+import { readVector, writeVector } from "../../src/io/kaldi/object.js";
 import { replicate, Tensor } from "../../src/tensor/index.js";
 import { CPU_ENGINES, expectValues, onEngines } from "./engines.js";
 

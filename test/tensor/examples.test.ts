@@ -1,7 +1,7 @@
 /** The worked examples of Torch, ND4J and CuVector, and the cases that other libraries got wrong. */
 
 import { expect, test } from "vitest";
-import { readVector, writeVector } from "../../src/io/object.js";
+import { readVector, writeVector } from "../../src/io/kaldi/object.js";
 import { replicate } from "../../src/tensor/index.js";
 import { ALL_ENGINES, CPU_ENGINES, counting, expectFlat, expectValues, onEngines } from "./engines.js";
 

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { ArgumentError, FormatError, UnsupportedError, WrongFormatError } from "../../src/base/errors.js";
 import { writeModelFile } from "../../src/entries/nnet.js";
 import { cosineDecay, readCheckpoint, Trainer, writeCheckpoint } from "../../src/entries/train.js";
-import { crc32 } from "../../src/io/crc32.js";
+import { crc32 } from "../../src/io/bytes/crc32.js";
 import { testMutations } from "../support/mutate.js";
 import { networkOf, statefulNetwork, testEngine, tokenBatch } from "../support/training.js";
 

@@ -2,8 +2,8 @@ import { gzipSync } from "node:zlib";
 import { afterAll, expect } from "vitest";
 import { createEngine } from "../../src/entries/index-node.js";
 import { LanguageModel, readCheckpoint, trainLanguageModel, writeCheckpoint } from "../../src/entries/train.js";
-import { crc32 } from "../../src/io/crc32.js";
-import { TEXT_UNITS, tokenize, Vocabulary } from "../../src/train/lm/vocabulary.js";
+import { crc32 } from "../../src/io/bytes/crc32.js";
+import { TEXT_UNITS, tokenize, Vocabulary } from "../../src/nnet/train/lm/vocabulary.js";
 import { testMutations } from "../support/mutate.js";
 
 const engine = await createEngine({ maxMemoryBytes: 2 ** 24 });

@@ -3,8 +3,8 @@
 import { quote } from "../../base/describe.js";
 import { ArgumentError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
-import type { Codec } from "../../io/codec.js";
-import { numberHint, parseNumber } from "../../io/decimal.js";
+import { numberHint, parseNumber } from "../../io/bytes/decimal.js";
+import type { Codec } from "../../io/kaldi/codec.js";
 
 /** One number for each key, as in a map of warp factors or in utt2dur. */
 export const numberCodec: Codec<number> = {

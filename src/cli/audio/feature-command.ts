@@ -1,13 +1,13 @@
 /** The `mfcc` and `fbank` subcommands, which differ only in their options. */
 
-import { INERT_FEATURE_FLAGS } from "../../audio/config.js";
-import type { FeatureExtractor } from "../../audio/extractor.js";
-import type { CommonFeatureOptions, OptionRules } from "../../audio/options.js";
 import { ArgumentError } from "../../base/errors.js";
-import { codecs } from "../../io/codec.js";
-import { writeTogether } from "../../node/output.js";
-import { openTableReader } from "../../node/table-reader.js";
-import { startTable } from "../../node/table-writer.js";
+import { codecs } from "../../io/kaldi/codec.js";
+import { writeTogether } from "../../node/files/output.js";
+import { openTableReader } from "../../node/tables/table-reader.js";
+import { startTable } from "../../node/tables/table-writer.js";
+import { INERT_FEATURE_FLAGS } from "../../speech/audio/config.js";
+import type { FeatureExtractor } from "../../speech/audio/extractor.js";
+import type { CommonFeatureOptions, OptionRules } from "../../speech/audio/options.js";
 import type { Engine } from "../../tensor/engine.js";
 import { ENGINE_FLAGS, startEngine } from "../engine.js";
 import { choiceFlag, type FlagValues, stringFlag } from "../flags.js";

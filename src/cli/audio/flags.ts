@@ -1,7 +1,7 @@
 /** The library's feature options as flags, with the same defaults and checks. */
 
-import { parseValue } from "../../audio/config.js";
-import type { CommonFeatureOptions, OptionRule, OptionRules } from "../../audio/options.js";
+import { parseValue } from "../../speech/audio/config.js";
+import type { CommonFeatureOptions, OptionRule, OptionRules } from "../../speech/audio/options.js";
 import type { Flag } from "../flags.js";
 
 export type FlagHelp<Options> = { readonly [Name in keyof Options]-?: string };

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ArgumentError } from "../../base/errors.js";
-import { parseInputName } from "../../node/specifier.js";
+import { parseInputName } from "../../node/files/specifier.js";
 
 /**
  * Features that are computed from audio get no CMVN, and a model that was trained with it would give wrong scores.

@@ -1,8 +1,8 @@
-import { parseFbankConfig, parseMfccConfig, parseVadConfig } from "../../audio/config.js";
-import { createFbank, createMfcc } from "../../audio/extractor.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
-import type { Entry } from "../../io/archive.js";
-import { parseInput } from "../../node/input.js";
+import type { Entry } from "../../io/kaldi/archive.js";
+import { parseInput } from "../../node/files/input.js";
+import { parseFbankConfig, parseMfccConfig, parseVadConfig } from "../../speech/audio/config.js";
+import { createFbank, createMfcc } from "../../speech/audio/extractor.js";
 import { type ENGINE_FLAGS, startEngine } from "../engine.js";
 import type { FlagValues } from "../flags.js";
 import type { Session, Skip } from "../session.js";

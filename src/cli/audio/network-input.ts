@@ -2,10 +2,10 @@
 
 import { ArgumentError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
-import type { Entry } from "../../io/archive.js";
-import { codecs } from "../../io/codec.js";
-import { isSpecifier } from "../../node/specifier.js";
-import { readTable } from "../../node/table-reader.js";
+import type { Entry } from "../../io/kaldi/archive.js";
+import { codecs } from "../../io/kaldi/codec.js";
+import { isSpecifier } from "../../node/files/specifier.js";
+import { readTable } from "../../node/tables/table-reader.js";
 import { integerFlag, stringFlag } from "../flags.js";
 import type { Session, Skip } from "../session.js";
 import type { InputFlags } from "./network-features.js";

@@ -1,15 +1,15 @@
 /** Recordings by key, and their features, for every command that takes audio. */
 
-import type { ExtractionOptions, FeatureExtractor } from "../../audio/extractor.js";
-import type { CommonFeatureOptions } from "../../audio/options.js";
-import type { Samples } from "../../audio/samples.js";
-import { borrowingWaveCodec, type Wave } from "../../audio/wave.js";
 import { ArgumentError, LimitError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
-import type { Entry } from "../../io/archive.js";
-import { isSpecifier, parseInputName } from "../../node/specifier.js";
-import { readTable } from "../../node/table-reader.js";
-import { readValue } from "../../node/value-reader.js";
+import type { Entry } from "../../io/kaldi/archive.js";
+import { isSpecifier, parseInputName } from "../../node/files/specifier.js";
+import { readTable } from "../../node/tables/table-reader.js";
+import { readValue } from "../../node/tables/value-reader.js";
+import type { ExtractionOptions, FeatureExtractor } from "../../speech/audio/extractor.js";
+import type { CommonFeatureOptions } from "../../speech/audio/options.js";
+import type { Samples } from "../../speech/audio/samples.js";
+import { borrowingWaveCodec, type Wave } from "../../speech/audio/wave/wave.js";
 import { keyFor } from "../key.js";
 import { type Session, Skip } from "../session.js";
 

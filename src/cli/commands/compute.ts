@@ -1,12 +1,12 @@
 import { ArgumentError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
 import { locate } from "../../base/locate.js";
-import type { Entry } from "../../io/archive.js";
-import { type Codec, codecs } from "../../io/codec.js";
-import { MatrixInPieces } from "../../io/matrix-pieces.js";
-import { openTableReader } from "../../node/table-reader.js";
-import { writeTable } from "../../node/table-writer.js";
-import { Model } from "../../runtime/model.js";
+import type { Entry } from "../../io/kaldi/archive.js";
+import { type Codec, codecs } from "../../io/kaldi/codec.js";
+import { MatrixInPieces } from "../../io/kaldi/matrix-pieces.js";
+import { Model } from "../../nnet/runtime/model.js";
+import { openTableReader } from "../../node/tables/table-reader.js";
+import { writeTable } from "../../node/tables/table-writer.js";
 import type { Engine } from "../../tensor/engine.js";
 import { refuseIfModelNeedsCmvn } from "../audio/model-cmvn.js";
 import { AUDIO_INPUT_FLAGS, readFeatures } from "../audio/network-input.js";

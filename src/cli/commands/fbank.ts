@@ -1,5 +1,5 @@
-import { createFbank } from "../../audio/extractor.js";
-import { FBANK_RULES, type FbankOptions } from "../../audio/options.js";
+import { createFbank } from "../../speech/audio/extractor.js";
+import { FBANK_RULES, type FbankOptions } from "../../speech/audio/options.js";
 import { featureSubcommand } from "../audio/feature-command.js";
 import { COMMON_HELP } from "../audio/flags.js";
 

@@ -1,9 +1,9 @@
 import { LimitError, NetworkError } from "../../base/errors.js";
-import { hasIvector, networkContext } from "../../compiler/context.js";
-import { nodeDim } from "../../nnet/dimensions.js";
-import { FEATURES, IVECTOR, type Network, OUTPUT } from "../../nnet/network.js";
-import { countParameters, summarizeNetwork } from "../../nnet/summary.js";
-import { networkModulus } from "../../nnet/validate.js";
+import { hasIvector, networkContext } from "../../nnet/compiler/rows/context.js";
+import { nodeDim } from "../../nnet/model/dimensions.js";
+import { FEATURES, IVECTOR, type Network, OUTPUT } from "../../nnet/model/network.js";
+import { countParameters, summarizeNetwork } from "../../nnet/model/summary.js";
+import { networkModulus } from "../../nnet/model/validate.js";
 import { MODEL_ARGUMENT, readModel } from "../model.js";
 import type { Session } from "../session.js";
 import { defineSubcommand } from "../subcommand.js";

@@ -1,5 +1,5 @@
-import { createMfcc } from "../../audio/extractor.js";
-import { MFCC_RULES, type MfccOptions } from "../../audio/options.js";
+import { createMfcc } from "../../speech/audio/extractor.js";
+import { MFCC_RULES, type MfccOptions } from "../../speech/audio/options.js";
 import { featureSubcommand } from "../audio/feature-command.js";
 import { COMMON_HELP } from "../audio/flags.js";
 

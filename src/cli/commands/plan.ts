@@ -1,7 +1,7 @@
-import { Compiler } from "../../compiler/compiler.js";
-import { frameRequest } from "../../compiler/frame-request.js";
-import { formatComputation } from "../../compiler/print.js";
-import { measureMemory } from "../../runtime/measure.js";
+import { Compiler } from "../../nnet/compiler/compiler.js";
+import { formatComputation } from "../../nnet/compiler/computation/print.js";
+import { frameRequest } from "../../nnet/compiler/rows/frame-request.js";
+import { measureMemory } from "../../nnet/runtime/measure.js";
 import { booleanFlag, integerFlag } from "../flags.js";
 import { MODEL_ARGUMENT, OUTPUT_NODE_FLAG, readModel } from "../model.js";
 import { defineSubcommand } from "../subcommand.js";

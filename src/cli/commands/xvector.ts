@@ -1,6 +1,6 @@
-import { codecs } from "../../io/codec.js";
-import { writeTable } from "../../node/table-writer.js";
-import { Model } from "../../runtime/model.js";
+import { codecs } from "../../io/kaldi/codec.js";
+import { Model } from "../../nnet/runtime/model.js";
+import { writeTable } from "../../node/tables/table-writer.js";
 import { readFeatures, SPEAKER_INPUT_FLAGS } from "../audio/network-input.js";
 import { ENGINE_FLAGS, startEngine } from "../engine.js";
 import { booleanFlag, integerFlag } from "../flags.js";

@@ -2,12 +2,12 @@
 
 import type { HostMatrix } from "../../base/host-matrix.js";
 import { transpose } from "../../base/layout.js";
-import { addBiasGradient } from "./blocks.js";
-import type { Behaviour } from "./component.js";
-import type { ComponentConfig } from "./component-config.js";
-import { configureRanks, UPDATABLE } from "./field-groups.js";
-import { boolean, double, float, integer, matrix, pair, vector } from "./fields.js";
-import { check, defineComponent } from "./schema.js";
+import { addBiasGradient } from "./core/blocks.js";
+import type { Behaviour } from "./core/component.js";
+import type { ComponentConfig } from "./core/component-config.js";
+import { configureRanks, UPDATABLE } from "./core/field-groups.js";
+import { boolean, double, float, integer, matrix, pair, vector } from "./core/fields.js";
+import { check, defineComponent } from "./core/schema.js";
 
 /** The weights, with a row for each output, and the bias. */
 export const AFFINE = { linearParams: matrix, biasParams: vector };

@@ -8,14 +8,14 @@
 
 import type { HostMatrix } from "../../base/host-matrix.js";
 import { narrow, reshape, select, unsqueeze } from "../../base/layout.js";
-import { nextMatrix, nextVector } from "../../io/matrix-reader.js";
+import { nextMatrix, nextVector } from "../../io/kaldi/matrix-reader.js";
 import type { View } from "../../ops/view.js";
-import { MAX_OFFSET, MAX_UNROLLED_PARTS } from "../limits.js";
-import { inBlocks, splitColumns } from "./blocks.js";
-import type { Behaviour, Emitter, ForwardContext } from "./component.js";
-import { boolean, dimension, double, Field, float, integer } from "./fields.js";
-import { linksOf, rowsBySlot } from "./links.js";
-import { check, defineComponent, type Values } from "./schema.js";
+import { MAX_OFFSET, MAX_UNROLLED_PARTS } from "../base/limits.js";
+import { inBlocks, splitColumns } from "./core/blocks.js";
+import type { Behaviour, Emitter, ForwardContext } from "./core/component.js";
+import { boolean, dimension, double, Field, float, integer } from "./core/fields.js";
+import { linksOf, rowsBySlot } from "./core/links.js";
+import { check, defineComponent, type Values } from "./core/schema.js";
 
 const doubleVector = new Field<Float32Array | Float64Array>({
   read: (reader) => nextVector(reader, "float64"),

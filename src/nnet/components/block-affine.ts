@@ -2,13 +2,13 @@
 
 import { narrow, reshape, transpose } from "../../base/layout.js";
 import type { View } from "../../ops/view.js";
-import { MAX_UNROLLED_PARTS } from "../limits.js";
+import { MAX_UNROLLED_PARTS } from "../base/limits.js";
 import { AFFINE, affineBehaviour, checkBias, randomAffine } from "./affine.js";
-import { addBiasGradient } from "./blocks.js";
-import type { Emitter } from "./component.js";
-import { UPDATABLE } from "./field-groups.js";
-import { dimension } from "./fields.js";
-import { check, countBlocks, defineComponent } from "./schema.js";
+import { addBiasGradient } from "./core/blocks.js";
+import type { Emitter } from "./core/component.js";
+import { UPDATABLE } from "./core/field-groups.js";
+import { dimension } from "./core/fields.js";
+import { check, countBlocks, defineComponent } from "./core/schema.js";
 
 export const blockAffine = defineComponent({
   type: "BlockAffineComponent",

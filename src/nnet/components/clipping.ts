@@ -2,10 +2,10 @@
 
 import { unsqueeze } from "../../base/layout.js";
 import type { View } from "../../ops/view.js";
-import { scaleInto } from "./blocks.js";
-import type { BackwardContext, Behaviour, Emitter } from "./component.js";
-import { boolean, dimension, double, float, integer } from "./fields.js";
-import { check, defineComponent } from "./schema.js";
+import { scaleInto } from "./core/blocks.js";
+import type { BackwardContext, Behaviour, Emitter } from "./core/component.js";
+import { boolean, dimension, double, float, integer } from "./core/fields.js";
+import { check, defineComponent } from "./core/schema.js";
 
 /** What Kaldi puts in place of a threshold that is switched off. */
 const NO_THRESHOLD = 1e10;

@@ -1,15 +1,15 @@
 /** Components without parameters that move, add or multiply the columns of a row. */
 
 import { permute as permuteAxes, reshape, select, transpose, unsqueeze } from "../../base/layout.js";
-import { nextVector } from "../../io/matrix-reader.js";
+import { nextVector } from "../../io/kaldi/matrix-reader.js";
 import { invertScatter } from "../../ops/builder.js";
 import type { View } from "../../ops/view.js";
-import { MAX_DIMENSION, MAX_UNROLLED_PARTS } from "../limits.js";
-import { inBlocks, scaleInto } from "./blocks.js";
-import type { Behaviour, ComponentRows, Emitter } from "./component.js";
-import { dimension, Field, float, integers } from "./fields.js";
-import { linksOf } from "./links.js";
-import { check, countBlocks, defineComponent } from "./schema.js";
+import { MAX_DIMENSION, MAX_UNROLLED_PARTS } from "../base/limits.js";
+import { inBlocks, scaleInto } from "./core/blocks.js";
+import type { Behaviour, ComponentRows, Emitter } from "./core/component.js";
+import { dimension, Field, float, integers } from "./core/fields.js";
+import { linksOf } from "./core/links.js";
+import { check, countBlocks, defineComponent } from "./core/schema.js";
 
 const DIMENSIONS = { inputDim: dimension.setting(), outputDim: dimension.setting() };
 

@@ -1,14 +1,14 @@
 /** A chain of components that acts as one. */
 
-import type { KaldiReader } from "../../io/reader.js";
-import type { KaldiWriter } from "../../io/writer.js";
+import type { KaldiReader } from "../../io/kaldi/reader.js";
+import type { KaldiWriter } from "../../io/kaldi/writer.js";
 import type { View } from "../../ops/view.js";
-import { MAX_UNROLLED_PARTS } from "../limits.js";
-import type { Behaviour, Component } from "./component.js";
-import type { ComponentConfig } from "./component-config.js";
-import { UPDATABLE } from "./field-groups.js";
-import { Field, integer } from "./fields.js";
-import { check, defineComponent } from "./schema.js";
+import { MAX_UNROLLED_PARTS } from "../base/limits.js";
+import type { Behaviour, Component } from "./core/component.js";
+import type { ComponentConfig } from "./core/component-config.js";
+import { UPDATABLE } from "./core/field-groups.js";
+import { Field, integer } from "./core/fields.js";
+import { check, defineComponent } from "./core/schema.js";
 
 const TYPE = "CompositeComponent";
 

@@ -1,11 +1,11 @@
 /** Components whose output is one trainable row, whatever the input. */
 
-import { addBiasGradient } from "./blocks.js";
-import type { Behaviour } from "./component.js";
-import type { ComponentConfig } from "./component-config.js";
-import { UPDATABLE } from "./field-groups.js";
-import { boolean, dimension, float, vector } from "./fields.js";
-import { defineComponent } from "./schema.js";
+import { addBiasGradient } from "./core/blocks.js";
+import type { Behaviour } from "./core/component.js";
+import type { ComponentConfig } from "./core/component-config.js";
+import { UPDATABLE } from "./core/field-groups.js";
+import { boolean, dimension, float, vector } from "./core/fields.js";
+import { defineComponent } from "./core/schema.js";
 
 const CONSTANT = {
   output: vector,

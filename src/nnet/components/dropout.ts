@@ -2,12 +2,12 @@
 
 import { select, unsqueeze } from "../../base/layout.js";
 import type { View } from "../../ops/view.js";
-import { MAX_MASK_REGIONS } from "../limits.js";
-import { inBlocks, scaleInto } from "./blocks.js";
-import type { Behaviour, ForwardContext } from "./component.js";
-import { boolean, dimension, flag, float, integer } from "./fields.js";
+import { MAX_MASK_REGIONS } from "../base/limits.js";
+import { inBlocks, scaleInto } from "./core/blocks.js";
+import type { Behaviour, ForwardContext } from "./core/component.js";
+import { boolean, dimension, flag, float, integer } from "./core/fields.js";
+import { check, countBlocks, defineComponent } from "./core/schema.js";
 import { bandMask, binaryMask, continuousMask, groupRows, runMask } from "./masks.js";
-import { check, countBlocks, defineComponent } from "./schema.js";
 
 function checkProportion(proportion: number): void {
   check(proportion >= 0 && proportion <= 1, `A proportion must be from 0 to 1, not ${proportion}`);

@@ -6,11 +6,11 @@
 import type { HostMatrix } from "../../base/host-matrix.js";
 import { narrow, transpose } from "../../base/layout.js";
 import type { View } from "../../ops/view.js";
-import { MAX_CONVOLUTION_TAPS } from "../limits.js";
+import { MAX_CONVOLUTION_TAPS } from "../base/limits.js";
 import { checkBias } from "./affine.js";
-import { addBiasGradient } from "./blocks.js";
-import type { Emitter } from "./component.js";
-import { check } from "./schema.js";
+import { addBiasGradient } from "./core/blocks.js";
+import type { Emitter } from "./core/component.js";
+import { check } from "./core/schema.js";
 
 /** `width` columns of one of the input frames, and the columns of the weights that they meet. */
 export interface Tap {

@@ -2,13 +2,13 @@
 
 import { narrow, permute, type Shape, sizeOf, splitAxis } from "../../base/layout.js";
 import type { View } from "../../ops/view.js";
-import { MAX_UNROLLED_PARTS } from "../limits.js";
+import { MAX_UNROLLED_PARTS } from "../base/limits.js";
 import { randomAffine, readAffine } from "./affine.js";
-import type { Emitter } from "./component.js";
-import { UPDATABLE } from "./field-groups.js";
-import { boolean, dimension, integer, matrix, vector } from "./fields.js";
+import type { Emitter } from "./core/component.js";
+import { UPDATABLE } from "./core/field-groups.js";
+import { boolean, dimension, integer, matrix, vector } from "./core/fields.js";
+import { check, defineComponent } from "./core/schema.js";
 import { checkTapCount, FilterBank } from "./filter-bank.js";
-import { check, defineComponent } from "./schema.js";
 
 const extent = dimension.setting();
 const IMAGE = { inputXDim: extent, inputYDim: extent, inputZDim: extent };

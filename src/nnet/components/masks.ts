@@ -2,8 +2,8 @@
 
 import { type Shape, select, splitAxis, unsqueeze } from "../../base/layout.js";
 import type { View } from "../../ops/view.js";
-import type { RowIndexes } from "../indexes.js";
-import type { Emitter } from "./component.js";
+import type { RowIndexes } from "../base/indexes.js";
+import type { Emitter } from "./core/component.js";
 
 /** 0 with probability `proportion`, and otherwise 1. */
 export function binaryMask(ops: Emitter, shape: Shape, proportion: number): View {

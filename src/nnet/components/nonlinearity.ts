@@ -2,11 +2,11 @@
 
 import { unsqueeze } from "../../base/layout.js";
 import type { View } from "../../ops/view.js";
-import { inBlocks, scaleInto } from "./blocks.js";
-import type { Emitter } from "./component.js";
-import { FORMER_NONLINEARITY, NONLINEARITY } from "./field-groups.js";
-import { dimension, float } from "./fields.js";
-import { countBlocks, defineComponent } from "./schema.js";
+import { inBlocks, scaleInto } from "./core/blocks.js";
+import type { Emitter } from "./core/component.js";
+import { FORMER_NONLINEARITY, NONLINEARITY } from "./core/field-groups.js";
+import { dimension, float } from "./core/fields.js";
+import { countBlocks, defineComponent } from "./core/schema.js";
 
 /** Keeps the logarithm of a posterior finite. */
 const SOFTMAX_FLOOR = 1e-20;

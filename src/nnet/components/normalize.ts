@@ -3,11 +3,11 @@
 import { NetworkError } from "../../base/errors.js";
 import { narrow, select, splitAxis, unsqueeze } from "../../base/layout.js";
 import type { View } from "../../ops/view.js";
-import { byColumn, inBlocks } from "./blocks.js";
-import type { Emitter } from "./component.js";
-import { FORMER_NONLINEARITY } from "./field-groups.js";
-import { boolean, dimension, double, float, vector } from "./fields.js";
-import { check, countBlocks, defineComponent } from "./schema.js";
+import { byColumn, inBlocks } from "./core/blocks.js";
+import type { Emitter } from "./core/component.js";
+import { FORMER_NONLINEARITY } from "./core/field-groups.js";
+import { boolean, dimension, double, float, vector } from "./core/fields.js";
+import { check, countBlocks, defineComponent } from "./core/schema.js";
 
 /** The least mean square that a row is divided by, so that zeros stay zeros. */
 const MEAN_SQUARE_FLOOR = 2 ** -66;

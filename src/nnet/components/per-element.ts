@@ -2,12 +2,12 @@
 
 import { narrow, splitAxis } from "../../base/layout.js";
 import { fixed } from "./affine.js";
-import { addBiasGradient, byColumn, repeated } from "./blocks.js";
-import type { Behaviour, Emitter } from "./component.js";
-import type { ComponentConfig } from "./component-config.js";
-import { UPDATABLE } from "./field-groups.js";
-import { boolean, dimension, float, integer, vector } from "./fields.js";
-import { check, countBlocks, defineComponent } from "./schema.js";
+import { addBiasGradient, byColumn, repeated } from "./core/blocks.js";
+import type { Behaviour, Emitter } from "./core/component.js";
+import type { ComponentConfig } from "./core/component-config.js";
+import { UPDATABLE } from "./core/field-groups.js";
+import { boolean, dimension, float, integer, vector } from "./core/fields.js";
+import { check, countBlocks, defineComponent } from "./core/schema.js";
 
 /** ScaleAndOffset keeps its scales at least this far from zero, so that the input can be had back from the output. */
 const LEAST_SCALE = 1e-4;

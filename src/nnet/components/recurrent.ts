@@ -3,12 +3,12 @@
 import type { HostMatrix } from "../../base/host-matrix.js";
 import { narrow, select, transpose } from "../../base/layout.js";
 import type { View } from "../../ops/view.js";
-import { splitColumns } from "./blocks.js";
-import type { BackwardContext, Behaviour, Emitter, ForwardContext, Parameter } from "./component.js";
-import type { ComponentConfig } from "./component-config.js";
-import { UPDATABLE } from "./field-groups.js";
-import { boolean, dimension, double, float, integer, matrix, pair, vector } from "./fields.js";
-import { check, defineComponent } from "./schema.js";
+import { splitColumns } from "./core/blocks.js";
+import type { BackwardContext, Behaviour, Emitter, ForwardContext, Parameter } from "./core/component.js";
+import type { ComponentConfig } from "./core/component-config.js";
+import { UPDATABLE } from "./core/field-groups.js";
+import { boolean, dimension, double, float, integer, matrix, pair, vector } from "./core/fields.js";
+import { check, defineComponent } from "./core/schema.js";
 
 const ZERO = { stddev: 0 };
 

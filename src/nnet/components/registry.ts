@@ -2,17 +2,18 @@
 
 import { quote } from "../../base/describe.js";
 import { UnsupportedError } from "../../base/errors.js";
-import type { KaldiReader } from "../../io/reader.js";
-import type { KaldiWriter } from "../../io/writer.js";
+import type { KaldiReader } from "../../io/kaldi/reader.js";
+import type { KaldiWriter } from "../../io/kaldi/writer.js";
 import { affine, fixedAffine, linear, naturalGradientAffine } from "./affine.js";
 import { restrictedAttention } from "./attention.js";
 import { blockAffine, naturalGradientRepeatedAffine, repeatedAffine } from "./block-affine.js";
 import { backpropTruncation, clipGradient } from "./clipping.js";
 import { distribute, elementwiseProduct, permute, sumBlock, sumGroup } from "./columns.js";
-import type { Component } from "./component.js";
-import type { ComponentConfig } from "./component-config.js";
 import { defineComposite } from "./composite.js";
 import { constant, constantFunction } from "./constant.js";
+import type { Component } from "./core/component.js";
+import type { ComponentConfig } from "./core/component-config.js";
+import { type ComponentType, check } from "./core/schema.js";
 import { dropout, dropoutMask, generalDropout, specAugmentTimeMask } from "./dropout.js";
 import { convolution, maxpooling } from "./image.js";
 import { logSoftmax, noOp, pnorm, rectifiedLinear, sigmoid, softmax, tanh } from "./nonlinearity.js";
@@ -26,7 +27,6 @@ import {
   scaleAndOffset,
 } from "./per-element.js";
 import { gruNonlinearity, lstmNonlinearity, outputGruNonlinearity } from "./recurrent.js";
-import { type ComponentType, check } from "./schema.js";
 import { statisticsExtraction, statisticsPooling } from "./statistics.js";
 import { tdnn } from "./tdnn.js";
 import { timeHeightConvolution } from "./time-height.js";

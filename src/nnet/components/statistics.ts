@@ -3,11 +3,11 @@
  * (count, Σx, Σx²); pooling sums a window of those rows and normalises. Both use whichever inputs exist.
  */
 
-import { MAX_OFFSET } from "../limits.js";
-import { splitColumns } from "./blocks.js";
-import { boolean, dimension, float, integer } from "./fields.js";
-import { gatherFromInputs, gatherFromOutputs, linksOf } from "./links.js";
-import { check, defineComponent } from "./schema.js";
+import { MAX_OFFSET } from "../base/limits.js";
+import { splitColumns } from "./core/blocks.js";
+import { boolean, dimension, float, integer } from "./core/fields.js";
+import { gatherFromInputs, gatherFromOutputs, linksOf } from "./core/links.js";
+import { check, defineComponent } from "./core/schema.js";
 
 const period = integer.default(1).setting();
 

@@ -3,14 +3,14 @@
 import { narrow, transpose } from "../../base/layout.js";
 import { evenlySpacedRows } from "../../ops/builder.js";
 import type { View } from "../../ops/view.js";
-import { MAX_OFFSET, MAX_UNROLLED_PARTS } from "../limits.js";
+import { MAX_OFFSET, MAX_UNROLLED_PARTS } from "../base/limits.js";
 import { AFFINE, checkBias, randomAffine } from "./affine.js";
-import { addBiasGradient } from "./blocks.js";
-import type { ComponentRows } from "./component.js";
-import { configureRanks, UPDATABLE } from "./field-groups.js";
-import { boolean, float, integer, integers, pair } from "./fields.js";
-import { linksOf, rowsBySlot } from "./links.js";
-import { check, countBlocks, defineComponent } from "./schema.js";
+import { addBiasGradient } from "./core/blocks.js";
+import type { ComponentRows } from "./core/component.js";
+import { configureRanks, UPDATABLE } from "./core/field-groups.js";
+import { boolean, float, integer, integers, pair } from "./core/fields.js";
+import { linksOf, rowsBySlot } from "./core/links.js";
+import { check, countBlocks, defineComponent } from "./core/schema.js";
 
 const alphas = pair(float);
 

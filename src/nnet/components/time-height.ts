@@ -4,17 +4,17 @@
  */
 
 import { quote } from "../../base/describe.js";
-import { parseInteger } from "../../io/decimal.js";
+import { parseInteger } from "../../io/bytes/decimal.js";
 import { evenlySpacedRows } from "../../ops/builder.js";
-import { MAX_OFFSET } from "../limits.js";
+import { MAX_OFFSET } from "../base/limits.js";
 import { AFFINE } from "./affine.js";
-import type { Behaviour, ComponentRows, ForwardContext } from "./component.js";
-import type { ComponentConfig } from "./component-config.js";
-import { configureRanks, UPDATABLE } from "./field-groups.js";
-import { boolean, dimension, Field, flag, float, integer, integers, pair } from "./fields.js";
+import type { Behaviour, ComponentRows, ForwardContext } from "./core/component.js";
+import type { ComponentConfig } from "./core/component-config.js";
+import { configureRanks, UPDATABLE } from "./core/field-groups.js";
+import { boolean, dimension, Field, flag, float, integer, integers, pair } from "./core/fields.js";
+import { linksOf, rowsBySlot } from "./core/links.js";
+import { check, defineComponent, type Presets, type Values } from "./core/schema.js";
 import { checkTapCount, FilterBank } from "./filter-bank.js";
-import { linksOf, rowsBySlot } from "./links.js";
-import { check, defineComponent, type Presets, type Values } from "./schema.js";
 
 type Offset = readonly [time: number, height: number];
 

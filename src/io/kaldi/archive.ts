@@ -1,0 +1,168 @@
+/** An archive is a run of entries, each a key, a space and a value. Each value is text or binary. */
+
+import { checkEntries } from "../../base/checks.js";
+import { quote } from "../../base/describe.js";
+import { FormatError, LimitError } from "../../base/errors.js";
+import { locate } from "../../base/locate.js";
+import { ByteQueue } from "../bytes/byte-queue.js";
+import type { Bytes } from "../bytes/bytes.js";
+import { MAX_OBJECT_BYTES } from "../bytes/gzip.js";
+import { HEAD_BYTES, rejectLfsPointer, rejectOtherKinds } from "../bytes/identify.js";
+import { type Chunks, type FileContents, unwrap, unwrapChunks } from "../bytes/source.js";
+import { countLineFeeds, hasUtf8Mark, isLineEnd } from "../bytes/text.js";
+import { type Codec, checkCodec, checkWriteOptions, type WriteOptions } from "./codec.js";
+import { KaldiReader, type Origin, type Shortage, TruncatedError } from "./reader.js";
+import { isToken, KaldiWriter } from "./writer.js";
+
+/** A key and its value, as `new Map` takes them. */
+export type Entry<Value> = [key: string, value: Value];
+
+/** After this many attempts at an incomplete entry, the next waits for twice the bytes, which keeps time linear. */
+const PROMPT_ATTEMPTS = 8;
+
+/** Reads a whole archive, gzipped or not, in the order of the file. */
+export function readArchive<Value>(contents: FileContents, codec: Codec<Value>): Entry<Value>[] {
+  return [...new ArchiveParser(codec).parse(unwrap(contents), false)];
+}
+
+/** Reads an archive, gzipped or not, as it arrives. Only one entry is in memory at a time. */
+export async function* streamArchive<Value>(chunks: Chunks, codec: Codec<Value>): AsyncGenerator<Entry<Value>> {
+  const parser = new ArchiveParser(codec);
+  const queue = new ByteQueue();
+  for await (const chunk of unwrapChunks(chunks)) {
+    queue.append(chunk);
+    if (!parser.isWorthTrying(queue.length, chunk)) continue;
+    const start = parser.position;
+    yield* parser.parse(queue.bytes, true);
+    queue.drop(parser.position - start);
+  }
+  yield* parser.parse(queue.bytes, false);
+}
+
+/** Writes an archive. Archives joined end to end are an archive too, so a long one can be written in parts. */
+export function writeArchive<Value>(
+  entries: Iterable<readonly [string, Value]>,
+  codec: Codec<Value>,
+  options?: WriteOptions,
+): Bytes {
+  checkCodec(codec);
+  const format = checkWriteOptions("writeArchive", options);
+  const writer = new KaldiWriter(format.binary);
+  for (const entry of checkEntries("writeArchive", entries)) writeEntry(writer, entry, codec, format);
+  return writer.finish();
+}
+
+/** Gives the offset at which the value starts, which is where a script points. */
+export function writeEntry<Value>(
+  writer: KaldiWriter,
+  [key, value]: readonly [string, Value],
+  codec: Codec<Value>,
+  options: WriteOptions,
+): number {
+  writer.writeToken(key);
+  const offset = writer.length;
+  try {
+    codec.write(writer, value, options);
+  } catch (error) {
+    throw locate(error, { key });
+  }
+  return offset;
+}
+
+/** Parses whole entries, and remembers what the first incomplete one lacks. */
+class ArchiveParser<Value> {
+  readonly #codec: Codec<Value>;
+  /** Where the next entry starts. Lines are counted until the first binary value. */
+  #origin: Origin = { byte: 0, line: 1 };
+  #shortage: Shortage = { length: 0 };
+  #attempts = 0;
+  /** The first bytes of the file, kept after its first entry to explain a later failure. */
+  #head?: Uint8Array;
+
+  constructor(codec: Codec<Value>) {
+    checkCodec(codec);
+    this.#codec = codec;
+  }
+
+  get position(): number {
+    return this.#origin.byte;
+  }
+
+  /** Whether the next entry may be complete, now that `chunk` has brought it to `length` bytes. */
+  isWorthTrying(length: number, chunk: Uint8Array): boolean {
+    const { byte } = this.#shortage;
+    if (byte !== undefined && chunk.includes(byte)) this.#shortage = { length: 0 };
+    return length > MAX_OBJECT_BYTES || (this.#shortage.byte === undefined && length >= this.#shortage.length);
+  }
+
+  /** `bytes` start at `position`. */
+  *parse(bytes: Uint8Array, partial: boolean): Generator<Entry<Value>> {
+    const start = this.position;
+    for (;;) {
+      const reader = new KaldiReader(bytes.subarray(this.position - start), { partial, origin: this.#origin });
+      // Files that were joined bring their byte-order marks along.
+      reader.skipSpace();
+      if (hasUtf8Mark(reader.bytes, reader.position)) reader.position += 3;
+      if (reader.atEnd()) {
+        this.#pass(reader, reader.bytes.length);
+        return;
+      }
+      const entry = this.#readEntry(reader);
+      if (!entry) return;
+      this.#pass(reader, reader.position);
+      if (!this.#head) rejectLfsPointer(reader.bytes, "an archive");
+      this.#head ??= reader.bytes.slice(0, HEAD_BYTES);
+      yield entry;
+    }
+  }
+
+  #readEntry(reader: KaldiReader): Entry<Value> | undefined {
+    let key: string | undefined;
+    try {
+      key = readKey(reader);
+      // Text may end in an empty value with no line end, but after binary values this can only be a cut.
+      if (this.#origin.line === undefined) reader.require(1, "an entry");
+      return [key, this.#codec.read(reader)];
+    } catch (error) {
+      if (!(error instanceof FormatError)) throw error;
+      if (key !== undefined) error.locate({ key });
+      if (error instanceof TruncatedError && reader.partial) {
+        this.#wait(error, reader.bytes.length);
+        return undefined;
+      }
+      // A table of words that has begun well may look like a script, and its fault is the better message.
+      rejectOtherKinds(this.#head ?? reader.bytes, "an archive", this.#head ? ["archive", "script"] : ["archive"]);
+      throw error;
+    }
+  }
+
+  #wait({ shortage, message }: TruncatedError, length: number): void {
+    if (shortage.length > MAX_OBJECT_BYTES) {
+      throw new LimitError(`${message}; the limit for one entry is ${MAX_OBJECT_BYTES} bytes`);
+    }
+    const isPrompt = ++this.#attempts <= PROMPT_ATTEMPTS;
+    this.#shortage = isPrompt ? shortage : { ...shortage, length: Math.max(shortage.length, 2 * length) };
+  }
+
+  #pass(reader: KaldiReader, count: number): void {
+    const { byte, line } = this.#origin;
+    const counting = line !== undefined && !reader.binary;
+    this.#origin = {
+      byte: byte + count,
+      line: counting ? line + countLineFeeds(reader.bytes.subarray(0, count)) : undefined,
+    };
+    this.#shortage = { length: 0 };
+    this.#attempts = 0;
+  }
+}
+
+function readKey(reader: KaldiReader): string {
+  reader.skipSpace();
+  const start = reader.position;
+  const key = reader.readToken("a key in UTF-8");
+  // A bracket is how a text matrix with no key starts.
+  if (!isToken(key) || key === "[") throw reader.error(`Expected a key, but found ${quote(key)}`, start);
+  // A line's end belongs to the value, which may be an empty line.
+  if (isLineEnd(reader.bytes[reader.position - 1])) reader.position--;
+  return key;
+}

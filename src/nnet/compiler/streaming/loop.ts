@@ -1,0 +1,221 @@
+/**
+ * Compiles a stream, as Kaldi's looped computation does. An endless input is cut into steps of equal length, and each
+ * row is computed in the first step that needs it. The rows that later steps still need are the state. Any node can
+ * be supplied and any can be asked for, so some steps are an ordinary request: state and new frames in, output and
+ * new state out.
+ *
+ * The state is found by walking the row graph through the first few steps. After a short prologue it repeats, shifted
+ * in time, so one compiled plan serves for ever.
+ */
+
+import { UnsupportedError } from "../../../base/errors.js";
+import { allocateIndexes, frameIndexes, type RowIndexes } from "../../base/indexes.js";
+import { FEATURES, IVECTOR, type Network } from "../../model/network.js";
+import { hasIvector, isCausal, type Timing } from "../rows/context.js";
+import { floorModulo } from "../rows/interval.js";
+import type { ComputationRequest, NodeRows } from "../rows/request.js";
+import { RowGraph } from "../rows/row-graph.js";
+import type { RowTable } from "../rows/row-table.js";
+import { withIvectorPeriod, withOptionalFeedsKept } from "./loop-network.js";
+
+/** A network that may look further than this, either way, is taken to pool over whole utterances. */
+export const MAX_STREAM_REACH = 2000;
+
+/** The most frames for which a row may be carried. */
+export const MAX_CARRY = 4 * MAX_STREAM_REACH;
+
+export interface LoopShape extends Timing {
+  readonly output: string;
+  /** The input frames in each step: a multiple of the subsampling factor and of the network's modulus. */
+  readonly step: number;
+  readonly subsampling: number;
+  /** Frames of padding before the first, beyond the left context. */
+  readonly extraLeft: number;
+}
+
+/** The rows that are carried over a boundary between steps, in one sequence, by node. */
+export type State = ReadonlyMap<string, { readonly t: readonly number[]; readonly x: readonly number[] }>;
+
+export class Loop {
+  /** The network, rewritten to take an i-vector for each step in place of one for the utterance. */
+  readonly network: Network;
+  readonly shape: LoopShape;
+  /** The state before each step of the prologue, and before the first that repeats. */
+  readonly #states: readonly State[];
+
+  /** Throws `UnsupportedError`, with the reason, if the network cannot stream. */
+  constructor(network: Network, shape: LoopShape) {
+    const obstacle = obstacleToStreaming(shape);
+    if (obstacle) throw new UnsupportedError(`The network cannot stream: ${obstacle}`);
+    this.network = withIvectorPeriod(isCausal(shape) ? network : withOptionalFeedsKept(network), shape.step);
+    this.shape = shape;
+    this.#states = this.#findStates();
+  }
+
+  /** The earliest step that does the same as step `index`. */
+  representative(index: number): number {
+    return Math.min(index, this.#states.length - 1);
+  }
+
+  /** The state before step `index`. Past the prologue, its times are those of the step's representative. */
+  state(index: number): State {
+    return this.#states[this.representative(index)];
+  }
+
+  /** The input frames that `count` steps from step `index` take, with `end` excluded. */
+  frames(index: number, count = 1): { start: number; end: number } {
+    const { step, context, extraLeft } = this.shape;
+    const start = index === 0 ? -context.left - extraLeft : index * step + context.right;
+    return { start, end: (index + count) * step + context.right };
+  }
+
+  /**
+   * The request for `count` steps from step `index`, in t-major order. Where a node has both carried rows and
+   * new ones, the carried ones come first. An i-vector is new in the step whose frames include its time.
+   */
+  request(index: number, count: number, sequences: number): ComputationRequest {
+    const first = this.representative(index);
+    const end = first + count;
+    const shift = (end - this.representative(end)) * this.shape.step;
+    return {
+      inputs: joinRows(this.state(first), 0, this.#newInputs(first, count), sequences),
+      outputs: joinRows(this.state(end), shift, [this.#newOutput(first, count)], sequences),
+    };
+  }
+
+  #newInputs(index: number, count: number): NodeRows[] {
+    const { step } = this.shape;
+    const { start, end } = this.frames(index, count);
+    const inputs = [{ node: FEATURES, indexes: frameIndexes({ start, end }) }];
+    if (!hasIvector(this.network)) return inputs;
+    const first = index === 0 ? start - floorModulo(start, step) : start + floorModulo(-start, step);
+    return [...inputs, { node: IVECTOR, indexes: frameIndexes({ start: first, end, step }) }];
+  }
+
+  #newOutput(index: number, count: number): NodeRows {
+    const { output, step, subsampling } = this.shape;
+    return {
+      node: output,
+      indexes: frameIndexes({ start: index * step, end: (index + count) * step, step: subsampling }),
+    };
+  }
+
+  #findStates(): State[] {
+    const { step, reach, context } = this.shape;
+    // `lag` is a guess at how many steps a row is carried, and at how long the prologue is. Without recurrence, both
+    // are within this bound.
+    const bound = Math.max(1, Math.ceil(reach.possible.past / step) + Math.ceil(context.right / step));
+    // With recurrence, subsampling can put off the need for a row, so the guess doubles until the states repeat.
+    for (let lag = reach.forwardRecurrence ? bound + 1 : bound; ; lag *= 2) {
+      const states = repeatingStates(this.#trace(2 * lag + 1), lag, step);
+      if (states) return states;
+      if (lag > 2 * bound && lag * step > MAX_CARRY) {
+        throw new UnsupportedError(
+          `The network cannot stream in steps of ${step} frames: the rows that it carries never repeat`,
+        );
+      }
+    }
+  }
+
+  #trace(steps: number): Trace {
+    const graph = new RowGraph(this.network);
+    const { rows } = graph;
+    const madeIn: number[] = [];
+    const lastUse = new Map<number, number>();
+    const noteMade = (row: number, index: number) => {
+      while (madeIn.length <= row) madeIn.push(0);
+      madeIn[row] = index;
+    };
+    for (let index = 0; index < steps; index++) {
+      for (const input of this.#newInputs(index, 1)) for (const row of graph.supply(input)) noteMade(row, index);
+      const known = graph.needed.length;
+      graph.require(this.#newOutput(index, 1));
+      for (const row of graph.needed.subarray(known)) {
+        noteMade(row, index);
+        graph.forEachSource(row, (source) => {
+          if (madeIn[source] !== index) lastUse.set(source, index);
+        });
+      }
+    }
+    return { rows, madeIn, lastUse };
+  }
+}
+
+/** The step in which each row is made and, if it is carried, the last in which it is used. */
+interface Trace {
+  readonly rows: RowTable;
+  readonly madeIn: readonly number[];
+  readonly lastUse: ReadonlyMap<number, number>;
+}
+
+/** The states up to the first that repeats. Undefined if that is after step `lag`, or a row is carried for longer. */
+function repeatingStates(trace: Trace, lag: number, step: number): State[] | undefined {
+  const { rows, madeIn, lastUse } = trace;
+  for (const [row, last] of lastUse) if (last - madeIn[row] > lag) return undefined;
+  // The trace is complete for the states up to lag + 1. Two neighbours are alike if neither has a row that the other
+  // lacks, after a shift of one step.
+  const repeating = Math.max(1, lastUnmatched(trace, lag, step, 1) + 1, lastUnmatched(trace, lag + 1, step, -1));
+  if (repeating > lag) return undefined;
+
+  const states = Array.from({ length: repeating + 1 }, () => new Map<string, { t: number[]; x: number[] }>());
+  const inOrder = (a: number, b: number) => rows.vertexOf(a).id - rows.vertexOf(b).id || rows.compare(a, b);
+  for (const row of [...lastUse.keys()].filter((row) => madeIn[row] < repeating).sort(inOrder)) {
+    const { name } = rows.vertexOf(row);
+    for (const state of states.slice(madeIn[row] + 1, (lastUse.get(row) ?? 0) + 1)) {
+      const carried = state.get(name) ?? { t: [], x: [] };
+      carried.t.push(rows.t[row]);
+      carried.x.push(rows.x[row]);
+      state.set(name, carried);
+    }
+  }
+  return states;
+}
+
+/**
+ * The last state, up to `limit`, that has a row whose twin is missing from the neighbouring state. The twin is the
+ * same row one step later, for `direction` 1, or one step earlier, for −1.
+ */
+function lastUnmatched({ rows, madeIn, lastUse }: Trace, limit: number, step: number, direction: 1 | -1): number {
+  let found = 0;
+  for (const [row, last] of lastUse) {
+    const twin = rows.intern(rows.vertexOf(row), 0, rows.t[row] + direction * step, rows.x[row]);
+    const twinLast = lastUse.get(twin);
+    // A row is in the states after the step that makes it, up to its last use.
+    let state = Math.min(last, limit);
+    if (twinLast !== undefined && state + direction <= twinLast) state = Math.min(state, madeIn[twin] - direction);
+    if (state > madeIn[row]) found = Math.max(found, state);
+  }
+  return found;
+}
+
+function obstacleToStreaming({ reach, step }: LoopShape): string | undefined {
+  const { backwardRecurrence, fixedTime, possible, periods } = reach;
+  if (backwardRecurrence) return `node "${backwardRecurrence}" is in a recurrence that runs backward in time`;
+  if (fixedTime) return `node "${fixedTime}" reads a frame at a fixed time`;
+  const furthest = Math.max(possible.past, possible.future);
+  if (furthest > MAX_STREAM_REACH) {
+    return `it looks up to ${furthest} frames away, as pooling over a whole utterance does; the limit is ${MAX_STREAM_REACH}`;
+  }
+  const period = periods.find((own) => step % own !== 0);
+  return period
+    ? `it has a period of ${period} frames, and a chunk of ${step} frames is no multiple of that`
+    : undefined;
+}
+
+/** For each node, its rows of `state` and then its `fresh` ones, each repeated for every sequence. */
+function joinRows(state: State, shift: number, fresh: readonly NodeRows[], sequences: number): NodeRows[] {
+  const nodes = new Set([...fresh.map(({ node }) => node), ...state.keys()]);
+  return [...nodes].map((node) => {
+    const { t = [], x = [] } = state.get(node) ?? {};
+    const freshTimes = fresh.find((rows) => rows.node === node)?.indexes.t ?? [];
+    const times = [...t.map((time) => time + shift), ...freshTimes];
+    const indexes: RowIndexes = allocateIndexes(times.length * sequences);
+    for (let row = 0; row < indexes.t.length; row++) {
+      const frame = Math.floor(row / sequences);
+      indexes.n[row] = row % sequences;
+      indexes.t[row] = times[frame];
+      indexes.x[row] = x[frame] ?? 0;
+    }
+    return { node, indexes };
+  });
+}

@@ -1,0 +1,59 @@
+import type { View } from "../../ops/view.js";
+import type { Component } from "../components/core/component.js";
+import { batchNorm } from "../components/normalize.js";
+import type { Memory } from "../runtime/memory.js";
+import type { Variables } from "./variables.js";
+
+/** The least share that a batch has in the statistics, which therefore follow about the last fifty. */
+const MIN_SHARE = 0.02;
+
+/** A batch-norm component in training, which normalises by each batch and keeps averages for test mode. */
+export interface TrackedBatchNorm {
+  readonly component: Component;
+  /** What its forward pass changes. */
+  readonly statistics: readonly View[];
+  /** The ordinary component, with the statistics at the time of the call. */
+  read(): Promise<Component>;
+}
+
+/** Undefined for a component of any other type. */
+export function trackBatchNorm(memory: Memory, variables: Variables, plain: Component): TrackedBatchNorm | undefined {
+  const values = batchNorm.valuesOf(plain);
+  if (!values) return undefined;
+  const [count, mean, variance] = [Float32Array.of(values.count), values.statsMean, values.statsVar].map((source) =>
+    variables.home(source),
+  );
+  const component: Component = {
+    ...plain,
+    forward(context) {
+      const { ops, mode, input } = context;
+      const memo = plain.forward({ ...context, mode: { ...mode, batchNorm: "train" } });
+      if (!memo) return undefined;
+      const rows = (input.shape[0] * values.dim) / values.blockDim;
+      const share = ops.map("div", ops.scratch([1]), rows, ops.map("add", count, count, rows));
+      ops.map("max", share, share, MIN_SHARE);
+      for (const [average, latest] of [
+        [mean, memo.mean],
+        [variance, memo.variance],
+      ]) {
+        ops.map("mulAdd", average, ops.map("sub", ops.scratch(average.shape), latest, average), share, average);
+      }
+      return memo;
+    },
+    backward: (context) => plain.backward({ ...context, mode: { ...context.mode, batchNorm: "train" } }),
+  };
+  return {
+    component,
+    statistics: [count, mean, variance],
+    async read() {
+      const [total, statsMean, statsVar] = await Promise.all(
+        [count, mean, variance].map(async ({ block, shape }) => {
+          const into = new Float32Array(shape[0]);
+          await memory.backend.read(block, 0, into);
+          return into;
+        }),
+      );
+      return batchNorm.create(plain.name, { ...values, count: total[0], statsMean, statsVar });
+    },
+  };
+}

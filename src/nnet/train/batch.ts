@@ -1,0 +1,54 @@
+import { checkInteger } from "../../base/checks.js";
+import { describe } from "../../base/describe.js";
+import { ArgumentError, ShapeError } from "../../base/errors.js";
+
+/** Several sequences side by side, in t-major order: frame 0 of each, then frame 1 of each, and so on. */
+export interface Batch {
+  /** How many sequences. Examples that have no time axis are sequences of one frame. */
+  readonly sequences: number;
+  /** A row of features for each frame, in a `Float32Array`; or with the `tokens` option a token, in an `Int32Array`. */
+  readonly input: Float32Array | Int32Array;
+  /** A label for each output frame, in an `Int32Array`; or for squared error a row of values, in a `Float32Array`. */
+  readonly target: Int32Array | Float32Array;
+  /** A row for each sequence, if the network takes i-vectors. */
+  readonly ivector?: Float32Array;
+  /** @internal For cross-entropy: 1 for each output row that counts, and 0 for the others. */
+  readonly scoredRows?: Float32Array;
+}
+
+/** All that a compiled step depends on. */
+export interface BatchShape {
+  readonly sequences: number;
+  readonly inputFrames: number;
+  readonly outputFrames: number;
+  /** Whether the batch has `scoredRows`. */
+  readonly masked: boolean;
+}
+
+/** What each row of a part of a batch is: `dim` floats, or one integer below `dim`. */
+export interface RowType {
+  readonly integer: boolean;
+  readonly dim: number;
+}
+
+/** Checks one part of a batch, and gives its length in frames. */
+export function countFrames(what: string, values: unknown, { integer, dim }: RowType, sequences: number): number {
+  checkInteger("A batch's sequences", sequences, 1);
+  const type = integer ? Int32Array : Float32Array;
+  if (!(values instanceof type)) {
+    throw new ArgumentError(`A batch's ${what} must be ${describe(new type())}, not ${describe(values)}`);
+  }
+  const frames = values.length / (sequences * (integer ? 1 : dim));
+  if (!Number.isInteger(frames) || frames === 0) {
+    const row = integer ? "" : ` of dimension ${dim}`;
+    throw new ShapeError(
+      `A batch's ${what} has ${values.length} values, which are not whole frames${row} for ${sequences} sequences`,
+    );
+  }
+  for (let i = 0; i < values.length; i++) {
+    if (integer ? values[i] >= 0 && values[i] < dim : Number.isFinite(values[i])) continue;
+    const expected = integer ? `from 0 to ${dim - 1}` : "finite";
+    throw new ArgumentError(`A batch's ${what} must be ${expected}, but has ${values[i]} at position ${i}`);
+  }
+  return frames;
+}

@@ -1,0 +1,58 @@
+import { checkOptions } from "../../base/checks.js";
+import type { View } from "../../ops/view.js";
+import type { Engine } from "../../tensor/engine.js";
+import type { Network } from "../model/network.js";
+import { finalizer, Memory } from "../runtime/memory.js";
+import type { Batch } from "./batch.js";
+import { LOSSES } from "./loss.js";
+import { StepPrograms } from "./step.js";
+import { TASK_OPTIONS, Task, type TaskOptions } from "./task.js";
+import { Variables } from "./variables.js";
+
+/** Runs a network on a trainer's batches, in test mode and without changing it. */
+export class Evaluator implements Disposable {
+  readonly #memory: Memory;
+  readonly #loss: View;
+  readonly #programs: StepPrograms;
+
+  /** `options` are those that a trainer would have for the same batches. */
+  constructor(engine: Engine, network: Network, options?: TaskOptions) {
+    const memory = new Memory(engine, "evaluator");
+    this.#memory = memory;
+    try {
+      const task = new Task(memory, network, checkOptions("Evaluator", options, TASK_OPTIONS));
+      const mean = memory.allocate([]);
+      this.#loss = mean;
+      this.#programs = new StepPrograms(memory, task, new Variables(memory), {
+        head: (context) => LOSSES[task.loss]({ ...context, mean }),
+      });
+    } catch (error) {
+      memory.dispose();
+      throw error;
+    }
+    finalizer.register(this, memory);
+  }
+
+  /** The mean loss of the batch's output frames. */
+  async loss(batch: Batch): Promise<number> {
+    this.#programs.run(batch);
+    const result = new Float32Array(1);
+    await this.#memory.backend.read(this.#loss.block, 0, result);
+    return result[0];
+  }
+
+  /** With `carryState`, makes the next batch the start of new sequences, of which there may be any number. */
+  resetState(): void {
+    this.#programs.resetState();
+  }
+
+  /** Frees its engine memory. Any later use throws `DisposedError`. */
+  dispose(): void {
+    this.#memory.dispose();
+  }
+
+  /** The same as `dispose`, for `using`. */
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+}

@@ -1,0 +1,233 @@
+/** Clipping and the update, as the last ops of a step. What changes with time reaches them as scalars in memory. */
+
+import { checkOptions } from "../../base/checks.js";
+import { describe } from "../../base/describe.js";
+import { ArgumentError } from "../../base/errors.js";
+import { select } from "../../base/layout.js";
+import type { ProgramBuilder } from "../../ops/builder.js";
+import type { View } from "../../ops/view.js";
+import type { Memory } from "../runtime/memory.js";
+import { checkFraction, checkPositive } from "./checks.js";
+import { MAX_FLOAT } from "./divergence.js";
+import type { UpdateSettings } from "./update-settings.js";
+import type { Variables } from "./variables.js";
+
+/** Stochastic gradient descent: velocity = momentum·velocity + gradient, and weights −= rate·velocity. */
+export interface SgdOptions {
+  /** Chooses this optimiser. */
+  readonly kind: "sgd";
+  /** At least 0 and below 1. 0 by default. */
+  readonly momentum?: number;
+}
+
+/** Kingma and Ba's Adam, with their defaults. */
+export interface AdamOptions {
+  /** Chooses this optimiser. */
+  readonly kind: "adam";
+  /** The decay of the average gradient. 0.9 by default. */
+  readonly beta1?: number;
+  /** The decay of the average squared gradient. 0.999 by default. */
+  readonly beta2?: number;
+  /** Added to the root of that average before dividing by it. 1e-8 by default. */
+  readonly epsilon?: number;
+}
+
+/** How gradients become updates. */
+export type OptimizerOptions = SgdOptions | AdamOptions;
+
+export interface Gradient {
+  /** Scratch, which the update overwrites. */
+  readonly values: View;
+  /** Present if `values` has only some of the parameter's rows: the gather that takes them to their places. */
+  readonly spread?: { readonly starts: View; readonly entries: View };
+}
+
+export interface Update extends Gradient {
+  readonly name: string;
+  readonly parameter: View;
+}
+
+/** The parameters that share their settings, and one limit on their change. */
+export interface LayerUpdate {
+  readonly settings: UpdateSettings;
+  readonly parameters: readonly Update[];
+}
+
+/** The scalars of one step. If it is not accepted, they are such that nothing changes. */
+interface Gate {
+  readonly accepted: View;
+  readonly clip: View;
+  readonly rate: View;
+  readonly tiny: View;
+  /** Of the average gradient, and of Adam's average square. */
+  readonly decays: readonly View[];
+}
+
+/** The square of a length below this is finite. */
+const MAX_LENGTH = 1e19;
+
+/** Adding less than this to a finite float32 gives a finite one. */
+const MAX_CHANGE = 1e30;
+
+/** Added to decaying averages, so that those which get no gradient stop short of the slow subnormal numbers. */
+const TINY = 1e-30;
+
+export class Optimizer {
+  readonly #memory: Memory;
+  readonly #variables: Variables;
+  readonly #options: Required<OptimizerOptions>;
+  readonly #maxNorm: number | undefined;
+  /** Minus the step size; Adam's epsilon; and the most that a weight can move for each unit of average gradient. */
+  readonly #scalars = new Float32Array(3);
+  readonly #scalarsView: View;
+
+  constructor(memory: Memory, variables: Variables, options: OptimizerOptions, maxNorm: number | undefined) {
+    this.#memory = memory;
+    this.#variables = variables;
+    this.#options = withDefaults(options);
+    this.#maxNorm = maxNorm === undefined ? undefined : checkPositive("maxGradientNorm", maxNorm);
+    this.#scalarsView = memory.upload(this.#scalars);
+  }
+
+  /** Readies the step that follows `steps` others. */
+  setRate(rate: number, steps: number): void {
+    const options = this.#options;
+    this.#scalars[0] = -rate;
+    this.#scalars[2] = rate;
+    if (options.kind === "adam") {
+      const correction = Math.sqrt(1 - options.beta2 ** (steps + 1));
+      this.#scalars[0] = (-rate * correction) / (1 - options.beta1 ** (steps + 1));
+      this.#scalars[1] = Math.max(options.epsilon * correction, TINY);
+      this.#scalars[2] = -this.#scalars[0] * Math.max(1, 1 / (this.#scalars[1] + Math.sqrt(TINY)));
+    }
+    this.#memory.backend.write(this.#scalarsView.block, 0, this.#scalars);
+  }
+
+  /**
+   * The scalar `norm` gets the length of all the gradients together, before clipping. The scalar `accepted` is set to 0
+   * if the update could overflow. If it is 0, for that reason or from the start, no weight or average changes.
+   */
+  emit(ops: ProgramBuilder, layers: readonly LayerUpdate[], norm: View, accepted: View): void {
+    ops.map("copy", norm, 0);
+    for (const { values } of layers.flatMap(({ parameters }) => parameters)) {
+      ops.reduce("dot", norm, [values, values], { beta: 1 });
+    }
+    ops.map("sqrt", norm, norm);
+    const clip = ops.scratch([]);
+    if (this.#maxNorm === undefined) ops.map("copy", clip, 1);
+    else ops.map("div", clip, this.#maxNorm, ops.map("max", clip, norm, this.#maxNorm));
+    this.#refuseOverflow(ops, layers, ops.map("mul", ops.scratch([]), norm, clip), accepted);
+
+    const options = this.#options;
+    const gated = (value: View | number, neutral: number) =>
+      ops.map("where", ops.scratch([]), accepted, value, neutral);
+    const gate: Gate = {
+      accepted,
+      clip: gated(clip, 0),
+      rate: gated(select(this.#scalarsView, 0, 0), 0),
+      tiny: gated(TINY, 0),
+      decays: (options.kind === "sgd" ? [options.momentum] : [options.beta1, options.beta2]).map((it) => gated(it, 1)),
+    };
+    for (const layer of layers) this.#updateLayer(ops, layer, gate);
+  }
+
+  /** Goes by an upper bound, since the update itself is known only once the averages have changed. */
+  #refuseOverflow(ops: ProgramBuilder, layers: readonly LayerUpdate[], clippedNorm: View, accepted: View): void {
+    const length = ops.map("copy", ops.scratch([]), 0);
+    for (const { settings, parameters } of layers) {
+      const alpha = (2 * settings.l2Regularize) ** 2;
+      for (const update of parameters) {
+        if (alpha > 0) ops.reduce("dot", length, [update.parameter, update.parameter], { alpha, beta: 1 });
+        const [average] = this.#averagesOf(update);
+        if (average) ops.reduce("dot", length, [average, average], { beta: 1 });
+      }
+    }
+    ops.map("add", length, ops.map("sqrt", length, length), clippedNorm);
+    const factor = layers.reduce((most, { settings }) => Math.max(most, Math.abs(settings.learningRateFactor)), 0);
+    const change = ops.map("mul", ops.scratch([]), select(this.#scalarsView, 0, 2), factor);
+    ops.map("mul", change, change, length);
+    ops.map("mul", accepted, accepted, ops.map("less", length, length, MAX_LENGTH));
+    ops.map("mul", accepted, accepted, ops.map("less", change, change, MAX_CHANGE));
+  }
+
+  #updateLayer(ops: ProgramBuilder, { settings, parameters }: LayerUpdate, gate: Gate): void {
+    const { learningRateFactor, l2Regularize, maxChange } = settings;
+    const rate = ops.map("mul", ops.scratch([]), gate.rate, learningRateFactor);
+    // Plain SGD clips by its rate, which saves a pass and keeps the embedding's gradient sparse.
+    const isPlain = l2Regularize === 0 && this.#averagesOf(parameters[0]).length === 0;
+    if (isPlain) ops.map("mul", rate, rate, gate.clip);
+    const directions = parameters.map((update): Gradient => {
+      ops.map("where", update.values, gate.accepted, update.values, 0);
+      return isPlain ? update : { values: this.#direction(ops, update, l2Regularize, gate) };
+    });
+
+    if (maxChange > 0) {
+      const length = ops.map("copy", ops.scratch([]), 0);
+      for (const { values } of directions) ops.reduce("dot", length, [values, values], { beta: 1 });
+      ops.map("sqrt", length, ops.map("min", length, length, MAX_FLOAT));
+      ops.map("abs", length, ops.map("mul", length, length, rate));
+      ops.map("mul", rate, rate, ops.map("div", length, maxChange, ops.map("max", length, length, maxChange)));
+    }
+    directions.forEach(({ values, spread }, i) => {
+      const { parameter } = parameters[i];
+      if (spread) spreadInto(ops, parameter, { values: ops.map("mul", values, values, rate), spread }, 1);
+      else ops.map("mulAdd", parameter, values, rate, parameter);
+    });
+  }
+
+  /** Updates the averages, and gives what the rate multiplies. */
+  #direction(ops: ProgramBuilder, update: Update, l2Regularize: number, gate: Gate): View {
+    const options = this.#options;
+    const { parameter, values, spread } = update;
+    const gradient = spread ? spreadInto(ops, ops.scratch(parameter.shape), { values, spread }, 0) : values;
+    const [average, square] = this.#averagesOf(update).map((it, i) =>
+      ops.map("mulAdd", it, it, gate.decays[i], gate.tiny),
+    );
+    if (options.kind === "sgd" && l2Regularize === 0) return ops.map("mulAdd", average, gradient, gate.clip, average);
+
+    if (this.#maxNorm !== undefined) ops.map("mul", gradient, gradient, gate.clip);
+    if (l2Regularize > 0) {
+      ops.map(
+        "mulAdd",
+        gradient,
+        parameter,
+        ops.map("mul", ops.scratch([]), gate.accepted, 2 * l2Regularize),
+        gradient,
+      );
+    }
+    if (options.kind === "sgd") return average ? ops.accumulate(average, gradient) : gradient;
+    ops.accumulate(average, gradient, 1 - options.beta1);
+    ops.accumulate(square, ops.map("mul", gradient, gradient, gradient), 1 - options.beta2);
+    ops.map("add", gradient, ops.map("sqrt", gradient, square), select(this.#scalarsView, 0, 1));
+    return ops.map("div", gradient, average, gradient);
+  }
+
+  #averagesOf({ name, parameter }: Update): View[] {
+    const options = this.#options;
+    const kinds = options.kind === "adam" ? ["mean", "square"] : options.momentum > 0 ? ["velocity"] : [];
+    return kinds.map((kind) => this.#variables.slot(`${kind} of ${name}`, parameter.shape));
+  }
+}
+
+function spreadInto(ops: ProgramBuilder, out: View, { values, spread }: Required<Gradient>, beta: number): View {
+  ops.emit({ kind: "addRowsMulti", out, sources: [values], ...spread, alpha: 1, beta });
+  return out;
+}
+
+function withDefaults(options: OptimizerOptions): Required<OptimizerOptions> {
+  if (options?.kind === "sgd") {
+    const { momentum = 0 } = checkOptions("sgd", options, ["kind", "momentum"]);
+    return { kind: "sgd", momentum: checkFraction("momentum", momentum) };
+  }
+  if (options?.kind !== "adam") {
+    throw new ArgumentError(`optimizer must be { kind: "sgd" } or { kind: "adam" }, not ${describe(options)}`);
+  }
+  const names = ["kind", "beta1", "beta2", "epsilon"] as const;
+  const { beta1 = 0.9, beta2 = 0.999, epsilon = 1e-8 } = checkOptions("adam", options, names);
+  return {
+    kind: "adam",
+    beta1: checkFraction("beta1", beta1),
+    beta2: checkFraction("beta2", beta2),
+    epsilon: checkPositive("epsilon", epsilon),
+  };
+}
