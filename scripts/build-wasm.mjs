@@ -5,6 +5,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { BINDINGS } from "./wasm-bindings.mjs";
 
 const binaryPath = (target) => `dist/wasm/${target}.wasm`;
 const modulePath = (name) => `src/backend/wasm/builds/${name}.generated.ts`;
@@ -77,6 +78,7 @@ async function compile(target) {
   return binaryen.parseText(withConstantsAsGlobals(text)).emitBinary();
 }
 
+for (const [path, text] of Object.entries(BINDINGS)) if (!isCurrent(path, text)) replaceFile(path, text);
 const version = hashOfSources();
 const named = process.argv.slice(2);
 const targets = named.length > 0 ? named : Object.keys(JSON.parse(readFileSync("asconfig.json", "utf8")).targets);

@@ -4,6 +4,7 @@ import { bytesPerElement } from "../base/dtype.js";
 import { ConstantBlock, ScratchBlock } from "../ops/builder.js";
 import type { Program } from "../ops/op.js";
 import { type ArenaPlan, alignedBytes, planArena, Timeline } from "../ops/plan/arena.js";
+import { fuseExpressions } from "../ops/plan/fuse-expressions.js";
 import { replaceViews } from "../ops/table.js";
 import { validateProgram } from "../ops/validate.js";
 import type { Block, View } from "../ops/view.js";
@@ -56,7 +57,8 @@ export class Placement {
 }
 
 /** Prepares a built program, with an arena and constants of its own that `dispose` frees. */
-export function loadProgram(backend: Backend, program: Program): Executable {
+export function loadProgram(backend: Backend, built: Program): Executable {
+  const program = fuseExpressions(built);
   const timeline = new Timeline();
   for (const op of program) timeline.run(op);
   const placement = new Placement(backend, timeline);

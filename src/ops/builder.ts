@@ -1,6 +1,9 @@
 import { type DType, dtypeOf, type TypedArray } from "../base/dtype.js";
 import { broadcastTo, narrow, type Shape } from "../base/layout.js";
-import type { GemmOp, MapFunction, Op, ReduceFunction } from "./op.js";
+import type { GemmOp } from "./defs/gemm.js";
+import type { ReduceFunction } from "./defs/reduce.js";
+import type { MapFunction } from "./elementwise.js";
+import type { Op } from "./op.js";
 import { type Block, bytesFor, denseView, sameView, type View } from "./view.js";
 
 /** Working memory. The planner gives it a place in the arena, from its first use to its last. */
@@ -24,12 +27,12 @@ export interface Scaling {
 }
 
 /** For each output row i, the (source, row) pairs entries[2·starts[i] … 2·starts[i + 1]). */
-export interface RowGather {
+export interface RowGather<Entries = Int32Array> {
   readonly starts: Int32Array;
-  readonly entries: Int32Array;
+  readonly entries: Entries;
 }
 
-/** Collects a program whose memory does not exist yet. */
+/** Collects a program whose memory does not exist yet. Its methods emit one op each, or are composites of several. */
 export class ProgramBuilder {
   readonly program: Op[] = [];
 
@@ -71,15 +74,26 @@ export class ProgramBuilder {
   gemm(
     out: View,
     a: readonly View[],
-    b: readonly View[],
+    b: GemmOp["b"],
     parts: Partial<Omit<GemmOp, "kind" | "out" | "a" | "b">> = {},
   ): View {
-    this.emit({ kind: "gemm", out, a, b, packed: false, alpha: 1, beta: 0, ...parts });
+    this.emit({ kind: "gemm", out, a, b, alpha: 1, beta: 0, ...parts });
+    return out;
+  }
+
+  /** A contiguous copy of computed indexes. If one is not from −1 to limit − 1, the program stops there. */
+  checkIndexes(indexes: View, limit: number): View {
+    const out = this.scratch(indexes.shape, "int32");
+    this.emit({ kind: "checkIndexes", out, indexes, limit });
     return out;
   }
 
   /** out[i] = source[indexes[i]], or zeros for −1. On transposed views it gathers columns. */
-  copyRows(out: View, source: View, indexes: Int32Array): View {
+  copyRows(out: View, source: View, indexes: Int32Array | View): View {
+    if (!(indexes instanceof Int32Array)) {
+      this.emit({ kind: "copyRows", out, source, indexes });
+      return out;
+    }
     const rows = evenlySpacedRows(source, indexes);
     if (rows) return this.map("copy", out, rows);
     this.emit({ kind: "copyRows", out, source, indexes: this.constant(indexes) });
@@ -94,9 +108,17 @@ export class ProgramBuilder {
     );
   }
 
-  addRowsMulti(out: View, sources: readonly View[], gather: RowGather, { alpha = 1, beta = 0 }: Scaling = {}): View {
+  addRowsMulti(
+    out: View,
+    sources: readonly View[],
+    gather: RowGather<Int32Array | View>,
+    { alpha = 1, beta = 0 }: Scaling = {},
+  ): View {
     const starts = this.constant(gather.starts);
-    const entries = this.constant(gather.entries, [gather.entries.length / 2, 2]);
+    const entries =
+      gather.entries instanceof Int32Array
+        ? this.constant(gather.entries, [gather.entries.length / 2, 2])
+        : gather.entries;
     this.emit({ kind: "addRowsMulti", out, sources, starts, entries, alpha, beta });
     return out;
   }

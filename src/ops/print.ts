@@ -1,6 +1,6 @@
 import { formatShape, isContiguous } from "../base/layout.js";
 import type { Op, Program } from "./op.js";
-import { OP_TABLE } from "./table.js";
+import { type Part, rolesOf } from "./table.js";
 import type { Block, View } from "./view.js";
 
 const DTYPE_NAMES = { float32: "f32", float64: "f64", int32: "i32" } as const;
@@ -29,21 +29,25 @@ export function formatProgram(program: Program): string {
     return `b${numbers.get(view.block)}${offset}:${DTYPE_NAMES[view.dtype]}${formatShape(view.shape)}${strides}`;
   }
 
-  function formatOperand(operand: View | number | readonly (View | number)[]): string {
-    if (typeof operand === "number") return String(operand);
-    return "block" in operand ? formatView(operand) : `(${operand.map(formatOperand).join(", ")})`;
+  function formatPart(part: Part): string {
+    if (typeof part === "number") return String(part);
+    if ("block" in part) return formatView(part);
+    if ("data" in part) return `packed${formatShape(part.shape)}(${formatView(part.data)})`;
+    return "fn" in part ? part.fn + formatPart(part.inputs) : `(${part.map(formatPart).join(", ")})`;
   }
 
   function formatOp(op: Op, index: number): string {
-    const operands = [`${index}: ${formatView(op.out)} = ${opName(op)}`];
+    const roles = rolesOf(op);
+    const outputs = [formatView(op.out)];
+    const inputs: string[] = [];
     const settings: string[] = [];
     for (const [name, value] of Object.entries(op)) {
       if (name === "out" || value === undefined) continue;
-      if (name in OP_TABLE[op.kind].operands) operands.push(`${name}=${formatOperand(value)}`);
+      if (name in roles) (roles[name] === "write" ? outputs : inputs).push(`${name}=${formatPart(value)}`);
       else if (value === true) settings.push(name);
       else if (typeof value === "number" && value !== NEUTRAL[name]) settings.push(`${name}=${value}`);
     }
-    return [...operands, ...settings].join(" ");
+    return [`${index}: ${outputs.join(", ")} = ${opName(op)}`, ...inputs, ...settings].join(" ");
   }
 
   return program.map(formatOp).join("\n");

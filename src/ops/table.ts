@@ -1,88 +1,74 @@
-/** What each op does to each of its operands. Analysis, binding and the differential tests are driven from here. */
+/** Walks over the operands of any op, as its definition lists them. */
 
-import type { Op, OpKind, OpOf } from "./op.js";
+import type { Access, Operand, Role } from "./definition.js";
+import type { Expression } from "./expression.js";
+import { definitionOf, type Op } from "./op.js";
+import type { PackedMatrix } from "./packed.js";
 import type { View } from "./view.js";
 
-export type Access = "read" | "write" | "update";
+export type { Access };
 
-/** "accumulate" is a write when the op's beta is 0 and an update otherwise. */
-type Role = Access | "accumulate";
+/** An operand, or anything inside one. */
+export type Part = Operand | Expression | PackedMatrix;
 
-type Operand = View | readonly (View | number)[];
-
-type OperandName<O> = { [Name in keyof O]-?: NonNullable<O[Name]> extends Operand ? Name : never }[keyof O];
-
-interface OpDeclaration<O> {
-  readonly operands: Readonly<Record<OperandName<O>, Role>>;
-  /** Whether an input may be the very same view as `out`. */
-  readonly inPlace?: true;
-  /** Whether only backends that compute on the CPU have it. */
-  readonly hostOnly?: true;
+export function rolesOf(op: Op): Readonly<Record<string, Role>> {
+  return definitionOf(op).operands;
 }
 
-const CELL_INPUTS = { gates: "read", previous: "read", peepholes: "read", masks: "read" } as const;
-
-export const OP_TABLE = {
-  map: { operands: { out: "write", inputs: "read" }, inPlace: true },
-  reduce: { operands: { out: "accumulate", inputs: "read" } },
-  gemm: {
-    operands: {
-      out: "accumulate",
-      a: "read",
-      b: "read",
-      bias: "read",
-      scale: "read",
-      offset: "read",
-      residual: "read",
-    },
-  },
-  pack: { operands: { out: "write", source: "read" } },
-  softmax: { operands: { out: "write", input: "read" }, inPlace: true },
-  copyRows: { operands: { out: "write", source: "read", indexes: "read" } },
-  addRowsMulti: { operands: { out: "accumulate", sources: "read", starts: "read", entries: "read" } },
-  lstm: { operands: { out: "write", ...CELL_INPUTS } },
-  lstmGradient: { operands: { out: "write", ...CELL_INPUTS, outputDeriv: "read" } },
-  uniform: { operands: { out: "write", state: "read" } },
-  powerSpectrum: { operands: { out: "write", frames: "update", twiddles: "read" }, hostOnly: true },
-} as const satisfies { readonly [Kind in OpKind]: OpDeclaration<OpOf<Kind>> };
-
-export type HostOnlyKind = {
-  [Kind in OpKind]: "hostOnly" extends keyof (typeof OP_TABLE)[Kind] ? Kind : never;
-}[OpKind];
-
-/** One function for each op. A backend declares its kernels with this type, so a missing one does not compile. */
-export type KernelTable<Context, Result = void, Kinds extends OpKind = OpKind> = {
-  readonly [Kind in Kinds]: (op: OpOf<Kind>, context: Context) => Result;
-};
+export function operandOf(op: Op, name: string): Operand | undefined {
+  return (op as unknown as Record<string, Operand | undefined>)[name];
+}
 
 export function allowsInPlace(op: Op): boolean {
-  return "inPlace" in OP_TABLE[op.kind];
+  return definitionOf(op).inPlace === true;
 }
 
-function operandsOf(op: Op): Readonly<Record<string, Operand | undefined>> {
-  return op as unknown as Record<string, Operand | undefined>;
-}
+type Visitor = (view: View, access: Access, name: string) => void;
 
-export function forEachView(op: Op, visit: (view: View, access: Access, name: string) => void): void {
-  const roles: Readonly<Record<string, Role>> = OP_TABLE[op.kind].operands;
+export function forEachView(op: Op, visit: Visitor): void {
+  const roles = rolesOf(op);
   for (const name in roles) {
-    const operand = operandsOf(op)[name];
-    if (operand === undefined) continue;
-    const role = roles[name];
-    const access = role !== "accumulate" ? role : "beta" in op && op.beta !== 0 ? "update" : "write";
-    if ("block" in operand) visit(operand, access, name);
-    else for (const item of operand) if (typeof item !== "number") visit(item, access, name);
+    const operand = operandOf(op, name);
+    if (operand !== undefined) visitViews(operand, visit, accessOf(op, roles[name]), name);
   }
+}
+
+function accessOf(op: Op, role: Role): Access {
+  if (role === "accumulate") return "beta" in op && op.beta !== 0 ? "update" : "write";
+  return role === "gather" ? "read" : role;
+}
+
+function visitViews(part: Part, visit: Visitor, access: Access, name: string): void {
+  if (typeof part === "number") return;
+  if ("block" in part) visit(part, access, name);
+  else if ("data" in part) visit(part.data, access, name);
+  else for (const item of "fn" in part ? part.inputs : part) visitViews(item, visit, access, name);
 }
 
 /** The same op on other views. */
 export function replaceViews<O extends Op>(op: O, replace: (view: View) => View): O {
-  const replaced: Record<string, Operand> = {};
-  for (const name in OP_TABLE[op.kind].operands) {
-    const operand = operandsOf(op)[name];
-    if (operand === undefined) continue;
-    replaced[name] =
-      "block" in operand ? replace(operand) : operand.map((item) => (typeof item === "number" ? item : replace(item)));
+  const replaced: Record<string, Part> = {};
+  for (const name in rolesOf(op)) {
+    const operand = operandOf(op, name);
+    if (operand !== undefined) replaced[name] = replaceIn(operand, replace);
   }
   return { ...op, ...replaced };
+}
+
+function replaceIn(part: Part, replace: (view: View) => View): Part {
+  if (typeof part === "number") return part;
+  if ("block" in part) return replace(part);
+  if ("data" in part) return { ...part, data: replace(part.data) };
+  if ("fn" in part) return { fn: part.fn, inputs: replaceIn(part.inputs, replace) as Expression[] };
+  return part.map((item) => replaceIn(item, replace) as Expression | PackedMatrix);
+}
+
+/** Whether it has no element to write, and so nothing to do. */
+export function isEmpty(op: Op): boolean {
+  if (!op.out.shape.includes(0)) return false;
+  let empty = true;
+  forEachView(op, (view, access) => {
+    empty &&= access === "read" || view.shape.includes(0);
+  });
+  return empty;
 }

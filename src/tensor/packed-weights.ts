@@ -1,5 +1,6 @@
 import { UnsupportedError } from "../base/errors.js";
 import { formatShape, type Shape } from "../base/layout.js";
+import type { PackedMatrix } from "../ops/packed.js";
 import { Resource } from "./memory/resource.js";
 import type { StorageRef } from "./memory/storage-ref.js";
 
@@ -8,20 +9,21 @@ import type { StorageRef } from "./memory/storage-ref.js";
  * It is a copy, so later changes to the tensor do not reach it.
  */
 export class PackedWeights extends Resource {
-  readonly #shape: Shape;
+  /** @internal */
+  readonly layout: Omit<PackedMatrix, "data">;
 
   /** `tensor.pack()` makes one. */
-  constructor(ref: never, shape: never);
+  constructor(ref: never, layout: never);
   /** @internal */
-  constructor(ref: StorageRef, shape: Shape);
-  constructor(ref: StorageRef, shape: Shape) {
+  constructor(ref: StorageRef, layout: Omit<PackedMatrix, "data">);
+  constructor(ref: StorageRef, layout: Omit<PackedMatrix, "data">) {
     super(ref);
-    this.#shape = shape;
+    this.layout = layout;
   }
 
   /** The shape of the matrix that was packed. */
   get shape(): Shape {
-    return this.#shape.slice();
+    return this.layout.shape.slice();
   }
 
   /** Throws, since packed weights cannot be read back. */
@@ -31,6 +33,6 @@ export class PackedWeights extends Resource {
 
   /** The dtype and the shape. */
   toString(): string {
-    return `PackedWeights ${this.dtype} ${formatShape(this.#shape)}${this.isDisposed ? " (disposed)" : ""}`;
+    return `PackedWeights ${this.dtype} ${formatShape(this.layout.shape)}${this.isDisposed ? " (disposed)" : ""}`;
   }
 }

@@ -6,7 +6,7 @@ import type { DType, FloatType, TypedArray, TypedArrayOf } from "../base/dtype.j
 import { ArgumentError, ShapeError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
 import { formatShape, isContiguous, type Shape, sizeOf } from "../base/layout.js";
-import type { MapFunction } from "../ops/op.js";
+import type { MapFunction } from "../ops/elementwise.js";
 import { overlaps } from "../ops/overlap.js";
 import type { View } from "../ops/view.js";
 import type { Device } from "./memory/device.js";
@@ -214,7 +214,8 @@ export class Tensor extends Resource {
 
   /** A copy of this matrix, laid out for the right-hand side of `matmul`, which otherwise does that on each call. */
   pack(): PackedWeights {
-    return new PackedWeights(own(this.#device, product.pack(this.#device, this.#view), "packed matrix"), this.shape);
+    const { data, ...layout } = product.pack(this.#device, this.#view);
+    return new PackedWeights(own(this.#device, data, "packed matrix"), layout);
   }
 
   // Reading
@@ -539,7 +540,7 @@ export class Tensor extends Resource {
   }
 
   /** The vector of this[i, indexes[i]], for a matrix; with `axis` 0, of this[indexes[i], i]. An index of −1 gives 0. */
-  pick(indexes: Indexes, options?: AxisOptions & OutOptions): Tensor {
+  pick(indexes: Indexes | Tensor, options?: AxisOptions & OutOptions): Tensor {
     return this.#result(pick(this.#device, this.#view, indexes, options), options);
   }
 
@@ -551,21 +552,26 @@ export class Tensor extends Resource {
     const device = this.#device;
     const right =
       other instanceof PackedWeights
-        ? { view: checkRef(device, "matmul", other, "packed matrix").view, packedFrom: other.shape }
-        : { view: checkTensor(device, "matmul", other) };
+        ? {
+            format: other.layout.format,
+            shape: other.layout.shape,
+            data: checkRef(device, "matmul", other, "packed matrix").view,
+          }
+        : checkTensor(device, "matmul", other);
     return this.#result(product.matmul(device, this.#view, right, options), options);
   }
 
   // Kaldi's row family, on matrices. There is one index or pair for each row (or column) of this tensor.
+  // Single indexes may be an int32 tensor.
 
   /** Row i becomes row `indexes[i]` of `source`; −1 gives zeros. */
-  copyRows(source: Tensor, indexes: Indexes): this {
+  copyRows(source: Tensor, indexes: Indexes | Tensor): this {
     new RowCall(this.#device, "copyRows").copy(this, source, indexes);
     return this;
   }
 
   /** Adds alpha times row `indexes[i]` of `source` to row i; −1 skips it. */
-  addRows(source: Tensor, indexes: Indexes, options?: AlphaOptions): this {
+  addRows(source: Tensor, indexes: Indexes | Tensor, options?: AlphaOptions): this {
     new RowCall(this.#device, "addRows").add(this, source, indexes, options);
     return this;
   }
@@ -601,13 +607,13 @@ export class Tensor extends Resource {
   }
 
   /** Column i becomes column `indexes[i]` of `source`; −1 gives zeros. */
-  copyCols(source: Tensor, indexes: Indexes): this {
+  copyCols(source: Tensor, indexes: Indexes | Tensor): this {
     new RowCall(this.#device, "copyCols", "columns").copy(this, source, indexes);
     return this;
   }
 
   /** Adds alpha times column `indexes[i]` of `source` to column i; −1 skips it. */
-  addCols(source: Tensor, indexes: Indexes, options?: AlphaOptions): this {
+  addCols(source: Tensor, indexes: Indexes | Tensor, options?: AlphaOptions): this {
     new RowCall(this.#device, "addCols", "columns").add(this, source, indexes, options);
     return this;
   }

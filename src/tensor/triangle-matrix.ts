@@ -99,7 +99,7 @@ export class TriangleMatrix extends Resource {
     const dense = call.scratch(this.shape, this.dtype);
     this.#unpack(call, dense, this[REF].view);
     const left = checkFlag("matmul: transpose", transposed) ? transpose(dense) : dense;
-    return resultOf(call.device, finishProduct(call, left, { view: call.viewOf(other) }, rest), options);
+    return resultOf(call.device, finishProduct(call, left, call.viewOf(other), rest), options);
   }
 
   /** The whole matrix, as `Tensor.toJSON` gives it. Not on WebGPU. */

@@ -4,7 +4,7 @@ import { afterAll, describe, expect, it } from "vitest";
 import { createJsBackend } from "../../src/backend/js/backend.js";
 import { createWasmBackend } from "../../src/backend/wasm/create.js";
 import { narrow } from "../../src/base/layout.js";
-import { packedShape } from "../../src/ops/op.js";
+import { packedLength } from "../../src/ops/packed.js";
 import { firstDifference } from "../support/bits.js";
 import { OpFixture, runOp } from "../support/op-fixture.js";
 
@@ -12,11 +12,16 @@ const reference = createJsBackend();
 const wasm = await createWasmBackend();
 afterAll(() => wasm.dispose());
 
-const product = (out, a, b, parts = {}) => ({ kind: "gemm", out, a, b, packed: false, alpha: 1, beta: 0, ...parts });
+const product = (out, a, b, parts = {}) => ({ kind: "gemm", out, a, b, alpha: 1, beta: 0, ...parts });
 
 async function packed(make, source) {
-  const shape = packedShape(source.shape, make.dtype);
-  return make.view(shape, "dense", await runOp(wasm, { kind: "pack", out: make.output(shape), source }));
+  const [format, shape] = [make.dtype, source.shape];
+  const out = make.output([packedLength(format, shape)]);
+  return {
+    format,
+    shape,
+    data: make.view(out.shape, "dense", await runOp(wasm, { kind: "pack", out, source, format })),
+  };
 }
 
 describe.each(["float32", "float64"])("%s", (dtype) => {
@@ -48,7 +53,7 @@ describe.each(["float32", "float64"])("%s", (dtype) => {
       ...{ bias: integers([n]), scale: integers([n]), offset: integers([n]) },
     });
     const expected = (await runOp(reference, op)).map((value) => value + 0);
-    const withPacked = { ...op, packed: true, b: await Promise.all(b.map((tap) => packed(make, tap))) };
+    const withPacked = { ...op, b: await Promise.all(b.map((tap) => packed(make, tap))) };
     for (const variant of [op, withPacked]) {
       const actual = (await runOp(wasm, variant)).map((value) => value + 0);
       expect(firstDifference(actual, expected)).toBeUndefined();
@@ -65,7 +70,7 @@ describe.each(["float32", "float64"])("%s", (dtype) => {
     for (const outIs of ["dense", "narrowed"]) {
       const op = product(integers([m, n], outIs), a, b);
       const expected = (await runOp(reference, op)).map((value) => value + 0);
-      const withPacked = { ...op, packed: true, b: await Promise.all(b.map((tap) => packed(make, tap))) };
+      const withPacked = { ...op, b: await Promise.all(b.map((tap) => packed(make, tap))) };
       for (const variant of [op, withPacked]) {
         expect(
           firstDifference(
@@ -90,7 +95,7 @@ describe.each(["float32", "float64"])("%s", (dtype) => {
     for (const rows of [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 20]) {
       const some = a.map((tap) => narrow(tap, 0, rows, rows));
       const op = product(make.output([rows, n]), some, b, parts);
-      for (const variant of [op, { ...op, b: panels, packed: true }]) {
+      for (const variant of [op, { ...op, b: panels }]) {
         expect(firstDifference(await runOp(wasm, variant), whole.subarray(rows * n, 2 * rows * n))).toBeUndefined();
       }
     }
@@ -123,7 +128,7 @@ describe("two taps that read the same rows", () => {
     const a = [narrow(frames, 0, 0, m), narrow(frames, 0, lag, m)];
     const b = [view([k, n]), view([k, n])];
     const plain = product(out, a, b, parts);
-    return { plain, paired: { ...plain, packed: true, b: await Promise.all(b.map((tap) => packed(make, tap))) } };
+    return { plain, paired: { ...plain, b: await Promise.all(b.map((tap) => packed(make, tap))) } };
   }
 
   // biome-ignore format: a table

@@ -5,7 +5,7 @@ import { createJsBackend } from "../../src/backend/js/backend.js";
 import { OutOfMemoryError } from "../../src/base/errors.js";
 import { transpose } from "../../src/base/layout.js";
 import { uniformAt } from "../../src/base/random.js";
-import { packedShape } from "../../src/ops/op.js";
+import { packedLength } from "../../src/ops/packed.js";
 import { ARRANGEMENTS, OpFixture, offsetsOf, runOp, WRITABLE } from "../support/op-fixture.js";
 
 const make = new OpFixture();
@@ -112,13 +112,13 @@ it("multiplies, with plain or packed weights and every fused part", async () => 
     [3, 4],
     [5, 6],
   ]);
-  const product = { kind: "gemm", out: make.output([2, 2]), a, b: [b], packed: false, alpha: 1, beta: 0 };
+  const product = { kind: "gemm", out: make.output([2, 2]), a, b: [b], alpha: 1, beta: 0 };
   expect(await run(product)).toEqual([220, 280, 490, 640]);
 
-  const shape = packedShape(b.shape, "float32");
-  const panels = await run({ kind: "pack", out: make.output(shape), source: b });
+  const shape = [packedLength("float32", b.shape)];
+  const panels = await run({ kind: "pack", out: make.output(shape), source: b, format: "float32" });
   expect(panels.slice(0, 10)).toEqual([1, 2, 0, 0, 0, 0, 0, 0, 3, 4]);
-  const packed = make.view(shape, "dense", panels);
+  const packed = { format: "float32", shape: b.shape, data: make.view(shape, "dense", panels) };
   const fused = {
     ...product,
     ...{
@@ -128,7 +128,6 @@ it("multiplies, with plain or packed weights and every fused part", async () => 
       ]),
       a: [a[0], a[0]],
       b: [packed, packed],
-      packed: true,
       alpha: 0.5,
       beta: 10,
     },

@@ -9,7 +9,7 @@ import { ThreadPool } from "../../src/backend/wasm/pool.js";
 import { BackendError } from "../../src/base/errors.js";
 import { narrow } from "../../src/base/layout.js";
 import { startNodeWorker } from "../../src/node/workers.js";
-import { packedShape } from "../../src/ops/op.js";
+import { packedLength } from "../../src/ops/packed.js";
 import { denseView } from "../../src/ops/view.js";
 import { firstDifference } from "../support/bits.js";
 import { OpFixture, runOp } from "../support/op-fixture.js";
@@ -17,7 +17,7 @@ import { OpFixture, runOp } from "../support/op-fixture.js";
 afterEach(() => vi.restoreAllMocks());
 
 const withThreads = (threads, start = startNodeWorker) => createWasmBackend({ threads }, { workers: { start } });
-const product = (out, a, b, parts = {}) => ({ kind: "gemm", out, a, b, packed: false, alpha: 1, beta: 0, ...parts });
+const product = (out, a, b, parts = {}) => ({ kind: "gemm", out, a, b, alpha: 1, beta: 0, ...parts });
 
 /** A product of ones, large enough to be shared. */
 function squaring(backend, size = 256) {
@@ -58,8 +58,8 @@ describe("threads", () => {
     const epilogue = (m, n) => ({ bias: make.view([n]), relu: true, residual: make.view([m, n]), beta: 0.5 });
     const twoTaps = (m, lag, k, n) => {
       const frames = make.view([m + lag, k]);
-      const b = [0, 1].map(() => make.view(packedShape([k, n], "float32")));
-      return product(make.output([m, n]), [narrow(frames, 0, 0, m), narrow(frames, 0, lag, m)], b, { packed: true });
+      const b = [0, 1].map(() => make.packed([k, n]));
+      return product(make.output([m, n]), [narrow(frames, 0, 0, m), narrow(frames, 0, lag, m)], b);
     };
     const ops = [
       twoTaps(71, 1, 600, 160),
@@ -68,11 +68,15 @@ describe("threads", () => {
       twoTaps(301, 3, 600, 40),
       product(make.view([70, 301]), [make.view([70, 270])], [make.view([270, 301])], epilogue(70, 301)),
       product(make.output([333, 37]), [make.view([333, 90], "transposed")], [make.view([90, 37], "transposed")]),
-      product(make.output([203, 50]), [make.view([203, 99])], [make.view(packedShape([99, 50], "float32"))], {
-        packed: true,
-      }),
+      product(make.output([203, 50]), [make.view([203, 99])], [make.packed([99, 50])]),
+      product(make.output([7, 40, 70]), [make.view([7, 40, 90])], [make.view([7, 90, 70])]),
       product(make.output([1, 999]), [make.view([1, 130])], [make.view([130, 999], "transposed")]),
-      { kind: "pack", out: make.output(packedShape([200, 403], "float32")), source: make.view([200, 403]) },
+      {
+        kind: "pack",
+        out: make.output([packedLength("float32", [200, 403])]),
+        source: make.view([200, 403]),
+        format: "float32",
+      },
     ];
     const [alone, ...pools] = await Promise.all([1, 2, 5].map((threads) => withThreads(threads)));
     expect(pools.map((pool) => pool.info.threads)).toEqual([2, 5]);

@@ -10,7 +10,7 @@ import {
   OutOfMemoryError,
   UnsupportedError,
 } from "../../src/entries/index-node.js";
-import { packedShape } from "../../src/ops/op.js";
+import { packedLength } from "../../src/ops/packed.js";
 import { denseView } from "../../src/ops/view.js";
 
 afterEach(() => vi.restoreAllMocks());
@@ -24,7 +24,7 @@ function matrix(backend, values, shape = [2, 2]) {
 }
 
 const valuesOf = (backend, view) => [...backend.borrow(view.block, "float32")];
-const product = (out, a, b, beta = 0) => ({ kind: "gemm", out, a: [a], b: [b], packed: false, alpha: 1, beta });
+const product = (out, a, b, beta = 0) => ({ kind: "gemm", out, a: [a], b: [b], alpha: 1, beta });
 
 /** An op that adds [7, 10, 15, 22] to zeros each time it runs. */
 function squaring(backend) {
@@ -113,13 +113,13 @@ describe("the wasm backend", () => {
       return [...new Set(all.subarray(op.out.offset, op.out.offset + sizeOf(op.out.shape)))];
     };
 
-    const wider = packedShape([k + 3, n], "float32");
+    const flat = [packedLength("float32", [k, n])];
     for (const m of [9, 16, 64]) {
       for (const last of [0, 1, 2, 3, 4]) {
-        const [out, frames, plain, ...panels] = atTheEnd([[m, n], [m + 1, k], [k, n], wider, wider], last);
+        const [out, frames, plain, ...panels] = atTheEnd([[m, n], [m + 1, k], [k, n], flat, flat], last);
         const a = [narrow(frames, 0, 0, m), narrow(frames, 0, 1, m)];
-        const b = panels.map((tap) => narrow(tap, 1, 3, k));
-        expect(results({ ...product(out), a, b, packed: true })).toEqual([2 * k]);
+        const b = panels.map((data) => ({ format: "float32", shape: [k, n], data }));
+        expect(results({ ...product(out), a, b })).toEqual([2 * k]);
         expect(results(product(out, a[1], plain))).toEqual([k]);
       }
     }

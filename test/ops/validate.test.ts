@@ -11,7 +11,7 @@ const ints = (...shape) => builder.scratch(shape, "int32");
 const fill = (out) => ({ kind: "map", fn: "copy", out, inputs: [0] });
 const square = floats(2, 2);
 const scaling = { alpha: 1, beta: 0 };
-const gemm = { kind: "gemm", out: floats(2, 3), a: [floats(2, 4)], b: [floats(4, 3)], packed: false, ...scaling };
+const gemm = { kind: "gemm", out: floats(2, 3), a: [floats(2, 4)], b: [floats(4, 3)], ...scaling };
 const gather = { kind: "addRowsMulti", out: square, sources: [], starts: ints(3), entries: ints(0, 2), ...scaling };
 
 it.each([
@@ -22,7 +22,7 @@ it.each([
   ["repeats elements", fill({ ...square, strides: [0, 1] })],
   ["repeats elements", fill({ ...floats(20), shape: [3, 4], strides: [3, 2] })],
   ["(map.add): it has 1 inputs, not 2", { ...fill(square), fn: "add" }],
-  ["no such function", { ...fill(square), fn: "erf" }],
+  ["no such function", { ...fill(square), fn: "gamma" }],
   ["no such op", { kind: "sort", out: square }],
   ["not defined on int32", { ...fill(ints(2)), fn: "exp" }],
   ["an input is int32, not float32", { ...fill(square), fn: "neg", inputs: [ints(2, 2)] }],
@@ -30,9 +30,16 @@ it.each([
   ["only sums of floats", { kind: "reduce", fn: "max", out: floats(2), inputs: [square], alpha: 2, beta: 0 }],
   ["b has shape [3, 3], not [4, 3]", { ...gemm, b: [floats(3, 3)] }],
   ["0 taps", { ...gemm, a: [], b: [] }],
-  ["panels of b", { ...gemm, packed: true, b: [narrow(floats(1, 8, 8), 1, 0, 4, 2)] }],
+  ["the data of b has shape [31]", { ...gemm, b: [{ format: "float32", shape: [4, 3], data: floats(31) }] }],
+  ["b is packed as float64", { ...gemm, b: [{ format: "float64", shape: [4, 3], data: floats(32) }] }],
+  ["a has shape [2, 4], but needs rank 3", { ...gemm, out: floats(5, 2, 3) }],
+  ["an input is int32", { ...fill(square), inputs: [{ fn: "neg", inputs: [ints(2, 2)] }] }],
+  [
+    "expression is too large",
+    { ...fill(square), fn: "where", inputs: new Array(3).fill({ fn: "clamp", inputs: [1, 2, 3] }) },
+  ],
   ["bias is not contiguous", { ...gemm, bias: narrow(floats(6), 0, 0, 3, 2) }],
-  ["not [1, 2, 8]", { kind: "pack", out: floats(2, 2), source: square }],
+  ["not [16]", { kind: "pack", out: floats(2, 2), source: square, format: "float32" }],
   ["needs rank 2", { kind: "softmax", out: floats(2), input: floats(2), log: false }],
   ["source is the same view as out", { kind: "copyRows", out: square, source: square, indexes: ints(2) }],
   ["inputs shares elements with out", { ...fill(square), inputs: [transpose(square)] }],

@@ -1,18 +1,11 @@
 /** The cases on which every backend must agree with the js one. */
 
 import type { DType } from "../../src/base/dtype.js";
-import { narrow, type Shape, sizeOf } from "../../src/base/layout.js";
-import {
-  MAP_FUNCTIONS,
-  type MapFunction,
-  type Op,
-  type OpKind,
-  packedShape,
-  panelWidth,
-  REDUCE_FUNCTIONS,
-  type ReduceFunction,
-} from "../../src/ops/op.js";
-import { OP_TABLE } from "../../src/ops/table.js";
+import { type Shape, sizeOf } from "../../src/base/layout.js";
+import { REDUCE_FUNCTIONS, type ReduceFunction } from "../../src/ops/defs/reduce.js";
+import { arityOf, ELEMENTWISE, type MapFunction } from "../../src/ops/elementwise.js";
+import { OPS, type Op, type OpKind } from "../../src/ops/op.js";
+import { packedLength } from "../../src/ops/packed.js";
 import type { View } from "../../src/ops/view.js";
 import type { OpCase } from "./op-check.js";
 import { ARRANGEMENTS, type Arrangement, OpFixture, WRITABLE } from "./op-fixture.js";
@@ -42,45 +35,17 @@ const NON_FINITE = [Number.NaN, Infinity, -Infinity];
 const sprinkled = (make: OpFixture, special: readonly number[], rate: number) => () =>
   make.random.uniform() < rate ? make.pick(special) : make.ordinary();
 
-/** What each function needs: the error allowed, and for some, an input on which it is defined. */
-const MAP_NEEDS: Record<MapFunction, Omit<OpCase, "op"> & { positive?: true }> = {
-  copy: {},
-  neg: {},
-  abs: {},
-  relu: {},
-  floor: {},
-  sqrt: { positive: true },
-  exp: { ulps: 2 },
-  log: { ulps: 2, positive: true },
-  sin: { ulps: 2 },
-  cos: { ulps: 2 },
-  tanh: { ulps: 3 },
-  sigmoid: { ulps: 3 },
-  add: {},
-  sub: {},
-  mul: {},
-  div: {},
-  pow: { ulps: 4, positive: true },
-  min: {},
-  max: {},
-  equal: {},
-  notEqual: {},
-  less: {},
-  lessEqual: {},
-  sigmoidGradient: { ulps: 2 },
-  tanhGradient: { ulps: 2, scale: 2 },
-  mulAdd: { ulps: 1, scale: 2 },
-  where: {},
-  clamp: {},
-};
+/** The functions that need a positive input, and those in which terms cancel. */
+const POSITIVE = ["sqrt", "log", "pow"];
+const CANCELLING = ["tanhGradient", "mulAdd"];
 
 const MAP_SHAPES = [[], [1], [3], [4, 4], [37], [5, 7], [0, 3], [2, 0], [19, 2], [13, 21], [2, 3, 5], [2, 3, 1, 2, 5]];
 
 const mapCases = (fn: MapFunction): Cases =>
   function* (make, { dtypes, specialValues }) {
-    const { positive, ...tolerance } = MAP_NEEDS[fn];
-    const values = positive ? () => Math.abs(make.ordinary()) + 0.01 : make.ordinary;
-    const each = <T>(input: (i: number) => T) => Array.from({ length: MAP_FUNCTIONS[fn].arity }, (_, i) => input(i));
+    const tolerance = { ulps: ELEMENTWISE[fn].ulps, scale: CANCELLING.includes(fn) ? 2 : 0 };
+    const values = POSITIVE.includes(fn) ? () => Math.abs(make.ordinary()) + 0.01 : make.ordinary;
+    const each = <T>(input: (i: number) => T) => Array.from({ length: arityOf(fn) }, (_, i) => input(i));
     const map = (out: View, inputs: (View | number)[]): OpCase => ({
       op: { kind: "map", fn, out, inputs },
       ...tolerance,
@@ -124,7 +89,7 @@ const mapCases = (fn: MapFunction): Cases =>
     // Whether a product overflows on the way depends on its precision, and on whether it is fused.
     const hasInnerProduct = fn === "mulAdd" || fn.endsWith("Gradient");
     const edges = edgesOf(make.dtype).filter((x) => !hasInnerProduct || Math.abs(x) !== 1e30);
-    const combinations = [edges.length ** MAP_FUNCTIONS[fn].arity];
+    const combinations = [edges.length ** arityOf(fn)];
     const digit = (i: number) => (index: number) => edges[Math.floor(index / edges.length ** i) % edges.length];
     yield map(
       make.output(combinations),
@@ -185,18 +150,10 @@ const GEMM_SIZES = [
   [3, 5, 0], [1, 130, 300], [7, 11, 1100], [141, 35, 9], [9, 600, 6],
 ];
 
-/** A packed matrix of ordinary values, narrowed along k. */
-function packedMatrix(make: OpFixture, k: number, n: number): View {
-  const width = panelWidth(make.dtype);
-  const columnOf = (index: number) => Math.floor(index / ((k + 3) * width)) * width + (index % width);
-  const whole = make.view(packedShape([k + 3, n], make.dtype), "dense", (i) => (columnOf(i) < n ? make.ordinary() : 0));
-  return narrow(whole, 1, 2, k);
-}
-
 const gemmCases: Cases = function* (make, { specialValues }) {
   for (const [m, n, k] of GEMM_SIZES) {
     const scale = 4 * Math.sqrt(k + 1);
-    const plain = { kind: "gemm", packed: false, alpha: 1, beta: 0 } as const;
+    const plain = { kind: "gemm", alpha: 1, beta: 0 } as const;
     for (const left of ["dense", "transposed"] as const) {
       for (const right of ["dense", "transposed"] as const) {
         const [a, b] = [[make.view([m, k], left)], [make.view([k, n], right)]];
@@ -211,8 +168,7 @@ const gemmCases: Cases = function* (make, { specialValues }) {
         kind: "gemm",
         out: make.output([m, n], make.pick(WRITABLE), beta),
         a: taps.map((depth) => make.view([m, depth], make.pick(ARRANGEMENTS))),
-        b: taps.map((depth) => (packed ? packedMatrix(make, depth, n) : make.view([depth, n], make.pick(WRITABLE)))),
-        packed,
+        b: taps.map((depth) => (packed ? make.packed([depth, n]) : make.view([depth, n], make.pick(WRITABLE)))),
         alpha: make.pick([1, 0.75]),
         beta,
         bias: maybe(make.view([n])),
@@ -225,6 +181,24 @@ const gemmCases: Cases = function* (make, { specialValues }) {
       yield { op, ulps: 8 + k / 16, scale };
     }
   }
+  for (const [batch, m, n, k] of [
+    [3, 5, 9, 7],
+    [0, 2, 2, 2],
+    [4, 17, 1, 5],
+    [2, 40, 70, 300],
+    [70, 2, 33, 3],
+  ]) {
+    const any = (...shape) => make.view([batch, ...shape], make.pick(ARRANGEMENTS));
+    for (const b of [make.view([batch, k, n]), any(k, n), make.packed([k, n])]) {
+      const [beta, residual] = make.pick([
+        [0, undefined],
+        [0.5, any(m, n)],
+      ]);
+      const out = make.output([batch, m, n], make.pick(WRITABLE), beta);
+      const op: Op = { kind: "gemm", out, a: [any(m, k)], b: [b], alpha: 1, beta, residual };
+      yield { op, ulps: 8 + k / 16, scale: 4 * Math.sqrt(k + 1) };
+    }
+  }
   if (!specialValues) return;
   for (const relu of [false, true]) {
     const [a, b] = [
@@ -232,7 +206,7 @@ const gemmCases: Cases = function* (make, { specialValues }) {
       [6, 13],
     ].map((shape) => [make.view(shape, "dense", sprinkled(make, NON_FINITE, 0.03))]);
     const out = make.output([11, 13]);
-    yield { op: { kind: "gemm", out, a, b, packed: false, alpha: 1, beta: 0, relu }, ulps: 8, scale: 10 };
+    yield { op: { kind: "gemm", out, a, b, alpha: 1, beta: 0, relu }, ulps: 8, scale: 10 };
   }
 };
 
@@ -269,8 +243,8 @@ function anyRow(make: OpFixture, rows: number): number {
 
 const packCases: Cases = function* (make) {
   for (const [k, n, , arrangement] of matrixCases(make)) {
-    const out = make.output(packedShape([k, n], make.dtype));
-    yield { op: { kind: "pack", out, source: make.view([k, n], arrangement) } };
+    const out = make.output([packedLength(make.dtype, [k, n])]);
+    yield { op: { kind: "pack", out, source: make.view([k, n], arrangement), format: make.dtype } };
   }
 };
 
@@ -326,6 +300,41 @@ const addRowsMultiCases: Cases = function* (make) {
     const out = make.output([rows, cols], outward, beta);
     const tables = { starts: make.integers(starts), entries: make.integers(entries, [count, 2]) };
     yield { op: { kind: "addRowsMulti", out, sources, ...tables, alpha, beta }, ulps: 4, scale: 4 };
+  }
+};
+
+const checkIndexesCases: Cases = function* (make) {
+  for (const length of [0, 1, 300]) {
+    for (const arrangement of ["dense", "reversed", "stepped"] as const) {
+      const indexes = make.view([length], arrangement, () => make.random.integer(8) - 1);
+      yield { op: { kind: "checkIndexes", out: make.output([length]), indexes, limit: 7 } };
+    }
+  }
+};
+
+/** Trees of functions that are exact on small integers, on every kind of leaf, as a map and under reductions. */
+const expressionCases: Cases = function* (make) {
+  const functions = ["abs", "add", "sub", "mul", "max", "less", "where", "clamp"] as const;
+  const small = () => make.random.integer(4) + 1;
+  for (const shape of [[], [5, 7], [3, 2500], [700, 3], [2, 3, 5], [67, 131]]) {
+    for (const arrangements of [["dense"], ARRANGEMENTS] as const) {
+      const view = () => make.view(shape, make.pick(arrangements), small);
+      const leaf = () => (make.random.uniform() < 0.3 ? small() : view());
+      const apply = (arity, ...inputs) => ({ fn: make.pick(functions.filter((fn) => arityOf(fn) === arity)), inputs });
+      const pair = () => apply(2, leaf(), apply(1, view()));
+      const tree = make.pick([apply(3, pair(), pair(), pair()), apply(2, view(), apply(2, leaf(), pair()))]);
+      yield { op: { kind: "map", out: make.output(shape, make.pick(arrangements.slice(0, 6))), ...tree } };
+      const target = make.view(shape, make.pick(arrangements.slice(0, 6)), small);
+      yield { op: { kind: "map", out: target, ...apply(2, apply(2, target, leaf()), apply(1, target)) } };
+
+      const [fn, inputs] = make.pick([
+        ["sum", [tree]],
+        ["dot", [pair(), pair()]],
+        ["argmax", [tree]],
+      ]);
+      const out = make.output(shape.slice(0, 1), "dense", 0, fn === "argmax" ? "int32" : make.dtype);
+      yield { op: { kind: "reduce", fn, out, inputs, alpha: 1, beta: 0 } };
+    }
   }
 };
 
@@ -400,25 +409,29 @@ function familiesOf<Fn extends string>(table: Record<Fn, { integers: boolean }>,
   }));
 }
 
-const FAMILIES: Record<OpKind, Family[]> = {
-  map: familiesOf(MAP_FUNCTIONS, mapCases),
+/** An op whose functions are not told apart has one family, in the dtypes of its definition. */
+const FAMILIES: Record<OpKind, Family[] | Cases> = {
+  map: [...familiesOf(ELEMENTWISE, mapCases), { fn: "expression", dtypes: ALL, cases: expressionCases }],
   reduce: familiesOf(REDUCE_FUNCTIONS, reduceCases),
-  gemm: [{ dtypes: FLOATS, cases: gemmCases }],
-  pack: [{ dtypes: FLOATS, cases: packCases }],
-  softmax: [{ dtypes: FLOATS, cases: softmaxCases }],
-  copyRows: [{ dtypes: ALL, cases: copyRowsCases }],
-  addRowsMulti: [{ dtypes: ALL, cases: addRowsMultiCases }],
-  lstm: [{ dtypes: ["float32"], cases: cellCases("lstm") }],
-  lstmGradient: [{ dtypes: ["float32"], cases: cellCases("lstmGradient") }],
-  uniform: [{ dtypes: ["float32"], cases: uniformCases }],
-  powerSpectrum: [{ dtypes: ["float32"], cases: powerSpectrumCases }],
+  gemm: gemmCases,
+  pack: packCases,
+  softmax: softmaxCases,
+  copyRows: copyRowsCases,
+  addRowsMulti: addRowsMultiCases,
+  checkIndexes: checkIndexesCases,
+  lstm: cellCases("lstm"),
+  lstmGradient: cellCases("lstmGradient"),
+  uniform: uniformCases,
+  powerSpectrum: powerSpectrumCases,
 };
 
-/** A group for each op, function and dtype. An op of OP_TABLE that has no cases throws. */
+/** A group for each op, function and dtype. An op that has no cases throws. */
 export function caseGroups(capabilities: Capabilities = { dtypes: ALL, specialValues: true }): CaseGroup[] {
   const stale = capabilities.specialValues ? Number.NaN : 1e30;
-  return (Object.keys(OP_TABLE) as OpKind[]).flatMap((kind) =>
-    FAMILIES[kind].flatMap(({ fn, dtypes, cases }, seed) =>
+  const familiesFor = (kind) =>
+    typeof FAMILIES[kind] === "function" ? [{ dtypes: OPS[kind].dtypes, cases: FAMILIES[kind] }] : FAMILIES[kind];
+  return (Object.keys(OPS) as OpKind[]).flatMap((kind) =>
+    familiesFor(kind).flatMap(({ fn, dtypes, cases }, seed) =>
       dtypes
         .filter((dtype) => capabilities.dtypes.includes(dtype))
         .map((dtype) => ({

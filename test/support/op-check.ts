@@ -4,7 +4,7 @@ import type { Backend } from "../../src/backend/backend.js";
 import { createJsBackend } from "../../src/backend/js/backend.js";
 import type { Op } from "../../src/ops/op.js";
 import { formatProgram } from "../../src/ops/print.js";
-import { runOp } from "./op-fixture.js";
+import { runForOutputs } from "./op-fixture.js";
 
 export interface OpCase {
   readonly op: Op;
@@ -22,13 +22,15 @@ const PRECISION = {
 
 /** Throws unless `backend` computes what the js backend does, and leaves all other memory alone. */
 export async function checkCase(backend: Backend, { op, ulps = 0, scale = 0 }: OpCase, how?: "run" | "prepare") {
-  const expected = await runOp(createJsBackend(), op);
-  const actual = await runOp(backend, op, how);
-  const { epsilon, smallest } = PRECISION[op.out.dtype];
-  for (let i = 0; i < expected.length; i++) {
-    if (Object.is(actual[i], expected[i])) continue;
-    const allowed = ulps * epsilon * (Math.abs(expected[i]) + scale + smallest);
-    if (ulps > 0 && Number.isFinite(allowed) && Math.abs(actual[i] - expected[i]) <= allowed) continue;
-    throw new Error(`Element ${i} is ${actual[i]}, not ${expected[i]}, in\n${formatProgram([op])}`);
+  const outputs = await runForOutputs(backend, op, how);
+  for (const [name, expected] of Object.entries(await runForOutputs(createJsBackend(), op))) {
+    const actual = outputs[name];
+    const { epsilon, smallest } = PRECISION[op[name].dtype];
+    for (let i = 0; i < expected.length; i++) {
+      if (Object.is(actual[i], expected[i])) continue;
+      const allowed = ulps * epsilon * (Math.abs(expected[i]) + scale + smallest);
+      if (ulps > 0 && Number.isFinite(allowed) && Math.abs(actual[i] - expected[i]) <= allowed) continue;
+      throw new Error(`Element ${i} of ${name} is ${actual[i]}, not ${expected[i]}, in\n${formatProgram([op])}`);
+    }
   }
 }

@@ -6,7 +6,8 @@ import { type Layout, rowMajorStrides, type Shape, spanOf } from "../../src/base
 import { Random } from "../../src/base/random.js";
 import { ConstantBlock } from "../../src/ops/builder.js";
 import type { Op } from "../../src/ops/op.js";
-import { forEachView, replaceViews } from "../../src/ops/table.js";
+import { packedLength, panelsOf } from "../../src/ops/packed.js";
+import { forEachView, replaceViews, rolesOf } from "../../src/ops/table.js";
 import { validateProgram } from "../../src/ops/validate.js";
 import type { Block, View } from "../../src/ops/view.js";
 
@@ -86,6 +87,18 @@ export class OpFixture {
     return this.view(shape, arrangement, beta === 0 ? () => this.stale : this.ordinary, dtype);
   }
 
+  /** A packed matrix of ordinary values. */
+  packed(shape: Shape) {
+    const format = this.dtype;
+    const matrix = { format, shape, data: this.view([packedLength(format, shape)]) };
+    const [, k, width] = panelsOf(matrix).shape;
+    const columnOf = (index: number) => Math.floor(index / (k * width)) * width + (index % width);
+    return {
+      ...matrix,
+      data: this.view(matrix.data.shape, "dense", (i) => (columnOf(i) < shape[1] ? this.ordinary() : 0)),
+    };
+  }
+
   integers(values: ArrayLike<number>, shape: Shape = [values.length]): View {
     return this.view(shape, "dense", values, "int32");
   }
@@ -100,11 +113,16 @@ export class OpFixture {
   }
 }
 
+/** The elements of `out`, as `runForOutputs` gives them. */
+export async function runOp(backend: Backend, op: Op, how?: "run" | "prepare"): Promise<TypedArray> {
+  return (await runForOutputs(backend, op, how)).out;
+}
+
 /**
- * Runs an op whose views came from an `OpFixture`, and returns the elements of `out` in row-major order.
+ * Runs an op whose views came from an `OpFixture`, and returns the elements of each output in row-major order.
  * Throws if anything changed that the op may not write.
  */
-export async function runOp(backend: Backend, op: Op, how: "run" | "prepare" = "run"): Promise<TypedArray> {
+export async function runForOutputs(backend: Backend, op: Op, how: "run" | "prepare" = "run") {
   validateProgram([op]);
   const blocks = new Map<ConstantBlock, Block>();
   const bound = replaceViews(op, (view) => {
@@ -121,20 +139,24 @@ export async function runOp(backend: Backend, op: Op, how: "run" | "prepare" = "
     executable.dispose();
   }
 
-  const outOffsets = offsetsOf(op.out);
-  const result = new ARRAY_TYPES[op.out.dtype](outOffsets.length);
+  const outputs: Record<string, TypedArray> = {};
   for (const [host, block] of blocks) {
     const before = host.data;
     const after = new ARRAY_TYPES[dtypeOf(before)](before.length);
     await backend.read(block, 0, after);
     backend.free(block);
-    if (host === op.out.block) for (let i = 0; i < result.length; i++) result[i] = after[outOffsets[i]];
-    forEachView(op, (view, access) => {
-      if (access !== "read" && view.block === host) for (const at of offsetsOf(view)) after[at] = before[at];
+    forEachView(op, (view, access, name) => {
+      if (access === "read" || view.block !== host) return;
+      const offsets = offsetsOf(view);
+      const values = new ARRAY_TYPES[view.dtype](offsets.length);
+      for (let i = 0; i < offsets.length; i++) values[i] = after[offsets[i]];
+      for (const at of offsets) after[at] = before[at];
+      // An operand that is only worked in holds nothing of note.
+      if (rolesOf(op)[name] !== "update") outputs[name] = values;
     });
     for (let at = 0; at < after.length; at++) {
       if (!Object.is(after[at], before[at])) throw new Error(`${op.kind} wrote ${after[at]} outside its output`);
     }
   }
-  return result;
+  return outputs;
 }

@@ -1,11 +1,11 @@
 /** A quick look at the WebGPU backend. `npm run test:webgpu` has the rest. */
 
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { Dispatcher } from "../../src/backend/webgpu/dispatcher.js";
 import { gemm } from "../../src/backend/webgpu/kernels/gemm/gemm.js";
-import { Lowering } from "../../src/backend/webgpu/lowering.js";
 import { ArgumentError, createEngine, type Engine, UnsupportedError } from "../../src/entries/index-node.js";
 import { openBackend } from "../../src/entries/shared/open-backend.js";
-import { packedShape } from "../../src/ops/op.js";
+import { packedLength } from "../../src/ops/packed.js";
 import { denseView } from "../../src/ops/view.js";
 import { backendOf } from "../../src/tensor/internal.js";
 import { differenceFromKaldi, FIXTURE_CASES, openCase, TOLERANCE } from "../support/cases.js";
@@ -43,12 +43,13 @@ it.each([null, {}, "gpu"])("%j is not a device", (device) =>
 );
 
 it.each([11, 130, 1025])("packed weights of %i columns are split into few more pieces than they must be", (n) => {
-  const [out, a, b] = [[7, n], [7, 1100], packedShape([1100, n], "float32")].map((shape) => denseView({}, shape));
-  const lowering = new Lowering({ limits: { alignment: 64, length: 8192 }, workspace: (bytes) => ({ bytes }) });
-  gemm({ kind: "gemm", out, a: [a], b: [b], packed: true, alpha: 1, beta: 0 }, lowering);
+  const [out, a, data] = [[7, n], [7, 1100], [packedLength("float32", [1100, n])]].map((shape) => denseView({}, shape));
+  const b = { format: "float32", shape: [1100, n], data };
+  const dispatcher = new Dispatcher({ limits: { alignment: 64, length: 8192 }, workspace: (bytes) => ({ bytes }) });
+  gemm({ kind: "gemm", out, a: [a], b: [b], alpha: 1, beta: 0 }, dispatcher);
   const fewest = Math.ceil((1100 * n) / 8192);
-  expect(lowering.dispatches.length).toBeGreaterThanOrEqual(fewest);
-  expect(lowering.dispatches.length).toBeLessThanOrEqual(4 * fewest);
+  expect(dispatcher.dispatches.length).toBeGreaterThanOrEqual(fewest);
+  expect(dispatcher.dispatches.length).toBeLessThanOrEqual(4 * fewest);
 });
 
 describe.skipIf(obstacle)("on webgpu", () => {

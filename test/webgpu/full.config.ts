@@ -3,7 +3,10 @@ import { defineConfig } from "vitest/config";
 /** All that WebGPU must pass, with the tensor suite pointed at it. Without an adapter this fails. */
 export default defineConfig({
   test: {
-    include: ["test/webgpu/**/*.test.ts", "test/tensor/{chains,examples,long-sums,reading}.test.ts"],
+    include: [
+      "test/webgpu/**/*.test.ts",
+      "test/tensor/{chains,examples,integers,long-sums,reading,tensor-indexes,topk}.test.ts",
+    ],
     setupFiles: ["test/webgpu/adapter.ts"],
     env: { STRIDEWISE_TEST_WEBGPU: "1" },
     isolate: false,

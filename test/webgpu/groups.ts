@@ -1,7 +1,7 @@
-import { OP_TABLE } from "../../src/ops/table.js";
+import { OPS } from "../../src/ops/op.js";
 import { caseGroups } from "../support/op-cases.js";
 
 /** The op cases that WebGPU must pass. */
 export const WEBGPU_GROUPS = caseGroups({ dtypes: ["float32", "int32"], specialValues: false }).filter(
-  ({ kind }) => !OP_TABLE[kind].hostOnly,
+  ({ kind }) => !OPS[kind].hostOnly,
 );

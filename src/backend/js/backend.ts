@@ -1,34 +1,11 @@
-/** Plain loops over typed arrays: the reference in tests, the baseline in benchmarks, and the fallback without SIMD. */
+/** Runs each op's reference loops: the judge in tests, the baseline in benchmarks, and the fallback without SIMD. */
 
 import { type DType, dtypeOf, type TypedArray } from "../../base/dtype.js";
 import { OutOfMemoryError } from "../../base/errors.js";
-import type { Op, Program } from "../../ops/op.js";
-import type { KernelTable } from "../../ops/table.js";
+import { definitionOf, type Op, type Program } from "../../ops/op.js";
+import { elementsOf, HostBlock } from "../../ops/reference/host-block.js";
 import type { Block } from "../../ops/view.js";
 import type { Backend, BackendInfo, Executable, MemoryUsage } from "../backend.js";
-import { elementsOf, JsBlock } from "./block.js";
-import { gemm, pack } from "./gemm.js";
-import { lstm } from "./lstm.js";
-import { map } from "./map.js";
-import { reduce } from "./reduce.js";
-import { addRowsMulti, copyRows } from "./rows.js";
-import { softmax } from "./softmax.js";
-import { powerSpectrum } from "./spectrum.js";
-import { uniform } from "./uniform.js";
-
-const KERNELS: KernelTable<void> = {
-  map,
-  reduce,
-  gemm,
-  pack,
-  softmax,
-  copyRows,
-  addRowsMulti,
-  lstm,
-  lstmGradient: lstm,
-  uniform,
-  powerSpectrum,
-};
 
 export interface JsBackendOptions {
   /** The most that live blocks may take together. By default, whatever the platform gives. */
@@ -44,7 +21,7 @@ class JsBackend implements Backend {
   readonly info: BackendInfo = { backend: "js", kernels: "scalar", threads: 1, reasons: [] };
   readonly dtypes: readonly DType[] = ["float32", "float64", "int32"];
   readonly #maxBytes: number;
-  readonly #blocks = new Set<JsBlock>();
+  readonly #blocks = new Set<HostBlock>();
   #liveBytes = 0;
   #peakBytes = 0;
 
@@ -58,9 +35,9 @@ class JsBackend implements Backend {
         `Cannot allocate ${bytes} bytes: ${this.#liveBytes} are in use, and the limit is ${this.#maxBytes}`,
       );
     }
-    let block: JsBlock;
+    let block: HostBlock;
     try {
-      block = new JsBlock(bytes);
+      block = new HostBlock(bytes);
     } catch (cause) {
       throw new OutOfMemoryError(`Cannot allocate ${bytes} bytes: the platform refused`, { cause });
     }
@@ -71,7 +48,7 @@ class JsBackend implements Backend {
   }
 
   free(block: Block): void {
-    if (!(block instanceof JsBlock && this.#blocks.delete(block))) return;
+    if (!(block instanceof HostBlock && this.#blocks.delete(block))) return;
     this.#liveBytes -= block.bytes;
     block.release();
   }
@@ -93,7 +70,7 @@ class JsBackend implements Backend {
   }
 
   run(op: Op): void {
-    (KERNELS[op.kind] as (op: Op) => void)(op);
+    definitionOf(op).reference(op);
   }
 
   prepare(program: Program): Executable {

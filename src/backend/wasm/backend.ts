@@ -4,28 +4,24 @@ import type { Op, Program } from "../../ops/op.js";
 import type { Block } from "../../ops/view.js";
 import type { Backend, BackendInfo, Executable, MemoryUsage } from "../backend.js";
 import type { Allocation } from "./allocator.js";
-import { CommandWriter } from "./commands.js";
-import { ENCODERS } from "./encoders/table.js";
+import { encode } from "./encoders/table.js";
 import type { Heap } from "./heap.js";
+import { LaunchWriter } from "./launches.js";
 
-/** What runs commands: the kernels themselves, or a pool of threads round them. */
-export interface Runner {
+/** What runs launches: the kernels themselves, or a pool of threads round them. */
+export interface Executor {
   run(address: number, bytes: number): void;
   stop?(): void;
 }
 
 interface Machine {
   readonly heap: Heap;
-  readonly commands: CommandWriter;
-  readonly runner: Runner;
+  readonly launches: LaunchWriter;
+  readonly executor: Executor;
 }
 
 /** The finalizer of an engine that is dropped without `dispose`, whose workers would keep its memory for ever. */
-const ABANDONED = new FinalizationRegistry<Runner>((runner) => runner.stop?.());
-
-function encode(op: Op, commands: CommandWriter): void {
-  (ENCODERS[op.kind] as (op: Op, commands: CommandWriter) => void)(op, commands);
-}
+const ABANDONED = new FinalizationRegistry<Executor>((executor) => executor.stop?.());
 
 export class WasmBackend implements Backend {
   readonly info: BackendInfo;
@@ -35,10 +31,10 @@ export class WasmBackend implements Backend {
   #liveBytes = 0;
   #peakBytes = 0;
 
-  constructor(info: BackendInfo, heap: Heap, runner: Runner, strict: boolean) {
+  constructor(info: BackendInfo, heap: Heap, executor: Executor, strict: boolean) {
     this.info = info;
-    this.#machine = { heap, runner, commands: new CommandWriter(heap, strict) };
-    if (runner.stop) ABANDONED.register(this, runner, this);
+    this.#machine = { heap, executor, launches: new LaunchWriter(heap, strict) };
+    if (executor.stop) ABANDONED.register(this, executor, this);
   }
 
   allocate(bytes: number): Block {
@@ -72,30 +68,30 @@ export class WasmBackend implements Backend {
   }
 
   run(op: Op): void {
-    const { commands, runner } = this.#alive();
+    const { launches, executor } = this.#alive();
     try {
-      encode(op, commands);
-      const bytes = commands.finish();
-      runner.run(commands.start, bytes);
+      encode(op, launches);
+      const bytes = launches.finish();
+      executor.run(launches.start, bytes);
     } finally {
-      commands.clear();
+      launches.clear();
     }
   }
 
   prepare(program: Program): Executable {
-    const { heap, commands } = this.#alive();
+    const { heap, launches } = this.#alive();
     try {
-      for (const op of program) encode(op, commands);
-      const code = heap.allocate(commands.finish());
-      heap.copy(code.address, commands.start, code.bytes);
+      for (const op of program) encode(op, launches);
+      const code = heap.allocate(launches.finish());
+      heap.copy(code.address, launches.start, code.bytes);
       return this.#executable(code);
     } finally {
-      commands.clear();
+      launches.clear();
     }
   }
 
   dispose(): void {
-    this.#machine?.runner.stop?.();
+    this.#machine?.executor.stop?.();
     ABANDONED.unregister(this);
     this.#machine = undefined;
     this.#liveBytes = 0;
@@ -107,7 +103,7 @@ export class WasmBackend implements Backend {
     return {
       run: () => {
         if (disposed) throw new DisposedError("The program has been disposed");
-        this.#alive().runner.run(address, bytes);
+        this.#alive().executor.run(address, bytes);
       },
       dispose: () => {
         disposed = true;

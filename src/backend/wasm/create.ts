@@ -50,11 +50,11 @@ export async function createWasmBackend(options: WasmOptions = {}, platform = NO
   if (heap.capacity < Math.min(maxMemoryBytes, 2 ** 32 - 2 ** 29)) {
     reasons.push(`The platform limits the engine's memory to ${Math.floor(heap.capacity / 2 ** 20)} MiB.`);
   }
-  const runner =
+  const executor =
     threads > 1 && "start" in workers
       ? await (await import("./pool.js")).ThreadPool.start(module, heap.memory, threads, workers.start)
       : instantiateKernels(module, heap.memory);
-  return new WasmBackend({ backend: "wasm", kernels: build.instructions, threads, reasons }, heap, runner, strict);
+  return new WasmBackend({ backend: "wasm", kernels: build.instructions, threads, reasons }, heap, executor, strict);
 }
 
 /** Threads beyond the cores only cost time: each op waits for a thread that is not running. */

@@ -12,7 +12,7 @@ const LEAST_HEAP_PAGES = 1 << 8;
 const OVERREAD_BYTES = 64;
 
 /** Room for `run` to encode an op in, which works even when the heap is full. */
-const COMMAND_BUFFER_BYTES = 1 << 14;
+const LAUNCH_BUFFER_BYTES = 1 << 14;
 
 export function workspaceOf(thread: number): number {
   return FIRST_WORKSPACE + thread * WORKSPACE_BYTES;
@@ -38,7 +38,7 @@ function reserve(initial: number, maximum: number, shared: boolean, advice?: str
 /** Linear memory, which grows as it is allocated. Its fixed parts, laid out in protocol.ts, come first. */
 export class Heap {
   readonly memory: WebAssembly.Memory;
-  readonly commandBuffer: Allocation;
+  readonly launchBuffer: Allocation;
   readonly #allocator: Allocator;
   readonly #start: number;
   readonly #limit: number;
@@ -47,8 +47,8 @@ export class Heap {
 
   /** `maxBytes` limits what can be allocated; the fixed parts come on top. `advice` ends the message of a refusal. */
   constructor(threads: number, shared: boolean, maxBytes = Infinity, advice?: string) {
-    this.commandBuffer = { address: workspaceOf(threads), bytes: COMMAND_BUFFER_BYTES };
-    this.#start = workspaceOf(threads) + COMMAND_BUFFER_BYTES;
+    this.launchBuffer = { address: workspaceOf(threads), bytes: LAUNCH_BUFFER_BYTES };
+    this.#start = workspaceOf(threads) + LAUNCH_BUFFER_BYTES;
     const wanted = Math.min(pagesFor(this.#start + maxBytes), MAX_PAGES);
     const { memory, pages } = reserve(pagesFor(this.#start), wanted, shared, advice);
     this.memory = memory;

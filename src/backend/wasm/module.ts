@@ -2,6 +2,7 @@
 
 import { instantiateSync } from "@assemblyscript/loader";
 import { BackendError, UnsupportedError } from "../../base/errors.js";
+import { indexError } from "../../ops/defs/check-indexes.js";
 import { version } from "./builds/version.generated.js";
 
 type Instructions = "simd" | "relaxed-simd";
@@ -66,6 +67,10 @@ export async function compileKernels({ instructions, shared }: Build): Promise<W
   }
 }
 
+function refuseIndex(index: number, limit: number): never {
+  throw indexError(index, limit);
+}
+
 /** `checkWorkers` is called now and then while the calling thread waits for others, and may throw. */
 export function instantiateKernels(
   module: WebAssembly.Module,
@@ -73,7 +78,7 @@ export function instantiateKernels(
   checkWorkers: (round: number) => void = () => {},
 ): Kernels {
   // The asynchronous form touches `Response`, which makes Node load its whole HTTP client.
-  const { instance } = instantiateSync(module, { env: { memory }, host: { checkWorkers } });
+  const { instance } = instantiateSync(module, { env: { memory }, host: { checkWorkers, refuseIndex } });
   // The loader's own exports are wrappers that cost more than a small op.
   return instance.exports as unknown as Kernels;
 }

@@ -1,13 +1,13 @@
 /**
  * The host's side of threads: starting workers, noticing that one has failed, and stopping them.
- * Work itself is handed out inside the kernels, in assembly/threads.ts.
+ * Work itself is handed out inside the kernels, in assembly/kernels/threads.ts.
  *
  * The calling thread gets no events while it runs kernels. So a worker that traps sets a flag in shared memory,
  * and one that is killed or stuck is noticed by a deadline.
  */
 
-import { BackendError } from "../../base/errors.js";
-import type { Runner } from "./backend.js";
+import { ArgumentError, BackendError } from "../../base/errors.js";
+import type { Executor } from "./backend.js";
 import { workspaceOf } from "./heap.js";
 import { instantiateKernels, type Kernels } from "./module.js";
 import { Control } from "./protocol.js";
@@ -36,7 +36,7 @@ const LONGEST_GAP_MS = 100;
 
 const NAP_MS = 0.05;
 
-export class ThreadPool implements Runner {
+export class ThreadPool implements Executor {
   readonly #control: Int32Array;
   readonly #deadlineMs: number;
   readonly #workers: RunningWorker[] = [];
@@ -78,6 +78,8 @@ export class ThreadPool implements Runner {
     try {
       this.#kernels.run(address, bytes);
     } catch (cause) {
+      // A bad index is found while no worker is busy.
+      if (cause instanceof ArgumentError) throw cause;
       throw this.#fail(`A kernel failed: ${cause}`, cause);
     }
   }

@@ -3,30 +3,7 @@
  * only what is TypeScript and AssemblyScript at once, and imports nothing.
  */
 
-export enum Kernel {
-  Gemm32,
-  Gemm64,
-  PairedGemm,
-  SevensGemm,
-  Pack32,
-  Pack64,
-  MapContiguous,
-  MapStrided,
-  Reduce,
-  ReduceJoin,
-  Softmax32,
-  Softmax64,
-  CopyRows32,
-  CopyRows64,
-  AddRows32,
-  AddRows64,
-  AddRowsInteger,
-  Lstm,
-  Uniform,
-  PowerSpectrum,
-}
-
-/** A command starts with four 32-bit words: its kernel, its size in bytes, its items and its grain. */
+/** A launch starts with four 32-bit words: its kernel, its size in bytes, its items and its grain. */
 export const HEADER_BYTES = 16;
 
 /** Working memory that each thread has to itself. It keeps nothing from one call of a kernel to the next. */
@@ -38,11 +15,11 @@ export const PLAIN_CHAINS = 32;
 /** The most groups of seven rows that `SevensGemm` takes. With more, pairs are as fast. */
 export const MAX_SEVENS = 6;
 
-/** Where the words lie through which threads share a command. Those that are polled have a cache line each. */
+/** Where the words lie through which threads share a launch. Those that are polled have a cache line each. */
 export enum Control {
   /** The items that no thread has taken yet, or −1 to stop the workers. */
   Unclaimed = 64,
-  Command = 68,
+  Launch = 68,
   Threads = 72,
   Sleepers = 76,
   /** The items that are not done yet. */
@@ -51,62 +28,12 @@ export enum Control {
   Failed = 132,
 }
 
-/** Working memory that all threads see, in which one command of an op can leave results for the next. */
+/** Working memory that all threads see, in which one launch of an op can leave results for the next. */
 export const SCRATCH_ADDRESS = 256;
 export const SCRATCH_BYTES = 1 << 16;
 
 /** The calling thread's workspace. Those of the workers follow it, and then the heap. */
 export const FIRST_WORKSPACE = SCRATCH_ADDRESS + SCRATCH_BYTES;
-
-/** The dtypes, by name. */
-export enum ElementType {
-  float32,
-  float64,
-  int32,
-}
-
-/** The functions of `map`, by name. */
-export enum MapCode {
-  copy,
-  neg,
-  abs,
-  relu,
-  floor,
-  sqrt,
-  exp,
-  log,
-  sin,
-  cos,
-  tanh,
-  sigmoid,
-  add,
-  sub,
-  mul,
-  div,
-  pow,
-  min,
-  max,
-  equal,
-  notEqual,
-  less,
-  lessEqual,
-  sigmoidGradient,
-  tanhGradient,
-  mulAdd,
-  where,
-  clamp,
-}
-
-/** The functions of `reduce`, by name. */
-export enum ReduceCode {
-  sum,
-  dot,
-  squaredDistance,
-  min,
-  max,
-  argmin,
-  argmax,
-}
 
 /** What an axis of a strided view is to the tiles that it is cut into. */
 export enum AxisRole {
@@ -114,12 +41,6 @@ export enum AxisRole {
   Rows,
   Columns,
 }
-
-export const TILE_OPERANDS = 4;
-
-/** The largest tiles. Each operand of one must fit in its share of the workspace. */
-export const MAP_TILE_ELEMENTS = 1 << 14;
-export const REDUCE_TILE_ELEMENTS = 1 << 15;
 
 /** The most runs, rows or columns, that a tile of a reduction has. */
 export const REDUCE_TILE_SIDE = 512;

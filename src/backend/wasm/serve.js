@@ -2,13 +2,16 @@
 // loaded by the platform itself, also when everything else runs from its TypeScript sources.
 
 /**
- * Computes parts of the commands that the calling thread offers, until the pool stops.
+ * Computes parts of the launches that the calling thread offers, until the pool stops.
  *
  * @param {import("./pool.js").WorkerSetup} setup
  * @param {() => void} reportReady
  */
 export function serve({ module, memory, workspace, failed }, reportReady) {
-  const { exports } = new WebAssembly.Instance(module, { env: { memory }, host: { checkWorkers() {} } });
+  const { exports } = new WebAssembly.Instance(module, {
+    env: { memory },
+    host: { checkWorkers() {}, refuseIndex() {} },
+  });
   const help = /** @type {(workspace: number) => number} */ (exports.help);
   reportReady();
   try {

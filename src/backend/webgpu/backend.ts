@@ -2,13 +2,15 @@
 
 import type { DType, TypedArray } from "../../base/dtype.js";
 import { OutOfMemoryError, UnsupportedError } from "../../base/errors.js";
-import type { Op, OpKind, Program } from "../../ops/op.js";
-import type { HostOnlyKind, KernelTable } from "../../ops/table.js";
-import type { Block } from "../../ops/view.js";
+import { indexError } from "../../ops/defs/check-indexes.js";
+import type { KernelTable, Op, OpKind, Program } from "../../ops/op.js";
+import { isEmpty } from "../../ops/table.js";
+import { type Block, denseView, type View } from "../../ops/view.js";
 import type { Backend, BackendInfo, Executable, MemoryUsage } from "../backend.js";
 import { BufferPool } from "./buffers.js";
-import { WORD_BYTES } from "./commands.js";
+import { type Dispatch, Dispatcher } from "./dispatcher.js";
 import { Faults } from "./faults.js";
+import { checkIndexes } from "./kernels/check-indexes.js";
 import { gemm } from "./kernels/gemm/gemm.js";
 import { pack } from "./kernels/gemm/pack.js";
 import { lstm } from "./kernels/lstm.js";
@@ -17,11 +19,11 @@ import { reduce } from "./kernels/reduce.js";
 import { addRowsMulti, copyRows } from "./kernels/rows.js";
 import { softmax } from "./kernels/softmax.js";
 import { uniform } from "./kernels/uniform.js";
-import { type Dispatch, Lowering } from "./lowering.js";
+import { WORD_BYTES } from "./pipelines.js";
 import { Queue } from "./queue.js";
 import type { BindingLimits } from "./windows.js";
 
-const KERNELS: KernelTable<Lowering, void, Exclude<OpKind, HostOnlyKind>> = {
+const KERNELS: KernelTable<Dispatcher, Exclude<OpKind, "powerSpectrum">> = {
   map,
   reduce,
   gemm,
@@ -29,6 +31,7 @@ const KERNELS: KernelTable<Lowering, void, Exclude<OpKind, HostOnlyKind>> = {
   softmax,
   copyRows,
   addRowsMulti,
+  checkIndexes,
   lstm,
   lstmGradient: lstm,
   uniform,
@@ -56,6 +59,7 @@ export class WebGpuBackend implements Backend {
   readonly #executables = new Set<Executable>();
   readonly #reads = new Set<Promise<void>>();
   #workspace: Block | undefined;
+  #badIndex: View | undefined;
   #liveBytes = 0;
   #peakBytes = 0;
 
@@ -101,6 +105,28 @@ export class WebGpuBackend implements Backend {
   }
 
   async read(block: Block, offset: number, into: TypedArray): Promise<void> {
+    await Promise.all([this.#read(block, offset, into), this.#badIndex && this.#reportBadIndex(this.#badIndex.block)]);
+  }
+
+  /** Throws if `checkIndexes` has failed since the last read. */
+  async #reportBadIndex(block: Block): Promise<void> {
+    const record = new Int32Array(3);
+    const reading = this.#read(block, 0, record);
+    this.write(block, 0, new Int32Array(3));
+    await reading;
+    const [found, index, limit] = record;
+    if (found) throw indexError(index, limit);
+  }
+
+  #badIndexRecord(): View {
+    if (!this.#badIndex) {
+      this.#badIndex = denseView(this.#pool.take(3 * WORD_BYTES), [3], "int32");
+      this.write(this.#badIndex.block, 0, new Int32Array(3));
+    }
+    return this.#badIndex;
+  }
+
+  async #read(block: Block, offset: number, into: TypedArray): Promise<void> {
     this.#faults.check();
     if (into.length === 0) return;
     const staging = this.#stagingPool.take(into.byteLength);
@@ -113,12 +139,12 @@ export class WebGpuBackend implements Backend {
   }
 
   run(op: Op): void {
-    const { freeScratch } = this.#lower([op], (dispatches) => this.#queue.add(dispatches));
+    const { freeScratch } = this.#dispatch([op], (dispatches) => this.#queue.add(dispatches));
     freeScratch();
   }
 
   prepare(program: Program): Executable {
-    const { result: prepared, freeScratch } = this.#lower(program, (dispatches) => this.#queue.prepare(dispatches));
+    const { result: prepared, freeScratch } = this.#dispatch(program, (dispatches) => this.#queue.prepare(dispatches));
     this.#executables.add(prepared);
     return {
       run: () => {
@@ -146,23 +172,27 @@ export class WebGpuBackend implements Backend {
   }
 
   /** Hands the dispatches of a program to `use`. Their working memory lasts until `freeScratch`, or a throw. */
-  #lower<Result>(program: Program, use: (dispatches: Dispatch[]) => Result): { result: Result; freeScratch(): void } {
+  #dispatch<Result>(
+    program: Program,
+    use: (dispatches: Dispatch[]) => Result,
+  ): { result: Result; freeScratch(): void } {
     this.#faults.check();
-    const lowering = new Lowering({
+    const dispatcher = new Dispatcher({
       limits: this.#limits,
       strict: this.#setup.strict,
       allocate: (bytes) => this.#pool.take(bytes),
+      badIndex: () => this.#badIndexRecord(),
       workspace: (bytes) => (this.#workspace ??= this.#pool.take(bytes)),
     });
     const freeScratch = () => {
-      for (const block of lowering.scratchBlocks) this.#queue.release(block);
+      for (const block of dispatcher.scratchBlocks) this.#queue.release(block);
     };
     try {
       for (const op of program) {
         if (op.kind === "powerSpectrum") throw new UnsupportedError(`The webgpu backend has no ${op.kind}`);
-        if (!op.out.shape.includes(0)) (KERNELS[op.kind] as (op: Op, lowering: Lowering) => void)(op, lowering);
+        if (!isEmpty(op)) (KERNELS[op.kind] as (op: Op, dispatcher: Dispatcher) => void)(op, dispatcher);
       }
-      return { result: use(lowering.dispatches), freeScratch };
+      return { result: use(dispatcher.dispatches), freeScratch };
     } catch (error) {
       freeScratch();
       throw error;

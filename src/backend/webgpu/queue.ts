@@ -8,9 +8,9 @@ import type { TypedArray } from "../../base/dtype.js";
 import type { Block } from "../../ops/view.js";
 import type { Executable } from "../backend.js";
 import { type BufferPool, bufferOf, type GpuBlock } from "./buffers.js";
-import { type Command, Commands, WORD_BYTES } from "./commands.js";
+import type { Dispatch } from "./dispatcher.js";
 import type { Faults } from "./faults.js";
-import type { Dispatch } from "./lowering.js";
+import { type BoundDispatch, Pipelines, WORD_BYTES } from "./pipelines.js";
 
 /** A batch is submitted when it has this many dispatches, or holds back this much freed memory. */
 const MAX_BATCH = 128;
@@ -23,7 +23,7 @@ export class Queue {
   readonly #device: GPUDevice;
   readonly #faults: Faults;
   readonly #pool: BufferPool;
-  readonly #commands: Commands;
+  readonly #pipelines: Pipelines;
   #batch: Dispatch[] = [];
   readonly #inUse = new Set<Block>();
   #held: GpuBlock[] = [];
@@ -33,7 +33,7 @@ export class Queue {
     this.#device = device;
     this.#faults = faults;
     this.#pool = pool;
-    this.#commands = new Commands(device);
+    this.#pipelines = new Pipelines(device);
   }
 
   add(dispatches: readonly Dispatch[]): void {
@@ -46,10 +46,10 @@ export class Queue {
 
   /** Each run is one submission, which takes the waiting batch along. */
   prepare(dispatches: readonly Dispatch[]): Executable {
-    const home = this.#pool.take(this.#commands.parameterBytes(dispatches));
-    const commands = this.#faults.watch(() => this.#commands.make(dispatches, home));
+    const home = this.#pool.take(this.#pipelines.parameterBytes(dispatches));
+    const bound = this.#faults.watch(() => this.#pipelines.make(dispatches, home));
     return {
-      run: () => this.#submit((encoder) => this.#commands.record(encoder, commands)),
+      run: () => this.#submit((encoder) => this.#pipelines.record(encoder, bound)),
       dispose: () => this.#pool.give(home),
     };
   }
@@ -85,11 +85,11 @@ export class Queue {
   /** Submits the batch, and after it whatever `more` records. */
   #submit(more?: (encoder: GPUCommandEncoder) => void): void {
     const batch = this.#batch;
-    const home = batch.length > 0 ? this.#pool.take(this.#commands.parameterBytes(batch)) : undefined;
+    const home = batch.length > 0 ? this.#pool.take(this.#pipelines.parameterBytes(batch)) : undefined;
     this.#faults.watch(() => {
-      const commands: Command[] = home ? this.#commands.make(batch, home) : [];
+      const bound: BoundDispatch[] = home ? this.#pipelines.make(batch, home) : [];
       const encoder = this.#device.createCommandEncoder();
-      this.#commands.record(encoder, commands);
+      this.#pipelines.record(encoder, bound);
       more?.(encoder);
       this.#device.queue.submit([encoder.finish()]);
     });

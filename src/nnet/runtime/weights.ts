@@ -5,7 +5,9 @@
 
 import { loadProgram } from "../../backend/placement.js";
 import { mix32 } from "../../base/random.js";
-import { type GemmOp, type Op, type Program, packedShape } from "../../ops/op.js";
+import type { GemmOp } from "../../ops/defs/gemm.js";
+import type { Op, Program } from "../../ops/op.js";
+import { isPacked, packedLength } from "../../ops/packed.js";
 import { replaceViews } from "../../ops/table.js";
 import type { View } from "../../ops/view.js";
 import { ComponentEmitter, ModelBlock, type ModelValue } from "../compiler/computation/emitter.js";
@@ -92,14 +94,19 @@ export class Weights {
 /** If the product's right operands are all parameters, makes it use packed copies, which are derived once. */
 export function withPackedWeights(op: GemmOp): Op {
   const ops = new ComponentEmitter();
+  const format = "float32";
   const packed = op.b.flatMap((source) => {
+    if (isPacked(source) || source.shape.length > 2) return [];
     const value = source.block instanceof ModelBlock ? source.block.value : undefined;
     if (value?.kind !== "parameter" && value?.kind !== "derived") return [];
-    const name = `packed ${value.kind === "derived" ? value.name : ""} ${source.offset} ${source.shape} ${source.strides}`;
-    const shape = packedShape(source.shape, source.dtype);
-    return ops.derived(value.source, name, shape, (packer, out) => packer.emit({ kind: "pack", out, source }));
+    const { offset, shape, strides } = source;
+    const name = `packed ${value.kind === "derived" ? value.name : ""} ${offset} ${shape} ${strides}`;
+    const data = ops.derived(value.source, name, [packedLength(format, shape)], (packer, out) =>
+      packer.emit({ kind: "pack", out, source, format }),
+    );
+    return { format, shape, data } as const;
   });
-  return !op.packed && packed.length === op.b.length ? { ...op, b: packed, packed: true } : op;
+  return packed.length === op.b.length ? { ...op, b: packed } : op;
 }
 
 export function getOrMake<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {

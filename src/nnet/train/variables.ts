@@ -9,6 +9,7 @@ import { isContiguous, type Shape, sizeOf } from "../../base/layout.js";
 import { mix32 } from "../../base/random.js";
 import { ProgramBuilder } from "../../ops/builder.js";
 import type { Op, Program } from "../../ops/op.js";
+import { isPacked } from "../../ops/packed.js";
 import { replaceViews } from "../../ops/table.js";
 import { denseView, type View } from "../../ops/view.js";
 import { ComponentEmitter, ModelBlock, type ModelValue } from "../compiler/computation/emitter.js";
@@ -133,7 +134,7 @@ function packReusedWeights(program: Program): Program {
   const users = new Map<Float32Array, Map<string, [number, Op][]>>();
   program.forEach((op, position) => {
     const packed = op.kind === "gemm" ? withPackedWeights(op) : op;
-    const value = packed.kind === "gemm" && packed !== op ? modelValueOf(packed.b[0]) : undefined;
+    const value = packed.kind === "gemm" && isPacked(packed.b[0]) ? modelValueOf(packed.b[0].data) : undefined;
     if (value?.kind !== "derived") return;
     const byName = getOrMake(users, value.source, () => new Map<string, [number, Op][]>());
     getOrMake(byName, value.name, () => []).push([position, packed]);

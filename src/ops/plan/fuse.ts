@@ -1,18 +1,28 @@
 /**
- * Folds element-wise ops into the gemm before them. A TDNN-F layer arrives as a product and then ReLU,
- * batch-norm and the bypass, each working in place on the product; it leaves as one op, which applies
- * them all to a tile while that is still in registers.
+ * Folds elementwise ops into the gemm before them. A TDNN-F layer arrives as a product and then ReLU, batch-norm and the
+ * bypass, each working in place on the product. It leaves as one op, which applies them all to each strip of sums while
+ * that is still in the first-level cache.
  */
 
 import { sameNumbers, select } from "../../base/layout.js";
-import type { GemmOp, MapOp, Op, Program } from "../op.js";
+import type { GemmOp } from "../defs/gemm.js";
+import type { MapOp } from "../defs/map.js";
+import { isApplication, type Leaf } from "../expression.js";
+import type { Op, Program } from "../op.js";
 import { sameView, type View } from "../view.js";
+
+/** One function of views and numbers. */
+type SimpleMap = Omit<MapOp, "inputs"> & { readonly inputs: readonly Leaf[] };
+
+function isSimpleMap(op: Op): op is SimpleMap {
+  return op.kind === "map" && !op.inputs.some(isApplication);
+}
 
 export function fuseEpilogues(program: Program): Program {
   const fused: Op[] = [];
   for (const op of joinRowBlocks(program)) {
     const previous = fused.at(-1);
-    const merged = previous?.kind === "gemm" && op.kind === "map" ? absorb(previous, op) : undefined;
+    const merged = previous?.kind === "gemm" && isSimpleMap(op) ? absorb(previous, op) : undefined;
     if (merged) fused[fused.length - 1] = merged;
     else fused.push(op);
   }
@@ -24,14 +34,14 @@ function joinRowBlocks(program: Program): Program {
   const joined: Op[] = [];
   for (const op of program) {
     const previous = joined.at(-1);
-    const whole = previous?.kind === "map" && op.kind === "map" ? joinMaps(previous, op) : undefined;
+    const whole = previous && isSimpleMap(previous) && isSimpleMap(op) ? joinMaps(previous, op) : undefined;
     if (whole) joined[joined.length - 1] = whole;
     else joined.push(op);
   }
   return joined;
 }
 
-function joinMaps(upper: MapOp, lower: MapOp): MapOp | undefined {
+function joinMaps(upper: SimpleMap, lower: SimpleMap): MapOp | undefined {
   const out = upper.fn === lower.fn ? stack(upper.out, lower.out) : undefined;
   if (!out) return undefined;
   const inputs: (View | number)[] = [];
@@ -66,8 +76,8 @@ function stack(upper: View, lower: View): View | undefined {
 }
 
 /** The parts of the epilogue apply in a fixed order, so one can be added only while no later one is present. */
-function absorb(gemm: GemmOp, { fn, out, inputs }: MapOp): GemmOp | undefined {
-  if (!sameView(gemm.out, out) || gemm.residual) return undefined;
+function absorb(gemm: GemmOp, { fn, out, inputs }: SimpleMap): GemmOp | undefined {
+  if (!sameView(gemm.out, out) || out.shape.length > 2 || gemm.residual) return undefined;
   const isProduct = (input: View | number) => typeof input !== "number" && sameView(input, out);
   const position = inputs.findIndex(isProduct);
   const others = inputs.toSpliced(position, 1);

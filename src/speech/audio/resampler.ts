@@ -6,7 +6,7 @@
 
 import { LimitError } from "../../base/errors.js";
 import { gcd } from "../../base/gcd.js";
-import { panelWidth } from "../../ops/op.js";
+import { panelWidth } from "../../ops/packed.js";
 import type { Carry } from "./carry.js";
 import { FrameProgram, Framer } from "./framing.js";
 import { MAX_RESAMPLING_CYCLE, MAX_RESAMPLING_RATIO } from "./limits.js";

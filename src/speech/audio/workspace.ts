@@ -3,7 +3,7 @@ import type { DType } from "../../base/dtype.js";
 import { UnsupportedError } from "../../base/errors.js";
 import { narrow, type Shape } from "../../base/layout.js";
 import { ProgramBuilder } from "../../ops/builder.js";
-import { packedShape, panelWidth } from "../../ops/op.js";
+import { type PackedMatrix, packedLength, panelWidth } from "../../ops/packed.js";
 import { type Block, bytesFor, denseView, type View } from "../../ops/view.js";
 import type { Engine } from "../../tensor/engine.js";
 import { backendOf } from "../../tensor/internal.js";
@@ -71,26 +71,31 @@ export class Workspace {
    */
   filterBank(filters: readonly Filter[]): RowMap {
     const width = panelWidth("float32");
-    const panels: { column: number; columns: number; start: number; packed: View }[] = [];
+    const panels: { column: number; start: number; packed: PackedMatrix }[] = [];
     for (let column = 0; column < filters.length; column += width) {
       const group = filters.slice(column, column + width);
       const start = Math.min(...group.map((filter) => filter.start));
       const end = Math.max(start + 1, ...group.map((filter) => filter.start + filter.weights.length));
-      // A single packed panel is just a row-major matrix of the panel's width.
-      const data = new Float32Array((end - start) * width);
+      const shape = [end - start, group.length];
+      const dense = new Float32Array(shape[0] * shape[1]);
       group.forEach(({ start: first, weights }, j) => {
-        for (let i = 0; i < weights.length; i++) data[(first - start + i) * width + j] = weights[i];
+        for (let i = 0; i < weights.length; i++) dense[(first - start + i) * group.length + j] = weights[i];
       });
-      const packed = this.constant(data, packedShape([end - start, width], "float32"));
-      panels.push({ column, columns: group.length, start, packed });
+      panels.push({ column, start, packed: this.#pack(this.constant(dense, shape)) });
     }
     return (builder, out, input) => {
-      for (const { column, columns, start, packed } of panels) {
-        const band = narrow(input, 1, start, packed.shape[1]);
-        builder.gemm(narrow(out, 1, column, columns), [band], [packed], { packed: true });
+      for (const { column, start, packed } of panels) {
+        const [rows, columns] = packed.shape;
+        builder.gemm(narrow(out, 1, column, columns), [narrow(input, 1, start, rows)], [packed]);
       }
       return out;
     };
+  }
+
+  #pack(source: View): PackedMatrix {
+    const data = this.allocate([packedLength("float32", source.shape)]);
+    this.#backend.run({ kind: "pack", out: data, source, format: "float32" });
+    return { format: "float32", shape: source.shape, data };
   }
 
   /** Encodes the ops that `emit` gives, to run many times. */

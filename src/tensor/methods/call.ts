@@ -10,7 +10,7 @@ import { broadcastTo, formatShape, type Shape, sameNumbers, select } from "../..
 import { ConstantBlock, ProgramBuilder, ScratchBlock } from "../../ops/builder.js";
 import type { Program } from "../../ops/op.js";
 import { overlaps } from "../../ops/overlap.js";
-import { replaceViews } from "../../ops/table.js";
+import { isEmpty, replaceViews } from "../../ops/table.js";
 import { type Block, sameView, type View } from "../../ops/view.js";
 import type { Device } from "../memory/device.js";
 import { checkRef, checkTensor } from "../memory/storage-ref.js";
@@ -131,7 +131,7 @@ export class Call extends ProgramBuilder {
   #run(resultPlaceholder?: Block, resultBlock?: Block): void {
     const { backend } = this.device;
     const runAll = (ops: Program) => {
-      for (const op of ops) if (!op.out.shape.includes(0)) backend.run(op);
+      for (const op of ops) if (!isEmpty(op)) backend.run(op);
     };
     if (!this.#hasPlaceholders) {
       runAll(this.program);

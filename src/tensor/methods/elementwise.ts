@@ -6,7 +6,7 @@ import type { DType } from "../../base/dtype.js";
 import { ArgumentError } from "../../base/errors.js";
 import { type Shape, sameNumbers } from "../../base/layout.js";
 import type { Scaling } from "../../ops/builder.js";
-import { MAP_FUNCTIONS, type MapFunction } from "../../ops/op.js";
+import { ELEMENTWISE, type MapFunction } from "../../ops/elementwise.js";
 import type { View } from "../../ops/view.js";
 import type { Device } from "../memory/device.js";
 import { checkRef, checkTensor, refOf } from "../memory/storage-ref.js";
@@ -61,7 +61,7 @@ export function map(device: Device, name: string, fn: MapFunction, inputs: reado
   const out = target === undefined ? undefined : checkRef(device, name, target).writableView(name);
   const like = out ?? ((typeof inputs[0] === "number" ? inputs[1] : inputs[0]) as View);
   // Most calls need no conversion, broadcast or copy, and on small tensors a program would cost more than the work.
-  if ((like.dtype !== "int32" || MAP_FUNCTIONS[fn].integers) && fitAsTheyAre(inputs, like, out)) {
+  if ((like.dtype !== "int32" || ELEMENTWISE[fn].integers) && fitAsTheyAre(inputs, like, out)) {
     if (!out) return mapIntoNew(device, fn, inputs, like);
     device.backend.run({ kind: "map", fn, out, inputs });
     return out;
@@ -69,7 +69,7 @@ export function map(device: Device, name: string, fn: MapFunction, inputs: reado
   const call = new Call(device, name);
   call.optionalTarget(target);
   if (COMPARISONS.includes(fn)) return compare(call, fn, inputs, out);
-  const dtype = resultDType(call, inputs, out, !MAP_FUNCTIONS[fn].integers);
+  const dtype = resultDType(call, inputs, out, !ELEMENTWISE[fn].integers);
   const { result, operands } = prepare(call, inputs, out, dtype);
   return call.finish(call.map(fn, result, ...operands));
 }

@@ -1,8 +1,12 @@
-/** The index lists of the row family. They are checked on the host, before anything is written. */
+/** The index lists of the row family. They are checked before anything is written. */
 
 import { checkArray, checkInteger, isInt32 } from "../../base/checks.js";
 import { describe } from "../../base/describe.js";
 import { ArgumentError, ShapeError } from "../../base/errors.js";
+import { formatShape, sameNumbers } from "../../base/layout.js";
+import type { View } from "../../ops/view.js";
+import { refOf } from "../memory/storage-ref.js";
+import type { Call } from "./call.js";
 import { isList } from "./host-data.js";
 
 /** Positions along an axis, where −1 means none. */
@@ -15,10 +19,23 @@ function checkCount(call: string, found: number, count: number, items: string): 
   if (found !== count) throw new ShapeError(`${call} needs ${count} ${items}, not ${found}`);
 }
 
-/** A copy of `count` indexes, each from −1 to limit − 1. */
-export function checkIndexes(call: string, indexes: Indexes, count: number, limit: number): Int32Array {
-  if (!isList(indexes))
-    throw new ArgumentError(`${call}: indexes must be an array or Int32Array, not ${describe(indexes)}`);
+/** A copy of `count` indexes, each from −1 to limit − 1. Those of a tensor are checked and copied by the call's first op. */
+export function checkIndexes(call: Call, indexes: unknown, count: number, limit: number): Int32Array | View {
+  if (!refOf(indexes)) return checkHostIndexes(call.name, indexes, count, limit);
+  const view = call.viewOf(indexes);
+  if (view.dtype !== "int32") {
+    throw new ArgumentError(`${call.name}: a tensor of indexes must be int32, not ${view.dtype}. Call cast("int32")`);
+  }
+  if (!sameNumbers(view.shape, [count])) {
+    throw new ShapeError(`${call.name} needs ${count} indexes, not shape ${formatShape(view.shape)}`);
+  }
+  return call.checkIndexes(view, limit);
+}
+
+function checkHostIndexes(call: string, indexes: unknown, count: number, limit: number): Int32Array {
+  if (!isList(indexes)) {
+    throw new ArgumentError(`${call}: indexes must be an array, an Int32Array or a tensor, not ${describe(indexes)}`);
+  }
   checkCount(call, indexes.length, count, "indexes");
   const checked = new Int32Array(count);
   for (let i = 0; i < count; i++) {

@@ -14,7 +14,7 @@ import {
   unsqueeze,
 } from "../../base/layout.js";
 import type { Scaling } from "../../ops/builder.js";
-import { packedShape } from "../../ops/op.js";
+import { isPacked, losslessFormat, type PackedMatrix, packedDType, packedLength } from "../../ops/packed.js";
 import type { View } from "../../ops/view.js";
 import type { Device } from "../memory/device.js";
 import { checkRef } from "../memory/storage-ref.js";
@@ -27,10 +27,10 @@ import { commonShape } from "./views.js";
 /** In a batch of products with no more multiply-adds each than this, one reduction beats a gemm for each. */
 const TINY_PRODUCT = 512;
 
-/** The right-hand side of a product: a view, or the output of `pack` with the shape of the matrix that it holds. */
-export interface RightSide {
-  readonly view: View;
-  readonly packedFrom?: Shape;
+type RightSide = View | PackedMatrix;
+
+function dataOf(right: RightSide): View {
+  return isPacked(right) ? right.data : right;
 }
 
 function productShape(a: Shape, b: Shape): { batch: Shape; shape: Shape } {
@@ -59,34 +59,34 @@ function emitDots(call: Call, out: View, a: View, b: View, scaling: Scaling): vo
   );
 }
 
-/** One gemm for each matrix of the batch, or for as many as stack into one tall matrix over a shared `b`. */
-function emitGemms(call: Call, out: View, a: View, b: View, shared: boolean, parts: Parameters<Call["gemm"]>[3]): void {
-  if (shared || out.shape.length === 2) {
-    const [tallOut, tallA] = [out, a].map((view) =>
-      reshape(view, [sizeOf(view.shape.slice(0, -1)), ...view.shape.slice(-1)]),
-    );
-    if (tallOut && tallA) {
-      call.gemm(tallOut, [tallA], [b], parts);
-      return;
+/** One gemm for as many matrices as it can take: stacked into a tall one where they share `b`, or else as its batch. */
+function emitGemms(call: Call, out: View, a: View, b: RightSide, scaling: Scaling): void {
+  const shared = b.shape.length === 2;
+  /** The view with all but its last `kept` axes as one. */
+  const merged = (view: View, kept: number) =>
+    reshape(view, [sizeOf(view.shape.slice(0, -kept)), ...view.shape.slice(-kept)]);
+  const batched = (view: View) => merged(broadcastTo(view, [...out.shape.slice(0, -2), ...view.shape.slice(-2)]), 2);
+  const [tallOut, tallA] = [merged(out, 1), merged(a, 1)];
+  const [outs, as, bs] = [batched(out), batched(a), isPacked(b) ? b : batched(b)];
+  if (shared && tallOut && tallA) call.gemm(tallOut, [tallA], [b], scaling);
+  else if (outs && as && bs) call.gemm(outs, [as], [bs], scaling);
+  else {
+    for (let i = 0; i < out.shape[0]; i++) {
+      emitGemms(call, select(out, 0, i), select(a, 0, i), shared ? b : select(b as View, 0, i), scaling);
     }
-  }
-  for (let i = 0; i < out.shape[0]; i++) {
-    emitGemms(call, select(out, 0, i), select(a, 0, i), shared ? b : select(b, 0, i), shared, parts);
   }
 }
 
 /** Adds alpha·a·b + beta·out to `call`, and runs it. `right` may be what earlier ops of the call compute. */
 export function finishProduct(call: Call, left: View, right: RightSide, options: Scaling & Out): View {
-  const rightShape = right.packedFrom ?? right.view.shape;
+  const rightShape = right.shape;
   const { batch, shape } = productShape(left.shape, rightShape);
-  const packed = right.packedFrom !== undefined;
+  const packed = isPacked(right);
   const scaling = checkScaling(call.name, options);
   const target = call.optionalTarget(options.out);
-  const dtype = sumDType(call, [left, right.view], target, scales(scaling));
-  if (packed && dtype !== right.view.dtype) {
-    throw new ArgumentError(
-      `matmul: a ${dtype} product cannot use ${right.view.dtype} packed weights. Cast, then pack`,
-    );
+  const dtype = sumDType(call, [left, dataOf(right)], target, scales(scaling));
+  if (packed && losslessFormat(dtype) !== right.format) {
+    throw new ArgumentError(`matmul: a ${dtype} product cannot use ${right.format} packed weights. Cast, then pack`);
   }
   const result = call.result(target, shape, dtype, scaling.beta);
   if (sizeOf(shape) === 0) return call.finish(result);
@@ -99,24 +99,25 @@ export function finishProduct(call: Call, left: View, right: RightSide, options:
   const shared = rightShape.length <= 2;
   const byDots = !packed && (n === 1 || (!shared && m * k * n <= TINY_PRODUCT));
   // Dot products convert their terms as they go, and gemm does not.
-  let [a, b] = [left, right.view].map((view) => call.input(view, byDots ? view.dtype : dtype));
-  let out = result;
+  const read = (view: View) => call.input(view, byDots ? view.dtype : dtype);
+  let [out, a, b] = [result, read(left), packed ? right : read(right)];
   // A vector is a matrix of one row on the left, and of one column on the right.
   if (a.shape.length === 1) [out, a] = [unsqueeze(out, batch.length), unsqueeze(a, 0)];
-  if (b.shape.length === 1) [out, b] = [unsqueeze(out, batch.length + 1), unsqueeze(b, 1)];
+  if (!isPacked(b) && b.shape.length === 1) [out, b] = [unsqueeze(out, batch.length + 1), unsqueeze(b, 1)];
   a = broadcastTo(a, [...batch, ...a.shape.slice(-2)]);
-  if (!shared) b = broadcastTo(b, [...batch, ...b.shape.slice(-2)]);
+  if (!isPacked(b) && !shared) b = broadcastTo(b, [...batch, ...b.shape.slice(-2)]);
 
-  if (byDots) emitDots(call, out, a, b, scaling);
-  else emitGemms(call, out, a, b, shared, { ...scaling, packed });
+  if (byDots) emitDots(call, out, a, b as View, scaling);
+  else emitGemms(call, out, a, b, scaling);
   if (target?.dtype === "int32") call.requireInt32(result);
   return call.finish(result);
 }
 
 /** Whether a matrix product can go to the backend as it is. On small ones a program would cost more than the work. */
-function isPlainGemm(a: View, { view: b, packedFrom }: RightSide, out: View | undefined): boolean {
+function isPlainGemm(a: View, side: RightSide, out: View | undefined): boolean {
   const { shape } = a;
-  const right = packedFrom ?? b.shape;
+  const right = side.shape;
+  const b = dataOf(side);
   if (shape.length !== 2 || right.length !== 2 || shape[1] !== right[0] || shape[0] === 0 || right[1] < 2) return false;
   if (a.dtype === "int32" || b.dtype !== a.dtype) return false;
   if (!out) return true;
@@ -131,18 +132,18 @@ export function matmul(device: Device, left: View, right: RightSide, options?: S
   if (!isPlainGemm(left, right, out) || (!out && beta !== 0)) {
     return finishProduct(new Call(device, "matmul"), left, right, checked);
   }
-  const packed = right.packedFrom !== undefined;
-  const run = (out: View) => device.backend.run({ kind: "gemm", out, a: [left], b: [right.view], packed, alpha, beta });
-  if (!out) return device.allocateWith([left.shape[0], (right.packedFrom ?? right.view.shape)[1]], left.dtype, run);
+  const run = (out: View) => device.backend.run({ kind: "gemm", out, a: [left], b: [right], alpha, beta });
+  if (!out) return device.allocateWith([left.shape[0], right.shape[1]], left.dtype, run);
   run(out);
   return out;
 }
 
-export function pack(device: Device, matrix: View): View {
+export function pack(device: Device, matrix: View): PackedMatrix {
   checkMatrix("pack: the tensor", matrix.shape);
   const call = new Call(device, "pack");
   const dtype = promote([matrix], true);
-  const out = call.result(undefined, packedShape(matrix.shape, dtype), dtype);
-  call.emit({ kind: "pack", out, source: call.input(matrix, dtype) });
-  return call.finish(out);
+  const format = losslessFormat(dtype);
+  const out = call.result(undefined, [packedLength(format, matrix.shape)], packedDType(format));
+  call.emit({ kind: "pack", out, source: call.input(matrix, dtype), format });
+  return { format, shape: matrix.shape, data: call.finish(out) };
 }

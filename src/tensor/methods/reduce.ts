@@ -4,7 +4,7 @@ import { checkFinite, checkFlag, checkOptions } from "../../base/checks.js";
 import { LimitError, ShapeError } from "../../base/errors.js";
 import { broadcastTo, formatShape, permute, reshape, type Shape, sameNumbers, sizeOf } from "../../base/layout.js";
 import type { Scaling } from "../../ops/builder.js";
-import type { ReduceFunction } from "../../ops/op.js";
+import type { ReduceFunction } from "../../ops/defs/reduce.js";
 import type { View } from "../../ops/view.js";
 import { type Device, MAX_ELEMENTS } from "../memory/device.js";
 import { Call, type Out } from "./call.js";

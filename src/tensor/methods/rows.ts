@@ -6,13 +6,13 @@
 import { checkArray, checkFinite, checkOptions } from "../../base/checks.js";
 import { ARRAY_TYPES } from "../../base/dtype.js";
 import { ShapeError } from "../../base/errors.js";
-import { formatShape, narrow, transpose } from "../../base/layout.js";
+import { formatShape, narrow, select, transpose } from "../../base/layout.js";
 import { invertScatter, type RowGather } from "../../ops/builder.js";
 import type { View } from "../../ops/view.js";
 import type { Device } from "../memory/device.js";
 import { Call } from "./call.js";
 import { checkElement, checkMatrix } from "./checks.js";
-import { checkIndexes, checkRanges, checkRowPairs, type Indexes, type IndexPairs } from "./indexes.js";
+import { checkIndexes, checkRanges, checkRowPairs, type IndexPairs } from "./indexes.js";
 import type { AlphaOptions } from "./options.js";
 import { resultDType } from "./promotion.js";
 
@@ -51,23 +51,26 @@ export class RowCall extends Call {
   }
 
   /** receiver[i] = source[indexes[i]] */
-  copy(receiver: unknown, source: unknown, indexes: Indexes): void {
+  copy(receiver: unknown, source: unknown, indexes: unknown): void {
     const out = this.#matrix(this.target(receiver));
     const from = this.#source(source, out);
-    this.copyRows(out, from, checkIndexes(this.name, indexes, out.shape[0], from.shape[0]));
+    this.copyRows(out, from, checkIndexes(this, indexes, out.shape[0], from.shape[0]));
     this.run();
   }
 
   /** receiver[i] += alpha·source[indexes[i]] */
-  add(receiver: unknown, source: unknown, indexes: Indexes, options?: AlphaOptions): void {
+  add(receiver: unknown, source: unknown, indexes: unknown, options?: AlphaOptions): void {
     const out = this.#matrix(this.target(receiver));
     const from = this.#source(source, out);
-    const rows = checkIndexes(this.name, indexes, out.shape[0], from.shape[0]);
-    const gather = invertScatter(
-      rows.map((row, i) => (row < 0 ? -1 : i)),
-      rows.length,
-      rows,
-    );
+    const rows = checkIndexes(this, indexes, out.shape[0], from.shape[0]);
+    const gather =
+      rows instanceof Int32Array
+        ? invertScatter(
+            rows.map((row, i) => (row < 0 ? -1 : i)),
+            rows.length,
+            rows,
+          )
+        : this.#oneEntryEach(rows);
     this.addRowsMulti(out, [from], gather, { alpha: this.#alpha(options, out), beta: 1 });
     this.run();
   }
@@ -146,6 +149,13 @@ export class RowCall extends Call {
       this.requireInt32(trial);
     }
     for (const [i, out] of outs.entries()) emit(out, sources[i], i);
+  }
+
+  /** The gather in which row i takes row rows[i] of the first source. */
+  #oneEntryEach(rows: View): RowGather<Int32Array | View> {
+    const entries = this.map("copy", this.scratch([rows.shape[0], 2], "int32"), 0);
+    this.map("copy", select(entries, 1, 1), rows);
+    return { starts: new Int32Array(rows.shape[0] + 1).map((_, row) => row), entries };
   }
 
   /** As `copyRows`, except that −1 leaves a row as it is. */

@@ -53,7 +53,6 @@ function testProducts(check) {
         out: make.output([m, n], arrangement, 0.5),
         a: depths.map((k) => make.view([m, k], arrangement)),
         b: depths.map((k) => make.view([k, n], arrangement)),
-        packed: false,
         alpha: 0.75,
         beta: 0.5,
         bias: make.view([n]),
@@ -117,7 +116,7 @@ onDevice("the webgpu backend computes what the js backend does", {}, (check) => 
   it("a scale is rounded before its offset is added, as in Kaldi", async () => {
     const [x, offset] = [1 + 2 ** -12, -1 - 2 ** -11];
     const [a, b] = [x, 1].map((value) => [make.view([1, 1], "dense", [value])]);
-    const plain = { kind: "gemm", out: make.output([1, 1]), a, b, packed: false, alpha: 1, beta: 0 };
+    const plain = { kind: "gemm", out: make.output([1, 1]), a, b, alpha: 1, beta: 0 };
     await check({ op: { ...plain, scale: vectorOf([x]), offset: vectorOf([offset]) } });
   });
 
@@ -135,7 +134,6 @@ onDevice("the webgpu backend computes what the js backend does", {}, (check) => 
       out,
       a,
       b,
-      packed: false,
       alpha: 2,
       beta: 0.5,
       ...epilogue,

@@ -1,61 +1,75 @@
-import { bytesPerElement, type DType } from "../../../base/dtype.js";
+import { bytesPerElement } from "../../../base/dtype.js";
 import { isContiguous, sizeOf } from "../../../base/layout.js";
-import type { MapFunction, MapOp } from "../../../ops/op.js";
-import { type Axis, axesOf, coalesce, inMemoryOrder } from "../../axes.js";
-import type { CommandWriter } from "../commands.js";
-import { ElementType, Kernel, MAP_TILE_ELEMENTS, MapCode } from "../protocol.js";
-import { byteStrides, countTiles, tileAxes, writeNest } from "./nest.js";
+import { type Axis, axesOf, coalesce, inMemoryOrder } from "../../../ops/axes.js";
+import { inputDTypeOf, type MapOp } from "../../../ops/defs/map.js";
+import { ELEMENTWISE } from "../../../ops/elementwise.js";
+import { isApplication, type Leaf, linearize } from "../../../ops/expression.js";
+import type { View } from "../../../ops/view.js";
+import type { LaunchWriter } from "../launches.js";
+import {
+  type Instruction,
+  Kernel,
+  MapCode,
+  type Nest,
+  writeContiguousMap,
+  writeStridedMap,
+} from "../structs.generated.js";
+import { expressionOf, instructionsOf, SMALL_TILE, type TileSize } from "./expression.js";
+import { byteStrides, countTiles, tileAxes } from "./nest.js";
+
+const LARGE_TILE: TileSize = { elements: 1 << 14, bufferBytes: 12 << 14 };
 
 /** The width of a tile when an input has to be transposed. */
 const TRANSPOSING_WIDTH = 128;
 
-/** Staging pads each row, so a tile has no more than this many. */
-const MAX_HEIGHT = MAP_TILE_ELEMENTS / 16;
+/** Staging pads each row, so a tile counts as at least this wide. */
+const NARROWEST = 16;
 
-const COSTS: Partial<Record<MapFunction, number>> = { exp: 6, log: 8, tanh: 8, sigmoid: 8, sin: 24, cos: 24, pow: 48 };
-
-/** Small maps are so frequent that the contiguous case allocates nothing. */
-export function encodeMap(op: MapOp, commands: CommandWriter): void {
-  const size = sizeOf(op.out.shape);
-  if (size === 0) return;
-  let contiguous = isContiguous(op.out);
-  for (let i = 0; contiguous && i < op.inputs.length; i++) {
-    const input = op.inputs[i];
-    contiguous = typeof input === "number" || isContiguous(input);
-  }
-  // An op this small is never shared, whatever it costs.
-  const cost = size < 512 ? 1 : (COSTS[op.fn] ?? 1);
-  if (contiguous) writeOperands(op, commands.begin(Kernel.MapContiguous, size, cost));
-  else encodeStrided(op, size * cost, commands);
+interface Body {
+  readonly instructions: readonly Instruction[];
+  /** Of one element. */
+  readonly cost: number;
 }
 
-function writeOperands({ fn, out, inputs }: MapOp, commands: CommandWriter): void {
-  const type = ElementType[out.dtype];
-  const first = inputs[0];
-  const inputType = typeof first === "number" || first.dtype === out.dtype ? type : ElementType[first.dtype];
-  commands.int(MapCode[fn] | (type << 8) | (inputType << 16) | (inputs.length << 24)).address(out);
-  for (let i = 0; i < inputs.length; i++) {
-    const input = inputs[i];
-    if (typeof input === "number") writeNumber(input, out.dtype, commands.int(0));
-    else commands.address(input);
+/** One function of its leaves. Small maps are so frequent that these are made ahead of time. */
+const SINGLE_FUNCTIONS = new Map<string, Body>(
+  Object.entries(ELEMENTWISE).map(([fn, { cost = 1 }]) => [
+    fn,
+    { instructions: [{ code: MapCode[fn as MapOp["fn"]], out: 0, a: 1, b: 2, c: 3 }], cost },
+  ]),
+);
+
+export function encodeMap(op: MapOp, launches: LaunchWriter): void {
+  if (!op.inputs.some(isApplication)) {
+    encodeBody(op, op.inputs as Leaf[], SINGLE_FUNCTIONS.get(op.fn) as Body, LARGE_TILE, launches);
+    return;
   }
+  const code = linearize([op]);
+  const cost = code.instructions.reduce((sum, { fn }) => sum + (ELEMENTWISE[fn].cost ?? 1), 0);
+  encodeBody(op, code.leaves, { instructions: instructionsOf(code, true), cost }, SMALL_TILE, launches);
 }
 
-const double = new DataView(new ArrayBuffer(8));
-
-/** Eight bytes, with no alignment. */
-function writeNumber(value: number, dtype: DType, commands: CommandWriter): void {
-  if (dtype === "float32") commands.f32(value).int(0);
-  else if (dtype === "int32") commands.int(Math.min(Math.max(value, -(2 ** 31)), 2 ** 31 - 1)).int(0);
-  else {
-    double.setFloat64(0, value, true);
-    commands.int(double.getInt32(0, true)).int(double.getInt32(4, true));
+function encodeBody(op: MapOp, leaves: readonly Leaf[], body: Body, tile: TileSize, launches: LaunchWriter): void {
+  const { out } = op;
+  const size = sizeOf(out.shape);
+  const expression = expressionOf(leaves, body.instructions, inputDTypeOf(op), out.dtype, tile);
+  if (isContiguous(out) && leaves.every(isDense)) {
+    launches.begin(Kernel.mapContiguous, size, body.cost);
+    writeContiguousMap(launches, { out, expression, tileElements: tile.elements });
+    return;
   }
+  const { nest, transposes } = chooseTiling(out, leaves, tile.elements);
+  const tiles = countTiles(nest);
+  launches.begin(Kernel.mapStrided, tiles, ((transposes ? 3 : 1) * size * body.cost) / tiles);
+  writeStridedMap(launches, { out, expression, nest });
+}
+
+function isDense(leaf: Leaf): boolean {
+  return typeof leaf === "number" || isContiguous(leaf);
 }
 
 /** Tiles follow the output's order in memory. If an input is dense along another axis, that one gives their rows. */
-function encodeStrided(op: MapOp, cost: number, commands: CommandWriter): void {
-  const { out, inputs } = op;
+function chooseTiling(out: View, inputs: readonly Leaf[], elements: number): { nest: Nest; transposes: boolean } {
   const axes = coalesce(inMemoryOrder(axesOf(out.shape, [out, ...inputs].map(byteStrides)), 0));
   const columns = axes[axes.length - 1];
   const crosses = (axis: Axis) =>
@@ -65,10 +79,8 @@ function encodeStrided(op: MapOp, cost: number, commands: CommandWriter): void {
     });
   const crossing = axes.find(crosses);
   const rows = crossing ?? axes.at(-2);
-  const widest = crossing ? Math.max(TRANSPOSING_WIDTH, MAP_TILE_ELEMENTS / crossing.length) : MAP_TILE_ELEMENTS;
+  const widest = crossing ? Math.max(TRANSPOSING_WIDTH, elements / crossing.length) : elements;
   const width = Math.min(columns.length, Math.floor(widest));
-  const nest = tileAxes(axes, rows, Math.min(Math.floor(MAP_TILE_ELEMENTS / width), MAX_HEIGHT), columns, width);
-  const tiles = countTiles(nest);
-  writeOperands(op, commands.begin(Kernel.MapStrided, tiles, ((crossing ? 3 : 1) * cost) / tiles));
-  writeNest(nest, commands);
+  const height = Math.floor(elements / Math.max(width, NARROWEST));
+  return { nest: tileAxes(axes, rows, height, columns, width), transposes: crossing !== undefined };
 }

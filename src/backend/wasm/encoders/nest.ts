@@ -1,20 +1,13 @@
-/** Loops over the tiles of strided views, as assembly/tile.ts reads them. */
+/** Loops over the tiles of strided views, as assembly/kernels/common/tile.ts reads them. */
 
 import { bytesPerElement } from "../../../base/dtype.js";
+import type { Axis } from "../../../ops/axes.js";
 import type { View } from "../../../ops/view.js";
-import type { Axis } from "../../axes.js";
-import type { CommandWriter } from "../commands.js";
-import { AxisRole, TILE_OPERANDS } from "../protocol.js";
+import { AxisRole } from "../protocol.js";
+import type { Nest } from "../structs.generated.js";
 
-/** An axis, with strides in bytes, of which each tile takes `block` positions. */
-export interface TiledAxis {
-  readonly axis: Axis;
-  readonly role: AxisRole;
-  readonly block: number;
-}
-
-/** None for a number or an absent view, which stay where they are. */
-export function byteStrides(operand: View | number | undefined): number[] {
+/** None for a number, which is the same everywhere. */
+export function byteStrides(operand: View | number): number[] {
   return typeof operand === "object" ? operand.strides.map((stride) => stride * bytesPerElement(operand.dtype)) : [];
 }
 
@@ -25,21 +18,17 @@ export function tileAxes(
   height: number,
   columns: Axis | undefined,
   width: number,
-): TiledAxis[] {
-  return axes.map((axis) => {
-    if (axis === rows) return { axis, role: AxisRole.Rows, block: height };
-    return axis === columns ? { axis, role: AxisRole.Columns, block: width } : { axis, role: AxisRole.Outer, block: 1 };
-  });
+): Nest {
+  return {
+    axes: axes.map((axis) => ({
+      role: axis === rows ? AxisRole.Rows : axis === columns ? AxisRole.Columns : AxisRole.Outer,
+      length: axis.length,
+      block: axis === rows ? height : axis === columns ? width : 1,
+      strides: axis.strides,
+    })),
+  };
 }
 
-export function countTiles(nest: readonly TiledAxis[]): number {
-  return nest.reduce((count, { axis, block }) => count * Math.ceil(axis.length / block), 1);
-}
-
-export function writeNest(nest: readonly TiledAxis[], commands: CommandWriter): void {
-  commands.int(nest.length);
-  for (const { axis, role, block } of nest) {
-    commands.int(role).int(axis.length).int(block);
-    for (let operand = 0; operand < TILE_OPERANDS; operand++) commands.int(axis.strides[operand] ?? 0);
-  }
+export function countTiles({ axes }: Nest): number {
+  return axes.reduce((count, { length, block }) => count * Math.ceil(length / block), 1);
 }

@@ -1,18 +1,15 @@
 import { LimitError } from "../../../base/errors.js";
 import { rowMajorStrides, sizeOf } from "../../../base/layout.js";
-import type { ReduceOp } from "../../../ops/op.js";
-import { type Axis, axesOf, coalesce, inMemoryOrder } from "../../axes.js";
-import type { CommandWriter } from "../commands.js";
-import {
-  ElementType,
-  Kernel,
-  REDUCE_TILE_ELEMENTS,
-  REDUCE_TILE_SIDE,
-  ReduceCode,
-  SCRATCH_BYTES,
-  TOTAL_BYTES,
-} from "../protocol.js";
-import { byteStrides, countTiles, type TiledAxis, tileAxes, writeNest } from "./nest.js";
+import { type Axis, axesOf, coalesce, inMemoryOrder } from "../../../ops/axes.js";
+import { type ReduceOp, reducedView } from "../../../ops/defs/reduce.js";
+import { linearize } from "../../../ops/expression.js";
+import type { LaunchWriter } from "../launches.js";
+import { REDUCE_TILE_SIDE, SCRATCH_BYTES, TOTAL_BYTES } from "../protocol.js";
+import { Kernel, type Nest, ReduceCode, writeReduce } from "../structs.generated.js";
+import { expressionOf, instructionsOf, SMALL_TILE, type TileSize, tileOperand } from "./expression.js";
+import { byteStrides, countTiles, tileAxes } from "./nest.js";
+
+const LARGE_TILE: TileSize = { elements: 1 << 15, bufferBytes: 12 << 15 };
 
 /** Positions are int32. Only a view that repeats elements can have more. */
 export const MAX_REDUCED_ELEMENTS = 2 ** 31 - 1;
@@ -24,56 +21,71 @@ const COLUMN_RUN = 256;
 /** Long reductions are divided until there are this many items. It must not depend on the number of threads. */
 const ENOUGH_ITEMS = 32;
 
-/** The operand whose layout decides the order of the loops. */
-const INPUT = 1;
-
 interface Tiling {
-  readonly kept: readonly TiledAxis[];
-  readonly reduced: readonly TiledAxis[];
+  readonly kept: Nest;
+  readonly reduced: Nest;
   /** Whether a tile is reduced down its columns, or else along its rows. */
   readonly down: boolean;
   /** The most outputs that a tile has. */
   readonly outputs: number;
 }
 
-export function encodeReduce({ fn, out, inputs, alpha, beta }: ReduceOp, commands: CommandWriter): void {
-  const [a, b] = inputs;
+export function encodeReduce(op: ReduceOp, launches: LaunchWriter): void {
+  const { fn, out, alpha, beta } = op;
+  const code = linearize(op.inputs);
+  const input = reducedView(op);
+  const { shape, dtype } = input;
   const rank = out.shape.length;
-  const length = sizeOf(a.shape.slice(rank));
-  if (sizeOf(out.shape) === 0) return;
+  const length = sizeOf(shape.slice(rank));
   if (length > MAX_REDUCED_ELEMENTS) {
     throw new LimitError(`Cannot reduce ${length} elements to one value; the limit is ${MAX_REDUCED_ELEMENTS}`);
   }
-  const strides = [out, a, b].map(byteStrides);
-  const positions = fn === "argmin" || fn === "argmax" ? rowMajorStrides(a.shape) : [];
+  const tile = code.instructions.length > 0 ? SMALL_TILE : LARGE_TILE;
+  const strides = [out, ...code.leaves].map(byteStrides);
+  const positions = fn === "argmin" || fn === "argmax" ? rowMajorStrides(shape) : [];
+  // The first view's layout decides the order of the loops.
+  const leader = tileOperand(code, code.leaves.indexOf(input));
   const { kept, reduced, down, outputs } = chooseTiling(
-    coalesce(inMemoryOrder(axesOf(a.shape, strides, 0, rank), INPUT)),
-    length === 0 ? [] : coalesce(inMemoryOrder(axesOf(a.shape, [...strides, positions], rank), INPUT)),
+    coalesce(inMemoryOrder(axesOf(shape, strides, 0, rank), leader)),
+    length === 0 ? [] : coalesce(inMemoryOrder(axesOf(shape, [...strides, positions], rank), leader)),
+    leader,
+    tile.elements,
   );
 
   const outputTiles = countTiles(kept);
   const tiles = length === 0 ? 0 : countTiles(reduced);
-  const worthwhile = (outputs * length) / REDUCE_TILE_ELEMENTS;
+  const worthwhile = (outputs * length) / LARGE_TILE.elements;
   const fitting = SCRATCH_BYTES / (outputTiles * outputs * TOTAL_BYTES);
   const parts = Math.max(1, Math.floor(Math.min(tiles, worthwhile, fitting, ENOUGH_ITEMS / outputTiles)));
-  const write = (kernel: Kernel, items: number, cost: number) => {
-    commands.begin(kernel, items, cost).f64(alpha).f64(beta).int(ReduceCode[fn]).int(ElementType[a.dtype]);
-    commands.address(out).address(a).address(b).int(Number(down)).int(tiles).int(parts).int(outputs);
-    writeNest(kept, commands);
-    writeNest(reduced, commands);
+  const expression = expressionOf(code.leaves, instructionsOf(code, false), dtype, dtype, tile);
+  const [a, b = a] = code.results.map((register) => tileOperand(code, register));
+  const parameters = {
+    out,
+    code: ReduceCode[fn],
+    alpha,
+    beta,
+    expression,
+    a,
+    b,
+    kept,
+    reduced,
+    down,
+    tiles,
+    parts,
+    outputs,
   };
-  write(Kernel.Reduce, outputTiles * parts, (outputs * (length + 16)) / parts);
-  if (parts > 1) write(Kernel.ReduceJoin, outputTiles, outputs * parts);
+  writeReduce(launches.begin(Kernel.reduce[dtype], outputTiles * parts, (outputs * (length + 16)) / parts), parameters);
+  if (parts > 1) writeReduce(launches.begin(Kernel.reduceJoin[dtype], outputTiles, outputs * parts), parameters);
 }
 
 /** A tile's columns are the axis along which the input is densest, whether that is kept or reduced. */
-function chooseTiling(kept: readonly Axis[], reduced: readonly Axis[]): Tiling {
-  const spacing = (axis?: Axis) => Math.abs(axis?.strides[INPUT] ?? 0) || Infinity;
+function chooseTiling(kept: readonly Axis[], reduced: readonly Axis[], input: number, elements: number): Tiling {
+  const spacing = (axis?: Axis) => Math.abs(axis?.strides[input] ?? 0) || Infinity;
   const [lastKept, last, beforeLast] = [kept.at(-1), reduced.at(-1), reduced.at(-2)];
   const tiling = (down: boolean, rows?: Axis, columns?: Axis): Tiling => {
     const width = Math.min(columns?.length ?? 1, down ? REDUCE_TILE_SIDE : ROW_RUN);
     const tallest = down ? COLUMN_RUN : REDUCE_TILE_SIDE;
-    const height = Math.min(rows?.length ?? 1, tallest, Math.floor(REDUCE_TILE_ELEMENTS / width));
+    const height = Math.min(rows?.length ?? 1, tallest, Math.floor(elements / width));
     return {
       kept: tileAxes(kept, rows, height, columns, width),
       reduced: tileAxes(reduced, rows, height, columns, width),

@@ -1,22 +1,35 @@
-import type { KernelTable } from "../../../ops/table.js";
-import type { CommandWriter } from "../commands.js";
-import { encodeLstm, encodePowerSpectrum, encodeUniform } from "./dense-rows.js";
-import { encodeGemm, encodePack } from "./gemm.js";
+import type { DType } from "../../../base/dtype.js";
+import type { RoutineDefinition } from "../../../ops/definition.js";
+import { type KernelTable, OPS, type OpKind, type OpOf } from "../../../ops/op.js";
+import { isEmpty } from "../../../ops/table.js";
+import type { LaunchWriter } from "../launches.js";
+import { Kernel, ROUTINE_WRITERS } from "../structs.generated.js";
+import { encodeAddRowsMulti, encodeCopyRows } from "./gather.js";
+import { encodeGemm } from "./gemm.js";
 import { encodeMap } from "./map.js";
 import { encodeReduce } from "./reduce.js";
-import { encodeAddRowsMulti, encodeCopyRows, encodeSoftmax } from "./rows.js";
 
-/** Each encoder writes any number of commands. assembly/dispatch.ts says how to add one. */
-export const ENCODERS: KernelTable<CommandWriter> = {
+type RoutineKind = keyof typeof ROUTINE_WRITERS;
+type Routine = OpOf<RoutineKind>;
+
+/** The ops whose work is cut up in a way of its own. Each encoder writes any number of launches. */
+const ENCODERS: KernelTable<LaunchWriter, Exclude<OpKind, RoutineKind>> = {
   gemm: encodeGemm,
-  pack: encodePack,
   map: encodeMap,
   reduce: encodeReduce,
-  softmax: encodeSoftmax,
   copyRows: encodeCopyRows,
   addRowsMulti: encodeAddRowsMulti,
-  lstm: encodeLstm,
-  lstmGradient: encodeLstm,
-  uniform: encodeUniform,
-  powerSpectrum: encodePowerSpectrum,
 };
+
+export function encode(op: OpOf<OpKind>, launches: LaunchWriter): void {
+  if (isEmpty(op)) return;
+  const encoder = (ENCODERS as Partial<Record<OpKind, unknown>>)[op.kind] ?? encodeRoutine;
+  (encoder as (op: OpOf<OpKind>, launches: LaunchWriter) => void)(op, launches);
+}
+
+function encodeRoutine(op: Routine, launches: LaunchWriter): void {
+  const { items, cost } = (OPS[op.kind] as RoutineDefinition<Routine>).work(op);
+  const kernel = Kernel[op.kind] as number | Record<DType, number>;
+  launches.begin(typeof kernel === "number" ? kernel : kernel[op.out.dtype], items, cost);
+  (ROUTINE_WRITERS[op.kind] as (launches: LaunchWriter, op: Routine) => void)(launches, op);
+}

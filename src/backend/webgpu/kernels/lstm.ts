@@ -1,6 +1,6 @@
-import type { LstmGradientOp, LstmOp } from "../../../ops/op.js";
+import type { LstmGradientOp, LstmOp } from "../../../ops/defs/lstm.js";
+import { type Dispatcher, within } from "../dispatcher.js";
 import { bitsOf, launch } from "../kernel.js";
-import { type Lowering, within } from "../lowering.js";
 import { MATH } from "./math.js";
 import { EACH_ELEMENT, groupsFor } from "./threads.js";
 
@@ -52,10 +52,10 @@ const CELL = {
     }`,
 } as const;
 
-export function lstm(op: LstmOp | LstmGradientOp, lowering: Lowering): void {
+export function lstm(op: LstmOp | LstmGradientOp, dispatcher: Dispatcher): void {
   const [height, cells] = op.previous.shape;
   const isGradient = op.kind === "lstmGradient";
-  lowering.cover([height], ([rows]) =>
+  dispatcher.cover([height], ([rows]) =>
     launch(CELL, groupsFor(rows.length * cells), {
       count: rows.length * cells,
       cells,

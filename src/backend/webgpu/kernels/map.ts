@@ -1,9 +1,11 @@
 import { sizeOf } from "../../../base/layout.js";
-import { MAP_FUNCTIONS, type MapFunction, type MapOp } from "../../../ops/op.js";
+import { axesOf, coalesce, inMemoryOrder, stridesOf } from "../../../ops/axes.js";
+import { inputDTypeOf, type MapOp } from "../../../ops/defs/map.js";
+import type { MapFunction } from "../../../ops/elementwise.js";
+import { type Code, type Expression, linearize } from "../../../ops/expression.js";
 import type { View } from "../../../ops/view.js";
-import { axesOf, coalesce, inMemoryOrder } from "../../axes.js";
-import { bitsOf, type Kernel, launch, type Scalar, scalarOf } from "../kernel.js";
-import { type Lowering, within } from "../lowering.js";
+import { type Dispatcher, within } from "../dispatcher.js";
+import { bitsOf, type Fields, type Kernel, launch, type Operand, type Scalar, scalarOf } from "../kernel.js";
 import { MATH } from "./math.js";
 import { AXIS, axisItems, groupsFor, LOCATE } from "./threads.js";
 
@@ -55,31 +57,48 @@ const INTEGER_EXPRESSIONS: Readonly<Partial<Record<MapFunction, string>>> = {
 /** WGSL's own conversion stops at the greatest int32 that is also a float32. */
 const TRUNCATE = "select(select(i32(a), 0x7fffffff, a >= 0x1p31f), 0, isNan(a))";
 
-const HEADER = { count: "u32", rank: "u32", out: "Operand", a: "Operand", b: "Operand", c: "Operand" } as const;
+/** A nest steps through four operands, so an expression with more has several nests of the same axes. */
+const PER_NEST = 4;
 
-function mapKernel(fn: MapFunction, from: Scalar, to: Scalar): Kernel<typeof HEADER, typeof AXIS> {
-  const { arity } = MAP_FUNCTIONS[fn];
-  const special = from === "i32" ? INTEGER_EXPRESSIONS[fn] : to === "i32" ? TRUNCATE : undefined;
-  const inputs = ["a", "b", "c"].slice(0, arity);
+/** The body of `apply`, whose parameters r0, r1 … are the leaves. */
+function statementsOf({ instructions, results }: Code, from: Scalar, to: Scalar): string {
+  const lines = instructions.map(({ fn, inputs, out }, index) => {
+    const special = from === "i32" ? INTEGER_EXPRESSIONS[fn] : to === "i32" ? TRUNCATE : undefined;
+    const value = special ?? EXPRESSIONS[fn];
+    // Each intermediate result is rounded, as on the other backends.
+    const rounded = to === "f32" && index < instructions.length - 1 ? `settled(${value})` : value;
+    return `{ ${inputs.map((input, i) => `let ${"abc"[i]} = r${input};`).join(" ")} r${out} = ${rounded}; }`;
+  });
+  const variables = Array.from(new Set(instructions.map(({ out }) => out)), (out) => `var r${out}: Out;`);
+  return [...variables, ...lines, `return r${results[0]};`].join("\n");
+}
+
+function mapKernel(code: Code, from: Scalar, to: Scalar): Kernel<Fields, typeof AXIS> {
+  const inputs = code.leaves.map((_, i) => `r${i}`);
+  const header: Record<string, Fields[string]> = { count: "u32", rank: "u32", out: "Operand" };
+  for (const name of inputs) header[name] = "Operand";
   const eachLane = (line: (lane: number) => string) => [0, 1, 2, 3].map(line);
-  const offsetsOf = (operand: number) => `vec4i(${eachLane((lane) => `places[${lane}][${operand}]`)})`;
+  const placesIn = (nest: number) =>
+    `let places${nest} = array(${eachLane((lane) => `locate(indexes[${lane}], ${nest} * p.rank, ${nest + 1} * p.rank)`)});`;
+  const offsetsOf = (operand: number) =>
+    `vec4i(${eachLane((lane) => `places${Math.floor(operand / PER_NEST)}[${lane}][${operand % PER_NEST}]`)})`;
   return {
-    name: `map.${fn} ${from} to ${to}`,
-    header: HEADER,
+    name: `map ${code.instructions.map(({ fn, inputs }) => `${fn}(${inputs})`).join(" ")} ${from} to ${to}`,
+    header,
     item: AXIS,
     code: () => /* wgsl */ `
       ${MATH} ${LOCATE}
       alias In = ${from};
       alias Out = ${to};
 
-      fn apply(${inputs.map((name) => `${name}: In`)}) -> Out { return ${special ?? EXPRESSIONS[fn]}; }
+      fn apply(${inputs.map((name) => `${name}: In`)}) -> Out { ${statementsOf(code, from, to)} }
 
       // Four elements to a thread, since one alone would leave the memory idle for most of the time.
       fn run(group: u32, thread: u32) {
         let first = 4 * group * THREADS + thread;
         if first >= p.count { return; }
         let indexes = vec4u(four(first, THREADS, p.count));
-        let places = array(${eachLane((lane) => `locate(indexes[${lane}], 0, p.rank)`)});
+        ${placesIn(0)} ${inputs.length < PER_NEST ? "" : placesIn(1)}
         ${inputs.map((name, i) => `let ${name} = bitcast<vec4<In>>(loadFourBits(p.${name}, ${offsetsOf(i + 1)}));`).join("\n")}
         let results = vec4(${eachLane((lane) => `apply(${inputs.map((name) => `${name}[${lane}]`)})`)});
         storeFourBits(p.out, ${offsetsOf(0)}, bitcast<vec4u>(results));
@@ -87,24 +106,29 @@ function mapKernel(fn: MapFunction, from: Scalar, to: Scalar): Kernel<typeof HEA
   };
 }
 
-export function map({ fn, out, inputs }: Omit<MapOp, "kind">, lowering: Lowering): void {
-  const to = scalarOf(out.dtype);
-  const from = typeof inputs[0] === "number" ? to : scalarOf(inputs[0].dtype);
+export function map(op: Omit<MapOp, "kind">, dispatcher: Dispatcher): void {
+  const code = linearize([op]);
+  const [from, to] = [inputDTypeOf(op), op.out.dtype].map(scalarOf);
   // A plain copy moves bits, whatever they stand for.
-  const kernel = fn === "copy" && from === to ? mapKernel(fn, "i32", "i32") : mapKernel(fn, from, to);
-  lowering.cover(out.shape, (box) => {
-    const target = within(out, ...box);
-    const operands = inputs.map((input) => (typeof input === "number" ? bitsOf(input, to) : within(input, ...box)));
-    const strides = [target, ...operands].map((operand) => (typeof operand === "number" ? [] : operand.strides));
-    const axes = axisItems(coalesce(inMemoryOrder(axesOf(target.shape, strides), 0)));
-    const [a, b = 0, c = 0] = operands;
-    const count = sizeOf(target.shape);
-    return launch(kernel, groupsFor(count / 4), { count, rank: axes.length, out: target, a, b, c }, axes);
+  const movesBits = op.fn === "copy" && code.instructions.length === 1 && from === to;
+  const kernel = movesBits ? mapKernel(code, "i32", "i32") : mapKernel(code, from, to);
+  dispatcher.cover(op.out.shape, (box) => {
+    const out = within(op.out, ...box);
+    const leaves = code.leaves.map((leaf) => (typeof leaf === "number" ? bitsOf(leaf, to) : within(leaf, ...box)));
+    const axes = coalesce(inMemoryOrder(axesOf(out.shape, [out, ...leaves].map(stridesOf)), 0));
+    const items = axisItems(axes);
+    const count = sizeOf(out.shape);
+    const header: Record<string, Operand> = { count, rank: items.length, out };
+    for (const [i, leaf] of leaves.entries()) header[`r${i}`] = leaf;
+    if (leaves.length >= PER_NEST) {
+      items.push(...axisItems(axes.map(({ length, strides }) => ({ length, strides: strides.slice(PER_NEST) }))));
+    }
+    return launch(kernel, groupsFor(count / 4), header, items);
   });
 }
 
 /** For ops that are made of others. */
-export function mapInto(lowering: Lowering, fn: MapFunction, out: View, ...inputs: (View | number)[]): View {
-  if (!out.shape.includes(0)) map({ fn, out, inputs }, lowering);
+export function mapInto(dispatcher: Dispatcher, fn: MapFunction, out: View, ...inputs: Expression[]): View {
+  if (!out.shape.includes(0)) map({ fn, out, inputs }, dispatcher);
   return out;
 }

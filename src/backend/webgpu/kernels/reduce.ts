@@ -7,11 +7,12 @@
  */
 
 import { rowMajorStrides, sizeOf } from "../../../base/layout.js";
-import type { ReduceFunction, ReduceOp } from "../../../ops/op.js";
+import { type Axis, axesOf, coalesce, inMemoryOrder, stridesOf } from "../../../ops/axes.js";
+import { type ReduceFunction, type ReduceOp, reducedView } from "../../../ops/defs/reduce.js";
 import type { View } from "../../../ops/view.js";
-import { type Axis, axesOf, coalesce, inMemoryOrder } from "../../axes.js";
-import { bitsOf, type Kernel, launch, type Operand, type Scalar, scalarOf, type Values } from "../kernel.js";
-import { isFirst, type Lowering, reachOf, within } from "../lowering.js";
+import { type Dispatcher, isFirst, reachOf, within } from "../dispatcher.js";
+import { bitsOf, type Kernel, launch, type Scalar, scalarOf, type Values } from "../kernel.js";
+import { mapInto } from "./map.js";
 import { AXIS, axisItems, groupsFor, LOCATE, TEAM, TEAMS, teamFor, teamTree } from "./threads.js";
 
 /** The terms that a thread adds plainly, one after another. */
@@ -156,7 +157,15 @@ const FOLDS: Readonly<Record<ReduceFunction, Fold>> = {
   argmax: "max",
 };
 
-export function reduce({ fn, out, inputs, alpha, beta }: Omit<ReduceOp, "kind">, lowering: Lowering): void {
+export function reduce(op: Omit<ReduceOp, "kind">, dispatcher: Dispatcher): void {
+  const { fn, out, alpha, beta } = op;
+  const { shape, dtype } = reducedView(op);
+  // The kernel reads only views, so an expression is computed first.
+  const inputs = op.inputs.map((input) =>
+    typeof input === "object" && "block" in input
+      ? input
+      : mapInto(dispatcher, "copy", dispatcher.scratch(shape, dtype), input),
+  );
   const [a, b] = inputs;
   const fold = FOLDS[fn];
   const keptRank = out.shape.length;
@@ -168,14 +177,14 @@ export function reduce({ fn, out, inputs, alpha, beta }: Omit<ReduceOp, "kind">,
   const parts = Math.ceil(Math.min(length / (lanes * RUN), PLENTY_OF_THREADS / (lanes * sizeOf(out.shape))));
   const oneLine = out.shape.map(() => ({ start: 0, length: 1 }));
   const reach = inputs.reduce((total, input) => total + reachOf(within(input, ...oneLine)), 0);
-  if (parts <= 1 && reach <= lowering.limits.length / 2) {
-    emitPass({ fold, a, b, ...last }, lowering);
+  if (parts <= 1 && reach <= dispatcher.limits.length / 2) {
+    emitPass({ fold, a, b, ...last }, dispatcher);
     return;
   }
-  const values = lowering.scratch([...out.shape, parts], a.dtype);
-  const positions = wantsPositions ? lowering.scratch(values.shape, "int32") : undefined;
-  emitPass({ fold, a, b, keptRank, values, positions, alpha: 1, beta: 0 }, lowering);
-  emitPass({ fold: fold in TERMS ? "sum" : fold, a: values, b: positions, ...last }, lowering);
+  const values = dispatcher.scratch([...out.shape, parts], a.dtype);
+  const positions = wantsPositions ? dispatcher.scratch(values.shape, "int32") : undefined;
+  emitPass({ fold, a, b, keptRank, values, positions, alpha: 1, beta: 0 }, dispatcher);
+  emitPass({ fold: fold in TERMS ? "sum" : fold, a: values, b: positions, ...last }, dispatcher);
 }
 
 function teamAlong({ shape, strides }: View, keptRank: number): Values<typeof TEAM> {
@@ -185,7 +194,7 @@ function teamAlong({ shape, strides }: View, keptRank: number): Values<typeof TE
   return teamFor(sizeOf(shape.slice(0, keptRank)), sizeOf(shape.slice(keptRank)), isDense);
 }
 
-function emitPass(pass: Pass, lowering: Lowering): void {
+function emitPass(pass: Pass, dispatcher: Dispatcher): void {
   const { keptRank } = pass;
   const scalar = scalarOf(pass.a.dtype);
   const kernel = reduceKernel(pass.fold, scalar);
@@ -195,14 +204,12 @@ function emitPass(pass: Pass, lowering: Lowering): void {
     countsPositions && axis >= keptRank ? step : 0,
   );
   // Only parts can take a line a piece at a time.
-  lowering.cover(parts ? pass.a.shape : pass.a.shape.slice(0, keptRank), (box) => {
+  dispatcher.cover(parts ? pass.a.shape : pass.a.shape.slice(0, keptRank), (box) => {
     const keptBox = box.slice(0, keptRank);
     const a = within(pass.a, ...box);
     const b = pass.b ? within(pass.b, ...box) : 0;
     const [values, positions] = [pass.values, pass.positions].map((view) => (view ? within(view, ...keptBox) : 0));
-    const strides = [a, b, values, positions].map((operand: Operand) =>
-      typeof operand === "number" ? [] : operand.strides,
-    );
+    const strides = [a, b, values, positions].map(stridesOf);
     const [kept, reduced] = [
       axesOf(a.shape, strides, 0, keptRank),
       axesOf(a.shape, [strides[0], strides[1], positionStrides], keptRank),

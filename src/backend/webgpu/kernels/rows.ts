@@ -3,9 +3,9 @@
  * and passes over the rest. Indexes are compared as unsigned, so that one test rules out both ends.
  */
 
-import type { AddRowsMultiOp, CopyRowsOp } from "../../../ops/op.js";
+import type { AddRowsMultiOp, CopyRowsOp } from "../../../ops/defs/gather.js";
+import { clip, type Dispatcher, isFirst, within } from "../dispatcher.js";
 import { bitsOf, launch, type Scalar, scalarOf } from "../kernel.js";
-import { clip, isFirst, type Lowering, within } from "../lowering.js";
 import { CARRY } from "./carry.js";
 import { EACH_ELEMENT, groupsFor } from "./threads.js";
 
@@ -27,8 +27,8 @@ const COPY_ROWS = {
     }`,
 } as const;
 
-export function copyRows({ out, source, indexes }: CopyRowsOp, lowering: Lowering): void {
-  lowering.cover([...out.shape, source.shape[0]], ([rows, columns, sourceRows]) => {
+export function copyRows({ out, source, indexes }: CopyRowsOp, dispatcher: Dispatcher): void {
+  dispatcher.cover([...out.shape, source.shape[0]], ([rows, columns, sourceRows]) => {
     const count = rows.length * columns.length;
     return launch(COPY_ROWS, groupsFor(count), {
       count,
@@ -88,13 +88,13 @@ function addRowsKernel(scalar: Scalar) {
   } as const;
 }
 
-export function addRowsMulti(op: AddRowsMultiOp, lowering: Lowering): void {
+export function addRowsMulti(op: AddRowsMultiOp, dispatcher: Dispatcher): void {
   const scalar = scalarOf(op.out.dtype);
   const kernel = addRowsKernel(scalar);
   const factor = (value: number) => (scalar === "i32" ? value | 0 : bitsOf(value));
   const tallest = op.sources.reduce((most, source) => Math.max(most, source.shape[0]), 0);
   const extents = [...op.out.shape, op.sources.length, tallest, op.entries.shape[0]];
-  lowering.cover(extents, ([rows, columns, sources, sourceRows, entries]) => {
+  dispatcher.cover(extents, ([rows, columns, sources, sourceRows, entries]) => {
     const count = rows.length * columns.length;
     const items = op.sources.slice(sources.start, sources.start + sources.length).map((source) => {
       const present = clip(sourceRows, source.shape[0]);

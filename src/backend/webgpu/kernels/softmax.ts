@@ -1,8 +1,8 @@
 import { broadcastTo, select, unsqueeze } from "../../../base/layout.js";
-import type { SoftmaxOp } from "../../../ops/op.js";
+import type { SoftmaxOp } from "../../../ops/defs/softmax.js";
 import type { View } from "../../../ops/view.js";
+import { type Dispatcher, reachOf, within } from "../dispatcher.js";
 import { launch } from "../kernel.js";
-import { type Lowering, reachOf, within } from "../lowering.js";
 import { mapInto } from "./map.js";
 import { MATH } from "./math.js";
 import { reduce } from "./reduce.js";
@@ -57,16 +57,16 @@ const SOFTMAX = {
     }`,
 } as const;
 
-export function softmax(op: SoftmaxOp, lowering: Lowering): void {
+export function softmax(op: SoftmaxOp, dispatcher: Dispatcher): void {
   const [rows, columns] = op.out.shape;
   const [rowStride, columnStride] = op.input.strides.map((stride) => Math.abs(stride) || Infinity);
   const team = teamFor(rows, columns, columnStride <= rowStride);
   const reach = reachOf(select(op.input, 0, 0)) + reachOf(select(op.out, 0, 0));
-  if (columns > MOST_PER_LANE * team.lanes || reach > lowering.limits.length / 2) {
-    inSteps(op, lowering);
+  if (columns > MOST_PER_LANE * team.lanes || reach > dispatcher.limits.length / 2) {
+    inSteps(op, dispatcher);
     return;
   }
-  lowering.cover([rows], ([range]) =>
+  dispatcher.cover([rows], ([range]) =>
     launch(SOFTMAX, groupsFor(range.length * team.lanes), {
       ...team,
       rows: range.length,
@@ -79,14 +79,14 @@ export function softmax(op: SoftmaxOp, lowering: Lowering): void {
 }
 
 /** For long rows, from ops that can take them in pieces. */
-function inSteps({ out, input, log }: SoftmaxOp, lowering: Lowering): void {
-  const perRow = lowering.scratch([out.shape[0]]);
+function inSteps({ out, input, log }: SoftmaxOp, dispatcher: Dispatcher): void {
+  const perRow = dispatcher.scratch([out.shape[0]]);
   const spread = broadcastTo(unsqueeze(perRow, 1), out.shape);
   const reduceRows = (fn: "max" | "sum", matrix: View) =>
-    reduce({ fn, out: perRow, inputs: [matrix], alpha: 1, beta: 0 }, lowering);
+    reduce({ fn, out: perRow, inputs: [matrix], alpha: 1, beta: 0 }, dispatcher);
   reduceRows("max", input);
-  mapInto(lowering, "sub", out, input, spread);
-  reduceRows("sum", mapInto(lowering, "exp", log ? lowering.scratch(out.shape) : out, out));
-  if (log) mapInto(lowering, "log", perRow, perRow);
-  mapInto(lowering, log ? "sub" : "div", out, out, spread);
+  mapInto(dispatcher, "sub", out, input, spread);
+  reduceRows("sum", mapInto(dispatcher, "exp", log ? dispatcher.scratch(out.shape) : out, out));
+  if (log) mapInto(dispatcher, "log", perRow, perRow);
+  mapInto(dispatcher, log ? "sub" : "div", out, out, spread);
 }

@@ -1,6 +1,6 @@
 /** The ways in which kernels share out their work. */
 
-import type { Axis } from "../../axes.js";
+import type { Axis } from "../../../ops/axes.js";
 import { type Fields, THREADS, type Values } from "../kernel.js";
 
 /** A thread for each of `p.count` elements. The kernel defines `fn element(index: u32)`. */

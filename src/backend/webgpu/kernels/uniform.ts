@@ -1,7 +1,7 @@
 import { sizeOf } from "../../../base/layout.js";
-import type { UniformOp } from "../../../ops/op.js";
+import type { UniformOp } from "../../../ops/defs/uniform.js";
+import { type Dispatcher, within } from "../dispatcher.js";
 import { launch } from "../kernel.js";
-import { type Lowering, within } from "../lowering.js";
 import { EACH_ELEMENT, groupsFor } from "./threads.js";
 
 /** `uniformAt`, bit for bit. */
@@ -23,9 +23,9 @@ const UNIFORM = {
     }`,
 } as const;
 
-export function uniform({ out, state }: UniformOp, lowering: Lowering): void {
+export function uniform({ out, state }: UniformOp, dispatcher: Dispatcher): void {
   const flat = { ...out, shape: [sizeOf(out.shape)], strides: [1] };
-  lowering.cover(flat.shape, ([range]) =>
+  dispatcher.cover(flat.shape, ([range]) =>
     launch(UNIFORM, groupsFor(range.length), {
       count: range.length,
       first: range.start,

@@ -5,20 +5,23 @@
  * neighbouring threads touch neighbouring memory.
  */
 
-import type { GemmOp } from "../../../../ops/op.js";
+import type { GemmOp } from "../../../../ops/defs/gemm.js";
 import type { View } from "../../../../ops/view.js";
+import { type Box, within } from "../../dispatcher.js";
 import { bitsOf, type Fields, type Values } from "../../kernel.js";
-import { type Box, within } from "../../lowering.js";
 
 /** The rows and columns of the output that one workgroup computes. */
 export type Tile = readonly [rows: number, columns: number];
 
-export type Epilogue = Omit<GemmOp, "kind" | "a" | "b" | "packed">;
+export type Epilogue = Omit<GemmOp, "kind" | "a" | "b">;
 
 export const EPILOGUE = {
   m: "u32",
   n: "u32",
   tilesAcross: "u32",
+  tilesPerProduct: "u32",
+  outBatchStride: "i32",
+  residualBatchStride: "i32",
   out: "Operand",
   alpha: "f32",
   beta: "f32",
@@ -35,15 +38,18 @@ export function tilesIn([rows, columns]: Tile, m: number, n: number): number {
   return Math.ceil(m / rows) * Math.ceil(n / columns);
 }
 
-/** The parts that an op lacks become constants that change nothing. */
-export function epilogueValues(op: Epilogue, tile: Tile, [rows, columns]: Box) {
+/** Its `out` and `residual` have a batch axis. The parts that it lacks become constants that change nothing. */
+export function epilogueValues(op: Epilogue, tile: Tile, [products, rows, columns]: Box) {
   const { alpha, beta, bias, relu, scale, offset, residual, residualScale = 1 } = op;
   const perColumn = (vector: View | undefined, absent: number) => (vector ? within(vector, columns) : bitsOf(absent));
-  const out = within(op.out, rows, columns);
+  const out = within(op.out, products, rows, columns);
   return {
     m: rows.length,
     n: columns.length,
     tilesAcross: tilesIn(tile, 1, columns.length),
+    tilesPerProduct: tilesIn(tile, rows.length, columns.length),
+    outBatchStride: out.strides[0],
+    residualBatchStride: residual?.strides[0] ?? 0,
     out,
     alpha,
     beta,
@@ -52,7 +58,7 @@ export function epilogueValues(op: Epilogue, tile: Tile, [rows, columns]: Box) {
     relu: relu ? 1 : 0,
     scale: perColumn(scale, 1),
     offset: perColumn(offset, 0),
-    residual: residual ? within(residual, rows, columns) : 0,
+    residual: residual ? within(residual, products, rows, columns) : 0,
     residualScale: residual ? residualScale : 0,
   } satisfies Values<typeof EPILOGUE>;
 }
@@ -63,9 +69,12 @@ export function epilogueCode([rows, columns]: Tile): string {
     const DOWN = ${rows / 4}u;
     const ACROSS = ${columns / 4}u;
 
-    struct Corner { top: u32, left: u32 }
+    struct Corner { product: i32, top: u32, left: u32 }
 
-    fn cornerOf(tile: u32) -> Corner { return Corner(tile / p.tilesAcross * 4 * DOWN, tile % p.tilesAcross * 4 * ACROSS); }
+    fn cornerOf(index: u32) -> Corner {
+      let tile = index % p.tilesPerProduct;
+      return Corner(i32(index / p.tilesPerProduct), tile / p.tilesAcross * 4 * DOWN, tile % p.tilesAcross * 4 * ACROSS);
+    }
 
     struct Columns { indexes: vec4i, bias: vec4f, scale: vec4f, offset: vec4f }
 
@@ -80,10 +89,10 @@ export function epilogueCode([rows, columns]: Tile): string {
     }
 
     // The sums of each part of k go to a matrix of their own, which starts shift elements into the output.
-    fn finish(shift: i32, row: u32, columns: Columns, sums: vec4f) {
-      let place = shift + inRow(p.out, row, columns.indexes);
+    fn finish(product: i32, shift: i32, row: u32, columns: Columns, sums: vec4f) {
+      let place = product * p.outBatchStride + shift + inRow(p.out, row, columns.indexes);
       let previous = loadFour(p.previous, place);
-      let residual = loadFour(p.residual, inRow(p.residual, row, columns.indexes));
+      let residual = loadFour(p.residual, product * p.residualBatchStride + inRow(p.residual, row, columns.indexes));
       var values = p.alpha * sums + p.beta * previous + columns.bias;
       if p.relu != 0 { values = select(values, vec4f(), values <= vec4f()); }
       // Kaldi rounds before the offset, and pooling the deviation of constant frames magnifies that last bit.

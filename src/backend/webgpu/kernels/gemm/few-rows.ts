@@ -18,7 +18,7 @@ export const FEW_ROWS = productKernel(
       var sums = mat4x4f();
       var carried = mat4x4f();
       for (var t = 0u; t < p.taps; t++) {
-        let tap = items[t];
+        let tap = tapOf(t, corner.product);
         let share = shareOf(tap, part, LANES);
         let rows = linesOfA(tap, corner.top);
         let columns = linesOfB(tap, column);
@@ -38,7 +38,7 @@ export const FEW_ROWS = productKernel(
       if lane < 4 && row < p.m && column < p.n {
         var total = vec4f();
         for (var other = 0u; other < LANES; other++) { total += shares[ACROSS * other + across][lane]; }
-        finish(i32(part) * p.partStride, row, columnsFrom(column), total);
+        finish(corner.product, i32(part) * p.partStride, row, columnsFrom(column), total);
       }
     }`,
 );

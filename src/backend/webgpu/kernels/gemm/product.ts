@@ -1,6 +1,6 @@
 /** What the kernels that multiply have in common. A thread keeps 4×4 blocks of sums in registers, a row to a vector. */
 
-import { panelWidth } from "../../../../ops/op.js";
+import { panelWidth } from "../../../../ops/packed.js";
 import type { Fields, Kernel } from "../../kernel.js";
 import { CARRY } from "../carry.js";
 import { EPILOGUE, epilogueCode, type Tile } from "./epilogue.js";
@@ -19,7 +19,14 @@ const HEADER = {
 } as const;
 
 /** An unpacked `b` is read as panels too, which happen to lie side by side. */
-const TAP = { k: "u32", a: "Operand", b: "Operand", panelStride: "i32" } as const;
+const TAP = {
+  k: "u32",
+  a: "Operand",
+  b: "Operand",
+  panelStride: "i32",
+  aBatchStride: "i32",
+  bBatchStride: "i32",
+} as const;
 
 export interface ProductKernel extends Kernel<typeof HEADER, typeof TAP> {
   readonly tile: Tile;
@@ -33,6 +40,13 @@ export function productKernel(tile: Tile, code: Kernel["code"]): ProductKernel {
     tile,
     code: (slots) => /* wgsl */ `
       ${epilogueCode(tile)} ${CARRY}
+
+      fn tapOf(index: u32, product: i32) -> Item {
+        var tap = items[index];
+        tap.a.offset += product * tap.aBatchStride;
+        tap.b.offset += product * tap.bBatchStride;
+        return tap;
+      }
 
       // Where four rows of a begin, and four columns of b.
       fn linesOfA(tap: Item, first: u32) -> vec4i { return four(first, DOWN, p.m) * tap.a.rowStride; }

@@ -65,7 +65,7 @@ export const TILED = productKernel(
       var carriedOdd = mat4x4f();
 
       for (var t = 0u; t < p.taps; t++) {
-        let tap = items[t];
+        let tap = tapOf(t, corner.product);
         let share = shareOf(tap, part, DEPTH);
         if share.start == share.end { continue; }
         let a = feedOfA(tap, thread, corner.top);
@@ -98,7 +98,7 @@ export const TILED = productKernel(
       // A copy, since registers cannot be indexed. The loop's end is not constant, so that no compiler unrolls it.
       let rows = array(even[0], odd[0], even[1], odd[1], even[2], odd[2], even[3], odd[3]);
       for (var row = corner.top + down; row < min(corner.top + 64, p.m); row += 8) {
-        finish(i32(part) * p.partStride, row, columns, rows[row / 8 % 8]);
+        finish(corner.product, i32(part) * p.partStride, row, columns, rows[row / 8 % 8]);
       }
     }`,
 );

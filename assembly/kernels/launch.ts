@@ -1,0 +1,37 @@
+/** What src/backend/wasm/launches.ts writes. The structs that are made of these are generated. */
+
+import { HEADER_BYTES } from "../../src/backend/wasm/protocol";
+import { Matrix } from "./common/copy";
+
+@unmanaged
+export class Launch {
+  kernel: i32;
+  bytes: u32;
+  items: i32;
+  grain: i32;
+
+  @inline get parameters(): usize {
+    return changetype<usize>(this) + HEADER_BYTES;
+  }
+}
+
+/** An operand. If it is absent, its address is 0 and its other fields mean nothing. */
+@unmanaged
+export class View extends Matrix {
+  rows: i32;
+  columns: i32;
+
+  @inline hasRow(index: u32): bool {
+    return index < <u32>this.rows;
+  }
+}
+
+/** Of an expression: the address of a view, or 0 and a number. */
+@unmanaged
+export class Leaf {
+  address: usize;
+
+  @inline get value(): f64 {
+    return load<f64>(changetype<usize>(this), 4);
+  }
+}

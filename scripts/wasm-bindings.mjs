@@ -1,0 +1,181 @@
+// Generates what the host and the kernels must agree on, from src/backend/wasm/interface.ts and the ops' definitions.
+
+import { tsImport } from "tsx/esm/api";
+
+const load = (path) => tsImport(`../src/${path}.ts`, import.meta.url);
+const [{ STRUCTS, KERNELS }, { OPS }, { ELEMENTWISE }, { REDUCE_FUNCTIONS }] = await Promise.all(
+  ["backend/wasm/interface", "ops/op", "ops/elementwise", "ops/defs/reduce"].map(load),
+);
+
+/** The methods of `LaunchWriter`: the words that each writes, what it takes, and what a kernel gets. */
+const PRIMITIVES = {
+  i32: { words: 1, host: "number", kernel: "i32" },
+  setting: { words: 1, host: "number | boolean", kernel: "i32" },
+  flag: { words: 1, host: "boolean | undefined", kernel: "i32" },
+  f64: { words: 2, host: "number", kernel: "f64" },
+  address: { words: 1, host: "View | undefined", kernel: "usize" },
+  matrix: { words: 5, host: "View | undefined", kernel: "View", isClass: true },
+  leaf: { words: 3, host: "View | number", kernel: "Leaf", isClass: true },
+};
+const ELEMENT_TYPES = { float32: "f32", float64: "f64", int32: "i32" };
+
+const capitalize = (name) => name[0].toUpperCase() + name.slice(1);
+const lines = (object, line) =>
+  Object.entries(object)
+    .flatMap(([name, value]) => line(name, value))
+    .join("\n");
+
+const routines = Object.entries(OPS).filter(([, { work }]) => work);
+const [structs, kernels] = [{ ...STRUCTS }, { ...KERNELS }];
+for (const [kind, { operands, settings, dtypes }] of routines) {
+  const fields = [
+    ...Object.keys(operands).map((name) => [name, "matrix"]),
+    ...settings.map((name) => [name, "setting"]),
+  ];
+  structs[capitalize(kind)] = Object.fromEntries(fields);
+  const file = kind.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+  kernels[kind] = { file, struct: capitalize(kind), dtypes: dtypes.length > 1 ? dtypes : undefined };
+}
+
+/** A kernel has a number for each dtype that it is compiled for. */
+const variants = Object.entries(kernels).flatMap(([name, { struct, dtypes = [undefined] }]) =>
+  dtypes.map((dtype) => ({ name, struct, dtype })),
+);
+
+const ENUMS = lines(
+  { ElementType: ELEMENT_TYPES, MapCode: ELEMENTWISE, ReduceCode: REDUCE_FUNCTIONS },
+  (name, table) => [`export enum ${name} { ${Object.keys(table).join(", ")} }`],
+);
+
+/** A list is two words: its length, and the bytes from its struct to its items. */
+function wordsOf(type) {
+  if (Array.isArray(type)) return 2;
+  return PRIMITIVES[type]?.words ?? Object.values(structs[type]).reduce((sum, field) => sum + wordsOf(field), 0);
+}
+
+/** Each field's lines, given its name, its type and its offset in words. */
+function fieldLines(fields, line) {
+  let end = 0;
+  return lines(fields, (name, type) => {
+    end += wordsOf(type);
+    return line(name, type, end - wordsOf(type));
+  });
+}
+
+function hostStruct(struct, fields) {
+  const typeOf = (type) => (Array.isArray(type) ? `readonly (${typeOf(type[0])})[]` : (PRIMITIVES[type]?.host ?? type));
+  const write = (type, at, value) =>
+    type in PRIMITIVES ? `writer.${type}(${at}, ${value});` : `write${type}(writer, ${value}, ${at});`;
+  const field = (name, type, offset) => {
+    if (!Array.isArray(type)) return `  ${write(type, `at + ${offset}`, `values.${name}`)}`;
+    const words = wordsOf(type[0]);
+    const first = `writer.list(at, ${offset}, values.${name}.length, ${words})`;
+    const item = write(type[0], `first + ${words} * i`, `values.${name}[i]`);
+    return `  for (let i = 0, first = ${first}; i < values.${name}.length; i++) ${item}`;
+  };
+  return `
+export interface ${struct} {
+${lines(fields, (name, type) => `  readonly ${name}${typeOf(type).endsWith("undefined") ? "?" : ""}: ${typeOf(type)};`)}
+}
+
+export function write${struct}(writer: LaunchWriter, values: ${struct}, at = writer.reserve(${wordsOf(struct)})): void {
+${fieldLines(fields, field)}
+}`;
+}
+
+function kernelStruct(struct, fields) {
+  const typeOf = (type) => PRIMITIVES[type]?.kernel ?? type;
+  const read = (type, address, offset) =>
+    type in structs || PRIMITIVES[type].isClass
+      ? `changetype<${typeOf(type)}>(${address} + ${offset})`
+      : `load<${typeOf(type)}>(${address}, ${offset})`;
+  const self = "changetype<usize>(this)";
+  const field = (name, type, offset) => {
+    if (!Array.isArray(type))
+      return `  @inline get ${name}(): ${typeOf(type)} { return ${read(type, self, 4 * offset)}; }`;
+    const item = `${self} + load<usize>(${self}, ${4 * offset + 4}) + ${4 * wordsOf(type[0])} * index`;
+    return [
+      `  @inline get ${name}Length(): i32 { return ${read("i32", self, 4 * offset)}; }`,
+      `  @inline ${name}(index: i32): ${typeOf(type[0])} { return ${read(type[0], item, 0)}; }`,
+    ];
+  };
+  return `\n@unmanaged\nexport class ${struct} {\n${fieldLines(fields, field)}\n}`;
+}
+
+function kernelNumbers(name, { dtypes }) {
+  const first = variants.findIndex((variant) => variant.name === name);
+  return `  ${name}: ${dtypes ? `{ ${dtypes.map((dtype, i) => `${dtype}: ${first + i}`).join(", ")} }` : first},`;
+}
+
+function dispatchCase({ name, struct, dtype }, number) {
+  const kernel = dtype ? `${name}<${ELEMENT_TYPES[dtype]}>` : name;
+  return `    case ${number}: return ${kernel}(changetype<structs.${struct}>(launch.parameters), start, end, workspace);`;
+}
+
+/** A type without fields for each function, so that `sweep` is compiled once for each, with the function inlined. */
+function functionType(name, { derivative }) {
+  const call = `functions.${name}<T>(${["a", "b", "c"].slice(0, derivative.length).join(", ")})`;
+  const members = [
+    `@inline get arity(): i32 { return ${derivative.length}; }`,
+    `@inline apply<T>(a: v128, b: v128, c: v128): v128 { return ${call}; }`,
+  ];
+  return `@unmanaged class ${capitalize(name)} { ${members.join(" ")} }`;
+}
+
+function functionCase(name, { integers }) {
+  const guard = integers ? "" : "if (isFloat<T>()) ";
+  return `    case MapCode.${name}: ${guard}sweep<T, ${capitalize(name)}>(tile, instruction); return;`;
+}
+
+const HEADER = "// Generated by scripts/wasm-bindings.mjs\n";
+
+/** The text of each file, by its path. */
+export const BINDINGS = {
+  "src/backend/wasm/structs.generated.ts": `${HEADER}
+import type { View } from "../../ops/view.js";
+import type { LaunchWriter } from "./launches.js";
+
+${ENUMS}
+
+export const Kernel = {
+${lines(kernels, kernelNumbers)}
+};
+
+export const ROUTINE_WRITERS = { ${routines.map(([kind]) => `${kind}: write${capitalize(kind)}`).join(", ")} };
+${lines(structs, hostStruct)}
+`,
+
+  "assembly/kernels/structs.generated.ts": `${HEADER}
+import { Leaf, View } from "./launch";
+
+${ENUMS}
+${lines(structs, kernelStruct)}
+`,
+
+  "assembly/kernels/dispatch.generated.ts": `${HEADER}
+import { Launch } from "./launch";
+import * as structs from "./structs.generated";
+${lines(kernels, (name, { file }) => `import { ${name} } from "./${file}";`)}
+
+export function dispatch(launch: Launch, start: i32, end: i32, workspace: usize): void {
+  switch (launch.kernel) {
+${variants.map(dispatchCase).join("\n")}
+    default: unreachable();
+  }
+}
+`,
+
+  "assembly/kernels/apply.generated.ts": `${HEADER}
+import { sweep, Tile } from "./common/tile";
+import * as functions from "./elementwise";
+import { Instruction, MapCode } from "./structs.generated";
+
+${lines(ELEMENTWISE, functionType)}
+
+export function apply<T>(tile: Tile, instruction: Instruction): void {
+  switch (instruction.code) {
+${lines(ELEMENTWISE, functionCase)}
+  }
+}
+`,
+};

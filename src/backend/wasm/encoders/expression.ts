@@ -1,0 +1,41 @@
+import type { DType } from "../../../base/dtype.js";
+import type { Code, Leaf } from "../../../ops/expression.js";
+import { ElementType, type Expression, type Instruction, MapCode } from "../structs.generated.js";
+
+/** How large tiles may be, and the room that staging one of their operands takes, with its padding. */
+export interface TileSize {
+  readonly elements: number;
+  readonly bufferBytes: number;
+}
+
+/** Where there are intermediate results, which should stay in the first-level cache. */
+export const SMALL_TILE: TileSize = { elements: 1 << 11, bufferBytes: (40 << 10) + 256 };
+
+/** The operand of a tile that stands for a register. interface.ts gives their order. */
+export function tileOperand({ leaves }: Code, register: number): number {
+  return register + (register < leaves.length ? 1 : 2);
+}
+
+/** With `writesOut`, the last result goes to the tile's output. */
+export function instructionsOf(code: Code, writesOut: boolean): Instruction[] {
+  return code.instructions.map(({ fn, inputs, out }, index) => {
+    const [a, b = a, c = a] = inputs.map((register) => tileOperand(code, register));
+    const isLast = index === code.instructions.length - 1;
+    return { code: MapCode[fn], out: writesOut && isLast ? 0 : tileOperand(code, out), a, b, c };
+  });
+}
+
+export function expressionOf(
+  leaves: readonly Leaf[],
+  instructions: readonly Instruction[],
+  leafType: DType,
+  type: DType,
+  { bufferBytes }: TileSize,
+): Expression {
+  return { leafType: typeCode(leafType), type: typeCode(type), leaves, instructions, bufferBytes };
+}
+
+/** Looking a code up by name would take a good part of a small op's time. */
+function typeCode(dtype: DType): ElementType {
+  return dtype === "float32" ? ElementType.float32 : dtype === "float64" ? ElementType.float64 : ElementType.int32;
+}

@@ -1,0 +1,121 @@
+/**
+ * The kernels, and the parameters of each. From this file and the ops' definitions, scripts/wasm-bindings.mjs generates
+ * both sides of every call: for the host a function that writes each struct, and for the kernels a class that reads it
+ * and the switch that finds them.
+ *
+ * A routine needs no entry here. Its struct is its operands and settings, and its kernel is the function of its name,
+ * generic in the dtype if it has several, in the file of that name in assembly/kernels/.
+ *
+ * A kernel is called as `kernel(parameters, start, end, workspace)`, and computes items `start` to `end`, of which there
+ * is at least one. Threads take ranges of any length in any order, so no result may depend on where a range ends, and
+ * no two items may write one element. A kernel may read, but not write, up to 64 bytes past any element. It does not
+ * allocate, and has no static data or mutable globals. An engine optimises a function between calls, never during one,
+ * so a long inner loop belongs in a function of its own that is called many times.
+ */
+
+import type { DType } from "../../base/dtype.js";
+import { ALL_DTYPES, FLOATS } from "../../ops/definition.js";
+
+/** A method of `LaunchWriter`, or the name of a struct. In brackets, a list of those. */
+type Field = string | readonly [item: string];
+
+const GATHER = {
+  out: "matrix",
+  /** Whether an item is four columns, or else a row. */
+  byColumns: "flag",
+};
+
+/** Strides are in bytes. */
+export const STRUCTS: Record<string, Record<string, Field>> = {
+  Gemm: {
+    out: "matrix",
+    residual: "matrix",
+    outBatchStride: "i32",
+    residualBatchStride: "i32",
+    alpha: "f64",
+    beta: "f64",
+    residualScale: "f64",
+    bias: "address",
+    scale: "address",
+    offset: "address",
+    relu: "flag",
+    packed: "flag",
+    /** None is empty. */
+    taps: ["Tap"],
+    /** Over all taps. */
+    chains: "i32",
+    /** An item is this many whole rows of one product, or else, if it is 0, `itemColumns` whole columns. */
+    itemRows: "i32",
+    itemColumns: "i32",
+    itemsPerProduct: "i32",
+    /** For `pairedGemm` and `sevensGemm`: how many rows the second tap lies after the first. */
+    lag: "i32",
+    /** For `pairedGemm`, whose items count these in place of rows. */
+    pairs: "i32",
+  },
+  /** The column stride of a packed b is the distance between its panels. */
+  Tap: { a: "matrix", b: "matrix", aBatchStride: "i32", bBatchStride: "i32" },
+
+  /** In a tile, operand 0 is the output, and the leaves follow. Then come a reduction's positions, and intermediate results. */
+  Expression: {
+    /** The `ElementType` of the leaves, and of the results. */
+    leafType: "i32",
+    type: "i32",
+    leaves: ["leaf"],
+    instructions: ["Instruction"],
+    /** The room in the workspace for one operand of a tile. */
+    bufferBytes: "i32",
+  },
+  /** A `MapCode`, and operands of the tile. */
+  Instruction: { code: "i32", out: "i32", a: "i32", b: "i32", c: "i32" },
+  /** One loop over tiles, each of which takes `block` positions. It has a stride for each operand that is in memory. */
+  TiledAxis: { role: "i32", length: "i32", block: "i32", strides: ["i32"] },
+  /** The outermost first. */
+  Nest: { axes: ["TiledAxis"] },
+  ContiguousMap: { out: "address", expression: "Expression", tileElements: "i32" },
+  StridedMap: { out: "address", expression: "Expression", nest: "Nest" },
+
+  Reduce: {
+    out: "address",
+    code: "i32",
+    alpha: "f64",
+    beta: "f64",
+    expression: "Expression",
+    /** The operands of the tile that hold the inputs. */
+    a: "i32",
+    b: "i32",
+    kept: "Nest",
+    reduced: "Nest",
+    /** Whether a tile is reduced down its columns, or else along its rows. */
+    down: "flag",
+    /** The tiles that make up one reduction, and the parts into which they are divided for threads. */
+    tiles: "i32",
+    parts: "i32",
+    /** The most outputs that a tile has. */
+    outputs: "i32",
+  },
+
+  CopyRows: { ...GATHER, source: "matrix", indexes: "address" },
+  AddRowsMulti: { ...GATHER, sources: ["matrix"], starts: "address", entries: "matrix", alpha: "f64", beta: "f64" },
+};
+
+interface KernelEntry {
+  /** In assembly/kernels/. */
+  readonly file: string;
+  readonly struct: string;
+  /** Those that it is compiled for, if it is generic. */
+  readonly dtypes?: readonly DType[];
+}
+
+/** The kernels of the ops that have an encoder of their own. */
+export const KERNELS: Record<string, KernelEntry> = {
+  gemm: { file: "gemm/gemm", struct: "Gemm", dtypes: FLOATS },
+  pairedGemm: { file: "gemm/paired", struct: "Gemm" },
+  sevensGemm: { file: "gemm/sevens", struct: "Gemm" },
+  mapContiguous: { file: "map", struct: "ContiguousMap" },
+  mapStrided: { file: "map", struct: "StridedMap" },
+  reduce: { file: "reduce", struct: "Reduce", dtypes: ALL_DTYPES },
+  reduceJoin: { file: "reduce", struct: "Reduce", dtypes: ALL_DTYPES },
+  copyRows: { file: "gather", struct: "CopyRows", dtypes: ALL_DTYPES },
+  addRowsMulti: { file: "gather", struct: "AddRowsMulti", dtypes: ALL_DTYPES },
+};

@@ -1,0 +1,155 @@
+/**
+ * Ops reach the kernels as launches in linear memory. A launch is a header (kernel, size, items, grain), one struct of
+ * interface.ts, and the items of its lists. Launches refer to no address of their own, so they can be copied and run elsewhere.
+ */
+
+import { bytesPerElement } from "../../base/dtype.js";
+import type { View } from "../../ops/view.js";
+import type { Allocation } from "./allocator.js";
+import type { Heap } from "./heap.js";
+import { HEADER_BYTES } from "./protocol.js";
+
+/** The least work, in the units of `begin`, that is worth handing to another thread: a few microseconds. */
+const GRAIN_COST = 1 << 14;
+
+/** The byte address of a view's first element. */
+function addressOf(view: View): number {
+  return (view.block as Allocation).address + view.offset * bytesPerElement(view.dtype);
+}
+
+// A float64's bits are read back through these.
+const FLOAT64 = new Float64Array(1);
+const FLOAT_WORDS = new Int32Array(FLOAT64.buffer);
+
+export class LaunchWriter {
+  /** Whether a row's bits must not depend on which other rows are computed with it. */
+  readonly strict: boolean;
+  readonly #heap: Heap;
+  #buffer: Allocation;
+  /** The buffer's contents. When memory grows this may become empty, and is then made again. */
+  #words: Int32Array = new Int32Array(0);
+  /** In words, as is the next. */
+  #length = 0;
+  /** Where the launch being written starts, or −1. */
+  #header = -1;
+
+  constructor(heap: Heap, strict: boolean) {
+    this.strict = strict;
+    this.#heap = heap;
+    this.#buffer = heap.launchBuffer;
+  }
+
+  /** Where the launches lie, once they are finished. */
+  get start(): number {
+    return this.#buffer.address;
+  }
+
+  /**
+   * Starts a launch of `items` independent parts, fewer than 2³¹; with none, it is dropped. `itemCost` is the
+   * rough time of one, in units of one float added to another in cache, and decides how threads share them.
+   */
+  begin(kernel: number, items: number, itemCost: number): this {
+    if (this.#header >= 0) this.finish();
+    const at = this.reserve(HEADER_BYTES / 4);
+    const words = this.#words;
+    words[at] = kernel;
+    words[at + 2] = items;
+    words[at + 3] = items * itemCost < 2 * GRAIN_COST ? items : Math.ceil(GRAIN_COST / itemCost);
+    this.#header = at;
+    return this;
+  }
+
+  /** Makes room for `count` more words, and returns the index of the first. */
+  reserve(count: number): number {
+    const at = this.#length;
+    if (at + count > this.#words.length) this.#makeRoom(at + count);
+    this.#length = at + count;
+    return at;
+  }
+
+  // These write one field of a struct, from word `at`.
+
+  i32(at: number, value: number): void {
+    this.#words[at] = value;
+  }
+
+  setting(at: number, value: number | boolean): void {
+    this.#words[at] = Number(value);
+  }
+
+  flag(at: number, value: boolean | undefined): void {
+    this.#words[at] = value ? 1 : 0;
+  }
+
+  f64(at: number, value: number): void {
+    FLOAT64[0] = value;
+    this.#words[at] = FLOAT_WORDS[0];
+    this.#words[at + 1] = FLOAT_WORDS[1];
+  }
+
+  /** That of the first element, or 0 for an absent view. */
+  address(at: number, view: View | undefined): void {
+    this.#words[at] = view === undefined ? 0 : addressOf(view);
+  }
+
+  /** The last two axes, as the `View` of assembly/kernels/launch.ts. A vector is one row. Of an absent view, only the address. */
+  matrix(at: number, view: View | undefined): void {
+    this.address(at, view);
+    if (view === undefined) return;
+    const { shape, strides } = view;
+    const [words, size, rank] = [this.#words, bytesPerElement(view.dtype), shape.length];
+    const columns = rank > 0 ? shape[rank - 1] : 1;
+    words[at + 1] = rank > 1 ? strides[rank - 2] * size : 0;
+    // A single column counts as contiguous, whatever its stride says.
+    words[at + 2] = columns === 1 ? size : strides[rank - 1] * size;
+    // Indexes are compared as unsigned, so a view that repeats one row endlessly must not let the negative ones in.
+    words[at + 3] = rank > 1 ? Math.min(shape[rank - 2], 2 ** 31) : 1;
+    words[at + 4] = columns;
+  }
+
+  /** As the `Leaf` of assembly/kernels/launch.ts. */
+  leaf(at: number, leaf: View | number): void {
+    this.address(at, typeof leaf === "number" ? undefined : leaf);
+    if (typeof leaf === "number") this.f64(at + 1, leaf);
+  }
+
+  /** Fills in the field at `offset` of the struct at `at`, and returns the first word of the list's items. */
+  list(at: number, offset: number, length: number, itemWords: number): number {
+    const first = this.reserve(length * itemWords);
+    this.#words[at + offset] = length;
+    this.#words[at + offset + 1] = 4 * (first - at);
+    return first;
+  }
+
+  /** Ends the current launch, and returns the bytes of all so far. */
+  finish(): number {
+    const header = this.#header;
+    if (header >= 0) {
+      this.#length = this.#words[header + 2] === 0 ? header : this.#length;
+      this.#words[header + 1] = 4 * (this.#length - header);
+      this.#header = -1;
+    }
+    return 4 * this.#length;
+  }
+
+  /** Forgets the launches, and gives back any memory taken for them. */
+  clear(): void {
+    this.#length = 0;
+    this.#header = -1;
+    if (this.#buffer !== this.#heap.launchBuffer) this.#moveTo(this.#heap.launchBuffer);
+  }
+
+  #makeRoom(words: number): void {
+    const buffer = this.#buffer;
+    this.#moveTo(4 * words > buffer.bytes ? this.#heap.allocate(8 * words) : buffer);
+  }
+
+  #moveTo(buffer: Allocation): void {
+    if (buffer !== this.#buffer) {
+      this.#heap.copy(buffer.address, this.#buffer.address, 4 * this.#length);
+      if (this.#buffer !== this.#heap.launchBuffer) this.#heap.free(this.#buffer);
+      this.#buffer = buffer;
+    }
+    this.#words = new Int32Array(this.#heap.buffer, buffer.address, buffer.bytes / 4);
+  }
+}

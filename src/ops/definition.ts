@@ -1,0 +1,51 @@
+/**
+ * All that is said of one op. Validation, printing, the `js` backend, the wasm structs and the differential tests are
+ * derived from it.
+ *
+ * An op is a plain object: a `kind`, operands and settings. Its first output is called `out`. Unless it says otherwise,
+ * its views have any strides and the dtype of `out`, and may be empty. An output repeats no element and shares none with
+ * another operand. An op with `beta` computes out = (its result) + beta·out, and does not read `out` when beta is 0, so
+ * stale NaNs do no harm.
+ */
+
+import type { DType } from "../base/dtype.js";
+import type { Checker } from "./checker.js";
+import type { Expression } from "./expression.js";
+import type { PackedMatrix } from "./packed.js";
+import type { View } from "./view.js";
+
+export type Access = "read" | "write" | "update";
+
+/** "accumulate" is a write when the op's beta is 0, and an update otherwise. "gather" reads only some of the rows. */
+export type Role = Access | "accumulate" | "gather";
+
+export type Operand = View | readonly (Expression | PackedMatrix)[];
+
+type NamesOf<O, Type> = { [Name in keyof O]-?: NonNullable<O[Name]> extends Type ? Name : never }[keyof O];
+
+export interface OpDefinition<O, Backward = never> {
+  readonly operands: Readonly<Record<NamesOf<O, Operand>, Role>>;
+  /** Those that it computes in. */
+  readonly dtypes: readonly DType[];
+  /** Whether an input may be the very same view as `out`. */
+  readonly inPlace?: true;
+  /** Whether only backends that compute on the CPU have it. */
+  readonly hostOnly?: true;
+  /** The rules on shapes, dtypes and layouts. */
+  check(op: O, check: Checker): void;
+  /** Plain loops over host memory, by which the kernels are judged. */
+  reference(op: O): void;
+  /** Ops that add to the gradient of each input, given those of the outputs. `scratch` makes working memory. */
+  derivative?(op: O, gradientOf: (view: View) => View, scratch: (like: View) => View): Backward[];
+}
+
+/** An op whose wasm kernel takes its operands, which are vectors or matrices, and its settings just as they are. */
+export interface RoutineDefinition<O, Backward = never> extends OpDefinition<O, Backward> {
+  /** Its integers and flags. */
+  readonly settings: readonly NamesOf<O, number | boolean>[];
+  /** How many independent items it has for threads to share, such as rows, and the time of one in additions. */
+  work(op: O): { readonly items: number; readonly cost: number };
+}
+
+export const FLOATS: readonly DType[] = ["float32", "float64"];
+export const ALL_DTYPES: readonly DType[] = [...FLOATS, "int32"];

@@ -1,0 +1,41 @@
+import { ArgumentError } from "../../base/errors.js";
+import type { RoutineDefinition } from "../definition.js";
+import { elementsOf, vectorOf } from "../reference/host-block.js";
+import type { View } from "../view.js";
+
+/**
+ * Copies a vector of int32 `indexes` to the contiguous `out`, and checks that each is from −1 to limit − 1. It is for
+ * indexes that were computed, which the host has never seen. A bad one ends the program with `indexError`.
+ * A GPU cannot stop: there the index becomes −1, and the next read throws.
+ */
+export interface CheckIndexesOp {
+  readonly kind: "checkIndexes";
+  readonly out: View;
+  readonly indexes: View;
+  readonly limit: number;
+}
+
+export function indexError(index: number, limit: number): ArgumentError {
+  return new ArgumentError(`A tensor of indexes holds ${index}, where each must be from -1 to ${limit - 1}`);
+}
+
+export const checkIndexes: RoutineDefinition<CheckIndexesOp> = {
+  operands: { out: "write", indexes: "read" },
+  settings: ["limit"],
+  dtypes: ["int32"],
+
+  check({ out, indexes }, check) {
+    check.contiguous(out, "out", check.shapeOf(indexes, "indexes", 1), indexes.dtype);
+  },
+
+  // One item, so that it runs on the thread that can throw.
+  work: ({ out }) => ({ items: 1, cost: out.shape[0] }),
+
+  reference({ out, indexes, limit }) {
+    const [to, from] = [vectorOf(out), elementsOf(indexes)];
+    for (let i = 0; i < to.length; i++) {
+      to[i] = from[indexes.offset + i * indexes.strides[0]];
+      if (to[i] < -1 || to[i] >= limit) throw indexError(to[i], limit);
+    }
+  },
+};

@@ -1,0 +1,112 @@
+/** The row gathers. An index that names no row is passed over, so no table can lead outside an operand. */
+
+import { ARRAY_TYPES } from "../../base/dtype.js";
+import { ALL_DTYPES, type OpDefinition } from "../definition.js";
+import { elementsOf, rowOf, vectorOf } from "../reference/host-block.js";
+import { CHAIN } from "../summation.js";
+import type { View } from "../view.js";
+
+/** Row i of `out` becomes row indexes[i] of `source`, or zeros if there is no such row, as for −1. */
+export interface CopyRowsOp {
+  readonly kind: "copyRows";
+  readonly out: View;
+  readonly source: View;
+  /** Contiguous int32. */
+  readonly indexes: View;
+}
+
+export const copyRows: OpDefinition<CopyRowsOp> = {
+  operands: { out: "write", source: "gather", indexes: "read" },
+  dtypes: ALL_DTYPES,
+
+  check({ out, source, indexes }, check) {
+    const [rows, cols] = check.shapeOf(out, "out", 2);
+    check.view(source, "source", [check.shapeOf(source, "source", 2)[0], cols]);
+    check.contiguous(indexes, "indexes", [rows], "int32");
+  },
+
+  reference({ out, source, indexes }) {
+    const [rows, cols] = out.shape;
+    const to = elementsOf(out);
+    const from = elementsOf(source);
+    const toStep = out.strides[1];
+    const fromStep = source.strides[1];
+    const chosen = vectorOf(indexes);
+    for (let i = 0; i < rows && cols > 0; i++) {
+      const start = out.offset + i * out.strides[0];
+      const origin = source.offset + chosen[i] * source.strides[0];
+      if (!hasRow(source, chosen[i])) for (let j = 0; j < cols; j++) to[start + j * toStep] = 0;
+      else if (toStep === 1 && fromStep === 1) to.set(rowOf(source, chosen[i]), start);
+      else for (let j = 0; j < cols; j++) to[start + j * toStep] = from[origin + j * fromStep];
+    }
+  },
+};
+
+/**
+ * The general row gather: out[i] = beta·out[i] + alpha·Σ sources[s][r], over the pairs (s, r) in
+ * entries[starts[i] … starts[i + 1]), in that order. A pair that names no row adds nothing, and
+ * a range is clipped to `entries`. For int32, alpha and beta are integers.
+ */
+export interface AddRowsMultiOp {
+  readonly kind: "addRowsMulti";
+  readonly out: View;
+  readonly sources: readonly View[];
+  /** Contiguous int32, one longer than `out`. */
+  readonly starts: View;
+  /** Contiguous int32, of shape [count, 2]. */
+  readonly entries: View;
+  readonly alpha: number;
+  readonly beta: number;
+}
+
+export const addRowsMulti: OpDefinition<AddRowsMultiOp> = {
+  operands: { out: "accumulate", sources: "gather", starts: "read", entries: "read" },
+  dtypes: ALL_DTYPES,
+
+  check({ out, sources, starts, entries, alpha, beta }, check) {
+    const [rows, cols] = check.shapeOf(out, "out", 2);
+    for (const source of sources) check.view(source, "a source", [check.shapeOf(source, "a source", 2)[0], cols]);
+    check.contiguous(starts, "starts", [rows + 1], "int32");
+    check.contiguous(entries, "entries", [check.shapeOf(entries, "entries", 2)[0], 2], "int32");
+    if (out.dtype === "int32" && !(Number.isInteger(alpha) && Number.isInteger(beta))) {
+      check.fail("on int32, alpha and beta must be integers");
+    }
+  },
+
+  reference({ out, sources, starts, entries, alpha, beta }) {
+    const [rows, cols] = out.shape;
+    const to = elementsOf(out);
+    const step = out.strides[1];
+    const bounds = vectorOf(starts);
+    const pairs = elementsOf(entries).subarray(entries.offset);
+    const integers = out.dtype === "int32";
+    // Within a chain each partial sum is rounded, as on other backends and in Kaldi: pooled deviations are sensitive to that.
+    const sums = new ARRAY_TYPES[out.dtype](cols);
+    const carried = integers ? new Int32Array(cols) : new Float64Array(cols);
+    for (let i = 0; i < rows; i++) {
+      sums.fill(0);
+      let terms = 0;
+      for (let entry = Math.max(bounds[i], 0); entry < Math.min(bounds[i + 1], entries.shape[0]); entry++) {
+        const source = sources[pairs[2 * entry]];
+        const row = pairs[2 * entry + 1];
+        if (!hasRow(source, row)) continue;
+        const from = elementsOf(source);
+        const origin = source.offset + row * source.strides[0];
+        const fromStep = source.strides[1];
+        for (let j = 0; j < cols; j++) sums[j] += from[origin + j * fromStep];
+        if (++terms % CHAIN !== 0) continue;
+        for (let j = 0; j < cols; j++) carried[j] = sums[j] + (terms > CHAIN ? carried[j] : 0);
+        sums.fill(0);
+      }
+      if (terms >= CHAIN) for (let j = 0; j < cols; j++) sums[j] += carried[j];
+      for (let j = 0, at = out.offset + i * out.strides[0]; j < cols; j++, at += step) {
+        if (integers) to[at] = Math.imul(alpha, sums[j]) + Math.imul(beta, to[at]);
+        else to[at] = beta === 0 ? alpha * sums[j] : alpha * sums[j] + beta * to[at];
+      }
+    }
+  },
+};
+
+function hasRow(matrix: View | undefined, row: number): matrix is View {
+  return matrix !== undefined && row >= 0 && row < matrix.shape[0];
+}

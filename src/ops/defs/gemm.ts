@@ -1,0 +1,147 @@
+import { select } from "../../base/layout.js";
+import { FLOATS, type OpDefinition } from "../definition.js";
+import { isPacked, losslessFormat, type PackedMatrix, packedDType, packedLength, panelsOf } from "../packed.js";
+import { elementsOf, vectorOf } from "../reference/host-block.js";
+import { CHAIN } from "../summation.js";
+import type { View } from "../view.js";
+
+/**
+ * The matrix product with the elementwise work that often follows it, for floats:
+ *
+ *     out = relu(alpha·Σ a[i]·b[i] + beta·out + bias)·scale + offset + residualScale·residual
+ *
+ * Each absent part is skipped. `out` is m×n, a[i] is m×kᵢ, b[i] is kᵢ×n, and there is at least one tap i.
+ * If `out` has a batch axis before those, so have a[i], `residual`, and a b[i] that is not packed.
+ */
+export interface GemmOp {
+  readonly kind: "gemm";
+  readonly out: View;
+  readonly a: readonly View[];
+  /** All are packed, or none is. */
+  readonly b: readonly (View | PackedMatrix)[];
+  readonly alpha: number;
+  readonly beta: number;
+  /** These three are contiguous vectors of n values. */
+  readonly bias?: View;
+  readonly scale?: View;
+  readonly offset?: View;
+  readonly relu?: boolean;
+  /** m×n */
+  readonly residual?: View;
+  /** 1 if absent. */
+  readonly residualScale?: number;
+}
+
+/** One of a batch of products. */
+export function productAt(op: GemmOp, index: number): GemmOp {
+  const at = (view: View) => select(view, 0, index);
+  const b = op.b.map((tap) => (isPacked(tap) ? tap : at(tap)));
+  return { ...op, out: at(op.out), a: op.a.map(at), b, residual: op.residual && at(op.residual) };
+}
+
+export const gemm: OpDefinition<GemmOp> = {
+  operands: { out: "accumulate", a: "read", b: "read", bias: "read", scale: "read", offset: "read", residual: "read" },
+  dtypes: FLOATS,
+
+  check(op, check) {
+    const { out, a, b } = op;
+    const rank = out.shape.length === 3 ? 3 : 2;
+    const [m, n] = check.shapeOf(out, "out", rank).slice(-2);
+    const batch = out.shape.slice(0, -2);
+    if (a.length === 0 || a.length !== b.length) check.fail(`it has ${a.length} taps in a and ${b.length} in b`);
+    for (const [tap, right] of b.entries()) {
+      const k = check.shapeOf(a[tap], "a", rank)[rank - 1];
+      check.view(a[tap], "a", [...batch, m, k]);
+      if (isPacked(right) !== isPacked(b[0])) check.fail("only some taps of b are packed");
+      if (!isPacked(right)) check.view(right, "b", [...batch, k, n]);
+      else if (right.format !== losslessFormat(out.dtype)) check.fail(`b is packed as ${right.format}`);
+      else {
+        check.view({ ...right.data, shape: right.shape }, "b", [k, n], packedDType(right.format));
+        check.contiguous(right.data, "the data of b", [packedLength(right.format, [k, n])], right.data.dtype);
+      }
+    }
+    check.contiguous(op.bias, "bias", [n]);
+    check.contiguous(op.scale, "scale", [n]);
+    check.contiguous(op.offset, "offset", [n]);
+    if (op.residual) check.view(op.residual, "residual", out.shape);
+  },
+
+  reference(op) {
+    if (op.out.shape.length === 2) multiply(op);
+    else for (let index = 0; index < op.out.shape[0]; index++) multiply(productAt(op, index));
+  },
+};
+
+/** Columns are taken four at a time, so that each element of `a` is loaded once for four independent sums. */
+const COLUMNS = 4;
+
+/**
+ * Within a chain, float32 is rounded after every operation, as in the kernels. That is what BLAS does too, and
+ * it shows where a result is mostly rounding error, as the deviation of nearly constant frames is.
+ */
+function mulAdd(a: number, b: number, c: number, single: boolean): number {
+  return single ? Math.fround(Math.fround(a * b) + c) : a * b + c;
+}
+
+function multiply(op: GemmOp): void {
+  const [m, n] = op.out.shape;
+  const b = op.b.map((tap) => (isPacked(tap) ? panelsOf(tap) : tap));
+  const sums = new Float64Array(m * COLUMNS);
+  for (let column = 0; column < n; column += COLUMNS) {
+    sums.fill(0);
+    for (let tap = 0; tap < op.a.length; tap++) addProduct(sums, op.a[tap], b[tap], column, n);
+    for (let j = column; j < Math.min(n, column + COLUMNS); j++) storeColumn(op, j, sums);
+  }
+}
+
+/** Where column j starts, in a matrix or in panels. */
+function columnOffset({ offset, shape, strides }: View, j: number): number {
+  if (shape.length === 2) return offset + j * strides[1];
+  return offset + Math.floor(j / shape[2]) * strides[0] + (j % shape[2]) * strides[2];
+}
+
+function addProduct(sums: Float64Array, a: View, b: View, column: number, n: number): void {
+  const [m, k] = a.shape;
+  const left = elementsOf(a);
+  const right = elementsOf(b);
+  const single = a.dtype === "float32";
+  const leftStep = a.strides[1];
+  const rightStep = b.strides[b.shape.length - 2];
+  // Past the edge, the last column is computed again and not stored.
+  const [b0, b1, b2, b3] = [0, 1, 2, 3].map((j) => columnOffset(b, Math.min(column + j, n - 1)));
+  for (let i = 0; i < m; i++) {
+    for (let p = 0, from = a.offset + i * a.strides[0], down = 0; p < k; ) {
+      let [s0, s1, s2, s3] = [0, 0, 0, 0];
+      for (const end = Math.min(p + CHAIN, k); p < end; p++, from += leftStep, down += rightStep) {
+        const x = left[from];
+        s0 = mulAdd(x, right[b0 + down], s0, single);
+        s1 = mulAdd(x, right[b1 + down], s1, single);
+        s2 = mulAdd(x, right[b2 + down], s2, single);
+        s3 = mulAdd(x, right[b3 + down], s3, single);
+      }
+      sums[i * COLUMNS] += s0;
+      sums[i * COLUMNS + 1] += s1;
+      sums[i * COLUMNS + 2] += s2;
+      sums[i * COLUMNS + 3] += s3;
+    }
+  }
+}
+
+function storeColumn(op: GemmOp, j: number, sums: Float64Array): void {
+  const { out, alpha, beta, relu, residual, residualScale = 1 } = op;
+  const data = elementsOf(out);
+  const single = out.dtype === "float32";
+  const bias = op.bias ? vectorOf(op.bias)[j] : 0;
+  const scale = op.scale ? vectorOf(op.scale)[j] : 1;
+  const offset = op.offset ? vectorOf(op.offset)[j] : 0;
+  const residuals = elementsOf(residual ?? out);
+  for (let i = 0; i < out.shape[0]; i++) {
+    const at = columnOffset(out, j) + i * out.strides[0];
+    let value = mulAdd(alpha, sums[i * COLUMNS + (j % COLUMNS)], beta === 0 ? 0 : beta * data[at], single);
+    value = mulAdd(value, 1, bias, single);
+    if (relu) value = Math.max(value, 0);
+    value = mulAdd(value, scale, offset, single);
+    if (residual) value += residualScale * residuals[columnOffset(residual, j) + i * residual.strides[0]];
+    data[at] = value;
+  }
+}

@@ -1,0 +1,81 @@
+import { axesOf, coalesce, stridesOf } from "../axes.js";
+import { ALL_DTYPES, type OpDefinition } from "../definition.js";
+import { type Expression, fitsOneOp, leavesOf, linearize } from "../expression.js";
+import { elementsOf } from "../reference/host-block.js";
+import { evaluateLine, forEachLine, forEachPosition } from "../reference/lines.js";
+import { createReducer } from "../reference/reducers.js";
+import type { View } from "../view.js";
+
+/** The reductions: how many inputs each takes, and whether it is defined on int32. */
+export const REDUCE_FUNCTIONS = {
+  /** Float sums keep their accuracy over any length; integer sums wrap. */
+  sum: { arity: 1, integers: true },
+  /** Σ a·b */
+  dot: { arity: 2, integers: true },
+  /** Σ (a − b)² */
+  squaredDistance: { arity: 2, integers: false },
+  /** NaN wins. Over no elements they give the dtype's greatest and least value: ±∞ for floats. */
+  min: { arity: 1, integers: true },
+  max: { arity: 1, integers: true },
+  /** Into int32: the row-major position of the first extreme, or of the first NaN; −1 over no elements. */
+  argmin: { arity: 1, integers: true },
+  argmax: { arity: 1, integers: true },
+} as const;
+
+export type ReduceFunction = keyof typeof REDUCE_FUNCTIONS;
+
+/** out = alpha·fn(inputs) + beta·out. The inputs' shape is that of `out` followed by the axes to reduce. */
+export interface ReduceOp {
+  readonly kind: "reduce";
+  readonly fn: ReduceFunction;
+  readonly out: View;
+  readonly inputs: readonly Expression[];
+  /** Other than 1 and 0 only for the three sums, on floats. */
+  readonly alpha: number;
+  readonly beta: number;
+}
+
+/** The first view among the inputs. All have its shape and dtype. */
+export function reducedView({ inputs }: Pick<ReduceOp, "inputs">): View {
+  return leavesOf(inputs).find((leaf) => typeof leaf !== "number") as View;
+}
+
+export const reduce: OpDefinition<ReduceOp> = {
+  operands: { out: "accumulate", inputs: "read" },
+  dtypes: ALL_DTYPES,
+
+  check(op, check) {
+    const { fn, out, inputs, alpha, beta } = op;
+    const { arity, integers } = REDUCE_FUNCTIONS[fn] ?? check.fail("there is no such function");
+    check.arity(inputs, arity);
+    const { dtype, shape } = reducedView(op) ?? check.fail("it reduces no view");
+    if (dtype === "int32" && !integers) check.fail("it is not defined on int32");
+    for (const input of inputs) check.expression(input, shape, dtype);
+    if (!fitsOneOp(inputs)) check.fail("its expression is too large");
+    check.view(out, "out", shape.slice(0, out.shape.length), fn === "argmin" || fn === "argmax" ? "int32" : dtype);
+    const scalable = dtype !== "int32" && (fn === "sum" || fn === "dot" || fn === "squaredDistance");
+    if (!scalable && (alpha !== 1 || beta !== 0)) check.fail("only sums of floats take alpha and beta");
+  },
+
+  reference(op) {
+    const { fn, out, alpha, beta } = op;
+    const { shape, dtype } = reducedView(op);
+    const code = linearize(op.inputs);
+    const [a, b = a] = code.results;
+    const operands = [...code.leaves, out];
+    const strides = operands.map(stridesOf);
+    const offsets = operands.map((operand) => (typeof operand === "number" ? 0 : operand.offset));
+    const reduced = coalesce(axesOf(shape, strides, out.shape.length));
+    const line = reduced.pop() ?? { length: 1, strides: operands.map(() => 0) };
+    const data = elementsOf(out);
+    forEachPosition(axesOf(shape, strides, 0, out.shape.length), offsets, () => {
+      const reducer = createReducer(fn, dtype);
+      forEachLine(reduced, line, offsets, (n) => {
+        const registers = evaluateLine(code, dtype, offsets, line, n);
+        reducer.add(n, registers[a], registers[b]);
+      });
+      const [at, result] = [offsets[code.leaves.length], alpha * reducer.result()];
+      data[at] = beta === 0 ? result : result + beta * data[at];
+    });
+  },
+};

@@ -1,0 +1,71 @@
+import { broadcastTo, narrow, select } from "../../base/layout.js";
+import { FLOATS, type RoutineDefinition } from "../definition.js";
+import type { Expression } from "../expression.js";
+import { elementsOf } from "../reference/host-block.js";
+import { CompensatedSum } from "../reference/sum.js";
+import type { View } from "../view.js";
+import type { MapOp } from "./map.js";
+import type { ReduceOp } from "./reduce.js";
+
+/**
+ * Softmax, or its logarithm, of each row of a float matrix. `input` may be `out` itself.
+ * A probability that would be subnormal may become 0.
+ */
+export interface SoftmaxOp {
+  readonly kind: "softmax";
+  readonly out: View;
+  readonly input: View;
+  readonly log: boolean;
+}
+
+export const softmax: RoutineDefinition<SoftmaxOp, MapOp | ReduceOp> = {
+  operands: { out: "write", input: "read" },
+  settings: ["log"],
+  dtypes: FLOATS,
+  inPlace: true,
+
+  check({ out, input }, check) {
+    check.view(input, "input", check.shapeOf(out, "out", 2));
+  },
+
+  work: ({ out }) => ({ items: out.shape[0], cost: 8 * out.shape[1] + 100 }),
+
+  reference({ out, input, log }) {
+    const [rows, cols] = out.shape;
+    const to = elementsOf(out);
+    const from = elementsOf(input);
+    const toStep = out.strides[1];
+    const fromStep = input.strides[1];
+    const exps = new Float64Array(cols);
+    for (let i = 0; i < rows; i++) {
+      const start = out.offset + i * out.strides[0];
+      const origin = input.offset + i * input.strides[0];
+      let max = -Infinity;
+      for (let j = 0; j < cols; j++) max = Math.max(max, from[origin + j * fromStep]);
+      const total = new CompensatedSum();
+      for (let j = 0; j < cols; j++) {
+        exps[j] = Math.exp(from[origin + j * fromStep] - max);
+        total.add(exps[j]);
+      }
+      const sum = total.value;
+      const logSum = Math.log(sum);
+      if (log) for (let j = 0; j < cols; j++) to[start + j * toStep] = from[origin + j * fromStep] - max - logSum;
+      else for (let j = 0; j < cols; j++) to[start + j * toStep] = exps[j] / sum;
+    }
+  },
+
+  /** y·(g − Σ g·y), and for the logarithm g − eʸ·Σ g. */
+  derivative({ out, input, log }, gradientOf, scratch) {
+    const [g, target] = [gradientOf(out), gradientOf(input)];
+    const column = scratch(narrow(out, 1, 0, 1));
+    const sums = broadcastTo(column, out.shape);
+    const term: Expression = log
+      ? { fn: "sub", inputs: [g, { fn: "mul", inputs: [{ fn: "exp", inputs: [out] }, sums] }] }
+      : { fn: "mul", inputs: [out, { fn: "sub", inputs: [g, sums] }] };
+    const sum = log ? ({ fn: "sum", inputs: [g] } as const) : ({ fn: "dot", inputs: [g, out] } as const);
+    return [
+      { kind: "reduce", ...sum, out: select(column, 1, 0), alpha: 1, beta: 0 },
+      { kind: "map", fn: "add", out: target, inputs: [target, term] },
+    ];
+  },
+};
