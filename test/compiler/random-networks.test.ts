@@ -9,7 +9,8 @@ import { optimizeComputation, PASSES } from "../../src/nnet/compiler/passes/opti
 import { parameterData } from "../../src/nnet/components/core/component.js";
 import { lowerComputation } from "../../src/nnet/runtime/lower.js";
 import { Memory } from "../../src/nnet/runtime/memory.js";
-import { Weights } from "../../src/nnet/runtime/weights.js";
+import { isOp, timelineOf } from "../../src/nnet/runtime/plan.js";
+import { randomState, Weights } from "../../src/nnet/runtime/weights.js";
 import { ScratchBlock } from "../../src/ops/builder.js";
 import { denseView } from "../../src/ops/view.js";
 import { viewOf } from "../../src/tensor/internal.js";
@@ -106,23 +107,21 @@ describe("on random networks", () => {
 /** Runs one op at a time. The arena starts as NaN, and each block is NaN before its first use and after its last. */
 function runAmidNaN(computation: Computation): Results {
   const memory = new Memory(engine, "test");
-  const weights = new Weights(memory, 0);
-  const { stages, timeline } = lowerComputation(computation);
+  const random = memory.upload(randomState(0));
+  const moments = new Weights(memory, () => random).bind(lowerComputation(computation));
+  const timeline = timelineOf(moments);
   const placement = new Placement(memory.backend, timeline);
   const arena = memory.eager.map("copy", memory.allocate([placement.arenaBytes / 4]), NaN).block;
   const lifetimes = timeline.lifetimes.filter(({ block }) => block instanceof ScratchBlock);
   const results: Results = new Map();
-  const moments = stages.flatMap((stage) =>
-    stage.kind === "run" ? stage.program.map((op) => ({ kind: "run", op })) : stage,
-  );
   engine.scope(() =>
     moments.forEach((moment, now) => {
       for (const { block, first, last } of lifetimes) {
         if (first !== now && last !== now - 1) continue;
         memory.eager.map("copy", placement.place(denseView(block, [block.bytes / 4]), arena), NaN);
       }
-      if (moment.kind === "run") {
-        const executable = placement.prepare(weights.bind([moment.op]), arena);
+      if (isOp(moment)) {
+        const executable = placement.prepare([moment], arena);
         executable.run();
         executable.dispose();
         return;

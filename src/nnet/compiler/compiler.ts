@@ -1,3 +1,4 @@
+import { Cache } from "../../base/cache.js";
 import { checkFlag, checkInteger, checkOptions } from "../../base/checks.js";
 import type { Network } from "../model/network.js";
 import { compileRequest } from "./compile.js";
@@ -23,9 +24,7 @@ export class Compiler {
   readonly #network: Network;
   readonly #passes: readonly Pass[];
   readonly #expand: boolean;
-  readonly #capacity: number;
-  /** In order of last use. */
-  readonly #cache = new Map<string, Computation>();
+  readonly #cache: Cache<Computation>;
 
   /** Throws `NetworkError` if the network is faulty. */
   constructor(network: Network, options?: CompilerOptions) {
@@ -35,17 +34,17 @@ export class Compiler {
     this.#network = network;
     this.#passes = optimize === false ? [] : chosenPasses("optimize", optimize === true ? {} : optimize);
     this.#expand = checkFlag("expand", expand);
-    this.#capacity = checkInteger("cacheCapacity", cacheCapacity, 0);
+    this.#cache = new Cache(checkInteger("cacheCapacity", cacheCapacity, 0));
   }
 
   /** Equal requests get the very same computation for as long as it is cached. */
   compile(request: ComputationRequest): Computation {
     checkRequest(this.#network, request);
     const reduced = this.#expand ? reduceRequest(request) : undefined;
-    if (!reduced) return this.#cached(requestKey(request), () => this.#compileDirectly(request));
+    if (!reduced) return this.#cache.get(requestKey(request), () => this.#compileDirectly(request));
     const key = requestKey(reduced.request);
-    return this.#cached(`${reduced.sequences} ${key}`, () => {
-      const forTwo = this.#cached(key, () => this.#compileDirectly(reduced.request));
+    return this.#cache.get(`${reduced.sequences} ${key}`, () => {
+      const forTwo = this.#cache.get(key, () => this.#compileDirectly(reduced.request));
       const expanded = tryExpanding(forTwo, reduced.sequences);
       return typeof expanded === "string" ? this.#compileDirectly(request) : expanded;
     });
@@ -53,16 +52,5 @@ export class Compiler {
 
   #compileDirectly(request: ComputationRequest): Computation {
     return runPasses(() => compileRequest(this.#network, request), this.#passes);
-  }
-
-  #cached(key: string, compile: () => Computation): Computation {
-    const computation = this.#cache.get(key) ?? compile();
-    this.#cache.delete(key);
-    this.#cache.set(key, computation);
-    for (const oldest of this.#cache.keys()) {
-      if (this.#cache.size <= this.#capacity) break;
-      this.#cache.delete(oldest);
-    }
-    return computation;
   }
 }

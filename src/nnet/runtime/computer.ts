@@ -9,10 +9,10 @@ import { checkComputation } from "../compiler/computation/check.js";
 import type { Computation } from "../compiler/computation/computation.js";
 import { parameterShape } from "../compiler/computation/emitter.js";
 import { type Component, parameterData } from "../components/core/component.js";
-import { lowerComputation, type Port } from "./lower.js";
+import { lowerComputation, type NodePort } from "./lower.js";
 import { finalizer, Memory } from "./memory.js";
-import { Plan, type ReadyStage } from "./plan.js";
-import { Weights } from "./weights.js";
+import { Arena, isPort, Plan } from "./plan.js";
+import { randomState, Weights } from "./weights.js";
 
 /** The options of a `Computer`. */
 export interface ComputerOptions {
@@ -35,8 +35,8 @@ export interface ComputerOptions {
 export class Computer implements Disposable {
   readonly #memory: Memory;
   readonly #weights: Weights;
-  readonly #stages: readonly ReadyStage[];
-  readonly #restart: number;
+  readonly #plan: Plan<NodePort>;
+  /** The stage at which the next round starts. */
   #position = 0;
 
   /** Checks the computation, and throws `ComputationError` if it is faulty. */
@@ -45,11 +45,11 @@ export class Computer implements Disposable {
     checkComputation(computation);
     const memory = new Memory(engine, "computer");
     this.#memory = memory;
-    this.#weights = new Weights(memory, checkInteger("seed", seed));
     try {
-      const plan = new Plan(memory, this.#weights, lowerComputation(computation));
-      this.#stages = plan.stagesIn(memory.allocate([plan.arenaBytes / Float32Array.BYTES_PER_ELEMENT]).block);
-      this.#restart = plan.restart;
+      const random = memory.upload(randomState(checkInteger("seed", seed)));
+      this.#weights = new Weights(memory, () => random);
+      this.#plan = new Plan(new Arena(memory), this.#weights.bind(lowerComputation(computation)));
+      this.#plan.prepare();
     } catch (error) {
       this.dispose();
       throw error;
@@ -61,24 +61,25 @@ export class Computer implements Disposable {
   run(inputs: Readonly<Record<string, Tensor>> | ReadonlyMap<string, Tensor> = {}): Map<string, Tensor> {
     this.#memory.checkAlive();
     const { engine, eager } = this.#memory;
-    const { stages, next } = this.#nextRound();
-    const sources = this.#checkInputs(new Map(inputs instanceof Map ? inputs : Object.entries(inputs)), stages);
+    const { stages } = this.#plan;
+    const end = this.#endOfRound();
+    const ports = stages.slice(this.#position, end).filter(isPort<NodePort>);
+    const sources = this.#checkInputs(new Map(inputs instanceof Map ? inputs : Object.entries(inputs)), ports);
     const outputs = new Map<string, Tensor>();
+    const serve = ({ kind, node }: NodePort, view: View) =>
+      kind === "accept"
+        ? eager.map("copy", view, sources.get(node) as View)
+        : eager.map("copy", viewOf(outputs.get(node) as Tensor, engine), view);
     try {
       // All are allocated first, so that running out of memory leaves the round undone.
-      for (const stage of stages) {
-        if (stage.kind === "provide") outputs.set(stage.node, engine.empty(stage.view.shape));
-      }
-      for (const stage of stages) {
-        if (stage.kind === "run") stage.executable.run();
-        else if (stage.kind === "accept") eager.map("copy", stage.view, sources.get(stage) as View);
-        else eager.map("copy", viewOf(outputs.get(stage.node) as Tensor, engine), stage.view);
-      }
+      for (const { kind, node, view } of ports) if (kind === "provide") outputs.set(node, engine.empty(view.shape));
+      this.#plan.run(serve, this.#position, end);
     } catch (error) {
       for (const output of outputs.values()) output.dispose();
       throw error;
     }
-    this.#position = next;
+    const label = stages.findIndex(({ kind }) => kind === "loop");
+    this.#position = end < stages.length ? end : Math.max(0, label);
     return outputs;
   }
 
@@ -109,22 +110,21 @@ export class Computer implements Disposable {
     this.dispose();
   }
 
-  #nextRound(): { stages: ReadyStage[]; next: number } {
-    const all = this.#stages;
+  #endOfRound(): number {
+    const { stages } = this.#plan;
     const provided = new Set<string>();
-    for (let next = this.#position; next < all.length; next++) {
-      const stage = all[next];
-      if (stage.kind === "run") continue;
-      const isOver = stage.kind === "accept" ? provided.size > 0 : provided.has(stage.node);
-      if (isOver) return { stages: all.slice(this.#position, next), next };
+    for (let position = this.#position; position < stages.length; position++) {
+      const stage = stages[position];
+      if (!isPort(stage)) continue;
+      if (stage.kind === "accept" ? provided.size > 0 : provided.has(stage.node)) return position;
       if (stage.kind === "provide") provided.add(stage.node);
     }
-    return { stages: all.slice(this.#position), next: this.#restart };
+    return stages.length;
   }
 
-  #checkInputs(inputs: Map<string, Tensor>, stages: readonly ReadyStage[]): Map<Port, View> {
-    const ports = stages.filter((stage): stage is Port => stage.kind === "accept");
-    const describe = ({ node, derivative }: Port) => (derivative ? `the derivative of "${node}"` : `"${node}"`);
+  #checkInputs(inputs: Map<string, Tensor>, round: readonly NodePort[]): Map<string, View> {
+    const ports = round.filter(({ kind }) => kind === "accept");
+    const describe = ({ node, derivative }: NodePort) => (derivative ? `the derivative of "${node}"` : `"${node}"`);
     const unwanted = [...inputs.keys()].find((name) => !ports.some(({ node }) => node === name));
     if (unwanted !== undefined || ports.some(({ node }) => !inputs.has(node))) {
       const given = [...inputs.keys()].map((name) => `"${name}"`).join(", ") || "nothing";
@@ -135,7 +135,7 @@ export class Computer implements Disposable {
     return new Map(
       ports.map((port) => {
         const view = viewOf(inputs.get(port.node) as Tensor, this.#memory.engine, `The input "${port.node}"`);
-        if (sameNumbers(view.shape, port.view.shape)) return [port, view];
+        if (sameNumbers(view.shape, port.view.shape)) return [port.node, view];
         throw new ShapeError(
           `Expected shape ${formatShape(port.view.shape)} for ${describe(port)}, not ${formatShape(view.shape)}`,
         );

@@ -1,13 +1,11 @@
 /**
- * Lowers a computation to primitive ops: one program for each stretch between its inputs and outputs.
- * Allocation and swapping emit nothing. They only decide which block a matrix stands for, and the
- * planner later gives each block its place in the arena.
+ * Lowers a computation to a plan's instructions: primitive ops, and a port for each input and output. Allocation and
+ * swapping emit nothing. They only decide which block a matrix stands for, and the plan later gives each block its
+ * place in the arena.
  */
 
 import { ComputationError } from "../../base/errors.js";
 import { ScratchBlock } from "../../ops/builder.js";
-import type { Program } from "../../ops/op.js";
-import { Timeline } from "../../ops/plan/arena.js";
 import { fuseEpilogues } from "../../ops/plan/fuse.js";
 import { type Block, bytesFor, denseView, type View } from "../../ops/view.js";
 import {
@@ -21,23 +19,15 @@ import {
 import { ComponentEmitter } from "../compiler/computation/emitter.js";
 import type { Memo } from "../components/core/component.js";
 import { addRowRanges, gatherRows, scatterRows, transferBlock } from "./lower-rows.js";
+import type { Instruction, Port } from "./plan.js";
 
-/** A point at which the caller writes an input into the arena, or reads an output from it. */
-export interface Port {
-  readonly kind: "accept" | "provide";
+/** The port for the rows of a node, or for their derivative. */
+export interface NodePort extends Port {
   readonly node: string;
   readonly derivative: boolean;
-  readonly view: View;
 }
 
-export type Stage = Port | { readonly kind: "run"; readonly program: Program };
-
-export interface Lowered {
-  readonly stages: readonly Stage[];
-  /** The stage that follows the last: the one at a goto's label, or else the first. */
-  readonly restart: number;
-  readonly timeline: Timeline;
-}
+export type Lowered = readonly Instruction<NodePort>[];
 
 const ADDITIONS = new Set<Command["kind"]>(["matrixAdd", "addRows", "addRowsMulti", "addToRowsMulti"]);
 
@@ -52,21 +42,19 @@ export class MatrixBlock extends ScratchBlock {
 }
 
 export function lowerComputation(computation: Computation): Lowered {
-  return new ComputationLowering(computation).run();
+  return new Lowering(computation).run();
 }
 
-class ComputationLowering {
+class Lowering {
   readonly #computation: Computation;
   readonly #ops = new ComponentEmitter();
-  readonly #stages: Stage[] = [];
-  readonly #timeline = new Timeline();
+  readonly #instructions: Instruction<NodePort>[] = [];
   readonly #memos = new Map<number | undefined, Memo>();
   /** The block of each allocated matrix. */
   readonly #blocks = new Map<number, Block>();
-  /** The blocks as they were at the goto's label. Each turn of the loop must end with the matrices in those again. */
+  /** The blocks as they were at the goto's label. Each iteration of the loop must end with the matrices in those again. */
   #blocksAtLabel = new Map<number, Block>();
   readonly #loopLabel: string | undefined;
-  #restart = 0;
 
   constructor(computation: Computation) {
     this.#computation = computation;
@@ -76,8 +64,8 @@ class ComputationLowering {
 
   run(): Lowered {
     for (const command of this.#computation.commands) this.#lower(command);
-    this.#endProgram();
-    return { stages: this.#stages, restart: this.#restart, timeline: this.#timeline };
+    this.#flushOps();
+    return this.#instructions;
   }
 
   #lower(command: Command): void {
@@ -125,27 +113,15 @@ class ComputationLowering {
         break;
       case "acceptInput":
         if (!this.#blocks.has(command.target.matrix)) this.#allocate(command.target.matrix);
-        this.#addPort({
-          kind: "accept",
-          node: command.node,
-          derivative: command.derivative,
-          view: view(command.target),
-        });
+        this.#add({ kind: "accept", node: command.node, derivative: command.derivative, view: view(command.target) });
         break;
       case "provideOutput":
-        this.#addPort({
-          kind: "provide",
-          node: command.node,
-          derivative: command.derivative,
-          view: view(command.source),
-        });
+        this.#add({ kind: "provide", node: command.node, derivative: command.derivative, view: view(command.source) });
         break;
       case "label":
         if (command.label !== this.#loopLabel) break;
-        this.#endProgram();
-        this.#restart = this.#stages.length;
         this.#blocksAtLabel = new Map(this.#blocks);
-        this.#timeline.use(this.#blocks.values());
+        this.#add({ kind: "loop", live: [...this.#blocks.values()] });
         break;
       case "goto":
         this.#closeLoop();
@@ -230,20 +206,16 @@ class ComputationLowering {
         : [];
     });
     for (const { home, saved } of moves) ops.map("copy", flat(home), saved);
-    this.#endProgram();
-    this.#timeline.use(this.#blocksAtLabel.values());
+    this.#add({ kind: "loop", live: [...this.#blocksAtLabel.values()] });
   }
 
-  #addPort(port: Port): void {
-    this.#endProgram();
-    this.#stages.push(port);
-    this.#timeline.use([port.view.block]);
+  #add(instruction: Instruction<NodePort>): void {
+    this.#flushOps();
+    this.#instructions.push(instruction);
   }
 
-  #endProgram(): void {
-    const program = fuseEpilogues(this.#ops.program.splice(0));
-    if (program.length === 0) return;
-    this.#stages.push({ kind: "run", program });
-    for (const op of program) this.#timeline.run(op);
+  /** Ops are fused only between two ports, since the caller sees the values at a port. */
+  #flushOps(): void {
+    for (const op of fuseEpilogues(this.#ops.program.splice(0))) this.#instructions.push(op);
   }
 }

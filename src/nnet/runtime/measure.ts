@@ -3,6 +3,7 @@ import { planArena } from "../../ops/plan/arena.js";
 import { checkComputation } from "../compiler/computation/check.js";
 import type { Computation } from "../compiler/computation/computation.js";
 import { lowerComputation, MatrixBlock } from "./lower.js";
+import { timelineOf } from "./plan.js";
 
 /**
  * Where in the arena a matrix lies, and when. `firstStep` and `lastStep` are positions in the list of inputs, outputs
@@ -29,7 +30,7 @@ export interface ComputationMemory {
 /** What running a computation would take. Nothing is allocated. Throws `ComputationError` if it is faulty. */
 export function measureMemory(computation: Computation): ComputationMemory {
   checkComputation(computation);
-  const { lifetimes } = lowerComputation(computation).timeline;
+  const { lifetimes } = timelineOf(lowerComputation(computation));
   const arena = planArena(lifetimes.filter(({ block }) => block instanceof MatrixBlock));
   const withScratch = planArena(lifetimes.filter(({ block }) => block instanceof ScratchBlock));
   const placements = lifetimes.flatMap(({ block, first, last }) => {

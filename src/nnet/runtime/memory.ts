@@ -1,7 +1,7 @@
 import type { Backend } from "../../backend/backend.js";
 import { type DType, dtypeOf, type TypedArray } from "../../base/dtype.js";
 import { DisposedError } from "../../base/errors.js";
-import type { Shape } from "../../base/layout.js";
+import { type Shape, sizeOf } from "../../base/layout.js";
 import { evenlySpacedRows, ProgramBuilder } from "../../ops/builder.js";
 import type { Op } from "../../ops/op.js";
 import type { Block, View } from "../../ops/view.js";
@@ -20,7 +20,7 @@ class EagerBuilder extends ProgramBuilder {
   }
 }
 
-/** The engine memory of one model or computer. It belongs to no scope, and is all freed together at the end. */
+/** The engine memory of one model, computer or trainer. It belongs to no scope, and is all freed together at the end. */
 export class Memory {
   readonly engine: Engine;
   readonly eager: ProgramBuilder = new EagerBuilder(this);
@@ -63,6 +63,13 @@ export class Memory {
     const view = this.allocate(shape, dtypeOf(data));
     this.backend.write(view.block, 0, data);
     return view;
+  }
+
+  /** The values, at the time of the call, of a float32 or int32 view that fills its block. */
+  async read({ block, dtype, shape }: View): Promise<Float32Array | Int32Array> {
+    const values = new (dtype === "int32" ? Int32Array : Float32Array)(sizeOf(shape));
+    await this.backend.read(block, 0, values);
+    return values;
   }
 
   /** As `allocate`, but filled by `fill`, and freed again if that throws. */

@@ -1,3 +1,4 @@
+import { Cache, getOrMake } from "../../base/cache.js";
 import { checkInteger, checkOptions } from "../../base/checks.js";
 import { describe } from "../../base/describe.js";
 import { ArgumentError } from "../../base/errors.js";
@@ -32,7 +33,6 @@ import { Runner } from "./runner.js";
 import { createScorer, type Scorer } from "./scores.js";
 import { piecesInSteps } from "./steps.js";
 import { Stream } from "./stream.js";
-import { getOrMake } from "./weights.js";
 import { computeXvector } from "./xvector.js";
 
 /** The frames in a step when `compute` uses a loop. It is small because an utterance is padded to whole steps. */
@@ -75,7 +75,7 @@ export class Model implements Disposable {
   /** For each output node: the network as rewritten to compute it, and how far in time it looks. */
   readonly #networks = new Map<string, Network>();
   readonly #timings = new Map<string, Timing>();
-  readonly #loops = new Map<string, Loop>();
+  readonly #loops = new Cache<Loop>(MAX_CACHED_LOOPS);
 
   /** `file` is from `readModelFile`, or is `{ network }` for a network from a config. Weights move to the engine on first use. */
   constructor(engine: Engine, file: ModelFile) {
@@ -246,10 +246,7 @@ export class Model implements Disposable {
 
   #loop(shape: LoopShape): Loop {
     const key = `${shape.output} ${shape.step} ${shape.subsampling} ${shape.extraLeft}`;
-    const loop = this.#loops.get(key) ?? new Loop(this.#networkFor(shape.output), shape);
-    if (this.#loops.size >= MAX_CACHED_LOOPS) this.#loops.clear();
-    this.#loops.set(key, loop);
-    return loop;
+    return this.#loops.get(key, () => new Loop(this.#networkFor(shape.output), shape));
   }
 }
 

@@ -1,60 +1,121 @@
+/**
+ * Runs a list of instructions: ops, with ports between them where the caller writes an input or reads an output. The
+ * ops between two ports are encoded once, as one executable. Inference, `Computer` and training all run this way, and
+ * nothing here knows about networks.
+ */
+
 import type { Executable } from "../../backend/backend.js";
 import { Placement } from "../../backend/placement.js";
-import type { Block } from "../../ops/view.js";
-import type { Lowered, Port, Stage } from "./lower.js";
+import type { Op } from "../../ops/op.js";
+import { Timeline } from "../../ops/plan/arena.js";
+import type { Block, View } from "../../ops/view.js";
 import type { Memory } from "./memory.js";
-import type { Weights } from "./weights.js";
 
-export type ReadyStage = Port | { readonly kind: "run"; readonly executable: Executable };
+/** A point at which the plan accepts values into `view`, or provides those that are there. */
+export interface Port {
+  readonly kind: "accept" | "provide";
+  readonly view: View;
+}
 
-/** A lowered computation with its weights and constants in place. Given an arena, it is ready to run. */
-export class Plan {
-  /** The stage that follows the last. */
-  readonly restart: number;
-  readonly #memory: Memory;
-  readonly #stages: readonly Stage[];
-  readonly #placement: Placement;
-  #arena: Block | undefined;
-  #ready: ReadyStage[] = [];
+/** One of the two ends of a loop. The `live` blocks keep their contents from one iteration to the next. */
+export interface LoopMark {
+  readonly kind: "loop";
+  readonly live: readonly Block[];
+}
 
-  constructor(memory: Memory, weights: Weights, { stages, restart, timeline }: Lowered) {
-    this.restart = restart;
-    this.#memory = memory;
-    this.#stages = stages.map((stage) =>
-      stage.kind === "run" ? { kind: "run", program: weights.bind(stage.program) } : stage,
-    );
-    this.#placement = new Placement(memory.backend, timeline);
-    memory.dependents.add(this);
+export type Instruction<P extends Port> = Op | P | LoopMark;
+
+/** As an instruction, but with neighbouring ops joined. */
+export type Stage<P extends Port> = { readonly kind: "ops"; readonly program: Op[] } | P | LoopMark;
+
+export function isPort<P extends Port>(item: Instruction<P> | Stage<P>): item is P {
+  return item.kind === "accept" || item.kind === "provide";
+}
+
+export function isOp<P extends Port>(instruction: Instruction<P>): instruction is Op {
+  return !isPort(instruction) && instruction.kind !== "loop";
+}
+
+/** Each instruction is one moment. */
+export function timelineOf<P extends Port>(instructions: readonly Instruction<P>[]): Timeline {
+  const timeline = new Timeline();
+  for (const instruction of instructions) {
+    if (isOp(instruction)) timeline.run(instruction);
+    else timeline.use(isPort(instruction) ? [instruction.view.block] : instruction.live);
   }
+  return timeline;
+}
 
-  get arenaBytes(): number {
-    return this.#placement.arenaBytes;
-  }
+/** The working memory of plans that never run at once. It grows to fit the largest, and then loses its contents. */
+export class Arena {
+  #view: View | undefined;
 
-  /** The stages, encoded for this arena. They are encoded again only if it changes. */
-  stagesIn(arena: Block): readonly ReadyStage[] {
-    if (arena === this.#arena) return this.#ready;
-    this.#unprepare();
-    for (const stage of this.#stages) {
-      this.#ready.push(
-        stage.kind === "run"
-          ? { kind: "run", executable: this.#placement.prepare(stage.program, arena) }
-          : { ...stage, view: this.#placement.place(stage.view, arena) },
-      );
+  constructor(readonly memory: Memory) {}
+
+  reserve(bytes: number): Block {
+    if (!this.#view || this.#view.block.bytes < bytes) {
+      this.memory.free(this.#view);
+      this.#view = undefined;
+      this.#view = this.memory.allocate([bytes / Float32Array.BYTES_PER_ELEMENT]);
     }
+    return this.#view.block;
+  }
+}
+
+export class Plan<P extends Port> {
+  readonly stages: readonly Stage<P>[];
+  readonly #arena: Arena;
+  readonly #placement: Placement;
+  /** The block that the stages are encoded for, and the executables by position of their stage. */
+  #block: Block | undefined;
+  readonly #executables = new Map<number, Executable>();
+
+  /** The instructions' blocks must be scratch, constants or allocated memory. */
+  constructor(arena: Arena, instructions: readonly Instruction<P>[]) {
+    const stages: Stage<P>[] = [];
+    for (const instruction of instructions) {
+      const last = stages.at(-1);
+      if (!isOp(instruction)) stages.push(instruction);
+      else if (last?.kind === "ops") last.program.push(instruction);
+      else stages.push({ kind: "ops", program: [instruction] });
+    }
+    this.stages = stages;
     this.#arena = arena;
-    return this.#ready;
+    this.#placement = new Placement(arena.memory.backend, timelineOf(instructions));
+    arena.memory.dependents.add(this);
+  }
+
+  /** Allocates all that a run needs. It encodes the ops again only if the arena has grown since. */
+  prepare(): Block {
+    const block = this.#arena.reserve(this.#placement.arenaBytes);
+    if (block === this.#block) return block;
+    this.#dropExecutables();
+    this.stages.forEach((stage, position) => {
+      if (stage.kind === "ops") this.#executables.set(position, this.#placement.prepare(stage.program, block));
+    });
+    this.#block = block;
+    return block;
+  }
+
+  /** Runs the stages from `start` up to `end`. `serve` gets each port, with its view in real memory. */
+  run(serve: (port: P, view: View) => void, start = 0, end = this.stages.length): void {
+    const block = this.prepare();
+    for (let position = start; position < end; position++) {
+      const stage = this.stages[position];
+      if (isPort(stage)) serve(stage, this.#placement.place(stage.view, block));
+      else this.#executables.get(position)?.run();
+    }
   }
 
   dispose(): void {
-    this.#memory.dependents.delete(this);
-    this.#unprepare();
+    this.#arena.memory.dependents.delete(this);
+    this.#dropExecutables();
     this.#placement.dispose();
   }
 
-  #unprepare(): void {
-    for (const stage of this.#ready) if (stage.kind === "run") stage.executable.dispose();
-    this.#ready = [];
-    this.#arena = undefined;
+  #dropExecutables(): void {
+    for (const executable of this.#executables.values()) executable.dispose();
+    this.#executables.clear();
+    this.#block = undefined;
   }
 }

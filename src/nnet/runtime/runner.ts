@@ -1,13 +1,13 @@
-import type { View } from "../../ops/view.js";
+import { Cache, getOrMake } from "../../base/cache.js";
 import type { Engine } from "../../tensor/engine.js";
 import { Compiler } from "../compiler/compiler.js";
 import { reachOf } from "../compiler/graph/reach.js";
 import { cutIntoSegments, type Segmentation } from "../compiler/streaming/segments.js";
 import type { Network } from "../model/network.js";
 import type { Job } from "./job.js";
-import { lowerComputation } from "./lower.js";
+import { lowerComputation, type NodePort } from "./lower.js";
 import { Memory } from "./memory.js";
-import { Plan } from "./plan.js";
+import { Arena, Plan } from "./plan.js";
 import { runSegments } from "./segmented.js";
 import { Weights } from "./weights.js";
 
@@ -24,22 +24,19 @@ export class Runner {
   readonly memory: Memory;
   readonly weights: Weights;
   readonly #compilers = new WeakMap<Network, Compiler>();
-  /** The least recently used first. */
-  readonly #plans = new Map<string, Plan>();
-  #arena: View | undefined;
-  #latestCut: { readonly key: string; readonly segmentation: Segmentation } | undefined;
+  readonly #arena: Arena;
+  readonly #plans = new Cache<Plan<NodePort>>(MAX_CACHED_PLANS, (plan) => plan.dispose());
+  readonly #segmentations = new Cache<Segmentation>(1);
 
   constructor(engine: Engine) {
     this.memory = new Memory(engine, "model");
     this.weights = new Weights(this.memory);
+    this.#arena = new Arena(this.memory);
   }
 
   run(job: Job): void {
-    const plan = this.#planFor(job);
-    for (const stage of plan.stagesIn(this.#arenaOf(plan.arenaBytes).block)) {
-      if (stage.kind === "run") stage.executable.run();
-      else job[stage.kind](stage.node, stage.view);
-    }
+    const plan = this.#plans.get(job.key, () => this.#plan(job));
+    plan.run(({ kind, node }, view) => job[kind](node, view));
   }
 
   /** As `run`, but cuts a recurrence over many `frames` into segments. The request must have `output` as its only output. */
@@ -49,35 +46,13 @@ export class Runner {
       this.run(job);
       return;
     }
-    if (this.#latestCut?.key !== job.key) {
-      this.#latestCut = { key: job.key, segmentation: cutIntoSegments(job.network, job.request()) };
-    }
-    runSegments(this.memory, job, this.#latestCut.segmentation, (segment) => this.run(segment));
+    const segmentation = this.#segmentations.get(job.key, () => cutIntoSegments(job.network, job.request()));
+    runSegments(this.memory, job, segmentation, (segment) => this.run(segment));
   }
 
-  #planFor({ network, key, request, adapt }: Job): Plan {
-    let plan = this.#plans.get(key);
-    if (!plan) {
-      const compiler = this.#compilers.get(network) ?? new Compiler(network, { optimize: PASSES });
-      this.#compilers.set(network, compiler);
-      const lowered = lowerComputation(compiler.compile(request()));
-      plan = new Plan(this.memory, this.weights, adapt?.(lowered) ?? lowered);
-    }
-    this.#plans.delete(key);
-    this.#plans.set(key, plan);
-    if (this.#plans.size > MAX_CACHED_PLANS) {
-      const [[oldestKey, oldest]] = this.#plans;
-      this.#plans.delete(oldestKey);
-      oldest.dispose();
-    }
-    return plan;
-  }
-
-  #arenaOf(bytes: number): View {
-    if (this.#arena && this.#arena.block.bytes >= bytes) return this.#arena;
-    this.memory.free(this.#arena);
-    this.#arena = undefined;
-    this.#arena = this.memory.allocate([bytes / Float32Array.BYTES_PER_ELEMENT]);
-    return this.#arena;
+  #plan({ network, request, adapt }: Job): Plan<NodePort> {
+    const compiler = getOrMake(this.#compilers, network, () => new Compiler(network, { optimize: PASSES }));
+    const lowered = lowerComputation(compiler.compile(request()));
+    return new Plan(this.#arena, this.weights.bind(adapt?.(lowered) ?? lowered));
   }
 }

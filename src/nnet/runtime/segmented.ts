@@ -3,13 +3,13 @@
  * arena for the rows that pass between segments; a "place" is the position of a row in that store.
  */
 
+import { getOrMake } from "../../base/cache.js";
 import { narrow } from "../../base/layout.js";
 import type { View } from "../../ops/view.js";
 import type { Segmentation } from "../compiler/streaming/segments.js";
 import { nodeDim } from "../model/dimensions.js";
 import type { Job } from "./job.js";
 import type { Memory } from "./memory.js";
-import { getOrMake } from "./weights.js";
 
 export function runSegments(
   memory: Memory,

@@ -1,10 +1,17 @@
 /**
- * A network's parameters on a backend. Each is uploaded when a program first needs it, and only in the form that is
- * needed: the weights of a product are kept packed alone, and a branch that no request uses takes no memory.
+ * Ties a network's parameters to a plan. Components emit placeholders for a parameter, for its gradient, and for values
+ * derived from it, such as its packed form. What stands behind the last two depends on whether the parameter learns:
+ *
+ * - If it is fixed, they are allocated on first use and kept. The parameter is uploaded only if an op reads it as it
+ *   is, so the weights of a product exist only packed, and a branch that no request uses takes no memory.
+ * - If it learns, they would go stale, so they are scratch that each run computes anew.
  */
 
 import { loadProgram } from "../../backend/placement.js";
+import { getOrMake } from "../../base/cache.js";
+import { isContiguous, sizeOf } from "../../base/layout.js";
 import { mix32 } from "../../base/random.js";
+import { ProgramBuilder } from "../../ops/builder.js";
 import type { GemmOp } from "../../ops/defs/gemm.js";
 import type { Op, Program } from "../../ops/op.js";
 import { isPacked, packedLength } from "../../ops/packed.js";
@@ -12,37 +19,39 @@ import { replaceViews } from "../../ops/table.js";
 import type { View } from "../../ops/view.js";
 import { ComponentEmitter, ModelBlock, type ModelValue } from "../compiler/computation/emitter.js";
 import type { Memory } from "./memory.js";
+import { type Instruction, isOp, type Port } from "./plan.js";
 
+type ParameterValue = Exclude<ModelValue, { kind: "random" }>;
 type Derived = Extract<ModelValue, { kind: "derived" }>;
+
+/** The first state of dropout's generator. */
+export function randomState(seed: number): Int32Array {
+  return Int32Array.of(mix32(seed), 0);
+}
 
 export class Weights {
   readonly #memory: Memory;
-  readonly #seed: number;
+  readonly #random: (() => View) | undefined;
+  readonly #learning = new Set<Float32Array>();
   readonly #parameters = new Map<Float32Array, View>();
-  /** Parameters that were uploaded only to derive one op's operands, such as packed weights, and are freed after it. */
+  /** Parameters that were uploaded only to derive one op's operands, and are freed after it. */
   readonly #temporary = new Map<Float32Array, View>();
   readonly #gradients = new Map<Float32Array, View>();
-  readonly #derived = new Map<Float32Array, Map<string, View>>();
-  #randomState: View | undefined;
+  readonly #derived = new ValueMap<View>();
 
-  constructor(memory: Memory, seed = 0) {
+  /** `random` gives the state of dropout's generator. Test mode needs none. */
+  constructor(memory: Memory, random?: () => View) {
     this.#memory = memory;
-    this.#seed = seed;
+    this.#random = random;
   }
 
-  /** Replaces the program's placeholders for parameters, gradients and derived values by allocated memory. */
-  bind(program: Program): Program {
-    return program.map((op) => {
-      try {
-        return replaceViews(op.kind === "gemm" ? withPackedWeights(op) : op, (view) => this.#resolve(view));
-      } finally {
-        for (const view of this.#temporary.values()) this.#memory.free(view);
-        this.#temporary.clear();
-      }
-    });
+  /** Declares that a parameter changes from run to run, and gives its flat copy on the backend. */
+  learn(source: Float32Array): View {
+    this.#learning.add(source);
+    return this.#upload(source, this.#parameters);
   }
 
-  /** The gradient of a parameter, as a vector. It is zero until a program adds to it. */
+  /** The gradient of a fixed parameter, as a vector. It is zero until a run adds to it. */
   gradient(source: Float32Array): View {
     const zeros = () => this.#memory.allocateWith([source.length], (view) => this.#memory.eager.map("copy", view, 0));
     return getOrMake(this.#gradients, source, zeros);
@@ -52,36 +61,96 @@ export class Weights {
     for (const view of this.#gradients.values()) this.#memory.eager.map("copy", view, 0);
   }
 
-  /** A parameter that is not yet on the backend is uploaded, and recorded in `uploads`. */
-  #resolve(view: View, uploads = this.#parameters): View {
-    return view.block instanceof ModelBlock ? { ...view, block: this.#viewOf(view.block.value, uploads).block } : view;
+  /** Replaces the placeholders, and adds the ops that fill any scratch that takes their place. */
+  bind<Item extends Instruction<Port>>(instructions: readonly Item[]): (Item | Op)[] {
+    const bound: (Item | Op)[] = [];
+    const builder = new ProgramBuilder();
+    const scratch = new ValueMap<View>();
+    const learns = (value: ModelValue | undefined): value is ParameterValue =>
+      value !== undefined && value.kind !== "random" && this.#learning.has(value.source);
+
+    const resolve = (view: View): View => {
+      const value = modelValueOf(view);
+      if (!learns(value) || value.kind === "parameter") return this.#resolveKept(view, this.#parameters);
+      const { block } = scratch.getOrMake(value, () => {
+        const out = builder.scratch(value.kind === "derived" ? value.shape : [value.source.length]);
+        if (value.kind === "derived") derivation(value, out).forEach(add);
+        else add({ kind: "map", fn: "copy", out, inputs: [0] });
+        return out;
+      });
+      return { ...view, block };
+    };
+    const add = (op: Op): void => {
+      // The first sum into a whole gradient overwrites it, which saves setting it to zero.
+      const value = modelValueOf(op.out);
+      const overwrites = learns(value) && "beta" in op && isWholeGradient(op.out, value) && !scratch.has(value);
+      if (overwrites) scratch.getOrMake(value, () => builder.scratch([value.source.length]));
+      bound.push(replaceViews(overwrites ? { ...op, beta: 0 } : op, resolve));
+    };
+
+    const packed = this.#packedProducts(instructions);
+    try {
+      for (const instruction of instructions) {
+        if (isOp<Port>(instruction)) add(packed.get(instruction) ?? instruction);
+        else bound.push(instruction);
+        this.#freeTemporary();
+      }
+    } finally {
+      this.#freeTemporary();
+    }
+    return bound;
   }
 
-  #viewOf(value: ModelValue, uploads: Map<Float32Array, View>): View {
+  /**
+   * The products that should read packed weights, each with its replacement. A weight that learns is worth packing
+   * only if several products share it, as in a recurrence. A lone product does better to pack as it goes, in cache.
+   */
+  #packedProducts(instructions: readonly Instruction<Port>[]): Map<Op, Op> {
+    const packed = new Map<Op, Op>();
+    const users = new ValueMap<[Op, Op][]>();
+    for (const op of instructions) {
+      if (op.kind !== "gemm") continue;
+      const b = packedWeightsOf(op);
+      if (!b) continue;
+      const replacement = { ...op, b };
+      const weights = modelValueOf(b[0].data) as Derived;
+      const group = users.getOrMake(weights, () => []);
+      group.push([op, replacement]);
+      if (group.length > 1 || !this.#learning.has(weights.source)) packed.set(...group[0]).set(op, replacement);
+    }
+    return packed;
+  }
+
+  /** For a value that outlasts a run. A parameter that is not yet on the backend is recorded in `uploads`. */
+  #resolveKept(view: View, uploads: Map<Float32Array, View>): View {
+    const value = modelValueOf(view);
+    const kept = value && this.#kept(value, uploads);
+    return kept ? { ...view, block: kept.block } : view;
+  }
+
+  #kept(value: ModelValue, uploads: Map<Float32Array, View>): View | undefined {
     switch (value.kind) {
       case "parameter":
-        return (
-          this.#parameters.get(value.source) ??
-          getOrMake(uploads, value.source, () => this.#memory.upload(value.source))
-        );
+        return this.#upload(value.source, uploads);
       case "gradient":
         return this.gradient(value.source);
-      case "derived": {
-        const byName = getOrMake(this.#derived, value.source, () => new Map<string, View>());
-        return getOrMake(byName, value.name, () =>
+      case "derived":
+        return this.#derived.getOrMake(value, () =>
           this.#memory.allocateWith(value.shape, (out) => this.#derive(value, out)),
         );
-      }
       case "random":
-        this.#randomState ??= this.#memory.upload(Int32Array.of(mix32(this.#seed), 0));
-        return this.#randomState;
+        return this.#random?.();
     }
   }
 
-  #derive({ compute }: Derived, out: View): void {
-    const ops = new ComponentEmitter();
-    compute(ops, out);
-    const program = ops.program.map((op) => replaceViews(op, (view) => this.#resolve(view, this.#temporary)));
+  #upload(source: Float32Array, uploads: Map<Float32Array, View>): View {
+    return this.#parameters.get(source) ?? getOrMake(uploads, source, () => this.#memory.upload(source));
+  }
+
+  #derive(value: Derived, out: View): void {
+    const program = derivation(value, out).map((op) =>
+      replaceViews(op, (view) => this.#resolveKept(view, this.#temporary)),
+    );
     const executable = loadProgram(this.#memory.backend, program);
     try {
       executable.run();
@@ -89,28 +158,61 @@ export class Weights {
       executable.dispose();
     }
   }
+
+  #freeTemporary(): void {
+    for (const [source, view] of this.#temporary) {
+      this.#memory.free(view);
+      this.#temporary.delete(source);
+    }
+  }
 }
 
-/** If the product's right operands are all parameters, makes it use packed copies, which are derived once. */
-export function withPackedWeights(op: GemmOp): Op {
+/** A map whose keys are equal if they stand for the same value of the same parameter. */
+class ValueMap<Item> {
+  readonly #bySource = new Map<Float32Array, Map<string, Item>>();
+
+  has(value: ParameterValue): boolean {
+    return this.#bySource.get(value.source)?.has(nameOf(value)) ?? false;
+  }
+
+  getOrMake(value: ParameterValue, make: () => Item): Item {
+    const byName = getOrMake(this.#bySource, value.source, () => new Map<string, Item>());
+    return getOrMake(byName, nameOf(value), make);
+  }
+}
+
+function nameOf(value: ParameterValue): string {
+  return value.kind === "derived" ? value.name : value.kind;
+}
+
+function modelValueOf({ block }: View): ModelValue | undefined {
+  return block instanceof ModelBlock ? block.value : undefined;
+}
+
+function isWholeGradient(view: View, { kind, source }: ParameterValue): boolean {
+  return kind === "gradient" && isContiguous(view) && sizeOf(view.shape) === source.length;
+}
+
+function derivation({ compute }: Derived, out: View): Program {
+  const ops = new ComponentEmitter();
+  compute(ops, out);
+  return ops.program;
+}
+
+/** Packed copies of a product's right operands, as derived values. Undefined unless all are matrices of the model. */
+function packedWeightsOf({ b }: GemmOp) {
   const ops = new ComponentEmitter();
   const format = "float32";
-  const packed = op.b.flatMap((source) => {
+  const packed = b.flatMap((source) => {
     if (isPacked(source) || source.shape.length > 2) return [];
-    const value = source.block instanceof ModelBlock ? source.block.value : undefined;
+    const value = modelValueOf(source);
     if (value?.kind !== "parameter" && value?.kind !== "derived") return [];
     const { offset, shape, strides } = source;
-    const name = `packed ${value.kind === "derived" ? value.name : ""} ${offset} ${shape} ${strides}`;
+    const name = `packed ${nameOf(value)} ${offset} ${shape} ${strides}`;
     const data = ops.derived(value.source, name, [packedLength(format, shape)], (packer, out) =>
       packer.emit({ kind: "pack", out, source, format }),
     );
     return { format, shape, data } as const;
   });
-  return packed.length === op.b.length ? { ...op, b: packed } : op;
-}
-
-export function getOrMake<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
-  const value = map.get(key) ?? make();
-  map.set(key, value);
-  return value;
+  return packed.length === b.length ? packed : undefined;
 }

@@ -2,7 +2,7 @@ import type { View } from "../../ops/view.js";
 import type { Component } from "../components/core/component.js";
 import { batchNorm } from "../components/normalize.js";
 import type { Memory } from "../runtime/memory.js";
-import type { Variables } from "./variables.js";
+import type { Weights } from "../runtime/weights.js";
 
 /** The least share that a batch has in the statistics, which therefore follow about the last fifty. */
 const MIN_SHARE = 0.02;
@@ -17,11 +17,11 @@ export interface TrackedBatchNorm {
 }
 
 /** Undefined for a component of any other type. */
-export function trackBatchNorm(memory: Memory, variables: Variables, plain: Component): TrackedBatchNorm | undefined {
+export function trackBatchNorm(memory: Memory, weights: Weights, plain: Component): TrackedBatchNorm | undefined {
   const values = batchNorm.valuesOf(plain);
   if (!values) return undefined;
   const [count, mean, variance] = [Float32Array.of(values.count), values.statsMean, values.statsVar].map((source) =>
-    variables.home(source),
+    weights.learn(source),
   );
   const component: Component = {
     ...plain,
@@ -46,13 +46,8 @@ export function trackBatchNorm(memory: Memory, variables: Variables, plain: Comp
     component,
     statistics: [count, mean, variance],
     async read() {
-      const [total, statsMean, statsVar] = await Promise.all(
-        [count, mean, variance].map(async ({ block, shape }) => {
-          const into = new Float32Array(shape[0]);
-          await memory.backend.read(block, 0, into);
-          return into;
-        }),
-      );
+      const reads = [count, mean, variance].map((view) => memory.read(view) as Promise<Float32Array>);
+      const [total, statsMean, statsVar] = await Promise.all(reads);
       return batchNorm.create(plain.name, { ...values, count: total[0], statsMean, statsVar });
     },
   };

@@ -1,6 +1,11 @@
 import { checkInteger } from "../../base/checks.js";
 import { describe } from "../../base/describe.js";
+import type { DType, TypedArray } from "../../base/dtype.js";
 import { ArgumentError, ShapeError } from "../../base/errors.js";
+import type { Shape } from "../../base/layout.js";
+import type { View } from "../../ops/view.js";
+import { ComponentEmitter } from "../compiler/computation/emitter.js";
+import type { Port } from "../runtime/plan.js";
 
 /** Several sequences side by side, in t-major order: frame 0 of each, then frame 1 of each, and so on. */
 export interface Batch {
@@ -16,13 +21,31 @@ export interface Batch {
   readonly scoredRows?: Float32Array;
 }
 
-/** All that a compiled step depends on. */
+/** All that a plan depends on. */
 export interface BatchShape {
   readonly sequences: number;
   readonly inputFrames: number;
   readonly outputFrames: number;
   /** Whether the batch has `scoredRows`. */
   readonly masked: boolean;
+}
+
+/** A port that accepts a part of the batch, or a table made from it. */
+export interface BatchPort extends Port {
+  values(batch: Batch): TypedArray;
+}
+
+/** Builds ops that can read the batch. */
+export class BatchEmitter extends ComponentEmitter {
+  /** They are served in this order, before any op runs. */
+  readonly ports: BatchPort[] = [];
+
+  /** A view that holds `values(batch)` in each run. */
+  accept(shape: Shape, dtype: DType, values: BatchPort["values"]): View {
+    const view = this.scratch(shape, dtype);
+    this.ports.push({ kind: "accept", view, values });
+    return view;
+  }
 }
 
 /** What each row of a part of a batch is: `dim` floats, or one integer below `dim`. */

@@ -6,7 +6,6 @@
 import { NetworkError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
 import { transpose } from "../../base/layout.js";
-import type { ProgramBuilder } from "../../ops/builder.js";
 import type { View } from "../../ops/view.js";
 import { linear } from "../components/affine.js";
 import type { Component } from "../components/core/component.js";
@@ -14,7 +13,7 @@ import { parseConfig } from "../model/config.js";
 import { referencedNodes } from "../model/descriptor.js";
 import { FEATURES, type Network } from "../model/network.js";
 import type { Memory } from "../runtime/memory.js";
-import type { Feed } from "./feed.js";
+import type { BatchEmitter } from "./batch.js";
 import type { Gradient } from "./optimizer.js";
 
 export class Embedding {
@@ -37,21 +36,21 @@ export class Embedding {
     memory.free(upload);
   }
 
-  forward(ops: ProgramBuilder, feed: Feed, out: View): void {
-    const indexes = feed.inlet([out.shape[0]], "int32", ({ input }) => input);
+  forward(ops: BatchEmitter, out: View): void {
+    const indexes = ops.accept([out.shape[0]], "int32", ({ input }) => input);
     ops.emit({ kind: "copyRows", out, source: this.table, indexes });
   }
 
   /** The gradient has a row for each distinct token of the batch, and then zeros. */
-  backward(ops: ProgramBuilder, feed: Feed, derivative: View): Gradient {
+  backward(ops: BatchEmitter, derivative: View): Gradient {
     const groups = new TokenGroups(derivative.shape[0], this.table.shape[0]);
-    const inlet = (table: Int32Array, shape = [table.length]) => feed.inlet(shape, "int32", () => table);
-    const pairs = (table: Int32Array) => inlet(table, [table.length / 2, 2]);
-    const starts = feed.inlet([groups.starts.length], "int32", ({ input }) => groups.sort(input).starts);
+    const accept = (table: Int32Array, shape = [table.length]) => ops.accept(shape, "int32", () => table);
+    const pairs = (table: Int32Array) => accept(table, [table.length / 2, 2]);
+    const starts = ops.accept([groups.starts.length], "int32", ({ input }) => groups.sort(input).starts);
     const values = ops.scratch(derivative.shape);
     const entries = pairs(groups.members);
     ops.emit({ kind: "addRowsMulti", out: values, sources: [derivative], starts, entries, alpha: 1, beta: 0 });
-    return { values, spread: { starts: inlet(groups.tokenStarts), entries: pairs(groups.numbers) } };
+    return { values, spread: { starts: accept(groups.tokenStarts), entries: pairs(groups.numbers) } };
   }
 
   /** Fills `weights` in the component's layout. */

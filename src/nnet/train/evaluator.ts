@@ -5,15 +5,14 @@ import type { Network } from "../model/network.js";
 import { finalizer, Memory } from "../runtime/memory.js";
 import type { Batch } from "./batch.js";
 import { LOSSES } from "./loss.js";
-import { StepPrograms } from "./step.js";
+import { StepPlans } from "./step.js";
 import { TASK_OPTIONS, Task, type TaskOptions } from "./task.js";
-import { Variables } from "./variables.js";
 
 /** Runs a network on a trainer's batches, in test mode and without changing it. */
 export class Evaluator implements Disposable {
   readonly #memory: Memory;
   readonly #loss: View;
-  readonly #programs: StepPrograms;
+  readonly #plans: StepPlans;
 
   /** `options` are those that a trainer would have for the same batches. */
   constructor(engine: Engine, network: Network, options?: TaskOptions) {
@@ -23,8 +22,8 @@ export class Evaluator implements Disposable {
       const task = new Task(memory, network, checkOptions("Evaluator", options, TASK_OPTIONS));
       const mean = memory.allocate([]);
       this.#loss = mean;
-      this.#programs = new StepPrograms(memory, task, new Variables(memory), {
-        head: (context) => LOSSES[task.loss]({ ...context, mean }),
+      this.#plans = new StepPlans(memory, task, {
+        useOutput: (context) => LOSSES[task.loss]({ ...context, mean }),
       });
     } catch (error) {
       memory.dispose();
@@ -35,7 +34,7 @@ export class Evaluator implements Disposable {
 
   /** The mean loss of the batch's output frames. */
   async loss(batch: Batch): Promise<number> {
-    this.#programs.run(batch);
+    this.#plans.run(batch);
     const result = new Float32Array(1);
     await this.#memory.backend.read(this.#loss.block, 0, result);
     return result[0];
@@ -43,7 +42,7 @@ export class Evaluator implements Disposable {
 
   /** With `carryState`, makes the next batch the start of new sequences, of which there may be any number. */
   resetState(): void {
-    this.#programs.resetState();
+    this.#plans.resetState();
   }
 
   /** Frees its engine memory. Any later use throws `DisposedError`. */

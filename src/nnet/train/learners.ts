@@ -12,12 +12,12 @@ import { fieldsOf, partsOf, withParts } from "../components/registry.js";
 import { readModelFile, writeModelFile } from "../model/model-file.js";
 import type { Network } from "../model/network.js";
 import type { Memory } from "../runtime/memory.js";
+import type { Weights } from "../runtime/weights.js";
 import { type TrackedBatchNorm, trackBatchNorm } from "./batch-norm.js";
 import type { Embedding } from "./embedding.js";
 import type { Gradient, LayerUpdate } from "./optimizer.js";
 import type { Task } from "./task.js";
 import { isTrainable, type UpdateSettings, updateSettingsOf } from "./update-settings.js";
-import type { Variables } from "./variables.js";
 
 /** A component, or one part of a composite, whose parameters follow the gradient. */
 interface Layer {
@@ -35,17 +35,17 @@ export class Learners {
   readonly #layers: readonly Layer[];
   readonly #batchNorms = new Map<Component, TrackedBatchNorm>();
   readonly #memory: Memory;
-  readonly #variables: Variables;
+  readonly #weights: Weights;
   readonly #network: Network;
   readonly #embedding: Embedding | undefined;
 
-  constructor(memory: Memory, variables: Variables, network: Network, task: Task, frozen: readonly string[]) {
+  constructor(memory: Memory, weights: Weights, network: Network, task: Task, frozen: readonly string[]) {
     for (const name of checkArray("frozen", frozen)) {
       if (network.components.has(name)) continue;
       throw new ArgumentError(`frozen names ${describe(name)}, which is not a component`);
     }
     this.#memory = memory;
-    this.#variables = variables;
+    this.#weights = weights;
     this.#network = network;
     this.#embedding = task.embedding;
 
@@ -80,7 +80,7 @@ export class Learners {
       parameters: parametersOf(part).map(([key, source]) =>
         embeddingGradient && part === embedding?.component
           ? { name: `${name}.${key}`, parameter: embedding.table, ...embeddingGradient }
-          : { name: `${name}.${key}`, parameter: this.#variables.home(source), values: ops.gradient(source) },
+          : { name: `${name}.${key}`, parameter: this.#weights.learn(source), values: ops.gradient(source) },
       ),
     }));
   }
@@ -91,7 +91,7 @@ export class Learners {
       const matrix = part.parameters?.weights;
       if (constraint === 0 || !matrix || matrix instanceof Float32Array) return [];
       if (part === this.#embedding?.component) return { weights: this.#embedding.table, constraint };
-      return { weights: denseView(this.#variables.home(matrix.data).block, parameterShape(matrix)), constraint };
+      return { weights: denseView(this.#weights.learn(matrix.data).block, parameterShape(matrix)), constraint };
     });
   }
 
@@ -113,7 +113,7 @@ export class Learners {
     const reads = parametersOf(part).map(([, source], i) =>
       part === this.#embedding?.component
         ? this.#embedding.read(targets[i][1])
-        : this.#memory.backend.read(this.#variables.home(source).block, 0, targets[i][1]),
+        : this.#memory.backend.read(this.#weights.learn(source).block, 0, targets[i][1]),
     );
     await Promise.all(reads);
     return copy;
@@ -121,7 +121,7 @@ export class Learners {
 
   #inTraining(part: Component, isLive: boolean): Component {
     if (fieldsOf(part).testMode === true) return inTestMode(part);
-    const tracked = isLive ? trackBatchNorm(this.#memory, this.#variables, part) : undefined;
+    const tracked = isLive ? trackBatchNorm(this.#memory, this.#weights, part) : undefined;
     if (tracked) this.#batchNorms.set(part, tracked);
     return tracked?.component ?? part;
   }

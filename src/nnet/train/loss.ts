@@ -4,14 +4,13 @@ import { describe } from "../../base/describe.js";
 import { ArgumentError } from "../../base/errors.js";
 import type { ProgramBuilder } from "../../ops/builder.js";
 import type { View } from "../../ops/view.js";
-import type { Feed } from "./feed.js";
+import type { BatchEmitter } from "./batch.js";
 
 /** "cross-entropy" is −log softmax(output)[label]; "squared-error" is ½·Σ (output − target)², as in Kaldi. */
 export type LossName = "cross-entropy" | "squared-error";
 
 export interface LossContext {
-  readonly ops: ProgramBuilder;
-  readonly feed: Feed;
+  readonly ops: BatchEmitter;
   readonly output: View;
   /** Whether the batches have `scoredRows`. */
   readonly masked: boolean;
@@ -31,7 +30,7 @@ export function checkLoss(loss: LossName): LossName {
   throw new ArgumentError(`loss must be "cross-entropy" or "squared-error", not ${describe(loss)}`);
 }
 
-function crossEntropy({ ops, feed, output, masked, mean, derivative }: LossContext): void {
+function crossEntropy({ ops, output, masked, mean, derivative }: LossContext): void {
   const [rows, classes] = output.shape;
   const scores = derivative?.out ?? ops.scratch(output.shape);
   ops.emit({ kind: "softmax", out: scores, input: output, log: true });
@@ -40,13 +39,13 @@ function crossEntropy({ ops, feed, output, masked, mean, derivative }: LossConte
   const [stride] = scores.strides;
   const column: View = { ...scores, shape: [(rows - 1) * stride + classes, 1], strides: [1, 1] };
   const positions = new Int32Array(rows);
-  const indexes = feed.inlet([rows], "int32", ({ target }) => {
+  const indexes = ops.accept([rows], "int32", ({ target }) => {
     for (let row = 0; row < rows; row++) positions[row] = row * stride + target[row];
     return positions;
   });
   const picked = ops.scratch([rows, 1]);
   ops.emit({ kind: "copyRows", out: picked, source: column, indexes });
-  const mask = masked && feed.inlet([rows, 1], "float32", ({ scoredRows }) => scoredRows as Float32Array);
+  const mask = masked && ops.accept([rows, 1], "float32", ({ scoredRows }) => scoredRows as Float32Array);
   if (mask) {
     const count = ops.reduce("sum", ops.scratch([]), [mask]);
     ops.map("div", mean, ops.reduce("dot", mean, [picked, mask], { alpha: -1 }), ops.map("max", count, count, 1));
@@ -56,7 +55,7 @@ function crossEntropy({ ops, feed, output, masked, mean, derivative }: LossConte
   // The derivative is the probabilities, less the labels' rows of the identity.
   ops.emit({ kind: "softmax", out: scores, input: scores, log: false });
   const pairs = new Int32Array(2 * rows);
-  const entries = feed.inlet([rows, 2], "int32", ({ target }) => {
+  const entries = ops.accept([rows, 2], "int32", ({ target }) => {
     for (let row = 0; row < rows; row++) pairs[2 * row + 1] = target[row];
     return pairs;
   });
@@ -79,8 +78,8 @@ function identity(ops: ProgramBuilder, size: number): View {
   return { ...ops.constant(vector), offset: size - 1, shape: [size, size], strides: [-1, 1] };
 }
 
-function squaredError({ ops, feed, output, mean, derivative }: LossContext): void {
-  const targets = feed.inlet(output.shape, "float32", ({ target }) => target);
+function squaredError({ ops, output, mean, derivative }: LossContext): void {
+  const targets = ops.accept(output.shape, "float32", ({ target }) => target);
   ops.reduce("squaredDistance", mean, [output, targets], { alpha: 0.5 / output.shape[0] });
   if (derivative) ops.map("mul", derivative.out, ops.map("sub", derivative.out, output, targets), derivative.scale);
 }

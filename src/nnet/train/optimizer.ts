@@ -9,8 +9,8 @@ import type { View } from "../../ops/view.js";
 import type { Memory } from "../runtime/memory.js";
 import { checkFraction, checkPositive } from "./checks.js";
 import { MAX_FLOAT } from "./divergence.js";
+import type { Slots } from "./slots.js";
 import type { UpdateSettings } from "./update-settings.js";
-import type { Variables } from "./variables.js";
 
 /** Stochastic gradient descent: velocity = momentum·velocity + gradient, and weights −= rate·velocity. */
 export interface SgdOptions {
@@ -74,16 +74,16 @@ const TINY = 1e-30;
 
 export class Optimizer {
   readonly #memory: Memory;
-  readonly #variables: Variables;
+  readonly #slots: Slots;
   readonly #options: Required<OptimizerOptions>;
   readonly #maxNorm: number | undefined;
   /** Minus the step size; Adam's epsilon; and the most that a weight can move for each unit of average gradient. */
   readonly #scalars = new Float32Array(3);
   readonly #scalarsView: View;
 
-  constructor(memory: Memory, variables: Variables, options: OptimizerOptions, maxNorm: number | undefined) {
+  constructor(memory: Memory, slots: Slots, options: OptimizerOptions, maxNorm: number | undefined) {
     this.#memory = memory;
-    this.#variables = variables;
+    this.#slots = slots;
     this.#options = withDefaults(options);
     this.#maxNorm = maxNorm === undefined ? undefined : checkPositive("maxGradientNorm", maxNorm);
     this.#scalarsView = memory.upload(this.#scalars);
@@ -205,7 +205,7 @@ export class Optimizer {
   #averagesOf({ name, parameter }: Update): View[] {
     const options = this.#options;
     const kinds = options.kind === "adam" ? ["mean", "square"] : options.momentum > 0 ? ["velocity"] : [];
-    return kinds.map((kind) => this.#variables.slot(`${kind} of ${name}`, parameter.shape));
+    return kinds.map((kind) => this.#slots.get(`${kind} of ${name}`, parameter.shape));
   }
 }
 

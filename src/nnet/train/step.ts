@@ -1,37 +1,38 @@
 /**
- * A step is one program. The compiler gives the network's forward and backward passes, with ports where inputs
- * and derivatives go in and out. At each port this splices in the ops that serve it, and it ends with the update.
+ * Makes one plan of a whole step. The compiler gives the network's forward and backward passes, with ports where rows
+ * and derivatives go in and out. Here each of those ports is replaced by ops: the embedding, the carried state or the
+ * loss. The update follows. All that is left for the host to do is to write the batch, before the first op.
  */
 
-import type { Executable } from "../../backend/backend.js";
-import { loadProgram } from "../../backend/placement.js";
+import { Cache } from "../../base/cache.js";
 import { narrow } from "../../base/layout.js";
 import { ProgramBuilder } from "../../ops/builder.js";
-import type { Program } from "../../ops/op.js";
 import type { View } from "../../ops/view.js";
 import { Compiler } from "../compiler/compiler.js";
-import { ComponentEmitter } from "../compiler/computation/emitter.js";
+import type { ComponentEmitter } from "../compiler/computation/emitter.js";
 import type { Component } from "../components/core/component.js";
 import { FEATURES, IVECTOR } from "../model/network.js";
-import { lowerComputation, type Port, type Stage } from "../runtime/lower.js";
+import { lowerComputation, type NodePort } from "../runtime/lower.js";
 import type { Memory } from "../runtime/memory.js";
-import type { Batch, BatchShape } from "./batch.js";
+import { Arena, type Instruction, isOp, isPort, Plan } from "../runtime/plan.js";
+import { Weights } from "../runtime/weights.js";
+import { type Batch, BatchEmitter, type BatchPort, type BatchShape } from "./batch.js";
 import { undoUnless } from "./divergence.js";
-import { Feed } from "./feed.js";
 import type { LossContext } from "./loss.js";
 import type { Gradient } from "./optimizer.js";
+import { Slots } from "./slots.js";
 import type { Task } from "./task.js";
-import type { Variables } from "./variables.js";
 
-/** How many shapes of batch keep their programs, each with an arena. The one unused for longest goes first. */
+/** How many shapes of batch keep their plans. */
 const MAX_SHAPES = 32;
 
+/** Starts the names of the slots that hold carried state. */
 const STATE = "state of ";
 
-/** What sets one kind of step apart from another. */
+/** What a step does besides running the network. */
 export interface StepRecipe {
   /** Emits what is done with the network's output. */
-  head(context: Omit<LossContext, "mean">): void;
+  useOutput(context: Omit<LossContext, "mean">): void;
   /** Absent if the step only runs forward, in test mode. */
   readonly training?: {
     /** To be used in place of the network's components of the same names. */
@@ -45,51 +46,54 @@ export interface StepRecipe {
   };
 }
 
-/** Runs batches by one recipe, with a program for each shape that it meets. */
-export class StepPrograms {
+/** Runs batches by one recipe, with a plan for each shape that it meets. */
+export class StepPlans {
   readonly #memory: Memory;
   readonly #task: Task;
-  readonly #variables: Variables;
   readonly #recipe: StepRecipe;
-  readonly #prepared = new Map<string, { readonly feed: Feed; readonly executable: Executable }>();
+  readonly #slots: Slots;
+  readonly #weights: Weights;
+  readonly #arena: Arena;
+  readonly #plans = new Cache<Plan<BatchPort>>(MAX_SHAPES, (plan) => plan.dispose());
   /** How many sequences the last batch had, and whether they have been ended since. */
   #sequences = 0;
   #ended = false;
   #runs = 0;
 
-  constructor(memory: Memory, task: Task, variables: Variables, recipe: StepRecipe) {
+  constructor(
+    memory: Memory,
+    task: Task,
+    recipe: StepRecipe,
+    slots = new Slots(memory),
+    weights = new Weights(memory),
+  ) {
     this.#memory = memory;
     this.#task = task;
-    this.#variables = variables;
     this.#recipe = recipe;
-    memory.dependents.add(this);
+    this.#slots = slots;
+    this.#weights = weights;
+    this.#arena = new Arena(memory);
   }
 
-  /** Gives a function to call if the step turns out not to be accepted, which forgets what it set up. */
+  /** Gives a function to call if the step diverged. It removes the slots that the step made, as if it had never run. */
   run(batch: Batch): () => void {
-    this.#memory.checkAlive();
+    const { backend } = this.#memory;
     const shape = this.#task.shapeOf(batch);
     if (this.#ended && shape.sequences !== this.#sequences) {
-      // The state has rows for each sequence, and every program is bound to it.
-      this.#keep(0);
-      this.#variables.removeSlots((name) => name.startsWith(STATE));
+      // The state has rows for each sequence.
+      this.#removeSlots(this.#stateSlots);
       this.#sequences = 0;
     }
-    const before = { slots: this.#variables.slotNames(), sequences: this.#sequences, ended: this.#ended };
+    const before = { slots: this.#slots.names, sequences: this.#sequences, ended: this.#ended };
     const key = `${shape.sequences} ${shape.inputFrames} ${shape.outputFrames} ${shape.masked}`;
-    const step = this.#prepared.get(key) ?? this.#prepare(shape);
-    this.#prepared.delete(key);
-    this.#prepared.set(key, step);
-    this.#keep(MAX_SHAPES);
-    step.feed.write(batch);
-    step.executable.run();
+    const plan = this.#plans.get(key, () => new Plan(this.#arena, this.#weights.bind(this.#instructions(shape))));
+    plan.run((port, { block, offset }) => backend.write(block, offset, port.values(batch)));
     this.#sequences = shape.sequences;
     this.#ended = false;
     const run = ++this.#runs;
     return () => {
       if (run !== this.#runs || this.#memory.disposed) return;
-      this.#keep(0);
-      this.#variables.removeSlots((name) => !before.slots.includes(name));
+      this.#removeSlots(this.#slots.names.filter((name) => !before.slots.includes(name)));
       this.#sequences = before.sequences;
       this.#ended ||= before.ended;
     };
@@ -97,32 +101,18 @@ export class StepPrograms {
 
   resetState(): void {
     this.#memory.checkAlive();
-    this.#variables.clearSlots(STATE);
+    for (const name of this.#stateSlots) this.#slots.zero(name);
     this.#ended = this.#task.carryState;
   }
 
-  dispose(): void {
-    this.#keep(0);
+  get #stateSlots(): string[] {
+    return this.#slots.names.filter((name) => name.startsWith(STATE));
   }
 
-  #keep(count: number): void {
-    for (const [key, { feed, executable }] of this.#prepared) {
-      if (this.#prepared.size <= count) return;
-      this.#prepared.delete(key);
-      executable.dispose();
-      feed.dispose();
-    }
-  }
-
-  #prepare(shape: BatchShape) {
-    const feed = new Feed(this.#memory);
-    try {
-      const program = this.#variables.bind(this.#splice(shape, feed));
-      return { feed, executable: loadProgram(this.#memory.backend, program) };
-    } catch (error) {
-      feed.dispose();
-      throw error;
-    }
+  /** The plans go too, since they are bound to the slots. */
+  #removeSlots(names: readonly string[]): void {
+    if (names.length > 0) this.#plans.clear();
+    for (const name of names) this.#slots.remove(name);
   }
 
   #compile(shape: BatchShape) {
@@ -142,51 +132,54 @@ export class StepPrograms {
     });
   }
 
-  #splice(shape: BatchShape, feed: Feed): Program {
+  #instructions(shape: BatchShape): Instruction<BatchPort>[] {
     const { embedding } = this.#task;
-    const ops = new ComponentEmitter();
+    const ops = new BatchEmitter();
     const freshRows = new Map([
       [FEATURES, shape.inputFrames * shape.sequences],
       [IVECTOR, shape.sequences],
     ]);
-    const split = ({ node, view }: Port) => {
+    const split = ({ node, view }: NodePort) => {
       const count = freshRows.get(node) ?? 0;
       const start = view.shape[0] - count;
       return { carried: narrow(view, 0, 0, start), fresh: narrow(view, 0, start, count) };
     };
-    const state = ({ node }: Port, rows: View) => this.#variables.slot(STATE + node, rows.shape);
-    const accept = (port: Port) => {
+    const state = ({ node }: NodePort, rows: View) => this.#slots.get(STATE + node, rows.shape);
+    const accept = (port: NodePort) => {
       const { carried, fresh } = split(port);
       if (carried.shape[0] > 0) ops.map("copy", carried, state(port, carried));
       if (fresh.shape[0] === 0) return;
-      if (embedding && port.node === FEATURES) return embedding.forward(ops, feed, fresh);
+      if (embedding && port.node === FEATURES) return embedding.forward(ops, fresh);
       const values = ({ input, ivector }: Batch) => (port.node === IVECTOR && ivector) || input;
-      ops.map("copy", fresh, feed.inlet(fresh.shape, "float32", values));
+      ops.map("copy", fresh, ops.accept(fresh.shape, "float32", values));
     };
 
-    const { head, training } = this.#recipe;
-    const { stages } = lowerComputation(this.#compile(shape));
-    const isOutput = (stage: Stage): stage is Port => stage.kind === "provide" && stage.node === this.#task.output;
-    const { view: output } = stages.find(isOutput) as Port;
-    const context = { ops, feed, output, masked: shape.masked };
+    const { useOutput, training } = this.#recipe;
+    const lowered = lowerComputation(this.#compile(shape));
+    const isOutput = ({ kind, node }: NodePort) => kind === "provide" && node === this.#task.output;
+    const { view: output } = lowered.filter(isPort<NodePort>).find(isOutput) as NodePort;
+    const context = { ops, output, masked: shape.masked };
     const states: View[] = [];
     let embeddingGradient: Gradient | undefined;
-    for (const stage of stages) {
-      if (stage.kind === "run") {
-        for (const op of stage.program) ops.emit(op);
-      } else if (stage.kind === "accept") {
-        if (stage.derivative) head({ ...context, derivative: { out: stage.view, scale: 1 / shape.sequences } });
-        else accept(stage);
-      } else if (stage.derivative) embeddingGradient = embedding?.backward(ops, feed, split(stage).fresh);
-      else if (stage.node !== this.#task.output) states.push(ops.map("copy", state(stage, stage.view), stage.view));
-      else if (!training) head(context);
+    const replace = (port: NodePort) => {
+      const { kind, derivative, view } = port;
+      if (kind === "accept") {
+        if (derivative) useOutput({ ...context, derivative: { out: view, scale: 1 / shape.sequences } });
+        else accept(port);
+      } else if (derivative) embeddingGradient = embedding?.backward(ops, split(port).fresh);
+      else if (!isOutput(port)) states.push(ops.map("copy", state(port, view), view));
+      else if (!training) useOutput(context);
+    };
+    for (const instruction of lowered) {
+      if (isOp(instruction)) ops.emit(instruction);
+      else if (isPort(instruction)) replace(instruction);
     }
-    if (!training) return ops.program;
+    if (!training) return [...ops.ports, ...ops.program];
 
     const changed = [...states, ...training.statistics];
-    if (ops.program.some(({ kind }) => kind === "uniform")) changed.push(this.#variables.random());
+    if (ops.program.some(({ kind }) => kind === "uniform")) changed.push(this.#slots.random());
     const prologue = new ProgramBuilder();
     undoUnless(training.update(ops, embeddingGradient, changed), changed, prologue, ops);
-    return [...prologue.program, ...ops.program];
+    return [...ops.ports, ...prologue.program, ...ops.program];
   }
 }

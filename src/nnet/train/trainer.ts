@@ -9,6 +9,7 @@ import type { View } from "../../ops/view.js";
 import type { Engine } from "../../tensor/engine.js";
 import type { Network } from "../model/network.js";
 import { finalizer, Memory } from "../runtime/memory.js";
+import { Weights } from "../runtime/weights.js";
 import type { Batch } from "./batch.js";
 import { type Checkpoint, checkIsCheckpoint } from "./checkpoint.js";
 import { checkFunction, checkPositive } from "./checks.js";
@@ -18,9 +19,9 @@ import { LOSSES } from "./loss.js";
 import { Optimizer, type OptimizerOptions } from "./optimizer.js";
 import { constrainOrthonormal, ORTHONORMAL_PERIOD } from "./orthonormal.js";
 import type { Schedule } from "./schedule.js";
-import { StepPrograms, type StepRecipe } from "./step.js";
+import { Slots } from "./slots.js";
+import { StepPlans, type StepRecipe } from "./step.js";
 import { TASK_OPTIONS, Task, type TaskOptions } from "./task.js";
-import { Variables } from "./variables.js";
 
 /** The options of a `Trainer`. */
 export interface TrainerOptions extends TaskOptions {
@@ -72,12 +73,12 @@ const OPTIONS = [...TASK_OPTIONS, "learningRate", "optimizer", "maxGradientNorm"
 export class Trainer implements Disposable {
   readonly #memory: Memory;
   readonly #schedule: Schedule;
-  readonly #variables: Variables;
+  readonly #slots: Slots;
   readonly #optimizer: Optimizer;
   readonly #learners: Learners;
   /** The loss, the norm of the gradient, and whether the step was accepted. */
   readonly #results: View;
-  readonly #programs: StepPrograms;
+  readonly #plans: StepPlans;
   readonly #constrain: Executable | undefined;
   #steps: number;
 
@@ -85,19 +86,21 @@ export class Trainer implements Disposable {
   constructor(engine: Engine, start: Network | Checkpoint, options: TrainerOptions) {
     const given = checkOptions("Trainer", options, OPTIONS);
     const { optimizer = { kind: "sgd" }, maxGradientNorm, frozen = [], seed = 0 } = given;
-    const { network, steps, slots } = toCheckpoint(start);
+    const { network, steps, slots: saved } = toCheckpoint(start);
     const memory = new Memory(engine, "trainer");
     this.#memory = memory;
     this.#steps = steps;
     this.#schedule = toSchedule(given.learningRate);
     try {
       const task = new Task(memory, network, given);
-      this.#variables = new Variables(memory, checkInteger("seed", seed), slots);
-      this.#optimizer = new Optimizer(memory, this.#variables, optimizer, maxGradientNorm);
-      this.#learners = new Learners(memory, this.#variables, network, task, frozen);
+      const slots = new Slots(memory, checkInteger("seed", seed), saved);
+      const weights = new Weights(memory, () => slots.random());
+      this.#slots = slots;
+      this.#optimizer = new Optimizer(memory, slots, optimizer, maxGradientNorm);
+      this.#learners = new Learners(memory, weights, network, task, frozen);
       this.#results = memory.allocate([3]);
       const recipe = trainingRecipe(task, this.#learners, this.#optimizer, this.#results);
-      this.#programs = new StepPrograms(memory, task, this.#variables, recipe);
+      this.#plans = new StepPlans(memory, task, recipe, slots, weights);
       this.#constrain = loadConstraints(memory, this.#learners, select(this.#results, 0, 2));
     } catch (error) {
       memory.dispose();
@@ -120,7 +123,7 @@ export class Trainer implements Disposable {
     const learningRate = checkFinite("The learning rate", this.#schedule(this.#steps));
     if (learningRate < 0) throw new ArgumentError(`The learning rate must not be negative, as ${learningRate} is`);
     this.#optimizer.setRate(learningRate, this.#steps);
-    const forget = this.#programs.run(batch);
+    const forget = this.#plans.run(batch);
     const steps = ++this.#steps;
     if (steps % ORTHONORMAL_PERIOD === 0) this.#constrain?.run();
     const results = new Float32Array(3);
@@ -155,7 +158,7 @@ export class Trainer implements Disposable {
 
   /** With `carryState`, makes the next batch the start of new sequences, of which there may be any number. */
   resetState(): void {
-    this.#programs.resetState();
+    this.#plans.resetState();
   }
 
   /** A copy of the network as it is at the time of the call, for `writeModelFile`, a `Model` or an `Evaluator`. */
@@ -166,7 +169,7 @@ export class Trainer implements Disposable {
   /** The run as it is at the time of the call, for `writeCheckpoint` or a new trainer. `metadata` is kept with it. */
   async checkpoint(metadata?: unknown): Promise<Checkpoint> {
     const steps = this.#steps;
-    const [network, slots] = await Promise.all([this.network(), this.#variables.readSlots()]);
+    const [network, slots] = await Promise.all([this.network(), this.#slots.read()]);
     return { network, steps, slots, metadata };
   }
 
@@ -185,7 +188,7 @@ export class Trainer implements Disposable {
 function trainingRecipe(task: Task, learners: Learners, optimizer: Optimizer, results: View): StepRecipe {
   const [loss, norm, accepted] = [0, 1, 2].map((i) => select(results, 0, i));
   return {
-    head: (context) => LOSSES[task.loss]({ ...context, mean: loss }),
+    useOutput: (context) => LOSSES[task.loss]({ ...context, mean: loss }),
     training: {
       components: learners.components,
       trainable: learners.trainable,

@@ -3,6 +3,7 @@
  * the component emits for a sample row, so it cannot disagree with them.
  */
 
+import { getOrMake } from "../../../base/cache.js";
 import { sameLayout } from "../../../base/layout.js";
 import type { Program } from "../../../ops/op.js";
 import { allowsInPlace, forEachView } from "../../../ops/table.js";
@@ -27,11 +28,8 @@ export interface Traits {
 const cache = new WeakMap<Component, Map<string, Traits>>();
 
 export function traitsOf(component: Component, mode: Mode): Traits {
-  const byMode = cache.get(component) ?? new Map<string, Traits>();
-  const key = mode.batchNorm + mode.dropout;
-  const traits = byMode.get(key) ?? trace(component, mode);
-  cache.set(component, byMode.set(key, traits));
-  return traits;
+  const byMode = getOrMake(cache, component, () => new Map<string, Traits>());
+  return getOrMake(byMode, mode.batchNorm + mode.dropout, () => trace(component, mode));
 }
 
 function trace(component: Component, mode: Mode): Traits {

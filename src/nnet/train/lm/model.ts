@@ -9,9 +9,8 @@ import { Memory } from "../../runtime/memory.js";
 import type { Checkpoint } from "../checkpoint.js";
 import { checkFunction, checkPositive } from "../checks.js";
 import { Evaluator } from "../evaluator.js";
-import { StepPrograms } from "../step.js";
+import { StepPlans } from "../step.js";
 import { Task } from "../task.js";
-import { Variables } from "../variables.js";
 import { cutIntoBatches } from "./batches.js";
 import { type Metadata, vocabularyOf } from "./metadata.js";
 import { LANGUAGE_TASK } from "./network.js";
@@ -118,14 +117,14 @@ export class LanguageModel {
       const scores = new Float32Array(vocabulary.tokens.length);
       const view = memory.allocate([1, scores.length]);
       const task = new Task(memory, this.#network, LANGUAGE_TASK);
-      const programs = new StepPrograms(memory, task, new Variables(memory), {
-        head: ({ ops, output }) => ops.map("copy", view, output),
+      const plans = new StepPlans(memory, task, {
+        useOutput: ({ ops, output }) => ops.map("copy", view, output),
       });
       const yieldIfDue = createYield(signal);
       for (let next = 1; tokens.length < given + length; next++) {
         await yieldIfDue();
         const input = Int32Array.of(tokens[next - 1]);
-        programs.run({ sequences: 1, input, target: input });
+        plans.run({ sequences: 1, input, target: input });
         if (next < given) continue;
         await memory.backend.read(view.block, 0, scores);
         tokens.push(draw(scores, temperature, random));
