@@ -83,7 +83,7 @@ export class FlagSet {
   #readConfig(bytes: Uint8Array): [string, unknown][] {
     return readOptionsFile(bytes).map(({ name, value: text, line }) => {
       const { key, flag } = this.#flags.get(name) ?? {};
-      if (key === undefined || flag === undefined) throw new FormatError(`This command has no --${name}`, { line });
+      if (key === undefined || flag === undefined) throw new FormatError(`This subcommand has no --${name}`, { line });
       if (name === "config" || name === "allow-commands") {
         throw new FormatError(`--${name} is only for the command line`, { line });
       }

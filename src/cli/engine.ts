@@ -1,4 +1,4 @@
-/** The engine, for the commands that compute. */
+/** The engine, for the subcommands that compute. */
 
 import { setFlagsFromString } from "node:v8";
 import { createEngine } from "../entries/index-node.js";
@@ -22,7 +22,7 @@ export const ENGINE_FLAGS = {
   ),
 };
 
-/** The engine lasts until the command ends. */
+/** The engine lasts until the subcommand ends. */
 export async function startEngine(
   { backend, threads }: FlagValues<typeof ENGINE_FLAGS>,
   session: Session,
@@ -36,7 +36,7 @@ export async function startEngine(
 }
 
 /**
- * Compiling a network warms hundreds of functions that then never run again. Node 20 would optimise them all, on a core
+ * Compiling a network runs hundreds of functions often, and then never again. Node 20 would optimise them all, on a core
  * that the kernels need. Later versions have a cheaper tier for such code, and no such flag.
  */
 function optimiseOnlyHotCode(): void {

@@ -1,4 +1,4 @@
-/** What the language-model commands share. */
+/** What the `lm` subcommands share. */
 
 import { FormatError } from "../base/errors.js";
 import { unwrap } from "../io/bytes/source.js";

@@ -1,4 +1,4 @@
-/** What the commands that run a network share. */
+/** What the subcommands that run a network share. */
 
 import { type ModelFile, readModelFile } from "../nnet/model/model-file.js";
 import { parseInput } from "../node/files/input.js";

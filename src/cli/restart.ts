@@ -1,4 +1,4 @@
-/** Under `ulimit -v`, wasm needs a flag that Node takes only at its start. So the command starts Node again. */
+/** Under `ulimit -v`, wasm needs a flag that Node takes only at its start. So the program starts Node again. */
 
 import { once } from "node:events";
 import { existsSync } from "node:fs";
@@ -15,7 +15,7 @@ export function needsRestart(): boolean {
   );
 }
 
-/** Runs this same command in a child process, and ends as that does. */
+/** Runs this same command line in a child process, and ends as that does. */
 export async function restart(interruption: AbortSignal): Promise<void> {
   const { spawn } = await import("node:child_process");
   // Node closes the low descriptors in a child, and a shell's <(…) or 3<file may have put a file on one.

@@ -2,9 +2,11 @@ import { ArgumentError } from "../base/errors.js";
 import { locate } from "../base/locate.js";
 import { createYield } from "../base/yield.js";
 import type { Entry } from "../io/kaldi/archive.js";
+import { type Codec, codecs } from "../io/kaldi/codec.js";
 import { type AccessOptions, GUARD } from "../node/files/access.js";
 import { FileGuard } from "../node/files/file-guard.js";
 import { writeOutput } from "../node/files/output.js";
+import { openTableReader } from "../node/tables/table-reader.js";
 import type { CommonFlagValues } from "./common-flags.js";
 import { shell } from "./shell.js";
 import { printable, type Terminal } from "./terminal.js";
@@ -29,7 +31,7 @@ export class Session {
   readonly #terminal: Terminal;
   readonly #verbose: number;
   readonly #releases: (() => unknown)[] = [];
-  /** How many entries the "p" option of a specifier has passed over, and `mapEntries` has yet to count. */
+  /** Entries that the "p" option of a specifier has skipped since `mapEntries` last counted its failures. */
   #unreadable = 0;
   #summary: string | undefined;
 
@@ -51,7 +53,7 @@ export class Session {
     this.#terminal.say(message);
   }
 
-  /** Replaces the last such line, and only on a terminal. */
+  /** Replaces the previous progress line. Shown only on a terminal. */
   progress(message: string): void {
     this.#terminal.progress(message);
   }
@@ -69,6 +71,27 @@ export class Session {
   /** Calls `release` when the subcommand ends, however it ends. The last to be deferred goes first. */
   defer(release: () => unknown): void {
     this.#releases.unshift(release);
+  }
+
+  /**
+   * Gives a function that finds an utterance's value in a table, or with `utt2spk` its speaker's.
+   * `what` names the value in the Skip for an utterance that has none.
+   */
+  async openLookup<Value>(
+    specifier: string,
+    codec: Codec<Value>,
+    what: string,
+    utt2spk = "",
+  ): Promise<(utterance: string) => Promise<Value | Skip>> {
+    const table = await openTableReader(specifier, codec, this.access);
+    this.defer(table.close);
+    if (!utt2spk) return async (utterance) => (await table.get(utterance)) ?? new Skip(`it has no ${what}`);
+    const speakerOf = await this.openLookup(utt2spk, codecs.token, "speaker");
+    return async (utterance) => {
+      const speaker = await speakerOf(utterance);
+      if (speaker instanceof Skip) throw new ArgumentError(`${utt2spk} gives no speaker for this utterance`);
+      return (await table.get(speaker)) ?? new Skip(`its speaker ${JSON.stringify(speaker)} has no ${what}`);
+    };
   }
 
   /**
@@ -100,7 +123,7 @@ export class Session {
       } else {
         done++;
         yield [key, result];
-        this.note(`Done ${JSON.stringify(key)}`);
+        if (this.#verbose > 0) this.say(`Done ${JSON.stringify(key)}`);
       }
       await this.yieldIfDue();
     }

@@ -12,6 +12,29 @@ const BASH = "/bin/bash";
 /** The status of a program that died of SIGPIPE because its reader had read enough, as in "sort | head". */
 const SIGPIPE_STATUS = 141;
 
+/** Each `|` or `|&` that is not half of `||`. It may still be quoted, or otherwise no pipe. */
+const AFTER_BAR = /(?<=(?<!\|)\|&?)(?![|&])/;
+
+/**
+ * A bash function that joins the parts of a command again, as `$joined`, with a `cat` in each pipe.
+ *
+ * When `head` stops reading, programs such as Python and ffmpeg exit as if they had failed. The `cat` between them
+ * dies of SIGPIPE, and `pipefail` reports its status since it is further right. If a program fails while its output is
+ * still wanted, the `cat` ends normally and the failure is reported.
+ *
+ * Bash's own parser tells which bars are pipes: those that a subshell may follow, and another bar may not.
+ */
+const JOIN_WITH_CATS = `
+parses() ( eval "if false; then $1"$'\\nfi' ) 2>/dev/null
+join_with_cats() {
+  local IFS=
+  joined=$1
+  while shift; (($#)); do
+    if ! parses "$joined |$*" && parses "$joined (cat) |$*"; then joined+=" (cat) |"; fi
+    joined+=$1
+  done
+}`;
+
 export const shell: Shell = {
   async *read(command) {
     const { child, failure } = start(command, "read");
@@ -51,9 +74,10 @@ function start(
   mode: "read" | "write",
 ): { child: ChildProcess; failure: Promise<IoError | undefined> } {
   const stdio: StdioOptions = mode === "read" ? ["inherit", "pipe", "inherit"] : ["pipe", "inherit", "inherit"];
-  const script = mode === "read" ? 'eval "$1" | cat 2>/dev/null' : 'cat 2>/dev/null | eval "$1"';
+  const run = mode === "read" ? 'eval "$joined" | cat 2>/dev/null' : 'cat 2>/dev/null | eval "$joined"';
+  const script = `${JOIN_WITH_CATS}; join_with_cats "$@"; set --; ${run}`;
   const child = existsSync(BASH)
-    ? spawn(BASH, ["--norc", "-o", "pipefail", "-c", script, "bash", withRelays(command)], { stdio })
+    ? spawn(BASH, ["--norc", "-o", "pipefail", "-c", script, "bash", ...command.split(AFTER_BAR)], { stdio })
     : spawn(command, { shell: true, stdio });
   const failure = new Promise<IoError | undefined>((resolve) => {
     child.on("error", (cause) => resolve(ioError(`run ${JSON.stringify(command)}`, cause)));
@@ -64,21 +88,4 @@ function start(
     });
   });
   return { child, failure };
-}
-
-/** Quoted text, an escaped character, or an operator that has a `|`. */
-const PIPES_AND_QUOTES = /'[^']*'|"(?:\\.|[^"\\])*"|\\.|>\||\|[|&]?/g;
-
-/** Syntax in which quotes nest, or in which a bare `|` may be no pipe. */
-const COMPLEX_SYNTAX = /\$(?!\w|\{\w+\})|[`\n]|\(\(|\[\[|\besac\b/;
-
-/**
- * When `head` stops reading, programs such as Python, Node and xargs exit as if they had failed. With a `cat` in each
- * pipe, that `cat` dies of SIGPIPE, and `pipefail` reports its status since it is further right. A program that fails
- * while its output is still wanted leaves the `cat` to end normally, and so is reported itself.
- */
-function withRelays(command: string): string {
-  const expanded = command.replace(PIPES_AND_QUOTES, (token) => (token.startsWith("'") ? "''" : token));
-  if (COMPLEX_SYNTAX.test(expanded)) return command;
-  return command.replace(PIPES_AND_QUOTES, (token) => (token === "|" || token === "|&" ? `${token} cat |` : token));
 }

@@ -1,7 +1,7 @@
 import type { Flags, FlagValues } from "./flags.js";
 import type { Session } from "./session.js";
 
-/** What each file in commands/ exports as `subcommand`. */
+/** What each file in subcommands/ exports as `subcommand`. */
 export interface Subcommand<Argument extends string = string, Declared extends Flags = Flags> {
   /** The positional arguments in order, each with a line for --help. */
   readonly arguments: Readonly<Record<Argument, string>>;
@@ -10,7 +10,7 @@ export interface Subcommand<Argument extends string = string, Declared extends F
   readonly flags: Declared;
   /** Flags of Kaldi's program, as it spells them, that are accepted with any value and have no effect. */
   readonly ignored?: readonly string[];
-  /** Subcommand lines for --help, without the program's and the subcommand's names. */
+  /** Example command lines for --help, without the program's and the subcommand's names. */
   readonly examples: readonly string[];
   run(args: Readonly<Record<Argument, string>>, flags: FlagValues<Declared>, session: Session): Promise<void>;
 }

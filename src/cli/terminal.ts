@@ -34,11 +34,10 @@ export class Terminal {
     if (this.showsStacks) process.stderr.write(`${inspect(error).split("\n").map(printable).join("\n")}\n`);
   }
 
-  /** Replaces the last progress line. Logs get none. */
+  /** Replaces the previous progress line. Shown only on a terminal. */
   progress(message: string): void {
-    const now = performance.now();
-    if (!process.stderr.isTTY || now - this.#progressTime < PROGRESS_INTERVAL_MS) return;
-    this.#progressTime = now;
+    if (!process.stderr.isTTY || performance.now() - this.#progressTime < PROGRESS_INTERVAL_MS) return;
+    this.#progressTime = performance.now();
     this.#progressShown = true;
     process.stderr.write(ERASE_LINE + printable(message).slice(0, (process.stderr.columns || 80) - 1));
   }

@@ -23,6 +23,6 @@ export {
   createVadStream,
   resample,
   selectVoicedFrames,
-} from "../speech/audio/steps.js";
+} from "../speech/audio/standalone.js";
 export type { AudioStream } from "../speech/audio/stream.js";
 export { readWave, type Wave, waveCodec, writeWave } from "../speech/audio/wave/wave.js";

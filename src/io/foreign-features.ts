@@ -17,7 +17,7 @@ const SPHINX_COLUMNS = 13;
 
 export const htkFeatures = readOnlyCodec("HTK features", (reader) => {
   const start = reader.position;
-  const header = readView(reader, 12, "an HTK header");
+  const header = reader.readView(12, "an HTK header");
   const [rows, period, rowBytes, kind] = [
     header.getInt32(0),
     header.getInt32(4),
@@ -39,7 +39,7 @@ export const htkFeatures = readOnlyCodec("HTK features", (reader) => {
 
 export const sphinxFeatures = readOnlyCodec("Sphinx features", (reader) => {
   const start = reader.position;
-  const count = readView(reader, 4, "a Sphinx header").getInt32(0);
+  const count = reader.readView(4, "a Sphinx header").getInt32(0);
   if (count >= 0 && count % SPHINX_COLUMNS === 0) return readFrames(reader, count / SPHINX_COLUMNS, SPHINX_COLUMNS);
   throw reader.error(`Expected big-endian frames of ${SPHINX_COLUMNS} values, but the header counts ${count}`, start);
 });
@@ -59,13 +59,8 @@ function readOnlyCodec(description: string, read: (reader: KaldiReader) => NdArr
   };
 }
 
-function readView(reader: KaldiReader, length: number, what: string): DataView {
-  const { buffer, byteOffset } = reader.readBytes(length, what);
-  return new DataView(buffer, byteOffset, length);
-}
-
 function readFrames(reader: KaldiReader, rows: number, cols: number): NdArray {
-  const view = readView(reader, 4 * rows * cols, `${rows} frames of ${cols} values`);
+  const view = reader.readView(4 * rows * cols, `${rows} frames of ${cols} values`);
   const data = new Float32Array(rows * cols);
   for (let i = 0; i < data.length; i++) data[i] = view.getFloat32(4 * i);
   return { shape: [rows, cols], data };

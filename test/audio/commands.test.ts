@@ -124,7 +124,7 @@ test("each speaker gets a warp from --vtln-map", () => {
   const { bytes, stderr } = bash(`stridewise fbank ${flags} scp:wav.scp ark:-`, path());
   const [low, high] = [0.9, 1.1].map((vtlnWarp) => featuresOf(createFbank, { vtlnWarp }));
   expectTable(bytes, { a: low, b: high, d: low });
-  expect(stderr).toMatch(/"c": --vtln-map has no factor for "cat"/);
+  expect(stderr).toMatch(/"c": its speaker "cat" has no factor in --vtln-map/);
 });
 
 test("--output-format=htk writes HTK's header and big-endian frames", () => {

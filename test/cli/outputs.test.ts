@@ -157,3 +157,11 @@ test("a recording that gives no frames is not counted as done", async () => {
   expect(said).toMatch(/"b": .*\n.*"c": it is shorter than one frame\nDone 1 utterance, failed for 2$/);
   expect(fs.readFileSync(path("utt2dur"), "utf8")).toBe("a 0.05 \n");
 });
+
+test("an archive cannot be its own script, but both may be thrown away", async () => {
+  const path = folder();
+  const before = contentsOf(path);
+  await expect(runInProcess("copy ark:@a.ark ark,scp:@b,@./b", path())).rejects.toThrow("Two outputs cannot both be");
+  expect(await runInProcess("copy ark:@a.ark ark,scp:/dev/null,/dev/null", path())).toContain("Done 1 utterance");
+  expect(contentsOf(path)).toEqual(before);
+});

@@ -12,6 +12,9 @@ test.each([
   `${ENDLESS}|head -n 2|cat`,
   `${ENDLESS} | sed '2q; s/$(|)//'`,
   `cd "$PWD" && ${ENDLESS} | awk '{ print $1 } NR == 2 { exit }'`,
+  `${ENDLESS} | head -c "$(echo "4|" | tr -d '|')"`,
+  `for n in \`echo 4\`; do\n${ENDLESS} |\nhead -c $n\ndone`,
+  `case a in a|b) [[ a ]] && ${ENDLESS} |& head -c $((4|0));; esac`,
   "yes | head -c 4",
 ])("a pipeline whose reader has had enough succeeds: %s", async (command) => {
   expect(await output(command)).toBe("y\ny\n");
@@ -27,6 +30,9 @@ test.each(["(echo y; exit 3) | head -c 4", "(exit 3) | cat | head", "yes | head 
 test.each([
   [String.raw`echo 'a|b' "c|\"|" d\|e | cat`, 'a|b c|"| d|e'],
   ["false || echo a", "a"],
+  [`echo "a$1" | cat`, "a"],
+  ["cat <<END\na|b\nEND", "a|b"],
+  [`x='a|b'; echo \${x//|/-} $'c|' # d |`, "a-b c|"],
   ["echo a >| /dev/stdout", "a"],
   ["echo $((1|2)) | cat", "3"],
   [`echo "'$(echo "a|b")'"`, "'a|b'"],

@@ -213,7 +213,7 @@ describe("gzip", () => {
 describe("the wrong file", () => {
   test.each([
     ["version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n", "Git LFS pointer"],
-    ["\n<!DOCTYPE html>\n<html><body>404 Not Found</body></html>", "HTML page"],
+    ["\n<!DOCTYPE html>\n<html>\n<body>404 Not Found</body></html>", "HTML page"],
     [writeNpz([["a", { shape: [], data: Int32Array.of(1) }]]), "zip"],
     [writeNpy({ shape: [], data: Int32Array.of(1) }), "npy file"],
     ["\0B<Nnet3> \ninput-node name=input dim=2\n", "nnet3 model"],

@@ -123,6 +123,31 @@ test("consecutive ranges of one value read it once", async () => {
 
 test("a script that parses is not refused for looking like another kind of file", () => {
   expect(readScript("<html> a.ark:1\n")[0].key).toBe("<html>");
+  expect(readScript("<s> <t>\nb [\n").map(({ source }) => source.path)).toEqual(["<t>", "["]);
   expect(readScript("a [ old ]/a.mat\n")[0].source.path).toBe("[ old ]/a.mat");
   for (const text of ["a [ 1 2 ]\n", "a  [\n  1 2 ]\n"]) expect(() => readScript(text)).toThrow("a Kaldi archive");
+});
+
+test.each([
+  ["a [ 1 2 ]\n", "a Kaldi archive"],
+  [`a  [\n${"  1 2\n".repeat(5000)}  1 2 ]\n`, "a Kaldi archive"],
+  ["<html><body>Not found</body></html>\n", "an HTML page"],
+])("a file of another kind is named once it fails as a script: %#", async (text, kind) => {
+  const path = scratchFolder();
+  fs.writeFileSync(path("a.scp"), text);
+  await expect(readTable(`scp:${path("a.scp")}`, codecs.int).next()).rejects.toThrow(
+    `a.scp: Expected a script, but this is ${kind}`,
+  );
+});
+
+test.each(["ark", "scp"])("an entry of over 2 GiB is refused at its header, as %s", async (kind) => {
+  const path = scratchFolder();
+  // A matrix of 65536×16384, in a sparse file.
+  fs.writeFileSync(path("a.ark"), "long \0BFM \x04\0\0\x01\0\x04\0\x40\0\0");
+  fs.truncateSync(path("a.ark"), 20 + 2 ** 32);
+  fs.writeFileSync(path("a.scp"), `long ${path("a.ark")}:5\n`);
+  await expect(readTable(`${kind}:${path(`a.${kind}`)}`, codecs.matrix).next()).rejects.toMatchObject({
+    name: "LimitError",
+    message: expect.stringMatching(/key "long".*needs 42949673\d\d bytes, and the limit for reading one is 2147483647/),
+  });
 });

@@ -60,7 +60,7 @@ describe("specifiers", () => {
     expect(() => parseReadSpecifier(text)).toThrow(ArgumentError);
   });
 
-  test.each(["scp,ark:a,b", "ark,scp:a", "ark,scp:-,b", "ark,scp:a,./a", "ark:cat |", "ark:a:12", "ark,s:a"])(
+  test.each(["scp,ark:a,b", "ark,scp:a", "ark,scp:-,b", "ark:cat |", "ark:a:12", "ark,s:a"])(
     "%s cannot be written",
     (text) => {
       expect(() => parseWriteSpecifier(text)).toThrow(ArgumentError);

@@ -1,4 +1,4 @@
-/** The kinds of table that only the feature commands meet. */
+/** The kinds of value that only `mfcc` and `fbank` read or write. */
 
 import { quote } from "../../base/describe.js";
 import { ArgumentError } from "../../base/errors.js";

@@ -3,15 +3,14 @@
 import { ArgumentError } from "../../base/errors.js";
 import { codecs } from "../../io/kaldi/codec.js";
 import { writeTogether } from "../../node/files/output.js";
-import { openTableReader } from "../../node/tables/table-reader.js";
 import { startTable } from "../../node/tables/table-writer.js";
 import { INERT_FEATURE_FLAGS } from "../../speech/audio/config.js";
 import type { FeatureExtractor } from "../../speech/audio/extractor.js";
 import type { CommonFeatureOptions, OptionRules } from "../../speech/audio/options.js";
 import type { Engine } from "../../tensor/engine.js";
 import { ENGINE_FLAGS, startEngine } from "../engine.js";
-import { choiceFlag, type FlagValues, stringFlag } from "../flags.js";
-import { type Session, Skip } from "../session.js";
+import { choiceFlag, stringFlag } from "../flags.js";
+import { Skip } from "../session.js";
 import { defineSubcommand, type Subcommand } from "../subcommand.js";
 import { htkCodec, numberCodec } from "./codecs.js";
 import { type FlagHelp, optionFlags, optionsIn } from "./flags.js";
@@ -53,11 +52,13 @@ export function featureSubcommand<Options extends CommonFeatureOptions>(kind: Fe
       const engine = await startEngine(flags, session);
       let current = { warp: vtlnWarp, extractor: kind.create(engine, options) };
 
-      const warpOf = await openWarps(flags, vtlnWarp, session);
+      const { vtlnMap, utt2spk } = flags;
+      if (utt2spk && !vtlnMap) throw new ArgumentError("--utt2spk has no use without --vtln-map");
+      const warpOf = vtlnMap && (await session.openLookup(vtlnMap, numberCodec, "factor in --vtln-map", utt2spk));
       const codec = flags.outputFormat === "htk" ? htkCodec(kind.htkKind, useEnergy, frameShift) : codecs.matrix;
 
       const entries = session.mapEntries(readRecordings(audio, session), async (wave, key) => {
-        const warp = await warpOf(key);
+        const warp = warpOf ? await warpOf(key) : vtlnWarp;
         if (warp instanceof Skip) return warp;
         if (warp !== current.warp) {
           current.extractor.dispose();
@@ -67,7 +68,7 @@ export function featureSubcommand<Options extends CommonFeatureOptions>(kind: Fe
         return features instanceof Skip ? features : { features, duration: durationOf(wave) };
       });
       await writeTogether(session.access, async (outputs) => {
-        // The features are published last, so that their script appears only when everything else has.
+        // The features are put in place last, so that their script appears only when everything else has.
         const appendDuration = flags.writeUtt2dur && (await startTable(outputs, flags.writeUtt2dur, numberCodec));
         const appendFeatures = await startTable(outputs, output, codec);
         for await (const [key, { features, duration }] of entries) {
@@ -77,24 +78,4 @@ export function featureSubcommand<Options extends CommonFeatureOptions>(kind: Fe
       });
     },
   });
-}
-
-async function openWarps(
-  { vtlnMap, utt2spk }: FlagValues<typeof TABLE_FLAGS>,
-  fallback: number,
-  session: Session,
-): Promise<(utterance: string) => Promise<number | Skip>> {
-  if (!vtlnMap) {
-    if (utt2spk) throw new ArgumentError("--utt2spk has no use without --vtln-map");
-    return async () => fallback;
-  }
-  const warps = await openTableReader(vtlnMap, numberCodec, session.access);
-  session.defer(warps.close);
-  const speakers = utt2spk && (await openTableReader(utt2spk, codecs.token, session.access));
-  if (speakers) session.defer(speakers.close);
-  return async (utterance) => {
-    const key = speakers ? await speakers.get(utterance) : utterance;
-    if (key === undefined) throw new ArgumentError(`${utt2spk} gives no speaker for this utterance`);
-    return (await warps.get(key)) ?? new Skip(`--vtln-map has no factor for ${JSON.stringify(key)}`);
-  };
 }

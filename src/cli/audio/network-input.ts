@@ -1,4 +1,4 @@
-/** The input of the commands that run a network: a table of features, or audio and the config of its features. */
+/** The input of the subcommands that run a network: a table of features, or audio and the config of its features. */
 
 import { ArgumentError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";

@@ -1,4 +1,4 @@
-/** Recordings by key, and their features, for every command that takes audio. */
+/** Recordings by key, and their features, for every subcommand that takes audio. */
 
 import { ArgumentError, LimitError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
@@ -29,7 +29,7 @@ export function extract(
   [key, wave]: Entry<Wave<Samples>>,
   { channel = -1, minDuration = 0 }: CommonFeatureOptions,
   session: Session,
-  steps?: ExtractionOptions,
+  extraction?: ExtractionOptions,
 ): HostMatrix | Skip {
   const seconds = durationOf(wave);
   const name = JSON.stringify(key);
@@ -40,8 +40,10 @@ export function extract(
     session.warn(`${name} has ${wave.channels.length} channels and --channel is not set: using the first`);
   }
   try {
-    const features = extractor.computeOnHost(wave, steps);
-    return features.rows > 0 ? features : new Skip(steps?.vad ? "no frame is voiced" : "it is shorter than one frame");
+    const features = extractor.computeOnHost(wave, extraction);
+    return features.rows > 0
+      ? features
+      : new Skip(extraction?.vad ? "no frame is voiced" : "it is shorter than one frame");
   } catch (error) {
     if (error instanceof ArgumentError || error instanceof LimitError) return new Skip(error.message);
     throw error;

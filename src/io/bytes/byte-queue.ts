@@ -3,7 +3,7 @@ import type { Bytes } from "./bytes.js";
 /** Doubling stops here, so that the longest queue still fits in a typed array. */
 const MAX_SPARE_BYTES = 2 ** 29;
 
-/** Bytes that arrive in pieces and leave from the front, in amortised linear time. `append` may overwrite its views. */
+/** Bytes that arrive in pieces and leave from the front, in amortised linear time. `append` may overwrite earlier `bytes`. */
 export class ByteQueue {
   #buffer: Bytes;
   #start = 0;
@@ -24,7 +24,7 @@ export class ByteQueue {
   append(piece: Uint8Array): void {
     if (this.#end + piece.length > this.#buffer.length) {
       const kept = this.bytes;
-      // Fresh memory costs more than the copy, so the old is used again if that leaves as much to spare.
+      // Allocating costs more than moving the bytes to the front, so the buffer is replaced only if it is too small.
       const wanted = kept.length + piece.length + Math.min(kept.length, MAX_SPARE_BYTES);
       if (wanted > this.#buffer.length) this.#buffer = new Uint8Array(wanted);
       this.#buffer.set(kept);

@@ -111,9 +111,9 @@ export function explainFailure<T>(bytes: Uint8Array, wanted: string, accepted: r
   }
 }
 
-/** A pointer parses as a table of three words, and its first line is a fixed signature, so this is not a guess. */
+/** A Git LFS pointer would parse as a table of three entries. Its first line is a fixed signature, so this is no guess. */
 export function rejectLfsPointer(bytes: Uint8Array, wanted: string): void {
-  if (identify(bytes) === "lfs") rejectOtherKinds(bytes, wanted, []);
+  if (FILES.lfs.pattern.test(byteString(bytes, 0, HEAD_BYTES))) rejectOtherKinds(bytes, wanted, []);
 }
 
 /** Where ASCII `text` first occurs in the bytes, or -1. */

@@ -1,4 +1,4 @@
-/** The first step of every reader: gzip is inflated and UTF-16 becomes UTF-8, so parsers meet neither. */
+/** Every reader starts here: gzip is inflated and UTF-16 becomes UTF-8, so that no parser has to know of either. */
 
 import { describe } from "../../base/describe.js";
 import { ArgumentError, FormatError } from "../../base/errors.js";

@@ -19,15 +19,25 @@ export function hasUtf8Mark(bytes: Uint8Array, at = 0): boolean {
   return bytes[at] === 0xef && bytes[at + 1] === 0xbb && bytes[at + 2] === 0xbf;
 }
 
-/** The text of a file, with "\n" for every line ending. */
-export function decodeText(bytes: Uint8Array): string {
+/** The text of a file, with "\n" for every line ending. For a part of a file, give the number of its first line. */
+export function decodeText(bytes: Uint8Array, firstLine = 1): string {
   const text = decode(bytes, encodingOf(bytes));
-  if (text === undefined || text.includes("\0")) {
-    const [before] = new TextDecoder(encodingOf(bytes)).decode(bytes.slice()).split(/\0|\uFFFD/, 1);
-    throw new FormatError(NOT_TEXT, { line: 1 + countLineFeeds(encodeText(before)) });
-  }
+  if (!isText(text)) throw new FormatError(NOT_TEXT, { line: firstLine + countGoodLines(bytes) });
   // Files that were joined keep their byte-order marks.
   return text.replace(/\r\n?/g, "\n").replaceAll("\n\uFEFF", "\n");
+}
+
+function isText(decoded: string | undefined): decoded is string {
+  return decoded !== undefined && !decoded.includes("\0");
+}
+
+/** Only to say where an error is. */
+function countGoodLines(bytes: Uint8Array): number {
+  for (let start = 0, count = 0; ; count++) {
+    const end = bytes.indexOf(LINE_FEED, start);
+    if (end < 0 || !isText(decodeUtf8(bytes, start, end))) return count;
+    start = end + 1;
+  }
 }
 
 export interface TextLine {

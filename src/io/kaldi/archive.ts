@@ -2,8 +2,8 @@
 
 import { checkEntries } from "../../base/checks.js";
 import { quote } from "../../base/describe.js";
-import { FormatError, LimitError } from "../../base/errors.js";
-import { locate } from "../../base/locate.js";
+import { FormatError } from "../../base/errors.js";
+import { locate, located } from "../../base/locate.js";
 import { ByteQueue } from "../bytes/byte-queue.js";
 import type { Bytes } from "../bytes/bytes.js";
 import { MAX_OBJECT_BYTES } from "../bytes/gzip.js";
@@ -11,14 +11,17 @@ import { HEAD_BYTES, rejectLfsPointer, rejectOtherKinds } from "../bytes/identif
 import { type Chunks, type FileContents, unwrap, unwrapChunks } from "../bytes/source.js";
 import { countLineFeeds, hasUtf8Mark, isLineEnd } from "../bytes/text.js";
 import { type Codec, checkCodec, checkWriteOptions, type WriteOptions } from "./codec.js";
-import { KaldiReader, type Origin, type Shortage, TruncatedError } from "./reader.js";
+import { checkEntryLength, KaldiReader, type Origin, type Shortage, TruncatedError } from "./reader.js";
 import { isToken, KaldiWriter } from "./writer.js";
 
 /** A key and its value, as `new Map` takes them. */
 export type Entry<Value> = [key: string, value: Value];
 
-/** After this many attempts at an incomplete entry, the next waits for twice the bytes, which keeps time linear. */
-const PROMPT_ATTEMPTS = 8;
+/**
+ * An incomplete entry is parsed again from its start when more bytes arrive. After this many attempts, each waits
+ * until there are twice as many bytes, so that a long entry takes linear time.
+ */
+const EAGER_ATTEMPTS = 8;
 
 /** Reads a whole archive, gzipped or not, in the order of the file. */
 export function readArchive<Value>(contents: FileContents, codec: Codec<Value>): Entry<Value>[] {
@@ -27,16 +30,24 @@ export function readArchive<Value>(contents: FileContents, codec: Codec<Value>):
 
 /** Reads an archive, gzipped or not, as it arrives. Only one entry is in memory at a time. */
 export async function* streamArchive<Value>(chunks: Chunks, codec: Codec<Value>): AsyncGenerator<Entry<Value>> {
+  for await (const entries of parseChunks(chunks, codec)) for (const entry of entries) yield entry;
+}
+
+/**
+ * For each chunk, the entries that it completes. Take them all before asking for the next chunk's.
+ * A caller that loops over these itself saves an asynchronous generator, which costs as much as a small entry.
+ */
+export async function* parseChunks<Value>(chunks: Chunks, codec: Codec<Value>): AsyncGenerator<Iterable<Entry<Value>>> {
   const parser = new ArchiveParser(codec);
   const queue = new ByteQueue();
   for await (const chunk of unwrapChunks(chunks)) {
     queue.append(chunk);
     if (!parser.isWorthTrying(queue.length, chunk)) continue;
     const start = parser.position;
-    yield* parser.parse(queue.bytes, true);
+    yield parser.parse(queue.bytes, true);
     queue.drop(parser.position - start);
   }
-  yield* parser.parse(queue.bytes, false);
+  yield parser.parse(queue.bytes, false);
 }
 
 /** Writes an archive. Archives joined end to end are an archive too, so a long one can be written in parts. */
@@ -52,21 +63,18 @@ export function writeArchive<Value>(
   return writer.finish();
 }
 
-/** Gives the offset at which the value starts, which is where a script points. */
 export function writeEntry<Value>(
   writer: KaldiWriter,
   [key, value]: readonly [string, Value],
   codec: Codec<Value>,
   options: WriteOptions,
-): number {
+): void {
   writer.writeToken(key);
-  const offset = writer.length;
   try {
     codec.write(writer, value, options);
   } catch (error) {
     throw locate(error, { key });
   }
-  return offset;
 }
 
 /** Parses whole entries, and remembers what the first incomplete one lacks. */
@@ -120,30 +128,32 @@ class ArchiveParser<Value> {
     let key: string | undefined;
     try {
       key = readKey(reader);
-      // Text may end in an empty value with no line end, but after binary values this can only be a cut.
+      // A key that ends a text archive has an empty value. One that ends a binary archive means that it is cut short.
       if (this.#origin.line === undefined) reader.require(1, "an entry");
       return [key, this.#codec.read(reader)];
     } catch (error) {
       if (!(error instanceof FormatError)) throw error;
-      if (key !== undefined) error.locate({ key });
       if (error instanceof TruncatedError && reader.partial) {
-        this.#wait(error, reader.bytes.length);
+        this.#wait(error.shortage, reader.bytes.length, key);
         return undefined;
       }
-      // A table of words that has begun well may look like a script, and its fault is the better message.
+      if (key !== undefined) error.locate({ key });
+      // A table of words looks like a script. Once an entry has been read, the error at hand says more.
       rejectOtherKinds(this.#head ?? reader.bytes, "an archive", this.#head ? ["archive", "script"] : ["archive"]);
       throw error;
     }
   }
 
-  #wait({ shortage, message }: TruncatedError, length: number): void {
-    if (shortage.length > MAX_OBJECT_BYTES) {
-      throw new LimitError(`${message}; the limit for one entry is ${MAX_OBJECT_BYTES} bytes`);
-    }
-    const isPrompt = ++this.#attempts <= PROMPT_ATTEMPTS;
-    this.#shortage = isPrompt ? shortage : { ...shortage, length: Math.max(shortage.length, 2 * length) };
+  #wait(shortage: Shortage, length: number, key: string | undefined): void {
+    located(
+      () => ({ key, byte: this.position }),
+      () => checkEntryLength(shortage.length),
+    );
+    const isEager = ++this.#attempts <= EAGER_ATTEMPTS;
+    this.#shortage = isEager ? shortage : { ...shortage, length: Math.max(shortage.length, 2 * length) };
   }
 
+  /** Moves `position` past `count` bytes. */
   #pass(reader: KaldiReader, count: number): void {
     const { byte, line } = this.#origin;
     const counting = line !== undefined && !reader.binary;

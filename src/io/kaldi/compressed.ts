@@ -68,11 +68,11 @@ export function decompress(header: CompressedHeader, body: Uint8Array): HostMatr
   const { format, min, range, rows, cols } = header;
   const data = new Float32Array(rows * cols);
   if (format === "CM2") {
-    const step = f32(range * (1 / 65535));
-    for (let i = 0; i < data.length; i++) data[i] = min + f32(uint16At(body, 2 * i) * step);
+    const unit = f32(range * (1 / 65535));
+    for (let i = 0; i < data.length; i++) data[i] = min + f32(uint16At(body, 2 * i) * unit);
   } else if (format === "CM3") {
-    const step = f32(range * (1 / 255));
-    for (let i = 0; i < data.length; i++) data[i] = min + f32(body[i] * step);
+    const unit = f32(range * (1 / 255));
+    for (let i = 0; i < data.length; i++) data[i] = min + f32(body[i] * unit);
   } else {
     for (let col = 0; col < cols; col++) {
       const [p0, p25, p75, p100] = knotsOf(header, body, col);
@@ -147,8 +147,8 @@ function writeKnots(header: CompressedHeader, body: Uint8Array, col: number, sor
 }
 
 function knotsOf({ min, range }: CompressedHeader, body: Uint8Array, col: number): number[] {
-  const step = f32(range * f32(1 / 65535));
-  return KNOT_CODES.map((_, knot) => f32(min + f32(step * uint16At(body, col * KNOT_BYTES + 2 * knot))));
+  const unit = f32(range * f32(1 / 65535));
+  return KNOT_CODES.map((_, knot) => f32(min + f32(unit * uint16At(body, col * KNOT_BYTES + 2 * knot))));
 }
 
 function codeBetween(knots: readonly number[], value: number): number {

@@ -14,7 +14,7 @@ export type FloatArrayOf<Type extends FloatType> = { float32: Float32Array; floa
 
 const SEMICOLON = 0x3b;
 
-/** Without a type, as `ReadOptions.dtype` describes. */
+/** Reads as `type`. `ReadOptions.dtype` says what happens without one. */
 export function nextVector<Type extends FloatType>(reader: KaldiReader, type?: Type): FloatArrayOf<Type> {
   if (!reader.binary) {
     const start = reader.position;
@@ -27,7 +27,7 @@ export function nextVector<Type extends FloatType>(reader: KaldiReader, type?: T
   return convert(readFloats(reader, format, length, `a vector of ${length}`), type);
 }
 
-/** Without a type, as `ReadOptions.dtype` describes. */
+/** Reads as `type`. `ReadOptions.dtype` says what happens without one. */
 export function nextMatrix<Type extends FloatType>(reader: KaldiReader, type?: Type): HostMatrix<FloatArrayOf<Type>> {
   const { rows, cols, data } = reader.binary ? readBinaryMatrix(reader) : readText(reader, "a matrix", type);
   return { rows, cols, data: convert(data, type) };
@@ -49,7 +49,7 @@ function readBinaryMatrix(reader: KaldiReader): HostMatrix<FloatArray> {
   const rows = reader.readSize();
   const cols = reader.readSize();
   const data = readFloats(reader, format, rows * cols, `a matrix of ${rows}×${cols}`);
-  // Rows with no columns take no bytes, so the file's length cannot vouch for their count.
+  // Rows with no columns take no bytes, so a damaged file could claim billions of them.
   return { rows: cols === 0 ? 0 : rows, cols, data };
 }
 

@@ -22,7 +22,7 @@ export interface MatrixRange {
   readonly cols?: IndexRange;
 }
 
-/** Segment times are rounded, so Kaldi lets a range run this many rows past the end. */
+/** The times in a `segments` file are rounded, so Kaldi lets a range run this many rows past the end. */
 const ROW_TOLERANCE = 3;
 
 /** Takes the text between the brackets. */

@@ -4,8 +4,9 @@
  */
 
 import { quote } from "../../base/describe.js";
-import { FormatError, type InputLocation, WrongFormatError } from "../../base/errors.js";
+import { FormatError, type InputLocation, LimitError, WrongFormatError } from "../../base/errors.js";
 import { numberHint, parseInteger, parseNumber } from "../bytes/decimal.js";
+import { MAX_OBJECT_BYTES } from "../bytes/gzip.js";
 import { describeKind, identify } from "../bytes/identify.js";
 import { CARRIAGE_RETURN, countLineFeeds, decodeUtf8, isLineEnd, isSpace, LINE_FEED } from "../bytes/text.js";
 
@@ -29,6 +30,15 @@ export class TruncatedError extends FormatError {
     super(reason, location);
     this.shortage = shortage;
   }
+}
+
+/** Call it before fetching the `length` bytes that an entry of an archive turns out to need. */
+export function checkEntryLength(length: number): void {
+  if (length <= MAX_OBJECT_BYTES) return;
+  throw new LimitError(
+    `The entry needs ${length} bytes, and the limit for reading one is ${MAX_OBJECT_BYTES}. ` +
+      "Unless the file is damaged, split the entry with Kaldi's extract-feature-segments",
+  );
 }
 
 export interface ReaderOptions {
@@ -132,13 +142,20 @@ export class KaldiReader {
 
   /** Whether only space is left. */
   atEnd(): boolean {
-    return this.bytes.subarray(this.position).every(isSpace);
+    let at = this.position;
+    while (at < this.bytes.length && isSpace(this.bytes[at])) at++;
+    return at >= this.bytes.length;
   }
 
   /** A view of the next `count` bytes. */
   readBytes(count: number, what = "a run of bytes"): Uint8Array {
     const start = this.#advance(count, what);
     return this.bytes.subarray(start, this.position);
+  }
+
+  /** The next `count` bytes, for a header of fixed fields. */
+  readView(count: number, what: string): DataView {
+    return new DataView(this.bytes.buffer, this.bytes.byteOffset + this.#advance(count, what), count);
   }
 
   /** The rest of the line, without its ending. Lines are text in both modes. */

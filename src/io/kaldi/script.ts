@@ -2,20 +2,17 @@
 
 import { quote } from "../../base/describe.js";
 import { FormatError, LimitError } from "../../base/errors.js";
-import { locate } from "../../base/locate.js";
+import { locate, located } from "../../base/locate.js";
 import { ByteQueue } from "../bytes/byte-queue.js";
 import { explainFailure, rejectLfsPointer, rejectOtherKinds } from "../bytes/identify.js";
 import { type Chunks, type FileContents, unwrap, unwrapChunks } from "../bytes/source.js";
-import { CARRIAGE_RETURN, decodeText, LINE_FEED } from "../bytes/text.js";
+import { CARRIAGE_RETURN, decodeText, encodeText, LINE_FEED } from "../bytes/text.js";
 import { type MatrixRange, parseRange } from "./range.js";
 import { isToken } from "./writer.js";
 
-/** Small enough for what is parsed from a block to be collected while it is young. */
+/** A script is parsed in blocks this small so that the garbage collector frees their lines cheaply. */
 const BLOCK_BYTES = 2 ** 14;
 export const MAX_SCRIPT_LINE_BYTES = 2 ** 20;
-
-/** A line of a text archive, or of HTML. Either would otherwise pass for a key and the name of a file. */
-const FOREIGN_LINE = /^\S+\s+\[(?:\s.*\])?$|^<.*>$/;
 
 /** Where to read from, which Kaldi calls an rxfilename. `offset` is in bytes, and `command` is without its last `|`. */
 export type InputSource =
@@ -37,7 +34,7 @@ export interface ScriptEntry {
 
 export type ValueLocation = Pick<ScriptEntry, "source" | "range">;
 
-/** A line of a script whose target is not yet interpreted, since scripts also say where to write. */
+/** A line of a script. `target` is left as text, since it may name an input or an output. */
 export interface ScriptLine {
   readonly key: string;
   readonly target: string;
@@ -46,7 +43,8 @@ export interface ScriptLine {
 
 /** Reads a script (scp): lines such as `utt1 feats.ark:17[0:99]`, `utt2 my file.mat` or `utt3 gunzip -c a.gz |`. */
 export function readScript(contents: FileContents): ScriptEntry[] {
-  return readScriptLines(contents).map(parseScriptEntry);
+  const bytes = unwrap(contents);
+  return explainFailure(bytes, "a script", ["script"], () => parseBlock(bytes, 0).lines.map(parseScriptEntry));
 }
 
 export function readScriptLines(contents: FileContents): ScriptLine[] {
@@ -78,9 +76,9 @@ export async function* streamScript(chunks: Chunks): AsyncGenerator<ScriptLine[]
   yield parseBlock(queue.bytes, linesBefore).lines;
 }
 
-/** Only the start of a file can tell what other kind of file it is. */
+/** Only the first block can show that the file is of another kind. */
 function parseBlock(bytes: Uint8Array, linesBefore: number): { lines: ScriptLine[]; lineEnds: number } {
-  const parse = () => parseLines(decodeAfter(bytes, linesBefore), linesBefore);
+  const parse = () => parseLines(decodeText(bytes, linesBefore + 1), linesBefore);
   if (linesBefore > 0) return parse();
   rejectLfsPointer(bytes, "a script");
   return explainFailure(bytes, "a script", ["script"], parse);
@@ -94,7 +92,7 @@ function parseLines(all: string, linesBefore: number): { lines: ScriptLine[]; li
     if (text !== "") {
       const gap = Math.max(text.search(/[ \t]/), 0);
       const [key, target] = [text.slice(0, gap), text.slice(gap).trim()];
-      if (!isToken(key) || FOREIGN_LINE.test(text)) {
+      if (!isToken(key)) {
         throw new FormatError(`Expected a key and then a file, but found ${quote(text)}`, { line });
       }
       lines.push({ key, target, line });
@@ -104,22 +102,23 @@ function parseLines(all: string, linesBefore: number): { lines: ScriptLine[]; li
   }
 }
 
-/** As `decodeText`, but an error counts its line from the start of the file. */
-function decodeAfter(bytes: Uint8Array, linesBefore: number): string {
-  try {
-    return decodeText(bytes);
-  } catch (error) {
-    if (!(error instanceof FormatError) || linesBefore === 0) throw error;
-    throw new FormatError(error.reason, { line: linesBefore + (error.location.line ?? 1) });
-  }
-}
-
 export function parseScriptEntry({ key, target, line }: ScriptLine): ScriptEntry {
   try {
+    if (target.endsWith("]") && !target.includes("[")) throw new FormatError(`${quote(target)} ends in half a range`);
     return { key, line, ...parseValueLocation(target) };
   } catch (error) {
     throw locate(error, { key, line });
   }
+}
+
+/**
+ * Nearly any text parses as a script, so a file of another kind may fail only when its entries are used.
+ * Call this after such a failure: it throws if the line is the first, and looks like the start of another kind of file.
+ */
+export function explainFirstLine({ key, target, line }: ScriptLine, file: string): void {
+  if (line !== 1) return;
+  const explain = () => rejectOtherKinds(encodeText(`${key} ${target}\n`), "a script", ["script"]);
+  located(() => ({ file }), explain);
 }
 
 export function parseValueLocation(text: string): ValueLocation {

@@ -8,13 +8,13 @@ import { encodeText } from "../bytes/text.js";
 import { type CompressionMethod, compress } from "./compressed.js";
 import { MAX_TOKEN_BYTES } from "./reader.js";
 
-/** Smaller data is cheaper to copy than to hand to a `bypass`. */
-const BYPASS_BYTES = 2 ** 16;
+/** Smaller data is cheaper to buffer than to hand to `send`. */
+const SEND_BYTES = 2 ** 16;
 
 /** Writes the primitives that KaldiReader reads, spaced as Kaldi spaces them. Numbers in text read back exactly. */
 export class KaldiWriter {
   readonly binary: boolean;
-  readonly #bypass: ((bytes: Uint8Array) => void) | undefined;
+  readonly #send: ((bytes: Uint8Array) => void) | undefined;
   #bytes = new Uint8Array(256);
   #view = new DataView(this.#bytes.buffer);
   #length = 0;
@@ -26,10 +26,10 @@ export class KaldiWriter {
     return writer;
   }
 
-  /** A `bypass` saves copying large arrays: it is called with all that is buffered, and then with the array itself. */
-  constructor(binary: boolean, bypass?: (bytes: Uint8Array) => void) {
+  /** With `send`, the buffer stays small: large arrays and long text are passed to it, in order, as they are written. */
+  constructor(binary: boolean, send?: (bytes: Uint8Array) => void) {
     this.binary = binary;
-    this.#bypass = bypass;
+    this.#send = send;
   }
 
   get length(): number {
@@ -54,9 +54,9 @@ export class KaldiWriter {
 
   writeBytes(data: ArrayBufferView): void {
     const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
-    if (this.#bypass && bytes.length >= BYPASS_BYTES) {
-      this.#bypass(this.drain());
-      this.#bypass(bytes);
+    if (this.#send && bytes.length >= SEND_BYTES) {
+      this.#send(this.drain());
+      this.#send(bytes);
       return;
     }
     const start = this.#extend(bytes.length);
@@ -156,10 +156,7 @@ export class KaldiWriter {
     }
     if (!this.binary) {
       this.writeText(data.length === 0 ? " [ " : " [");
-      for (let start = 0; start < data.length; start += cols) {
-        this.writeText("\n  ");
-        this.#writeNumbers(data.subarray(start, start + cols));
-      }
+      this.writeRows(data, cols);
       this.writeLine("]");
     } else if (compression !== undefined && data.length > 0) {
       const single = data instanceof Float32Array ? data : new Float32Array(data);
@@ -173,6 +170,18 @@ export class KaldiWriter {
       this.writeInt(data.length === 0 ? 0 : rows);
       this.writeInt(data.length === 0 ? 0 : cols);
       this.writeBytes(data);
+    }
+  }
+
+  /** Whole rows of an uncompressed matrix, without what comes before and after them. */
+  writeRows(data: FloatArray, cols: number): void {
+    if (this.binary) this.writeBytes(data);
+    else {
+      for (let start = 0; start < data.length; start += cols) {
+        if (this.#length >= SEND_BYTES) this.#send?.(this.drain());
+        this.writeText("\n  ");
+        this.#writeNumbers(data.subarray(start, start + cols));
+      }
     }
   }
 

@@ -26,7 +26,7 @@ export interface WriteNpzOptions {
   readonly compress?: boolean;
 }
 
-/** Reads every array of an npz file as `readNpy` does, in the order of the file. One that is `unreadable` spoils no other. */
+/** Reads every array of an npz file as `readNpy` does, in the order of the file. One that cannot be read is marked `unreadable`. */
 export function readNpz(contents: FileContents): Map<string, NpzArray> {
   const bytes = unwrap(contents);
   const files = explainFailure(bytes, "an npz file", ["zip"], () => readZip(bytes));

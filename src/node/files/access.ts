@@ -74,7 +74,7 @@ export function inFile(error: unknown, file: string): unknown {
   return error instanceof IoError ? error : locate(error, { file });
 }
 
-/** Whether the "p" option covers an error: it is the data's fault, and not the caller's. */
+/** Whether an error is the data's fault and not the caller's, so that the "p" option of a specifier may skip it. */
 export function isDataFault(error: unknown): error is Error {
   return error instanceof FormatError || error instanceof IoError || error instanceof LimitError;
 }

@@ -10,8 +10,8 @@ export const STDOUT = 1;
 
 const MAX_CHECKED_NAMES = 2 ** 14;
 
-/** What separates the file names in a command such as `copy-feats --config=a.conf ark:a.ark ark:-`. */
-const WORD_BREAKS = /[\s"'|<>;(),:=]+/;
+/** What separates the file names in a command such as `copy-feats --config=a.conf ark,t:a.ark ark:-`. */
+const WORD_BREAKS = /\b(?:ark|scp)(?:,[a-z]+)*:|[\s"'|<>;(),:=]+/;
 
 /** The same for every name of a regular file. Undefined for a pipe, a device or what does not exist. */
 export function fileIdentity(file: string | number): string | undefined {
@@ -33,15 +33,15 @@ export function isSameFile(a: InputSource, b: InputSource | OutputTarget): a is 
 }
 
 /**
- * Is told of each input and output as it is opened, and throws at the second use of one file. Outputs replace their
- * files only when the run ends, so a clash that is found late costs time but no data.
+ * Is told of each input and output as it is opened, and throws once a file is both. Outputs replace their files only
+ * when the run ends, so a clash that is found late costs time but no data.
  */
 export class FileGuard {
   /** The name of each file, by its identity. */
   readonly #inputs = new Map<string, string>();
   readonly #outputs = new Map<string, string>();
   readonly #rewritable = new Set<string | undefined>();
-  /** A script names the same few archives on every line. */
+  /** Inputs that need no second look: a script names the same few archives on every line. */
   readonly #checked = new Set<string | number>();
   #expectsOutputs = true;
 

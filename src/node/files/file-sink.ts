@@ -11,8 +11,8 @@ const FLUSH_BYTES = 2 ** 23;
 const fsync = promisify(fs.fsync);
 
 /**
- * Writes to a regular file, and owns its descriptor. A write only reaches the system's cache, which takes less time
- * than handing it to another thread. So it is synchronous, and keeps no reference to the bytes.
+ * Writes to a regular file or the null device, and owns its descriptor. Copying to the system's cache takes less time
+ * than handing the bytes to another thread. So writes are synchronous, and keep no reference to the bytes.
  */
 export class FileSink implements Sink {
   readonly #fd: number;

@@ -4,6 +4,7 @@
  */
 
 import * as fs from "node:fs";
+import { devNull } from "node:os";
 import { checkOptions } from "../../base/checks.js";
 import { ArgumentError, IoError } from "../../base/errors.js";
 import { ByteQueue } from "../../io/bytes/byte-queue.js";
@@ -12,6 +13,7 @@ import { type FileContents, toBytes } from "../../io/bytes/source.js";
 import { ACCESS_OPTIONS, type AccessOptions, GUARD, ioError, isClosedPipe, type Sink, shellFor } from "./access.js";
 import { checkExtension, isGzipName } from "./extension.js";
 import { FileGuard, fileIdentity, STDOUT } from "./file-guard.js";
+import { FileSink } from "./file-sink.js";
 import { gzipSink } from "./gzip-sink.js";
 import { type OutputTarget, parseOutputName } from "./specifier.js";
 import { discardFile, publishFiles, type StagedFile, stageFile } from "./staged-file.js";
@@ -35,7 +37,7 @@ export function writeAll(target: OutputTarget, bytes: Uint8Array, options: Acces
   return writeTogether(options, (outputs) => outputs.open(target, { isGzipped: isGzip(bytes) }).write(bytes));
 }
 
-/** Publishes all that `write` opens, or if anything fails, none of it. */
+/** Puts in place all the files that `write` opens, or if anything fails, none of them. */
 export async function writeTogether(
   options: AccessOptions,
   write: (outputs: OutputSet) => Promise<void>,
@@ -70,7 +72,7 @@ export class OutputSet {
   readonly options: AccessOptions & { readonly [GUARD]: FileGuard };
   readonly #open = new Set<Sink>();
   readonly #files: StagedFile[] = [];
-  /** Pipes and devices whose bytes wait for the files. */
+  /** Scripts that go to pipes or devices, with the bytes that are held back until the files are in place. */
   readonly #held = new Map<Sink, ByteQueue>();
   /** The full paths and identities of the files, and "-" for standard output. */
   readonly #taken = new Set<string>();
@@ -93,13 +95,14 @@ export class OutputSet {
       write: async (bytes) => {
         const held = this.#held.get(sink);
         if (held) return held.append(bytes);
-        const writes = [];
-        for (let at = 0; at < bytes.length; at += MAX_WRITE_BYTES) {
-          const part = bytes.subarray(at, at + MAX_WRITE_BYTES);
-          // A stream holds on to what it cannot pass on yet, so it gets a copy.
-          writes.push(inner.write(file && !gzips ? part : new Uint8Array(part)));
+        if (bytes.length > MAX_WRITE_BYTES) {
+          await Promise.all([
+            sink.write(bytes.subarray(0, MAX_WRITE_BYTES)),
+            sink.write(bytes.subarray(MAX_WRITE_BYTES)),
+          ]);
         }
-        await Promise.all(writes);
+        // A stream holds on to what it cannot pass on yet, so it gets a copy.
+        else await inner.write(inner instanceof FileSink ? bytes : new Uint8Array(bytes));
       },
       close: async () => {
         await inner.close();
@@ -115,7 +118,7 @@ export class OutputSet {
     return sink;
   }
 
-  /** Nothing is published until all is safely written. The files then appear in the order in which they were opened. */
+  /** Finishes every file, and only then renames them into place, in the order in which they were opened. */
   async commit(): Promise<void> {
     for (const sink of this.#open) if (!this.#held.has(sink)) await sink.close();
     if (this.#isAborted) throw new IoError("Cannot finish the output: it was aborted");
@@ -159,6 +162,7 @@ export class OutputSet {
     try {
       const existing = fs.statSync(path, { throwIfNoEntry: false });
       if (existing?.isDirectory()) throw new Error("it is a folder");
+      if (path === devNull) return { sink: new FileSink(fs.openSync(path, "w"), path, { durable: false }) };
       if (DESCRIPTOR_PATH.test(path) || (existing && !existing.isFile())) {
         return { sink: streamSink(fs.createWriteStream(path, { flags: "a" }), path) };
       }
@@ -168,7 +172,7 @@ export class OutputSet {
     }
   }
 
-  /** Refuses a file that another output has. Gives what this output now has. */
+  /** Refuses a file that another output already writes to. Returns the keys that it adds to `#taken`. */
   #take(target: OutputTarget, destination: string | undefined): string[] {
     if (target.kind === "command") return [];
     const [name, keys] =

@@ -1,6 +1,5 @@
 /** Kaldi's specifiers, such as "ark,s,cs:-" or "ark,scp:a.ark,a.scp": options, a colon, and where the table is. */
 
-import { resolve } from "node:path";
 import { checkString } from "../../base/checks.js";
 import { quote } from "../../base/describe.js";
 import { ArgumentError } from "../../base/errors.js";
@@ -67,8 +66,8 @@ export function parseWriteSpecifier(text: string): WriteSpecifier {
   }
   const archive = parseOutputName(rest.slice(0, comma));
   const script = parseOutputName(rest.slice(comma + 1));
-  if (archive.kind !== "file" || (script.kind === "file" && resolve(script.path) === resolve(archive.path))) {
-    throw new ArgumentError(`In ${quote(text)} the archive must be a file of its own, for the script to point into`);
+  if (archive.kind !== "file") {
+    throw new ArgumentError(`In ${quote(text)} the archive must be a file, for the script to point into`);
   }
   return { kind, binary, archive, script };
 }

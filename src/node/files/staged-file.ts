@@ -26,8 +26,9 @@ export function stageFile(name: string, mode: number | undefined): { file: Stage
 }
 
 /**
- * Renames all the files into place, in order, or none. Several renames are not atomic, so the earlier files are first
- * moved aside, last first. They can then be put back, and even a crash leaves no old script beside a new archive.
+ * Renames all the files into place, in order, or none. Several renames are not atomic, so the files that they replace
+ * are first moved aside, in reverse order. Those can then be put back after a failure, and even a crash leaves no old
+ * script beside a new archive.
  */
 export function publishFiles(files: readonly StagedFile[]): void {
   const renamed: [from: string, to: string][] = [];

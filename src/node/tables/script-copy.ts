@@ -1,12 +1,14 @@
 /**
- * A script is read to its end and copied before any of its values is read. So a faulty line or a refused command
- * stops a job at its start, the job may rewrite the script, and no command in it can swallow lines from standard input.
+ * A script is read to its end, checked and copied before any of its values is read. This has three benefits: a faulty
+ * line or a refused command stops a job at its start; the job may overwrite the script; and if the script comes from
+ * standard input, the commands in it cannot read its later lines.
  */
 
 import { FormatError } from "../../base/errors.js";
 import { mix32 } from "../../base/random.js";
 import { createYield } from "../../base/yield.js";
 import {
+  explainFirstLine,
   type InputSource,
   parseScriptEntry,
   type ScriptEntry,
@@ -28,8 +30,10 @@ export class ScriptCopy {
     const copy = new ScriptCopy();
     const file = describeSource(source);
     const yieldIfDue = createYield();
+    let first: ScriptLine | undefined;
     try {
       for await (const lines of streamScript(readChunks(source, options))) {
+        first ??= lines[0];
         for (const { source: target, line } of lines.map(parseScriptEntry)) {
           if (target.kind === "command") checkCommandAllowed(target.command, { file, line }, options);
           options[GUARD]?.reading(target);
@@ -39,6 +43,7 @@ export class ScriptCopy {
       }
     } catch (error) {
       copy.close();
+      if (first && error instanceof FormatError) explainFirstLine(first, file);
       throw isDataFault(error) ? inFile(error, file) : error;
     }
     return copy;

@@ -2,11 +2,11 @@
 
 import { checkOptions, checkString } from "../../base/checks.js";
 import { quote } from "../../base/describe.js";
-import { ArgumentError, DisposedError, FormatError } from "../../base/errors.js";
+import { ArgumentError, DisposedError, FormatError, IoError } from "../../base/errors.js";
 import { locate } from "../../base/locate.js";
-import { type Entry, streamArchive } from "../../io/kaldi/archive.js";
+import { type Entry, parseChunks } from "../../io/kaldi/archive.js";
 import type { Codec } from "../../io/kaldi/codec.js";
-import type { ScriptEntry } from "../../io/kaldi/script.js";
+import { explainFirstLine, type ScriptEntry } from "../../io/kaldi/script.js";
 import { ACCESS_OPTIONS, type AccessOptions, inFile, isDataFault } from "../files/access.js";
 import { describeSource, readChunks } from "../files/input.js";
 import { parseReadSpecifier, type ReadSpecifier } from "../files/specifier.js";
@@ -31,7 +31,18 @@ export async function* readTable<Value>(
 ): AsyncGenerator<Entry<Value>> {
   const access = checkOptions("readTable", options, ACCESS_OPTIONS);
   const table = parseReadSpecifier(specifier);
-  if (table.kind === "ark") return yield* readArchiveEntries(table, codec, access);
+  if (table.kind === "ark") {
+    try {
+      for await (const entries of parseChunks(readChunks(table.source, access), codec)) {
+        for (const entry of entries) yield entry;
+      }
+    } catch (thrown) {
+      const error = inFile(thrown, describeSource(table.source));
+      if (!table.permissive || !isDataFault(error)) throw error;
+      access.onWarning?.(`Skipping the rest of the archive: ${error.message}`);
+    }
+    return;
+  }
   const values = new ValueReader(codec, access);
   const script = await ScriptCopy.read(table.source, access);
   try {
@@ -56,21 +67,8 @@ export async function openTableReader<Value>(
 ): Promise<TableReader<Value>> {
   const access = checkOptions("openTableReader", options, ACCESS_OPTIONS);
   const table = parseReadSpecifier(specifier);
-  return queueLookups(await (table.kind === "ark" ? openArchive : openScript)(table, codec, access));
-}
-
-async function* readArchiveEntries<Value>(
-  { source, permissive }: ReadSpecifier,
-  codec: Codec<Value>,
-  options: AccessOptions,
-): AsyncGenerator<Entry<Value>> {
-  try {
-    yield* streamArchive(readChunks(source, options), codec);
-  } catch (thrown) {
-    const error = inFile(thrown, describeSource(source));
-    if (!permissive || !isDataFault(error)) throw error;
-    options.onWarning?.(`Skipping the rest of the archive: ${error.message}`);
-  }
+  if (table.kind === "scp") return queueLookups(await openScript(table, codec, access));
+  return queueLookups(await openArchive(table, readTable(specifier, codec, access)));
 }
 
 async function readScriptValue<Value>(
@@ -83,9 +81,12 @@ async function readScriptValue<Value>(
     return await values.read(entry);
   } catch (error) {
     if (!isDataFault(error)) throw error;
-    // A FormatError already names its place in the file that the script points to.
     const { key, line } = entry;
-    locate(error, error instanceof FormatError ? { key } : { file: describeSource(source), key, line });
+    const file = describeSource(source);
+    const target = describeSource(entry.source);
+    if (error instanceof IoError && !permissive) explainFirstLine({ key, target, line }, file);
+    // A FormatError already names its place in the file that the script points to.
+    locate(error, error instanceof FormatError ? { key } : { file, key, line });
     if (!permissive) throw error;
     options.onWarning?.(`Skipping an entry: ${error.message}`);
     return undefined;
@@ -117,11 +118,9 @@ async function openScript<Value>(
 
 async function openArchive<Value>(
   table: ReadSpecifier,
-  codec: Codec<Value>,
-  options: AccessOptions,
+  entries: AsyncGenerator<Entry<Value>>,
 ): Promise<Lookups<Value>> {
   const file = describeSource(table.source);
-  const entries = readArchiveEntries(table, codec, options);
   const kept = new Map<string, Value>();
   let lastRead = "";
   let lastAsked = "";

@@ -4,7 +4,6 @@ import { checkEntries, checkOptions } from "../../base/checks.js";
 import { quote } from "../../base/describe.js";
 import { ArgumentError, DisposedError, FormatError } from "../../base/errors.js";
 import { located } from "../../base/locate.js";
-import { encodeText } from "../../io/bytes/text.js";
 import { type Codec, checkCodec } from "../../io/kaldi/codec.js";
 import { type CompressionMethod, checkCompression } from "../../io/kaldi/compressed.js";
 import { readScriptLines } from "../../io/kaldi/script.js";
@@ -74,7 +73,7 @@ export async function startTable<Value>(
   checkCompression(compression);
   if (table.kind === "scp") return startFiles(outputs, table, codec, compression);
 
-  // Recipes give the name .scp to tables in text too.
+  // Kaldi's recipes also use the extension .scp for archives in text.
   const fitting = table.binary === false && table.kind === "ark" ? ["ark", "scp"] : ["ark"];
   const binary = chooseBinary(table.archive, table.binary, "a Kaldi archive", fitting);
   if (table.kind === "ark,scp") {
@@ -86,9 +85,10 @@ export async function startTable<Value>(
   const archive = new ValueWriter(outputs.open(table.archive), codec, { binary, compression });
   if (table.kind === "ark") return (key, value) => archive.write(value, key);
   const script = outputs.open(table.script, { pointsIntoFiles: true });
-  return async (key, value) => {
-    const offset = await archive.write(value, key);
-    await script.write(encodeText(`${key} ${table.archive.path}:${offset}\n`));
+  return (key, value) => {
+    // Both writes start at once, so that the two files keep one order even if the caller does not wait.
+    const line = `${key} ${table.archive.path}:${archive.length + Buffer.byteLength(`${key} `)}\n`;
+    return Promise.all([archive.write(value, key), script.write(Buffer.from(line))]);
   };
 }
 
@@ -126,7 +126,7 @@ async function startFiles<Value>(
   };
 }
 
-/** Makes sure that a table with an entry missing or half written is never published. */
+/** Makes sure that a table with an entry missing or half written is never put in place. */
 function abortingOnFailure<Value>(outputs: OutputSet, append: Append<Value>): TableWriter<Value> {
   let state: "open" | "closed" | "aborted" = "open";
   function abort(): void {

@@ -5,7 +5,7 @@ import { createYield } from "../../base/yield.js";
 import { isGzip, MAX_OBJECT_BYTES } from "../../io/bytes/gzip.js";
 import { type Codec, checkCodec } from "../../io/kaldi/codec.js";
 import { decodeObject } from "../../io/kaldi/object.js";
-import { KaldiReader, TruncatedError } from "../../io/kaldi/reader.js";
+import { checkEntryLength, KaldiReader, TruncatedError } from "../../io/kaldi/reader.js";
 import { type InputSource, parseValueLocation, type ValueLocation } from "../../io/kaldi/script.js";
 import { ACCESS_OPTIONS, type AccessOptions, GUARD, inFile, ioError } from "../files/access.js";
 import { describeSource, parseInput } from "../files/input.js";
@@ -14,13 +14,13 @@ import { checkIsFileName } from "../files/specifier.js";
 /** How much is read at a time while the values follow each other in their archive. */
 const READ_AHEAD_BYTES = 2 ** 16;
 
-/** After a jump, the first read is twice as long as the previous value, within these bounds. */
+/** When a script jumps within its archive, the first read is twice the previous value's length, within these bounds. */
 const MIN_GUESS_BYTES = 2 ** 10;
 const MAX_GUESS_BYTES = 2 ** 20;
 
 const GZIP_SIGNATURE_BYTES = 3;
 
-/** A value that claims more than its file has is given to its codec all the same, unless the rest is longer than this. */
+/** A wave that is cut short is still usable, so the rest of the file is read for it, up to this size. */
 const MAX_TRUNCATED_BYTES = 2 ** 26;
 
 /** Reads one value from a file, `file:offset`, `-` or a command, perhaps with a range such as `[0:99]` after it. */
@@ -88,7 +88,7 @@ export class ValueReader<Value> {
       : parseInput(source, this.#options, (bytes) => decodeObject(bytes, this.#codec));
   }
 
-  /** A value's length is not known until it is parsed, so this tries what is at hand, and then as much as proves needed. */
+  /** A value's length is not known until it is parsed, so this parses what is buffered, and reads more if that runs out. */
   #readAt(path: string, offset: number): Value {
     const archive = this.#archive?.path === path ? this.#archive : this.#open(path);
     const available = archive.size - offset;
@@ -110,10 +110,11 @@ export class ValueReader<Value> {
       } catch (error) {
         if (!(partial && error instanceof TruncatedError)) throw inFile(error, path);
         const needed = error.shortage.length;
-        if (needed > Math.min(available, MAX_OBJECT_BYTES) && available > MAX_TRUNCATED_BYTES) {
+        if (needed > available && available > MAX_TRUNCATED_BYTES) {
           const reason = `The value needs ${needed} bytes, and the file has ${available} from here`;
           throw new FormatError(reason, { file: path, byte: offset });
         }
+        if (needed <= available) checkEntryLength(needed);
         this.#load(archive, offset, Math.max(needed, 2 * bytes.length) + readAhead);
       }
     }

@@ -5,7 +5,7 @@ import { top, type Workspace } from "./workspace.js";
 
 /**
  * Adds fresh Gaussian noise to every frame, as Kaldi does. The noise is a function of the seed and the frame's
- * number alone, so neither slicing nor other streams can change it.
+ * number alone, so it does not depend on the sizes of the pieces, nor on other streams.
  */
 export class Dither {
   readonly #workspace: Workspace;

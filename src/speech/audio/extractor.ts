@@ -40,7 +40,7 @@ import { intoTensors } from "./tensors.js";
 import { checkVadCanStream, vadStage, voicedFrameQueue } from "./vad.js";
 import { Workspace } from "./workspace.js";
 
-/** What may differ between the recordings of one extractor. The steps apply in the order of this list. */
+/** What may differ between the recordings of one extractor. The options apply in the order of this list. */
 export interface ExtractionOptions {
   /** Chooses the dither's noise. The same audio with the same seed gives the same features. Default 0. */
   readonly seed?: number;
@@ -191,15 +191,15 @@ function durationGate(seconds: number, sampleRate: number, carry: Carry): (sampl
 }
 
 function finishingStage(cols: number, { cmvn, slidingCmvn, vad }: ExtractionOptions, carry: Carry): Stage<HostMatrix> {
-  const steps: Stage<HostMatrix>[] = [];
+  const stages: Stage<HostMatrix>[] = [];
   if (cmvn) {
     const { stats, ...flags } = cmvn;
-    steps.push(normalizer(stats, cols, resolveOptions("CMVN", CMVN_RULES, flags).normVars));
+    stages.push(normalizer(stats, cols, resolveOptions("CMVN", CMVN_RULES, flags).normVars));
   }
   if (slidingCmvn) {
-    steps.push(slidingCmvnStage(cols, resolveOptions("Sliding CMVN", SLIDING_CMVN_RULES, slidingCmvn), carry));
+    stages.push(slidingCmvnStage(cols, resolveOptions("Sliding CMVN", SLIDING_CMVN_RULES, slidingCmvn), carry));
   }
-  const normalize: Stage<HostMatrix> = (frames, last) => steps.reduce((piece, step) => step(piece, last), frames);
+  const normalize: Stage<HostMatrix> = (frames, last) => stages.reduce((piece, stage) => stage(piece, last), frames);
   if (!vad) return normalize;
   const detect = vadStage(resolveOptions("Voice detection", VAD_RULES, vad), carry);
   const keepVoiced = voicedFrameQueue(cols, carry);

@@ -20,7 +20,7 @@ export interface FeatureProgram {
   readonly dither?: Dither;
 }
 
-/** The steps from a power spectrum to the output, which are all that MFCC and filterbank features differ in. */
+/** The ops from a power spectrum to the output, which are all that MFCC and filterbank features differ in. */
 interface Head {
   readonly cols: number;
   build(melBank: RowMap, rows: number): RowMap;

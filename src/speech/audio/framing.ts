@@ -32,8 +32,8 @@ export function blockRows({ shift, length }: FrameGrid): number {
 
 /** Rounds up to four significant bits, which adds an eighth at most. */
 function roundUp(rows: number): number {
-  const step = 2 ** Math.max(0, 28 - Math.clz32(rows));
-  return Math.ceil(rows / step) * step;
+  const multiple = 2 ** Math.max(0, 28 - Math.clz32(rows));
+  return Math.ceil(rows / multiple) * multiple;
 }
 
 /** Computes rows from frames. No result depends on an earlier call, so any number of streams can share it. */
@@ -44,7 +44,7 @@ export class FrameProgram {
   readonly #map: RowMap;
   readonly #frames: View;
   readonly #out: View;
-  /** By row count. Preparing a program costs as much as running it, so counts are rounded up and programs reused. */
+  /** The programs, by their number of rows. Preparing a program costs as much as running it, so counts are rounded up and programs reused. */
   readonly #executables = new Map<number, Executable>();
 
   constructor(workspace: Workspace, grid: FrameGrid, cols: number, map: RowMap) {

@@ -41,7 +41,7 @@ export function melFilters(options: Required<CommonFeatureOptions>, fftSize: num
   const mels = Float32Array.from({ length: fftSize / 2 }, (_, bin) => melOf(fround(bin * binWidth)));
   return Array.from({ length: numMelBins }, (_, bin) => {
     const [left, peak, right] = corners.slice(bin, bin + 3);
-    // A filter narrower than the spectrum's step may cover nothing. Its energy is then 0, as in Kaldi.
+    // A filter narrower than the spacing of the FFT's bins may cover nothing. Its energy is then 0, as in Kaldi.
     const covered = mels.filter((mel) => mel > left && mel < right);
     const start = mels.findLastIndex((mel) => mel <= left) + 1;
     return {

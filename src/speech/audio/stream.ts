@@ -3,7 +3,7 @@ import type { HostMatrix } from "../../base/host-matrix.js";
 import { Carry } from "./carry.js";
 
 /**
- * A step of processing, with state for one recording. It takes the next piece and returns the output that is now final;
+ * One stage of the processing of one recording. It takes the next piece and returns the output that is now final;
  * with `last`, all that remains. A whole recording is a single last piece, so it runs the same code as a stream.
  */
 export type Stage<In, Out = In> = (piece: In, last: boolean) => Out;

@@ -1,4 +1,4 @@
-/** Stages work on matrices in host memory, and users on tensors. */
+/** Converts between the tensors that users pass and the matrices in host memory that stages work on. */
 
 import { describe } from "../../base/describe.js";
 import { ArgumentError } from "../../base/errors.js";

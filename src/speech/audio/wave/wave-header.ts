@@ -65,7 +65,7 @@ export function readWaveHeader(reader: KaldiReader): WaveHeader {
   const container = byteString(start, 0, 4);
   if (!["RIFF", "RIFX", "RF64"].includes(container)) throw notWave(start);
   const littleEndian = container !== "RIFX";
-  const riff = readFields(reader, 12, "the header of a wave file");
+  const riff = reader.readView(12, "the header of a wave file");
   if (byteString(start, 8, 4) !== "WAVE") throw notWave(start);
   const riffBytes = riff.getUint32(4, littleEndian);
   const riffStart = reader.position - 4;
@@ -75,14 +75,14 @@ export function readWaveHeader(reader: KaldiReader): WaveHeader {
   let longDataBytes: number | undefined;
   for (;;) {
     const at = reader.position;
-    const size = readFields(reader, 8, "a wave file, before its samples").getUint32(4, littleEndian);
+    const size = reader.readView(8, "a wave file, before its samples").getUint32(4, littleEndian);
     const name = byteString(reader.bytes, at, 4);
     if (name === "data") {
       if (!format) throw reader.error('The samples come before the "fmt " chunk that describes them', at);
       const dataBytes = longDataBytes ?? (isPlaceholder(size) ? undefined : size);
       return { format, dataBytes, riffEnd: riffEnd > reader.position ? riffEnd : undefined };
     }
-    const fields = readFields(reader, size, `the chunk ${quote(name)}`);
+    const fields = reader.readView(size, `the chunk ${quote(name)}`);
     if (name === "fmt ") format = parseFormat(fields, littleEndian, (reason) => reader.error(reason, at));
     if (name === "ds64" && size >= 16) {
       riffEnd = riffStart + Number(fields.getBigUint64(0, true));
@@ -142,9 +142,4 @@ function notWave(start: Uint8Array): FormatError {
   const other = OTHER_AUDIO.find(([signature]) => signature.test(byteString(start, 0, 12)));
   if (other) return new WrongFormatError(`This is ${other[1]}, not a wave file. ${CONVERT}`);
   return new WrongFormatError(`Expected a wave file, but this starts with ${quote(start)}`);
-}
-
-function readFields(reader: KaldiReader, count: number, what: string): DataView {
-  const { buffer, byteOffset } = reader.readBytes(count, what);
-  return new DataView(buffer, byteOffset, count);
 }

@@ -25,7 +25,7 @@ export interface WaveLength {
 /** The reader is at the first sample, and stays there. */
 export function measureWave(reader: KaldiReader, { format, dataBytes, riffEnd }: WaveHeader): WaveLength {
   const { bytes, position: start } = reader;
-  /** `end`, or the end of the input if that comes first. A stream waits until it can tell. */
+  /** `end`, or the end of the input if that comes first. With a stream, this throws until enough has arrived. */
   const reach = (end: number) => {
     if (reader.partial) reader.require(end === Infinity ? reader.remaining + 1 : end - start, "a wave file");
     return Math.min(end, bytes.length);

@@ -1,11 +1,11 @@
 import { ArgumentError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
 import { locate } from "../../base/locate.js";
+import { MAX_OBJECT_BYTES } from "../../io/bytes/gzip.js";
 import type { Entry } from "../../io/kaldi/archive.js";
-import { type Codec, codecs } from "../../io/kaldi/codec.js";
+import { codecs } from "../../io/kaldi/codec.js";
 import { MatrixInPieces } from "../../io/kaldi/matrix-pieces.js";
 import { Model } from "../../nnet/runtime/model.js";
-import { openTableReader } from "../../node/tables/table-reader.js";
 import { writeTable } from "../../node/tables/table-writer.js";
 import type { Engine } from "../../tensor/engine.js";
 import { refuseIfModelNeedsCmvn } from "../audio/model-cmvn.js";
@@ -38,10 +38,8 @@ const FLAGS = {
 
 type Options = FlagValues<typeof FLAGS>;
 
-interface Ivectors {
-  readonly ivector?: Float32Array;
-  readonly online?: HostMatrix;
-}
+/** One i-vector, a matrix of online ones, or none. */
+type Ivectors = Float32Array | HostMatrix | undefined;
 
 export const subcommand = defineSubcommand({
   arguments: {
@@ -85,28 +83,9 @@ function checkFlags(flags: Options): void {
 }
 
 async function openIvectors(flags: Options, session: Session): Promise<(key: string) => Promise<Ivectors | Skip>> {
-  async function open<Value>(specifier: string, codec: Codec<Value>) {
-    const table = await openTableReader(specifier, codec, session.access);
-    session.defer(() => table.close());
-    return table;
-  }
-  if (flags.onlineIvectors) {
-    const table = await open(flags.onlineIvectors, codecs.matrix);
-    return async (key) => {
-      const online = await table.get(key);
-      return online ? { online } : new Skip("it has no online i-vectors");
-    };
-  }
-  if (!flags.ivectors) return async () => ({});
-  const table = await open(flags.ivectors, codecs.vector);
-  const speakers = flags.utt2spk ? await open(flags.utt2spk, codecs.token) : undefined;
-  return async (key) => {
-    const owner = speakers ? await speakers.get(key) : key;
-    if (owner === undefined) throw new ArgumentError(`${flags.utt2spk} gives no speaker for this utterance`);
-    const ivector = await table.get(owner);
-    if (ivector) return { ivector };
-    return new Skip(speakers ? `its speaker ${JSON.stringify(owner)} has no i-vector` : "it has no i-vector");
-  };
+  if (flags.onlineIvectors) return session.openLookup(flags.onlineIvectors, codecs.matrix, "online i-vectors");
+  if (flags.ivectors) return session.openLookup(flags.ivectors, codecs.vector, "i-vector", flags.utt2spk);
+  return async () => undefined;
 }
 
 /** Bad options throw at once. The rows are computed only as the table writer asks for them. */
@@ -114,9 +93,9 @@ function compute(
   engine: Engine,
   model: Model,
   [key, frames]: Entry<HostMatrix>,
-  { ivector, online }: Ivectors,
+  ivectors: Ivectors,
   flags: Options,
-  { yieldIfDue }: Session,
+  session: Session,
 ): MatrixInPieces {
   const { frameSubsamplingFactor, framesPerChunk, usePriors, acousticScale, applyExp, looped } = flags;
   const { extraLeftContext, extraRightContext, extraLeftContextInitial, extraRightContextFinal } = flags;
@@ -124,6 +103,8 @@ function compute(
     ? { extraLeftContextInitial: Math.max(0, extraLeftContextInitial) }
     : { extraLeftContext, extraRightContext, extraLeftContextInitial, extraRightContextFinal };
   const features = engine.tensor(frames);
+  const isOnline = flags.onlineIvectors !== "";
+  const ivectorTensor = ivectors && engine.tensor(ivectors);
   const options = {
     frameSubsamplingFactor,
     framesPerChunk,
@@ -131,25 +112,29 @@ function compute(
     acousticScale,
     applyExp,
     output: flags.outputNode,
-    ivector: ivector && engine.tensor(ivector),
-    onlineIvectors: online && engine.tensor(online),
-    onlineIvectorPeriod: online && flags.onlineIvectorPeriod,
+    ...(isOnline
+      ? { onlineIvectors: ivectorTensor, onlineIvectorPeriod: flags.onlineIvectorPeriod }
+      : { ivector: ivectorTensor }),
     ...context,
   };
   const { rows, cols, pieces } = model.computeInPieces(features, options, looped);
+  if (4 * rows * cols > MAX_OBJECT_BYTES) {
+    session.warn(`The output for ${JSON.stringify(key)} will be over 2 GiB: Kaldi can read it, but stridewise cannot`);
+  }
 
   async function* readPieces(): AsyncGenerator<Float32Array> {
     try {
       for (const piece of pieces) {
         yield await valuesOf(engine, piece);
         piece.dispose();
-        await yieldIfDue();
+        await session.yieldIfDue();
       }
     } catch (error) {
       throw locate(error, { key });
     }
     // After a failure the run ends, and the engine frees everything.
-    for (const input of [features, options.ivector, options.onlineIvectors]) input?.dispose();
+    features.dispose();
+    ivectorTensor?.dispose();
   }
   return new MatrixInPieces(rows, cols, readPieces());
 }

@@ -1,4 +1,4 @@
-/** The steps before and after an extractor, on their own: for audio and features that come from elsewhere. */
+/** Resampling, CMVN and voice detection without an extractor, for audio and features that come from elsewhere. */
 
 import { checkOptions } from "../../base/checks.js";
 import { ShapeError } from "../../base/errors.js";

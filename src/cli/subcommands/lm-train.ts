@@ -31,7 +31,7 @@ export const subcommand = defineSubcommand({
     dropout: numberFlag("the proportion dropped between layers", DEFAULTS.dropout),
     initRange: numberFlag("weights start uniform within plus or minus this", DEFAULTS.initRange),
     batchSize: integerFlag("sequences in a batch", DEFAULTS.batchSize, POSITIVE),
-    frames: integerFlag("time steps in a batch", DEFAULTS.frames, POSITIVE),
+    frames: integerFlag("consecutive tokens of each sequence in a batch", DEFAULTS.frames, POSITIVE),
     learningRate: numberFlag("the first learning rate", DEFAULTS.learningRate),
     decayAfter: integerFlag("epochs at that rate", DEFAULTS.decayAfter, { min: 0 }),
     decay: numberFlag("what each later epoch multiplies it by", DEFAULTS.decay),
@@ -87,7 +87,7 @@ export const subcommand = defineSubcommand({
   },
 });
 
-/** Refuses a run that would destroy what `path` holds. Only a checkpoint is ever replaced, so a text is safe by any route. */
+/** Refuses a run that would destroy what `path` holds. Only a checkpoint is ever replaced, so no path or link can make it overwrite a corpus. */
 async function checkpointToResume(
   path: string,
   { resume, overwrite }: { resume: boolean; overwrite: boolean },
