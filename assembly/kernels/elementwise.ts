@@ -2,6 +2,7 @@
 
 import { madd } from "./common/simd";
 
+export { erf } from "./math/erf";
 export { exp, sigmoid, sigmoidGradient, tanh, tanhGradient } from "./math/exp";
 export { log } from "./math/log";
 export { pow } from "./math/pow";

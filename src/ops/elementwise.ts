@@ -4,7 +4,7 @@
  */
 
 import { saturate, type TypedArray } from "../base/dtype.js";
-import { pow, sigmoid } from "./reference/math.js";
+import { erf, pow, sigmoid } from "./reference/math.js";
 
 type Loop = (n: number, out: TypedArray, a: TypedArray, b: TypedArray, c: TypedArray) => void;
 
@@ -52,6 +52,8 @@ const FUNCTIONS = {
                loop: (n, out, a) => { for (let i = 0; i < n; i++) out[i] = Math.tanh(a[i]); } },
   sigmoid:   { derivative: [["sigmoidGradient", "y", "g"]], ulps: 3, cost: 8,
                loop: (n, out, a) => { for (let i = 0; i < n; i++) out[i] = sigmoid(a[i]); } },
+  erf:       { derivative: [["mul", "g", ["mul", 2 / Math.sqrt(Math.PI), ["exp", ["neg", ["mul", "a", "a"]]]]]], ulps: 3, cost: 16,
+               loop: (n, out, a) => { for (let i = 0; i < n; i++) out[i] = erf(a[i]); } },
 
   /** Integer arithmetic wraps. */
   add:       { derivative: ["g", "g"], integers: true,

@@ -15,6 +15,7 @@ import { pack } from "./defs/pack.js";
 import { powerSpectrum } from "./defs/power-spectrum.js";
 import { reduce } from "./defs/reduce.js";
 import { softmax } from "./defs/softmax.js";
+import { topk } from "./defs/topk.js";
 import { uniform } from "./defs/uniform.js";
 
 /** By the `kind` of each op. */
@@ -24,6 +25,7 @@ export const OPS = {
   gemm,
   pack,
   softmax,
+  topk,
   copyRows,
   addRowsMulti,
   checkIndexes,

@@ -19,12 +19,20 @@ import { formatTensor } from "./methods/format.js";
 import { convert, type NestedOfRank, nest, type TensorData, type TensorJson, toJson } from "./methods/host-data.js";
 import type { Indexes, IndexPairs } from "./methods/indexes.js";
 import * as norms from "./methods/norms.js";
-import type { AlphaOptions, AxisOptions, ConvertOptions, RankOptions, ResizeOptions } from "./methods/options.js";
+import type {
+  AlphaOptions,
+  AxisOptions,
+  ConvertOptions,
+  RankOptions,
+  ResizeOptions,
+  TopkOptions,
+} from "./methods/options.js";
 import { pick } from "./methods/pick.js";
 import * as product from "./methods/product.js";
 import * as reduce from "./methods/reduce.js";
 import { RowCall } from "./methods/rows.js";
 import { softmax } from "./methods/softmax.js";
+import { topk } from "./methods/topk.js";
 import * as transfer from "./methods/transfer.js";
 import * as views from "./methods/views.js";
 import { PackedWeights } from "./packed-weights.js";
@@ -423,6 +431,11 @@ export class Tensor extends Resource {
     return this.#map("sigmoid", "sigmoid", [this.#view], options);
   }
 
+  /** The error function. */
+  erf(options?: OutOptions): Tensor {
+    return this.#map("erf", "erf", [this.#view], options);
+  }
+
   /** max(x, 0) */
   relu(options?: OutOptions): Tensor {
     return this.#map("relu", "relu", [this.#view], options);
@@ -537,6 +550,15 @@ export class Tensor extends Resource {
   /** The logarithm of `softmax`, accurate even where that underflows. */
   logSoftmax(options?: AxisOptions & OutOptions): Tensor {
     return this.#result(softmax(this.#device, true, this.#view, options), options);
+  }
+
+  /**
+   * The `k` largest values along `axis`, by default the last, and their positions as int32. The largest comes first,
+   * and of equal values the earlier. NaN counts as larger than any number.
+   */
+  topk(k: number, options?: TopkOptions): { values: Tensor; indexes: Tensor } {
+    const [values, indexes] = topk(this.#device, this.#view, k, options).map((view) => this.#result(view));
+    return { values, indexes };
   }
 
   /** The vector of this[i, indexes[i]], for a matrix; with `axis` 0, of this[indexes[i], i]. An index of −1 gives 0. */

@@ -40,6 +40,7 @@ describe.each([
     ["log", 2, [anySize, () => between(0.5, 2), () => between(0.999, 1.001)]],
     ["tanh", 3, [signed(anySize), signed(() => 2 ** between(-8, 5))]],
     ["sigmoid", 3, [exponents, () => between(-8, 8)]],
+    ["erf", 3, [signed(anySize), () => between(-7, 7), () => between(0.9, 1.1)]],
     ["sin", 2, angles],
     ["cos", 2, angles],
   ])("%s is within %i epsilons over its whole range", async (fn, ulps, ranges) => {

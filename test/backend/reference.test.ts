@@ -53,6 +53,23 @@ describe("map", () => {
     expect(await map(fn, inputs)).toEqual(expected);
   });
 
+  it("gives the erf of C's library", async () => {
+    const [x, expected] = [
+      [1e-9, 0.5, 0.999, 1, -1.5, 3, 5.5],
+      [
+        1.1283791670955127e-9, 0.5204998778130465, 0.8422852702064969, 0.8427007929497149, -0.9661051464753108,
+        0.9999779095030014, 0.9999999999999927,
+      ],
+    ];
+    const actual = await map("erf", [x], new OpFixture("float64"));
+    expect(actual.map((value, i) => value / expected[i])).toEqual(
+      near(
+        x.map(() => 1),
+        15,
+      ),
+    );
+  });
+
   it("wraps integer arithmetic and saturates conversions", async () => {
     expect(await map("mul", [[2 ** 31 - 1], [2 ** 31 - 1]], ints)).toEqual([1]);
     expect(await map("add", [[2 ** 31 - 1], [1]], ints)).toEqual([-(2 ** 31)]);

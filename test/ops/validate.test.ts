@@ -10,6 +10,7 @@ const floats = (...shape) => builder.scratch(shape);
 const ints = (...shape) => builder.scratch(shape, "int32");
 const fill = (out) => ({ kind: "map", fn: "copy", out, inputs: [0] });
 const square = floats(2, 2);
+const twice = ints(2, 2);
 const scaling = { alpha: 1, beta: 0 };
 const gemm = { kind: "gemm", out: floats(2, 3), a: [floats(2, 4)], b: [floats(4, 3)], ...scaling };
 const gather = { kind: "addRowsMulti", out: square, sources: [], starts: ints(3), entries: ints(0, 2), ...scaling };
@@ -40,6 +41,7 @@ it.each([
   ],
   ["bias is not contiguous", { ...gemm, bias: narrow(floats(6), 0, 0, 3, 2) }],
   ["not [16]", { kind: "pack", out: floats(2, 2), source: square, format: "float32" }],
+  ["indexes is the same view as out", { kind: "topk", out: twice, indexes: twice, input: ints(2, 3) }],
   ["needs rank 2", { kind: "softmax", out: floats(2), input: floats(2), log: false }],
   ["source is the same view as out", { kind: "copyRows", out: square, source: square, indexes: ints(2) }],
   ["inputs shares elements with out", { ...fill(square), inputs: [transpose(square)] }],

@@ -274,6 +274,18 @@ const softmaxCases: Cases = function* (make, { specialValues }) {
   }
 };
 
+const topkCases: Cases = function* (make, { specialValues }) {
+  const special = make.dtype === "int32" ? INTEGER_EDGES : specialValues ? [...NON_FINITE, 0, -0] : [0, 1];
+  for (const [rows, cols, outward, inward] of matrixCases(make)) {
+    // On a GPU a row must fit one binding, which some tests make tiny.
+    if (cols > 1000 && !specialValues) continue;
+    const shape = [rows, make.pick([cols, Math.min(cols, 1), make.random.integer(cols + 1)])];
+    const input = make.view([rows, cols], inward, sprinkled(make, special, 0.2));
+    const [out, indexes] = [make.output(shape, outward), make.output(shape, make.pick(WRITABLE), 0, "int32")];
+    yield { op: { kind: "topk", out, indexes, input, largest: make.pick([true, false]) } };
+  }
+};
+
 const copyRowsCases: Cases = function* (make) {
   for (const [rows, cols, outward, inward] of matrixCases(make)) {
     const source = make.view([make.pick([0, 1, 9, 9, 41, 41]), cols], inward);
@@ -416,6 +428,7 @@ const FAMILIES: Record<OpKind, Family[] | Cases> = {
   gemm: gemmCases,
   pack: packCases,
   softmax: softmaxCases,
+  topk: topkCases,
   copyRows: copyRowsCases,
   addRowsMulti: addRowsMultiCases,
   checkIndexes: checkIndexesCases,

@@ -18,6 +18,7 @@ import { map } from "./kernels/map.js";
 import { reduce } from "./kernels/reduce.js";
 import { addRowsMulti, copyRows } from "./kernels/rows.js";
 import { softmax } from "./kernels/softmax.js";
+import { topk } from "./kernels/topk.js";
 import { uniform } from "./kernels/uniform.js";
 import { WORD_BYTES } from "./pipelines.js";
 import { Queue } from "./queue.js";
@@ -29,6 +30,7 @@ const KERNELS: KernelTable<Dispatcher, Exclude<OpKind, "powerSpectrum">> = {
   gemm,
   pack,
   softmax,
+  topk,
   copyRows,
   addRowsMulti,
   checkIndexes,

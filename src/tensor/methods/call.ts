@@ -116,19 +116,31 @@ export class Call extends ProgramBuilder {
   /** Runs the call and returns its `result`: `out`, or new memory for the caller to own. */
   finish(result: View): View {
     const out = this.#out;
-    if (!out)
-      return this.device.allocateWith(result.shape, result.dtype, ({ block }) => this.#run(result.block, block));
+    if (!out) return this.finishAll([result])[0];
     this.map("copy", out, result);
     this.run();
     return out;
   }
 
-  /** Runs a call that only changes its targets. */
-  run(): void {
-    this.#run();
+  /** Runs a call whose `results` are scratch views, and returns their memory for the caller to own. */
+  finishAll(results: readonly View[]): View[] {
+    const owned: View[] = [];
+    try {
+      for (const { shape, dtype } of results) owned.push(this.device.allocate(shape, dtype));
+      this.#run(results, owned);
+      return owned;
+    } catch (error) {
+      for (const { block } of owned) this.device.backend.free(block);
+      throw error;
+    }
   }
 
-  #run(resultPlaceholder?: Block, resultBlock?: Block): void {
+  /** Runs a call that only changes its targets. */
+  run(): void {
+    this.#run([], []);
+  }
+
+  #run(results: readonly View[], owned: readonly View[]): void {
     const { backend } = this.device;
     const runAll = (ops: Program) => {
       for (const op of ops) if (!isEmpty(op)) backend.run(op);
@@ -141,7 +153,7 @@ export class Call extends ProgramBuilder {
     const bind = (view: View): View => {
       const placeholder = view.block;
       if (!(placeholder instanceof ScratchBlock || placeholder instanceof ConstantBlock)) return view;
-      let block = placeholder === resultPlaceholder ? resultBlock : temporaries.get(placeholder);
+      let block = owned.find((_, i) => results[i].block === placeholder)?.block ?? temporaries.get(placeholder);
       if (!block) {
         block = this.device.allocateBlock(placeholder.bytes);
         temporaries.set(placeholder, block);

@@ -76,3 +76,9 @@ export interface ResizeOptions {
    */
   readonly contents?: "keep" | "zeros" | "undefined";
 }
+
+/** The options of `topk`. */
+export interface TopkOptions extends AxisOptions {
+  /** Whether to take the largest values, as by default, or the smallest. */
+  readonly largest?: boolean;
+}

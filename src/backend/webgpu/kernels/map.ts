@@ -23,6 +23,7 @@ const EXPRESSIONS: Readonly<Record<MapFunction, string>> = {
   cos: "cosine(a)",
   tanh: "hyperbolicTangent(a)",
   sigmoid: "sigmoid(a)",
+  erf: "errorFunction(a)",
   add: "a + b",
   sub: "a - b",
   mul: "a * b",

@@ -90,6 +90,18 @@ export const MATH = /* wgsl */ `
     return select(flipBySign(quotient(grown, grown + 2), x), x, isNan(x));
   }
 
+  // With the polynomials of assembly/kernels/math/erf.ts.
+  fn errorFunction(x: f32) -> f32 {
+    let size = min(abs(x), 4.0);
+    let z = size * size;
+    let t = (size - 2) / (size + 2);
+    let nearTail = -0.026854212 + z * (0.00518908742 + z * (-0.000801686429 + z * 7.87587506e-05));
+    let near = 0.128379166 + z * (-0.376126267 + z * (0.112835947 + z * nearTail));
+    let farTail = -0.0789683061 + t * (0.00373237176 + t * (0.00681114013 + t * -0.000837975439));
+    let far = 0.255395676 + t * (-0.42718599 + t * (0.241658202 + t * farTail));
+    return select(flipBySign(select(1 - exponential(-z) * far, size + size * settled(near), size < 1), x), x, isNan(x));
+  }
+
   // (e, log(m)), where the positive x is m * 2^e and m is within a factor of sqrt(2) of 1.
   fn logParts(x: f32) -> vec2f {
     let isSubnormal = sizeBits(x) < 0x00800000u;

@@ -1,0 +1,54 @@
+/**
+ * The best k columns so far are a binary heap in the row of `indexes`, with the worst at its root. So most values cost
+ * one comparison, and at the end the heap is sorted in place.
+ */
+
+import { Topk } from "./structs.generated";
+
+@inline
+function isGreater<T>(a: T, b: T): bool {
+  return a > b || (a != a && b == b);
+}
+
+/** Whether column i comes after column j in the result. */
+@inline
+function isWorse<T>(p: Topk, row: i32, i: i32, j: i32): bool {
+  const a = load<T>(p.input.at(row, i)), b = load<T>(p.input.at(row, j));
+  return isGreater(a, b) ? !p.largest : isGreater(b, a) ? p.largest != 0 : i > j;
+}
+
+/** Puts `column` at `place` in a heap of `size`, or lower down. */
+function sink<T>(p: Topk, row: i32, column: i32, place: i32, size: i32): void {
+  const heap = p.indexes;
+  while (place < size >> 1) {
+    let child = 2 * place + 1;
+    if (child + 1 < size && isWorse<T>(p, row, load<i32>(heap.at(row, child + 1)), load<i32>(heap.at(row, child)))) child++;
+    const worst = load<i32>(heap.at(row, child));
+    if (isWorse<T>(p, row, column, worst)) break;
+    store<i32>(heap.at(row, place), worst);
+    place = child;
+  }
+  store<i32>(heap.at(row, place), column);
+}
+
+function topkOfRow<T>(p: Topk, row: i32): void {
+  const k = p.out.columns, root = p.indexes.at(row, 0), stride = p.input.columnStride, largest = p.largest;
+  for (let place = k - 1; place >= 0; place--) sink<T>(p, row, place, place, k);
+  let bar = load<T>(p.input.at(row, load<i32>(root)));
+  for (let column = k, end = p.input.columns, at = p.input.at(row, k); column < end; column++, at += stride) {
+    if (largest ? !isGreater(load<T>(at), bar) : !isGreater(bar, load<T>(at))) continue;
+    sink<T>(p, row, column, 0, k);
+    bar = load<T>(p.input.at(row, load<i32>(root)));
+  }
+  for (let size = k - 1; size >= 0; size--) {
+    const worst = load<i32>(root), last = p.indexes.at(row, size);
+    sink<T>(p, row, load<i32>(last), 0, size);
+    store<i32>(last, worst);
+    store<T>(p.out.at(row, size), load<T>(p.input.at(row, worst)));
+  }
+}
+
+/** An item is one row. */
+export function topk<T>(p: Topk, start: i32, end: i32, workspace: usize): void {
+  for (let row = start; row < end; row++) topkOfRow<T>(p, row);
+}

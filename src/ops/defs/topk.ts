@@ -1,0 +1,44 @@
+import { ALL_DTYPES, type RoutineDefinition } from "../definition.js";
+import { elementsOf } from "../reference/host-block.js";
+import type { View } from "../view.js";
+
+/**
+ * The k largest values of each row of `input`, or the k smallest, best first, and their columns. NaN is larger than any
+ * number. Of equal values the earlier comes first.
+ */
+export interface TopkOp {
+  readonly kind: "topk";
+  /** These two have k columns. */
+  readonly out: View;
+  readonly indexes: View;
+  readonly input: View;
+  readonly largest: boolean;
+}
+
+export const topk: RoutineDefinition<TopkOp> = {
+  operands: { out: "write", indexes: "write", input: "read" },
+  settings: ["largest"],
+  dtypes: ALL_DTYPES,
+
+  check({ out, indexes, input }, check) {
+    const [rows, k] = check.shapeOf(out, "out", 2);
+    check.view(indexes, "indexes", out.shape, "int32");
+    check.view(input, "input", [rows, Math.max(k, check.shapeOf(input, "input", 2)[1])]);
+  },
+
+  work: ({ out, input }) => ({ items: out.shape[0], cost: 4 * input.shape[1] + 100 * out.shape[1] }),
+
+  reference({ out, indexes, input, largest }) {
+    const at = ({ offset, strides }: View, row: number, column: number) =>
+      offset + row * strides[0] + column * strides[1];
+    const ascending = (a: number, b: number) => a - b || Number(Number.isNaN(a)) - Number(Number.isNaN(b));
+    for (let row = 0; row < out.shape[0]; row++) {
+      const values = Array.from({ length: input.shape[1] }, (_, j) => elementsOf(input)[at(input, row, j)]);
+      const order = [...values.keys()].sort((i, j) => (largest ? -1 : 1) * ascending(values[i], values[j]));
+      for (let j = 0; j < out.shape[1]; j++) {
+        elementsOf(out)[at(out, row, j)] = values[order[j]];
+        elementsOf(indexes)[at(indexes, row, j)] = order[j];
+      }
+    }
+  },
+};
