@@ -33,6 +33,32 @@ export function nextMatrix<Type extends FloatType>(reader: KaldiReader, type?: T
   return { rows, cols, data: convert(data, type) };
 }
 
+/** Kaldi stores the lower triangle, row by row. The result has both. */
+export function nextSymmetricMatrix(reader: KaldiReader): HostMatrix<Float64Array> {
+  const what = "a symmetric matrix";
+  const start = reader.position;
+  let triangle: ArrayLike<number>;
+  if (reader.binary) {
+    const format = reader.readToken(what);
+    if (format !== "FP" && format !== "DP") throw reader.unexpected(what, start, reader.position - 1);
+    const size = reader.readSize();
+    triangle = readFloats(reader, format, (size * (size + 1)) / 2, `${what} of ${size} rows`);
+  } else {
+    const values: number[] = [];
+    reader.expectToken("[");
+    while (!reader.acceptToken("]")) values.push(reader.readFloat());
+    triangle = values;
+  }
+  const rows = (Math.sqrt(8 * triangle.length + 1) - 1) / 2;
+  if (!Number.isInteger(rows))
+    throw reader.error(`Expected ${what}, but ${triangle.length} values make no triangle`, start);
+  const data = new Float64Array(rows * rows);
+  for (let row = 0, at = 0; row < rows; row++) {
+    for (let col = 0; col <= row; col++, at++) data[row * rows + col] = data[col * rows + row] = triangle[at];
+  }
+  return { rows, cols: rows, data };
+}
+
 function readFormat(reader: KaldiReader, wanted: "a matrix" | "a vector"): string {
   const start = reader.position;
   if (reader.peek() === 4) throw reader.error(`Expected ${wanted}, but found integers`);

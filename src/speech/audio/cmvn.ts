@@ -9,7 +9,7 @@ import type { HostMatrix } from "../../base/host-matrix.js";
  */
 export type CmvnStats = HostMatrix<Float32Array | Float64Array>;
 
-const LEAST_VARIANCE = 1e-20;
+export const LEAST_VARIANCE = 1e-20;
 
 export function accumulateStats({ rows, cols, data }: HostMatrix, earlier?: CmvnStats): HostMatrix<Float64Array> {
   const stats = new Float64Array(2 * (cols + 1));
@@ -30,15 +30,20 @@ export function accumulateStats({ rows, cols, data }: HostMatrix, earlier?: Cmvn
 
 /** Checks the statistics, and returns the function that normalises frames of `cols` columns by them. */
 export function normalizer(stats: CmvnStats, cols: number, normVars: boolean): (frames: HostMatrix) => HostMatrix {
-  checkShape(stats, cols, normVars);
+  checkStats(stats, cols, normVars);
   const count = stats.data[cols];
-  if (!(count >= 1)) throw new ArgumentError(`The CMVN statistics are of ${count} frames, and need at least 1`);
-  if (!stats.data.every(Number.isFinite)) throw new ArgumentError("The CMVN statistics hold NaN or infinity");
   const means = Float64Array.from({ length: cols }, (_, col) => stats.data[col] / count);
   const scales = means.map((mean, col) =>
     normVars ? Math.max(stats.data[cols + 1 + col] / count - mean * mean, LEAST_VARIANCE) ** -0.5 : 1,
   );
   return (frames) => ({ ...frames, data: frames.data.map((value, i) => (value - means[i % cols]) * scales[i % cols]) });
+}
+
+export function checkStats(stats: CmvnStats, cols: number, normVars: boolean): void {
+  checkShape(stats, cols, normVars);
+  const count = stats.data[cols];
+  if (!(count >= 1)) throw new ArgumentError(`The CMVN statistics are of ${count} frames, and need at least 1`);
+  if (!stats.data.every(Number.isFinite)) throw new ArgumentError("The CMVN statistics hold NaN or infinity");
 }
 
 /** Without `needsSquares`, the first row alone will do. */

@@ -44,7 +44,7 @@ export function parseValue<Value extends OptionValue>(rule: OptionRule<Value>, t
   return rule.accepts(value) ? (value as Value) : undefined;
 }
 
-function parseConfig<Options>(
+export function parseConfig<Options>(
   contents: FileContents,
   subject: string,
   rules: OptionRules<Options>,

@@ -124,17 +124,17 @@ export interface OptionRule<Value extends OptionValue = OptionValue> {
 
 export type OptionRules<Options> = { readonly [Name in keyof Options]-?: OptionRule<Options[Name] & OptionValue> };
 
-function flag(fallback: boolean): OptionRule<boolean> {
+export function flag(fallback: boolean): OptionRule<boolean> {
   return { fallback, expected: "true or false", accepts: (value) => typeof value === "boolean" };
 }
 
-function real(fallback: number, expected = "a number", test = (_: number) => true): OptionRule<number> {
+export function real(fallback: number, expected = "a number", test = (_: number) => true): OptionRule<number> {
   return { fallback, expected, accepts: (value) => Number.isFinite(value) && test(value as number) };
 }
 
 const positive = (fallback: number) => real(fallback, "a positive number", (value) => value > 0);
-const nonNegative = (fallback: number) => real(fallback, "a number from 0 up", (value) => value >= 0);
-const whole = (fallback: number, least: number) =>
+export const nonNegative = (fallback: number) => real(fallback, "a number from 0 up", (value) => value >= 0);
+export const whole = (fallback: number, least: number) =>
   real(fallback, `a whole number from ${least} up`, (value) => Number.isInteger(value) && value >= least);
 
 const COMMON_RULES: OptionRules<Omit<CommonFeatureOptions, "useEnergy">> = {
