@@ -33,3 +33,8 @@ export type DecodingGraph =
       /** Each state's arcs are sorted by input label, so that backoff arcs, whose input is epsilon, come first. */
       readonly grammar: Fst;
     };
+
+/** The same words as floats, for reading the weights of `Fst.arcs`. */
+export function floatsOf({ buffer, byteOffset, length }: Int32Array): Float32Array {
+  return new Float32Array(buffer, byteOffset, length);
+}

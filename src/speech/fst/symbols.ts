@@ -1,0 +1,52 @@
+/** Symbol tables, which give the word for each label. */
+
+import { quote } from "../../base/describe.js";
+import { FormatError } from "../../base/errors.js";
+import { textLines } from "../../io/bytes/text.js";
+import type { Cursor } from "./cursor.js";
+
+/** The word of each label. Several labels may have the same word. */
+export type Symbols = ReadonlyMap<number, string>;
+
+const MAGIC = 2125658996;
+
+/** Reads a table in text, such as `words.txt`: on each line a word, then its label. */
+export function readSymbols(bytes: Uint8Array): Symbols {
+  const { symbols, add } = createTable();
+  for (const { line, text } of textLines(bytes)) {
+    const match = /^([^ \t]*)[ \t]*(?<![^ \t])(\d+)$/.exec(text);
+    if (!match) throw new FormatError(`Expected a word and its number, but found ${quote(text)}`, { line });
+    add(match[1], Number(match[2]));
+  }
+  return symbols;
+}
+
+/** Reads the table that is stored in an FST. */
+export function nextSymbols(cursor: Cursor): Symbols {
+  const { symbols, add } = createTable();
+  for (let left = nextSize(cursor); left > 0; left--) add(cursor.string(), cursor.int64());
+  return symbols;
+}
+
+export function skipSymbols(cursor: Cursor): void {
+  for (let left = nextSize(cursor); left > 0; left--) cursor.skip(cursor.int32() + 8);
+}
+
+function nextSize(cursor: Cursor): number {
+  if (cursor.int32() !== MAGIC) throw cursor.error("Expected a symbol table");
+  // The table's name, and its first unused label.
+  cursor.skip(cursor.int32() + 8);
+  return cursor.count(12);
+}
+
+/** Of two words with one label, OpenFst keeps the later, unless the earlier is in an opening run of labels 0, 1, 2… */
+function createTable(): { symbols: Symbols; add(word: string, label: number): void } {
+  const symbols = new Map<number, string>();
+  let [count, run] = [0, 0];
+  const add = (word: string, label: number) => {
+    if (label >= run) symbols.set(label, word);
+    if (label === run && count === run) run++;
+    count++;
+  };
+  return { symbols, add };
+}
