@@ -1,0 +1,50 @@
+/** From the search's lattice to words with times and confidences. */
+
+import type { Transitions } from "../fst/transitions.js";
+import { alignWords, fitsBoundaries, phoneOnsets } from "./align-words.js";
+import { minimumBayesRisk } from "./bayes-risk.js";
+import { determinize } from "./determinize.js";
+import { estimateTimes, timedByLabels } from "./estimate-times.js";
+import type { DecodedWord, Lattice } from "./lattice.js";
+import { pathCosts } from "./path-costs.js";
+import type { WordBoundaries } from "./word-boundaries.js";
+import { type Budget, bestArcs, scaleGraphCosts, totalCost, type WordLattice } from "./word-lattice.js";
+
+export interface LatticeOptions {
+  readonly transitions: Transitions;
+  /** Without them, or if the phones do not fit them, times are estimates. */
+  readonly wordBoundaries?: WordBoundaries | undefined;
+  /** Sentences that cost this much more than the best one are left out. */
+  readonly latticeBeam: number;
+  /** Multiplies the graph's costs, after pruning. Vosk uses 0.9. */
+  readonly graphScale: number;
+}
+
+const STEPS_PER_FRAME = 2000;
+
+/**
+ * The words with the fewest expected errors, in order and without overlaps. Their times are means over the paths, so
+ * need not be whole frames. A lattice that is too dense is pruned harder, and one with no path gives no words.
+ */
+export function decodeLattice(lattice: Lattice, options: LatticeOptions): DecodedWord[] {
+  const costs = pathCosts(lattice);
+  if (!Number.isFinite(costs.remaining[0])) return [];
+  for (let beam = options.latticeBeam; ; beam = beam > 0.5 ? beam / 2 : -Infinity) {
+    const budget = { steps: beam === -Infinity ? Infinity : STEPS_PER_FRAME * (costs.frames + 100) };
+    const sentences = determinize(lattice, costs, beam, budget);
+    const words = sentences && chooseWords(scaleGraphCosts(sentences, options.graphScale), options, budget);
+    if (words) return words;
+  }
+}
+
+function chooseWords(lattice: WordLattice, options: LatticeOptions, budget: Budget): DecodedWord[] | undefined {
+  const { transitions, wordBoundaries } = options;
+  const best = bestArcs(lattice, totalCost);
+  const alignment = best.flatMap((arc) => arc.transitionIds);
+  const phones = phoneOnsets(alignment, transitions).onsets;
+  if (wordBoundaries && fitsBoundaries(phones, best.filter(({ word }) => word !== 0).length, wordBoundaries)) {
+    const aligned = alignWords(lattice, transitions, wordBoundaries, budget);
+    return aligned && minimumBayesRisk(aligned);
+  }
+  return estimateTimes(minimumBayesRisk(timedByLabels(lattice)), phones, alignment.length);
+}
