@@ -3,7 +3,7 @@
 import { checkEntries } from "../../base/checks.js";
 import { quote } from "../../base/describe.js";
 import { FormatError } from "../../base/errors.js";
-import { locate, located } from "../../base/locate.js";
+import { locate } from "../../base/locate.js";
 import { ByteQueue } from "../bytes/byte-queue.js";
 import type { Bytes } from "../bytes/bytes.js";
 import { MAX_OBJECT_BYTES } from "../bytes/gzip.js";
@@ -145,10 +145,7 @@ class ArchiveParser<Value> {
   }
 
   #wait(shortage: Shortage, length: number, key: string | undefined): void {
-    located(
-      () => ({ key, byte: this.position }),
-      () => checkEntryLength(shortage.length),
-    );
+    checkEntryLength(shortage.length, { key, byte: this.position });
     const isEager = ++this.#attempts <= EAGER_ATTEMPTS;
     this.#shortage = isEager ? shortage : { ...shortage, length: Math.max(shortage.length, 2 * length) };
   }

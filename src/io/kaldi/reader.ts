@@ -5,6 +5,7 @@
 
 import { quote } from "../../base/describe.js";
 import { FormatError, type InputLocation, LimitError, WrongFormatError } from "../../base/errors.js";
+import { withLocation } from "../../base/input-location.js";
 import { numberHint, parseInteger, parseNumber } from "../bytes/decimal.js";
 import { MAX_OBJECT_BYTES } from "../bytes/gzip.js";
 import { describeKind, identify } from "../bytes/identify.js";
@@ -33,12 +34,11 @@ export class TruncatedError extends FormatError {
 }
 
 /** Call it before fetching the `length` bytes that an entry of an archive turns out to need. */
-export function checkEntryLength(length: number): void {
+export function checkEntryLength(length: number, place: InputLocation): void {
   if (length <= MAX_OBJECT_BYTES) return;
-  throw new LimitError(
-    `The entry needs ${length} bytes, and the limit for reading one is ${MAX_OBJECT_BYTES}. ` +
-      "Unless the file is damaged, split the entry with Kaldi's extract-feature-segments",
-  );
+  const reason = `The entry needs ${length} bytes, and the limit for reading one is ${MAX_OBJECT_BYTES}`;
+  const advice = "Unless the file is damaged, split the entry with Kaldi's extract-feature-segments";
+  throw new LimitError(withLocation(`${reason}. ${advice}`, place));
 }
 
 export interface ReaderOptions {

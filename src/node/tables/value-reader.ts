@@ -114,7 +114,7 @@ export class ValueReader<Value> {
           const reason = `The value needs ${needed} bytes, and the file has ${available} from here`;
           throw new FormatError(reason, { file: path, byte: offset });
         }
-        if (needed <= available) checkEntryLength(needed);
+        if (needed <= available) checkEntryLength(needed, { file: path, byte: offset });
         this.#load(archive, offset, Math.max(needed, 2 * bytes.length) + readAhead);
       }
     }

@@ -123,9 +123,9 @@ function parseFormat(fields: DataView, littleEndian: boolean, fault: (reason: st
   // Samples of 12 or 20 bits fill the top of whole bytes, so they are read as if they had all the bits.
   const bytesPerSample = Math.ceil(bits / 8);
   if (!known.sizes.includes(bytesPerSample)) {
-    const sizes = known.sizes.map((size) => 8 * size).join(" or ");
+    const sizes = known.sizes.map((size) => 8 * size).join(", ");
     throw fault(
-      `The wave file has ${bits}-bit ${known.coding} samples, and only those of ${sizes} bits are read. ${CONVERT}`,
+      `The wave file has ${bits}-bit ${known.coding} samples, and only these depths are read: ${sizes}. ${CONVERT}`,
     );
   }
   // A block size that is too large may mean padded samples, if the byte rate does not contradict it.
