@@ -9,6 +9,7 @@ import { withLocation } from "../../base/input-location.js";
 import { numberHint, parseInteger, parseNumber } from "../bytes/decimal.js";
 import { MAX_OBJECT_BYTES } from "../bytes/gzip.js";
 import { describeKind, identify } from "../bytes/identify.js";
+import { toBytes } from "../bytes/source.js";
 import { CARRIAGE_RETURN, countLineFeeds, decodeUtf8, isLineEnd, isSpace, LINE_FEED } from "../bytes/text.js";
 
 /** The longest token or archive key, in bytes. */
@@ -79,7 +80,7 @@ export class KaldiReader {
     { consume = false, partial = false, origin = { byte: 0, line: 1 } }: ReaderOptions = {},
   ) {
     // Not a Node Buffer, whose `slice` does not copy.
-    this.bytes = new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.bytes = bytes.constructor === Uint8Array ? bytes : toBytes(bytes);
     this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     this.#consume = consume;
     this.#origin = origin;

@@ -105,7 +105,8 @@ function parseLines(all: string, linesBefore: number): { lines: ScriptLine[]; li
 export function parseScriptEntry({ key, target, line }: ScriptLine): ScriptEntry {
   try {
     if (target.endsWith("]") && !target.includes("[")) throw new FormatError(`${quote(target)} ends in half a range`);
-    return { key, line, ...parseValueLocation(target) };
+    const { source, range } = parseValueLocation(target);
+    return range ? { key, line, source, range } : { key, line, source };
   } catch (error) {
     throw locate(error, { key, line });
   }
@@ -131,7 +132,8 @@ export function parseInputSource(text: string): InputSource {
   const name = text.trim();
   if (name === "" || name === "-") return { kind: "stdin" };
   if (name.endsWith("|")) return { kind: "command", command: name.slice(0, -1).trim() };
-  const offset = /:(\d{1,15})$/.exec(name);
-  if (!offset) return { kind: "file", path: name };
-  return { kind: "file", path: name.slice(0, offset.index), offset: Number(offset[1]) };
+  const colon = name.lastIndexOf(":");
+  const digits = name.slice(colon + 1);
+  if (colon < 0 || !/^\d{1,15}$/.test(digits)) return { kind: "file", path: name };
+  return { kind: "file", path: name.slice(0, colon), offset: Number(digits) };
 }

@@ -50,7 +50,7 @@ export class ScriptCopy {
   }
 
   *entries(): Generator<ScriptEntry> {
-    for (const record of this.#records()) yield parseScriptEntry(parseRecord(record));
+    for (const block of this.#blocks()) for (const record of block) yield parseScriptEntry(parseRecord(record));
   }
 
   /**
@@ -72,14 +72,17 @@ export class ScriptCopy {
 
     const yieldIfDue = createYield();
     let i = 0;
-    for (const record of this.#records()) {
-      const { key, line } = parseRecord(record);
-      hashes[i] = hashOf(key);
-      const slot = slotOf(key, hashes[i]);
-      if (slots[slot] >= 0) throw new FormatError("The key appears twice", { key, line });
-      slots[slot] = i;
-      starts[i + 1] = starts[i] + Buffer.byteLength(record) + 1;
-      if (++i % 4096 === 0) await yieldIfDue();
+    for (const block of this.#blocks()) {
+      for (const record of block) {
+        const { key, line } = parseRecord(record);
+        hashes[i] = hashOf(key);
+        const slot = slotOf(key, hashes[i]);
+        if (slots[slot] >= 0) throw new FormatError("The key appears twice", { key, line });
+        slots[slot] = i;
+        starts[i + 1] = starts[i] + Buffer.byteLength(record) + 1;
+        i++;
+      }
+      await yieldIfDue();
     }
     return (key) => {
       const found = slots[slotOf(key, hashOf(key))];
@@ -98,9 +101,9 @@ export class ScriptCopy {
     this.#count += lines.length;
   }
 
-  *#records(): Generator<string> {
+  *#blocks(): Generator<string[]> {
     for (const [i, end] of this.#blockEnds.entries()) {
-      yield* this.#spool.readText(this.#blockEnds[i - 1] ?? 0, end - 1).split("\n");
+      yield this.#spool.readText(this.#blockEnds[i - 1] ?? 0, end - 1).split("\n");
     }
   }
 }

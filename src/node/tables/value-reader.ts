@@ -54,6 +54,7 @@ export class ValueReader<Value> {
   #archive: OpenArchive | undefined;
   #buffer = new Uint8Array(0);
   #previousLength = 0;
+  #count = 0;
   /** The value that the last range was taken from: the segments of a recording follow each other in a script. */
   #whole: { readonly source: string; readonly value: Value } | undefined;
 
@@ -64,7 +65,8 @@ export class ValueReader<Value> {
   }
 
   async read({ source, range }: ValueLocation): Promise<Value> {
-    await this.#yieldIfDue();
+    // For small values, even asking whether it is time to yield costs a noticeable share.
+    if (this.#count++ % 16 === 0 || this.#previousLength > READ_AHEAD_BYTES) await this.#yieldIfDue();
     if (!range) return this.#readWhole(source);
     const name = JSON.stringify(source);
     if (this.#whole?.source !== name) this.#whole = { source: name, value: await this.#readWhole(source) };
