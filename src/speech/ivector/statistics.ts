@@ -1,0 +1,157 @@
+/**
+ * The likeliest i-vector w maximises linear · w − ½ wᵀ · quadratic · w. Each frame adds to both terms, through the
+ * Gaussians that it belongs to. Symmetric matrices are kept as their lower triangles, row by row.
+ */
+
+import { FormatError } from "../../base/errors.js";
+import type { Subspace } from "./extractor.js";
+
+/** Kaldi's number. Each estimate starts from the one before, so it need not converge at once. */
+const GRADIENT_STEPS = 15;
+
+/** What a frame of weight 1 adds through one Gaussian, whose projection is M and covariance Σ. */
+interface GaussianTerms {
+  /** Mᵀ Σ⁻¹, which the frame multiplies. */
+  readonly linear: Float64Array;
+  /** Mᵀ Σ⁻¹ M. */
+  readonly quadratic: Float64Array;
+}
+
+/** The terms of all Gaussians. Each is derived on first use, so that a model loads quickly. */
+export class SubspaceTerms {
+  readonly dim: number;
+  readonly #terms: (GaussianTerms | undefined)[];
+
+  constructor(readonly subspace: Subspace) {
+    this.dim = subspace.projections[0].cols;
+    this.#terms = subspace.projections.map(() => undefined);
+  }
+
+  of(gaussian: number): GaussianTerms {
+    this.#terms[gaussian] ??= this.#derive(gaussian);
+    return this.#terms[gaussian];
+  }
+
+  #derive(gaussian: number): GaussianTerms {
+    const { rows, cols, data } = this.subspace.projections[gaussian];
+    const precision = this.subspace.precisions[gaussian].data;
+    const linear = new Float64Array(cols * rows);
+    const quadratic = new Float64Array((cols * (cols + 1)) / 2);
+    const column = new Float64Array(rows);
+    for (let i = 0, at = 0; i < cols; i++) {
+      for (let k = 0; k < rows; k++) column[k] = data[k * cols + i];
+      for (let k = 0; k < rows; k++) linear[i * rows + k] = dot(column, precision, k * rows);
+      for (let j = 0; j <= i; j++) quadratic[at++] = dot(column, linear, j * rows);
+    }
+    return { linear, quadratic };
+  }
+}
+
+/** What has been heard of one speaker. */
+export class IvectorStatistics {
+  readonly #terms: SubspaceTerms;
+  readonly #maxCount: number;
+  readonly #linear: Float64Array;
+  readonly #quadratic: Float64Array;
+  /** The weight of each Gaussian that is not yet in `#quadratic`, which is too large to update for each frame. */
+  readonly #pending = new Map<number, number>();
+  #count = 0;
+
+  /** Past a total weight of `maxCount`, unless that is 0, the prior grows along with the data. */
+  constructor(terms: SubspaceTerms, maxCount: number) {
+    this.#terms = terms;
+    this.#maxCount = maxCount;
+    this.#linear = new Float64Array(terms.dim);
+    this.#quadratic = new Float64Array((terms.dim * (terms.dim + 1)) / 2);
+  }
+
+  /** A negative weight takes back what was added. */
+  add(gaussian: number, weight: number, frame: Float64Array): void {
+    const { linear } = this.#terms.of(gaussian);
+    for (let i = 0; i < this.#linear.length; i++) this.#linear[i] += weight * dot(frame, linear, i * frame.length);
+    this.#pending.set(gaussian, (this.#pending.get(gaussian) ?? 0) + weight);
+    this.#count += weight;
+  }
+
+  /** Scales everything down to a total weight of at most `count`, so that what comes next can matter. */
+  limit(count: number): void {
+    if (this.#count <= count) return;
+    this.#addPending();
+    const scale = count / this.#count;
+    for (const term of [this.#linear, this.#quadratic]) term.set(term.map((value) => value * scale));
+    this.#count = count;
+  }
+
+  /** The i-vector, less the mean of its prior, as networks take it. `guess` is the last estimate, or zeros. */
+  estimate(guess: Float64Array): Float64Array {
+    if (this.#count <= 0) return new Float64Array(guess.length);
+    this.#addPending();
+    const priorScale = this.#maxCount > 0 ? Math.max(1, this.#count / this.#maxCount) : 1;
+    const { priorOffset } = this.#terms.subspace;
+    const matrix = this.#quadratic;
+    // The prior is centred on the unknown, so it adds only to the diagonal, and the data must explain the offset.
+    const target = this.#linear.map((value, i) => value - priorOffset * matrix[(i * (i + 1)) / 2]);
+    let { solution, improved } = conjugateGradient(matrix, priorScale, target, guess, GRADIENT_STEPS);
+    // A few steps can leave the residual larger than they found it. Kaldi then solves exactly.
+    if (!improved) ({ solution } = conjugateGradient(matrix, priorScale, target, solution, 10 * guess.length));
+    if (solution.every((value) => Number.isFinite(Math.fround(value)))) return solution;
+    throw new FormatError("The i-vector is not finite: its extractor, final.ie, is damaged, or the features are huge");
+  }
+
+  #addPending(): void {
+    const sum = this.#quadratic;
+    for (const [gaussian, weight] of this.#pending) {
+      const { quadratic } = this.#terms.of(gaussian);
+      for (let i = 0; i < sum.length; i++) sum[i] += weight * quadratic[i];
+    }
+    this.#pending.clear();
+  }
+}
+
+/** Moves from `start` towards the solution of (triangle + diagonal · I) · solution = target. */
+function conjugateGradient(
+  triangle: Float64Array,
+  diagonal: number,
+  target: Float64Array,
+  start: Float64Array,
+  steps: number,
+): { solution: Float64Array; improved: boolean } {
+  const solution = start.slice();
+  const product = new Float64Array(start.length);
+  multiply(product, triangle, diagonal, solution);
+  const residual = target.map((value, i) => value - product[i]);
+  const direction = residual.slice();
+  const initial = dot(residual, residual);
+  const negligible = 1e-24 * Math.max(1, dot(target, target));
+  let error = initial;
+  for (let step = 0; step < steps && error > negligible; step++) {
+    multiply(product, triangle, diagonal, direction);
+    const distance = error / dot(direction, product);
+    for (let i = 0; i < solution.length; i++) {
+      solution[i] += distance * direction[i];
+      residual[i] -= distance * product[i];
+    }
+    const before = error;
+    error = dot(residual, residual);
+    for (let i = 0; i < solution.length; i++) direction[i] = residual[i] + (error / before) * direction[i];
+  }
+  return { solution, improved: error <= initial };
+}
+
+function multiply(out: Float64Array, triangle: Float64Array, diagonal: number, vector: Float64Array): void {
+  for (let i = 0, at = 0; i < vector.length; i++, at++) {
+    let sum = 0;
+    for (let j = 0; j < i; j++, at++) {
+      sum += triangle[at] * vector[j];
+      out[j] += triangle[at] * vector[i];
+    }
+    out[i] = sum + (triangle[at] + diagonal) * vector[i];
+  }
+}
+
+/** The product of all of `a` with as much of `b`, from `offset` on. */
+function dot(a: Float64Array, b: Float64Array, offset = 0): number {
+  let sum = 0;
+  for (let i = 0; i < a.length; i++) sum += a[i] * b[offset + i];
+  return sum;
+}
