@@ -6,6 +6,7 @@ export const SUBCOMMANDS: readonly (readonly [string, string, () => Promise<{ su
   ["xvector", "extract x-vectors, as nnet3-xvector-compute", () => import("./subcommands/xvector.js")],
   ["mfcc", "compute MFCC features from audio, as compute-mfcc-feats", () => import("./subcommands/mfcc.js")],
   ["fbank", "compute filterbank features from audio, as compute-fbank-feats", () => import("./subcommands/fbank.js")],
+  ["ivectors", "extract online i-vectors, as ivector-extract-online2", () => import("./subcommands/ivectors.js")],
   ["copy", "copy matrices or vectors between Kaldi's formats, npy and npz", () => import("./subcommands/copy.js")],
   ["info", "describe a model, as nnet3-info and nnet3-am-info", () => import("./subcommands/info.js")],
   ["init", "make a model from a config, as nnet3-init", () => import("./subcommands/init.js")],

@@ -125,9 +125,7 @@ export class OnlineIvector {
 
   /** Forgets the frames before `end`, which have been accumulated and whose weights will not change again. */
   release(end: number): void {
-    if (end <= this.#first) return;
-    this.#held.splice(0, end - this.#first);
-    this.#first = end;
+    this.#first += this.#held.splice(0, end - this.#first).length;
   }
 
   #addFrame({ features, gaussians, likelihoods }: HeldFrame, weight: number): void {
@@ -143,9 +141,17 @@ export class OnlineIvector {
   }
 }
 
-function analysisStage({ extractor, options, programs }: IvectorModel, speaker?: CmvnStats): Stage<HostMatrix, HeldFrame[]> {
+function analysisStage(
+  { extractor, options, programs }: IvectorModel,
+  speaker?: CmvnStats,
+): Stage<HostMatrix, HeldFrame[]> {
   const carry = new Carry();
-  const normalize = onlineCmvnStage(extractor.featureDim, { global: extractor.globalStats, speaker }, extractor.cmvn, carry);
+  const normalize = onlineCmvnStage(
+    extractor.featureDim,
+    { global: extractor.globalStats, speaker },
+    extractor.cmvn,
+    carry,
+  );
   const transform = splicingStage(programs.transform, extractor, carry);
   const score = splicingStage(programs.score, extractor, carry);
   return (piece, last) => {
@@ -155,7 +161,9 @@ function analysisStage({ extractor, options, programs }: IvectorModel, speaker?:
     return Array.from({ length: features.rows }, (_, row) => {
       const logLikelihoods = rowOf(scores, row);
       const gaussians = largest(logLikelihoods, options.numGselect);
-      const likelihoods = gaussians.map((gaussian) => Math.exp(logLikelihoods[gaussian] - logLikelihoods[gaussians[0]]));
+      const likelihoods = gaussians.map((gaussian) =>
+        Math.exp(logLikelihoods[gaussian] - logLikelihoods[gaussians[0]]),
+      );
       return { features: new Float64Array(rowOf(features, row)), gaussians, likelihoods };
     });
   };
