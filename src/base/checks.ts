@@ -1,4 +1,4 @@
-/** Checks of the arguments of public calls. Each returns what it passes. */
+/** Checks of the arguments of public calls. Each returns a valid value, and otherwise throws `ArgumentError`. */
 
 import { describe } from "./describe.js";
 import { ArgumentError } from "./errors.js";
@@ -40,7 +40,7 @@ export function checkArray<Item>(what: string, value: readonly Item[]): readonly
   return value;
 }
 
-/** A plain object is the likely mistake. */
+/** Refuses what cannot be iterated, most often a plain object in place of a Map. */
 export function checkEntries<Entries>(call: string, entries: Entries): Entries {
   if (Symbol.iterator in Object(entries) || Symbol.asyncIterator in Object(entries)) return entries;
   throw new ArgumentError(`${call} takes a Map or a list of [key, value], not ${describe(entries)}`);

@@ -2,7 +2,7 @@
 
 const QUOTED_CHARACTERS = 100;
 
-/** Ends at the fourth character that is not text: more of such data would tell nobody anything. */
+/** Matches up to the fourth control or undecodable character, so that a message quotes little of binary data. */
 const LEGIBLE_START = /^(?:[^\p{Cc}\uFFFD]*[\p{Cc}\uFFFD]){4}/u;
 
 /** A name or a piece of a file: short, in quotes, and with control characters escaped. */

@@ -1,6 +1,6 @@
 /**
- * Strided views as pure integer arithmetic. Nothing here checks its arguments: callers do, in their
- * own words. Each function keeps the other fields of the object that it is given.
+ * Strided views as pure integer arithmetic. Nothing here checks its arguments: callers do, with
+ * messages of their own. Each function keeps the other fields of the object that it is given.
  */
 
 /** The length of each axis, from the outermost. A single number has the shape `[]`. */

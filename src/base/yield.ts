@@ -22,7 +22,7 @@ export function createYield(signal?: AbortSignal): () => Promise<void> {
   };
 }
 
-/** By a message, because a page in the background gets only one timer a second. */
+/** Uses a message and not a timer, because a page in the background gets only one timer a second. */
 function nextTask(): Promise<void> {
   const { port1, port2 } = new MessageChannel();
   return new Promise((resolve) => {

@@ -1,6 +1,5 @@
 /** Training: a builder for networks, a trainer, checkpoints, and LSTM language models. */
 
-export type { Batch } from "../nnet/train/batch.js";
 export {
   type BuildOptions,
   type DropoutOptions,
@@ -13,7 +12,6 @@ export {
   type TdnnOptions,
 } from "../nnet/train/builder.js";
 export { type Checkpoint, readCheckpoint, writeCheckpoint } from "../nnet/train/checkpoint.js";
-export { DivergenceError } from "../nnet/train/divergence.js";
 export { Evaluator } from "../nnet/train/evaluator.js";
 export { type EvaluateOptions, type Evaluation, LanguageModel, type SampleOptions } from "../nnet/train/lm/model.js";
 export { languageModelNetwork } from "../nnet/train/lm/network.js";
@@ -24,8 +22,6 @@ export {
   trainLanguageModel,
 } from "../nnet/train/lm/train.js";
 export type { TextUnit } from "../nnet/train/lm/vocabulary.js";
-export type { LossName } from "../nnet/train/loss.js";
-export type { AdamOptions, OptimizerOptions, SgdOptions } from "../nnet/train/optimizer.js";
 export {
   type CosineDecayOptions,
   cosineDecay,
@@ -33,5 +29,9 @@ export {
   type StepDecayOptions,
   stepDecay,
 } from "../nnet/train/schedule.js";
-export type { TaskOptions } from "../nnet/train/task.js";
+export type { Batch } from "../nnet/train/task/batch.js";
+export type { LossName } from "../nnet/train/task/loss.js";
+export type { TaskOptions } from "../nnet/train/task/task.js";
 export { type RunOptions, type StepResult, Trainer, type TrainerOptions } from "../nnet/train/trainer.js";
+export { DivergenceError } from "../nnet/train/update/divergence.js";
+export type { AdamOptions, OptimizerOptions, SgdOptions } from "../nnet/train/update/optimizer.js";

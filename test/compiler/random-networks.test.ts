@@ -7,10 +7,10 @@ import type { Computation } from "../../src/nnet/compiler/computation/computatio
 import { expandComputation } from "../../src/nnet/compiler/expand/expand.js";
 import { optimizeComputation, PASSES } from "../../src/nnet/compiler/passes/optimize.js";
 import { parameterData } from "../../src/nnet/components/core/component.js";
-import { lowerComputation } from "../../src/nnet/runtime/lower.js";
-import { Memory } from "../../src/nnet/runtime/memory.js";
-import { isOp, timelineOf } from "../../src/nnet/runtime/plan.js";
-import { randomState, Weights } from "../../src/nnet/runtime/weights.js";
+import { lowerComputation } from "../../src/nnet/runtime/machine/lower.js";
+import { Memory } from "../../src/nnet/runtime/machine/memory.js";
+import { isOp, timelineOf } from "../../src/nnet/runtime/machine/plan.js";
+import { randomState, Weights } from "../../src/nnet/runtime/machine/weights.js";
 import { ScratchBlock } from "../../src/ops/builder.js";
 import { denseView } from "../../src/ops/view.js";
 import { viewOf } from "../../src/tensor/internal.js";

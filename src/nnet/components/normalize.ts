@@ -79,7 +79,7 @@ interface StoredStatistics {
 
 /**
  * The scale targetRms·(variance + epsilon)^−½ and the offset −mean·scale, rounded at each step as in Kaldi, which
- * goes by way of sums. The last bit matters: the offset is what an idle ReLU gives on every frame, and pooling
+ * goes by way of sums. The last bit matters: the offset is what a dead ReLU gives on every frame, and pooling
  * the deviation of constant frames takes the square root of their rounding error.
  */
 function storedMap({ statsMean, statsVar, count, epsilon, targetRms }: StoredStatistics) {

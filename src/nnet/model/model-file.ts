@@ -66,7 +66,7 @@ export function readModelFile(contents: FileContents, options?: ReadModelOptions
     return readModel(reader);
   } catch (cause) {
     if (!(cause instanceof FormatError)) throw cause;
-    // "transitions" is what a damaged acoustic model looks like.
+    // A damaged acoustic model is identified as "transitions", so that kind must not be reported as a wrong file.
     rejectOtherKinds(bytes, "an nnet3 model", ["nnet3", "transitions"]);
     if (!reader.binary || indexOfText(bytes, "<Nnet3> \r\n") < 0) throw cause;
     const reason =
@@ -125,7 +125,7 @@ function readNetwork(reader: KaldiReader): Network {
 function* typesFrom(bytes: Uint8Array, start: number): Generator<string> {
   const [first, last] = encodeText("C>");
   for (let at = bytes.indexOf(first, start); at >= 0; at = bytes.indexOf(first, at + 1)) {
-    // Two bytes rule out nearly all places among the weights, before any string is made.
+    // Testing two bytes first skips nearly all of the weights without making a string.
     const end = at + "Component>".length;
     if (bytes[end - 1] !== last) continue;
     const from = Math.max(start, end - LONGEST_TAG);

@@ -9,10 +9,10 @@ import { checkComputation } from "../compiler/computation/check.js";
 import type { Computation } from "../compiler/computation/computation.js";
 import { parameterShape } from "../compiler/computation/emitter.js";
 import { type Component, parameterData } from "../components/core/component.js";
-import { lowerComputation, type NodePort } from "./lower.js";
-import { finalizer, Memory } from "./memory.js";
-import { Arena, isPort, Plan } from "./plan.js";
-import { randomState, Weights } from "./weights.js";
+import { lowerComputation, type NodePort } from "./machine/lower.js";
+import { finalizer, Memory } from "./machine/memory.js";
+import { Arena, isPort, Plan } from "./machine/plan.js";
+import { randomState, Weights } from "./machine/weights.js";
 
 /** The options of a `Computer`. */
 export interface ComputerOptions {

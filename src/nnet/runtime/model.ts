@@ -16,9 +16,8 @@ import { commonModulus } from "../model/descriptor.js";
 import { nodeDim } from "../model/dimensions.js";
 import { type ModelFile, type ReadModelOptions, readModelFile } from "../model/model-file.js";
 import { FEATURES, IVECTOR, type Network, OUTPUT } from "../model/network.js";
-import { piecesInChunks } from "./chunks.js";
 import { checkFeatures, checkIvectors, type Ivectors, inputDim, requireIvectors } from "./inputs.js";
-import { finalizer } from "./memory.js";
+import { finalizer } from "./machine/memory.js";
 import {
   COMPUTE_OPTIONS,
   type ComputeOptions,
@@ -28,17 +27,18 @@ import {
   XVECTOR_OPTIONS,
   type XvectorOptions,
 } from "./options.js";
-import type { OutputInPieces, Piece, Utterance } from "./pieces.js";
-import { Runner } from "./runner.js";
+import { Runner } from "./runner/runner.js";
 import { createScorer, type Scorer } from "./scores.js";
-import { piecesInSteps } from "./steps.js";
 import { Stream } from "./stream.js";
-import { computeXvector } from "./xvector.js";
+import { piecesInChunks } from "./utterance/chunks.js";
+import { piecesInLoop } from "./utterance/looped.js";
+import type { OutputInPieces, Piece, Utterance } from "./utterance/pieces.js";
+import { computeXvector } from "./utterance/xvector.js";
 
-/** The frames in a step when `compute` uses a loop. It is small because an utterance is padded to whole steps. */
-const UTTERANCE_STEP_FRAMES = 24;
+/** The frames in a chunk when `compute` uses a loop. It is small because an utterance is padded to whole chunks. */
+const LOOP_CHUNK_FRAMES = 24;
 
-export const MAX_STREAM_STEP = 10_000;
+export const MAX_STREAM_CHUNK = 10_000;
 export const MAX_SUBSAMPLING = 1000;
 
 /** The most loops, each for one set of options, that a model remembers. */
@@ -177,7 +177,7 @@ export class Model implements Disposable {
     const rows = Math.ceil(features.shape[0] / subsampling);
     const utterance = { features, ivectors, rows, pieceRows: pieceValues / cols };
     const pending = looped
-      ? piecesInSteps(this.#runner, this.#streamLoop(settings, given), utterance)
+      ? piecesInLoop(this.#runner, this.#streamLoop(settings, given), utterance)
       : this.#piecesOf(utterance, settings, given);
     function* pieces() {
       for (const piece of pending) {
@@ -203,15 +203,15 @@ export class Model implements Disposable {
       const chunking = { ...timing, network: this.#networkFor(output), output, subsampling, framesPerChunk, ...extra };
       return piecesInChunks(this.#runner, chunking, utterance);
     }
-    const loop = this.#loop({ ...timing, output, step: roundUp(UTTERANCE_STEP_FRAMES), subsampling, extraLeft: 0 });
-    return piecesInSteps(this.#runner, loop, utterance);
+    const shape = { ...timing, output, framesPerChunk: roundUp(LOOP_CHUNK_FRAMES), subsampling, extraLeft: 0 };
+    return piecesInLoop(this.#runner, this.#loop(shape), utterance);
   }
 
   #streamLoop({ output, subsampling, timing, roundUp }: Settings, options: StreamOptions): Loop {
-    const { framesPerChunk, extraLeftContextInitial } = options;
-    const framesPerStep = roundUp(checkInteger("framesPerChunk", framesPerChunk ?? 24, 1, MAX_STREAM_STEP));
+    const { extraLeftContextInitial } = options;
+    const framesPerChunk = roundUp(checkInteger("framesPerChunk", options.framesPerChunk ?? 24, 1, MAX_STREAM_CHUNK));
     const extraLeft = checkInteger("extraLeftContextInitial", extraLeftContextInitial ?? 0, 0, MAX_STREAM_REACH);
-    return this.#loop({ ...timing, output, step: framesPerStep, subsampling, extraLeft });
+    return this.#loop({ ...timing, output, framesPerChunk, subsampling, extraLeft });
   }
 
   #resolve(options: FrameOptions): Settings {
@@ -245,7 +245,7 @@ export class Model implements Disposable {
   }
 
   #loop(shape: LoopShape): Loop {
-    const key = `${shape.output} ${shape.step} ${shape.subsampling} ${shape.extraLeft}`;
+    const key = `${shape.output} ${shape.framesPerChunk} ${shape.subsampling} ${shape.extraLeft}`;
     return this.#loops.get(key, () => new Loop(this.#networkFor(shape.output), shape));
   }
 }

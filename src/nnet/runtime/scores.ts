@@ -3,7 +3,7 @@ import { ArgumentError, ShapeError } from "../../base/errors.js";
 import type { View } from "../../ops/view.js";
 import { ComponentEmitter } from "../compiler/computation/emitter.js";
 import type { ScoreOptions } from "./options.js";
-import type { Runner } from "./runner.js";
+import type { Runner } from "./runner/runner.js";
 
 /** Turns rows of network output into the scores that were asked for, in place. */
 export type Scorer = (rows: View) => void;

@@ -8,17 +8,17 @@ import type { Loop } from "../compiler/streaming/loop.js";
 import { nodeDim } from "../model/dimensions.js";
 import { FEATURES } from "../model/network.js";
 import { checkFeatures, checkIvectors, type Ivectors, requireIvectors } from "./inputs.js";
-import { finalizer, type Memory } from "./memory.js";
-import type { Runner } from "./runner.js";
+import { finalizer, type Memory } from "./machine/memory.js";
+import type { Runner } from "./runner/runner.js";
 import type { Scorer } from "./scores.js";
-import { advance, type SequenceCursor } from "./steps.js";
+import { advance, type SequenceCursor } from "./utterance/looped.js";
 
 /** What a stream holds between calls. It is a separate object so that it can be freed once the stream is collected. */
 class StreamState {
-  /** The first step that has not been computed, and the rows that it needs from earlier ones. */
+  /** The first chunk that has not been computed, and the rows that it needs from earlier ones. */
   next = 0;
   carried: View | undefined;
-  /** The input from `firstFrame` on that steps still need. The latest frame is always kept, to pad the end with. */
+  /** The input from `firstFrame` on that chunks still need. The latest frame is always kept, to pad the end with. */
   frames: View | undefined;
   firstFrame = 0;
   ivectors: Ivectors | undefined;
@@ -68,9 +68,9 @@ export class Stream implements Disposable {
     finalizer.register(this, this.#state);
   }
 
-  /** How many input frames a step takes: the option, rounded up to suit the network. */
+  /** How many input frames a chunk takes: the option, rounded up to suit the network. */
   get framesPerChunk(): number {
-    return this.#setup.loop.shape.step;
+    return this.#setup.loop.shape.framesPerChunk;
   }
 
   /** The most input frames that must arrive after a frame before the output for it is returned. */
@@ -92,7 +92,7 @@ export class Stream implements Disposable {
     return out;
   }
 
-  /** Replaces the i-vector for all steps not yet computed. The stream keeps a copy. */
+  /** Replaces the i-vector for all chunks not yet computed. The stream keeps a copy. */
   setIvector(ivector: Tensor): void {
     this.#checkAlive();
     const ivectors = checkIvectors(this.#state.memory.engine, this.#setup.loop.network, { ivector });
@@ -194,19 +194,19 @@ export class Stream implements Disposable {
     });
   }
 
-  /** A cursor over the steps whose input has all arrived, or when `ending` over the rest, and the shape of their output. */
+  /** A cursor over the chunks whose input has arrived (when `ending`, all the rest), and the shape of their output. */
   #schedule(frames: View, ending: boolean): { cursor: Omit<SequenceCursor, "out">; shape: number[] } {
     const { loop } = this.#setup;
-    const { output, step: framesPerStep, subsampling, context } = loop.shape;
+    const { output, framesPerChunk, subsampling, context } = loop.shape;
     const { next, carried, firstFrame, ivectors } = this.#state;
     const received = firstFrame + frames.shape[0];
     const end = Math.max(
       next,
-      ending ? Math.ceil(received / framesPerStep) : Math.floor((received - context.right) / framesPerStep),
+      ending ? Math.ceil(received / framesPerChunk) : Math.floor((received - context.right) / framesPerChunk),
     );
     if (end > next) requireIvectors(loop.network, ivectors);
-    const firstRow = (next * framesPerStep) / subsampling;
-    const rows = Math.ceil(Math.min(received, end * framesPerStep) / subsampling) - firstRow;
+    const firstRow = (next * framesPerChunk) / subsampling;
+    const rows = Math.ceil(Math.min(received, end * framesPerChunk) / subsampling) - firstRow;
     const cursor = { loop, next, end, carried, frames, firstFrame, ivectors, firstRow };
     return { cursor, shape: [rows, nodeDim(loop.network, output)] };
   }

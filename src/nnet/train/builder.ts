@@ -5,7 +5,7 @@ import { isName } from "../base/config-line.js";
 import { parseConfig } from "../model/config.js";
 import { FEATURES, type Network, OUTPUT } from "../model/network.js";
 import { checkFraction } from "./checks.js";
-import { checkLoss, type LossName } from "./loss.js";
+import { checkLoss, type LossName } from "./task/loss.js";
 
 /** Rows that a further layer can take. */
 export interface Layer {

@@ -1,4 +1,4 @@
-/** Checks of the options that set up a run. Those of numbers return what they pass. */
+/** Checks of the options that set up a run. A number that passes is returned. */
 
 import { checkFinite } from "../../base/checks.js";
 import { describe } from "../../base/describe.js";

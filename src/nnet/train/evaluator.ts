@@ -2,11 +2,11 @@ import { checkOptions } from "../../base/checks.js";
 import type { View } from "../../ops/view.js";
 import type { Engine } from "../../tensor/engine.js";
 import type { Network } from "../model/network.js";
-import { finalizer, Memory } from "../runtime/memory.js";
-import type { Batch } from "./batch.js";
-import { LOSSES } from "./loss.js";
+import { finalizer, Memory } from "../runtime/machine/memory.js";
 import { StepPlans } from "./step.js";
-import { TASK_OPTIONS, Task, type TaskOptions } from "./task.js";
+import type { Batch } from "./task/batch.js";
+import { LOSSES } from "./task/loss.js";
+import { TASK_OPTIONS, Task, type TaskOptions } from "./task/task.js";
 
 /** Runs a network on a trainer's batches, in test mode and without changing it. */
 export class Evaluator implements Disposable {

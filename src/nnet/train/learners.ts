@@ -1,4 +1,4 @@
-/** The components of a network that a run changes, and the way from their values on the backend back to a network. */
+/** Finds the components that training changes, and reads their values back from the backend into a network. */
 
 import { checkArray } from "../../base/checks.js";
 import { describe } from "../../base/describe.js";
@@ -11,16 +11,16 @@ import { type Component, parametersOf } from "../components/core/component.js";
 import { fieldsOf, partsOf, withParts } from "../components/registry.js";
 import { readModelFile, writeModelFile } from "../model/model-file.js";
 import type { Network } from "../model/network.js";
-import type { Memory } from "../runtime/memory.js";
-import type { Weights } from "../runtime/weights.js";
-import { type TrackedBatchNorm, trackBatchNorm } from "./batch-norm.js";
-import type { Embedding } from "./embedding.js";
-import type { Gradient, LayerUpdate } from "./optimizer.js";
-import type { Task } from "./task.js";
-import { isTrainable, type UpdateSettings, updateSettingsOf } from "./update-settings.js";
+import type { Memory } from "../runtime/machine/memory.js";
+import type { Weights } from "../runtime/machine/weights.js";
+import type { Embedding } from "./task/embedding.js";
+import type { Task } from "./task/task.js";
+import { type TrackedBatchNorm, trackBatchNorm } from "./update/batch-norm.js";
+import type { ComponentUpdate, Gradient } from "./update/optimizer.js";
+import { isTrainable, type UpdateSettings, updateSettingsOf } from "./update/settings.js";
 
 /** A component, or one part of a composite, whose parameters follow the gradient. */
-interface Layer {
+interface Learner {
   /** Starts the names of its slots. */
   readonly name: string;
   readonly part: Component;
@@ -30,9 +30,9 @@ interface Layer {
 export class Learners {
   /** The names of the components whose parameters follow the gradient. */
   readonly trainable: readonly string[];
-  /** The components that are not frozen, as they behave in training. */
+  /** Replacements for the components that need one in training: batch-norms that learn, and those set to test mode. */
   readonly components: readonly Component[];
-  readonly #layers: readonly Layer[];
+  readonly #learners: readonly Learner[];
   readonly #batchNorms = new Map<Component, TrackedBatchNorm>();
   readonly #memory: Memory;
   readonly #weights: Weights;
@@ -54,8 +54,8 @@ export class Learners {
       [...ancestryOf([Graph.of(network).outputVertex(task.output)])].map(({ component }) => component),
     );
     const live = [...network.components.values()].filter((it) => used.has(it) && !frozen.includes(it.name));
-    this.#layers = live.flatMap(layersOf);
-    this.trainable = live.filter((component) => layersOf(component).length > 0).map(({ name }) => name);
+    this.#learners = live.flatMap(learnersOf);
+    this.trainable = live.filter((component) => learnersOf(component).length > 0).map(({ name }) => name);
     if (this.trainable.length === 0) {
       throw new NetworkError(`Output ${describe(task.output)} depends on no parameters that are not frozen`);
     }
@@ -73,9 +73,9 @@ export class Learners {
   }
 
   /** Each parameter with its gradient, at the end of a step that `ops` has emitted. */
-  updates(ops: ComponentEmitter, embeddingGradient: Gradient | undefined): LayerUpdate[] {
+  updates(ops: ComponentEmitter, embeddingGradient: Gradient | undefined): ComponentUpdate[] {
     const embedding = this.#embedding;
-    return this.#layers.map(({ name, part, settings }) => ({
+    return this.#learners.map(({ name, part, settings }) => ({
       settings,
       parameters: parametersOf(part).map(([key, source]) =>
         embeddingGradient && part === embedding?.component
@@ -87,7 +87,7 @@ export class Learners {
 
   /** The weight matrices that have an orthonormal constraint. */
   constrained(): { weights: View; constraint: number }[] {
-    return this.#layers.flatMap(({ part, settings: { orthonormalConstraint: constraint } }) => {
+    return this.#learners.flatMap(({ part, settings: { orthonormalConstraint: constraint } }) => {
       const matrix = part.parameters?.weights;
       if (constraint === 0 || !matrix || matrix instanceof Float32Array) return [];
       if (part === this.#embedding?.component) return { weights: this.#embedding.table, constraint };
@@ -108,7 +108,7 @@ export class Learners {
 
   /** `copy` is a copy of `part`, to be overwritten. */
   async #read(part: Component, copy: Component): Promise<Component> {
-    if (!this.#layers.some((layer) => layer.part === part)) return this.#batchNorms.get(part)?.read() ?? copy;
+    if (!this.#learners.some((learner) => learner.part === part)) return this.#batchNorms.get(part)?.read() ?? copy;
     const targets = parametersOf(copy);
     const reads = parametersOf(part).map(([, source], i) =>
       part === this.#embedding?.component
@@ -127,7 +127,7 @@ export class Learners {
   }
 }
 
-function layersOf(component: Component): Layer[] {
+function learnersOf(component: Component): Learner[] {
   if (!isTrainable(component)) return [];
   return partsOf(component).flatMap((part, i) => {
     if (!isTrainable(part)) return [];

@@ -12,16 +12,16 @@ import { Compiler } from "../compiler/compiler.js";
 import type { ComponentEmitter } from "../compiler/computation/emitter.js";
 import type { Component } from "../components/core/component.js";
 import { FEATURES, IVECTOR } from "../model/network.js";
-import { lowerComputation, type NodePort } from "../runtime/lower.js";
-import type { Memory } from "../runtime/memory.js";
-import { Arena, type Instruction, isOp, isPort, Plan } from "../runtime/plan.js";
-import { Weights } from "../runtime/weights.js";
-import { type Batch, BatchEmitter, type BatchPort, type BatchShape } from "./batch.js";
-import { undoUnless } from "./divergence.js";
-import type { LossContext } from "./loss.js";
-import type { Gradient } from "./optimizer.js";
-import { Slots } from "./slots.js";
-import type { Task } from "./task.js";
+import { lowerComputation, type NodePort } from "../runtime/machine/lower.js";
+import type { Memory } from "../runtime/machine/memory.js";
+import { Arena, type Instruction, isOp, isPort, Plan } from "../runtime/machine/plan.js";
+import { Weights } from "../runtime/machine/weights.js";
+import { type Batch, BatchEmitter, type BatchPort, type BatchShape } from "./task/batch.js";
+import type { LossContext } from "./task/loss.js";
+import type { Task } from "./task/task.js";
+import { undoUnless } from "./update/divergence.js";
+import type { Gradient } from "./update/optimizer.js";
+import { Slots } from "./update/slots.js";
 
 /** How many shapes of batch keep their plans. */
 const MAX_SHAPES = 32;
@@ -127,7 +127,7 @@ export class StepPlans {
       inputs: request.inputs.map((rows) => ({ ...rows, derivative: embeddingLearns && rows.node === FEATURES })),
       outputs: request.outputs.map((rows) => ({ ...rows, derivative: rows.node === output })),
       modelDerivative: training.trainable,
-      // The batch-norm components that learn put themselves in training mode.
+      // Frozen batch-norms keep their statistics. The others are replaced by ones that are always in training mode.
       mode: { batchNorm: "test", dropout: "train" },
     });
   }
@@ -176,6 +176,7 @@ export class StepPlans {
     }
     if (!training) return [...ops.ports, ...ops.program];
 
+    // A step that diverges must put back all that its forward pass has changed.
     const changed = [...states, ...training.statistics];
     if (ops.program.some(({ kind }) => kind === "uniform")) changed.push(this.#slots.random());
     const prologue = new ProgramBuilder();

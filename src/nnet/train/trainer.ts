@@ -8,20 +8,20 @@ import { ProgramBuilder } from "../../ops/builder.js";
 import type { View } from "../../ops/view.js";
 import type { Engine } from "../../tensor/engine.js";
 import type { Network } from "../model/network.js";
-import { finalizer, Memory } from "../runtime/memory.js";
-import { Weights } from "../runtime/weights.js";
-import type { Batch } from "./batch.js";
+import { finalizer, Memory } from "../runtime/machine/memory.js";
+import { Weights } from "../runtime/machine/weights.js";
 import { type Checkpoint, checkIsCheckpoint } from "./checkpoint.js";
 import { checkFunction, checkPositive } from "./checks.js";
-import { allFinite, DivergenceError } from "./divergence.js";
 import { Learners } from "./learners.js";
-import { LOSSES } from "./loss.js";
-import { Optimizer, type OptimizerOptions } from "./optimizer.js";
-import { constrainOrthonormal, ORTHONORMAL_PERIOD } from "./orthonormal.js";
 import type { Schedule } from "./schedule.js";
-import { Slots } from "./slots.js";
 import { StepPlans, type StepRecipe } from "./step.js";
-import { TASK_OPTIONS, Task, type TaskOptions } from "./task.js";
+import type { Batch } from "./task/batch.js";
+import { LOSSES } from "./task/loss.js";
+import { TASK_OPTIONS, Task, type TaskOptions } from "./task/task.js";
+import { allFinite, DivergenceError } from "./update/divergence.js";
+import { Optimizer, type OptimizerOptions } from "./update/optimizer.js";
+import { constrainOrthonormal, ORTHONORMAL_PERIOD } from "./update/orthonormal.js";
+import { Slots } from "./update/slots.js";
 
 /** The options of a `Trainer`. */
 export interface TrainerOptions extends TaskOptions {

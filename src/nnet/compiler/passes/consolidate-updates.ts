@@ -38,7 +38,7 @@ export function consolidateUpdates(computation: Computation): Computation {
     groups.clear();
   };
   computation.commands.forEach((command, c) => {
-    // The caller may look at the gradients whenever it has control, so no update is put off past that.
+    // The caller may read the gradients at any input or output, so no update is delayed past one.
     if (isExchange(command)) closeGroups();
     if (command.kind !== "backprop" || !paysToConsolidate(command)) return;
     const members = groups.get(command.component) ?? [];

@@ -1,4 +1,5 @@
 import { checkFlag, checkOptions } from "../../../base/checks.js";
+import { LimitError } from "../../../base/errors.js";
 import { checkComputation } from "../computation/check.js";
 import type { Computation } from "../computation/computation.js";
 import { blockCopies } from "./block-copies.js";
@@ -75,6 +76,13 @@ export function chosenPasses(call: string, options: OptimizeOptions): Pass[] {
 /** Skips the check. It takes a function so that no caller holds on to the unoptimised computation, which is large. */
 export function runPasses(make: () => Computation, passes: readonly Pass[]): Computation {
   let computation = make();
-  for (const pass of passes) computation = pass(computation);
+  for (const pass of passes) {
+    try {
+      computation = pass(computation);
+    } catch (error) {
+      // Earlier passes can cut more variables than were estimated. Skipping a pass is better than refusing this late.
+      if (!(error instanceof LimitError)) throw error;
+    }
+  }
   return computation;
 }

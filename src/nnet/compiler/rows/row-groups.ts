@@ -8,6 +8,7 @@ import type { RowIndexes } from "../../base/indexes.js";
 import type { Component, RowLinks } from "../../components/core/component.js";
 import type { Network } from "../../model/network.js";
 import { TablePool } from "../computation/table-pool.js";
+import { MAX_VARIABLES } from "../computation/variables.js";
 import type { Lane, Leaf, Splice, Vertex } from "../graph/vertex.js";
 import type { ComputationRequest, NodeRows } from "./request.js";
 import { NO_ROW, RowGraph } from "./row-graph.js";
@@ -74,24 +75,44 @@ export function groupRequestRows(network: Network, request: ComputationRequest):
   return builder.groups;
 }
 
-/** Returns a function to call with each row as it is found to be needed. It throws once the size passes the limit. */
+/**
+ * Returns a function to call with each row as it is found to be needed. It throws once the size passes its limit, or
+ * an estimate of the variables does: a recurrence cuts matrices at every frame, across all their cuts between columns.
+ */
 function sizeCounter(graph: RowGraph, { inputs, outputs }: ComputationRequest): (row: number) => void {
   const hasDerivatives = [...inputs, ...outputs].some(({ derivative }) => derivative);
-  const limit = MAX_COMPUTATION_SIZE / (hasDerivatives ? DERIVATIVE_COST : 1);
+  const sizeLimit = MAX_COMPUTATION_SIZE / (hasDerivatives ? DERIVATIVE_COST : 1);
+  const variableLimit = MAX_VARIABLES / (hasDerivatives ? 2 : 1);
   // The vertices for the outputs are made on first use, so there may be more to come.
   const deepest = new Int32Array(graph.graph.vertices.length + outputs.length);
-  let size = 0;
+  const groups = new Int32Array(deepest.length);
+  const columnCuts = new Set<string>();
+  let [size, frames] = [0, 0];
   return (row) => {
-    const { id, name, component, splice } = graph.rows.vertexOf(row);
+    const vertex = graph.rows.vertexOf(row);
+    const { id, name, component, splice } = vertex;
     // Only a row that is deeper than any before it in its vertex starts a group.
     if (graph.depth[row] <= deepest[id]) return;
     deepest[id] = graph.depth[row];
+    if (groups[id] === 0) addColumnCuts(vertex, columnCuts);
+    frames = Math.max(frames, ++groups[id]);
     size += (component ? GROUP_SIZE : 0) + (splice ? graph.endEdge[row] - graph.firstEdge[row] : 0);
-    if (size <= limit) return;
+    if (size <= sizeLimit && frames * columnCuts.size <= variableLimit) return;
+    const limit = size > sizeLimit ? `size, ${sizeLimit}` : `variables, ${variableLimit}`;
     throw new LimitError(
-      `Unrolling "${name}" takes the computation past its limit of size, ${limit}: ask for fewer frames at once`,
+      `Unrolling "${name}" takes the computation past its limit of ${limit}: ask for fewer frames at once`,
     );
   };
+}
+
+/** The places where a vertex's descriptor cuts its own input, or a node that it reads, between two columns. */
+function addColumnCuts({ id, splice }: Vertex, cuts: Set<string>): void {
+  for (const { lane, source, sourceOffset } of splice?.leaves ?? []) {
+    if (lane.colOffset > 0) cuts.add(`input ${id} ${lane.colOffset}`);
+    for (const column of [sourceOffset, sourceOffset + lane.cols]) {
+      if (source && column > 0 && column < source.dim) cuts.add(`${source.id} ${column}`);
+    }
+  }
 }
 
 /** The rows of each component, by depth, in the order of computing. */

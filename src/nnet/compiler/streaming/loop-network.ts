@@ -23,7 +23,7 @@ export function withIvectorPeriod(network: Network, period: number): Network {
 }
 
 /**
- * A feed is not a node, so its rows are not carried but put together again in each step. An optional part that was
+ * A feed is not a node, so its rows are not carried but put together again in each chunk. An optional part that was
  * absent may have arrived by then, which would change a row that was already used. So such a feed becomes a node.
  */
 export function withOptionalFeedsKept(network: Network): Network {

@@ -1,10 +1,10 @@
 /**
- * Compiles a stream, as Kaldi's looped computation does. An endless input is cut into steps of equal length, and each
- * row is computed in the first step that needs it. The rows that later steps still need are the state. Any node can
- * be supplied and any can be asked for, so some steps are an ordinary request: state and new frames in, output and
+ * Compiles a stream, as Kaldi's looped computation does. An endless input is cut into chunks of equal length, and each
+ * row is computed in the first chunk that needs it. The rows that later chunks still need are the state. Any node can
+ * be supplied and any can be asked for, so a run of chunks is an ordinary request: state and new frames in, output and
  * new state out.
  *
- * The state is found by walking the row graph through the first few steps. After a short prologue it repeats, shifted
+ * The state is found by walking the row graph through the first few chunks. After a short prologue it repeats, shifted
  * in time, so one compiled plan serves for ever.
  */
 
@@ -26,57 +26,57 @@ export const MAX_CARRY = 4 * MAX_STREAM_REACH;
 
 export interface LoopShape extends Timing {
   readonly output: string;
-  /** The input frames in each step: a multiple of the subsampling factor and of the network's modulus. */
-  readonly step: number;
+  /** The input frames in each chunk: a multiple of the subsampling factor and of the network's modulus. */
+  readonly framesPerChunk: number;
   readonly subsampling: number;
   /** Frames of padding before the first, beyond the left context. */
   readonly extraLeft: number;
 }
 
-/** The rows that are carried over a boundary between steps, in one sequence, by node. */
+/** The rows that are carried over a boundary between chunks, in one sequence, by node. */
 export type State = ReadonlyMap<string, { readonly t: readonly number[]; readonly x: readonly number[] }>;
 
 export class Loop {
-  /** The network, rewritten to take an i-vector for each step in place of one for the utterance. */
+  /** The network, rewritten to take an i-vector for each chunk in place of one for the utterance. */
   readonly network: Network;
   readonly shape: LoopShape;
-  /** The state before each step of the prologue, and before the first that repeats. */
+  /** The state before each chunk of the prologue, and before the first that repeats. */
   readonly #states: readonly State[];
 
   /** Throws `UnsupportedError`, with the reason, if the network cannot stream. */
   constructor(network: Network, shape: LoopShape) {
     const obstacle = obstacleToStreaming(shape);
     if (obstacle) throw new UnsupportedError(`The network cannot stream: ${obstacle}`);
-    this.network = withIvectorPeriod(isCausal(shape) ? network : withOptionalFeedsKept(network), shape.step);
+    this.network = withIvectorPeriod(isCausal(shape) ? network : withOptionalFeedsKept(network), shape.framesPerChunk);
     this.shape = shape;
     this.#states = this.#findStates();
   }
 
-  /** The earliest step that does the same as step `index`. */
+  /** The earliest chunk that does the same as chunk `index`. */
   representative(index: number): number {
     return Math.min(index, this.#states.length - 1);
   }
 
-  /** The state before step `index`. Past the prologue, its times are those of the step's representative. */
+  /** The state before chunk `index`. Past the prologue, its times are those of the chunk's representative. */
   state(index: number): State {
     return this.#states[this.representative(index)];
   }
 
-  /** The input frames that `count` steps from step `index` take, with `end` excluded. */
+  /** The input frames that `count` chunks from chunk `index` take, with `end` excluded. */
   frames(index: number, count = 1): { start: number; end: number } {
-    const { step, context, extraLeft } = this.shape;
-    const start = index === 0 ? -context.left - extraLeft : index * step + context.right;
-    return { start, end: (index + count) * step + context.right };
+    const { framesPerChunk, context, extraLeft } = this.shape;
+    const start = index === 0 ? -context.left - extraLeft : index * framesPerChunk + context.right;
+    return { start, end: (index + count) * framesPerChunk + context.right };
   }
 
   /**
-   * The request for `count` steps from step `index`, in t-major order. Where a node has both carried rows and
-   * new ones, the carried ones come first. An i-vector is new in the step whose frames include its time.
+   * The request for `count` chunks from chunk `index`, in t-major order. Where a node has both carried rows and
+   * new ones, the carried ones come first. An i-vector is new in the chunk whose frames include its time.
    */
   request(index: number, count: number, sequences: number): ComputationRequest {
     const first = this.representative(index);
     const end = first + count;
-    const shift = (end - this.representative(end)) * this.shape.step;
+    const shift = (end - this.representative(end)) * this.shape.framesPerChunk;
     return {
       inputs: joinRows(this.state(first), 0, this.#newInputs(first, count), sequences),
       outputs: joinRows(this.state(end), shift, [this.#newOutput(first, count)], sequences),
@@ -84,40 +84,40 @@ export class Loop {
   }
 
   #newInputs(index: number, count: number): NodeRows[] {
-    const { step } = this.shape;
+    const { framesPerChunk: length } = this.shape;
     const { start, end } = this.frames(index, count);
     const inputs = [{ node: FEATURES, indexes: frameIndexes({ start, end }) }];
     if (!hasIvector(this.network)) return inputs;
-    const first = index === 0 ? start - floorModulo(start, step) : start + floorModulo(-start, step);
-    return [...inputs, { node: IVECTOR, indexes: frameIndexes({ start: first, end, step }) }];
+    const first = index === 0 ? start - floorModulo(start, length) : start + floorModulo(-start, length);
+    return [...inputs, { node: IVECTOR, indexes: frameIndexes({ start: first, end, step: length }) }];
   }
 
   #newOutput(index: number, count: number): NodeRows {
-    const { output, step, subsampling } = this.shape;
+    const { output, framesPerChunk: length, subsampling } = this.shape;
     return {
       node: output,
-      indexes: frameIndexes({ start: index * step, end: (index + count) * step, step: subsampling }),
+      indexes: frameIndexes({ start: index * length, end: (index + count) * length, step: subsampling }),
     };
   }
 
   #findStates(): State[] {
-    const { step, reach, context } = this.shape;
-    // `lag` is a guess at how many steps a row is carried, and at how long the prologue is. Without recurrence, both
+    const { framesPerChunk: length, reach, context } = this.shape;
+    // `lag` is a guess at how many chunks a row is carried, and at how long the prologue is. Without recurrence, both
     // are within this bound.
-    const bound = Math.max(1, Math.ceil(reach.possible.past / step) + Math.ceil(context.right / step));
+    const bound = Math.max(1, Math.ceil(reach.possible.past / length) + Math.ceil(context.right / length));
     // With recurrence, subsampling can put off the need for a row, so the guess doubles until the states repeat.
     for (let lag = reach.forwardRecurrence ? bound + 1 : bound; ; lag *= 2) {
-      const states = repeatingStates(this.#trace(2 * lag + 1), lag, step);
+      const states = repeatingStates(this.#trace(2 * lag + 1), lag, length);
       if (states) return states;
-      if (lag > 2 * bound && lag * step > MAX_CARRY) {
+      if (lag > 2 * bound && lag * length > MAX_CARRY) {
         throw new UnsupportedError(
-          `The network cannot stream in steps of ${step} frames: the rows that it carries never repeat`,
+          `The network cannot stream in chunks of ${length} frames: the rows that it carries never repeat`,
         );
       }
     }
   }
 
-  #trace(steps: number): Trace {
+  #trace(chunks: number): Trace {
     const graph = new RowGraph(this.network);
     const { rows } = graph;
     const madeIn: number[] = [];
@@ -126,7 +126,7 @@ export class Loop {
       while (madeIn.length <= row) madeIn.push(0);
       madeIn[row] = index;
     };
-    for (let index = 0; index < steps; index++) {
+    for (let index = 0; index < chunks; index++) {
       for (const input of this.#newInputs(index, 1)) for (const row of graph.supply(input)) noteMade(row, index);
       const known = graph.needed.length;
       graph.require(this.#newOutput(index, 1));
@@ -141,20 +141,20 @@ export class Loop {
   }
 }
 
-/** The step in which each row is made and, if it is carried, the last in which it is used. */
+/** The chunk in which each row is made and, if it is carried, the last in which it is used. */
 interface Trace {
   readonly rows: RowTable;
   readonly madeIn: readonly number[];
   readonly lastUse: ReadonlyMap<number, number>;
 }
 
-/** The states up to the first that repeats. Undefined if that is after step `lag`, or a row is carried for longer. */
-function repeatingStates(trace: Trace, lag: number, step: number): State[] | undefined {
+/** The states up to the first that repeats. Undefined if that is after chunk `lag`, or a row is carried for longer. */
+function repeatingStates(trace: Trace, lag: number, shift: number): State[] | undefined {
   const { rows, madeIn, lastUse } = trace;
   for (const [row, last] of lastUse) if (last - madeIn[row] > lag) return undefined;
   // The trace is complete for the states up to lag + 1. Two neighbours are alike if neither has a row that the other
-  // lacks, after a shift of one step.
-  const repeating = Math.max(1, lastUnmatched(trace, lag, step, 1) + 1, lastUnmatched(trace, lag + 1, step, -1));
+  // lacks, after a `shift` of one chunk's frames.
+  const repeating = Math.max(1, lastUnmatched(trace, lag, shift, 1) + 1, lastUnmatched(trace, lag + 1, shift, -1));
   if (repeating > lag) return undefined;
 
   const states = Array.from({ length: repeating + 1 }, () => new Map<string, { t: number[]; x: number[] }>());
@@ -173,14 +173,14 @@ function repeatingStates(trace: Trace, lag: number, step: number): State[] | und
 
 /**
  * The last state, up to `limit`, that has a row whose twin is missing from the neighbouring state. The twin is the
- * same row one step later, for `direction` 1, or one step earlier, for −1.
+ * same row one chunk later, for `direction` 1, or one chunk earlier, for −1.
  */
-function lastUnmatched({ rows, madeIn, lastUse }: Trace, limit: number, step: number, direction: 1 | -1): number {
+function lastUnmatched({ rows, madeIn, lastUse }: Trace, limit: number, shift: number, direction: 1 | -1): number {
   let found = 0;
   for (const [row, last] of lastUse) {
-    const twin = rows.intern(rows.vertexOf(row), 0, rows.t[row] + direction * step, rows.x[row]);
+    const twin = rows.intern(rows.vertexOf(row), 0, rows.t[row] + direction * shift, rows.x[row]);
     const twinLast = lastUse.get(twin);
-    // A row is in the states after the step that makes it, up to its last use.
+    // A row is in the states after the chunk that makes it, up to its last use.
     let state = Math.min(last, limit);
     if (twinLast !== undefined && state + direction <= twinLast) state = Math.min(state, madeIn[twin] - direction);
     if (state > madeIn[row]) found = Math.max(found, state);
@@ -188,7 +188,7 @@ function lastUnmatched({ rows, madeIn, lastUse }: Trace, limit: number, step: nu
   return found;
 }
 
-function obstacleToStreaming({ reach, step }: LoopShape): string | undefined {
+function obstacleToStreaming({ reach, framesPerChunk }: LoopShape): string | undefined {
   const { backwardRecurrence, fixedTime, possible, periods } = reach;
   if (backwardRecurrence) return `node "${backwardRecurrence}" is in a recurrence that runs backward in time`;
   if (fixedTime) return `node "${fixedTime}" reads a frame at a fixed time`;
@@ -196,9 +196,9 @@ function obstacleToStreaming({ reach, step }: LoopShape): string | undefined {
   if (furthest > MAX_STREAM_REACH) {
     return `it looks up to ${furthest} frames away, as pooling over a whole utterance does; the limit is ${MAX_STREAM_REACH}`;
   }
-  const period = periods.find((own) => step % own !== 0);
+  const period = periods.find((own) => framesPerChunk % own !== 0);
   return period
-    ? `it has a period of ${period} frames, and a chunk of ${step} frames is no multiple of that`
+    ? `it has a period of ${period} frames, and a chunk of ${framesPerChunk} frames is no multiple of that`
     : undefined;
 }
 

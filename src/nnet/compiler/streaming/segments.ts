@@ -35,7 +35,7 @@ export interface Segment {
 export interface Segmentation {
   readonly segments: readonly Segment[];
   /** By node, the rows in its store. */
-  readonly kept: ReadonlyMap<string, number>;
+  readonly storeRows: ReadonlyMap<string, number>;
   /** Where the inputs of the whole go. Each node's are consecutive. */
   readonly inputs: Places;
   /** Where its output lies at the end. */
@@ -51,17 +51,17 @@ export function cutIntoSegments(network: Network, request: ComputationRequest, s
   const outputRows = graph.require(request.outputs[0]);
   const reach = reachOf(network, request.outputs[0].node);
   const period = periodOf(network, reach);
-  const pieces = cutIntoPieces(rows, reach.backwardRecurrence ? byLayer(graph) : graph.needed, size, period);
+  const rowsBySegment = cutRows(rows, reach.backwardRecurrence ? byLayer(graph) : graph.needed, size, period);
 
   const isStored = new Uint8Array(rows.size);
   for (const row of outputRows) isStored[row] = 1;
-  const imports = pieces.map((piece) => importsOf(graph, piece));
+  const imports = rowsBySegment.map((members) => importsOf(graph, members));
   for (const imported of imports) for (const row of imported) isStored[row] = 1;
 
   const stores = new StoreLayout(rows);
   const inputs = stores.add(groupByNode(rows, inputRows));
-  const segments = pieces.flatMap((piece, i): Segment[] => {
-    const exported = piece.filter((row) => isStored[row]);
+  const segments = rowsBySegment.flatMap((members, i): Segment[] => {
+    const exported = members.filter((row) => isStored[row]);
     if (exported.length === 0) return [];
     const [read, written] = [imports[i], exported].map((some) => groupByNode(rows, some.sort(rows.compare)));
     const time = rows.t[exported[exported.length - 1]];
@@ -76,7 +76,7 @@ export function cutIntoSegments(network: Network, request: ComputationRequest, s
     const shifted = { inputs: ports(read), outputs: ports(written) };
     return [{ request: shifted, key: requestKey(shifted), reads: stores.find(read), writes: stores.add(written) }];
   });
-  return { segments, kept: stores.counts, inputs, output: stores.find(groupByNode(rows, outputRows)) };
+  return { segments, storeRows: stores.counts, inputs, output: stores.find(groupByNode(rows, outputRows)) };
 }
 
 /** The least shift in time that changes nothing in what the network does, if there is one. */
@@ -94,27 +94,27 @@ function byLayer(graph: RowGraph): Int32Array {
 }
 
 /**
- * Cuts `order` into pieces of `size` rows, or up to twice that. So that they can share a plan, each starts if it can
+ * Cuts `order` into segments of `size` rows, or up to twice that. So that they can share a plan, each starts if it can
  * at the same node as the one before, a whole number of periods away.
  */
-function cutIntoPieces(rows: RowTable, order: Int32Array, size: number, period = 1): number[][] {
-  const pieces: number[][] = [];
+function cutRows(rows: RowTable, order: Int32Array, size: number, period = 1): number[][] {
+  const segments: number[][] = [];
   for (let start = 0, end = 0; start < order.length; start = end) {
     const first = order[start];
     const repeats = (row: number) =>
       rows.vertexOf(row) === rows.vertexOf(first) && (rows.t[row] - rows.t[first]) % period === 0;
     end = start + size;
     while (end < Math.min(order.length, start + 2 * size) && !repeats(order[end])) end++;
-    pieces.push(Array.from(order.subarray(start, end)));
+    segments.push(Array.from(order.subarray(start, end)));
   }
-  return pieces;
+  return segments;
 }
 
-/** The rows outside a piece that it reads. */
-function importsOf(graph: RowGraph, piece: readonly number[]): number[] {
-  const known = new Set(piece);
-  for (const row of piece) graph.forEachSource(row, (source) => known.add(source));
-  return [...known].slice(piece.length);
+/** The rows outside a segment that it reads. */
+function importsOf(graph: RowGraph, members: readonly number[]): number[] {
+  const known = new Set(members);
+  for (const row of members) graph.forEachSource(row, (source) => known.add(source));
+  return [...known].slice(members.length);
 }
 
 type RowsByNode = ReadonlyMap<string, readonly number[]>;

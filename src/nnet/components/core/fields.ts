@@ -34,7 +34,7 @@ interface Traits<T> {
   readonly obsolete?: true;
 }
 
-/** `Preset` says whether a new component gets the value without help from `init`. */
+/** `Preset` is true for a setting or a field with a default, which `init` therefore need not supply. */
 export class Field<T, Preset extends boolean = false> {
   constructor(
     readonly codec: Codec<T>,

@@ -3,14 +3,14 @@
  * token is the target of the one before it, and the first token that of the last, which is always `<eos>`.
  */
 
-import type { Batch } from "../batch.js";
+import type { Batch } from "../task/batch.js";
 
 export interface TextBatch extends Batch {
   /** How many of its rows hold a token, and not padding. */
   readonly tokens: number;
 }
 
-/** Its multiples spread evenly between the whole numbers. */
+/** The fractional parts of its multiples spread evenly over 0 to 1, and so do the epochs' cuts. */
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
 /** Which batch of which epoch each step of a run has. All numbers count from 0. */
@@ -22,11 +22,11 @@ export class Epochs {
   #latest: { readonly epoch: number; readonly batches: readonly TextBatch[] };
 
   /** The epochs that the first `version1Steps` steps have begun keep the batches of format version 1. */
-  constructor(stream: Int32Array, batchSize: number, frames: number, version1Steps: number) {
-    this.#cut = (epoch) => cutIntoBatches(stream, batchSize, frames, epoch);
+  constructor(corpus: Int32Array, batchSize: number, frames: number, version1Steps: number) {
+    this.#cut = (epoch) => cutIntoBatches(corpus, batchSize, frames, epoch);
     this.#latest = { epoch: 0, batches: this.#cut(0) };
     this.#stepsPerEpoch = this.#latest.batches.length;
-    this.#oldBatches = version1Steps > 0 ? version1Batches(stream, batchSize, frames) : [];
+    this.#oldBatches = version1Steps > 0 ? version1Batches(corpus, batchSize, frames) : [];
     this.#oldEpochs = this.#oldBatches.length && Math.ceil(version1Steps / this.#oldBatches.length);
   }
 
@@ -52,31 +52,31 @@ export class Epochs {
  * The text is a ring, which each epoch cuts in other places. With fixed cuts a model learns a short text by the
  * distance from the last one, and its loss in training is far below that on the unbroken text.
  */
-export function cutIntoBatches(stream: Int32Array, batchSize: number, frames: number, epoch = 0): TextBatch[] {
-  const sequences = Math.max(1, Math.min(batchSize, Math.floor(stream.length / frames)));
-  const shift = sequences > 1 ? Math.floor(((epoch * GOLDEN_RATIO) % 1) * (stream.length / sequences)) : 0;
-  const startOf = (sequence: number) => shift + Math.floor((sequence * stream.length) / sequences);
+export function cutIntoBatches(corpus: Int32Array, batchSize: number, frames: number, epoch = 0): TextBatch[] {
+  const sequences = Math.max(1, Math.min(batchSize, Math.floor(corpus.length / frames)));
+  const shift = sequences > 1 ? Math.floor(((epoch * GOLDEN_RATIO) % 1) * (corpus.length / sequences)) : 0;
+  const startOf = (sequence: number) => shift + Math.floor((sequence * corpus.length) / sequences);
   const stretches = Array.from({ length: sequences }, (_, i) => ({ start: startOf(i), end: startOf(i + 1) }));
-  return batchesOf(stream, stretches, frames);
+  return batchesOf(corpus, stretches, frames);
 }
 
-/** These skip the first token of each stretch, and all that does not fill a batch. */
-function version1Batches(stream: Int32Array, batchSize: number, frames: number): TextBatch[] {
-  const length = Math.floor((Math.floor(stream.length / batchSize) - 1) / frames) * frames;
-  const starts = Array.from({ length: batchSize }, (_, i) => 1 + Math.round((i * stream.length) / batchSize));
+/** For resuming a run of format version 1, which skipped the first token of each stretch and any last partial batch. */
+function version1Batches(corpus: Int32Array, batchSize: number, frames: number): TextBatch[] {
+  const length = Math.floor((Math.floor(corpus.length / batchSize) - 1) / frames) * frames;
+  const starts = Array.from({ length: batchSize }, (_, i) => 1 + Math.round((i * corpus.length) / batchSize));
   const stretches = starts.map((start) => ({ start, end: start + length }));
-  return batchesOf(stream, stretches, frames);
+  return batchesOf(corpus, stretches, frames);
 }
 
 /** Only the last frame can have padding, since the stretches differ in length by at most 1. */
-function batchesOf(stream: Int32Array, stretches: { start: number; end: number }[], frames: number): TextBatch[] {
+function batchesOf(corpus: Int32Array, stretches: { start: number; end: number }[], frames: number): TextBatch[] {
   const sequences = stretches.length;
   const length = stretches.reduce((longest, { start, end }) => Math.max(longest, end - start), 0);
   const [inputs, targets] = [new Int32Array(length * sequences), new Int32Array(length * sequences)];
   stretches.forEach(({ start, end }, sequence) => {
     for (let at = start, row = sequence; at < end; at++, row += sequences) {
-      inputs[row] = stream[(at + stream.length - 1) % stream.length];
-      targets[row] = stream[at % stream.length];
+      inputs[row] = corpus[(at + corpus.length - 1) % corpus.length];
+      targets[row] = corpus[at % corpus.length];
     }
   });
   const size = sequences * frames;

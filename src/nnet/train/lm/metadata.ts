@@ -14,12 +14,12 @@ const VERSION = 2;
 export interface Metadata {
   readonly languageModelVersion: number;
   readonly unit: TextUnit;
-  /** By number. */
+  /** The vocabulary, by token number. */
   readonly tokens: readonly string[];
   readonly settings: Required<LanguageModelSettings>;
   /** Of the training text as token numbers. */
   readonly textChecksum: number;
-  /** The sum of the losses of the latest epoch's steps, each times the part of a full batch that it had. */
+  /** The sum of the losses of the latest epoch's steps, each weighted by its batch's share of a full one. */
   readonly epochLoss: number;
   /** Whether the training text has `<unk>`. Version 1 does not say. */
   readonly learnsUnknown?: boolean;
@@ -27,14 +27,14 @@ export interface Metadata {
   readonly version1Steps?: number;
 }
 
-/** That of a run on `stream` before its first step. */
+/** The metadata of a run on `corpus`, the text as token numbers, before its first step. */
 export function newMetadata(
   { unit, tokens }: Vocabulary,
   settings: Required<LanguageModelSettings>,
-  stream: Int32Array,
+  corpus: Int32Array,
 ): Required<Metadata> {
-  const textChecksum = crc32(new Uint8Array(stream.buffer, stream.byteOffset, stream.byteLength));
-  const learnsUnknown = stream.includes(UNKNOWN_NUMBER);
+  const textChecksum = crc32(new Uint8Array(corpus.buffer, corpus.byteOffset, corpus.byteLength));
+  const learnsUnknown = corpus.includes(UNKNOWN_NUMBER);
   return {
     languageModelVersion: VERSION,
     unit,
@@ -65,7 +65,7 @@ export function vocabularyOf(checkpoint: Checkpoint): Vocabulary {
   return vocabulary;
 }
 
-/** `run` as far as the checkpoint has got, if that comes from the same run. */
+/** `run` with the checkpoint's progress. Refuses a checkpoint of another text or other settings. */
 export function resumeRun(checkpoint: Checkpoint, run: Required<Metadata>): Required<Metadata> {
   const { tokens } = vocabularyOf(checkpoint);
   const saved = checkpoint.metadata as Metadata;

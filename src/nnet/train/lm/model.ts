@@ -5,12 +5,12 @@ import { createYield } from "../../../base/yield.js";
 import type { FileContents } from "../../../io/bytes/source.js";
 import type { Engine } from "../../../tensor/engine.js";
 import type { Network } from "../../model/network.js";
-import { Memory } from "../../runtime/memory.js";
+import { Memory } from "../../runtime/machine/memory.js";
 import type { Checkpoint } from "../checkpoint.js";
 import { checkFunction, checkPositive } from "../checks.js";
 import { Evaluator } from "../evaluator.js";
 import { StepPlans } from "../step.js";
-import { Task } from "../task.js";
+import { Task } from "../task/task.js";
 import { cutIntoBatches } from "./batches.js";
 import { type Metadata, vocabularyOf } from "./metadata.js";
 import { LANGUAGE_TASK } from "./network.js";
@@ -109,7 +109,7 @@ export class LanguageModel {
     checkString("prompt", prompt);
     const vocabulary = this.#vocabulary;
     const random = new Random(seed);
-    // The line that the prompt leaves open stays open.
+    // Encoding ends the last line with <eos>. That one is dropped, so that the sample continues the prompt's line.
     const tokens = [END_OF_LINE_NUMBER, ...vocabulary.encode(`${prompt}\n`).subarray(0, -1)];
     const given = tokens.length;
     const memory = new Memory(this.#engine, "language model");

@@ -4,7 +4,7 @@ import { parametersOf } from "../../components/core/component.js";
 import type { Network } from "../../model/network.js";
 import { NetworkBuilder } from "../builder.js";
 import { checkFraction, checkPositive } from "../checks.js";
-import { isTrainable } from "../update-settings.js";
+import { isTrainable } from "../update/settings.js";
 import { type LanguageModelNetworkOptions, NETWORK_DEFAULTS, withDefaults } from "./settings.js";
 
 export const MAX_LAYERS = 100;

@@ -56,7 +56,7 @@ export const DEFAULT_SETTINGS: Required<LanguageModelSettings> = {
 
 export const DEFAULT_EPOCHS = 13;
 
-/** Just the keys of `defaults`. */
+/** Keys of `given` that `defaults` lacks are left out. */
 export function withDefaults<Settings extends object>(defaults: Settings, given: Partial<Settings> = {}): Settings {
   const entries = Object.entries(defaults).map(([key, value]) => [key, given[key as keyof Settings] ?? value]);
   return Object.fromEntries(entries);

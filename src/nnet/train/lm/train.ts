@@ -88,11 +88,11 @@ export async function trainLanguageModel(
   });
 
   const vocabulary = new Vocabulary(unit, tokenize(text, unit));
-  const stream = vocabulary.encode(text);
-  if (stream.length === 0) throw new FormatError("The text is empty");
-  const fresh = newMetadata(vocabulary, settings, stream);
+  const corpus = vocabulary.encode(text);
+  if (corpus.length === 0) throw new FormatError("The text is empty");
+  const fresh = newMetadata(vocabulary, settings, corpus);
   const run = resume ? resumeRun(resume, fresh) : fresh;
-  const epochs = new Epochs(stream, batchSize, frames, run.version1Steps);
+  const epochs = new Epochs(corpus, batchSize, frames, run.version1Steps);
   const learningRate = (step: number) => rateOfEpoch(epochs.locate(step).epoch);
   let { epochLoss } = run;
 

@@ -2,7 +2,7 @@ import { LimitError } from "../../../base/errors.js";
 import { type FileContents, unwrap } from "../../../io/bytes/source.js";
 import { decodeText } from "../../../io/bytes/text.js";
 
-/** What a language model's tokens are: words, which white space parts, or characters, which are Unicode code points. */
+/** What a language model's tokens are: words, separated by white space, or characters, which are Unicode code points. */
 export type TextUnit = "word" | "character";
 
 export const TEXT_UNITS = ["word", "character"] as const;
@@ -14,7 +14,7 @@ const UNKNOWN = "<unk>";
 export const END_OF_LINE_NUMBER = 0;
 export const UNKNOWN_NUMBER = 1;
 
-/** A step of the small setting then has 800 MB of scores, and as much again for their derivative. */
+/** With the default settings, a step then has 800 MB of scores, and as much again for their derivative. */
 export const MAX_VOCABULARY = 500_000;
 
 /** The tokens of a text. Each line ends in `<eos>`, the last one too. */

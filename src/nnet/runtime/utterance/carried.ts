@@ -4,16 +4,16 @@
  * where they are encoded once and cost no call each.
  */
 
-import { getOrMake } from "../../base/cache.js";
-import { narrow, permute, splitAxis } from "../../base/layout.js";
-import { ProgramBuilder } from "../../ops/builder.js";
-import type { Op } from "../../ops/op.js";
-import { forEachView } from "../../ops/table.js";
-import type { Block, View } from "../../ops/view.js";
-import type { Loop, State } from "../compiler/streaming/loop.js";
-import { nodeDim } from "../model/dimensions.js";
-import type { Lowered, NodePort } from "./lower.js";
-import { type Instruction, isOp, isPort } from "./plan.js";
+import { getOrMake } from "../../../base/cache.js";
+import { narrow, permute, splitAxis } from "../../../base/layout.js";
+import { ProgramBuilder } from "../../../ops/builder.js";
+import type { Op } from "../../../ops/op.js";
+import { forEachView } from "../../../ops/table.js";
+import type { Block, View } from "../../../ops/view.js";
+import type { Loop, State } from "../../compiler/streaming/loop.js";
+import { nodeDim } from "../../model/dimensions.js";
+import type { Lowered, NodePort } from "../machine/lower.js";
+import { type Instruction, isOp, isPort } from "../machine/plan.js";
 
 /** The node name by which the flat state goes in and out. The space keeps it apart from every real node's. */
 export const STATE = " state";
@@ -26,7 +26,7 @@ export interface StateLayout {
 
 const layouts = new WeakMap<State, StateLayout>();
 
-/** The layout of the state before step `index`. */
+/** The layout of the state before chunk `index`. */
 export function stateLayout(loop: Loop, index: number): StateLayout {
   const state = loop.state(index);
   return getOrMake(layouts, state, () => {

@@ -1,8 +1,8 @@
 /** An utterance's output is computed a piece at a time, so that a long one need never be in memory whole. */
 
-import type { View } from "../../ops/view.js";
-import type { Tensor } from "../../tensor/tensor.js";
-import type { Ivectors } from "./inputs.js";
+import type { View } from "../../../ops/view.js";
+import type { Tensor } from "../../../tensor/tensor.js";
+import type { Ivectors } from "../inputs.js";
 
 /** The inputs of one utterance, and how its output is to be divided. */
 export interface Utterance {
@@ -10,7 +10,7 @@ export interface Utterance {
   readonly ivectors: Ivectors | undefined;
   /** The rows of the whole output. */
   readonly rows: number;
-  /** A piece ends with the first run that brings it to this many rows. No run is cut, so this never changes a value. */
+  /** The least rows in a piece, but for the last. Pieces end between runs of a plan, so this never changes a value. */
   readonly pieceRows: number;
 }
 

@@ -3,22 +3,22 @@
  * Unlike in `nnet3-xvector-compute`, no chunk is longer than the network can see.
  */
 
-import { checkFlag, checkInteger } from "../../base/checks.js";
-import { ArgumentError } from "../../base/errors.js";
-import { narrow, select } from "../../base/layout.js";
-import type { View } from "../../ops/view.js";
-import { frameIndexes } from "../base/indexes.js";
-import { Graph } from "../compiler/graph/graph.js";
-import { reachOf } from "../compiler/graph/reach.js";
-import { ancestryOf } from "../compiler/graph/vertex.js";
-import { statisticsPooling } from "../components/statistics.js";
-import { FEATURES, type Network } from "../model/network.js";
-import type { XvectorOptions } from "./options.js";
-import type { Runner } from "./runner.js";
+import { checkFlag, checkInteger } from "../../../base/checks.js";
+import { ArgumentError } from "../../../base/errors.js";
+import { narrow, select } from "../../../base/layout.js";
+import type { View } from "../../../ops/view.js";
+import { frameIndexes } from "../../base/indexes.js";
+import { Graph } from "../../compiler/graph/graph.js";
+import { reachOf } from "../../compiler/graph/reach.js";
+import { ancestryOf } from "../../compiler/graph/vertex.js";
+import { statisticsPooling } from "../../components/statistics.js";
+import { FEATURES, type Network } from "../../model/network.js";
+import type { XvectorOptions } from "../options.js";
+import type { Runner } from "../runner/runner.js";
 
 /** How much of an utterance a node's row at time 0 takes in. */
 interface PoolingWindow {
-  /** It ignores the frames after so many. */
+  /** How many frames it covers. Later ones would be ignored. */
   readonly frames: number;
   /** What to cut a longer utterance into: the right context of the pooling, which is the recipes' max_chunk_size. */
   readonly chunkSize: number;

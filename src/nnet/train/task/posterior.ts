@@ -1,14 +1,14 @@
 /** Cross-entropy reads an output as the logits of a posterior. This finds those logits, or refuses an output that has none. */
 
-import { quote } from "../../base/describe.js";
-import { NetworkError } from "../../base/errors.js";
-import { naturalGradientAffine } from "../components/affine.js";
-import type { Component } from "../components/core/component.js";
-import { logSoftmax, softmax } from "../components/nonlinearity.js";
-import { fieldsOf, partsOf } from "../components/registry.js";
-import { referencedNodes } from "../model/descriptor.js";
-import { nodeDim } from "../model/dimensions.js";
-import type { Descriptor, Network, OutputNode } from "../model/network.js";
+import { quote } from "../../../base/describe.js";
+import { NetworkError } from "../../../base/errors.js";
+import { naturalGradientAffine } from "../../components/affine.js";
+import type { Component } from "../../components/core/component.js";
+import { logSoftmax, softmax } from "../../components/nonlinearity.js";
+import { fieldsOf, partsOf } from "../../components/registry.js";
+import { referencedNodes } from "../../model/descriptor.js";
+import { nodeDim } from "../../model/dimensions.js";
+import type { Descriptor, Network, OutputNode } from "../../model/network.js";
 
 /** The network without a final softmax. The loss has its own, whose derivative is simpler and more exact. */
 export function withLogitsAt(network: Network, output: OutputNode): Network {

@@ -4,10 +4,10 @@
  * place in the arena.
  */
 
-import { ComputationError } from "../../base/errors.js";
-import { ScratchBlock } from "../../ops/builder.js";
-import { fuseEpilogues } from "../../ops/plan/fuse.js";
-import { type Block, bytesFor, denseView, type View } from "../../ops/view.js";
+import { ComputationError } from "../../../base/errors.js";
+import { ScratchBlock } from "../../../ops/builder.js";
+import { fuseEpilogues } from "../../../ops/plan/fuse.js";
+import { type Block, bytesFor, denseView, type View } from "../../../ops/view.js";
 import {
   type BackpropCommand,
   type Command,
@@ -15,9 +15,9 @@ import {
   type PropagateCommand,
   type Submatrix,
   TEST_MODE,
-} from "../compiler/computation/computation.js";
-import { ComponentEmitter } from "../compiler/computation/emitter.js";
-import type { Memo } from "../components/core/component.js";
+} from "../../compiler/computation/computation.js";
+import { ComponentEmitter } from "../../compiler/computation/emitter.js";
+import type { Memo } from "../../components/core/component.js";
 import { addRowRanges, gatherRows, scatterRows, transferBlock } from "./lower-rows.js";
 import type { Instruction, Port } from "./plan.js";
 

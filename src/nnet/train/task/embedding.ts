@@ -3,18 +3,18 @@
  * is never formed: the component is cut out of the network, and its output is gathered from a table of rows.
  */
 
-import { NetworkError } from "../../base/errors.js";
-import type { HostMatrix } from "../../base/host-matrix.js";
-import { transpose } from "../../base/layout.js";
-import type { View } from "../../ops/view.js";
-import { linear } from "../components/affine.js";
-import type { Component } from "../components/core/component.js";
-import { parseConfig } from "../model/config.js";
-import { referencedNodes } from "../model/descriptor.js";
-import { FEATURES, type Network } from "../model/network.js";
-import type { Memory } from "../runtime/memory.js";
+import { NetworkError } from "../../../base/errors.js";
+import type { HostMatrix } from "../../../base/host-matrix.js";
+import { transpose } from "../../../base/layout.js";
+import type { View } from "../../../ops/view.js";
+import { linear } from "../../components/affine.js";
+import type { Component } from "../../components/core/component.js";
+import { parseConfig } from "../../model/config.js";
+import { referencedNodes } from "../../model/descriptor.js";
+import { FEATURES, type Network } from "../../model/network.js";
+import type { Memory } from "../../runtime/machine/memory.js";
+import type { Gradient } from "../update/optimizer.js";
 import type { BatchEmitter } from "./batch.js";
-import type { Gradient } from "./optimizer.js";
 
 export class Embedding {
   readonly component: Component;

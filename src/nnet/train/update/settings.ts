@@ -1,10 +1,10 @@
 /** What a component's own fields say about its training. */
 
-import { NetworkError } from "../../base/errors.js";
-import { type Component, parametersOf } from "../components/core/component.js";
-import { fieldsOf } from "../components/registry.js";
+import { NetworkError } from "../../../base/errors.js";
+import { type Component, parametersOf } from "../../components/core/component.js";
+import { fieldsOf } from "../../components/registry.js";
 
-/** Kaldi's settings of the same names. But for the factor, 0 turns each off. */
+/** Kaldi's settings of the same names. A factor of 0 freezes the component; for the others, 0 means off. */
 export interface UpdateSettings {
   readonly learningRateFactor: number;
   /** The greatest length of one step's change, over all the component's parameters. */

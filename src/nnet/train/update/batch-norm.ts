@@ -1,10 +1,10 @@
-import type { View } from "../../ops/view.js";
-import type { Component } from "../components/core/component.js";
-import { batchNorm } from "../components/normalize.js";
-import type { Memory } from "../runtime/memory.js";
-import type { Weights } from "../runtime/weights.js";
+import type { View } from "../../../ops/view.js";
+import type { Component } from "../../components/core/component.js";
+import { batchNorm } from "../../components/normalize.js";
+import type { Memory } from "../../runtime/machine/memory.js";
+import type { Weights } from "../../runtime/machine/weights.js";
 
-/** The least share that a batch has in the statistics, which therefore follow about the last fifty. */
+/** The least weight of a batch in the running statistics, which therefore follow about the last fifty batches. */
 const MIN_SHARE = 0.02;
 
 /** A batch-norm component in training, which normalises by each batch and keeps averages for test mode. */

@@ -1,19 +1,19 @@
 /**
  * Computes an utterance in the same chunks as Kaldi, for networks whose output depends on where the chunks are cut.
- * Chunks are independent of each other, so those of one shape run side by side as a batch.
+ * Unlike looped chunks they share no state, so those of one shape run side by side as a batch.
  */
 
-import { ArgumentError } from "../../base/errors.js";
-import { narrow } from "../../base/layout.js";
-import type { View } from "../../ops/view.js";
-import { frameIndexes } from "../base/indexes.js";
-import { isCausal, type Timing } from "../compiler/rows/context.js";
-import { frameInputs } from "../compiler/rows/frame-request.js";
-import type { ComputationRequest } from "../compiler/rows/request.js";
-import { FEATURES, type Network } from "../model/network.js";
-import type { Ivectors } from "./inputs.js";
+import { ArgumentError } from "../../../base/errors.js";
+import { narrow } from "../../../base/layout.js";
+import type { View } from "../../../ops/view.js";
+import { frameIndexes } from "../../base/indexes.js";
+import { isCausal, type Timing } from "../../compiler/rows/context.js";
+import { frameInputs } from "../../compiler/rows/frame-request.js";
+import type { ComputationRequest } from "../../compiler/rows/request.js";
+import { FEATURES, type Network } from "../../model/network.js";
+import type { Ivectors } from "../inputs.js";
+import type { Runner } from "../runner/runner.js";
 import type { Piece, Utterance } from "./pieces.js";
-import type { Runner } from "./runner.js";
 
 /** The most input frames in a batch. A larger one would need a larger arena, and be no faster. */
 const MAX_BATCH_FRAMES = 3072;
@@ -54,14 +54,14 @@ interface Chunk {
 }
 
 /** Consecutive chunks of one shape. */
-interface Batch {
+interface ChunkBatch {
   readonly shape: ChunkShape;
   readonly chunks: Chunk[];
 }
 
 /** Online i-vectors that end too early are refused here, before any piece is computed. */
 export function piecesInChunks(runner: Runner, chunking: Chunking, utterance: Utterance): Piece[] {
-  const groups: { firstRow: number; rows: number; batches: Batch[] }[] = [];
+  const groups: { firstRow: number; rows: number; batches: ChunkBatch[] }[] = [];
   for (const batch of batchesOf(chunking, utterance)) {
     if ((groups.at(-1)?.rows ?? Infinity) >= Math.min(utterance.pieceRows, utterance.rows)) {
       groups.push({ firstRow: batch.chunks[0].firstRow, rows: 0, batches: [] });
@@ -83,7 +83,7 @@ function runBatch(
   runner: Runner,
   chunking: Chunking,
   { features, ivectors }: Utterance,
-  { shape, chunks }: Batch,
+  { shape, chunks }: ChunkBatch,
   out: View,
   outStart: number,
 ): void {
@@ -108,10 +108,10 @@ function runBatch(
   });
 }
 
-function batchesOf(chunking: Chunking, { rows: totalRows, ivectors }: Utterance): Batch[] {
+function batchesOf(chunking: Chunking, { rows: totalRows, ivectors }: Utterance): ChunkBatch[] {
   const { framesPerChunk, subsampling } = chunking;
   const rowsPerChunk = framesPerChunk / subsampling;
-  const batches: Batch[] = [];
+  const batches: ChunkBatch[] = [];
   for (let firstRow = 0; firstRow < totalRows; firstRow += rowsPerChunk) {
     const rows = Math.min(rowsPerChunk, totalRows - firstRow);
     const middleFrame = firstRow * subsampling + Math.floor(((rows - 1) * subsampling) / 2);

@@ -7,17 +7,17 @@
  * - If it learns, they would go stale, so they are scratch that each run computes anew.
  */
 
-import { loadProgram } from "../../backend/placement.js";
-import { getOrMake } from "../../base/cache.js";
-import { isContiguous, sizeOf } from "../../base/layout.js";
-import { mix32 } from "../../base/random.js";
-import { ProgramBuilder } from "../../ops/builder.js";
-import type { GemmOp } from "../../ops/defs/gemm.js";
-import type { Op, Program } from "../../ops/op.js";
-import { isPacked, packedLength } from "../../ops/packed.js";
-import { replaceViews } from "../../ops/table.js";
-import type { View } from "../../ops/view.js";
-import { ComponentEmitter, ModelBlock, type ModelValue } from "../compiler/computation/emitter.js";
+import { loadProgram } from "../../../backend/placement.js";
+import { getOrMake } from "../../../base/cache.js";
+import { isContiguous, sizeOf } from "../../../base/layout.js";
+import { mix32 } from "../../../base/random.js";
+import { ProgramBuilder } from "../../../ops/builder.js";
+import type { GemmOp } from "../../../ops/defs/gemm.js";
+import type { Op, Program } from "../../../ops/op.js";
+import { isPacked, packedLength } from "../../../ops/packed.js";
+import { replaceViews } from "../../../ops/table.js";
+import type { View } from "../../../ops/view.js";
+import { ComponentEmitter, ModelBlock, type ModelValue } from "../../compiler/computation/emitter.js";
 import type { Memory } from "./memory.js";
 import { type Instruction, isOp, type Port } from "./plan.js";
 

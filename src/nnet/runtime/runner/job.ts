@@ -1,7 +1,7 @@
-import type { View } from "../../ops/view.js";
-import type { ComputationRequest } from "../compiler/rows/request.js";
-import type { Network } from "../model/network.js";
-import type { Lowered } from "./lower.js";
+import type { View } from "../../../ops/view.js";
+import type { ComputationRequest } from "../../compiler/rows/request.js";
+import type { Network } from "../../model/network.js";
+import type { Lowered } from "../machine/lower.js";
 
 /** A request to compute, with the callbacks that feed its inputs and take its outputs. */
 export interface Job {

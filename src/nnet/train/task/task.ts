@@ -1,18 +1,18 @@
-/** A network, and how batches meet it: which frames they stand for, and what is carried from one to the next. */
+/** What a trainer or an evaluator computes: it checks each batch against the network, and makes the request for it. */
 
-import { checkFlag, checkInteger } from "../../base/checks.js";
-import { describe } from "../../base/describe.js";
-import { ArgumentError, NetworkError, ShapeError } from "../../base/errors.js";
-import { frameIndexes } from "../base/indexes.js";
-import { checkNetwork } from "../compiler/graph/check-network.js";
-import { type Reach, reachOf } from "../compiler/graph/reach.js";
-import { hasIvector, type NetworkContext, networkContext } from "../compiler/rows/context.js";
-import { frameInputs } from "../compiler/rows/frame-request.js";
-import type { ComputationRequest } from "../compiler/rows/request.js";
-import { Loop, MAX_STREAM_REACH } from "../compiler/streaming/loop.js";
-import { nodeDim } from "../model/dimensions.js";
-import { FEATURES, IVECTOR, type Network, OUTPUT } from "../model/network.js";
-import type { Memory } from "../runtime/memory.js";
+import { checkFlag, checkInteger } from "../../../base/checks.js";
+import { describe } from "../../../base/describe.js";
+import { ArgumentError, NetworkError, ShapeError } from "../../../base/errors.js";
+import { frameIndexes } from "../../base/indexes.js";
+import { checkNetwork } from "../../compiler/graph/check-network.js";
+import { type Reach, reachOf } from "../../compiler/graph/reach.js";
+import { hasIvector, type NetworkContext, networkContext } from "../../compiler/rows/context.js";
+import { frameInputs } from "../../compiler/rows/frame-request.js";
+import type { ComputationRequest } from "../../compiler/rows/request.js";
+import { Loop, MAX_STREAM_REACH } from "../../compiler/streaming/loop.js";
+import { nodeDim } from "../../model/dimensions.js";
+import { FEATURES, IVECTOR, type Network, OUTPUT } from "../../model/network.js";
+import type { Memory } from "../../runtime/machine/memory.js";
 import { type Batch, type BatchShape, countFrames, type RowType } from "./batch.js";
 import { Embedding } from "./embedding.js";
 import { checkLoss, type LossName } from "./loss.js";
@@ -96,7 +96,7 @@ export class Task {
       if (inputFrames % context.modulus !== 0) {
         throw new ShapeError(`To carry state, this network needs a multiple of ${context.modulus} frames of input`);
       }
-      const shape = { output, step: inputFrames, subsampling, context, reach: this.#reach, extraLeft: 0 };
+      const shape = { output, framesPerChunk: inputFrames, subsampling, context, reach: this.#reach, extraLeft: 0 };
       const loop = new Loop(network, shape);
       return { network: loop.network, request: loop.request(Infinity, 1, sequences) };
     }

@@ -1,9 +1,9 @@
 /** The losses, as ops between the network's output and that output's derivative. */
 
-import { describe } from "../../base/describe.js";
-import { ArgumentError } from "../../base/errors.js";
-import type { ProgramBuilder } from "../../ops/builder.js";
-import type { View } from "../../ops/view.js";
+import { describe } from "../../../base/describe.js";
+import { ArgumentError } from "../../../base/errors.js";
+import type { ProgramBuilder } from "../../../ops/builder.js";
+import type { View } from "../../../ops/view.js";
 import type { BatchEmitter } from "./batch.js";
 
 /** "cross-entropy" is −log softmax(output)[label]; "squared-error" is ½·Σ (output − target)², as in Kaldi. */

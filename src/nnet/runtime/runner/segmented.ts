@@ -3,25 +3,25 @@
  * arena for the rows that pass between segments; a "place" is the position of a row in that store.
  */
 
-import { getOrMake } from "../../base/cache.js";
-import { narrow } from "../../base/layout.js";
-import type { View } from "../../ops/view.js";
-import type { Segmentation } from "../compiler/streaming/segments.js";
-import { nodeDim } from "../model/dimensions.js";
+import { getOrMake } from "../../../base/cache.js";
+import { narrow } from "../../../base/layout.js";
+import type { View } from "../../../ops/view.js";
+import type { Segmentation } from "../../compiler/streaming/segments.js";
+import { nodeDim } from "../../model/dimensions.js";
+import type { Memory } from "../machine/memory.js";
 import type { Job } from "./job.js";
-import type { Memory } from "./memory.js";
 
 export function runSegments(
   memory: Memory,
   job: Job,
-  { segments, kept, inputs, output }: Segmentation,
+  { segments, storeRows, inputs, output }: Segmentation,
   run: (segment: Job) => void,
 ): void {
   const { network } = job;
   const [[outputNode, outputPlaces]] = output;
   const stores = new Map<string, View>();
   const allocate = (node: string, rows = 0) => memory.allocate([rows, nodeDim(network, node)]);
-  const storeOf = (node: string) => getOrMake(stores, node, () => allocate(node, kept.get(node)));
+  const storeOf = (node: string) => getOrMake(stores, node, () => allocate(node, storeRows.get(node)));
   const rowsAt = (node: string, places: ArrayLike<number> = []) => narrow(storeOf(node), 0, places[0], places.length);
   const gather = (target: View, node: string, places: ArrayLike<number> = []) =>
     memory.gatherClamped(target, storeOf(node), (i) => places[i]);

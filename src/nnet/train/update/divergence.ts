@@ -3,9 +3,9 @@
  * At 0 the optimiser's update is zero, and what the forward pass has changed is put back.
  */
 
-import { StridewiseError } from "../../base/errors.js";
-import type { ProgramBuilder } from "../../ops/builder.js";
-import type { View } from "../../ops/view.js";
+import { StridewiseError } from "../../../base/errors.js";
+import type { ProgramBuilder } from "../../../ops/builder.js";
+import type { View } from "../../../ops/view.js";
 
 /** A step's loss, gradient, statistics or update would not have been finite. The trainer is as it was before it. */
 export class DivergenceError extends StridewiseError {

@@ -1,15 +1,15 @@
-import { Cache, getOrMake } from "../../base/cache.js";
-import type { Engine } from "../../tensor/engine.js";
-import { Compiler } from "../compiler/compiler.js";
-import { reachOf } from "../compiler/graph/reach.js";
-import { cutIntoSegments, type Segmentation } from "../compiler/streaming/segments.js";
-import type { Network } from "../model/network.js";
+import { Cache, getOrMake } from "../../../base/cache.js";
+import type { Engine } from "../../../tensor/engine.js";
+import { Compiler } from "../../compiler/compiler.js";
+import { reachOf } from "../../compiler/graph/reach.js";
+import { cutIntoSegments, type Segmentation } from "../../compiler/streaming/segments.js";
+import type { Network } from "../../model/network.js";
+import { lowerComputation, type NodePort } from "../machine/lower.js";
+import { Memory } from "../machine/memory.js";
+import { Arena, Plan } from "../machine/plan.js";
+import { Weights } from "../machine/weights.js";
 import type { Job } from "./job.js";
-import { lowerComputation, type NodePort } from "./lower.js";
-import { Memory } from "./memory.js";
-import { Arena, Plan } from "./plan.js";
 import { runSegments } from "./segmented.js";
-import { Weights } from "./weights.js";
 
 const MAX_CACHED_PLANS = 48;
 

@@ -1,9 +1,9 @@
 /** Lowers the row commands. All become strided copies where the rows allow, and otherwise gathers ordered by destination. */
 
-import { narrow, unsqueeze } from "../../base/layout.js";
-import { evenlySpacedRows, invertScatter, type ProgramBuilder, type RowGather } from "../../ops/builder.js";
-import type { View } from "../../ops/view.js";
-import type { RowLocations, RowRanges } from "../compiler/computation/computation.js";
+import { narrow, unsqueeze } from "../../../base/layout.js";
+import { evenlySpacedRows, invertScatter, type ProgramBuilder, type RowGather } from "../../../ops/builder.js";
+import type { View } from "../../../ops/view.js";
+import type { RowLocations, RowRanges } from "../../compiler/computation/computation.js";
 
 export interface Transfer {
   readonly alpha: number;

@@ -4,11 +4,11 @@
  * nothing here knows about networks.
  */
 
-import type { Executable } from "../../backend/backend.js";
-import { Placement } from "../../backend/placement.js";
-import type { Op } from "../../ops/op.js";
-import { Timeline } from "../../ops/plan/arena.js";
-import type { Block, View } from "../../ops/view.js";
+import type { Executable } from "../../../backend/backend.js";
+import { Placement } from "../../../backend/placement.js";
+import type { Op } from "../../../ops/op.js";
+import { Timeline } from "../../../ops/plan/arena.js";
+import type { Block, View } from "../../../ops/view.js";
 import type { Memory } from "./memory.js";
 
 /** A point at which the plan accepts values into `view`, or provides those that are there. */

@@ -3,9 +3,9 @@
  * the step M −= 4ν·(P − s²I)·M / s² brings the rows of M nearer to being orthogonal and of length s.
  */
 
-import { transpose } from "../../base/layout.js";
-import type { ProgramBuilder } from "../../ops/builder.js";
-import type { View } from "../../ops/view.js";
+import { transpose } from "../../../base/layout.js";
+import type { ProgramBuilder } from "../../../ops/builder.js";
+import type { View } from "../../../ops/view.js";
 import { finiteFlag } from "./divergence.js";
 
 /** Steps between two corrections. Kaldi corrects as often, but at random. */

@@ -3,13 +3,13 @@
  * state of a node, or dropout's generator. Their names and layouts are part of the checkpoint format.
  */
 
-import { getOrMake } from "../../base/cache.js";
-import { ShapeError } from "../../base/errors.js";
-import { type Shape, sizeOf } from "../../base/layout.js";
-import { denseView, type View } from "../../ops/view.js";
-import type { Memory } from "../runtime/memory.js";
-import { randomState } from "../runtime/weights.js";
-import type { Checkpoint } from "./checkpoint.js";
+import { getOrMake } from "../../../base/cache.js";
+import { ShapeError } from "../../../base/errors.js";
+import { type Shape, sizeOf } from "../../../base/layout.js";
+import { denseView, type View } from "../../../ops/view.js";
+import type { Memory } from "../../runtime/machine/memory.js";
+import { randomState } from "../../runtime/machine/weights.js";
+import type { Checkpoint } from "../checkpoint.js";
 
 export class Slots {
   readonly #memory: Memory;

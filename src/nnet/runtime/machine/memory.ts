@@ -1,13 +1,13 @@
-import type { Backend } from "../../backend/backend.js";
-import { type DType, dtypeOf, type TypedArray } from "../../base/dtype.js";
-import { DisposedError } from "../../base/errors.js";
-import { type Shape, sizeOf } from "../../base/layout.js";
-import { evenlySpacedRows, ProgramBuilder } from "../../ops/builder.js";
-import type { Op } from "../../ops/op.js";
-import type { Block, View } from "../../ops/view.js";
-import type { Engine } from "../../tensor/engine.js";
-import { backendOf, viewOf } from "../../tensor/internal.js";
-import type { Tensor } from "../../tensor/tensor.js";
+import type { Backend } from "../../../backend/backend.js";
+import { type DType, dtypeOf, type TypedArray } from "../../../base/dtype.js";
+import { DisposedError } from "../../../base/errors.js";
+import { type Shape, sizeOf } from "../../../base/layout.js";
+import { evenlySpacedRows, ProgramBuilder } from "../../../ops/builder.js";
+import type { Op } from "../../../ops/op.js";
+import type { Block, View } from "../../../ops/view.js";
+import type { Engine } from "../../../tensor/engine.js";
+import { backendOf, viewOf } from "../../../tensor/internal.js";
+import type { Tensor } from "../../../tensor/tensor.js";
 
 /** A builder that runs each op at once. Its operands must be allocated already, so it has no scratch or constants. */
 class EagerBuilder extends ProgramBuilder {

@@ -1,16 +1,16 @@
-/** Clipping and the update, as the last ops of a step. What changes with time reaches them as scalars in memory. */
+/** Clipping and the update, as the last ops of a step. They read the rate from memory, so one plan serves every step. */
 
-import { checkOptions } from "../../base/checks.js";
-import { describe } from "../../base/describe.js";
-import { ArgumentError } from "../../base/errors.js";
-import { select } from "../../base/layout.js";
-import type { ProgramBuilder } from "../../ops/builder.js";
-import type { View } from "../../ops/view.js";
-import type { Memory } from "../runtime/memory.js";
-import { checkFraction, checkPositive } from "./checks.js";
+import { checkOptions } from "../../../base/checks.js";
+import { describe } from "../../../base/describe.js";
+import { ArgumentError } from "../../../base/errors.js";
+import { select } from "../../../base/layout.js";
+import type { ProgramBuilder } from "../../../ops/builder.js";
+import type { View } from "../../../ops/view.js";
+import type { Memory } from "../../runtime/machine/memory.js";
+import { checkFraction, checkPositive } from "../checks.js";
 import { MAX_FLOAT } from "./divergence.js";
+import type { UpdateSettings } from "./settings.js";
 import type { Slots } from "./slots.js";
-import type { UpdateSettings } from "./update-settings.js";
 
 /** Stochastic gradient descent: velocity = momentum·velocity + gradient, and weights −= rate·velocity. */
 export interface SgdOptions {
@@ -38,7 +38,7 @@ export type OptimizerOptions = SgdOptions | AdamOptions;
 export interface Gradient {
   /** Scratch, which the update overwrites. */
   readonly values: View;
-  /** Present if `values` has only some of the parameter's rows: the gather that takes them to their places. */
+  /** Present if `values` has only some of the parameter's rows: the `addRowsMulti` tables that say which. */
   readonly spread?: { readonly starts: View; readonly entries: View };
 }
 
@@ -47,8 +47,8 @@ export interface Update extends Gradient {
   readonly parameter: View;
 }
 
-/** The parameters that share their settings, and one limit on their change. */
-export interface LayerUpdate {
+/** A component's parameters, which share its settings and its `max-change`. */
+export interface ComponentUpdate {
   readonly settings: UpdateSettings;
   readonly parameters: readonly Update[];
 }
@@ -63,7 +63,7 @@ interface Gate {
   readonly decays: readonly View[];
 }
 
-/** The square of a length below this is finite. */
+/** A vector shorter than this has a finite float32 sum of squares. */
 const MAX_LENGTH = 1e19;
 
 /** Adding less than this to a finite float32 gives a finite one. */
@@ -89,7 +89,7 @@ export class Optimizer {
     this.#scalarsView = memory.upload(this.#scalars);
   }
 
-  /** Readies the step that follows `steps` others. */
+  /** Writes the next step's scalars. `steps` have been taken so far. */
   setRate(rate: number, steps: number): void {
     const options = this.#options;
     this.#scalars[0] = -rate;
@@ -107,16 +107,16 @@ export class Optimizer {
    * The scalar `norm` gets the length of all the gradients together, before clipping. The scalar `accepted` is set to 0
    * if the update could overflow. If it is 0, for that reason or from the start, no weight or average changes.
    */
-  emit(ops: ProgramBuilder, layers: readonly LayerUpdate[], norm: View, accepted: View): void {
+  emit(ops: ProgramBuilder, updates: readonly ComponentUpdate[], norm: View, accepted: View): void {
     ops.map("copy", norm, 0);
-    for (const { values } of layers.flatMap(({ parameters }) => parameters)) {
+    for (const { values } of updates.flatMap(({ parameters }) => parameters)) {
       ops.reduce("dot", norm, [values, values], { beta: 1 });
     }
     ops.map("sqrt", norm, norm);
     const clip = ops.scratch([]);
     if (this.#maxNorm === undefined) ops.map("copy", clip, 1);
     else ops.map("div", clip, this.#maxNorm, ops.map("max", clip, norm, this.#maxNorm));
-    this.#refuseOverflow(ops, layers, ops.map("mul", ops.scratch([]), norm, clip), accepted);
+    this.#refuseOverflow(ops, updates, ops.map("mul", ops.scratch([]), norm, clip), accepted);
 
     const options = this.#options;
     const gated = (value: View | number, neutral: number) =>
@@ -128,13 +128,13 @@ export class Optimizer {
       tiny: gated(TINY, 0),
       decays: (options.kind === "sgd" ? [options.momentum] : [options.beta1, options.beta2]).map((it) => gated(it, 1)),
     };
-    for (const layer of layers) this.#updateLayer(ops, layer, gate);
+    for (const update of updates) this.#updateComponent(ops, update, gate);
   }
 
-  /** Goes by an upper bound, since the update itself is known only once the averages have changed. */
-  #refuseOverflow(ops: ProgramBuilder, layers: readonly LayerUpdate[], clippedNorm: View, accepted: View): void {
+  /** Tests an upper bound on the update. Computing the update itself would already have changed the averages. */
+  #refuseOverflow(ops: ProgramBuilder, updates: readonly ComponentUpdate[], clippedNorm: View, accepted: View): void {
     const length = ops.map("copy", ops.scratch([]), 0);
-    for (const { settings, parameters } of layers) {
+    for (const { settings, parameters } of updates) {
       const alpha = (2 * settings.l2Regularize) ** 2;
       for (const update of parameters) {
         if (alpha > 0) ops.reduce("dot", length, [update.parameter, update.parameter], { alpha, beta: 1 });
@@ -143,14 +143,14 @@ export class Optimizer {
       }
     }
     ops.map("add", length, ops.map("sqrt", length, length), clippedNorm);
-    const factor = layers.reduce((most, { settings }) => Math.max(most, Math.abs(settings.learningRateFactor)), 0);
+    const factor = updates.reduce((most, { settings }) => Math.max(most, Math.abs(settings.learningRateFactor)), 0);
     const change = ops.map("mul", ops.scratch([]), select(this.#scalarsView, 0, 2), factor);
     ops.map("mul", change, change, length);
     ops.map("mul", accepted, accepted, ops.map("less", length, length, MAX_LENGTH));
     ops.map("mul", accepted, accepted, ops.map("less", change, change, MAX_CHANGE));
   }
 
-  #updateLayer(ops: ProgramBuilder, { settings, parameters }: LayerUpdate, gate: Gate): void {
+  #updateComponent(ops: ProgramBuilder, { settings, parameters }: ComponentUpdate, gate: Gate): void {
     const { learningRateFactor, l2Regularize, maxChange } = settings;
     const rate = ops.map("mul", ops.scratch([]), gate.rate, learningRateFactor);
     // Plain SGD clips by its rate, which saves a pass and keeps the embedding's gradient sparse.

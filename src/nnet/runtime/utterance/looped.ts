@@ -1,22 +1,23 @@
 /**
- * Runs a network as a loop (see compiler/loop.ts), for whole utterances, single streams and batches of streams.
- * A step takes a fixed number of new frames. A run is one call of a plan: some consecutive steps of some sequences.
+ * Kaldi's looped computation, for whole utterances, single streams and batches of streams. Each chunk takes a fixed
+ * number of new frames, and the state that the one before left. A run is one call of a plan: some consecutive chunks
+ * of some sequences. compiler/streaming/loop.ts makes the requests.
  */
 
-import { narrow } from "../../base/layout.js";
-import type { View } from "../../ops/view.js";
-import { isCausal } from "../compiler/rows/context.js";
-import type { Loop } from "../compiler/streaming/loop.js";
-import { FEATURES } from "../model/network.js";
+import { narrow } from "../../../base/layout.js";
+import type { View } from "../../../ops/view.js";
+import { isCausal } from "../../compiler/rows/context.js";
+import type { Loop } from "../../compiler/streaming/loop.js";
+import { FEATURES } from "../../model/network.js";
+import type { Ivectors } from "../inputs.js";
+import type { Runner } from "../runner/runner.js";
 import { STATE, stateLayout, withFlatState } from "./carried.js";
-import type { Ivectors } from "./inputs.js";
 import type { Piece, Utterance } from "./pieces.js";
-import type { Runner } from "./runner.js";
 
 /** A run covers up to this many frames, when that many are waiting: the products are then large enough to be fast. */
 const MAX_RUN_FRAMES = 256;
 
-/** Runs are 1, 3, 9 … steps long, so that few lengths need a plan. */
+/** Runs are 1, 3, 9 … chunks long, so that few lengths need a plan. */
 const RUN_GROWTH = 3;
 
 /** The most sequences that run side by side. */
@@ -25,13 +26,13 @@ const MAX_BATCH = 64;
 /** Where a sequence is in its loop, how far it is to go, and its input and output. */
 export interface SequenceCursor {
   readonly loop: Loop;
-  /** The first step that has not been computed. */
+  /** The first chunk that has not been computed. */
   next: number;
-  /** The step before which it stops. */
+  /** The chunk before which it stops. */
   readonly end: number;
-  /** The rows that step `next` needs from earlier ones. `advance` replaces it, but leaves the first for its owner to free. */
+  /** The rows that chunk `next` needs from earlier ones. `advance` replaces it; the original is the caller's to free. */
   carried: View | undefined;
-  /** The input from frame `firstFrame` on. Its first and last frames stand for any before and after. */
+  /** The input from frame `firstFrame` on. Its first and last frames are repeated to pad it. */
   readonly frames: View;
   readonly firstFrame: number;
   readonly ivectors: Ivectors | undefined;
@@ -41,17 +42,18 @@ export interface SequenceCursor {
 }
 
 /** Takes one whole utterance through the loop. */
-export function* piecesInSteps(runner: Runner, loop: Loop, utterance: Utterance): Generator<Piece, void> {
+export function* piecesInLoop(runner: Runner, loop: Loop, utterance: Utterance): Generator<Piece, void> {
   const { features: frames, ivectors, pieceRows } = utterance;
-  const rowsPerStep = loop.shape.step / loop.shape.subsampling;
-  const steps = Math.ceil(utterance.rows / rowsPerStep);
+  const rowsPerChunk = loop.shape.framesPerChunk / loop.shape.subsampling;
+  const chunks = Math.ceil(utterance.rows / rowsPerChunk);
   let carried: View | undefined;
   try {
-    for (let next = 0, end = 0; next < steps; next = end) {
-      while (end < steps && (end - next) * rowsPerStep < pieceRows) end += runLength({ loop, next: end, end: steps });
-      const firstRow = next * rowsPerStep;
+    for (let next = 0, end = 0; next < chunks; next = end) {
+      while (end < chunks && (end - next) * rowsPerChunk < pieceRows)
+        end += runLength({ loop, next: end, end: chunks });
+      const firstRow = next * rowsPerChunk;
       yield {
-        rows: Math.min(end * rowsPerStep, utterance.rows) - firstRow,
+        rows: Math.min(end * rowsPerChunk, utterance.rows) - firstRow,
         fill(out) {
           const cursor: SequenceCursor = { loop, next, end, carried, frames, firstFrame: 0, ivectors, out, firstRow };
           advance(runner, [cursor]);
@@ -79,7 +81,7 @@ export function advance(runner: Runner, cursors: readonly SequenceCursor[]): voi
         made.add(state);
         return state;
       });
-      runSteps(runner, batch, count, states);
+      runChunks(runner, batch, count, states);
       batch.forEach((cursor, n) => {
         if (!initial.has(cursor.carried)) runner.memory.free(cursor.carried);
         made.delete(cursor.carried as View);
@@ -104,26 +106,26 @@ function nextBatch(cursors: readonly SequenceCursor[]): SequenceCursor[] {
   return waiting.filter(alike).slice(0, MAX_BATCH);
 }
 
-/** How many steps the next run takes. */
+/** How many chunks the next run takes. */
 function runLength({ loop, next, end }: Pick<SequenceCursor, "loop" | "next" | "end">): number {
   // Optional right context would see further in a longer run, which would change the result.
   if (!isCausal(loop.shape)) return 1;
-  // The first steps all differ, so each run of several would need a plan of its own.
+  // The first chunks all differ, so each run of several would need a plan of its own.
   if (loop.representative(next + 1) > next) return 1;
   let count = 1;
-  while (count * RUN_GROWTH <= Math.min(end - next, MAX_RUN_FRAMES / loop.shape.step)) count *= RUN_GROWTH;
+  while (count * RUN_GROWTH <= Math.min(end - next, MAX_RUN_FRAMES / loop.shape.framesPerChunk)) count *= RUN_GROWTH;
   return count;
 }
 
-function runSteps(runner: Runner, batch: readonly SequenceCursor[], count: number, states: readonly View[]): void {
+function runChunks(runner: Runner, batch: readonly SequenceCursor[], count: number, states: readonly View[]): void {
   const { memory } = runner;
   const [{ loop, next }] = batch;
-  const { output, step: framesPerStep, subsampling, extraLeft } = loop.shape;
+  const { output, framesPerChunk, subsampling, extraLeft } = loop.shape;
   const rowsOf = (port: View, n: number) => narrow(port, 0, n, port.shape[0] / batch.length, batch.length);
 
   runner.run({
     network: loop.network,
-    key: `loop ${output} ${framesPerStep} ${subsampling} ${extraLeft} ${loop.representative(next)} ${count} ${batch.length}`,
+    key: `loop ${output} ${framesPerChunk} ${subsampling} ${extraLeft} ${loop.representative(next)} ${count} ${batch.length}`,
     request: () => loop.request(next, count, batch.length),
     adapt: (lowered) => withFlatState(lowered, stateLayout(loop, next), stateLayout(loop, next + count), batch.length),
     accept(node, target) {
@@ -135,9 +137,9 @@ function runSteps(runner: Runner, batch: readonly SequenceCursor[], count: numbe
           const { start } = loop.frames(next);
           memory.gatherClamped(rows, frames, (i) => start + i - firstFrame);
         } else if (ivectors) {
-          // A step takes the i-vector at the end of its input. Step 0 repeats it for the rows of its left context.
-          const stepOf = (i: number) => next + Math.max(0, count - rows.shape[0] + i);
-          memory.gatherClamped(rows, ivectors.rows, (i) => Math.floor(loop.frames(stepOf(i)).end / ivectors.period));
+          // A chunk takes the i-vector at the end of its input. Chunk 0 repeats it for the rows of its left context.
+          const chunkOf = (i: number) => next + Math.max(0, count - rows.shape[0] + i);
+          memory.gatherClamped(rows, ivectors.rows, (i) => Math.floor(loop.frames(chunkOf(i)).end / ivectors.period));
         }
       });
     },
@@ -148,7 +150,7 @@ function runSteps(runner: Runner, batch: readonly SequenceCursor[], count: numbe
           memory.eager.map("copy", states[n], rows);
           return;
         }
-        const start = (next * framesPerStep) / subsampling - firstRow;
+        const start = (next * framesPerChunk) / subsampling - firstRow;
         const wanted = Math.min(rows.shape[0], out.shape[0] - start);
         if (wanted > 0) memory.eager.map("copy", narrow(out, 0, start, wanted), narrow(rows, 0, 0, wanted));
       });
