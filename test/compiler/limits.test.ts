@@ -41,15 +41,23 @@ it("allows a quarter of that size with derivatives", () => {
   expect(refusal(network, request)).toMatch(/^Unrolling "n1".*1048576/);
 });
 
-it("refuses a recurrence that would cut a wide matrix into too many variables", () => {
-  const network = parseConfig(`input-node name=input dim=1
+/** Its descriptors make 500 cuts between columns. */
+const finelyCut = () => parseConfig(`input-node name=input dim=1
     component name=wide type=NoOpComponent dim=500
     component-node name=wide component=wide input=Append(${Array(500).fill("input")})
     component name=y type=AffineComponent input-dim=501 output-dim=1
     component-node name=y component=y input=Append(wide, IfDefined(Offset(y, -1)))
     output-node name=output input=y`);
+
+it("refuses a recurrence that would cut a wide matrix into too many variables", () => {
+  const network = finelyCut();
   expect(refusal(network, frameRequest(network, { frames: 9000 }))).toMatch(/^Unrolling "y".*variables, 4194304/);
   expect(refusal(network, frameRequest(network, { frames: 4500, train: true }))).toMatch(/variables, 2097152/);
+});
+
+it("compiles a request whose variables pass the limit only after the estimate", () => {
+  const network = finelyCut();
+  expect(refusal(network, frameRequest(network, { frames: 8385 }))).toBe("accepted");
 });
 
 it("refuses too many rows over all nodes", () => {

@@ -103,7 +103,7 @@ describe.each(["compute", "stream"])("%s on odd networks", (way) => {
   });
 });
 
-it.each([0, 25, 29])("seed %i streams in steps that suit its period", (seed) => {
+it.each([0, 25, 29])("seed %i streams in chunks that suit its period", (seed) => {
   const odd = oddCase(seed);
   expectDefinition("stream", { ...odd, options: { ...odd.options, framesPerChunk: 60 } });
 });
@@ -150,10 +150,10 @@ it.each([
     "a layer on the i-vector alone",
     { config: withLayer(["ivector"], "", "Sum(input, ReplaceIndex(a, t, 0))"), onlineIvectorPeriod: 3 },
   ],
-  ["steps of one frame and a wide context", { config: withLayer(WIDE), options: { framesPerChunk: 1 } }],
+  ["chunks of one frame and a wide context", { config: withLayer(WIDE), options: { framesPerChunk: 1 } }],
 ])("a stream is right with %s", (_, odd) => expectDefinition("stream", odd));
 
-it("a stream refuses steps that do not suit a period", () => {
+it("a stream refuses chunks that do not suit a period", () => {
   const network = parseConfig(withLayer(["Round(Switch(input, Offset(input, 1), input), 2)"]));
   using model = new Model(engine, { network });
   expect(() => model.stream({ framesPerChunk: 4 })).toThrow("it has a period of 3 frames");

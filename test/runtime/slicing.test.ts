@@ -13,12 +13,12 @@ afterAll(() => {
   for (const engine of [reference, fast, threaded, strict]) engine.dispose();
 });
 
-// Winograd's method takes rows in groups, and steps of an odd length put the groups in different places.
+// Winograd's method takes rows in groups, and chunks of an odd length put the groups in different places.
 describe.each([
   [1, 21],
   [3, 39],
   [3, 21],
-])("a TDNN-F wide enough for Winograd, subsampled by %i, in steps of %i,", (subsampling, framesPerChunk) => {
+])("a TDNN-F wide enough for Winograd, subsampled by %i, in chunks of %i,", (subsampling, framesPerChunk) => {
   const layer = (name, input, stride) =>
     node(`${name}.linear`, "Tdnn", `input-dim=44 output-dim=32 use-bias=false time-offsets=${-stride},0`, input) +
     node(`${name}.affine`, "Tdnn", `input-dim=32 output-dim=44 time-offsets=0,${stride}`, `${name}.linear`) +

@@ -268,3 +268,17 @@ test("the builder refuses a bad layer when it is added", () => {
   expect(() => net.dropout(input, { proportion: 1 })).toThrow(ArgumentError);
   expect(net.config()).toBe("input-node name=input dim=3\n");
 });
+
+test("shapes of batch share the working memory of the largest", async () => {
+  using own = await createEngine();
+  const net = new NetworkBuilder();
+  net.output(net.affine(net.relu(net.affine(net.input(2), { dim: 200 })), { dim: 2 }));
+  using trainer = new Trainer(own, net.build(), { learningRate: 0.01 });
+  const bytesAfter = async (sequences) => {
+    await trainer.step({ sequences, input: new Float32Array(2 * sequences), target: new Int32Array(sequences) });
+    return own.memory().liveBytes;
+  };
+  const largest = await bytesAfter(1000);
+  await bytesAfter(999);
+  expect(await bytesAfter(998)).toBeLessThan(1.1 * largest);
+});

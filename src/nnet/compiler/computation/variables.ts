@@ -90,7 +90,7 @@ export class Variables {
       this.#starts.push(count);
     }
     if (count > MAX_VARIABLES) {
-      throw new LimitError(`The computation cuts its matrices into ${count} pieces; the limit is ${MAX_VARIABLES}`);
+      throw new LimitError(`The computation cuts its matrices into ${count} variables; the limit is ${MAX_VARIABLES}`);
     }
     this.count = count;
   }

@@ -66,9 +66,10 @@ export class Plan<P extends Port> {
   readonly stages: readonly Stage<P>[];
   readonly #arena: Arena;
   readonly #placement: Placement;
-  /** The block that the stages are encoded for, and the executables by position of their stage. */
+  /** The arena's block when the stages were prepared, and by position each one's executable or its port's real view. */
   #block: Block | undefined;
-  readonly #executables = new Map<number, Executable>();
+  #executables: (Executable | undefined)[] = [];
+  readonly #views: View[] = [];
 
   /** The instructions' blocks must be scratch, constants or allocated memory. */
   constructor(arena: Arena, instructions: readonly Instruction<P>[]) {
@@ -86,36 +87,36 @@ export class Plan<P extends Port> {
   }
 
   /** Allocates all that a run needs. It encodes the ops again only if the arena has grown since. */
-  prepare(): Block {
+  prepare(): void {
     const block = this.#arena.reserve(this.#placement.arenaBytes);
-    if (block === this.#block) return block;
-    this.#dropExecutables();
+    if (block === this.#block) return;
+    this.#unprepare();
     this.stages.forEach((stage, position) => {
-      if (stage.kind === "ops") this.#executables.set(position, this.#placement.prepare(stage.program, block));
+      if (isPort(stage)) this.#views[position] = this.#placement.place(stage.view, block);
+      else if (stage.kind === "ops") this.#executables[position] = this.#placement.prepare(stage.program, block);
     });
     this.#block = block;
-    return block;
   }
 
   /** Runs the stages from `start` up to `end`. `serve` gets each port, with its view in real memory. */
   run(serve: (port: P, view: View) => void, start = 0, end = this.stages.length): void {
-    const block = this.prepare();
+    this.prepare();
     for (let position = start; position < end; position++) {
       const stage = this.stages[position];
-      if (isPort(stage)) serve(stage, this.#placement.place(stage.view, block));
-      else this.#executables.get(position)?.run();
+      if (isPort(stage)) serve(stage, this.#views[position]);
+      else this.#executables[position]?.run();
     }
   }
 
   dispose(): void {
     this.#arena.memory.dependents.delete(this);
-    this.#dropExecutables();
+    this.#unprepare();
     this.#placement.dispose();
   }
 
-  #dropExecutables(): void {
-    for (const executable of this.#executables.values()) executable.dispose();
-    this.#executables.clear();
+  #unprepare(): void {
+    for (const executable of this.#executables) executable?.dispose();
+    this.#executables = [];
     this.#block = undefined;
   }
 }
