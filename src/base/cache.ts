@@ -23,8 +23,8 @@ export class Cache<Value> {
   }
 
   #shrinkTo(size: number): void {
-    for (const [key, value] of this.#values) {
-      if (this.#values.size <= size) return;
+    while (this.#values.size > size) {
+      const [[key, value]] = this.#values;
       this.#values.delete(key);
       this.#onDrop?.(value);
     }

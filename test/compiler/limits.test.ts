@@ -42,7 +42,8 @@ it("allows a quarter of that size with derivatives", () => {
 });
 
 /** Its descriptors make 500 cuts between columns. */
-const finelyCut = () => parseConfig(`input-node name=input dim=1
+const finelyCut = () =>
+  parseConfig(`input-node name=input dim=1
     component name=wide type=NoOpComponent dim=500
     component-node name=wide component=wide input=Append(${Array(500).fill("input")})
     component name=y type=AffineComponent input-dim=501 output-dim=1

@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { ArgumentError, DisposedError, NetworkError, ShapeError } from "../../src/base/errors.js";
+import { createEngine } from "../../src/entries/index-node.js";
 import { loadModel, parseConfig, readModelFile, writeModelFile } from "../../src/entries/nnet.js";
 import {
   cosineDecay,

@@ -57,7 +57,9 @@ export class Learners {
     this.#learners = live.flatMap(learnersOf);
     this.trainable = live.filter((component) => learnersOf(component).length > 0).map(({ name }) => name);
     if (this.trainable.length === 0) {
-      throw new NetworkError(`Output ${describe(task.output)} has nothing to learn: all of its layers are fixed or frozen`);
+      throw new NetworkError(
+        `Output ${describe(task.output)} has nothing to learn: all of its layers are fixed or frozen`,
+      );
     }
     this.components = [...used].flatMap((component) => {
       if (!component) return [];
