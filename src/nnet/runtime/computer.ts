@@ -11,7 +11,7 @@ import { parameterShape } from "../compiler/computation/emitter.js";
 import { type Component, parameterData } from "../components/core/component.js";
 import { lowerComputation, type NodePort } from "./machine/lower.js";
 import { finalizer, Memory } from "./machine/memory.js";
-import { Arena, isPort, Plan } from "./machine/plan.js";
+import { isPort, Plan } from "./machine/plan.js";
 import { randomState, Weights } from "./machine/weights.js";
 
 /** The options of a `Computer`. */
@@ -48,7 +48,7 @@ export class Computer implements Disposable {
     try {
       const random = memory.upload(randomState(checkInteger("seed", seed)));
       this.#weights = new Weights(memory, () => random);
-      this.#plan = new Plan(new Arena(memory), this.#weights.bind(lowerComputation(computation)));
+      this.#plan = new Plan(memory, this.#weights.bind(lowerComputation(computation)));
       this.#plan.prepare();
     } catch (error) {
       this.dispose();

@@ -14,7 +14,7 @@ import type { Component } from "../components/core/component.js";
 import { FEATURES, IVECTOR } from "../model/network.js";
 import { lowerComputation, type NodePort } from "../runtime/machine/lower.js";
 import type { Memory } from "../runtime/machine/memory.js";
-import { Arena, type Instruction, isOp, isPort, Plan } from "../runtime/machine/plan.js";
+import { type Instruction, isOp, isPort, Plan } from "../runtime/machine/plan.js";
 import { Weights } from "../runtime/machine/weights.js";
 import { type Batch, BatchEmitter, type BatchPort, type BatchShape } from "./task/batch.js";
 import type { LossContext } from "./task/loss.js";
@@ -53,7 +53,6 @@ export class StepPlans {
   readonly #recipe: StepRecipe;
   readonly #slots: Slots;
   readonly #weights: Weights;
-  readonly #arena: Arena;
   readonly #plans = new Cache<Plan<BatchPort>>(MAX_SHAPES, (plan) => plan.dispose());
   /** How many sequences the last batch had, and whether they have been ended since. */
   #sequences = 0;
@@ -72,7 +71,6 @@ export class StepPlans {
     this.#recipe = recipe;
     this.#slots = slots;
     this.#weights = weights;
-    this.#arena = new Arena(memory);
   }
 
   /** Gives a function to call if the step diverged. It removes the slots that the step made, as if it had never run. */
@@ -86,7 +84,7 @@ export class StepPlans {
     }
     const before = { slots: this.#slots.names, sequences: this.#sequences, ended: this.#ended };
     const key = `${shape.sequences} ${shape.inputFrames} ${shape.outputFrames} ${shape.masked}`;
-    const plan = this.#plans.get(key, () => new Plan(this.#arena, this.#weights.bind(this.#instructions(shape))));
+    const plan = this.#plans.get(key, () => new Plan(this.#memory, this.#weights.bind(this.#instructions(shape))));
     plan.run((port, { block, offset }) => backend.write(block, offset, port.values(batch)));
     this.#sequences = shape.sequences;
     this.#ended = false;

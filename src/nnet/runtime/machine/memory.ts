@@ -28,6 +28,7 @@ export class Memory {
   readonly #blocks = new Set<Block>();
   /** Holders of other backend resources, such as plans, to be disposed with this. Each removes itself when disposed. */
   readonly dependents = new Set<{ dispose(): void }>();
+  #arena: Block | undefined;
   #disposed = false;
 
   /** `owner` is a word for error messages, such as "model". */
@@ -57,6 +58,15 @@ export class Memory {
     const view = this.engine.device.allocate(shape, dtype);
     this.#blocks.add(view.block);
     return view;
+  }
+
+  /** The working memory of all plans, since no two run at once. It grows to fit the largest, losing its contents. */
+  arena(bytes: number): Block {
+    if (this.#arena && this.#arena.bytes >= bytes) return this.#arena;
+    this.free(this.#arena && { block: this.#arena });
+    this.#arena = undefined;
+    this.#arena = this.allocate([bytes / Float32Array.BYTES_PER_ELEMENT]).block;
+    return this.#arena;
   }
 
   upload(data: TypedArray, shape: Shape = [data.length]): View {
@@ -110,7 +120,7 @@ export class Memory {
     }
   }
 
-  free(view: View | undefined): void {
+  free(view: Pick<View, "block"> | undefined): void {
     if (view && this.#blocks.delete(view.block) && !this.disposed) this.backend.free(view.block);
   }
 

@@ -46,33 +46,17 @@ export function timelineOf<P extends Port>(instructions: readonly Instruction<P>
   return timeline;
 }
 
-/** The working memory of plans that never run at once. It grows to fit the largest, and then loses its contents. */
-export class Arena {
-  #view: View | undefined;
-
-  constructor(readonly memory: Memory) {}
-
-  reserve(bytes: number): Block {
-    if (!this.#view || this.#view.block.bytes < bytes) {
-      this.memory.free(this.#view);
-      this.#view = undefined;
-      this.#view = this.memory.allocate([bytes / Float32Array.BYTES_PER_ELEMENT]);
-    }
-    return this.#view.block;
-  }
-}
-
 export class Plan<P extends Port> {
   readonly stages: readonly Stage<P>[];
-  readonly #arena: Arena;
+  readonly #memory: Memory;
   readonly #placement: Placement;
-  /** The arena's block when the stages were prepared, and by position each one's executable or its port's real view. */
+  /** The arena that the stages were prepared for, and by position each one's executable or its port's real view. */
   #block: Block | undefined;
   #executables: (Executable | undefined)[] = [];
   readonly #views: View[] = [];
 
   /** The instructions' blocks must be scratch, constants or allocated memory. */
-  constructor(arena: Arena, instructions: readonly Instruction<P>[]) {
+  constructor(memory: Memory, instructions: readonly Instruction<P>[]) {
     const stages: Stage<P>[] = [];
     for (const instruction of instructions) {
       const last = stages.at(-1);
@@ -81,14 +65,14 @@ export class Plan<P extends Port> {
       else stages.push({ kind: "ops", program: [instruction] });
     }
     this.stages = stages;
-    this.#arena = arena;
-    this.#placement = new Placement(arena.memory.backend, timelineOf(instructions));
-    arena.memory.dependents.add(this);
+    this.#memory = memory;
+    this.#placement = new Placement(memory.backend, timelineOf(instructions));
+    memory.dependents.add(this);
   }
 
   /** Allocates all that a run needs. It encodes the ops again only if the arena has grown since. */
   prepare(): void {
-    const block = this.#arena.reserve(this.#placement.arenaBytes);
+    const block = this.#memory.arena(this.#placement.arenaBytes);
     if (block === this.#block) return;
     this.#unprepare();
     this.stages.forEach((stage, position) => {
@@ -109,7 +93,7 @@ export class Plan<P extends Port> {
   }
 
   dispose(): void {
-    this.#arena.memory.dependents.delete(this);
+    this.#memory.dependents.delete(this);
     this.#unprepare();
     this.#placement.dispose();
   }

@@ -9,7 +9,7 @@
 
 import { loadProgram } from "../../../backend/placement.js";
 import { getOrMake } from "../../../base/cache.js";
-import { isContiguous, sizeOf } from "../../../base/layout.js";
+import { isContiguous, type Shape, sizeOf } from "../../../base/layout.js";
 import { mix32 } from "../../../base/random.js";
 import { ProgramBuilder } from "../../../ops/builder.js";
 import type { GemmOp } from "../../../ops/defs/gemm.js";
@@ -22,7 +22,6 @@ import type { Memory } from "./memory.js";
 import { type Instruction, isOp, type Port } from "./plan.js";
 
 type ParameterValue = Exclude<ModelValue, { kind: "random" }>;
-type Derived = Extract<ModelValue, { kind: "derived" }>;
 
 /** The first state of dropout's generator. */
 export function randomState(seed: number): Int32Array {
@@ -36,8 +35,9 @@ export class Weights {
   readonly #parameters = new Map<Float32Array, View>();
   /** Parameters that were uploaded only to derive one op's operands, and are freed after it. */
   readonly #temporary = new Map<Float32Array, View>();
-  readonly #gradients = new Map<Float32Array, View>();
-  readonly #derived = new ValueMap<View>();
+  /** The gradients and derived values of fixed parameters. */
+  readonly #kept = new ValueMap<View>();
+  readonly #gradients = new Set<View>();
 
   /** `random` gives the state of dropout's generator. Test mode needs none. */
   constructor(memory: Memory, random?: () => View) {
@@ -53,12 +53,11 @@ export class Weights {
 
   /** The gradient of a fixed parameter, as a vector. It is zero until a run adds to it. */
   gradient(source: Float32Array): View {
-    const zeros = () => this.#memory.allocateWith([source.length], (view) => this.#memory.eager.map("copy", view, 0));
-    return getOrMake(this.#gradients, source, zeros);
+    return this.#keptView({ kind: "gradient", source }, this.#parameters);
   }
 
   zeroGradients(): void {
-    for (const view of this.#gradients.values()) this.#memory.eager.map("copy", view, 0);
+    for (const view of this.#gradients) this.#memory.eager.map("copy", view, 0);
   }
 
   /** Replaces the placeholders, and adds the ops that fill any scratch that takes their place. */
@@ -73,9 +72,8 @@ export class Weights {
       const value = modelValueOf(view);
       if (!learns(value) || value.kind === "parameter") return this.#resolveKept(view, this.#parameters);
       const { block } = scratch.getOrMake(value, () => {
-        const out = builder.scratch(value.kind === "derived" ? value.shape : [value.source.length]);
-        if (value.kind === "derived") derivation(value, out).forEach(add);
-        else add({ kind: "map", fn: "copy", out, inputs: [0] });
+        const out = builder.scratch(shapeOf(value));
+        initialiser(value, out).forEach(add);
         return out;
       });
       return { ...view, block };
@@ -83,8 +81,10 @@ export class Weights {
     const add = (op: Op): void => {
       // The first sum into a whole gradient overwrites it, which saves setting it to zero.
       const value = modelValueOf(op.out);
-      const overwrites = learns(value) && "beta" in op && isWholeGradient(op.out, value) && !scratch.has(value);
-      if (overwrites) scratch.getOrMake(value, () => builder.scratch([value.source.length]));
+      const isWhole =
+        value?.kind === "gradient" && isContiguous(op.out) && sizeOf(op.out.shape) === value.source.length;
+      const overwrites = learns(value) && "beta" in op && isWhole && !scratch.has(value);
+      if (overwrites) scratch.getOrMake(value, () => builder.scratch(shapeOf(value)));
       bound.push(replaceViews(overwrites ? { ...op, beta: 0 } : op, resolve));
     };
 
@@ -113,7 +113,7 @@ export class Weights {
       const b = packedWeightsOf(op);
       if (!b) continue;
       const replacement = { ...op, b };
-      const weights = modelValueOf(b[0].data) as Derived;
+      const weights = modelValueOf(b[0].data) as ParameterValue;
       const group = users.getOrMake(weights, () => []);
       group.push([op, replacement]);
       if (group.length > 1 || !this.#learning.has(weights.source)) packed.set(...group[0]).set(op, replacement);
@@ -124,33 +124,25 @@ export class Weights {
   /** For a value that outlasts a run. A parameter that is not yet on the backend is recorded in `uploads`. */
   #resolveKept(view: View, uploads: Map<Float32Array, View>): View {
     const value = modelValueOf(view);
-    const kept = value && this.#kept(value, uploads);
+    const kept = value?.kind === "random" ? this.#random?.() : value && this.#keptView(value, uploads);
     return kept ? { ...view, block: kept.block } : view;
   }
 
-  #kept(value: ModelValue, uploads: Map<Float32Array, View>): View | undefined {
-    switch (value.kind) {
-      case "parameter":
-        return this.#upload(value.source, uploads);
-      case "gradient":
-        return this.gradient(value.source);
-      case "derived":
-        return this.#derived.getOrMake(value, () =>
-          this.#memory.allocateWith(value.shape, (out) => this.#derive(value, out)),
-        );
-      case "random":
-        return this.#random?.();
-    }
+  #keptView(value: ParameterValue, uploads: Map<Float32Array, View>): View {
+    if (value.kind === "parameter") return this.#upload(value.source, uploads);
+    const make = () => this.#memory.allocateWith(shapeOf(value), (out) => this.#initialise(value, out));
+    const view = this.#kept.getOrMake(value, make);
+    if (value.kind === "gradient") this.#gradients.add(view);
+    return view;
   }
 
   #upload(source: Float32Array, uploads: Map<Float32Array, View>): View {
     return this.#parameters.get(source) ?? getOrMake(uploads, source, () => this.#memory.upload(source));
   }
 
-  #derive(value: Derived, out: View): void {
-    const program = derivation(value, out).map((op) =>
-      replaceViews(op, (view) => this.#resolveKept(view, this.#temporary)),
-    );
+  #initialise(value: ParameterValue, out: View): void {
+    const resolve = (view: View) => this.#resolveKept(view, this.#temporary);
+    const program = initialiser(value, out).map((op) => replaceViews(op, resolve));
     const executable = loadProgram(this.#memory.backend, program);
     try {
       executable.run();
@@ -160,10 +152,9 @@ export class Weights {
   }
 
   #freeTemporary(): void {
-    for (const [source, view] of this.#temporary) {
-      this.#memory.free(view);
-      this.#temporary.delete(source);
-    }
+    if (this.#temporary.size === 0) return;
+    for (const view of this.#temporary.values()) this.#memory.free(view);
+    this.#temporary.clear();
   }
 }
 
@@ -189,13 +180,15 @@ function modelValueOf({ block }: View): ModelValue | undefined {
   return block instanceof ModelBlock ? block.value : undefined;
 }
 
-function isWholeGradient(view: View, { kind, source }: ParameterValue): boolean {
-  return kind === "gradient" && isContiguous(view) && sizeOf(view.shape) === source.length;
+function shapeOf(value: ParameterValue): Shape {
+  return value.kind === "derived" ? value.shape : [value.source.length];
 }
 
-function derivation({ compute }: Derived, out: View): Program {
+/** The ops that compute a derived value, or set a gradient to zero. */
+function initialiser(value: ParameterValue, out: View): Program {
   const ops = new ComponentEmitter();
-  compute(ops, out);
+  if (value.kind === "derived") value.compute(ops, out);
+  else ops.map("copy", out, 0);
   return ops.program;
 }
 

@@ -6,7 +6,7 @@ import { cutIntoSegments, type Segmentation } from "../../compiler/streaming/seg
 import type { Network } from "../../model/network.js";
 import { lowerComputation, type NodePort } from "../machine/lower.js";
 import { Memory } from "../machine/memory.js";
-import { Arena, Plan } from "../machine/plan.js";
+import { Plan } from "../machine/plan.js";
 import { Weights } from "../machine/weights.js";
 import type { Job } from "./job.js";
 import { runSegments } from "./segmented.js";
@@ -19,19 +19,17 @@ const MAX_UNROLLED_FRAMES = 2048;
 /** The arena already gives a dead matrix's memory to the next, so the compiler need not. */
 const PASSES = { reuseMatrices: false };
 
-/** Compiles and runs a model's jobs. They share one copy of the weights and, since no two run at once, one arena. */
+/** Compiles and runs a model's jobs. They share one copy of the weights and one arena. */
 export class Runner {
   readonly memory: Memory;
   readonly weights: Weights;
   readonly #compilers = new WeakMap<Network, Compiler>();
-  readonly #arena: Arena;
   readonly #plans = new Cache<Plan<NodePort>>(MAX_CACHED_PLANS, (plan) => plan.dispose());
   readonly #segmentations = new Cache<Segmentation>(1);
 
   constructor(engine: Engine) {
     this.memory = new Memory(engine, "model");
     this.weights = new Weights(this.memory);
-    this.#arena = new Arena(this.memory);
   }
 
   run(job: Job): void {
@@ -53,6 +51,6 @@ export class Runner {
   #plan({ network, request, adapt }: Job): Plan<NodePort> {
     const compiler = getOrMake(this.#compilers, network, () => new Compiler(network, { optimize: PASSES }));
     const lowered = lowerComputation(compiler.compile(request()));
-    return new Plan(this.#arena, this.weights.bind(adapt?.(lowered) ?? lowered));
+    return new Plan(this.memory, this.weights.bind(adapt?.(lowered) ?? lowered));
   }
 }
