@@ -4,6 +4,7 @@ import { apply } from "./apply.generated";
 import { denseMatrixIn } from "./common/copy";
 import { storeUpTo } from "./common/tails";
 import { Tile, TILE_BYTES } from "./common/tile";
+import { Leaf } from "./launch";
 import { lowHalf } from "./math/float";
 import { ElementType, Expression } from "./structs.generated";
 
@@ -16,28 +17,33 @@ export function sizeOfType(type: ElementType): isize {
   return type == ElementType.float64 ? 8 : 4;
 }
 
-/**
- * Makes the first tile of the workspace one element, and returns it. With `dense`, the views are contiguous and it is
- * their element `first`. Otherwise it is their first, from which `seek` goes on.
- */
-export function startTile(expression: Expression, out: usize, dense: bool, first: i32, workspace: usize): Tile {
-  const tile = changetype<Tile>(workspace), type = expression.leafType, leaves = expression.leavesLength;
-  const outStride = dense ? sizeOfType(expression.type) : 0, stride = dense ? sizeOfType(type) : 0;
+/** Stores a leaf's number as the type has it. */
+@inline
+export function storeNumber(to: usize, leaf: Leaf, type: ElementType): usize {
+  if (type == ElementType.float32) store<f32>(to, <f32>leaf.value);
+  else if (type == ElementType.float64) store<f64>(to, leaf.value);
+  else store<i32>(to, <i32>leaf.value);
+  return to;
+}
+
+/** Makes the first tile of the workspace the first element of each operand, from which `seek` goes on. */
+export function startTile(expression: Expression, out: usize, workspace: usize): Tile {
+  const tile = changetype<Tile>(workspace), leaves = expression.leavesLength;
   tile.rows = tile.cols = 1;
-  tile.operand(0).set(out + first * outStride, 0, outStride);
+  tile.operand(0).set(out, 0, 0);
   for (let i = 0; i < leaves; i++) {
-    const leaf = expression.leaves(i), number = workspace + NUMBERS + 8 * i;
-    if (leaf.address != 0) {
-      tile.operand(i + 1).set(leaf.address + first * stride, 0, stride);
-      continue;
-    }
-    if (type == ElementType.float32) store<f32>(number, <f32>leaf.value);
-    else if (type == ElementType.float64) store<f64>(number, leaf.value);
-    else store<i32>(number, <i32>leaf.value);
-    tile.operand(i + 1).set(number, 0, 0);
+    const leaf = expression.leaves(i);
+    tile.operand(i + 1).set(leaf.address ? leaf.address : storeNumber(workspace + NUMBERS + 8 * i, leaf, expression.leafType), 0, 0);
   }
   tile.operand(leaves + 1).set(0, 0, 0);
   return tile;
+}
+
+@inline
+export function applyAs(type: ElementType, tile: Tile, code: i32, out: i32, a: i32, b: i32, c: i32): void {
+  if (type == ElementType.float32) apply<f32>(tile, code, out, a, b, c);
+  else if (type == ElementType.float64) apply<f64>(tile, code, out, a, b, c);
+  else apply<i32>(tile, code, out, a, b, c);
 }
 
 /** Stages the leaves and runs the instructions. Operand i has the i-th of the `buffers`, counting from 1. */
@@ -51,9 +57,7 @@ export function evaluate(expression: Expression, tile: Tile, buffers: usize): vo
       const result = denseMatrixIn(buffers + (instruction.out - 1) * bytes, tile.cols, sizeOfType(type));
       tile.operand(instruction.out).set(result.address, result.rowStride, result.columnStride);
     }
-    if (type == ElementType.float32) apply<f32>(tile, instruction);
-    else if (type == ElementType.float64) apply<f64>(tile, instruction);
-    else apply<i32>(tile, instruction);
+    applyAs(type, tile, instruction.code, instruction.out, instruction.a, instruction.b, instruction.c);
   }
 }
 

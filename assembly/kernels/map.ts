@@ -1,23 +1,41 @@
 import { copyMatrix, denseMatrixIn } from "./common/copy";
 import { Tile, TILE_BYTES } from "./common/tile";
-import { evaluate, EXPRESSION_BYTES, sizeOfType, startTile } from "./expression";
-import { ContiguousMap, StridedMap } from "./structs.generated";
+import { applyAs, evaluate, EXPRESSION_BYTES, sizeOfType, startTile, storeNumber } from "./expression";
+import { Leaf } from "./launch";
+import { SimpleMap, TiledMap } from "./structs.generated";
+
+const PIECE_LENGTH = 1 << 14;
 
 /** An item is one element. */
-export function mapContiguous(p: ContiguousMap, start: i32, end: i32, workspace: usize): void {
-  for (; start < end; start += min(end - start, p.tileElements)) {
-    const tile = startTile(p.expression, p.out, true, start, workspace);
-    tile.cols = min(end - start, p.tileElements);
-    evaluate(p.expression, tile, workspace + EXPRESSION_BYTES);
+export function simpleMap(p: SimpleMap, start: i32, end: i32, workspace: usize): void {
+  const tile = changetype<Tile>(workspace), size = sizeOfType(p.type);
+  for (tile.rows = 1; start < end; start += tile.cols) {
+    tile.cols = min(end - start, PIECE_LENGTH);
+    tile.operand(0).set(p.out + start * size, 0, size);
+    locate(p, p.a, tile, 1, start);
+    if (p.arity > 1) locate(p, p.b, tile, 2, start);
+    if (p.arity > 2) locate(p, p.c, tile, 3, start);
+    applyAs(p.type, tile, p.code, 0, 1, 2, 3);
+  }
+}
+
+@inline
+function locate(p: SimpleMap, leaf: Leaf, tile: Tile, operand: i32, start: i32): void {
+  const size = sizeOfType(p.type), buffer = changetype<usize>(tile) + TILE_BYTES + 16 * operand;
+  if (leaf.address) {
+    tile.operand(operand).set(leaf.address + start * size, 0, size);
+  } else {
+    tile.operand(operand).set(storeNumber(buffer, leaf, p.type), 0, 0);
+    tile.stage(operand, size, buffer);
   }
 }
 
 /** An item is one tile. An output whose rows are not dense is staged, in a buffer before the others. */
-export function mapStrided(p: StridedMap, start: i32, end: i32, workspace: usize): void {
+export function tiledMap(p: TiledMap, start: i32, end: i32, workspace: usize): void {
   const destination = changetype<Tile>(workspace + TILE_BYTES).operand(0), size = sizeOfType(p.expression.type);
   const staging = workspace + EXPRESSION_BYTES, buffers = staging + p.expression.bufferBytes;
   for (let index = start; index < end; index++) {
-    const tile = startTile(p.expression, p.out, false, 0, workspace), out = tile.operand(0);
+    const tile = startTile(p.expression, p.out, workspace), out = tile.operand(0);
     tile.seek(p.nest, index);
     if (out.columnStride == size) {
       evaluate(p.expression, tile, buffers);

@@ -212,7 +212,7 @@ function mergeRuns<T>(p: Reduce, tile: Tile, results: usize, totals: usize): voi
 
 /** The tile of outputs number `index`. It has one row or one column. */
 function outputTile(p: Reduce, index: i32, workspace: usize): Tile {
-  const tile = startTile(p.expression, p.out, false, 0, workspace);
+  const tile = startTile(p.expression, p.out, workspace);
   tile.seek(p.kept, index);
   return tile;
 }

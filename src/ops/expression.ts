@@ -25,8 +25,12 @@ export function isApplication(expression: Expression): expression is Application
 }
 
 /** From left to right, with repeats. */
-export function leavesOf(expressions: readonly Expression[]): Leaf[] {
-  return expressions.flatMap((expression) => (isApplication(expression) ? leavesOf(expression.inputs) : expression));
+export function leavesOf(expressions: readonly Expression[], leaves: Leaf[] = []): Leaf[] {
+  for (const expression of expressions) {
+    if (isApplication(expression)) leavesOf(expression.inputs, leaves);
+    else leaves.push(expression);
+  }
+  return leaves;
 }
 
 /** One application, on numbered registers. */

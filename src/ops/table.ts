@@ -1,5 +1,6 @@
 /** Walks over the operands of any op, as its definition lists them. */
 
+import { sizeOf } from "../base/layout.js";
 import type { Access, Operand, Role } from "./definition.js";
 import type { Expression } from "./expression.js";
 import { definitionOf, type Op } from "./op.js";
@@ -65,7 +66,7 @@ function replaceIn(part: Part, replace: (view: View) => View): Part {
 
 /** Whether it has no element to write, and so nothing to do. */
 export function isEmpty(op: Op): boolean {
-  if (!op.out.shape.includes(0)) return false;
+  if (sizeOf(op.out.shape) > 0) return false;
   let empty = true;
   forEachView(op, (view, access) => {
     empty &&= access === "read" || view.shape.includes(0);

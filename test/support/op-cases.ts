@@ -278,7 +278,7 @@ const topkCases: Cases = function* (make, { specialValues }) {
   const special = make.dtype === "int32" ? INTEGER_EDGES : specialValues ? [...NON_FINITE, 0, -0] : [0, 1];
   for (const [rows, cols, outward, inward] of matrixCases(make)) {
     // On a GPU a row must fit one binding, which some tests make tiny.
-    if (cols > 1000 && !specialValues) continue;
+    if (rows * cols > 1000 && !specialValues) continue;
     const shape = [rows, make.pick([cols, Math.min(cols, 1), make.random.integer(cols + 1)])];
     const input = make.view([rows, cols], inward, sprinkled(make, special, 0.2));
     const [out, indexes] = [make.output(shape, outward), make.output(shape, make.pick(WRITABLE), 0, "int32")];

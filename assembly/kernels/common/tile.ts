@@ -4,7 +4,7 @@
  */
 
 import { AxisRole } from "../../../src/backend/wasm/protocol";
-import { Instruction, Nest } from "../structs.generated";
+import { Nest } from "../structs.generated";
 import { copyMatrix, denseMatrixIn, Matrix } from "./copy";
 import { storeUpTo } from "./tails";
 
@@ -65,10 +65,10 @@ export function vectorStep(operand: Matrix): usize {
   return operand.columnStride == 0 ? 0 : 16;
 }
 
-/** Applies the function `F` to staged operands. */
-export function sweep<T, F>(tile: Tile, instruction: Instruction): void {
-  const f = changetype<F>(0), out = tile.operand(instruction.out);
-  const first = tile.operand(instruction.a), second = tile.operand(instruction.b), third = tile.operand(instruction.c);
+/** Applies the function `F` to the staged operands with these numbers. */
+export function sweep<T, F>(tile: Tile, result: i32, i: i32, j: i32, k: i32): void {
+  const f = changetype<F>(0), out = tile.operand(result);
+  const first = tile.operand(i), second = tile.operand(j), third = tile.operand(k);
   const aStep = vectorStep(first), bStep = vectorStep(second), cStep = vectorStep(third);
   const bytes = <isize>(tile.cols * sizeof<T>());
   for (let row = 0; row < tile.rows; row++) {

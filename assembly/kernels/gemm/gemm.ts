@@ -15,7 +15,7 @@ import { CHAIN } from "../../../src/ops/summation";
 import { addRow, carry } from "../common/carry";
 import { copyBlock } from "../common/copy-block";
 import { finish } from "./epilogue";
-import { fourRows, fourRowsPacking, oneRow, PANEL_BYTES, stripsByPanel, stripsInTurns, twoRows } from "./micro";
+import { fourRows, fourRowsPacking, inPieces, oneRow, PANEL_BYTES, stripsByPanel, TURN_DEPTH, twoRows } from "./micro";
 import { packPanels, panelWidth } from "../pack";
 import { Gemm, Tap } from "../structs.generated";
 import { evenStep, Slab, wholeChains } from "./slab";
@@ -161,15 +161,23 @@ function streams<T>(p: Gemm, tap: Tap, rows: i32): bool {
 /**
  * A few rows by a packed slab. Taken strip by strip, the first would wait for memory and the others would leave it
  * idle. So all strips use one panel while they fetch the next, and b arrives in order and at a steady rate.
+ * Two strips gain more from taking short turns than from fetching.
  */
 function stream<T>(slab: Slab, a: usize, sums: usize, rows: i32): void {
-  const strips = (rows + 1) >> 2, inStrips = min(rows, 4 * strips);
+  const strips = (rows + 1) >> 2, inStrips = min(rows, 4 * strips), depth = slab.depth, adds = slab.adds;
   slab.aheadStep = (4 * PANEL_BYTES) / strips;
   for (let panel = 0, b = slab.b; panel < slab.panels; panel++, b += slab.panelStride) {
     const next = panel + 1 < slab.panels || slab.continues ? b + slab.panelStride : b;
-    if (strips == 2) stripsInTurns<T>(slab, a, b, sums + panel * PANEL_BYTES, inStrips);
-    else stripsByPanel<T>(slab, a, b, sums + panel * PANEL_BYTES, inStrips, next);
+    if (strips == 2) {
+      inPieces<T>(slab, a, b, sums + panel * PANEL_BYTES, inStrips, TURN_DEPTH);
+      continue;
+    }
+    for (let k = 0; k < depth; k += CHAIN) {
+      slab.seek(k, CHAIN, depth, adds);
+      stripsByPanel<T>(slab, a + k * sizeof<T>(), b + k * PANEL_BYTES, sums + panel * PANEL_BYTES, inStrips, next + k * PANEL_BYTES);
+    }
   }
+  slab.rewind(depth, adds);
   multiply<T>(slab, a + inStrips * slab.aRowStride, sums + inStrips * slab.sumsStride, rows - inStrips);
 }
 

@@ -1,5 +1,6 @@
 /** The micro-kernels of sevens.ts: three rows by one tap's panel, and two by the sum or the difference of both taps'. */
 
+import { CHAIN } from "../../../src/ops/summation";
 import { madd } from "../common/simd";
 import { PANEL_BYTES, TURN_DEPTH } from "./micro";
 import { Slab } from "./slab";
@@ -11,26 +12,34 @@ export const FACTOR_BYTES: i32 = 5 * sizeof<f32>();
 /** The sums of five products. */
 export const HALF: isize = 5 * SUMS_STRIDE;
 
-/** Both halves of each group, in turns, over `depth` of k from the start of a chain. */
+/** Both halves of each group, in turns, over `depth` of k. `hasSums` says that a chain came before. */
 export function groupsByPanel(slab: Slab, a: usize, b: usize, sums: usize, groups: i32, depth: i32, hasSums: bool): void {
-  const half = depth * FACTOR_BYTES;
-  for (let k = 0; k < depth; k += slab.depth, b += slab.depth * PANEL_BYTES) {
-    slab.seek(k, TURN_DEPTH, depth, hasSums);
-    const bytes = slab.depth * FACTOR_BYTES;
-    let from = a + k * FACTOR_BYTES, to = sums;
-    for (let i = 0; i < groups; i++, from += 2 * half, to += 2 * HALF) {
-      fiveBySum(from, from + bytes, b, b + slab.tapStride, to, slab);
-      fiveByDifference(from + half, from + half + bytes, b + slab.tapStride, b, to + HALF, slab);
+  const half = depth * FACTOR_BYTES, tapStride = slab.tapStride;
+  for (let k = 0; k < depth; hasSums = true) {
+    const chain = hasSums ? sums + slab.unfinished : sums, start = k, end = min(k + CHAIN, depth);
+    for (let turn = 0; k < end; k += turn) {
+      // The last turn takes what would be too short for one.
+      turn = end - k < TURN_DEPTH + TURN_DEPTH / 4 ? end - k : TURN_DEPTH;
+      const own = b + k * PANEL_BYTES, bytes = turn * FACTOR_BYTES;
+      let from = a + k * FACTOR_BYTES, to = chain;
+      for (let i = 0; i < groups; i++, from += 2 * half, to += 2 * HALF) {
+        fiveBySum(from, from + bytes, own, own + tapStride, to, k > start);
+        fiveByDifference(from + half, from + half + bytes, own + tapStride, own, to + HALF, k > start);
+      }
+    }
+    for (let at: isize = 0; hasSums && at < groups * 2 * HALF; at += SUMS_STRIDE) {
+      v128.store(sums + at, f32x4.add(v128.load(sums + at), v128.load(chain + at)));
+      v128.store(sums + at, f32x4.add(v128.load(sums + at, 16), v128.load(chain + at, 16)), 16);
     }
   }
 }
 
-function fiveBySum(a: usize, end: usize, own: usize, other: usize, sums: usize, slab: Slab): void {
-  fiveRows(a, end, own, other, sums, slab, false);
+function fiveBySum(a: usize, end: usize, own: usize, other: usize, sums: usize, resumes: bool): void {
+  fiveRows(a, end, own, other, sums, resumes, false);
 }
 
-function fiveByDifference(a: usize, end: usize, own: usize, other: usize, sums: usize, slab: Slab): void {
-  fiveRows(a, end, own, other, sums, slab, true);
+function fiveByDifference(a: usize, end: usize, own: usize, other: usize, sums: usize, resumes: bool): void {
+  fiveRows(a, end, own, other, sums, resumes, true);
 }
 
 @inline
@@ -39,15 +48,14 @@ function join(own: v128, other: v128, subtracts: bool): v128 {
 }
 
 @inline
-function fiveRows(a: usize, end: usize, own: usize, other: usize, sums: usize, slab: Slab, subtracts: bool): void {
+function fiveRows(a: usize, end: usize, own: usize, other: usize, sums: usize, resumes: bool, subtracts: bool): void {
   let c0 = i32x4.splat(0), c1 = c0, c2 = c0, c3 = c0, c4 = c0, c5 = c0, c6 = c0, c7 = c0, c8 = c0, c9 = c0;
-  if (slab.resumes) {
-    const from = sums + slab.unfinished;
-    c0 = v128.load(from); c1 = v128.load(from, 16);
-    c2 = v128.load(from, SUMS_STRIDE); c3 = v128.load(from, SUMS_STRIDE + 16);
-    c4 = v128.load(from, 2 * SUMS_STRIDE); c5 = v128.load(from, 2 * SUMS_STRIDE + 16);
-    c6 = v128.load(from, 3 * SUMS_STRIDE); c7 = v128.load(from, 3 * SUMS_STRIDE + 16);
-    c8 = v128.load(from, 4 * SUMS_STRIDE); c9 = v128.load(from, 4 * SUMS_STRIDE + 16);
+  if (resumes) {
+    c0 = v128.load(sums); c1 = v128.load(sums, 16);
+    c2 = v128.load(sums, SUMS_STRIDE); c3 = v128.load(sums, SUMS_STRIDE + 16);
+    c4 = v128.load(sums, 2 * SUMS_STRIDE); c5 = v128.load(sums, 2 * SUMS_STRIDE + 16);
+    c6 = v128.load(sums, 3 * SUMS_STRIDE); c7 = v128.load(sums, 3 * SUMS_STRIDE + 16);
+    c8 = v128.load(sums, 4 * SUMS_STRIDE); c9 = v128.load(sums, 4 * SUMS_STRIDE + 16);
   }
   let x: v128, left: v128, right: v128;
   // Unrolled by hand: fewer steps are slower, and a helper could not change the sums.
@@ -98,14 +106,6 @@ function fiveRows(a: usize, end: usize, own: usize, other: usize, sums: usize, s
     x = v128.load32_splat(a, 64); c8 = madd<f32>(x, left, c8); c9 = madd<f32>(x, right, c9);
     if ((a += 4 * FACTOR_BYTES - 12) == end) break;
   }
-  if (slab.adds) {
-    c0 = f32x4.add(c0, v128.load(sums)); c1 = f32x4.add(c1, v128.load(sums, 16));
-    c2 = f32x4.add(c2, v128.load(sums, SUMS_STRIDE)); c3 = f32x4.add(c3, v128.load(sums, SUMS_STRIDE + 16));
-    c4 = f32x4.add(c4, v128.load(sums, 2 * SUMS_STRIDE)); c5 = f32x4.add(c5, v128.load(sums, 2 * SUMS_STRIDE + 16));
-    c6 = f32x4.add(c6, v128.load(sums, 3 * SUMS_STRIDE)); c7 = f32x4.add(c7, v128.load(sums, 3 * SUMS_STRIDE + 16));
-    c8 = f32x4.add(c8, v128.load(sums, 4 * SUMS_STRIDE)); c9 = f32x4.add(c9, v128.load(sums, 4 * SUMS_STRIDE + 16));
-  }
-  sums += slab.target;
   v128.store(sums, c0); v128.store(sums, c1, 16);
   v128.store(sums, c2, SUMS_STRIDE); v128.store(sums, c3, SUMS_STRIDE + 16);
   v128.store(sums, c4, 2 * SUMS_STRIDE); v128.store(sums, c5, 2 * SUMS_STRIDE + 16);

@@ -29,15 +29,18 @@ const enum Extra {
   SumBothTaps,
 }
 
-/** Three or four rows by one panel. `rows` and `extra` are constants wherever this is inlined. */
+/**
+ * Three or four rows by one panel, over at most one chain. `midChain` says that the slab neither starts nor ends one,
+ * and `sums` is then the unfinished chain. It, `rows` and `extra` are constants wherever this is inlined.
+ */
 @inline
-function onePanel<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, extra: Extra, ahead: usize): void {
+function onePanel<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, midChain: bool, extra: Extra, ahead: usize): void {
   const size = sizeof<T>();
   const step = extra <= Extra.Pack ? slab.bRowStride : PANEL_BYTES, aheadStep = slab.aheadStep, tapStride = slab.tapStride;
   const packing = extra == Extra.Pack, summing = extra == Extra.SumBothTaps;
   let c0 = i32x4.splat(0), c1 = c0, c2 = c0, c3 = c0, c4 = c0, c5 = c0, c6 = c0, c7 = c0;
-  if (slab.resumes) {
-    let row = sums + slab.unfinished;
+  if (midChain || slab.resumes) {
+    let row = midChain ? sums : sums + slab.unfinished;
     c0 = v128.load(row); c1 = v128.load(row, 16); row += slab.sumsStride;
     c2 = v128.load(row); c3 = v128.load(row, 16); row += slab.sumsStride;
     c4 = v128.load(row); c5 = v128.load(row, 16); row += slab.sumsStride;
@@ -45,84 +48,94 @@ function onePanel<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, ext
   }
   let a0 = a, a1 = a0 + slab.aRowStride, a2 = a1 + slab.aRowStride, a3 = a2 + slab.aRowStride;
   let x: v128, left: v128, right: v128;
-  for (let rest = slab.depth, adds = <i32>slab.adds; ; adds = 1) {
-    // Unrolled with a way out after each step. Without those, V8 hoists the loads of all four steps, and spills.
-    // Summing has more loads, and needs another way out, never taken, within each step.
-    for (let k = min(rest, CHAIN); ; a0 += 4 * size, a1 += 4 * size, a2 += 4 * size, a3 += 4 * size) {
-      // A load may trap, so no compiler drops it.
-      if (extra >= Extra.FetchBothTaps) load<u8>(ahead + tapStride);
-      if (extra >= Extra.Fetch) { load<u8>(ahead); ahead += aheadStep; }
-      left = v128.load(b); right = v128.load(b, 16);
-      if (summing) { left = v128.add<T>(left, v128.load(b + tapStride)); right = v128.add<T>(right, v128.load(b + tapStride, 16)); }
-      if (packing) { v128.store(ahead, left); v128.store(ahead, right, 16); ahead += PANEL_BYTES; }
-      b += step;
-      x = v128.load_splat<T>(a0); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
-      x = v128.load_splat<T>(a1); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
-      if (summing && b == 0) break;
-      x = v128.load_splat<T>(a2); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
-      if (rows == 4) { x = v128.load_splat<T>(a3); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7); }
-      if (k == 1) break;
-      left = v128.load(b); right = v128.load(b, 16);
-      if (summing) { left = v128.add<T>(left, v128.load(b + tapStride)); right = v128.add<T>(right, v128.load(b + tapStride, 16)); }
-      if (packing) { v128.store(ahead, left); v128.store(ahead, right, 16); ahead += PANEL_BYTES; }
-      b += step;
-      x = v128.load_splat<T>(a0, size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
-      x = v128.load_splat<T>(a1, size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
-      if (summing && b == 0) break;
-      x = v128.load_splat<T>(a2, size); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
-      if (rows == 4) { x = v128.load_splat<T>(a3, size); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7); }
-      if (k == 2) break;
-      left = v128.load(b); right = v128.load(b, 16);
-      if (summing) { left = v128.add<T>(left, v128.load(b + tapStride)); right = v128.add<T>(right, v128.load(b + tapStride, 16)); }
-      if (packing) { v128.store(ahead, left); v128.store(ahead, right, 16); ahead += PANEL_BYTES; }
-      b += step;
-      x = v128.load_splat<T>(a0, 2 * size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
-      x = v128.load_splat<T>(a1, 2 * size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
-      if (summing && b == 0) break;
-      x = v128.load_splat<T>(a2, 2 * size); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
-      if (rows == 4) { x = v128.load_splat<T>(a3, 2 * size); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7); }
-      if (k == 3) break;
-      left = v128.load(b); right = v128.load(b, 16);
-      if (summing) { left = v128.add<T>(left, v128.load(b + tapStride)); right = v128.add<T>(right, v128.load(b + tapStride, 16)); }
-      if (packing) { v128.store(ahead, left); v128.store(ahead, right, 16); ahead += PANEL_BYTES; }
-      b += step;
-      x = v128.load_splat<T>(a0, 3 * size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
-      x = v128.load_splat<T>(a1, 3 * size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
-      if (summing && b == 0) break;
-      x = v128.load_splat<T>(a2, 3 * size); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
-      if (rows == 4) { x = v128.load_splat<T>(a3, 3 * size); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7); }
-      if ((k -= 4) == 0) break;
-    }
-    const stride = slab.sumsStride;
-    let row = sums;
-    if (adds) {
-      c0 = v128.add<T>(c0, v128.load(row)); c1 = v128.add<T>(c1, v128.load(row, 16)); row += stride;
-      c2 = v128.add<T>(c2, v128.load(row)); c3 = v128.add<T>(c3, v128.load(row, 16)); row += stride;
-      c4 = v128.add<T>(c4, v128.load(row)); c5 = v128.add<T>(c5, v128.load(row, 16)); row += stride;
-      if (rows == 4) { c6 = v128.add<T>(c6, v128.load(row)); c7 = v128.add<T>(c7, v128.load(row, 16)); }
-    }
-    row = sums + slab.target;
-    v128.store(row, c0); v128.store(row, c1, 16); row += stride;
-    v128.store(row, c2); v128.store(row, c3, 16); row += stride;
-    v128.store(row, c4); v128.store(row, c5, 16); row += stride;
-    if (rows == 4) { v128.store(row, c6); v128.store(row, c7, 16); }
-    if ((rest -= CHAIN) <= 0) break;
-    a0 += 4 * size; a1 += 4 * size; a2 += 4 * size; a3 += 4 * size;
-    c0 = c1 = c2 = c3 = c4 = c5 = c6 = c7 = i32x4.splat(0);
+  // Unrolled with a way out after each step. Without those, V8 hoists the loads of all four steps, and spills.
+  // Summing has more loads, and needs another way out, never taken, within each step.
+  for (let k = slab.depth; ; a0 += 4 * size, a1 += 4 * size, a2 += 4 * size, a3 += 4 * size) {
+    // A load may trap, so no compiler drops it.
+    if (extra >= Extra.FetchBothTaps) load<u8>(ahead + tapStride);
+    if (extra >= Extra.Fetch) { load<u8>(ahead); ahead += aheadStep; }
+    left = v128.load(b); right = v128.load(b, 16);
+    if (summing) { left = v128.add<T>(left, v128.load(b + tapStride)); right = v128.add<T>(right, v128.load(b + tapStride, 16)); }
+    if (packing) { v128.store(ahead, left); v128.store(ahead, right, 16); ahead += PANEL_BYTES; }
+    b += step;
+    x = v128.load_splat<T>(a0); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
+    x = v128.load_splat<T>(a1); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
+    if (summing && b == 0) break;
+    x = v128.load_splat<T>(a2); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
+    if (rows == 4) { x = v128.load_splat<T>(a3); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7); }
+    if (k == 1) break;
+    left = v128.load(b); right = v128.load(b, 16);
+    if (summing) { left = v128.add<T>(left, v128.load(b + tapStride)); right = v128.add<T>(right, v128.load(b + tapStride, 16)); }
+    if (packing) { v128.store(ahead, left); v128.store(ahead, right, 16); ahead += PANEL_BYTES; }
+    b += step;
+    x = v128.load_splat<T>(a0, size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
+    x = v128.load_splat<T>(a1, size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
+    if (summing && b == 0) break;
+    x = v128.load_splat<T>(a2, size); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
+    if (rows == 4) { x = v128.load_splat<T>(a3, size); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7); }
+    if (k == 2) break;
+    left = v128.load(b); right = v128.load(b, 16);
+    if (summing) { left = v128.add<T>(left, v128.load(b + tapStride)); right = v128.add<T>(right, v128.load(b + tapStride, 16)); }
+    if (packing) { v128.store(ahead, left); v128.store(ahead, right, 16); ahead += PANEL_BYTES; }
+    b += step;
+    x = v128.load_splat<T>(a0, 2 * size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
+    x = v128.load_splat<T>(a1, 2 * size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
+    if (summing && b == 0) break;
+    x = v128.load_splat<T>(a2, 2 * size); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
+    if (rows == 4) { x = v128.load_splat<T>(a3, 2 * size); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7); }
+    if (k == 3) break;
+    left = v128.load(b); right = v128.load(b, 16);
+    if (summing) { left = v128.add<T>(left, v128.load(b + tapStride)); right = v128.add<T>(right, v128.load(b + tapStride, 16)); }
+    if (packing) { v128.store(ahead, left); v128.store(ahead, right, 16); ahead += PANEL_BYTES; }
+    b += step;
+    x = v128.load_splat<T>(a0, 3 * size); c0 = madd<T>(x, left, c0); c1 = madd<T>(x, right, c1);
+    x = v128.load_splat<T>(a1, 3 * size); c2 = madd<T>(x, left, c2); c3 = madd<T>(x, right, c3);
+    if (summing && b == 0) break;
+    x = v128.load_splat<T>(a2, 3 * size); c4 = madd<T>(x, left, c4); c5 = madd<T>(x, right, c5);
+    if (rows == 4) { x = v128.load_splat<T>(a3, 3 * size); c6 = madd<T>(x, left, c6); c7 = madd<T>(x, right, c7); }
+    if ((k -= 4) == 0) break;
   }
+  const stride = slab.sumsStride;
+  let row = sums;
+  if (!midChain && slab.adds) {
+    c0 = v128.add<T>(c0, v128.load(row)); c1 = v128.add<T>(c1, v128.load(row, 16)); row += stride;
+    c2 = v128.add<T>(c2, v128.load(row)); c3 = v128.add<T>(c3, v128.load(row, 16)); row += stride;
+    c4 = v128.add<T>(c4, v128.load(row)); c5 = v128.add<T>(c5, v128.load(row, 16)); row += stride;
+    if (rows == 4) { c6 = v128.add<T>(c6, v128.load(row)); c7 = v128.add<T>(c7, v128.load(row, 16)); }
+  }
+  row = midChain ? sums : sums + slab.target;
+  v128.store(row, c0); v128.store(row, c1, 16); row += stride;
+  v128.store(row, c2); v128.store(row, c3, 16); row += stride;
+  v128.store(row, c4); v128.store(row, c5, 16); row += stride;
+  if (rows == 4) { v128.store(row, c6); v128.store(row, c7, 16); }
 }
 
 /** Four rows by one panel at a time. */
 export function fourRows<T>(slab: Slab, a: usize, sums: usize): void {
-  for (let panel = 0; panel < slab.panels; panel++, sums += PANEL_BYTES) {
-    onePanel<T>(slab, a, slab.b + panel * slab.panelStride, sums, 4, Extra.None, 0);
+  if (slab.depth > CHAIN) {
+    for (let panel = 0; panel < slab.panels; panel++, sums += PANEL_BYTES) {
+      inPieces<T>(slab, a, slab.b + panel * slab.panelStride, sums, 4, CHAIN);
+    }
+  } else if (slab.resumes && slab.target != 0) {
+    fourRowsMidChain<T>(slab, a, sums + slab.unfinished);
+  } else {
+    for (let panel = 0; panel < slab.panels; panel++, sums += PANEL_BYTES) {
+      onePanel<T>(slab, a, slab.b + panel * slab.panelStride, sums, 4, false, Extra.None, 0);
+    }
+  }
+}
+
+/** Slabs of a row-major b are so shallow that each test shows in the time. */
+function fourRowsMidChain<T>(slab: Slab, a: usize, chain: usize): void {
+  for (let panel = 0; panel < slab.panels; panel++, chain += PANEL_BYTES) {
+    onePanel<T>(slab, a, slab.b + panel * slab.panelStride, chain, 4, true, Extra.None, 0);
   }
 }
 
 /** The same, and it packs the panels, one after another, at `to`. */
 export function fourRowsPacking<T>(slab: Slab, a: usize, sums: usize, to: usize): void {
   for (let panel = 0; panel < slab.panels; panel++, sums += PANEL_BYTES, to += slab.depth * PANEL_BYTES) {
-    onePanel<T>(slab, a, slab.b + panel * slab.panelStride, sums, 4, Extra.Pack, to);
+    onePanel<T>(slab, a, slab.b + panel * slab.panelStride, sums, 4, false, Extra.Pack, to);
   }
 }
 
@@ -131,7 +144,7 @@ export function fourRowsPacking<T>(slab: Slab, a: usize, sums: usize, to: usize)
 function strips<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, extra: Extra, next: usize): usize {
   const share = (slab.depth * slab.aheadStep) >> 2;
   for (; rows >= 4; rows -= 4, a += 4 * slab.aRowStride, sums += 4 * slab.sumsStride, next += share) {
-    onePanel<T>(slab, a, b, sums, 4, extra, next);
+    onePanel<T>(slab, a, b, sums, 4, false, extra, next);
   }
   return next;
 }
@@ -140,18 +153,27 @@ function strips<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, extra
 export function stripsByPanel<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, next: usize): void {
   next = strips<T>(slab, a, b, sums, rows, Extra.Fetch, next);
   const done = rows & -4;
-  if (done < rows) onePanel<T>(slab, a + done * slab.aRowStride, b, sums + done * slab.sumsStride, 3, Extra.Fetch, next);
+  if (done < rows) onePanel<T>(slab, a + done * slab.aRowStride, b, sums + done * slab.sumsStride, 3, false, Extra.Fetch, next);
 }
 
-/** The same for two strips, which gain more from taking turns than from fetching. */
-export function stripsInTurns<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32): void {
-  const depth = slab.depth, adds = slab.adds;
-  slab.aheadStep = 0;
-  for (let k = 0; k < depth; k += slab.depth) {
-    slab.seek(k, TURN_DEPTH, depth, adds);
-    stripsByPanel<T>(slab, a + k * sizeof<T>(), b + k * PANEL_BYTES, sums, rows, b);
+/** Four, seven or eight rows by one panel, in pieces of at most `most` of k. */
+export function inPieces<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, most: i32): void {
+  const depth = slab.depth, adds = slab.adds, below = sums + 4 * slab.sumsStride, aBelow = 4 * slab.aRowStride;
+  for (let k = 0; k < depth; k += slab.depth, a += slab.depth * sizeof<T>(), b += slab.depth * slab.bRowStride) {
+    slab.seek(k, most, depth, adds);
+    stripOfFour<T>(slab, a, b, sums);
+    if (rows == 8) stripOfFour<T>(slab, a + aBelow, b, below);
+    if (rows == 7) stripOfThree<T>(slab, a + aBelow, b, below);
   }
-  slab.seek(0, max(depth, CHAIN), depth, adds);
+  slab.rewind(depth, adds);
+}
+
+function stripOfFour<T>(slab: Slab, a: usize, b: usize, sums: usize): void {
+  onePanel<T>(slab, a, b, sums, 4, false, Extra.None, 0);
+}
+
+function stripOfThree<T>(slab: Slab, a: usize, b: usize, sums: usize): void {
+  onePanel<T>(slab, a, b, sums, 3, false, Extra.None, 0);
 }
 
 export function pairsByPanel(slab: Slab, a: usize, b: usize, sums: usize, pairs: i32, next: usize): usize {

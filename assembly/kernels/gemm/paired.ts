@@ -9,6 +9,7 @@
  * are each summed as slab.ts says, so blocks and threads change no bits. The loops are those of `stream` in gemm.ts.
  */
 
+import { CHAIN } from "../../../src/ops/summation";
 import { addRow } from "../common/carry";
 import { finish } from "./epilogue";
 import { pairsByBothPanels, pairsByPanel, PANEL_BYTES } from "./micro";
@@ -27,7 +28,7 @@ const FEW_PAIRS = 8;
 const SUMS: usize = 64;
 const FACTORS: usize = SUMS + 3 * MAX_PAIRS * SUMS_STRIDE;
 const PANEL_SUM: usize = FACTORS + FACTORS_BYTES;
-const SPARE: usize = PANEL_SUM + MAX_KC * PANEL_BYTES;
+const SPARE: usize = PANEL_SUM + CHAIN * PANEL_BYTES;
 
 export function pairedGemm(p: Gemm, start: i32, end: i32, workspace: usize): void {
   const top = start * p.itemRows, bottom = p.itemRows ? min(p.pairs, end * p.itemRows) : p.pairs;
@@ -53,29 +54,39 @@ function upperRow(p: Gemm, pair: i32): i32 {
 function multiplyTile(p: Gemm, first: i32, pairs: i32, column: i32, columns: i32, workspace: usize): void {
   const slab = changetype<Slab>(workspace), tap = p.taps(0);
   const kc = wholeChains(tap.a.columns, min(MAX_KC, FACTORS_BYTES / (3 * <i32>sizeof<f32>() * pairs)));
-  const tapStride = slab.tapStride = p.taps(1).b.address - tap.b.address;
+  slab.tapStride = p.taps(1).b.address - tap.b.address;
   slab.aheadStep = (4 * PANEL_BYTES) / (3 * (pairs >> 2));
   slab.sumsStride = SUMS_STRIDE;
   for (let k = 0; k < tap.a.columns; k += kc) {
-    slab.seek(k, kc, tap.a.columns, false);
-    slab.aRowStride = slab.depth * sizeof<f32>();
-    const a = workspace + FACTORS, aPart = pairs * slab.aRowStride, sumsPart = pairs * SUMS_STRIDE;
+    const depth = min(kc, tap.a.columns - k);
+    slab.aRowStride = depth * sizeof<f32>();
+    const a = workspace + FACTORS, aPart = pairs * slab.aRowStride;
     for (let i = 0; i < pairs; i++) {
       makeFactors(p, upperRow(p, min(first + i, p.pairs - 1)), k, a + i * slab.aRowStride, slab.aRowStride, aPart);
     }
     let b = tap.b.address + (column / panelWidth<f32>()) * tap.b.columnStride + k * PANEL_BYTES;
     for (let done = 0; done < columns; done += panelWidth<f32>(), b += tap.b.columnStride) {
       const sums = workspace + SUMS + done * sizeof<f32>();
-      let next = done + panelWidth<f32>() < columns || slab.continues ? b + tap.b.columnStride : b;
-      next = pairsByPanel(slab, a, b, sums, pairs, next);
-      next = pairsByPanel(slab, a + aPart, b + tapStride, sums + sumsPart, pairs, next);
-      if (pairs <= FEW_PAIRS) {
-        pairsByBothPanels(slab, a + 2 * aPart, b, sums + 2 * sumsPart, pairs, next);
-      } else {
-        addRow<f32>(workspace + PANEL_SUM, b, b + tapStride, slab.depth * PANEL_BYTES);
-        pairsByPanel(slab, a + 2 * aPart, workspace + PANEL_SUM, sums + 2 * sumsPart, pairs, next);
+      const next = done + panelWidth<f32>() < columns || slab.continues ? b + tap.b.columnStride : b;
+      for (let at = 0; at < depth; at += CHAIN) {
+        slab.seek(at, CHAIN, depth, k > 0);
+        threeProducts(slab, a + at * sizeof<f32>(), b + at * PANEL_BYTES, sums, pairs, next + at * PANEL_BYTES, workspace);
       }
     }
+  }
+}
+
+/** One chain of one panel. */
+@inline
+function threeProducts(slab: Slab, a: usize, b: usize, sums: usize, pairs: i32, next: usize, workspace: usize): void {
+  const aPart = pairs * slab.aRowStride, sumsPart = pairs * SUMS_STRIDE;
+  next = pairsByPanel(slab, a, b, sums, pairs, next);
+  next = pairsByPanel(slab, a + aPart, b + slab.tapStride, sums + sumsPart, pairs, next);
+  if (pairs <= FEW_PAIRS) {
+    pairsByBothPanels(slab, a + 2 * aPart, b, sums + 2 * sumsPart, pairs, next);
+  } else {
+    addRow<f32>(workspace + PANEL_SUM, b, b + slab.tapStride, slab.depth * PANEL_BYTES);
+    pairsByPanel(slab, a + 2 * aPart, workspace + PANEL_SUM, sums + 2 * sumsPart, pairs, next);
   }
 }
 

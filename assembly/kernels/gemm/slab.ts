@@ -51,6 +51,11 @@ export class Slab {
     this.adds = endsChain && (hasSums || k >= CHAIN);
     this.target = endsChain ? 0 : this.unfinished;
   }
+
+  /** Becomes a slab of whole chains again, after `seek` has gone through it. */
+  @inline rewind(depth: i32, adds: bool): void {
+    this.seek(0, max(depth, CHAIN), depth, adds);
+  }
 }
 
 /** The depth of a slab that is at most `most`, or one chain: whole chains, about equally many in each slab of `length`. */

@@ -72,8 +72,9 @@ export const STRUCTS: Record<string, Record<string, Field>> = {
   TiledAxis: { role: "i32", length: "i32", block: "i32", strides: ["i32"] },
   /** The outermost first. */
   Nest: { axes: ["TiledAxis"] },
-  ContiguousMap: { out: "address", expression: "Expression", tileElements: "i32" },
-  StridedMap: { out: "address", expression: "Expression", nest: "Nest" },
+  /** One function of contiguous views of one type. It is the most frequent op by far, so it has no lists. */
+  SimpleMap: { out: "address", type: "i32", code: "i32", arity: "i32", a: "leaf", b: "leaf", c: "leaf" },
+  TiledMap: { out: "address", expression: "Expression", nest: "Nest" },
 
   Reduce: {
     out: "address",
@@ -112,8 +113,8 @@ export const KERNELS: Record<string, KernelEntry> = {
   gemm: { file: "gemm/gemm", struct: "Gemm", dtypes: FLOATS },
   pairedGemm: { file: "gemm/paired", struct: "Gemm" },
   sevensGemm: { file: "gemm/sevens", struct: "Gemm" },
-  mapContiguous: { file: "map", struct: "ContiguousMap" },
-  mapStrided: { file: "map", struct: "StridedMap" },
+  simpleMap: { file: "map", struct: "SimpleMap" },
+  tiledMap: { file: "map", struct: "TiledMap" },
   reduce: { file: "reduce", struct: "Reduce", dtypes: ALL_DTYPES },
   reduceJoin: { file: "reduce", struct: "Reduce", dtypes: ALL_DTYPES },
   copyRows: { file: "gather", struct: "CopyRows", dtypes: ALL_DTYPES },

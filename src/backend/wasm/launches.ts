@@ -108,7 +108,7 @@ export class LaunchWriter {
   }
 
   /** As the `Leaf` of assembly/kernels/launch.ts. */
-  leaf(at: number, leaf: View | number): void {
+  leaf(at: number, leaf: View | number | undefined): void {
     this.address(at, typeof leaf === "number" ? undefined : leaf);
     if (typeof leaf === "number") this.f64(at + 1, leaf);
   }

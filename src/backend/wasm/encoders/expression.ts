@@ -1,6 +1,6 @@
 import type { DType } from "../../../base/dtype.js";
-import type { Code, Leaf } from "../../../ops/expression.js";
-import { ElementType, type Expression, type Instruction, MapCode } from "../structs.generated.js";
+import type { Code } from "../../../ops/expression.js";
+import { ElementType, type Expression, MapCode } from "../structs.generated.js";
 
 /** How large tiles may be, and the room that staging one of their operands takes, with its padding. */
 export interface TileSize {
@@ -17,25 +17,17 @@ export function tileOperand({ leaves }: Code, register: number): number {
 }
 
 /** With `writesOut`, the last result goes to the tile's output. */
-export function instructionsOf(code: Code, writesOut: boolean): Instruction[] {
-  return code.instructions.map(({ fn, inputs, out }, index) => {
+export function expressionOf(code: Code, leafType: DType, type: DType, tile: TileSize, writesOut: boolean): Expression {
+  const instructions = code.instructions.map(({ fn, inputs, out }, index) => {
     const [a, b = a, c = a] = inputs.map((register) => tileOperand(code, register));
     const isLast = index === code.instructions.length - 1;
     return { code: MapCode[fn], out: writesOut && isLast ? 0 : tileOperand(code, out), a, b, c };
   });
-}
-
-export function expressionOf(
-  leaves: readonly Leaf[],
-  instructions: readonly Instruction[],
-  leafType: DType,
-  type: DType,
-  { bufferBytes }: TileSize,
-): Expression {
-  return { leafType: typeCode(leafType), type: typeCode(type), leaves, instructions, bufferBytes };
+  const { leaves } = code;
+  return { leafType: typeCode(leafType), type: typeCode(type), leaves, instructions, bufferBytes: tile.bufferBytes };
 }
 
 /** Looking a code up by name would take a good part of a small op's time. */
-function typeCode(dtype: DType): ElementType {
+export function typeCode(dtype: DType): ElementType {
   return dtype === "float32" ? ElementType.float32 : dtype === "float64" ? ElementType.float64 : ElementType.int32;
 }

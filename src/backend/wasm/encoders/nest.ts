@@ -8,7 +8,9 @@ import type { Nest } from "../structs.generated.js";
 
 /** None for a number, which is the same everywhere. */
 export function byteStrides(operand: View | number): number[] {
-  return typeof operand === "object" ? operand.strides.map((stride) => stride * bytesPerElement(operand.dtype)) : [];
+  if (typeof operand === "number") return [];
+  const size = bytesPerElement(operand.dtype);
+  return operand.strides.map((stride) => stride * size);
 }
 
 /** `axes` in their order, of which `rows` and `columns`, if among them, are cut into the sides of tiles. */

@@ -6,7 +6,7 @@ import { linearize } from "../../../ops/expression.js";
 import type { LaunchWriter } from "../launches.js";
 import { REDUCE_TILE_SIDE, SCRATCH_BYTES, TOTAL_BYTES } from "../protocol.js";
 import { Kernel, type Nest, ReduceCode, writeReduce } from "../structs.generated.js";
-import { expressionOf, instructionsOf, SMALL_TILE, type TileSize, tileOperand } from "./expression.js";
+import { expressionOf, SMALL_TILE, type TileSize, tileOperand } from "./expression.js";
 import { byteStrides, countTiles, tileAxes } from "./nest.js";
 
 const LARGE_TILE: TileSize = { elements: 1 << 15, bufferBytes: 12 << 15 };
@@ -57,7 +57,7 @@ export function encodeReduce(op: ReduceOp, launches: LaunchWriter): void {
   const worthwhile = (outputs * length) / LARGE_TILE.elements;
   const fitting = SCRATCH_BYTES / (outputTiles * outputs * TOTAL_BYTES);
   const parts = Math.max(1, Math.floor(Math.min(tiles, worthwhile, fitting, ENOUGH_ITEMS / outputTiles)));
-  const expression = expressionOf(code.leaves, instructionsOf(code, false), dtype, dtype, tile);
+  const expression = expressionOf(code, dtype, dtype, tile, false);
   const [a, b = a] = code.results.map((register) => tileOperand(code, register));
   const parameters = {
     out,

@@ -13,18 +13,20 @@ type RoutineKind = keyof typeof ROUTINE_WRITERS;
 type Routine = OpOf<RoutineKind>;
 
 /** The ops whose work is cut up in a way of its own. Each encoder writes any number of launches. */
-const ENCODERS: KernelTable<LaunchWriter, Exclude<OpKind, RoutineKind>> = {
+const ENCODERS: KernelTable<LaunchWriter, Exclude<OpKind, RoutineKind | "map">> = {
   gemm: encodeGemm,
-  map: encodeMap,
   reduce: encodeReduce,
   copyRows: encodeCopyRows,
   addRowsMulti: encodeAddRowsMulti,
 };
 
 export function encode(op: OpOf<OpKind>, launches: LaunchWriter): void {
-  if (isEmpty(op)) return;
-  const encoder = (ENCODERS as Partial<Record<OpKind, unknown>>)[op.kind] ?? encodeRoutine;
-  (encoder as (op: OpOf<OpKind>, launches: LaunchWriter) => void)(op, launches);
+  // Small maps are the most frequent op by far, and looking their encoder up would be a tenth of their time.
+  if (op.kind === "map") encodeMap(op, launches);
+  else if (!isEmpty(op)) {
+    const encoder = (ENCODERS as Partial<Record<OpKind, unknown>>)[op.kind] ?? encodeRoutine;
+    (encoder as (op: OpOf<OpKind>, launches: LaunchWriter) => void)(op, launches);
+  }
 }
 
 function encodeRoutine(op: Routine, launches: LaunchWriter): void {
