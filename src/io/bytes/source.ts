@@ -68,7 +68,7 @@ function utf16Converter(encoding: string): Converter {
   return { push, end: push };
 }
 
-async function* iterate(chunks: Chunks): AsyncGenerator<Uint8Array> {
+export async function* iterate(chunks: Chunks): AsyncGenerator<Uint8Array> {
   const isPieces = ["getReader", Symbol.iterator, Symbol.asyncIterator].some((key) => key in Object(chunks));
   if (!isPieces || typeof chunks === "string" || ArrayBuffer.isView(chunks)) {
     throw new ArgumentError(`Expected a stream or a list of byte arrays, not ${describe(chunks)}`);

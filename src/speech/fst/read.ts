@@ -2,6 +2,8 @@
 
 import { quote } from "../../base/describe.js";
 import { FormatError, LimitError, UnsupportedError, WrongFormatError } from "../../base/errors.js";
+import { inflateIfGzip } from "../../io/bytes/gzip.js";
+import { explainFailure } from "../../io/bytes/identify.js";
 import { Cursor } from "./cursor.js";
 import { ARC, type Fst, floatsOf, type Lookahead } from "./fst.js";
 import { MAX_LABEL } from "./limits.js";
@@ -29,12 +31,18 @@ const MAGIC = 2125659606;
 const ADD_ON_MAGIC = 446681434;
 const FLAGS = { inputSymbols: 1, outputSymbols: 2, aligned: 4 } as const;
 const ALIGNMENT = 16;
+/** Real costs are never far below 0. Sums of damaged ones could overflow, and then turn into NaN. */
+const LEAST_COST = -1e6;
 /** A state of a `const` file: its final cost, its first arc, its number of arcs, and two counts of epsilons. */
 const CONST_STATE = { final: 0, firstArc: 1, arcs: 2, words: 5 } as const;
 
-/** Reads an FST, and checks its states, labels and weights. Its arcs may be a view of `bytes`, which is never changed. */
-export function readFst(bytes: Uint8Array): FstFile {
-  const cursor = new Cursor(bytes);
+/** Reads an FST, and checks its states, labels and weights. Its arcs may be a view of `contents`, which is never changed. */
+export function readFst(contents: Uint8Array): FstFile {
+  const bytes = inflateIfGzip(contents);
+  return explainFailure(bytes, "an FST", ["fst"], () => nextFstFile(new Cursor(bytes)));
+}
+
+function nextFstFile(cursor: Cursor): FstFile {
   const outer = nextHeader(cursor);
   const hasLookahead = outer.type === "olabel_lookahead";
   if (hasLookahead && cursor.int32() !== ADD_ON_MAGIC) throw cursor.error("The lookahead FST is damaged");
@@ -142,10 +150,10 @@ function checkFst({ start, finals, arcs }: Fst): void {
   if (states === 0) throw new FormatError("The FST is empty");
   if (start < 0 || start >= states) throw new FormatError(`The FST starts in state ${start}, but has ${states} states`);
   const badCost = (cost: number) => new FormatError(`The FST has a weight of ${cost}`);
-  for (let state = 0; state < states; state++) if (!(finals[state] > -Infinity)) throw badCost(finals[state]);
+  for (let state = 0; state < states; state++) if (!(finals[state] > LEAST_COST)) throw badCost(finals[state]);
   const costs = floatsOf(arcs);
   for (let at = 0; at < arcs.length; at += ARC.words) {
-    if (!(costs[at + ARC.weight] > -Infinity)) throw badCost(costs[at + ARC.weight]);
+    if (!(costs[at + ARC.weight] > LEAST_COST)) throw badCost(costs[at + ARC.weight]);
     const next = arcs[at + ARC.next];
     if (next < 0 || next >= states)
       throw new FormatError(`An arc leads to state ${next}, but the FST has ${states} states`);

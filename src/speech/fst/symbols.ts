@@ -2,8 +2,11 @@
 
 import { quote } from "../../base/describe.js";
 import { FormatError } from "../../base/errors.js";
-import { textLines } from "../../io/bytes/text.js";
+import { explainFailure } from "../../io/bytes/identify.js";
+import { unwrap } from "../../io/bytes/source.js";
+import { decodeText } from "../../io/bytes/text.js";
 import type { Cursor } from "./cursor.js";
+import { MAX_LABEL } from "./limits.js";
 
 /** The word of each label. Several labels may have the same word. */
 export type Symbols = ReadonlyMap<number, string>;
@@ -11,13 +14,20 @@ export type Symbols = ReadonlyMap<number, string>;
 const MAGIC = 2125658996;
 
 /** Reads a table in text, such as `words.txt`: on each line a word, then its label. */
-export function readSymbols(bytes: Uint8Array): Symbols {
+export function readSymbols(contents: Uint8Array): Symbols {
+  const bytes = unwrap(contents);
   const { symbols, add } = createTable();
-  for (const { line, text } of textLines(bytes)) {
-    const match = /^([^ \t]*)[ \t]*(?<![^ \t])(\d+)$/.exec(text);
-    if (!match) throw new FormatError(`Expected a word and its number, but found ${quote(text)}`, { line });
-    add(match[1], Number(match[2]));
-  }
+  explainFailure(bytes, "a table of words", [], () => {
+    // Only spaces and tabs part the fields: other white space may be a word, or part of one.
+    for (const [index, text] of decodeText(bytes).split("\n", MAX_LABEL).entries()) {
+      const fields = text.match(/[^ \t]+/g);
+      if (!fields) continue;
+      if (fields.length !== 2 || !/^\d+$/.test(fields[1])) {
+        throw new FormatError(`Expected a word and its number, but found ${quote(text)}`, { line: index + 1 });
+      }
+      add(fields[0], Number(fields[1]));
+    }
+  });
   return symbols;
 }
 
@@ -44,7 +54,7 @@ function createTable(): { symbols: Symbols; add(word: string, label: number): vo
   const symbols = new Map<number, string>();
   let [count, run] = [0, 0];
   const add = (word: string, label: number) => {
-    if (label >= run) symbols.set(label, word);
+    if (label >= run && label <= MAX_LABEL) symbols.set(label, word);
     if (label === run && count === run) run++;
     count++;
   };

@@ -1,0 +1,74 @@
+/** A model in a zip or tar file. Only the files that it may need are kept. */
+
+import { quote } from "../../base/describe.js";
+import { FormatError, IoError } from "../../base/errors.js";
+import { ByteQueue } from "../../io/bytes/byte-queue.js";
+import { unwrapChunks } from "../../io/bytes/source.js";
+import { tarEntries } from "../../io/bytes/tar.js";
+import { byteString } from "../../io/bytes/text.js";
+import { readZip } from "../../io/bytes/zip.js";
+import { blame } from "./files.js";
+import {
+  baseName,
+  findModel,
+  MODEL_PATHS,
+  type ModelFolder,
+  neededFiles,
+  normalizePath,
+  pathIn,
+  within,
+} from "./layout.js";
+import type { SourceFile, Transfer } from "./transfer.js";
+
+const ZIP_MAGIC = "PK\x03\x04";
+const NAMES = new Set(MODEL_PATHS.map(baseName));
+const mayBeNeeded = (path: string) => NAMES.has(baseName(normalizePath(path)));
+
+/** A file's bytes, or for a link, the path that it leads to. */
+type Entries = Map<string, Uint8Array | string>;
+
+/** The kind of archive is told by its first bytes, since a name may be missing or wrong. */
+export async function readArchive(file: SourceFile, transfer: Transfer): Promise<ModelFolder> {
+  const source = transfer.read(file);
+  try {
+    const head = new ByteQueue();
+    while (head.length < ZIP_MAGIC.length) {
+      const { done, value } = await source.next();
+      if (done) break;
+      head.append(value);
+    }
+    const chunks = (async function* () {
+      yield head.bytes;
+      yield* source;
+    })();
+    const isZip = byteString(head.bytes, 0, ZIP_MAGIC.length) === ZIP_MAGIC;
+    const entries = isZip ? zipFiles(await transfer.hold(chunks, file.size)) : await tarFiles(chunks, transfer);
+    await transfer.pause();
+    const place = findModel(entries.keys());
+    const files = [...neededFiles(entries, place)].map(([path, entry]) => {
+      const bytes = typeof entry === "string" ? entries.get(entry) : entry;
+      if (bytes instanceof Uint8Array) return [path, bytes] as const;
+      const link = `${quote(pathIn(place, path))} is a link to ${quote(entry)}`;
+      throw new FormatError(`${link}: pack the files themselves, as with tar --dereference --hard-dereference`);
+    });
+    return { files: new Map(files), place: within(file.name, place) };
+  } catch (error) {
+    throw error instanceof IoError ? error : blame(error, file.name);
+  } finally {
+    await source.return(undefined);
+  }
+}
+
+function zipFiles(bytes: Uint8Array): Entries {
+  return new Map([...readZip(bytes)].map(([path, contents]) => [normalizePath(path), contents]));
+}
+
+async function tarFiles(source: AsyncIterable<Uint8Array>, transfer: Transfer): Promise<Entries> {
+  const entries: Entries = new Map();
+  for await (const { path, size, link, chunks } of tarEntries(unwrapChunks(source), "a model as a zip or tar.gz")) {
+    if (!mayBeNeeded(path)) continue;
+    const target = link && normalizePath(link.symbolic ? `${path}/../${link.target}` : link.target);
+    entries.set(normalizePath(path), target ?? (await transfer.hold(chunks, size)));
+  }
+  return entries;
+}

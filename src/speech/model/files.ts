@@ -1,0 +1,32 @@
+/** Reading a model's files so that every error names one. */
+
+import { FormatError, OutOfMemoryError } from "../../base/errors.js";
+import { locate } from "../../base/locate.js";
+import { type ModelFolder, type ModelPath, pathIn } from "./layout.js";
+
+/** Gives a file's bytes to `parse`. A file that is missing is an error. */
+export function parseFile<T>({ files, place }: ModelFolder, path: ModelPath, parse: (bytes: Uint8Array) => T): T {
+  try {
+    const bytes = files.get(path);
+    if (!bytes) throw new FormatError("The model needs this file, but it is missing");
+    return parse(bytes);
+  } catch (error) {
+    throw blame(error, pathIn(place, path));
+  }
+}
+
+export function parseOptionalFile<T>(
+  folder: ModelFolder,
+  path: ModelPath,
+  parse: (bytes: Uint8Array) => T,
+): T | undefined {
+  return folder.files.has(path) ? parseFile(folder, path, parse) : undefined;
+}
+
+/** Adds a file's name to an error, and gives a failed allocation our own type. */
+export function blame(cause: unknown, file: string | undefined): unknown {
+  const isMemory = cause instanceof RangeError && /alloc|memory/i.test(cause.message);
+  return locate(isMemory ? new OutOfMemoryError("There is not enough memory for this file", { cause }) : cause, {
+    file,
+  });
+}
