@@ -1,5 +1,5 @@
-// Compiles the kernels once for each target of asconfig.json. Each build becomes a file in dist/wasm/,
-// and a TypeScript module that embeds it, so that no bundler can lose it.
+// Compiles each target of asconfig.json: the speech decoder, and the builds of the kernels. Each becomes a TypeScript
+// module that embeds it, so that no bundler can lose it. The kernels also become files in dist/wasm/.
 // Name targets as arguments to build only those.
 
 import { createHash } from "node:crypto";
@@ -7,16 +7,16 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFile
 import { dirname } from "node:path";
 import { BINDINGS } from "./wasm-bindings.mjs";
 
+const [KERNELS, DECODER] = ["assembly/kernels", "assembly/decoder"];
 const binaryPath = (target) => `dist/wasm/${target}.wasm`;
 const modulePath = (name) => `src/backend/wasm/builds/${name}.generated.ts`;
 
-function hashOfSources() {
-  const kernels = readdirSync("assembly", { recursive: true }).filter((file) => file.endsWith(".ts"));
+function hashOfSources(folder, ...imported) {
+  const files = readdirSync(folder, { recursive: true }).filter((file) => file.endsWith(".ts"));
   const hash = createHash("sha256");
   for (const path of [
-    ...kernels.sort().map((file) => `assembly/${file}`),
-    "src/backend/wasm/protocol.ts",
-    "src/ops/summation.ts",
+    ...files.sort().map((file) => `${folder}/${file}`),
+    ...imported,
     "asconfig.json",
     "scripts/build-wasm.mjs",
     "node_modules/assemblyscript/package.json",
@@ -60,10 +60,10 @@ function withConstantsAsGlobals(text) {
   return `${code.slice(0, code.lastIndexOf(")"))}${globals.join("\n")})`;
 }
 
-async function compile(target) {
+async function compile(folder, target) {
   const asc = await import("assemblyscript/asc");
   let text;
-  const { error } = await asc.main(["--target", target, "--textFile", "text.wat"], {
+  const { error } = await asc.main([`${folder}/index.ts`, "--target", target, "--textFile", "text.wat"], {
     stderr: process.stderr,
     writeFile: (_, contents) => {
       text = contents;
@@ -71,7 +71,7 @@ async function compile(target) {
   });
   if (error) throw new Error(`${target}: ${error.message}`);
   // Each thread's instance would write static data again, over memory that is in use.
-  if (/^ \(data /m.test(text)) {
+  if (folder === KERNELS && /^ \(data /m.test(text)) {
     throw new Error(`${target}: the kernels have static data, such as a string or one of Math's tables`);
   }
   const { default: binaryen } = await import("assemblyscript/binaryen");
@@ -79,15 +79,25 @@ async function compile(target) {
 }
 
 for (const [path, text] of Object.entries(BINDINGS)) if (!isCurrent(path, text)) replaceFile(path, text);
-const version = hashOfSources();
+const version = hashOfSources(KERNELS, "src/backend/wasm/protocol.ts", "src/ops/summation.ts");
 const named = process.argv.slice(2);
 const targets = named.length > 0 ? named : Object.keys(JSON.parse(readFileSync("asconfig.json", "utf8")).targets);
-const stamp = `// Built by scripts/build-wasm.mjs from sources ${version}\n`;
+const stampOf = (hash) => `// Built by scripts/build-wasm.mjs from sources ${hash}\n`;
+const embed = (target, stamp, binary) =>
+  replaceFile(
+    modulePath(target),
+    `${stamp}export const base64: string = "${Buffer.from(binary).toString("base64")}";\n`,
+  );
+const stamp = stampOf(version);
 for (const target of targets) {
-  if (existsSync(binaryPath(target)) && isCurrent(modulePath(target), stamp)) continue;
-  const binary = Buffer.concat([await compile(target), label(`${target} ${version}`)]);
-  replaceFile(binaryPath(target), binary);
-  replaceFile(modulePath(target), `${stamp}export const base64: string = "${binary.toString("base64")}";\n`);
+  if (target === "decoder") {
+    const own = stampOf(hashOfSources(DECODER));
+    if (!isCurrent(modulePath(target), own)) embed(target, own, await compile(DECODER, target));
+  } else if (!existsSync(binaryPath(target)) || !isCurrent(modulePath(target), stamp)) {
+    const binary = Buffer.concat([await compile(KERNELS, target), label(`${target} ${version}`)]);
+    replaceFile(binaryPath(target), binary);
+    embed(target, stamp, binary);
+  }
 }
 if (!isCurrent(modulePath("version"), stamp)) {
   replaceFile(modulePath("version"), `${stamp}export const version: string = "${version}";\n`);

@@ -1,0 +1,95 @@
+/**
+ * HCL composed with a grammar, a state at a time. The arcs and costs are those of OpenFst's lookahead composition.
+ *
+ * HCL outputs a word only once its phones tell it apart, which is too late for pruning. So each arc before that looks
+ * ahead to the words that can still follow. With none in the grammar it is dropped. With several, their summed cost is
+ * paid in advance, and what was paid before is given back. With one, the grammar's arc is taken at once, and its label
+ * is owed until HCL outputs it.
+ *
+ * A key is the HCL state, the grammar state, and the cost paid in advance or the label owed. The sign bits of the two
+ * states are flags.
+ */
+
+import { addArc, Key } from "./arcs";
+import { Fst } from "./fst";
+import { lastMatch, lookAhead, lowerBound, matches, reaches, reachesFinal } from "./lookahead";
+
+const STATE: i32 = i32.MAX_VALUE;
+/** On the HCL state: the grammar may back off only between words, or one path would be found many times. */
+const NO_BACKOFF: i32 = i32.MIN_VALUE;
+/** On the grammar state: the third word is a label. */
+const OWES_LABEL: i32 = i32.MIN_VALUE;
+
+@inline
+export function hclStateOf(key: Key): i32 {
+  return key.first & STATE;
+}
+
+@inline
+export function mayBackOff(key: Key): bool {
+  return (key.first | key.second) >= 0;
+}
+
+/** OpenFst gives back the advance rounded to 1/1024. */
+@inline
+function rounded(cost: f32): f32 {
+  return floor<f32>(cost * 1024 + 0.5) / 1024;
+}
+
+export function composedFinal(hcl: Fst, grammar: Fst, key: Key): f32 {
+  if (key.second & OWES_LABEL) return Infinity;
+  return hcl.final(hclStateOf(key)) - rounded(reinterpret<f32>(key.third)) + grammar.final(key.second);
+}
+
+export function expandComposed(hcl: Fst, grammar: Fst, key: Key, emitting: bool): void {
+  if (key.second & OWES_LABEL) expandOwing(hcl, key, emitting);
+  else expandOpen(hcl, grammar, key, emitting);
+}
+
+/** The word is known, and only the arcs that lead to its label remain. */
+function expandOwing(hcl: Fst, key: Key, emitting: bool): void {
+  const state = hclStateOf(key), label = key.third;
+  for (let i = hcl.firstArc(state), end = hcl.firstArc(state + 1); i < end; i++) {
+    const arc = hcl.arc(i);
+    if ((arc.input != 0) != emitting) continue;
+    if (arc.output == label) addArc(arc.input, 0, arc.weight, arc.next, key.second & STATE, 0);
+    else if (arc.output == 0 && (arc.next == state || reaches(arc.next, label))) {
+      addArc(arc.input, 0, arc.weight, arc.next | (key.first & NO_BACKOFF), key.second, label);
+    }
+  }
+}
+
+function expandOpen(hcl: Fst, grammar: Fst, key: Key, emitting: bool): void {
+  const state = hclStateOf(key), history = key.second, advance = reinterpret<f32>(key.third), paid = rounded(advance);
+  const first = grammar.firstArc(history), last = grammar.firstArc(history + 1), final = grammar.final(history);
+  let flag = 0;
+  for (let j = first; j < last && grammar.arc(j).input == 0; j++) {
+    const backoff = grammar.arc(j);
+    flag = NO_BACKOFF;
+    if (!emitting && mayBackOff(key)) addArc(0, backoff.output, backoff.weight - paid, state, backoff.next, 0);
+  }
+  for (let i = hcl.firstArc(state), end = hcl.firstArc(state + 1); i < end; i++) {
+    const arc = hcl.arc(i);
+    if ((arc.input != 0) != emitting) continue;
+    if (arc.output != 0) {
+      for (let j = lowerBound(grammar, first, last, arc.output); j < last && grammar.arc(j).input == arc.output; j++) {
+        const match = grammar.arc(j);
+        addArc(arc.input, match.output, arc.weight + (match.weight - paid), arc.next, match.next, 0);
+      }
+      continue;
+    }
+    // A self-loop looks ahead to what the arc into its state did.
+    let cost = advance;
+    if (arc.next != state || key.third == 0) {
+      cost = lookAhead(arc.next, grammar, first, last);
+      if (final < Infinity && reachesFinal(arc.next)) cost = min(cost, final);
+      else if (matches == 1) {
+        const match = grammar.arc(lastMatch);
+        addArc(arc.input, match.output, arc.weight + (cost - paid), arc.next | flag, match.next | OWES_LABEL, match.input);
+        continue;
+      }
+      if (cost == Infinity) continue;
+    }
+    addArc(arc.input, 0, arc.weight + (cost - paid), arc.next | flag, history, rounded(cost) == 0 ? 0 : reinterpret<i32>(cost));
+  }
+}

@@ -1,0 +1,238 @@
+/**
+ * One frame of Viterbi beam search, pruned as Kaldi's lattice-faster decoder prunes. The lists here serve whichever
+ * search is advancing.
+ */
+
+import { Arc, ARC_BYTES } from "./arcs";
+import { expandEmitting, expandEpsilons, nextState, State } from "./cache";
+import { copyLink, Link, LINK_BYTES, NONE } from "./links";
+import { staticList } from "./memory";
+
+@external("host", "refuseEpsilonCycle")
+export declare function refuseEpsilonCycle(): void;
+
+/** A state that the search has reached in this frame. */
+@unmanaged
+export class Token {
+  state: State;
+  cost: f32;
+  link: i32;
+  /** Its cost when it last left the queue for epsilon arcs, or Infinity. If it improves on that, it is queued again. */
+  followedAt: f32;
+}
+
+const TOKEN_BYTES: u32 = 16;
+/** Kaldi's slack on a beam that max-active or min-active has set. */
+const BEAM_DELTA: f32 = 0.5;
+
+let beam: f32 = 0;
+let maxActive: u32 = 0;
+let minActive: u32 = 0;
+export let latticeBeam: f32 = 0;
+
+export let tokens = staticList();
+let previous = staticList();
+/** The serial number of the first of `tokens`. A state's older number is thus void, with nothing to clear. */
+let firstSerial: u32 = 1;
+/** The links made since the search was resumed, and the number of the first. */
+export const newLinks = staticList();
+let firstLink: i32 = 0;
+/** Tokens whose epsilon arcs are yet to be followed. */
+const queue = staticList();
+/** The costs of `previous` above the best of them. */
+const costs = staticList();
+
+export function setPruning(searchBeam: f32, most: u32, least: u32, linkBeam: f32): void {
+  beam = searchBeam;
+  maxActive = most;
+  minActive = least;
+  latticeBeam = linkBeam;
+}
+
+@inline
+export function tokenAt(index: u32): Token {
+  return changetype<Token>(tokens.data + index * TOKEN_BYTES);
+}
+
+@inline
+function newLinkAt(number: i32): Link {
+  return changetype<Link>(newLinks.data + <u32>(number - firstLink) * LINK_BYTES);
+}
+
+/** Starts the serial numbers again if they are running out. The cache must then be cleared. */
+export function restartedSerials(): bool {
+  if (firstSerial < 1 << 30) return false;
+  firstSerial = 1;
+  return true;
+}
+
+function clearTokens(): void {
+  const spare = previous;
+  firstSerial += tokens.length;
+  previous = tokens;
+  tokens = spare;
+  tokens.length = queue.length = 0;
+}
+
+/** Makes way for a search that has so many tokens and links. The caller fills in the tokens. */
+export function resetFrame(tokenCount: u32, linkCount: u32): void {
+  clearTokens();
+  tokens.reserve(tokenCount, TOKEN_BYTES);
+  tokens.length = tokenCount;
+  newLinks.length = 0;
+  firstLink = linkCount;
+}
+
+@inline
+function reserveFor(arcs: u32): void {
+  tokens.reserve(arcs, TOKEN_BYTES);
+  newLinks.reserve(arcs, LINK_BYTES);
+  queue.reserve(arcs, 4);
+}
+
+@inline
+function setLink(link: Link, arc: Arc, acousticCost: f32, from: i32, cost: f32): void {
+  store<u64>(changetype<usize>(link), load<u64>(changetype<usize>(arc), offsetof<Arc>("transitionId")));
+  link.graphCost = arc.weight;
+  link.acousticCost = acousticCost;
+  link.from = from;
+  link.cost = cost;
+}
+
+/** Takes an arc out of the token `from`. `earlier` is the higher cost at which it was taken before, or Infinity. */
+@inline
+function follow(arc: Arc, acousticCost: f32, from: i32, cost: f32, earlier: f32): void {
+  const state = nextState(arc), index = state.token - firstSerial;
+  const number = firstLink + <i32>newLinks.length, link = changetype<Link>(newLinks.data + newLinks.length * LINK_BYTES);
+  if (index >= tokens.length) {
+    const count = tokens.length, token = tokenAt(count);
+    state.token = firstSerial + count;
+    token.state = state;
+    token.cost = cost;
+    token.link = number;
+    token.followedAt = Infinity;
+    setLink(link, arc, acousticCost, from, cost);
+    link.rival = NONE;
+    newLinks.length++;
+    tokens.length = count + 1;
+    store<u32>(queue.data + (queue.length << 2), count);
+    queue.length += <u32>(state.epsilons != state.epsilonsEnd);
+    return;
+  }
+  const token = tokenAt(index), held = token.cost;
+  if (cost - held > latticeBeam) return;
+  const best = newLinkAt(token.link);
+  if (earlier < Infinity) voidLink(best, arc, from, earlier);
+  if (cost < held) {
+    copyLink(link, best);
+    setLink(best, arc, acousticCost, from, cost);
+    token.cost = cost;
+    if (token.followedAt == held) store<u32>(queue.data + (queue.length++ << 2), index);
+    if (link.cost - cost > latticeBeam) return;
+  } else {
+    setLink(link, arc, acousticCost, from, cost);
+    link.rival = best.rival;
+  }
+  best.rival = number;
+  newLinks.length++;
+}
+
+/** Puts the link that an epsilon arc made earlier, if it is in this chain, past every beam. */
+function voidLink(link: Link, arc: Arc, from: i32, cost: f32): void {
+  while (link.from != from || link.word != arc.word || link.cost != cost) {
+    if (link.rival == NONE) return;
+    link = newLinkAt(link.rival);
+  }
+  link.cost = Infinity;
+}
+
+function followEpsilons(cutoff: f32): void {
+  for (let done: u32 = 0, roundEnd: u32 = 0, rounds: u32 = 0; done < queue.length; done++) {
+    if (done == roundEnd) {
+      roundEnd = queue.length;
+      if (rounds++ > tokens.length) refuseEpsilonCycle();
+    }
+    const token = tokenAt(load<u32>(queue.data + (done << 2)));
+    const state = token.state, cost = token.cost, from = token.link, before: f32 = token.followedAt < cutoff ? token.followedAt : Infinity;
+    token.followedAt = cost;
+    if (!(cost < cutoff)) continue;
+    expandEpsilons(state);
+    reserveFor((state.epsilonsEnd - state.epsilons) / ARC_BYTES);
+    for (let at = state.epsilons, end = state.epsilonsEnd; at < end; at += ARC_BYTES) {
+      const arc = changetype<Arc>(at), total = cost + arc.weight, earlier = before + arc.weight;
+      if (total < cutoff && total < earlier) follow(arc, 0, from, total, earlier);
+    }
+  }
+}
+
+/** Makes the tokens that come before the first frame. The arc leads to the graph's start, and is otherwise zero. */
+export function enter(arc: Arc): void {
+  reserveFor(1);
+  follow(arc, 0, NONE, 0, Infinity);
+  followEpsilons(beam);
+}
+
+/** How many of `costs` are at most this. Floats that are not negative are ordered as their bits. */
+function countUpTo(bits: i32): u32 {
+  const bound = i32x4.splat(bits);
+  let above = i32x4.splat(0), count: u32 = 0;
+  for (let at = costs.data; count < previous.length; at += 32, count += 8) {
+    above = i32x4.sub(above, i32x4.add(i32x4.gt_s(v128.load(at), bound), i32x4.gt_s(v128.load(at, 16), bound)));
+  }
+  return count - (i32x4.extract_lane(above, 0) + i32x4.extract_lane(above, 1) + i32x4.extract_lane(above, 2) + i32x4.extract_lane(above, 3));
+}
+
+/** The cost that has `rank` others before it, found by bisection, which has no branch for each token to mispredict. */
+function costOfRank(rank: u32, atLeast: f32, atMost: f32): f32 {
+  let low = reinterpret<i32>(atLeast), high = reinterpret<i32>(atMost);
+  while (low < high) {
+    const middle = low + ((high - low) >> 1);
+    if (countUpTo(middle) > rank) high = middle;
+    else low = middle + 1;
+  }
+  return reinterpret<f32>(low);
+}
+
+/** `scores` is a row of log-likelihoods. */
+export function decodeFrame(scores: usize): void {
+  clearTokens();
+  const count = previous.length, first = previous.data;
+  if (count == 0) return;
+  let best = changetype<Token>(first), bestCost = best.cost;
+  for (let i: u32 = 1; i < count; i++) {
+    const token = changetype<Token>(first + i * TOKEN_BYTES);
+    if (token.cost < bestCost) bestCost = (best = token).cost;
+  }
+  costs.reserve(count + 8, 4);
+  const relative = costs.data;
+  for (let i: u32 = 0; i < count; i++) store<f32>(relative + (i << 2), changetype<Token>(first + i * TOKEN_BYTES).cost - bestCost);
+  for (let i = count; i < count + 8; i++) store<i32>(relative + (i << 2), i32.MAX_VALUE);
+
+  const inBeam = countUpTo(reinterpret<i32>(beam));
+  let cutoff = beam;
+  if (inBeam > maxActive) cutoff = costOfRank(maxActive, 0, beam);
+  else if (inBeam <= minActive) cutoff = count > minActive ? costOfRank(minActive, beam, Infinity) : Infinity;
+  const adaptiveBeam = cutoff == beam ? beam : cutoff + BEAM_DELTA;
+
+  // The best token's arcs give a first bound on the next frame's costs, which tightens as better ones are found.
+  let nextCutoff: f32 = Infinity;
+  expandEmitting(best.state);
+  for (let at = best.state.emitting; at < best.state.emittingEnd; at += ARC_BYTES) {
+    const arc = changetype<Arc>(at);
+    nextCutoff = min(nextCutoff, arc.weight - load<f32>(scores + (arc.pdf << 2)) + adaptiveBeam);
+  }
+  for (let i: u32 = 0; i < count; i++) {
+    const cost = load<f32>(relative + (i << 2));
+    if (!(cost <= cutoff)) continue;
+    const token = changetype<Token>(first + i * TOKEN_BYTES), state = token.state, from = token.link;
+    expandEmitting(state);
+    reserveFor((state.emittingEnd - state.emitting) / ARC_BYTES);
+    for (let at = state.emitting, end = state.emittingEnd; at < end; at += ARC_BYTES) {
+      const arc = changetype<Arc>(at), score = load<f32>(scores + (arc.pdf << 2)), total = cost - score + arc.weight;
+      if (!(total < nextCutoff)) continue;
+      if (total + adaptiveBeam < nextCutoff) nextCutoff = total + adaptiveBeam;
+      follow(arc, -score, from, total, Infinity);
+    }
+  }
+  followEpsilons(nextCutoff);
+}

@@ -1,0 +1,56 @@
+/** The graph as the search sees it: a start, final costs, and the arcs of a state. It is a static HCLG or a composition. */
+
+import { addArc, Key } from "./arcs";
+import { composedFinal, expandComposed, hclStateOf, mayBackOff } from "./compose";
+import { Fst } from "./fst";
+import { setLookahead } from "./lookahead";
+import { allocate } from "./memory";
+
+/** HCLG, or HCL. */
+let acoustic = changetype<Fst>(0);
+let grammar = changetype<Fst>(0);
+/** A byte for each state of `acoustic`: whether it has an arc that takes no frame. */
+let hasEpsilons: usize = 0;
+
+export function setGraph(fst: Fst): void {
+  acoustic = fst;
+  hasEpsilons = allocate(fst.states);
+  for (let state = 0; state < fst.states; state++) {
+    let found = false;
+    for (let i = fst.firstArc(state), end = fst.firstArc(state + 1); i < end && !found; i++) found = fst.arc(i).input == 0;
+    store<bool>(hasEpsilons + state, found);
+  }
+}
+
+export function setGrammar(fst: Fst, firstInterval: usize, intervals: usize, finalLabel: i32): void {
+  grammar = fst;
+  setLookahead(fst, firstInterval, intervals, finalLabel);
+}
+
+@inline
+function isComposed(): bool {
+  return changetype<usize>(grammar) != 0;
+}
+
+export function setToStart(key: Key): void {
+  key.set(acoustic.start, isComposed() ? grammar.start : 0, 0);
+}
+
+export function finalCost(key: Key): f32 {
+  return isComposed() ? composedFinal(acoustic, grammar, key) : acoustic.final(key.first);
+}
+
+/** False spares most states an expansion. */
+@inline
+export function mayHaveEpsilons(key: Key): bool {
+  return load<bool>(hasEpsilons + hclStateOf(key)) || (isComposed() && mayBackOff(key));
+}
+
+/** Calls `addArc` for each of a state's arcs that take a frame, or for each that does not. */
+export function expand(key: Key, emitting: bool): void {
+  if (isComposed()) return expandComposed(acoustic, grammar, key, emitting);
+  for (let i = acoustic.firstArc(key.first), end = acoustic.firstArc(key.first + 1); i < end; i++) {
+    const arc = acoustic.arc(i);
+    if ((arc.input != 0) == emitting) addArc(arc.input, arc.output, arc.weight, arc.next, 0, 0);
+  }
+}

@@ -1,0 +1,93 @@
+/** An instance of assembly/decoder, with a memory of its own. */
+
+import type { Allocation } from "../../backend/wasm/allocator.js";
+import { base64 } from "../../backend/wasm/builds/decoder.generated.js";
+import { Heap } from "../../backend/wasm/heap.js";
+import { FormatError, OutOfMemoryError, UnsupportedError } from "../../base/errors.js";
+
+/** Addresses come back as signed numbers. A list is the address of its first record, and then their count. */
+interface Exports {
+  setGraph(fst: number): void;
+  setGrammar(fst: number, firstInterval: number, intervals: number, finalLabel: number): void;
+  setCache(pdfs: number, bytes: number): void;
+  setPruning(beam: number, maxActive: number, minActive: number, latticeBeam: number): void;
+  clearCache(): void;
+  createSearch(): number;
+  resetSearch(search: number): void;
+  freeSearch(search: number): void;
+  advance(search: number, scores: number, rows: number, columns: number, isFirst: boolean): number;
+  finalRelativeCost(search: number): number;
+  bestPath(search: number): number;
+  finalLinks(search: number): number;
+  finalTokens(): number;
+}
+
+let compiled: WebAssembly.Module | undefined;
+
+function compile(): WebAssembly.Module {
+  try {
+    return new WebAssembly.Module(Uint8Array.from(atob(base64), (character) => character.charCodeAt(0)));
+  } catch (cause) {
+    throw new UnsupportedError(`Speech recognition needs WebAssembly with SIMD, which did not load: ${cause}`, {
+      cause,
+    });
+  }
+}
+
+export function refuseEpsilonCycle(): never {
+  throw new FormatError("The decoding graph has a cycle of arcs that take no frame");
+}
+
+export class DecoderModule {
+  readonly exports: Exports;
+  readonly #heap: Heap;
+  readonly #allocations = new Map<number, Allocation>();
+
+  constructor(maxBytes?: number) {
+    compiled ??= compile();
+    // The module's few kilobytes of static data lie where a heap leaves a workspace for its one thread.
+    this.#heap = new Heap(1, false, maxBytes);
+    const host = {
+      allocate: (bytes: number) => this.allocate(bytes),
+      free: (address: number) => this.#free(address >>> 0),
+      refuseEpsilonCycle,
+    };
+    const instance = new WebAssembly.Instance(compiled, { env: { memory: this.#heap.memory }, host });
+    this.exports = instance.exports as unknown as Exports;
+  }
+
+  /** It is replaced when the memory grows. */
+  get buffer(): ArrayBuffer {
+    return this.#heap.buffer;
+  }
+
+  allocate(bytes: number): number {
+    try {
+      const allocation = this.#heap.allocate(bytes);
+      this.#allocations.set(allocation.address, allocation);
+      return allocation.address;
+    } catch (cause) {
+      const held = `${this.buffer.byteLength} bytes for the decoding graph and its searches`;
+      throw new OutOfMemoryError(`Cannot allocate ${bytes} bytes more than the ${held}`, { cause });
+    }
+  }
+
+  /** Returns the address of the copy. */
+  copyIn(array: ArrayBufferView): number {
+    const address = this.allocate(array.byteLength);
+    new Uint8Array(this.buffer, address).set(new Uint8Array(array.buffer, array.byteOffset, array.byteLength));
+    return address;
+  }
+
+  /** The words of a list that the module returned, valid until the next call into it. */
+  read(list: number, wordsPerRecord: number): Int32Array {
+    const [address, length] = new Uint32Array(this.buffer, list >>> 0, 2);
+    return new Int32Array(this.buffer, address, length * wordsPerRecord);
+  }
+
+  #free(address: number): void {
+    const allocation = this.#allocations.get(address);
+    if (allocation) this.#heap.free(allocation);
+    this.#allocations.delete(address);
+  }
+}
