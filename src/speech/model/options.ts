@@ -3,7 +3,7 @@
 import type { FileContents } from "../../io/bytes/source.js";
 import { readOptionsFile } from "../../io/kaldi/options-file.js";
 import { MAX_STREAM_REACH } from "../../nnet/compiler/streaming/loop.js";
-import { MAX_STREAM_STEP, MAX_SUBSAMPLING } from "../../nnet/runtime/model.js";
+import { MAX_STREAM_CHUNK, MAX_SUBSAMPLING } from "../../nnet/runtime/model.js";
 import { parseConfig } from "../audio/config.js";
 import { flag, nonNegative, type OptionRule, type OptionValue, real, resolveOptions, whole } from "../audio/options.js";
 
@@ -53,7 +53,7 @@ const bound = (fallback: number) => ({ ...nonNegative(fallback), accepts: (value
 const NETWORK_RULES = {
   acousticScale: positive(0.1),
   frameSubsamplingFactor: { ...whole(1, 1), limit: MAX_SUBSAMPLING },
-  framesPerChunk: { ...whole(24, 1), limit: MAX_STREAM_STEP },
+  framesPerChunk: { ...whole(24, 1), limit: MAX_STREAM_CHUNK },
   extraLeftContextInitial: { ...whole(0, 0), limit: MAX_STREAM_REACH },
 };
 
