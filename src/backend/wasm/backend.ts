@@ -71,20 +71,17 @@ export class WasmBackend implements Backend {
     const { launches, executor } = this.#alive();
     try {
       encode(op, launches);
-      const bytes = launches.finish();
-      executor.run(launches.start, bytes);
+      launches.run(executor);
     } finally {
       launches.clear();
     }
   }
 
   prepare(program: Program): Executable {
-    const { heap, launches } = this.#alive();
+    const { launches } = this.#alive();
     try {
       for (const op of program) encode(op, launches);
-      const code = heap.allocate(launches.finish());
-      heap.copy(code.address, launches.start, code.bytes);
-      return this.#executable(code);
+      return this.#executable(launches.save());
     } finally {
       launches.clear();
     }

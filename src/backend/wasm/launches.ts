@@ -25,9 +25,9 @@ export class LaunchWriter {
   /** Whether a row's bits must not depend on which other rows are computed with it. */
   readonly strict: boolean;
   readonly #heap: Heap;
-  #buffer: Allocation;
-  /** The buffer's contents. When memory grows this may become empty, and is then made again. */
+  /** The heap's buffer for launches, which is made again when memory grows; or a host array, if they outgrow that. */
   #words: Int32Array = new Int32Array(0);
+  #spilled = false;
   /** In words, as is the next. */
   #length = 0;
   /** Where the launch being written starts, or −1. */
@@ -36,12 +36,6 @@ export class LaunchWriter {
   constructor(heap: Heap, strict: boolean) {
     this.strict = strict;
     this.#heap = heap;
-    this.#buffer = heap.launchBuffer;
-  }
-
-  /** Where the launches lie, once they are finished. */
-  get start(): number {
-    return this.#buffer.address;
   }
 
   /**
@@ -49,7 +43,7 @@ export class LaunchWriter {
    * rough time of one, in units of one float added to another in cache, and decides how threads share them.
    */
   begin(kernel: number, items: number, itemCost: number): this {
-    if (this.#header >= 0) this.finish();
+    if (this.#header >= 0) this.#finish();
     const at = this.reserve(HEADER_BYTES / 4);
     const words = this.#words;
     words[at] = kernel;
@@ -122,7 +116,7 @@ export class LaunchWriter {
   }
 
   /** Ends the current launch, and returns the bytes of all so far. */
-  finish(): number {
+  #finish(): number {
     const header = this.#header;
     if (header >= 0) {
       this.#length = this.#words[header + 2] === 0 ? header : this.#length;
@@ -132,24 +126,40 @@ export class LaunchWriter {
     return 4 * this.#length;
   }
 
-  /** Forgets the launches, and gives back any memory taken for them. */
+  /** Runs the launches that were written. */
+  run(executor: { run(address: number, bytes: number): void }): void {
+    if (!this.#spilled) {
+      executor.run(this.#heap.launchBuffer.address, this.#finish());
+      return;
+    }
+    const code = this.save();
+    try {
+      executor.run(code.address, code.bytes);
+    } finally {
+      this.#heap.free(code);
+    }
+  }
+
+  /** Copies the launches that were written into memory of their own. */
+  save(): Allocation {
+    const code = this.#heap.allocate(this.#finish());
+    if (this.#spilled) new Int32Array(this.#heap.buffer, code.address).set(this.#words.subarray(0, this.#length));
+    else this.#heap.copy(code.address, this.#heap.launchBuffer.address, code.bytes);
+    return code;
+  }
+
   clear(): void {
     this.#length = 0;
     this.#header = -1;
-    if (this.#buffer !== this.#heap.launchBuffer) this.#moveTo(this.#heap.launchBuffer);
+    if (this.#spilled) this.#words = new Int32Array(0);
+    this.#spilled = false;
   }
 
   #makeRoom(words: number): void {
-    const buffer = this.#buffer;
-    this.#moveTo(4 * words > buffer.bytes ? this.#heap.allocate(8 * words) : buffer);
-  }
-
-  #moveTo(buffer: Allocation): void {
-    if (buffer !== this.#buffer) {
-      this.#heap.copy(buffer.address, this.#buffer.address, 4 * this.#length);
-      if (this.#buffer !== this.#heap.launchBuffer) this.#heap.free(this.#buffer);
-      this.#buffer = buffer;
-    }
-    this.#words = new Int32Array(this.#heap.buffer, buffer.address, buffer.bytes / 4);
+    const { address, bytes } = this.#heap.launchBuffer;
+    const written = this.#words;
+    this.#spilled = 4 * words > bytes;
+    this.#words = this.#spilled ? new Int32Array(2 * words) : new Int32Array(this.#heap.buffer, address, bytes / 4);
+    if (this.#spilled) this.#words.set(written);
   }
 }
