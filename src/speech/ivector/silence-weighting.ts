@@ -2,9 +2,6 @@
 
 import type { OnlineIvector } from "./online.js";
 
-/** What a frame of silence counts for, as in Vosk. */
-const SILENCE_WEIGHT = 0.001;
-
 /** How many of the network's output frames a revision reaches back, as in Kaldi. Older input can be forgotten. */
 const REVISED_FRAMES = 100;
 
@@ -13,13 +10,15 @@ export class SilenceWeighting {
   readonly #ivector: OnlineIvector;
   readonly #firstInput: number;
   readonly #subsampling: number;
+  readonly #silenceWeight: number;
   readonly #weights: number[] = [];
 
   /** The utterance starts at input frame `firstInput`. */
-  constructor(ivector: OnlineIvector, firstInput: number, subsampling: number) {
+  constructor(ivector: OnlineIvector, firstInput: number, subsampling: number, silenceWeight: number) {
     this.#ivector = ivector;
     this.#firstInput = firstInput;
     this.#subsampling = subsampling;
+    this.#silenceWeight = silenceWeight;
   }
 
   /** The first input frame whose weight may still change, if the search has got to frame `searched`. */
@@ -36,9 +35,9 @@ export class SilenceWeighting {
     const weights = this.#weights;
     const end = Math.ceil((this.#ivector.frames - this.#firstInput) / this.#subsampling);
     const start = this.#firstRevised();
-    let weight = weights[start - 1] ?? SILENCE_WEIGHT;
+    let weight = weights[start - 1] ?? this.#silenceWeight;
     for (let frame = start; frame < end; frame++) {
-      if (frame < searched) weight = isSilence(frame) ? SILENCE_WEIGHT : 1;
+      if (frame < searched) weight = isSilence(frame) ? this.#silenceWeight : 1;
       const change = weight - (weights[frame] ?? 0);
       weights[frame] = weight;
       for (let i = 0; change !== 0 && i < this.#subsampling; i++) {

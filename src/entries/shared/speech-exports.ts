@@ -1,0 +1,7 @@
+/** What both builds of `stridewise/speech` export. */
+
+export type { ModelSource } from "../../speech/model/open.js";
+export type { LoadOptions, LoadProgress } from "../../speech/model/transfer.js";
+export type { Recognizer, RecognizerOptions } from "../../speech/recognizer/recognizer.js";
+export type { SpeechModel, TranscribeOptions, TranscribeProgress } from "../../speech/recognizer/speech-model.js";
+export type { Transcript, Utterance, Word } from "../../speech/recognizer/transcript.js";

@@ -1,0 +1,16 @@
+/** From audio to words, with a Vosk or Kaldi model: whole recordings, and live recognisers. */
+
+import { type ModelSource, openModelFolder } from "../speech/model/open.js";
+import type { LoadOptions } from "../speech/model/transfer.js";
+import { loadSpeechModelFrom, type SpeechModel } from "../speech/recognizer/speech-model.js";
+import type { Engine } from "../tensor/engine.js";
+
+export * from "./shared/speech-exports.js";
+
+/**
+ * Loads a model in one of Vosk's layouts. A file that is missing, damaged or for another model is refused by name.
+ * The engine's backend must be `wasm` or `js`.
+ */
+export function loadSpeechModel(engine: Engine, source: ModelSource, options?: LoadOptions): Promise<SpeechModel> {
+  return loadSpeechModelFrom(engine, () => openModelFolder(source, options));
+}

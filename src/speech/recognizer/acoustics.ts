@@ -1,0 +1,133 @@
+/** From samples to the scores that the search takes: features, online CMVN, the i-vector and the network. */
+
+import type { HostMatrix } from "../../base/host-matrix.js";
+import { finalizer } from "../../nnet/runtime/machine/memory.js";
+import { Model } from "../../nnet/runtime/model.js";
+import type { StreamOptions } from "../../nnet/runtime/options.js";
+import type { Stream } from "../../nnet/runtime/stream.js";
+import type { Engine } from "../../tensor/engine.js";
+import type { Tensor } from "../../tensor/tensor.js";
+import { Carry } from "../audio/carry.js";
+import type { CmvnStats } from "../audio/cmvn.js";
+import type { FeatureExtractor } from "../audio/extractor.js";
+import { ONLINE_CMVN_RULES, onlineCmvnStage } from "../audio/online-cmvn.js";
+import { resolveOptions } from "../audio/options.js";
+import type { Samples } from "../audio/samples.js";
+import type { AudioStream, Stage } from "../audio/stream.js";
+import { framesOf } from "../audio/tensors.js";
+import { IvectorModel, OnlineIvector } from "../ivector/online.js";
+import { SilenceWeighting } from "../ivector/silence-weighting.js";
+import type { ModelParts } from "../model/parts.js";
+
+/** As in Vosk. It keeps the i-vectors of long recordings like those of the short ones that networks are trained on. */
+const MAX_IVECTOR_COUNT = 100;
+
+/** What a frame of silence counts for in the i-vector, as in Vosk. */
+const SILENCE_WEIGHT = 0.001;
+
+/** The most frames of speech that earlier utterances count for: ten minutes, after which Vosk forgets them all. */
+const REMEMBERED_FRAMES = 60_000;
+
+/** What the acoustic streams of a model share. */
+export class AcousticModel {
+  readonly engine: Engine;
+  readonly features: FeatureExtractor;
+  readonly cmvnStats: CmvnStats | undefined;
+  readonly ivectors: IvectorModel | undefined;
+  readonly silenceWeight: number;
+  readonly network: Model;
+  readonly options: ModelParts["network"] & StreamOptions;
+
+  constructor(engine: Engine, parts: ModelParts) {
+    const { ivectorExtractor } = parts;
+    this.engine = engine;
+    this.cmvnStats = parts.cmvnStats;
+    this.silenceWeight = parts.endpoint.silencePhones.length > 0 ? SILENCE_WEIGHT : 1;
+    this.options = { ...parts.network, usePriors: true };
+    try {
+      this.features = parts.features.create(engine);
+      this.ivectors = ivectorExtractor && new IvectorModel(engine, ivectorExtractor, { maxCount: MAX_IVECTOR_COUNT });
+      this.network = new Model(engine, parts.modelFile);
+      // A network that cannot stream is refused now, and not when the audio comes.
+      this.network.stream(this.options).dispose();
+    } catch (error) {
+      this.dispose();
+      throw error;
+    }
+    for (const part of [this.features, this.ivectors]) if (part) finalizer.register(this, part);
+  }
+
+  dispose(): void {
+    for (const part of [this.features, this.ivectors, this.network]) part?.dispose();
+  }
+}
+
+/** What the search has made of an utterance so far. */
+export interface Alignment {
+  readonly frames: number;
+  isSilence(frame: number): boolean;
+}
+
+/** The scores of one recording. All of it runs on from one utterance into the next. */
+export class AcousticStream {
+  readonly #model: AcousticModel;
+  readonly #features: AudioStream<Samples, Tensor>;
+  readonly #normalize: Stage<HostMatrix> | undefined;
+  readonly #ivector: OnlineIvector | undefined;
+  readonly #network: Stream;
+  #weighting: SilenceWeighting | undefined;
+  #frames = 0;
+
+  constructor(model: AcousticModel, sampleRate: number) {
+    const { features, cmvnStats: global, ivectors } = model;
+    this.#model = model;
+    this.#normalize =
+      global && onlineCmvnStage(features.dim, { global }, resolveOptions("", ONLINE_CMVN_RULES, {}), new Carry());
+    this.#ivector = ivectors && new OnlineIvector(ivectors);
+    this.#features = features.stream({ sampleRate, sampleScale: "int16" });
+    finalizer.register(this, this.#features);
+    this.#network = model.network.stream(model.options);
+    this.startUtterance(0);
+  }
+
+  /** `firstRow` counts rows of scores from the start of the recording. */
+  startUtterance(firstRow: number): void {
+    const { ivectors, silenceWeight, options } = this.#model;
+    if (!this.#ivector || !ivectors) return;
+    const subsampling = options.frameSubsamplingFactor;
+    this.#ivector.statistics.limit(REMEMBERED_FRAMES * ivectors.options.posteriorScale);
+    this.#weighting = new SilenceWeighting(this.#ivector, firstRow * subsampling, subsampling, silenceWeight);
+  }
+
+  /** Takes samples on the 16-bit scale, or none to end the recording. Returns the rows that are now ready. */
+  advance(samples: Samples | undefined, alignment: Alignment): Float32Array {
+    const { engine } = this.#model;
+    const last = samples === undefined;
+    return engine.scope(() => {
+      const features = last ? this.#features.end() : this.#features.push(samples);
+      const frames = framesOf(features);
+      this.#adapt(frames, last, alignment);
+      const scores = this.#network.push(this.#normalize ? engine.tensor(this.#normalize(frames, last)) : features);
+      return framesOf(last ? engine.concat([scores, this.#network.end()]) : scores).data;
+    });
+  }
+
+  dispose(): void {
+    this.#features.dispose();
+    this.#network.dispose();
+  }
+
+  /** A chunk of the network gets the i-vector of all the frames that have arrived, even of those beyond its own. */
+  #adapt(frames: HostMatrix, last: boolean, { frames: searched, isSilence }: Alignment): void {
+    if (!this.#ivector || !this.#weighting) return;
+    this.#ivector.accept(frames, last);
+    this.#weighting.update(searched, isSilence);
+    const { latency, framesPerChunk } = this.#network;
+    const chunksIn = (count: number) => Math.max(0, Math.ceil((count - latency) / framesPerChunk));
+    this.#frames += frames.rows;
+    if (!last && chunksIn(this.#frames) === chunksIn(this.#frames - frames.rows)) return;
+    this.#ivector.accumulate();
+    this.#ivector.release(this.#weighting.firstOpenInput(searched));
+    this.#network.setIvector(this.#model.engine.tensor(this.#ivector.estimate()));
+  }
+}

@@ -1,0 +1,98 @@
+/** Checks the audio that a recogniser is given. The wrong format would otherwise give nonsense in silence. */
+
+import { describe } from "../../base/describe.js";
+import { ArgumentError } from "../../base/errors.js";
+import { identify } from "../../io/bytes/identify.js";
+import { type AudioFormat, INT16_FULL_SCALE, type SampleScale, type Samples } from "../audio/samples.js";
+
+/** Floats may overshoot full scale, but not by this factor. */
+const MOST_OVERSHOOT = 16;
+
+/** Sound that peaks between this and 1 is likely on the unit scale. What is fainter is silence on either. */
+const FAINTEST_UNIT_PEAK = 0.01;
+
+/** So much of such sound, with nothing louder before it, is taken for a mistake. */
+const FAINT_SECONDS = 0.5;
+
+/** How loud the audio has been so far. */
+export interface Level {
+  readonly peak: number;
+  /** How many samples were not whole numbers. */
+  readonly fractions: number;
+}
+
+export const NO_LEVEL: Level = { peak: 0, fractions: 0 };
+
+/** Adds `samples` to `before`. Throws if one is not finite, or is far too large for `scale`. */
+export function measure(samples: Samples, scale: SampleScale, before: Level): Level {
+  if (samples.BYTES_PER_ELEMENT === 2 && scale === "unit") {
+    throw new ArgumentError('16-bit samples have the sampleScale "int16", not "unit"');
+  }
+  const fullScale = scale === "unit" ? 1 : INT16_FULL_SCALE;
+  let { peak, fractions } = before;
+  for (let i = 0; i < samples.length; i++) {
+    const size = Math.abs(samples[i]);
+    if (!(size <= MOST_OVERSHOOT * fullScale)) {
+      const hint = Number.isFinite(size)
+        ? `, but sampleScale "${scale}" says that samples reach only ±${fullScale}`
+        : "";
+      throw new ArgumentError(`Sample ${i} is ${samples[i]}${hint}`);
+    }
+    if (size > peak) peak = size;
+    if (size !== Math.floor(size)) fractions++;
+  }
+  return { peak, fractions };
+}
+
+/** Throws if audio that is said to be on the 16-bit scale is plainly on the unit scale. */
+export function checkNotFaint({ peak, fractions }: Level, { sampleRate, sampleScale }: AudioFormat, channels: number) {
+  if (sampleScale === "unit" || peak > 1 || peak < FAINTEST_UNIT_PEAK) return;
+  if (fractions < FAINT_SECONDS * sampleRate * channels) return;
+  throw new ArgumentError('The samples are fractions within ±1, which is silence for sampleScale "int16": use "unit"');
+}
+
+/** Reads the pieces of one recording. A piece that is refused leaves no trace. */
+export class SampleReader {
+  readonly #format: AudioFormat;
+  readonly #channels: number;
+  #level = NO_LEVEL;
+  /** The first half of a sample that a piece of bytes ended in. */
+  #half: number[] = [];
+
+  constructor(format: AudioFormat, channels: number) {
+    this.#format = format;
+    this.#channels = channels;
+  }
+
+  read(piece: Samples | Uint8Array): Samples {
+    const { samples, half } = this.#decode(piece);
+    const level = measure(samples, this.#format.sampleScale, this.#level);
+    checkNotFaint(level, this.#format, this.#channels);
+    this.#level = level;
+    this.#half = half;
+    return samples;
+  }
+
+  #decode(piece: Samples | Uint8Array): { samples: Samples; half: number[] } {
+    // By its tag, since an array from another realm, such as an iframe, fails `instanceof`.
+    const kind = piece?.[Symbol.toStringTag];
+    if (kind === "Uint8Array") {
+      if (this.#level === NO_LEVEL && identify(piece as Uint8Array) === "wave") {
+        throw new ArgumentError("These bytes are a wave file, not bare samples: read it with readWave");
+      }
+      const bytes = new Uint8Array(this.#half.length + piece.length);
+      bytes.set(this.#half);
+      bytes.set(piece, this.#half.length);
+      const samples = new Int16Array(bytes.buffer, 0, Math.floor(bytes.length / 2));
+      return { samples, half: [...bytes.subarray(samples.byteLength)] };
+    }
+    if (kind !== "Int16Array" && kind !== "Float32Array") {
+      throw new ArgumentError(
+        `Samples must be an Int16Array, a Float32Array or bytes of 16-bit PCM, not ${describe(piece)}`,
+      );
+    }
+    if (this.#half.length > 0)
+      throw new ArgumentError("The last bytes ended in the middle of a sample, so more must follow");
+    return { samples: piece as Samples, half: [] };
+  }
+}

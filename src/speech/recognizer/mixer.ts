@@ -1,0 +1,39 @@
+import { type AudioFormat, INT16_FULL_SCALE, type Samples } from "../audio/samples.js";
+
+/** Vosk's largest piece. What happens between pieces shapes the result, so they lie on a fixed grid. */
+const PIECES_PER_SECOND = 5;
+
+/** Mixes interleaved channels to their mean on the 16-bit scale, and cuts that into pieces of one length. */
+export class Mixer {
+  readonly #channels: number;
+  readonly #gain: number;
+  readonly #piece: Float32Array;
+  #filled = 0;
+  /** The channel that comes next, and the sum of those before it. */
+  #channel = 0;
+  #sum = 0;
+
+  constructor({ sampleRate, sampleScale }: AudioFormat, channels: number) {
+    this.#channels = channels;
+    this.#gain = (sampleScale === "unit" ? INT16_FULL_SCALE : 1) / channels;
+    this.#piece = new Float32Array(Math.ceil(sampleRate / PIECES_PER_SECOND));
+  }
+
+  /** Calls `onPiece` with each piece that is now whole. It is overwritten afterwards. */
+  add(samples: Samples, onPiece: (piece: Float32Array) => void): void {
+    for (let i = 0; i < samples.length; i++) {
+      this.#sum += samples[i];
+      if (++this.#channel < this.#channels) continue;
+      this.#piece[this.#filled++] = this.#sum * this.#gain;
+      this.#channel = this.#sum = 0;
+      if (this.#filled < this.#piece.length) continue;
+      this.#filled = 0;
+      onPiece(this.#piece);
+    }
+  }
+
+  /** What has come since the last whole piece. */
+  rest(): Float32Array {
+    return this.#piece.subarray(0, this.#filled);
+  }
+}

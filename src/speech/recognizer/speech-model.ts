@@ -1,0 +1,149 @@
+import { checkOptions } from "../../base/checks.js";
+import { describe } from "../../base/describe.js";
+import { ArgumentError, DisposedError, UnsupportedError } from "../../base/errors.js";
+import { createYield } from "../../base/yield.js";
+import type { Engine } from "../../tensor/engine.js";
+import { backendOf } from "../../tensor/internal.js";
+import { type AudioFormat, checkRecording, type Recording } from "../audio/samples.js";
+import { featureGrid } from "../audio/window.js";
+import type { ModelFolder } from "../model/layout.js";
+import { type ModelParts, readModelFolder } from "../model/parts.js";
+import { Decoder } from "../search/decoder.js";
+import { AcousticModel } from "./acoustics.js";
+import { Decoding, type DecodingModel } from "./decoding.js";
+import { checkNotFaint, measure, NO_LEVEL } from "./input.js";
+import { LiveRecognizer, type Recognizer, type RecognizerOptions } from "./recognizer.js";
+import type { Transcript, Utterance } from "./transcript.js";
+
+/** Vosk's weight for the graph's costs when it chooses the words from a lattice. */
+const GRAPH_SCALE = 0.9;
+
+/** How far `transcribe` has got. */
+export interface TranscribeProgress {
+  /** The seconds of audio that have been taken. */
+  readonly done: number;
+  /** The length of the recording in seconds. */
+  readonly total: number;
+}
+
+/** How `transcribe` is followed and cancelled. */
+export interface TranscribeOptions {
+  /** Called after each second of audio, and at the end. */
+  readonly onProgress?: (progress: TranscribeProgress) => void;
+  /** Once it is aborted, `transcribe` rejects with its reason. */
+  readonly signal?: AbortSignal;
+}
+
+/** Turns speech into words. Any number of recordings and recognisers can share it. No scope of the engine frees it. */
+export interface SpeechModel extends Disposable {
+  /** The rate in Hz that the model was trained on. Other audio is resampled. */
+  readonly sampleRate: number;
+  /** The words of a whole recording, whose channels are mixed. It lets the event loop turn as it works. */
+  transcribe(recording: Recording, options?: TranscribeOptions): Promise<Transcript>;
+  /** Makes a recogniser for live audio, which gives the same utterances as `transcribe`. */
+  recognizer(options: RecognizerOptions): Recognizer;
+  /** Frees the model's memory. Its recognisers can then only be disposed. */
+  dispose(): void;
+}
+
+/** The engine is checked first, so that no model is fetched in vain. */
+export async function loadSpeechModelFrom(engine: Engine, open: () => Promise<ModelFolder>): Promise<SpeechModel> {
+  const { borrow, info } = backendOf(engine);
+  if (!borrow) {
+    throw new UnsupportedError(
+      `Speech cannot be recognised on the ${info.backend} backend, since the search needs each chunk's scores at once: use a wasm engine`,
+    );
+  }
+  return new LoadedModel(engine, readModelFolder(await open()));
+}
+
+export class LoadedModel implements SpeechModel {
+  readonly sampleRate: number;
+  #shared: DecodingModel | undefined;
+
+  constructor(engine: Engine, parts: ModelParts) {
+    const { transitions, wordBoundaries, words, endpoint, features, search } = parts;
+    const { silencePhones } = endpoint;
+    const rate = features.options.sampleFrequency;
+    const rowSamples = featureGrid(features.options).shift * parts.network.frameSubsamplingFactor;
+    this.sampleRate = rate;
+    this.#shared = {
+      decoder: new Decoder(parts.graph, transitions.pdf, search),
+      acoustics: new AcousticModel(engine, parts),
+      lattice: { transitions, wordBoundaries, latticeBeam: search.latticeBeam, graphScale: GRAPH_SCALE },
+      silence: Uint8Array.from(transitions.phone, (phone) => Number(silencePhones.includes(phone))),
+      words,
+      endpoint,
+      timeOf: clock(rowSamples, rate),
+    };
+  }
+
+  async transcribe(recording: Recording, options?: TranscribeOptions): Promise<Transcript> {
+    const { onProgress, signal } = checkOptions("transcribe", options, ["onProgress", "signal"]);
+    if (onProgress !== undefined && typeof onProgress !== "function") {
+      throw new ArgumentError(`onProgress must be a function, not ${describe(onProgress)}`);
+    }
+    const yieldIfDue = createYield(signal);
+    checkRecording(recording);
+    const { channels, sampleRate, sampleScale } = recording;
+    const level = channels.reduce((before, channel) => measure(channel, sampleScale, before), NO_LEVEL);
+    checkNotFaint(level, recording, channels.length);
+
+    const { length } = channels[0];
+    const utterances: Utterance[] = [];
+    const decoding = this.#start(recording, channels.length);
+    try {
+      for (let start = 0; start < length; start += sampleRate) {
+        await yieldIfDue();
+        this.#alive();
+        const end = Math.min(start + sampleRate, length);
+        utterances.push(...decoding.push(interleave(channels, start, end)));
+        if (end < length) onProgress?.({ done: end / sampleRate, total: length / sampleRate });
+      }
+      signal?.throwIfAborted();
+      utterances.push(...decoding.end());
+    } finally {
+      decoding.dispose();
+    }
+    onProgress?.({ done: length / sampleRate, total: length / sampleRate });
+    return { text: utterances.map(({ text }) => text).join(" "), utterances };
+  }
+
+  recognizer(options: RecognizerOptions): Recognizer {
+    const start = (format: AudioFormat, channels: number) => this.#start(format, channels);
+    return new LiveRecognizer({ checkAlive: () => this.#alive(), start }, options);
+  }
+
+  dispose(): void {
+    this.#shared?.acoustics.dispose();
+    this.#shared?.decoder.dispose();
+    this.#shared = undefined;
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  #start(format: AudioFormat, channels: number): Decoding {
+    return new Decoding(this.#alive(), format, channels);
+  }
+
+  #alive(): DecodingModel {
+    if (!this.#shared) throw new DisposedError("The speech model was used after it was disposed");
+    backendOf(this.#shared.acoustics.engine);
+    return this.#shared;
+  }
+}
+
+/** Counts in samples, so that times cannot drift, and rounds to milliseconds, so that they print well. */
+function clock(rowSamples: number, sampleRate: number): (row: number) => number {
+  return (row) => Math.round((1000 * row * rowSamples) / sampleRate) / 1000;
+}
+
+function interleave(channels: Recording["channels"], start: number, end: number): Float32Array {
+  const samples = new Float32Array((end - start) * channels.length);
+  channels.forEach((channel, offset) => {
+    for (let i = start; i < end; i++) samples[(i - start) * channels.length + offset] = channel[i];
+  });
+  return samples;
+}
