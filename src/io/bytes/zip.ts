@@ -13,22 +13,22 @@ const DIRECTORY_ENTRY = 0x02014b50;
 const DIRECTORY_END = 0x06054b50;
 const ZIP64_LOCATOR = 0x07064b50;
 
-/** Every file by its path, in the zip's order and with its checksum verified. Folders are left out. */
-export function readZip(bytes: Uint8Array): Map<string, Uint8Array> {
+/** Every file that is wanted, by its path, in the zip's order and with its checksum verified. Folders are left out. */
+export function readZip(bytes: Uint8Array, isWanted = (_path: string) => true): Map<string, Uint8Array> {
   const checksums = listChecksums(bytes);
   const names: string[] = [];
   let total = 0;
   // The first pass only lists, so that sizes are checked before anything is inflated.
   unzip(bytes, ({ name, size, originalSize }) => {
-    total = checkZipSize(total + Math.max(size, originalSize));
+    if (isWanted(name)) total = checkZipSize(total + Math.max(size, originalSize));
     if (names.push(name) > checksums.length) throw damaged("it lists fewer files than it states");
     return false;
   });
   if (names.length < checksums.length) throw damaged("it lists more files than it states");
-  const contents = unzip(bytes);
+  const contents = unzip(bytes, ({ name }) => isWanted(name));
   const files = new Map<string, Uint8Array>();
   for (const [index, name] of names.entries()) {
-    if (name.endsWith("/")) continue;
+    if (name.endsWith("/") || !isWanted(name)) continue;
     if (files.has(name)) throw damaged(`${quote(name)} appears twice`);
     if (crc32(contents[name]) !== checksums[index]) throw damaged(`${quote(name)} fails its checksum`);
     files.set(name, contents[name]);

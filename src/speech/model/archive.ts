@@ -1,8 +1,9 @@
 /** A model in a zip or tar file. Only the files that it may need are kept. */
 
 import { quote } from "../../base/describe.js";
-import { FormatError, IoError } from "../../base/errors.js";
+import { FormatError, LimitError } from "../../base/errors.js";
 import { ByteQueue } from "../../io/bytes/byte-queue.js";
+import { MAX_OBJECT_BYTES } from "../../io/bytes/gzip.js";
 import { unwrapChunks } from "../../io/bytes/source.js";
 import { tarEntries } from "../../io/bytes/tar.js";
 import { byteString } from "../../io/bytes/text.js";
@@ -42,7 +43,9 @@ export async function readArchive(file: SourceFile, transfer: Transfer): Promise
       yield* source;
     })();
     const isZip = byteString(head.bytes, 0, ZIP_MAGIC.length) === ZIP_MAGIC;
-    const entries = isZip ? zipFiles(await transfer.hold(chunks, file.size)) : await tarFiles(chunks, transfer);
+    const entries = isZip
+      ? zipFiles(await transfer.hold(chunks, checkZipFits(file.size)))
+      : await tarFiles(chunks, transfer);
     await transfer.pause();
     const place = findModel(entries.keys());
     const files = [...neededFiles(entries, place)].map(([path, entry]) => {
@@ -53,14 +56,22 @@ export async function readArchive(file: SourceFile, transfer: Transfer): Promise
     });
     return { files: new Map(files), place: within(file.name, place) };
   } catch (error) {
-    throw error instanceof IoError ? error : blame(error, file.name);
+    throw blame(error, file.name);
   } finally {
     await source.return(undefined);
   }
 }
 
+/** A zip lists its files at its end, so it is held whole. */
+function checkZipFits(size = 0): number {
+  if (size <= MAX_OBJECT_BYTES) return size;
+  throw new LimitError(
+    `A zip of ${size} bytes is past the limit of ${MAX_OBJECT_BYTES}: unpack it, and give the folder`,
+  );
+}
+
 function zipFiles(bytes: Uint8Array): Entries {
-  return new Map([...readZip(bytes)].map(([path, contents]) => [normalizePath(path), contents]));
+  return new Map([...readZip(bytes, mayBeNeeded)].map(([path, contents]) => [normalizePath(path), contents]));
 }
 
 async function tarFiles(source: AsyncIterable<Uint8Array>, transfer: Transfer): Promise<Entries> {

@@ -1,6 +1,6 @@
 /** Reading a model's files so that every error names one. */
 
-import { FormatError, OutOfMemoryError } from "../../base/errors.js";
+import { FormatError, IoError, OutOfMemoryError } from "../../base/errors.js";
 import { locate } from "../../base/locate.js";
 import { type ModelFolder, type ModelPath, pathIn } from "./layout.js";
 
@@ -23,10 +23,12 @@ export function parseOptionalFile<T>(
   return folder.files.has(path) ? parseFile(folder, path, parse) : undefined;
 }
 
-/** Adds a file's name to an error, and gives a failed allocation our own type. */
+/** Adds a file's name to an error, and gives a failed allocation our own type, even if a reader took it for damage. */
 export function blame(cause: unknown, file: string | undefined): unknown {
-  const isMemory = cause instanceof RangeError && /alloc|memory/i.test(cause.message);
-  return locate(isMemory ? new OutOfMemoryError("There is not enough memory for this file", { cause }) : cause, {
-    file,
-  });
+  const isMemory = [cause, Object(cause).cause].some(
+    (it) => it instanceof RangeError && /alloc|memory/i.test(it.message),
+  );
+  const error = isMemory ? new OutOfMemoryError("There is not enough memory for this file", { cause }) : cause;
+  // An IoError has the name already.
+  return file === undefined || error instanceof IoError ? error : locate(error, { file });
 }

@@ -6,6 +6,8 @@ import { MAX_STREAM_REACH } from "../../nnet/compiler/streaming/loop.js";
 import { MAX_STREAM_CHUNK, MAX_SUBSAMPLING } from "../../nnet/runtime/model.js";
 import { parseConfig } from "../audio/config.js";
 import { flag, nonNegative, type OptionRule, type OptionValue, real, resolveOptions, whole } from "../audio/options.js";
+import type { SearchOptions } from "../search/decoder.js";
+import type { EndpointRule } from "../search/endpoint.js";
 
 export interface DecodingOptions {
   readonly network: {
@@ -14,21 +16,8 @@ export interface DecodingOptions {
     readonly framesPerChunk: number;
     readonly extraLeftContextInitial: number;
   };
-  readonly search: {
-    readonly beam: number;
-    readonly maxActive: number;
-    readonly minActive: number;
-    readonly latticeBeam: number;
-  };
-  readonly endpoint: {
-    readonly silencePhones: readonly number[];
-    readonly rules: readonly {
-      readonly mustContainNonsilence: boolean;
-      readonly minTrailingSilence: number;
-      readonly maxRelativeCost: number;
-      readonly minUtteranceLength: number;
-    }[];
-  };
+  readonly search: SearchOptions;
+  readonly endpoint: { readonly silencePhones: readonly number[]; readonly rules: readonly EndpointRule[] };
 }
 
 /** What Vosk uses for the old layout, which has no such file. */

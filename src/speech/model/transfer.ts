@@ -100,7 +100,7 @@ export class Transfer {
       }
       return queue.bytes;
     } catch (error) {
-      throw error instanceof IoError ? error : blame(error, name);
+      throw blame(error, name);
     }
   }
 
