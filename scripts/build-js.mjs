@@ -10,6 +10,11 @@ import { build } from "esbuild";
 /** The packages whose code is copied into ours, each with the file that has to go with it. */
 const NOTICES = { fflate: "fflate/LICENSE", "@assemblyscript/loader": "assemblyscript/NOTICE" };
 
+const PROGRAMS = [
+  { in: "src/cli/main.ts", out: "cli" },
+  { in: "src/cli/transcribe/worker.ts", out: "transcribe-worker" },
+];
+
 const outdir = process.argv[2] ?? "dist";
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
 const { dependencies, peerDependencies } = readJson("package.json");
@@ -53,7 +58,7 @@ function notice([name, path]) {
 }
 
 const outputs = new Map([
-  ...(await bundle(["src/entries/*.ts", { in: "src/cli/main.ts", out: "cli" }], { splitting: true })),
+  ...(await bundle(["src/entries/*.ts", ...PROGRAMS], { splitting: true })),
   // Each stands alone, so that it can be copied beside the output of a bundler that does not follow workers.
   ...(await bundle(["src/entries/worker.js", "src/node/worker-node.js"], { splitting: false })),
 ]);

@@ -35,12 +35,13 @@ export async function runProgram(words: readonly string[], terminal: Terminal, s
     commander.addHelpText("after", `\nExamples:\n${examples.join("\n")}`);
     commander.action(async () => {
       const args = readArguments();
+      const more = commander.args.slice(Object.keys(args).length);
       const flags = await flagSet.values();
       if (flags.printArgs) terminal.say(words.slice(path.length).map(shellQuote).join(" "));
       terminal.showsStacks ||= flags.stackTrace;
       const session = new Session(terminal, flags, signal);
       for (const config of flagSet.configs) session.guard.reading({ kind: "file", path: config });
-      await session.run(() => subcommand.run(args, flags, session));
+      await session.run(() => subcommand.run(args, flags, session, more));
     });
   }
   try {
@@ -52,11 +53,12 @@ export async function runProgram(words: readonly string[], terminal: Terminal, s
 }
 
 /** Gives a function that reads the arguments after parsing. Commander itself allows only the last to be optional. */
-function declareArguments(commander: Commander, { arguments: help, optional }: Subcommand) {
+function declareArguments(commander: Commander, { arguments: help, optional, repeatsLast }: Subcommand) {
   const keys = Object.keys(help);
-  const usage = keys.map((key) => (key === optional ? `[${dashedName(key)}]` : `<${dashedName(key)}>`));
+  const nameOf = (key: string) => dashedName(key) + (repeatsLast && key === keys.at(-1) ? "..." : "");
+  const usage = keys.map((key) => (key === optional ? `[${nameOf(key)}]` : `<${nameOf(key)}>`));
   commander.usage(`[options] ${usage.join(" ")}`);
-  for (const key of keys) commander.argument(`[${dashedName(key)}]`, help[key]);
+  for (const key of keys) commander.argument(`[${nameOf(key)}]`, help[key]);
   return (): Record<string, string> => {
     const given = commander.args.length < keys.length ? keys.filter((key) => key !== optional) : keys;
     const missing = given[commander.args.length];

@@ -34,6 +34,8 @@ export class Session {
   /** Entries that the "p" option of a specifier has skipped since `mapEntries` last counted its failures. */
   #unreadable = 0;
   #summary: string | undefined;
+  /** Half a line has been printed on the terminal, which a progress line would erase. */
+  #isMidLine = false;
 
   constructor(terminal: Terminal, { allowCommands, verbose }: CommonFlagValues, signal: AbortSignal) {
     this.#terminal = terminal;
@@ -55,7 +57,7 @@ export class Session {
 
   /** Replaces the previous progress line. Shown only on a terminal. */
   progress(message: string): void {
-    this.#terminal.progress(message);
+    if (!this.#isMidLine) this.#terminal.progress(message);
   }
 
   /** Shown only with --verbose. */
@@ -65,6 +67,8 @@ export class Session {
 
   /** Writes to standard output. Of control characters, only line feeds and tabs get through. */
   print(text: string): Promise<void> {
+    if (process.stdout.isTTY) this.#terminal.clearProgress();
+    this.#isMidLine = process.stdout.isTTY && !text.endsWith("\n");
     return writeOutput("-", text.replace(/[^\n\t]+/g, printable), this.access);
   }
 

@@ -5,3 +5,5 @@ export type { LoadOptions, LoadProgress } from "../../speech/model/transfer.js";
 export type { Recognizer, RecognizerOptions } from "../../speech/recognizer/recognizer.js";
 export type { SpeechModel, TranscribeOptions, TranscribeProgress } from "../../speech/recognizer/speech-model.js";
 export type { Transcript, Utterance, Word } from "../../speech/recognizer/transcript.js";
+export type { Cue, SubtitleOptions } from "../../speech/subtitles/cues.js";
+export { formatCtm, formatSrt, formatVtt, subtitleCues } from "../../speech/subtitles/formats.js";

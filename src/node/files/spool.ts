@@ -24,11 +24,16 @@ export class Spool {
   }
 
   readText(start: number, end: number): string {
+    return this.read(start, end).toString();
+  }
+
+  /** A copy. */
+  read(start: number, end: number): Buffer {
     const store = this.#store;
-    if (store instanceof ByteQueue) return Buffer.from(store.bytes.subarray(start, end)).toString();
+    if (store instanceof ByteQueue) return Buffer.from(store.bytes.subarray(start, end));
     const bytes = Buffer.allocUnsafe(end - start);
     try {
-      return bytes.toString("utf8", 0, readSync(store, bytes, 0, bytes.length, start));
+      return bytes.subarray(0, readSync(store, bytes, 0, bytes.length, start));
     } catch (cause) {
       throw ioError(`read a temporary file in ${tmpdir()}`, cause);
     }

@@ -55,7 +55,7 @@ const OTHER_AUDIO: readonly (readonly [RegExp, string])[] = [
   [/^#!AMR/, "an AMR file"],
 ];
 
-const CONVERT = "Convert it to PCM wave, as with: ffmpeg -i INPUT OUTPUT.wav";
+export const CONVERT = "Convert it to PCM wave, as with: ffmpeg -i INPUT OUTPUT.wav";
 
 /** Leaves the reader at the first sample. */
 export function readWaveHeader(reader: KaldiReader): WaveHeader {

@@ -13,6 +13,8 @@ const LOOKAHEAD_BYTES = 1024;
 
 const NEXT_ENTRY = /^\s*[^\0- ]+[ \t](?:RIF[FX]|RF64).{4}WAVE/s;
 
+export const RUNS_INTO_NEXT = "This wave file does not state its true length, so it runs into the one that follows it";
+
 export interface WaveLength {
   /** The bytes of samples that are there. */
   readonly dataBytes: number;
@@ -33,9 +35,7 @@ export function measureWave(reader: KaldiReader, { format, dataBytes, riffEnd }:
   /** For a size that is missing or wrong: takes everything up to `limit` as samples. */
   const samplesUpTo = (limit: number, truncated = false): WaveLength => {
     const end = reach(limit);
-    if (hasWaveHeader(bytes.subarray(start, end))) {
-      throw reader.error("This wave file does not state its true length, so it runs into the one that follows it");
-    }
+    if (hasWaveHeader(bytes.subarray(start, end))) throw reader.error(RUNS_INTO_NEXT);
     return { dataBytes: end - start, truncated, end };
   };
 
@@ -63,7 +63,7 @@ export function measureWave(reader: KaldiReader, { format, dataBytes, riffEnd }:
   }
 }
 
-function hasWaveHeader(bytes: Uint8Array): boolean {
+export function hasWaveHeader(bytes: Uint8Array): boolean {
   for (let at = bytes.indexOf(0x57, 8); at >= 0; at = bytes.indexOf(0x57, at + 1)) {
     if (bytes[at + 1] === 0x41 && /^(?:RIF[FX]|RF64).{4}WAVE/s.test(byteString(bytes, at - 8, 12))) return true;
   }

@@ -61,7 +61,8 @@ export const waveCodec: Codec<Wave> = {
   },
 };
 
-function readChannels(reader: KaldiReader, format: WaveFormat, dataBytes: number): Samples[] {
+/** Reads whole blocks of interleaved samples, and gives each channel on the 16-bit scale. */
+export function readChannels(reader: KaldiReader, format: WaveFormat, dataBytes: number): Samples[] {
   const { channelCount, bytesPerSample } = format;
   const data = reader.readBytes(dataBytes);
   const view = new DataView(data.buffer, data.byteOffset, data.length);

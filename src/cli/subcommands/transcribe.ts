@@ -1,0 +1,92 @@
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { ArgumentError } from "../../base/errors.js";
+import { availableCores } from "../../node/limits.js";
+import { MAX_CHANNELS, MAX_SAMPLE_RATE } from "../../speech/audio/limits.js";
+import type { WaveFormat } from "../../speech/audio/wave/wave-header.js";
+import { DEFAULT_LINE_LENGTH } from "../../speech/subtitles/cues.js";
+import { ENGINE_FLAGS } from "../engine.js";
+import { booleanFlag, choiceFlag, type FlagValues, integerFlag, stringFlag } from "../flags.js";
+import { defineSubcommand } from "../subcommand.js";
+import { FORMATS, listDocuments } from "../transcribe/documents.js";
+import { listJobs } from "../transcribe/jobs.js";
+import { runJobs } from "../transcribe/run-jobs.js";
+import { startTranscribers } from "../transcribe/threads.js";
+import { checkOutputs, writeDocuments } from "../transcribe/write-documents.js";
+
+/** By ffmpeg's names. */
+const RAW_CODINGS = {
+  s16le: { coding: "integer", bytesPerSample: 2 },
+  f32le: { coding: "float", bytesPerSample: 4 },
+  mulaw: { coding: "mu-law", bytesPerSample: 1 },
+  alaw: { coding: "a-law", bytesPerSample: 1 },
+} as const;
+
+const RAW_FLAGS = {
+  rawRate: integerFlag("input with no wave header is raw PCM, at this many Hz", undefined, {
+    min: 1,
+    max: MAX_SAMPLE_RATE,
+  }),
+  rawChannels: integerFlag("the interleaved channels of raw PCM", 1, { min: 1, max: MAX_CHANNELS }),
+  rawFormat: choiceFlag("the samples of raw PCM", ["s16le", "f32le", "mulaw", "alaw"], "s16le"),
+};
+
+export const subcommand = defineSubcommand({
+  arguments: {
+    model: "a Vosk or Kaldi model: a folder, a .zip or a .tar.gz",
+    audio: 'wave files, any other audio or video if ffmpeg is on the PATH, "-", or a table such as scp:wav.scp',
+  },
+  repeatsLast: true,
+  flags: {
+    format: choiceFlag("json has a line for each recording, and jsonl for each utterance", FORMATS, "text"),
+    outputDir: stringFlag("write a file for each recording in this folder, and not to standard output", "folder"),
+    segments: stringFlag("transcribe these parts of the recordings, given as in Kaldi's segments file", "file"),
+    withKeys: booleanFlag("print text as in Kaldi's text file, even for a single recording"),
+    lineLength: integerFlag("the most characters in a line of subtitles", DEFAULT_LINE_LENGTH, { min: 1 }),
+    ...RAW_FLAGS,
+    backend: choiceFlag("what to run the network with (default: wasm)", ["wasm", "js"], undefined),
+    threads: {
+      ...ENGINE_FLAGS.threads,
+      help: "how many recordings or segments to work on at once, at most one for each core; results do not depend on it",
+    },
+  },
+  examples: [
+    "model talk.wav",
+    "--format=srt --output-dir=subtitles model *.mp4",
+    "--format=ctm --segments=data/segments model scp:data/wav.scp",
+    "--format=jsonl --raw-rate=16000 model -",
+  ],
+
+  async run({ model, audio }, flags, session, moreAudio) {
+    const raw = rawFormat(flags);
+    const jobs = await listJobs([audio, ...moreAudio], flags.segments, session);
+    const documents = listDocuments(jobs, flags.format);
+    const isTable = jobs.length > 1 || jobs[0].isFromTable;
+    const output = { ...flags, withKeys: flags.withKeys || (isTable && !flags.outputDir) };
+    const modelFiles = filesOf(model);
+    for (const path of modelFiles) session.guard.reading({ kind: "file", path });
+    checkOutputs(documents, output, session);
+
+    // Each worker reads the model for itself, which a pipe would not allow.
+    const threads = modelFiles.length > 0 ? Math.min(flags.threads, availableCores(), jobs.length) : 1;
+    const transcribers = await startTranscribers({ model, backend: flags.backend }, threads, session);
+    const inOrder = documents.flatMap((document) => document.jobs);
+    await writeDocuments(documents, runJobs(inOrder, transcribers, raw, session), output, session);
+  },
+});
+
+function rawFormat({ rawRate, rawChannels, rawFormat }: FlagValues<typeof RAW_FLAGS>): WaveFormat | undefined {
+  if (rawRate) return { ...RAW_CODINGS[rawFormat], littleEndian: true, channelCount: rawChannels, sampleRate: rawRate };
+  if (rawChannels === 1 && rawFormat === "s16le") return undefined;
+  throw new ArgumentError("Raw PCM needs --raw-rate");
+}
+
+/** Nothing if the model is not on a disk, or cannot be read, which loading it will explain. */
+function filesOf(model: string): string[] {
+  try {
+    if (statSync(model).isFile()) return [model];
+    return readdirSync(model, { recursive: true, encoding: "utf8" }).map((name) => join(model, name));
+  } catch {
+    return [];
+  }
+}

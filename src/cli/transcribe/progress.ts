@@ -1,0 +1,43 @@
+import type { Job } from "./jobs.js";
+
+const BAR_WIDTH = 24;
+
+/** How far the jobs have come. Each counts the same, since their lengths are not known until they are opened. */
+export class Progress {
+  readonly #jobCount: number;
+  readonly #started = performance.now();
+  /** The share that is done of each running job whose length is known. */
+  readonly #running = new Map<Job, number>();
+  #finished = 0;
+  #secondsHeard = 0;
+
+  constructor(jobCount: number) {
+    this.#jobCount = jobCount;
+  }
+
+  advance(job: Job, seconds: number, totalSeconds?: number): void {
+    this.#secondsHeard += seconds;
+    if (totalSeconds) this.#running.set(job, Math.min(1, (this.#running.get(job) ?? 0) + seconds / totalSeconds));
+  }
+
+  finish(job: Job): void {
+    this.#running.delete(job);
+    this.#finished++;
+  }
+
+  /** Live audio has no known end, and so no bar. */
+  toString(): string {
+    const share = [...this.#running.values()].reduce((sum, it) => sum + it, this.#finished) / this.#jobCount;
+    const heard = `${clock(this.#secondsHeard)} of audio`;
+    if (share === 0) return heard;
+    const bar = "#".repeat(Math.floor(share * BAR_WIDTH)).padEnd(BAR_WIDTH, "-");
+    const count = this.#jobCount > 1 ? `${this.#finished}/${this.#jobCount}, ` : "";
+    const secondsLeft = ((performance.now() - this.#started) / 1000) * (1 / share - 1);
+    return `[${bar}] ${Math.floor(100 * share)}%  ${count}${heard}, ${clock(secondsLeft)} left`;
+  }
+}
+
+function clock(seconds: number): string {
+  const [minutes, rest] = [(seconds / 60) % 60, seconds % 60].map((it) => String(Math.floor(it)).padStart(2, "0"));
+  return `${Math.floor(seconds / 3600)}:${minutes}:${rest}`;
+}

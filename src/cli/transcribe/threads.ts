@@ -1,0 +1,68 @@
+/** Starts the transcribers: one on this thread, or as many on workers as the cores and the memory allow. */
+
+import { freemem } from "node:os";
+import { Worker } from "node:worker_threads";
+import { ArgumentError } from "../../base/errors.js";
+import { freeAddressSpace } from "../../node/limits.js";
+import type { Utterance } from "../../speech/recognizer/transcript.js";
+import { startEngine, tuneRuntime } from "../engine.js";
+import type { Session } from "../session.js";
+import { loadTranscriber, type Transcriber } from "./transcriber.js";
+import type { Reply, Request, WorkerSetup } from "./worker.js";
+
+/** A search takes memory as it runs, beyond what loading took. */
+const MEMORY_MARGIN = 2;
+
+/** Resolves when the first is ready. The others are still loading, and one that fails gives undefined. */
+export async function startTranscribers(
+  setup: WorkerSetup,
+  threads: number,
+  session: Session,
+): Promise<Promise<Transcriber | undefined>[]> {
+  if (threads === 1) {
+    const engine = await startEngine({ backend: setup.backend, threads }, session);
+    return [Promise.resolve(await loadTranscriber(engine, setup.model))];
+  }
+  tuneRuntime();
+  // Each worker holds the model, so the first shows how many more there is room for.
+  const [usedBefore, spaceBefore] = [process.memoryUsage.rss(), freeAddressSpace()];
+  const first = await startWorker(setup, session);
+  const [used, space] = [process.memoryUsage.rss(), freeAddressSpace()];
+  const room = Math.min(
+    freeMemory(used) / Math.max(1, used - usedBefore),
+    space === Infinity ? Infinity : space / Math.max(1, spaceBefore - space),
+  );
+  const count = Math.min(threads, 1 + Math.floor(room / MEMORY_MARGIN));
+  if (count < threads)
+    session.warn(`There is memory for only ${count} of ${threads} threads, since each holds the model`);
+  session.note(`Transcribing on ${count} threads`);
+  const goOnWithout = (error: Error) => void session.warn(`Going on with one thread fewer: ${error.message}`);
+  const others = Array.from({ length: count - 1 }, () => startWorker(setup, session).catch(goOnWithout));
+  return [Promise.resolve(first), ...others];
+}
+
+/** Within the limit of a container or a cluster job, if there is one. */
+function freeMemory(used: number): number {
+  return Math.max(0, Math.min(freemem(), (process.constrainedMemory() || Infinity) - used));
+}
+
+async function startWorker(setup: WorkerSetup, session: Session): Promise<Transcriber> {
+  const worker = new Worker(new URL("./transcribe-worker.js", import.meta.url), { workerData: setup, execArgv: [] });
+  session.defer(() => worker.terminate());
+  let settle: (reply: Reply | Error) => void = () => {};
+  let crash: Error | undefined;
+  worker.on("message", (reply) => settle(reply));
+  worker.on("error", (error) => {
+    crash = error;
+    settle(error);
+  });
+  async function ask(request: Request): Promise<readonly Utterance[]> {
+    if (crash) throw crash;
+    worker.postMessage(request);
+    const reply = await new Promise<Reply | Error>((resolve) => (settle = resolve));
+    if ("utterances" in reply) return reply.utterances;
+    throw "failure" in reply ? new ArgumentError(reply.failure) : reply;
+  }
+  await ask({ kind: "load" });
+  return { push: (piece, channel) => ask({ kind: "push", piece, channel }), end: () => ask({ kind: "end" }) };
+}

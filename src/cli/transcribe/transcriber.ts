@@ -1,0 +1,46 @@
+import { loadSpeechModel, type Recognizer, type Utterance } from "../../entries/speech-node.js";
+import { KaldiReader } from "../../io/kaldi/reader.js";
+import { INT16_FULL_SCALE, type Samples } from "../../speech/audio/samples.js";
+import { readChannels } from "../../speech/audio/wave/wave.js";
+import type { Engine } from "../../tensor/engine.js";
+import type { Piece } from "./wave-stream.js";
+
+/** Hears one recording after another, on this thread or on a worker. Wait for each call before making the next. */
+export interface Transcriber {
+  /** Gives the utterances that ended. Without a `channel`, all are mixed. */
+  push(piece: Piece, channel?: number): Promise<readonly Utterance[]>;
+  /** Ends the recording. The next piece starts another. */
+  end(): Promise<readonly Utterance[]>;
+}
+
+export async function loadTranscriber(engine: Engine, modelName: string): Promise<Transcriber> {
+  const model = await loadSpeechModel(engine, modelName);
+  let recognizer: Recognizer | undefined;
+  return {
+    async push({ format, bytes }, channel) {
+      const { sampleRate, channelCount } = format;
+      const channels = channel === undefined ? channelCount : 1;
+      // Interleaved channels are decoded as if they were one.
+      const layout = channel === undefined ? { ...format, channelCount: 1 } : format;
+      const samples = readChannels(new KaldiReader(bytes), layout, bytes.length)[channel ?? 0];
+      recognizer ??= model.recognizer({ sampleRate, sampleScale: "unit", channels });
+      return recognizer.push(toUnitScale(samples));
+    },
+    async end() {
+      const ended = recognizer;
+      recognizer = undefined;
+      try {
+        return ended?.end() ?? [];
+      } finally {
+        ended?.dispose();
+      }
+    },
+  };
+}
+
+/** A recogniser takes faint fractions on the 16-bit scale for a mistake, and a file of floats may well start with them. */
+function toUnitScale(samples: Samples): Float32Array {
+  const scaled = new Float32Array(samples.length);
+  for (let i = 0; i < samples.length; i++) scaled[i] = samples[i] / INT16_FULL_SCALE;
+  return scaled;
+}
