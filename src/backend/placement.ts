@@ -3,9 +3,9 @@
 import { bytesPerElement } from "../base/dtype.js";
 import { ConstantBlock, ScratchBlock } from "../ops/builder.js";
 import type { Program } from "../ops/op.js";
+import { replaceViews } from "../ops/operands.js";
 import { type ArenaPlan, alignedBytes, planArena, Timeline } from "../ops/plan/arena.js";
 import { fuseExpressions } from "../ops/plan/fuse-expressions.js";
-import { replaceViews } from "../ops/table.js";
 import { validateProgram } from "../ops/validate.js";
 import type { Block, View } from "../ops/view.js";
 import type { Backend, Executable } from "./backend.js";

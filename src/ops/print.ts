@@ -1,6 +1,6 @@
 import { formatShape, isContiguous } from "../base/layout.js";
 import type { Op, Program } from "./op.js";
-import { type Part, rolesOf } from "./table.js";
+import { type Part, rolesOf } from "./operands.js";
 import type { Block, View } from "./view.js";
 
 const DTYPE_NAMES = { float32: "f32", float64: "f64", int32: "i32" } as const;

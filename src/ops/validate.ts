@@ -3,9 +3,9 @@
 import { sizeOf } from "../base/layout.js";
 import { Checker } from "./checker.js";
 import { definitionOf, OPS, type Op, type Program } from "./op.js";
+import { allowsInPlace, forEachView, rolesOf } from "./operands.js";
 import { overlaps, repeatsElements } from "./overlap.js";
 import { opName } from "./print.js";
-import { allowsInPlace, forEachView, rolesOf } from "./table.js";
 import { sameView, type View } from "./view.js";
 
 /**

@@ -5,9 +5,9 @@ import { createWasmBackend } from "../../src/backend/wasm/create.js";
 import { narrow, select } from "../../src/base/layout.js";
 import { Random } from "../../src/base/random.js";
 import { ProgramBuilder } from "../../src/ops/builder.js";
+import { replaceViews } from "../../src/ops/operands.js";
 import { fuseExpressions } from "../../src/ops/plan/fuse-expressions.js";
 import { formatProgram } from "../../src/ops/print.js";
-import { replaceViews } from "../../src/ops/table.js";
 import { denseView } from "../../src/ops/view.js";
 
 it("makes one pass of a chain that ends in a reduction", () => {

@@ -6,8 +6,8 @@ import { type Layout, rowMajorStrides, type Shape, spanOf } from "../../src/base
 import { Random } from "../../src/base/random.js";
 import { ConstantBlock } from "../../src/ops/builder.js";
 import type { Op } from "../../src/ops/op.js";
+import { forEachView, replaceViews, rolesOf } from "../../src/ops/operands.js";
 import { packedLength, panelsOf } from "../../src/ops/packed.js";
-import { forEachView, replaceViews, rolesOf } from "../../src/ops/table.js";
 import { validateProgram } from "../../src/ops/validate.js";
 import type { Block, View } from "../../src/ops/view.js";
 

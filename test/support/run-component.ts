@@ -9,7 +9,7 @@ import { parameterData } from "../../src/nnet/components/core/component.js";
 import { ComponentConfig } from "../../src/nnet/components/core/component-config.js";
 import { configureComponent } from "../../src/nnet/components/registry.js";
 import { ConstantBlock } from "../../src/ops/builder.js";
-import { replaceViews } from "../../src/ops/table.js";
+import { replaceViews } from "../../src/ops/operands.js";
 import { validateProgram } from "../../src/ops/validate.js";
 
 /** From a line such as "Dropout dim=3 …". */

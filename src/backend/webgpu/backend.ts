@@ -4,7 +4,7 @@ import type { DType, TypedArray } from "../../base/dtype.js";
 import { OutOfMemoryError, UnsupportedError } from "../../base/errors.js";
 import { indexError } from "../../ops/defs/check-indexes.js";
 import type { KernelTable, Op, OpKind, Program } from "../../ops/op.js";
-import { isEmpty } from "../../ops/table.js";
+import { isEmpty } from "../../ops/operands.js";
 import { type Block, denseView, type View } from "../../ops/view.js";
 import type { Backend, BackendInfo, Executable, MemoryUsage } from "../backend.js";
 import { BufferPool } from "./buffers.js";

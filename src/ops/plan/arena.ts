@@ -1,7 +1,7 @@
 /** Gives each block an offset in one arena, so that blocks in use at the same time never overlap. */
 
 import type { Op } from "../op.js";
-import { forEachView } from "../table.js";
+import { forEachView } from "../operands.js";
 import type { Block } from "../view.js";
 
 /** The first and the last moment at which a block is used. */

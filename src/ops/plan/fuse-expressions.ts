@@ -5,7 +5,7 @@ import { inputDTypeOf, type MapOp } from "../defs/map.js";
 import type { ReduceOp } from "../defs/reduce.js";
 import { type Expression, fitsOneOp, isApplication, leavesOf } from "../expression.js";
 import type { Op, Program } from "../op.js";
-import { forEachView } from "../table.js";
+import { forEachView } from "../operands.js";
 import { type Block, sameView, type View } from "../view.js";
 
 /** Nothing may read the program's scratch blocks after it. */

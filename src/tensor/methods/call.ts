@@ -9,8 +9,8 @@ import { ArgumentError, ShapeError, UnsupportedError } from "../../base/errors.j
 import { broadcastTo, formatShape, type Shape, sameNumbers, select } from "../../base/layout.js";
 import { ConstantBlock, ProgramBuilder, ScratchBlock } from "../../ops/builder.js";
 import type { Program } from "../../ops/op.js";
+import { isEmpty, replaceViews } from "../../ops/operands.js";
 import { overlaps } from "../../ops/overlap.js";
-import { isEmpty, replaceViews } from "../../ops/table.js";
 import { type Block, sameView, type View } from "../../ops/view.js";
 import type { Device } from "../memory/device.js";
 import { checkRef, checkTensor } from "../memory/storage-ref.js";

@@ -1,7 +1,7 @@
 import type { DType } from "../../../base/dtype.js";
 import type { RoutineDefinition } from "../../../ops/definition.js";
 import { type KernelTable, OPS, type OpKind, type OpOf } from "../../../ops/op.js";
-import { isEmpty } from "../../../ops/table.js";
+import { isEmpty } from "../../../ops/operands.js";
 import type { LaunchWriter } from "../launches.js";
 import { Kernel, ROUTINE_WRITERS } from "../structs.generated.js";
 import { encodeAddRowsMulti, encodeCopyRows } from "./gather.js";

@@ -6,7 +6,7 @@
 import { getOrMake } from "../../../base/cache.js";
 import { sameLayout } from "../../../base/layout.js";
 import type { Program } from "../../../ops/op.js";
-import { allowsInPlace, forEachView } from "../../../ops/table.js";
+import { allowsInPlace, forEachView } from "../../../ops/operands.js";
 import type { View } from "../../../ops/view.js";
 import { allocateIndexes } from "../../base/indexes.js";
 import type { Component, ComponentRows, Memo, Mode } from "../../components/core/component.js";

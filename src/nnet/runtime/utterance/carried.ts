@@ -8,7 +8,7 @@ import { getOrMake } from "../../../base/cache.js";
 import { narrow, permute, splitAxis } from "../../../base/layout.js";
 import { ProgramBuilder } from "../../../ops/builder.js";
 import type { Op } from "../../../ops/op.js";
-import { forEachView } from "../../../ops/table.js";
+import { forEachView } from "../../../ops/operands.js";
 import type { Block, View } from "../../../ops/view.js";
 import type { Loop, State } from "../../compiler/streaming/loop.js";
 import { nodeDim } from "../../model/dimensions.js";
