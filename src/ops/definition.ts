@@ -29,8 +29,6 @@ export interface OpDefinition<O, Backward = never> {
   readonly dtypes: readonly DType[];
   /** Whether an input may be the very same view as `out`. */
   readonly inPlace?: true;
-  /** Whether only backends that compute on the CPU have it. */
-  readonly hostOnly?: true;
   /** The rules on shapes, dtypes and layouts. */
   check(op: O, check: Checker): void;
   /** Plain loops over host memory, by which the kernels are judged. */

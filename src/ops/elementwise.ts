@@ -93,8 +93,10 @@ const FUNCTIONS = {
                integers: (n, out, a, b, c) => { for (let i = 0; i < n; i++) out[i] = Math.imul(a[i], b[i]) + c[i]; } },
   where:     { derivative: [0, ["where", "a", "g", 0], ["where", "a", 0, "g"]], integers: true,
                loop: (n, out, a, b, c) => { for (let i = 0; i < n; i++) out[i] = a[i] !== 0 ? b[i] : c[i]; } },
-  clamp:     { derivative: [["where", ["equal", "y", "a"], "g", 0], ["where", ["less", "a", "y"], "g", 0],
-                            ["where", ["less", "y", "a"], "g", 0]], integers: true,
+  /** min(max(a, b), c), so c wins where b > c. */
+  clamp:     { derivative: [["where", ["mul", ["lessEqual", "b", "a"], ["lessEqual", "a", "c"]], "g", 0],
+                            ["where", ["mul", ["less", "a", "b"], ["lessEqual", "b", "c"]], "g", 0],
+                            ["where", ["less", "c", ["max", "a", "b"]], "g", 0]], integers: true,
                loop: (n, out, a, b, c) => { for (let i = 0; i < n; i++) out[i] = Math.min(Math.max(a[i], b[i]), c[i]); } },
 } satisfies Record<string, ElementwiseFunction>;
 

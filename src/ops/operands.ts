@@ -7,8 +7,6 @@ import { definitionOf, type Op } from "./op.js";
 import type { PackedMatrix } from "./packed.js";
 import type { View } from "./view.js";
 
-export type { Access };
-
 /** An operand, or anything inside one. */
 export type Part = Operand | Expression | PackedMatrix;
 
@@ -16,7 +14,7 @@ export function rolesOf(op: Op): Readonly<Record<string, Role>> {
   return definitionOf(op).operands;
 }
 
-export function operandOf(op: Op, name: string): Operand | undefined {
+function operandOf(op: Op, name: string): Operand | undefined {
   return (op as unknown as Record<string, Operand | undefined>)[name];
 }
 

@@ -34,12 +34,24 @@ it.each(Object.keys(ELEMENTWISE))("%s", (fn) => {
     [0.4, 1.2, 2.5],
     [2.6, -0.8, 1.1],
     ...(["sqrt", "log", "pow"].includes(fn) ? [] : [[-0.6, -1.4, 0.2]]),
+    [0.2, 1.7, 0.9],
   ];
   for (const point of points) {
     const inputs = point.slice(0, arityOf(fn));
     const gradients = inputGradients({ fn, inputs }, evaluate({ fn, inputs }), -1.5);
     expect(gradients.map(evaluate)).toEqual(near(slopes((x) => -1.5 * evaluate({ fn, inputs: x }), inputs)));
   }
+});
+
+// biome-ignore format: a table
+it.each([
+  ["abs", [0], [0]], ["relu", [0], [0]],
+  ["min", [2, 2], [1, 0]], ["max", [2, 2], [1, 0]],
+  ["pow", [0, 0], [0, 0]], ["pow", [0, 1], [1, 0]], ["pow", [0, 2], [0, 0]],
+  ["clamp", [1, 1, 2], [1, 0, 0]], ["clamp", [2, 1, 2], [1, 0, 0]], ["clamp", [0, 1, 1], [0, 1, 0]],
+  ["clamp", [1, 2, 1], [0, 0, 1]],
+])("%s at the tie or zero %j", (fn, inputs, expected) => {
+  expect(inputGradients({ fn, inputs }, evaluate({ fn, inputs }), 1).map(evaluate)).toEqual(expected);
 });
 
 it.each([false, true])("softmax, with log %s", (log) => {

@@ -18,6 +18,14 @@ it("makes one pass of a chain that ends in a reduction", () => {
   expect(formatProgram(fuseExpressions(ops.program))).toBe("0: b0:f32[] = reduce.sum inputs=(exp(sub(b1:f32[4], 1)))");
 });
 
+it("keeps a result that an op reads again when it is repeated", () => {
+  const ops = new ProgramBuilder();
+  const [x, total] = [denseView({ bytes: 16 }, [4]), denseView({ bytes: 16 }, [4])];
+  ops.accumulate(total, ops.map("exp", ops.scratch([4]), x));
+  ops.emit(ops.program[1]);
+  expect(fuseExpressions(ops.program)[0]).toBe(ops.program[0]);
+});
+
 it("changes no result of a random program", async () => {
   const random = new Random(1);
   const pick = (choices) => choices[random.integer(choices.length)];

@@ -6,7 +6,7 @@ import { narrow } from "../../src/base/layout.js";
 import { Random } from "../../src/base/random.js";
 import { ProgramBuilder } from "../../src/ops/builder.js";
 import { alignedBytes, planArena } from "../../src/ops/plan/arena.js";
-import { fuseEpilogues } from "../../src/ops/plan/fuse.js";
+import { fuseEpilogues } from "../../src/ops/plan/fuse-epilogues.js";
 import { denseView } from "../../src/ops/view.js";
 
 function expectSound(lifetimes) {

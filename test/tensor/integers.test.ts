@@ -42,6 +42,22 @@ onEngines(CPU_ENGINES, (engine) => {
     expect(results.map((result) => result.item())).toEqual([2e9 + 0.5, 0.25, 4e9 + 1, 2e9 + 1, ODD]);
   });
 
+  test("packed integers keep their values", async () => {
+    await expectFlat(
+      ints([[1, 0]]).matmul(
+        ints([
+          [ODD, MAX],
+          [0, 0],
+        ]).pack(),
+      ),
+      [ODD, MAX],
+    );
+  });
+
+  test("a large sum is printed whole", () => {
+    expect(`${ints([MAX, MAX, 1]).sum()}`).toBe("Tensor float64 [] 4294967295");
+  });
+
   test("an int32 tensor takes sums that fit, and is unchanged by those that do not", () => {
     const calls = [
       (x, out) => x.sum({ axis: 0, keepDims: true, out }),

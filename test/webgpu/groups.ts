@@ -1,7 +1,6 @@
-import { OPS } from "../../src/ops/op.js";
 import { caseGroups } from "../support/op-cases.js";
 
 /** The op cases that WebGPU must pass. */
 export const WEBGPU_GROUPS = caseGroups({ dtypes: ["float32", "int32"], specialValues: false }).filter(
-  ({ kind }) => !OPS[kind].hostOnly,
+  ({ kind }) => kind !== "powerSpectrum",
 );

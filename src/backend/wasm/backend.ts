@@ -4,7 +4,7 @@ import type { Op, Program } from "../../ops/op.js";
 import type { Block } from "../../ops/view.js";
 import type { Backend, BackendInfo, Executable, MemoryUsage } from "../backend.js";
 import type { Allocation } from "./allocator.js";
-import { encode } from "./encoders/table.js";
+import { encode } from "./encoders/encode.js";
 import type { Heap } from "./heap.js";
 import { LaunchWriter } from "./launches.js";
 

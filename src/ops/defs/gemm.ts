@@ -33,7 +33,7 @@ export interface GemmOp {
 }
 
 /** One of a batch of products. */
-export function productAt(op: GemmOp, index: number): GemmOp {
+function productAt(op: GemmOp, index: number): GemmOp {
   const at = (view: View) => select(view, 0, index);
   const b = op.b.map((tap) => (isPacked(tap) ? tap : at(tap)));
   return { ...op, out: at(op.out), a: op.a.map(at), b, residual: op.residual && at(op.residual) };

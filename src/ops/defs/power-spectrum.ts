@@ -19,7 +19,6 @@ export const powerSpectrum: RoutineDefinition<PowerSpectrumOp> = {
   operands: { out: "write", frames: "update", twiddles: "read" },
   settings: [],
   dtypes: ["float32"],
-  hostOnly: true,
 
   check({ out, frames, twiddles }, check) {
     const [rows, n] = check.shapeOf(frames, "frames", 2);

@@ -10,11 +10,11 @@ import { type Block, sameView, type View } from "../view.js";
 
 /** Nothing may read the program's scratch blocks after it. */
 export function fuseExpressions(program: Program): Program {
-  const lastUse = new Map<Block, Op>();
-  for (const op of program) forEachView(op, ({ block }) => lastUse.set(block, op));
+  const lastUse = new Map<Block, number>();
+  for (const [index, op] of program.entries()) forEachView(op, ({ block }) => lastUse.set(block, index));
   const fused: Op[] = [];
-  for (const op of program) {
-    const isLastUse = ({ block }: View) => block instanceof ScratchBlock && lastUse.get(block) === op;
+  for (const [index, op] of program.entries()) {
+    const isLastUse = ({ block }: View) => block instanceof ScratchBlock && lastUse.get(block) === index;
     const previous = fused.at(-1);
     const joined =
       previous?.kind === "map" && (op.kind === "map" || op.kind === "reduce") && inline(previous, op, isLastUse);

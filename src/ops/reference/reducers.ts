@@ -3,7 +3,7 @@
 import type { DType, TypedArray } from "../../base/dtype.js";
 import { CompensatedSum } from "./sum.js";
 
-type SumFunction = "sum" | "dot" | "squaredDistance";
+export type SumFunction = "sum" | "dot" | "squaredDistance";
 type ExtremeFunction = "min" | "max" | "argmin" | "argmax";
 
 /** So few terms can be added plainly without harm. */

@@ -17,7 +17,7 @@ const DIGITS = 6;
 type Cells = string | readonly Cells[];
 
 function formatNumber(value: number, dtype: DType): string {
-  const whole = dtype === "int32" || (Number.isInteger(value) && Math.abs(value) < 2 ** 31);
+  const whole = Number.isSafeInteger(value) && (dtype !== "float32" || Math.abs(value) < 2 ** 31);
   const rounded = whole ? value : Number(value.toPrecision(DIGITS));
   const extreme = !whole && Number.isFinite(value) && (Math.abs(value) < 1e-4 || Math.abs(value) >= 10 ** DIGITS);
   return extreme ? rounded.toExponential() : String(rounded);

@@ -20,7 +20,7 @@ import type { Device } from "../memory/device.js";
 import { checkRef } from "../memory/storage-ref.js";
 import { Call, type Out, SCALED } from "./call.js";
 import { checkMatrix } from "./checks.js";
-import { checkScaling, promote, scales, sumDType } from "./promotion.js";
+import { checkScaling, scales, sumDType } from "./promotion.js";
 import { emitSum } from "./sums.js";
 import { commonShape } from "./views.js";
 
@@ -141,7 +141,7 @@ export function matmul(device: Device, left: View, right: RightSide, options?: S
 export function pack(device: Device, matrix: View): PackedMatrix {
   checkMatrix("pack: the tensor", matrix.shape);
   const call = new Call(device, "pack");
-  const dtype = promote([matrix], true);
+  const dtype = sumDType(call, [matrix], undefined, true);
   const format = losslessFormat(dtype);
   const out = call.result(undefined, [packedLength(format, matrix.shape)], packedDType(format));
   call.emit({ kind: "pack", out, source: call.input(matrix, dtype), format });

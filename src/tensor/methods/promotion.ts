@@ -20,7 +20,7 @@ export function promote(operands: readonly (View | number)[], needsFloat = false
   return dtype;
 }
 
-export function areIntegers(operands: readonly (View | number)[]): boolean {
+function areIntegers(operands: readonly (View | number)[]): boolean {
   return operands.every((operand) =>
     typeof operand === "number" ? Number.isSafeInteger(operand) : operand.dtype === "int32",
   );

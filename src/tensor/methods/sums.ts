@@ -2,10 +2,9 @@
 
 import { narrow, sizeOf } from "../../base/layout.js";
 import type { Scaling } from "../../ops/builder.js";
+import type { SumFunction } from "../../ops/reference/reducers.js";
 import { denseView, type View } from "../../ops/view.js";
 import type { Call } from "./call.js";
-
-export type SumFunction = "sum" | "dot" | "squaredDistance";
 
 /** How many terms are converted at a time. They stay in cache, and no copy of a whole large tensor is made. */
 const PIECE = 2 ** 16;

@@ -6,7 +6,7 @@
 
 import { ComputationError } from "../../../base/errors.js";
 import { ScratchBlock } from "../../../ops/builder.js";
-import { fuseEpilogues } from "../../../ops/plan/fuse.js";
+import { fuseEpilogues } from "../../../ops/plan/fuse-epilogues.js";
 import { type Block, bytesFor, denseView, type View } from "../../../ops/view.js";
 import {
   type BackpropCommand,

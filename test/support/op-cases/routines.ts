@@ -1,0 +1,105 @@
+/** The cases of the other routines. Each export is named after its op. */
+
+import type { Op } from "../../../src/ops/op.js";
+import type { View } from "../../../src/ops/view.js";
+import type { OpCase } from "../op-check.js";
+import { WRITABLE } from "../op-fixture.js";
+import { type Cases, INTEGER_EDGES, matrixCases, NON_FINITE, sprinkled } from "./shared.js";
+
+export const softmax: Cases = function* (make, { specialValues }) {
+  const caseOf = (out: View, input: View, log = make.pick([false, true])): OpCase => ({
+    op: { kind: "softmax", out, input, log },
+    ulps: 8,
+    scale: log ? 1 : 0,
+  });
+  for (const [rows, cols, outward, inward] of matrixCases(make)) {
+    yield caseOf(make.output([rows, cols], outward), make.view([rows, cols], inward));
+    const both = make.view([rows, cols], outward, () => make.ordinary() + 1000);
+    yield caseOf(both, both);
+  }
+  const special = specialValues ? [...NON_FINITE, -Infinity, -1e30, 1e30] : [-2000, 2000];
+  for (const log of [false, true]) {
+    for (const arrangement of ["dense", "transposed"] as const) {
+      const input = make.view([40, 21], arrangement, sprinkled(make, special, 0.05));
+      yield caseOf(make.output([40, 21], arrangement), input, log);
+    }
+    if (specialValues)
+      yield caseOf(
+        make.output([1, 5]),
+        make.view([1, 5], "dense", () => -Infinity),
+        log,
+      );
+  }
+};
+
+export const topk: Cases = function* (make, { specialValues }) {
+  const special = make.dtype === "int32" ? INTEGER_EDGES : specialValues ? [...NON_FINITE, 0, -0] : [0, 1];
+  for (const [rows, cols, outward, inward] of matrixCases(make)) {
+    // On a GPU a row must fit one binding, which some tests make tiny.
+    if (rows * cols > 1000 && !specialValues) continue;
+    const shape = [rows, make.pick([cols, Math.min(cols, 1), make.random.integer(cols + 1)])];
+    const input = make.view([rows, cols], inward, sprinkled(make, special, 0.2));
+    const [out, indexes] = [make.output(shape, outward), make.output(shape, make.pick(WRITABLE), 0, "int32")];
+    yield { op: { kind: "topk", out, indexes, input, largest: make.pick([true, false]) } };
+  }
+};
+
+const cellCases = (kind: "lstm" | "lstmGradient"): Cases =>
+  function* (make, { specialValues }) {
+    for (const [rows, cells] of [
+      [1, 1],
+      [2, 3],
+      [3, 4],
+      [5, 7],
+      [0, 4],
+      [3, 0],
+      [2, 301],
+      [70, 129],
+    ]) {
+      for (const variant of ["bare", "peepholes", "masks", "saturated"]) {
+        const rowsOf = (cols: number, values = make.ordinary) => make.view([rows, cols], "narrowed", values);
+        const extremes = sprinkled(make, specialValues ? [200, -200, ...NON_FINITE] : [200, -200], 0.1);
+        const inputs = {
+          out: make.output([rows, (kind === "lstm" ? 2 : 5) * cells], "narrowed"),
+          gates: rowsOf(4 * cells, variant === "saturated" ? extremes : make.ordinary),
+          previous: rowsOf(cells),
+          peepholes: variant === "bare" ? undefined : make.view([3, cells], "narrowed"),
+          masks: variant === "masks" ? rowsOf(3, () => make.pick([0, 1, 1.25])) : undefined,
+        };
+        const op: Op = kind === "lstm" ? { kind, ...inputs } : { kind, ...inputs, outputDeriv: rowsOf(2 * cells) };
+        yield { op, ulps: 8, scale: kind === "lstm" ? 1 : 4 };
+      }
+    }
+  };
+
+export const lstm = cellCases("lstm");
+export const lstmGradient = cellCases("lstmGradient");
+
+export const uniform: Cases = function* (make) {
+  for (const shape of [[], [0], [3], [5, 7], [70001]]) {
+    for (const state of [
+      [0, 0],
+      [-7, 2 ** 31 - 2],
+      [2 ** 31 - 1, -2],
+    ]) {
+      yield { op: { kind: "uniform", out: make.output(shape), state: make.integers(state) } };
+    }
+  }
+};
+
+export const powerSpectrum: Cases = function* (make) {
+  for (const [rows, n] of [
+    [0, 16],
+    [1, 16],
+    [3, 32],
+    [5, 64],
+    [4, 128],
+    [9, 256],
+    [131, 512],
+    [2, 8192],
+  ]) {
+    const out = make.output([rows, n / 2 + 1], "narrowed");
+    const frames = make.view([rows, n], make.pick(["dense", "narrowed"]));
+    yield { op: { kind: "powerSpectrum", out, frames, twiddles: make.twiddles(n) }, ulps: 16, scale: n };
+  }
+};
