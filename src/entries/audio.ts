@@ -3,6 +3,7 @@
 export type { CmvnStats } from "../speech/audio/cmvn.js";
 export { parseFbankConfig, parseMfccConfig, parseVadConfig } from "../speech/audio/config.js";
 export { createFbank, createMfcc, type ExtractionOptions, type FeatureExtractor } from "../speech/audio/extractor.js";
+export { type OnlineCmvn, type OnlineCmvnOptions, parseOnlineCmvnConfig } from "../speech/audio/online-cmvn.js";
 export type {
   CmvnOptions,
   CommonFeatureOptions,
@@ -15,9 +16,11 @@ export type {
 export type { AudioFormat, Recording, SampleScale, Samples } from "../speech/audio/samples.js";
 export {
   applyCmvn,
+  applyOnlineCmvn,
   applySlidingCmvn,
   computeCmvnStats,
   computeVad,
+  createOnlineCmvnStream,
   createResampleStream,
   createSlidingCmvnStream,
   createVadStream,

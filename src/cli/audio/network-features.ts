@@ -6,6 +6,7 @@ import { createFbank, createMfcc } from "../../speech/audio/extractor.js";
 import { type ENGINE_FLAGS, startEngine } from "../engine.js";
 import type { FlagValues } from "../flags.js";
 import type { Session, Skip } from "../session.js";
+import { readModelCmvn } from "./model-cmvn.js";
 import { extract, readRecordings } from "./recordings.js";
 
 /** The values of the flags that say how audio becomes a network's input. */
@@ -14,12 +15,14 @@ export interface InputFlags extends FlagValues<typeof ENGINE_FLAGS> {
   readonly fbankConfig: string;
   readonly cmnWindow?: number;
   readonly vadConfig?: string;
+  /** The model whose folder says which CMVN the features get. */
+  readonly cmvnOf?: string;
 }
 
 /** The features of each recording, computed as --mfcc-config or --fbank-config says. */
 export async function* computeFeatures(
   input: string,
-  { mfccConfig, fbankConfig, cmnWindow, vadConfig, backend }: InputFlags,
+  { mfccConfig, fbankConfig, cmnWindow, vadConfig, cmvnOf, backend }: InputFlags,
   session: Session,
 ): AsyncGenerator<Entry<HostMatrix | Skip>> {
   const read = <Options>(path: string, parse: (bytes: Uint8Array) => Options) =>
@@ -30,8 +33,9 @@ export async function* computeFeatures(
   // An engine of their own, since the network's may be a GPU.
   const engine = await startEngine({ backend: backend === "webgpu" ? undefined : backend, threads: 1 }, session);
   const extractor = (mfccConfig ? createMfcc : createFbank)(engine, options);
+  const onlineCmvn = cmvnOf === undefined ? undefined : await readModelCmvn(cmvnOf, extractor.dim, session.access);
 
   for await (const entry of readRecordings(input, session)) {
-    yield [entry[0], extract(extractor, entry, options, session, { slidingCmvn, vad })];
+    yield [entry[0], extract(extractor, entry, options, session, { onlineCmvn, slidingCmvn, vad })];
   }
 }

@@ -8,7 +8,6 @@ import { MatrixInPieces } from "../../io/kaldi/matrix-pieces.js";
 import { Model } from "../../nnet/runtime/model.js";
 import { writeTable } from "../../node/tables/table-writer.js";
 import type { Engine } from "../../tensor/engine.js";
-import { refuseIfModelNeedsCmvn } from "../audio/model-cmvn.js";
 import { AUDIO_INPUT_FLAGS, readFeatures } from "../audio/network-input.js";
 import { ENGINE_FLAGS, startEngine } from "../engine.js";
 import { booleanFlag, type FlagValues, integerFlag, numberFlag, stringFlag } from "../flags.js";
@@ -56,11 +55,10 @@ export const subcommand = defineSubcommand({
 
   async run(args, flags, session) {
     checkFlags(flags);
-    if (flags.mfccConfig || flags.fbankConfig) refuseIfModelNeedsCmvn(args.model);
     const [engine, file] = await Promise.all([startEngine(flags, session), readModel(args.model, session)]);
     const model = new Model(engine, file);
     const ivectorsOf = await openIvectors(flags, session);
-    const utterances = readFeatures(args.features, flags, session);
+    const utterances = readFeatures(args.features, { ...flags, cmvnOf: args.model }, session);
     const results = session.mapEntries(utterances, async (features, key) => {
       if (features instanceof Skip) return features;
       if (features.rows === 0) return new Skip("it has no frames");

@@ -2,6 +2,7 @@
 
 import { ArgumentError, ShapeError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
+import { readMatrix } from "../../io/kaldi/object.js";
 
 /**
  * Kaldi's statistics of frames with D columns, a matrix of 2×(D + 1). Its first row holds the sums and then the
@@ -37,6 +38,13 @@ export function normalizer(stats: CmvnStats, cols: number, normVars: boolean): (
     normVars ? Math.max(stats.data[cols + 1 + col] / count - mean * mean, LEAST_VARIANCE) ** -0.5 : 1,
   );
   return (frames) => ({ ...frames, data: frames.data.map((value, i) => (value - means[i % cols]) * scales[i % cols]) });
+}
+
+/** Reads a file such as global_cmvn.stats, for frames of `cols` columns. */
+export function readCmvnStats(bytes: Uint8Array, cols: number): CmvnStats {
+  const stats = readMatrix(bytes, { dtype: "float64" });
+  checkStats(stats, cols, false);
+  return stats;
 }
 
 export function checkStats(stats: CmvnStats, cols: number, normVars: boolean): void {

@@ -10,6 +10,7 @@ import { Carry } from "./carry.js";
 import { accumulateStats, type CmvnStats, normalizer } from "./cmvn.js";
 import { type FeatureProgram, fbankProgram, mfccProgram } from "./feature-program.js";
 import { Framer } from "./framing.js";
+import { type OnlineCmvn, onlineCmvnStage } from "./online-cmvn.js";
 import {
   CMVN_RULES,
   type CmvnOptions,
@@ -46,6 +47,8 @@ export interface ExtractionOptions {
   readonly seed?: number;
   /** Normalises by a corpus's or a speaker's statistics. */
   readonly cmvn?: CmvnOptions & { readonly stats: CmvnStats };
+  /** Normalises by the frames so far and a corpus's statistics, as Kaldi's online decoders do. */
+  readonly onlineCmvn?: OnlineCmvn;
   /** Normalises by a window that moves with each frame. */
   readonly slidingCmvn?: SlidingCmvnOptions;
   /** Keeps only the voiced frames, judged by their energy before normalisation, as the x-vector recipe does. */
@@ -152,7 +155,13 @@ class Extractor implements FeatureExtractor {
     const { sampleFrequency, minDuration, subtractMean } = this.#options;
     const { program, dither } = this.#features;
     checkRate(sampleRate, this.#options);
-    const { seed = 0 } = checkOptions("Feature extraction", options, ["seed", "cmvn", "slidingCmvn", "vad"]);
+    const { seed = 0 } = checkOptions("Feature extraction", options, [
+      "seed",
+      "cmvn",
+      "onlineCmvn",
+      "slidingCmvn",
+      "vad",
+    ]);
     const noise = new Random(seed).integer(2 ** 32);
     const startResampling = resampler(workspace, sampleRate, sampleFrequency);
 
@@ -190,12 +199,14 @@ function durationGate(seconds: number, sampleRate: number, carry: Carry): (sampl
   };
 }
 
-function finishingStage(cols: number, { cmvn, slidingCmvn, vad }: ExtractionOptions, carry: Carry): Stage<HostMatrix> {
+function finishingStage(cols: number, options: ExtractionOptions, carry: Carry): Stage<HostMatrix> {
+  const { cmvn, onlineCmvn, slidingCmvn, vad } = options;
   const stages: Stage<HostMatrix>[] = [];
   if (cmvn) {
     const { stats, ...flags } = cmvn;
     stages.push(normalizer(stats, cols, resolveOptions("CMVN", CMVN_RULES, flags).normVars));
   }
+  if (onlineCmvn) stages.push(onlineCmvnStage(cols, onlineCmvn, carry));
   if (slidingCmvn) {
     stages.push(slidingCmvnStage(cols, resolveOptions("Sliding CMVN", SLIDING_CMVN_RULES, slidingCmvn), carry));
   }

@@ -6,7 +6,7 @@ import type { FileContents } from "../../io/bytes/source.js";
 import type { Carry } from "./carry.js";
 import { type CmvnStats, checkStats, LEAST_VARIANCE } from "./cmvn.js";
 import { parseConfig } from "./config.js";
-import { type CmvnOptions, flag, type OptionRules, whole } from "./options.js";
+import { type CmvnOptions, flag, type OptionRules, resolveOptions, whole } from "./options.js";
 import { joined } from "./samples.js";
 import type { Stage } from "./stream.js";
 
@@ -42,21 +42,18 @@ export function parseOnlineCmvnConfig(contents: FileContents): OnlineCmvnOptions
   return parseConfig(contents, "online CMVN", ONLINE_CMVN_RULES, []);
 }
 
-/** The statistics that fill the window until the recording has enough frames of its own. */
-export interface CmvnPriors {
+/** Online CMVN's options, and the statistics that fill its window until the recording has enough frames of its own. */
+export interface OnlineCmvn extends OnlineCmvnOptions {
   /** Of the training data: a model's global_cmvn.stats. */
-  readonly global: CmvnStats;
-  /** Of the same speaker's earlier recordings. */
-  readonly speaker?: CmvnStats;
+  readonly stats: CmvnStats;
+  /** Of the same speaker's earlier recordings, if any. */
+  readonly speakerStats?: CmvnStats;
 }
 
 /** Gives each frame as soon as it arrives. The sums run along with the window, in float64 so as not to drift. */
-export function onlineCmvnStage(
-  cols: number,
-  { global, speaker }: CmvnPriors,
-  options: Required<OnlineCmvnOptions>,
-  carry: Carry,
-): Stage<HostMatrix> {
+export function onlineCmvnStage(cols: number, given: OnlineCmvn, carry: Carry): Stage<HostMatrix> {
+  const { stats: global, speakerStats: speaker, ...flags } = given;
+  const options = resolveOptions("Online CMVN", ONLINE_CMVN_RULES, flags);
   const { cmnWindow, speakerFrames, globalFrames, normVars } = options;
   checkStats(global, cols, normVars);
   if (speaker) checkStats(speaker, cols, normVars);

@@ -6,7 +6,8 @@ import type { HostMatrix } from "../../base/host-matrix.js";
 import type { Engine } from "../../tensor/engine.js";
 import type { Tensor } from "../../tensor/tensor.js";
 import { Carry } from "./carry.js";
-import { accumulateStats, type CmvnStats, normalizer } from "./cmvn.js";
+import { accumulateStats, type CmvnStats, checkStats, normalizer } from "./cmvn.js";
+import { ONLINE_CMVN_RULES, type OnlineCmvn, onlineCmvnStage } from "./online-cmvn.js";
 import {
   CMVN_RULES,
   type CmvnOptions,
@@ -70,6 +71,34 @@ export function applyCmvn(features: Tensor, stats: CmvnStats, options: CmvnOptio
   const frames = framesOf(features);
   const normalize = normalizer(stats, frames.cols, resolveOptions("applyCmvn", CMVN_RULES, options).normVars);
   return tensorBeside(features, normalize(frames));
+}
+
+/** Subtracts from each frame the mean of a window that ends at it, which `stats` fill at first. */
+export function applyOnlineCmvn(features: Tensor, stats: CmvnStats, options: Omit<OnlineCmvn, "stats"> = {}): Tensor {
+  const frames = framesOf(features);
+  return tensorBeside(features, startOnlineCmvn(stats, options, frames.cols, new Carry())(frames, true));
+}
+
+/** `applyOnlineCmvn` for features that arrive in pieces. It holds no frame back. */
+export function createOnlineCmvnStream(
+  engine: Engine,
+  stats: CmvnStats,
+  options: Omit<OnlineCmvn, "stats"> = {},
+): AudioStream<Tensor, Tensor> {
+  const cols = Math.max(1, (stats?.cols ?? 0) - 1);
+  return new StagedStream((carry) => {
+    const stage = startOnlineCmvn(stats, options, cols, carry);
+    return intoTensors(engine, (piece: Tensor | undefined, last) => {
+      const frames = piece === undefined ? noRows(cols) : framesOf(piece);
+      checkStats(stats, frames.cols, false);
+      return stage(frames, last);
+    });
+  });
+}
+
+function startOnlineCmvn(stats: CmvnStats, options: Omit<OnlineCmvn, "stats">, cols: number, carry: Carry) {
+  const names = [...Object.keys(ONLINE_CMVN_RULES), "speakerStats"] as (keyof typeof options)[];
+  return onlineCmvnStage(cols, { ...checkOptions("Online CMVN", options, names), stats }, carry);
 }
 
 /** Subtracts from each frame the mean of a window round it. */

@@ -143,15 +143,11 @@ export class OnlineIvector {
 
 function analysisStage(
   { extractor, options, programs }: IvectorModel,
-  speaker?: CmvnStats,
+  speakerStats?: CmvnStats,
 ): Stage<HostMatrix, HeldFrame[]> {
   const carry = new Carry();
-  const normalize = onlineCmvnStage(
-    extractor.featureDim,
-    { global: extractor.globalStats, speaker },
-    extractor.cmvn,
-    carry,
-  );
+  const cmvn = { ...extractor.cmvn, stats: extractor.globalStats, speakerStats };
+  const normalize = onlineCmvnStage(extractor.featureDim, cmvn, carry);
   const transform = splicingStage(programs.transform, extractor, carry);
   const score = splicingStage(programs.score, extractor, carry);
   return (piece, last) => {

@@ -10,8 +10,7 @@ import type { Tensor } from "../../tensor/tensor.js";
 import { Carry } from "../audio/carry.js";
 import type { CmvnStats } from "../audio/cmvn.js";
 import type { FeatureExtractor } from "../audio/extractor.js";
-import { ONLINE_CMVN_RULES, onlineCmvnStage } from "../audio/online-cmvn.js";
-import { resolveOptions } from "../audio/options.js";
+import { onlineCmvnStage } from "../audio/online-cmvn.js";
 import type { Samples } from "../audio/samples.js";
 import type { AudioStream, Stage } from "../audio/stream.js";
 import { framesOf } from "../audio/tensors.js";
@@ -79,10 +78,9 @@ export class AcousticStream {
   #frames = 0;
 
   constructor(model: AcousticModel, sampleRate: number) {
-    const { features, cmvnStats: global, ivectors } = model;
+    const { features, cmvnStats: stats, ivectors } = model;
     this.#model = model;
-    this.#normalize =
-      global && onlineCmvnStage(features.dim, { global }, resolveOptions("", ONLINE_CMVN_RULES, {}), new Carry());
+    this.#normalize = stats && onlineCmvnStage(features.dim, { stats }, new Carry());
     this.#ivector = ivectors && new OnlineIvector(ivectors);
     this.#features = features.stream({ sampleRate, sampleScale: "int16" });
     finalizer.register(this, this.#features);
