@@ -13,7 +13,11 @@ import { type OnlineCmvn, type OnlineCmvnOptions, parseOnlineCmvnConfig } from "
  * The CMVN that a model's input had in training, without which its scores would be wrong. The model file does not
  * say, but Kaldi's recipes and Vosk leave files beside it that do. What one recording cannot be given is refused.
  */
-export async function readModelCmvn(model: string, cols: number, access: AccessOptions): Promise<OnlineCmvn | undefined> {
+export async function readModelCmvn(
+  model: string,
+  cols: number,
+  access: AccessOptions,
+): Promise<OnlineCmvn | undefined> {
   const source = parseInputName(model);
   if (source.kind !== "file") return undefined;
   const [marker, stats, flags] = ["online_cmvn", "global_cmvn.stats", "cmvn_opts"].map((name) =>

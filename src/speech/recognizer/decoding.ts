@@ -9,6 +9,7 @@ import type { ModelParts } from "../model/parts.js";
 import type { Decoder, Search } from "../search/decoder.js";
 import { isEndpoint } from "../search/endpoint.js";
 import { type AcousticModel, AcousticStream, type Alignment } from "./acoustics.js";
+import { DigitalSilence } from "./digital-silence.js";
 import { Mixer } from "./mixer.js";
 import type { Utterance, Word } from "./transcript.js";
 
@@ -33,20 +34,20 @@ export class Decoding {
   readonly #model: DecodingModel;
   readonly #sampleRate: number;
   readonly #mixer: Mixer;
+  readonly #digitalSilence: DigitalSilence;
   readonly #acoustics: AcousticStream;
   readonly #search: Search;
   #alignment = NO_ALIGNMENT;
   #samples = 0;
   /** The row of scores at which the utterance under way began. */
   #firstRow = 0;
-  /** The times of the pieces in which the signal moved, from the start of that utterance on. */
-  #sounds: { start: number; end: number }[] = [];
   #ended: Utterance[] = [];
 
   constructor(model: DecodingModel, format: AudioFormat, channels: number) {
     this.#model = model;
     this.#sampleRate = format.sampleRate;
     this.#mixer = new Mixer(format, channels);
+    this.#digitalSilence = new DigitalSilence(format.sampleRate);
     this.#acoustics = new AcousticStream(model.acoustics, format.sampleRate);
     this.#search = model.decoder.search();
   }
@@ -72,8 +73,7 @@ export class Decoding {
       .map(({ word, start, end, confidence }): Word => {
         return { word: this.#model.words.get(word) as string, start: timeOf(start), end: timeOf(end), confidence };
       })
-      // No network was trained on digital silence, and it may hear anything there.
-      .filter((word) => this.#sounds.some(({ start, end }) => start <= word.end && word.start < end));
+      .filter(({ start, end }) => !this.#digitalSilence.covers(start, end));
     if (words.length === 0) return undefined;
     const text = words.map(({ word }) => word).join(" ");
     return { text, start: words[0].start, end: words[words.length - 1].end, words };
@@ -89,9 +89,8 @@ export class Decoding {
   }
 
   #takePiece(piece: Float32Array): void {
-    const start = this.#seconds;
     this.#samples += piece.length;
-    if (piece.some((sample) => sample !== piece[0])) this.#sounds.push({ start, end: this.#seconds });
+    this.#digitalSilence.fill(piece);
     const scores = this.#acoustics.advance(piece, this.#alignment);
     if (scores.length === 0) return;
     this.#search.advance(scores);
@@ -119,6 +118,6 @@ export class Decoding {
     this.#search.reset();
     this.#alignment = NO_ALIGNMENT;
     this.#acoustics.startUtterance(this.#firstRow);
-    this.#sounds = this.#sounds.filter(({ end }) => end > this.#model.timeOf(this.#firstRow));
+    this.#digitalSilence.forgetBefore(this.#model.timeOf(this.#firstRow));
   }
 }
