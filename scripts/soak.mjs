@@ -11,6 +11,8 @@ program
   .name("npm run soak --")
   .option("--utterances <n>", "how many go from audio to an archive of scores", Number, 10_000)
   .option("--engines <n>", "how many engines start with threads", Number, 1000)
+  .option("--hours <n>", "how much speech a recogniser is given", Number, 3)
+  .option("--minutes <n>", "how much silence, noise and speech with no pause it is given", Number, 10)
   .option("--dist <folder>", "the build to test", "dist")
   .parse();
 
@@ -18,6 +20,7 @@ const options = program.opts();
 const load = (entry) => import(pathToFileURL(resolve(options.dist, `${entry}.js`)));
 const [{ createEngine }, { createMfcc, readWave }, { codecs }, { loadModel }, { readTable, writeTable }] =
   await Promise.all(["index-node", "audio", "io", "nnet", "node"].map(load));
+const { loadSpeechModel } = await load("speech-node");
 
 const MEGABYTE = 2 ** 20;
 const SAMPLES = 10;
@@ -145,10 +148,75 @@ async function soakEngines(count) {
   gauge.judge();
 }
 
+/** A word may lie this many seconds from its place in the first round: its context and its i-vector differ. */
+const TIME_SLACK = 0.1;
+
+/** Pushes `samples` over and over for `seconds`, as a microphone would, and gives each utterance to `check`. */
+async function soakRecognizer(name, { engine, model }, samples, seconds, check) {
+  const sampleRate = model.sampleRate;
+  const recognizer = model.recognizer({ sampleRate, sampleScale: "int16" });
+  const rounds = Math.ceil((seconds * sampleRate) / samples.length);
+  const gauge = new Gauge(`${seconds / 60} minutes of ${name}`, rounds);
+  for (let round = 0; round < rounds; round++) {
+    for (let at = 0; at < samples.length; at += 4096) recognizer.push(samples.subarray(at, at + 4096)).forEach(check);
+    recognizer.partial();
+    await gauge.after(round, engine);
+  }
+  recognizer.end().forEach(check);
+  recognizer.dispose();
+  gauge.judge();
+  return rounds;
+}
+
+async function soakSpeech(hours, minutes) {
+  const engine = await createEngine();
+  const loaded = { engine, model: await loadSpeechModel(engine, "examples/data/english.tar.gz") };
+  const recording = readWave(readFileSync("examples/data/sample.wav"));
+  const { sampleRate } = recording;
+  const [sentence] = recording.channels;
+  const [{ start, end, words }] = (await loaded.model.transcribe(recording)).utterances;
+
+  if (hours > 0) {
+    // Its length is no multiple of a frame or a piece, so that any rounding of times would add up.
+    const withPause = new Float32Array(sentence.length + sampleRate + 7);
+    withPause.set(sentence);
+    const period = withPause.length / sampleRate;
+    const marker = words.find(({ word }) => word === "machine");
+    let heard = 0;
+    const rounds = await soakRecognizer("speech", loaded, withPause, 3600 * hours, (utterance) => {
+      for (const { word, start } of utterance.words.filter(({ word }) => word === marker.word)) {
+        const drift = start - heard++ * period - marker.start;
+        if (Math.abs(drift) > TIME_SLACK) throw new Error(`"${word}" at ${start} s is ${drift} s from its place`);
+      }
+    });
+    if (heard !== rounds) throw new Error(`${heard} of ${rounds} sentences were heard`);
+  }
+  if (minutes > 0) {
+    await soakRecognizer("silence", loaded, new Int16Array(sampleRate), 60 * minutes, ({ text }) => {
+      throw new Error(`"${text}" was heard in silence`);
+    });
+    const noise = engine.scope(() =>
+      engine
+        .randn([3 * sampleRate], { seed: 1 })
+        .mul(3000)
+        .toTypedArray(),
+    );
+    await soakRecognizer("noise", loaded, noise, 60 * minutes, () => {});
+    let heard = 0;
+    const unbroken = sentence.subarray(start * sampleRate, end * sampleRate);
+    const rounds = await soakRecognizer("speech with no pause", loaded, unbroken, 60 * minutes, (utterance) => {
+      heard += utterance.words.length;
+    });
+    if (heard < 0.95 * rounds * words.length) throw new Error(`${heard} of ${rounds * words.length} words were heard`);
+  }
+  engine.dispose();
+}
+
 const folder = mkdtempSync(join(tmpdir(), "stridewise-soak-"));
 try {
   if (options.utterances > 0) await soakUtterances(options.utterances, folder);
   if (options.engines > 0) await soakEngines(options.engines);
+  if (options.hours > 0 || options.minutes > 0) await soakSpeech(options.hours, options.minutes);
 } finally {
   rmSync(folder, { recursive: true });
 }

@@ -2,11 +2,13 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
 import {
+  applyOnlineCmvn,
   applySlidingCmvn,
   computeCmvnStats,
   computeVad,
   createFbank,
   createMfcc,
+  createOnlineCmvnStream,
   createResampleStream,
   createSlidingCmvnStream,
   createVadStream,
@@ -122,6 +124,17 @@ describe("however the input is sliced, the result is the same to the bit", () =>
     });
   });
 
+  test("online CMVN", () => {
+    const stats = computeCmvnStats(features);
+    const frames = fc.integer({ min: 1, max: 60 });
+    const speakerStats = fc.constantFrom(undefined, computeCmvnStats(rowsOf(0, 9)));
+    const onlineOptions = fc.record({ cmnWindow: frames, globalFrames: frames, normVars: fc.boolean(), speakerStats });
+    check(30, onlineOptions, fc.nat(150), sizesUpTo(70), (options, rows, sizes) => {
+      const whole = applyOnlineCmvn(rowsOf(0, rows), stats, options);
+      expectSameInPieces(whole, createOnlineCmvnStream(engine, stats, options), rows, sizes, rowsOf);
+    });
+  });
+
   test("voice detection", () => {
     check(60, vadOptions, fc.nat(150), sizesUpTo(70), (options, rows, sizes) => {
       expectSameInPieces(computeVad(rowsOf(0, rows), options), createVadStream(options), rows, sizes, rowsOf);
@@ -161,6 +174,17 @@ test("the extractor's own steps are the separate ones, with voice judged before 
   expect(expected.shape[0]).toBeGreaterThan(20);
   expect(expected.shape[0]).toBeLessThan(features.shape[0] - 20);
   expect(mfcc.compute(wave, { slidingCmvn, vad }).toArray()).toEqual(expected.toArray());
+});
+
+test("online CMVN fills its window from the speaker, and then from the corpus", () => {
+  const stats = { rows: 1, cols: 3, data: Float32Array.of(1000, 0, 100) };
+  const speakerStats = { rows: 1, cols: 3, data: Float32Array.of(6, 0, 1) };
+  const frames = engine.tensor([2, 6, 2, 6, 14].map((value) => [value, 7]));
+  const normalized = applyOnlineCmvn(frames, stats, { cmnWindow: 4, speakerStats, skipDims: "1" });
+  expect(normalized.toArray()).toEqual([2 - 7, 6 - 6, 2 - 4, 6 - 4, 14 - 7].map((value) => [value, 7]));
+  expect(() => applyOnlineCmvn(features, stats)).toThrow(/3 columns need CMVN statistics of 2×4/);
+  expect(() => createOnlineCmvnStream(engine, stats).push(features)).toThrow(/3 columns need CMVN statistics/);
+  expect(() => applyOnlineCmvn(frames, stats, { center: true })).toThrow(/no option "center"/);
 });
 
 test("a call that runs out of memory can be made again, and nothing is lost", async () => {

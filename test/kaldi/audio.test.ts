@@ -5,7 +5,9 @@ import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { Random } from "../../src/base/random.js";
 import {
+  applyOnlineCmvn,
   applySlidingCmvn,
+  computeCmvnStats,
   computeVad,
   createFbank,
   createMfcc,
@@ -14,6 +16,7 @@ import {
   writeWave,
 } from "../../src/entries/audio.js";
 import { createEngine } from "../../src/entries/index-node.js";
+import { writeMatrix } from "../../src/entries/io.js";
 import { nextVector } from "../../src/io/kaldi/matrix-reader.js";
 import { expectFeatures, kaldiFlags, onlyEntry } from "../support/audio.js";
 
@@ -159,6 +162,24 @@ describe.each(SPEECH)("after the features of %s", (path) => {
   const config = { dither: 0, numMelBins: 30, numCeps: 30, highFreq: 7600, snipEdges: false };
   const archive = kaldiFeatures("mfcc", config, path);
   const features = engine.tensor(onlyEntry(archive));
+
+  test.each([
+    {},
+    { normVars: true },
+    { cmnWindow: 50, speakerFrames: 40, globalFrames: 30, normVars: true, skipDims: "0:29" },
+    { normMeans: false },
+  ])("online CMVN with %j, for a speaker's second utterance", (options) => {
+    const stats = computeCmvnStats(features.mul(2));
+    const [statsFile, spk2utt, table] = ["global_cmvn.stats", "spk2utt", "twice.ark"].map((name) => join(folder, name));
+    writeFileSync(statsFile, writeMatrix(stats));
+    writeFileSync(table, Buffer.concat([archive, Buffer.from("second-"), archive]));
+    writeFileSync(spk2utt, "speaker key second-key\n");
+    const both = kaldi("apply-cmvn-online", { ...options, spk2utt: `ark:${spk2utt}` }, "", [statsFile, `ark:${table}`]);
+    const speakerStats = computeCmvnStats(features);
+    expectFeatures(applyOnlineCmvn(features, stats, options), onlyEntry(both), 1e-6);
+    const second = onlyEntry(both.subarray(archive.length));
+    expectFeatures(applyOnlineCmvn(features, stats, { ...options, speakerStats }), second, 1e-6);
+  });
 
   test("sliding CMVN with random options", () => {
     const random = new Random(1);

@@ -3,7 +3,7 @@
 import { FormatError, ShapeError, UnsupportedError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
 import { located } from "../../base/locate.js";
-import { explainFailure } from "../../io/bytes/identify.js";
+import { describeKind, explainFailure, type FileKind } from "../../io/bytes/identify.js";
 import { unwrap } from "../../io/bytes/source.js";
 import { nextMatrix, nextSymmetricMatrix, nextVector } from "../../io/kaldi/matrix-reader.js";
 import { readMatrix } from "../../io/kaldi/object.js";
@@ -96,16 +96,16 @@ export function readIvectorExtractor(files: IvectorFiles): IvectorExtractor {
       `The transform has ${matrix.cols} columns, but splice.conf and global_cmvn.stats give it ${frames} frames of ${featureDim}`,
     );
   });
-  const ubm = read("final.dubm", (bytes) => readObject(bytes, "a diagonal GMM", (reader) => readUbm(reader, lda.rows)));
+  const ubm = read("final.dubm", (bytes) => readObject(bytes, "gmm", (reader) => readUbm(reader, lda.rows)));
   const subspace = read("final.ie", (bytes) =>
-    readObject(bytes, "an i-vector extractor", (reader) => readSubspace(reader, ubm.constants.length, lda.rows)),
+    readObject(bytes, "extractor", (reader) => readSubspace(reader, ubm.constants.length, lda.rows)),
   );
   return { featureDim, ivectorDim: subspace.projections[0].cols, globalStats, cmvn, splice, lda, ubm, subspace };
 }
 
-function readObject<T>(contents: Uint8Array, wanted: string, parse: (reader: KaldiReader) => T): T {
+function readObject<T>(contents: Uint8Array, kind: FileKind, parse: (reader: KaldiReader) => T): T {
   const bytes = unwrap(contents);
-  return explainFailure(bytes, wanted, [], () => parse(KaldiReader.open(bytes)));
+  return explainFailure(bytes, describeKind(kind), [kind], () => parse(KaldiReader.open(bytes)));
 }
 
 function readUbm(reader: KaldiReader, dim: number): Ubm {
@@ -158,6 +158,7 @@ function readSubspace(reader: KaldiReader, count: number, dim: number): Subspace
   reader.expectToken("<SigmaInv>");
   const precisions = projections.map(({ rows, cols }, g) => {
     const precision = finite(nextSymmetricMatrix(reader));
+    if (!isPositiveDefinite(precision)) throw new FormatError(`Gaussian ${g} has a covariance that is not positive`);
     if (rows === dim && cols === projections[0].cols && precision.rows === dim) return precision;
     throw new ShapeError(
       `Gaussian ${g} has a projection of ${rows}×${cols} and a covariance of ${precision.rows} rows, ` +
@@ -169,6 +170,20 @@ function readSubspace(reader: KaldiReader, count: number, dim: number): Subspace
   if (!Number.isFinite(priorOffset)) throw reader.error(`The offset of the prior is ${priorOffset}`);
   reader.expectToken("</IvectorExtractor>");
   return { projections, precisions, priorOffset };
+}
+
+/** By elimination, whose pivots must all be positive. */
+function isPositiveDefinite({ rows, data }: HostMatrix<Float64Array>): boolean {
+  const rest = data.slice();
+  for (let k = 0; k < rows; k++) {
+    const pivot = rest[k * rows + k];
+    if (!(pivot > 0)) return false;
+    for (let i = k + 1; i < rows; i++) {
+      const factor = rest[k * rows + i] / pivot;
+      for (let j = i; j < rows; j++) rest[i * rows + j] -= factor * rest[k * rows + j];
+    }
+  }
+  return true;
 }
 
 function finite<Matrix extends HostMatrix<Float32Array | Float64Array>>(matrix: Matrix): Matrix {
