@@ -1,5 +1,6 @@
 /** What each page needs beyond its own text. Blocks are named by a piece of their code, never by position. */
 
+import { TINY_EXTRACTOR } from "../support/graphs.js";
 import { example, fixture, LDA, smallConfig, smallModel, TEXTS, table } from "./furniture.js";
 
 export interface Page {
@@ -36,6 +37,15 @@ const SETTINGS: Record<string, Page> = {
       "plain.raw": smallModel(23),
       "final.raw": fixture("cases/xvector/model.raw"),
       ...table("feats", 23),
+      ...table("mfcc", 3),
+      ...TINY_EXTRACTOR,
+      "conf/ivector_extractor.conf": `--ivector-extractor=ivector/final.ie
+        --diag-ubm=ivector/final.dubm
+        --lda-matrix=ivector/final.mat
+        --global-cmvn-stats=ivector/global_cmvn.stats
+        --cmvn-config=ivector/online_cmvn.conf
+        --splice-config=ivector/splice.conf`,
+      spk2utt: "speaker1 speaker1-utter-0 speaker1-utter-1\n",
       ...table("a", 2),
       ...LDA,
       ...TEXTS,
