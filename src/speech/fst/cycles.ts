@@ -8,6 +8,8 @@ import { ARC, type Fst } from "./fst.js";
 export function epsilonCycleArcs({ firstArc, arcs }: Fst, alsoEpsilon: ReadonlySet<number> = new Set()): number[] {
   const states = firstArc.length - 1;
   const found: number[] = [];
+  // Comparing with this spares most arcs a lookup.
+  const least = [...alsoEpsilon].reduce((a, b) => Math.min(a, b), 2 ** 30);
   /** For each state: 0 if unseen, the earliest place in `open` that it is known to reach, or CLOSED. */
   const lowest = new Int32Array(states);
   const CLOSED = states + 1;
@@ -25,7 +27,7 @@ export function epsilonCycleArcs({ firstArc, arcs }: Fst, alsoEpsilon: ReadonlyS
       const state = path[top];
       for (let arc = path[top + 2]; arc < firstArc[state + 1]; arc++) {
         const input = arcs[arc * ARC.words + ARC.input];
-        if (input !== 0 && !(alsoEpsilon.size > 0 && alsoEpsilon.has(input))) continue;
+        if (input !== 0 && (input < least || !alsoEpsilon.has(input))) continue;
         const next = arcs[arc * ARC.words + ARC.next];
         if (lowest[next] === 0) {
           path[top + 2] = arc;

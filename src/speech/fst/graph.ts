@@ -42,12 +42,14 @@ export function prepareHcl(
   const hcl = sortArcs({ ...fst, arcs }, ARC.output);
   checkTransitionIds(hcl, transitions);
   checkLookahead(hcl, lookahead);
-  // With the labelled arcs set aside, no cycle may be left. The grammar must break those that have labels.
+  // A cycle may take no input only if it outputs a label, so that the grammar can end it.
   const cycleArcs = epsilonCycleArcs(hcl);
-  const silent = { ...hcl, arcs: hcl.arcs.slice() };
-  for (const at of cycleArcs) silent.arcs[at + ARC.input] = hcl.arcs[at + ARC.output];
-  if (epsilonCycleArcs(silent).length > 0) throw new FormatError(EPSILON_CYCLE);
-  const backoffLabels = new Set(cycleArcs.map((at) => hcl.arcs[at + ARC.output]).filter((label) => label !== 0));
+  const backoffLabels = new Set(cycleArcs.map((at) => hcl.arcs[at + ARC.output]));
+  if (backoffLabels.delete(0)) {
+    const silent = { ...hcl, arcs: hcl.arcs.slice() };
+    for (const at of cycleArcs) silent.arcs[at + ARC.input] = hcl.arcs[at + ARC.output];
+    if (epsilonCycleArcs(silent).length > 0) throw new FormatError(EPSILON_CYCLE);
+  }
   return { hcl, lookahead, backoffLabels };
 }
 
@@ -71,13 +73,17 @@ export function prepareGrammar({ fst, outputSymbols }: FstFile, { hcl, backoffLa
 
 /** The labels on one side of the arcs, in ascending order and without epsilon. */
 export function labelsOf({ arcs }: Fst, side: Side): number[] {
-  let last = 0;
-  for (let at = side; at < arcs.length; at += ARC.words) if (arcs[at] > last) last = arcs[at];
-  const used = new Uint8Array(last + 1);
+  const used = new Uint8Array(lastLabel(arcs, side) + 1);
   for (let at = side; at < arcs.length; at += ARC.words) used[arcs[at]] = 1;
   const labels: number[] = [];
   for (let label = used.indexOf(1, 1); label > 0; label = used.indexOf(1, label + 1)) labels.push(label);
   return labels;
+}
+
+function lastLabel(arcs: Int32Array, side: Side): number {
+  let last = 0;
+  for (let at = side; at < arcs.length; at += ARC.words) if (arcs[at] > last) last = arcs[at];
+  return last;
 }
 
 /** The input labels that output nothing. An acceptor has none, but its symbols are those of its inputs too. */
@@ -89,12 +95,11 @@ function backoffLabelsOf({ arcs }: Fst, symbols: FstFile["outputSymbols"]): numb
     isAcceptor = false;
     if (arcs[at + ARC.output] === 0) labels.add(arcs[at + ARC.input]);
   }
-  if (isAcceptor) symbols?.forEach((word, label) => void (word === "#0" && labels.add(label)));
-  return [...labels];
+  return isAcceptor && symbols ? [...symbols.keys()].filter((label) => symbols.get(label) === "#0") : [...labels];
 }
 
 function checkTransitionIds(fst: Fst, { pdf }: Transitions): void {
-  const last = labelsOf(fst, ARC.input).at(-1) ?? 0;
+  const last = lastLabel(fst.arcs, ARC.input);
   if (last < pdf.length) return;
   throw new ShapeError(
     `The graph was made for another network: it has transition id ${last}, and final.mdl has only ${pdf.length - 1}`,

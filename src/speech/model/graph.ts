@@ -24,7 +24,7 @@ export interface GraphParts {
   readonly wordBoundaries?: WordBoundaries;
 }
 
-/** A graph for the right network has no phone out of order, and one for another has a third or more. */
+/** A graph for the right network has no phone out of order, and one for another has about half. */
 const MOST_PHONES_OUT_OF_ORDER = 0.05;
 
 export function readGraphParts(folder: ModelFolder, transitions: Transitions): GraphParts {
