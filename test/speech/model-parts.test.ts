@@ -140,6 +140,7 @@ test.each([
   ["UnsupportedError: conf/pitch.conf: .*pitch features", { "conf/pitch.conf": "" }],
   ["FormatError: conf/model.conf, line 1: .*--baem", { "conf/model.conf": "--baem=1" }],
   ["FormatError: conf/model.conf, line 1: --beam must be a positive", { "conf/model.conf": "--beam=0" }],
+  ["FormatError: conf/model.conf: .*no option", { "conf/model.conf": "" }],
   ["LimitError: conf/model.conf: framesPerChunk", { "conf/model.conf": "--frames-per-chunk=99999" }],
   ["ShapeError: conf/mfcc.conf: .*13 columns, but final.mdl takes 3", { "conf/mfcc.conf": "" }],
   ["WrongFormatError: am/final.mdl: .*no transition model", { "am/final.mdl": raw }],

@@ -1,5 +1,6 @@
 /** A model's `model.conf`: how its network is run, how wide the search is, and when an utterance ends. */
 
+import { FormatError } from "../../base/errors.js";
 import type { FileContents } from "../../io/bytes/source.js";
 import { readOptionsFile } from "../../io/kaldi/options-file.js";
 import { MAX_STREAM_REACH } from "../../nnet/compiler/streaming/loop.js";
@@ -87,7 +88,13 @@ const RULES: Rules = Object.assign(
 
 /** What the file leaves out has Kaldi's default, as in Vosk. */
 export function readDecodingOptions(contents: FileContents): DecodingOptions {
-  const inert = new Set(readOptionsFile(contents).flatMap(({ name }) => (INERT.test(name) ? name : [])));
+  const settings = readOptionsFile(contents);
+  // The defaults alone suit no chain model, so a file that was cut to nothing would give nonsense.
+  if (settings.length === 0)
+    throw new FormatError(
+      "The file sets no option: a chain model needs --acoustic-scale=1 and --frame-subsampling-factor=3",
+    );
+  const inert = new Set(settings.flatMap(({ name }) => (INERT.test(name) ? name : [])));
   const given = parseConfig<Record<string, OptionValue>>(contents, "decoding", RULES, [...inert]);
   const values = resolveOptions<Record<string, OptionValue>>("Decoding", RULES, given);
   const group = <Group extends Rules>(rules: Group, prefix = "") =>

@@ -80,7 +80,7 @@ function readAcousticModel(bytes: Uint8Array) {
 function checkWeights(component: Component): void {
   for (const [field, value] of Object.entries(fieldsOf(component))) {
     const data: unknown = Object(value).data ?? value;
-    if (!(data instanceof Float32Array) || /Avg|Rms|Sum/.test(field)) continue;
+    if (!(data instanceof Float32Array) || /Avg|Rms/.test(field)) continue;
     for (let i = 0; i < data.length; i++) {
       if (!Number.isFinite(data[i])) {
         throw new FormatError(`Its ${quote(field)} holds ${data[i]}`, { component: component.name });
