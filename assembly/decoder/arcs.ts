@@ -29,21 +29,28 @@ export class Arc extends Key {
   next: usize;
   transitionId: i32;
   word: i32;
+}
+
+/** The part of an arc that tells whether it is within the beam. A state's lie together, since few are. */
+@unmanaged
+export class ArcCost {
   weight: f32;
   pdf: u32;
 }
 
-export const ARC_BYTES: u32 = 32;
+export const ARC_BYTES: u32 = 24;
+export const COST_BYTES: u32 = 8;
 
-/** The arcs of the state being expanded. */
+/** The arcs of the state being expanded, each followed by its cost. */
 export const expanded = staticList();
 
 @inline
 export function addArc(transitionId: i32, word: i32, weight: f32, first: i32, second: i32, third: i32): void {
-  expanded.reserve(1, ARC_BYTES);
-  const arc = changetype<Arc>(expanded.data + ARC_BYTES * expanded.length++);
+  expanded.reserve(1, ARC_BYTES + COST_BYTES);
+  const arc = changetype<Arc>(expanded.data + (ARC_BYTES + COST_BYTES) * expanded.length++);
   arc.set(first, second, third);
   arc.transitionId = transitionId;
   arc.word = word;
-  arc.weight = weight;
+  arc.next = 0;
+  changetype<ArcCost>(changetype<usize>(arc) + ARC_BYTES).weight = weight;
 }

@@ -3,7 +3,7 @@
  * Nothing that a search computes depends on an address in here, so its results do not depend on what is cached.
  */
 
-import { Arc, ARC_BYTES, expanded, Key } from "./arcs";
+import { Arc, ARC_BYTES, ArcCost, COST_BYTES, expanded, Key } from "./arcs";
 import { expand, mayHaveEpsilons } from "./graph";
 import { allocate, free, staticList } from "./memory";
 
@@ -11,7 +11,7 @@ import { allocate, free, staticList } from "./memory";
 export class State extends Key {
   /** The serial number of the last token that was here. */
   token: u32;
-  /** Each pair bounds some arcs. It is UNEXPANDED and 0 until they are asked for. */
+  /** Each pair bounds the costs of some arcs, which the arcs follow. It is UNEXPANDED and 0 until they are asked for. */
   emitting: usize;
   emittingEnd: usize;
   epsilons: usize;
@@ -112,19 +112,23 @@ export function nextState(arc: Arc): State {
   return changetype<State>(arc.next);
 }
 
-/** Returns the address of the first arc. The last ends at `top`. */
+/** The arc whose cost lies at `cost`, among those from `first` up to `end`. */
+@inline
+export function arcOf(cost: usize, first: usize, end: usize): Arc {
+  return changetype<Arc>(end + (cost - first) * (ARC_BYTES / COST_BYTES));
+}
+
+/** Returns the address of the first cost. */
 function cacheArcs(state: State, emitting: bool): usize {
   expanded.length = 0;
   expand(state, emitting);
-  const size = expanded.length * ARC_BYTES, first = take(size);
-  for (let offset: u32 = 0; offset < size; offset += ARC_BYTES) {
-    const arc = changetype<Arc>(first + offset), source = changetype<Arc>(expanded.data + offset);
-    arc.copy(source);
-    arc.next = 0;
-    arc.transitionId = source.transitionId;
-    arc.word = source.word;
-    arc.weight = source.weight;
-    arc.pdf = load<u32>(pdfs + (source.transitionId << 2));
+  const first = take(expanded.length * (ARC_BYTES + COST_BYTES)), end = first + expanded.length * COST_BYTES;
+  for (let at = first, source = expanded.data; at < end; at += COST_BYTES, source += ARC_BYTES + COST_BYTES) {
+    const arc = changetype<usize>(arcOf(at, first, end)), cost = changetype<ArcCost>(at);
+    v128.store(arc, v128.load(source));
+    store<u64>(arc, load<u64>(source, 16), 16);
+    cost.weight = changetype<ArcCost>(source + ARC_BYTES).weight;
+    cost.pdf = load<u32>(pdfs + (changetype<Arc>(source).transitionId << 2));
   }
   return first;
 }
@@ -133,12 +137,12 @@ function cacheArcs(state: State, emitting: bool): usize {
 export function expandEmitting(state: State): void {
   if (state.emitting != UNEXPANDED) return;
   state.emitting = cacheArcs(state, true);
-  state.emittingEnd = top;
+  state.emittingEnd = state.emitting + expanded.length * COST_BYTES;
 }
 
 @inline
 export function expandEpsilons(state: State): void {
   if (state.epsilons != UNEXPANDED) return;
   state.epsilons = cacheArcs(state, false);
-  state.epsilonsEnd = top;
+  state.epsilonsEnd = state.epsilons + expanded.length * COST_BYTES;
 }

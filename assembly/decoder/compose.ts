@@ -12,7 +12,8 @@
 
 import { addArc, Key } from "./arcs";
 import { Fst } from "./fst";
-import { lastMatch, lookAhead, lowerBound, matches, reaches, reachesFinal } from "./lookahead";
+import { grammarArc, lowerBound, targetOf } from "./grammar";
+import { lookAhead, onlyMatch, reaches, reachesFinal } from "./lookahead";
 
 const STATE: i32 = i32.MAX_VALUE;
 /** On the HCL state: the grammar may back off only between words, or one path would be found many times. */
@@ -63,29 +64,29 @@ function expandOpen(hcl: Fst, grammar: Fst, key: Key, emitting: bool): void {
   const state = hclStateOf(key), history = key.second, advance = reinterpret<f32>(key.third), paid = rounded(advance);
   const first = grammar.firstArc(history), last = grammar.firstArc(history + 1), final = grammar.final(history);
   let flag = 0;
-  for (let j = first; j < last && grammar.arc(j).input == 0; j++) {
-    const backoff = grammar.arc(j);
+  for (let j = first; j < last && grammarArc(j).input == 0; j++) {
+    const backoff = targetOf(j);
     flag = NO_BACKOFF;
-    if (!emitting && mayBackOff(key)) addArc(0, backoff.output, backoff.weight - paid, state, backoff.next, 0);
+    if (!emitting && mayBackOff(key)) addArc(0, backoff.output, grammarArc(j).weight - paid, state, backoff.next, 0);
   }
   for (let i = hcl.firstArc(state), end = hcl.firstArc(state + 1); i < end; i++) {
     const arc = hcl.arc(i);
     if ((arc.input != 0) != emitting) continue;
     if (arc.output != 0) {
-      for (let j = lowerBound(grammar, first, last, arc.output); j < last && grammar.arc(j).input == arc.output; j++) {
-        const match = grammar.arc(j);
-        addArc(arc.input, match.output, arc.weight + (match.weight - paid), arc.next, match.next, 0);
+      for (let j = lowerBound(first, last, arc.output); j < last && grammarArc(j).input == arc.output; j++) {
+        const match = targetOf(j);
+        addArc(arc.input, match.output, arc.weight + (grammarArc(j).weight - paid), arc.next, match.next, 0);
       }
       continue;
     }
-    // A self-loop looks ahead to what the arc into its state did.
+    // A self-loop looks ahead to the same words as the arc into its state did.
     let cost = advance;
-    if (arc.next != state || key.third == 0) {
-      cost = lookAhead(arc.next, grammar, first, last);
+    if (key.third == 0 || arc.next != state) {
+      cost = lookAhead(arc.next, first, last);
       if (final < Infinity && reachesFinal(arc.next)) cost = min(cost, final);
-      else if (matches == 1) {
-        const match = grammar.arc(lastMatch);
-        addArc(arc.input, match.output, arc.weight + (cost - paid), arc.next | flag, match.next | OWES_LABEL, match.input);
+      else if (onlyMatch >= 0) {
+        const match = targetOf(onlyMatch);
+        addArc(arc.input, match.output, arc.weight + (cost - paid), arc.next | flag, match.next | OWES_LABEL, grammarArc(onlyMatch).input);
         continue;
       }
       if (cost == Infinity) continue;

@@ -3,8 +3,9 @@
  * search is advancing.
  */
 
-import { Arc, ARC_BYTES } from "./arcs";
-import { expandEmitting, expandEpsilons, nextState, State } from "./cache";
+import { Arc, ARC_BYTES, ArcCost, COST_BYTES } from "./arcs";
+import { arcOf, expandEmitting, expandEpsilons, nextState, State } from "./cache";
+import { setToStart } from "./graph";
 import { copyLink, Link, LINK_BYTES, NONE } from "./links";
 import { staticList } from "./memory";
 
@@ -91,9 +92,9 @@ function reserveFor(arcs: u32): void {
 }
 
 @inline
-function setLink(link: Link, arc: Arc, acousticCost: f32, from: i32, cost: f32): void {
+function setLink(link: Link, arc: Arc, graphCost: f32, acousticCost: f32, from: i32, cost: f32): void {
   store<u64>(changetype<usize>(link), load<u64>(changetype<usize>(arc), offsetof<Arc>("transitionId")));
-  link.graphCost = arc.weight;
+  link.graphCost = graphCost;
   link.acousticCost = acousticCost;
   link.from = from;
   link.cost = cost;
@@ -101,7 +102,7 @@ function setLink(link: Link, arc: Arc, acousticCost: f32, from: i32, cost: f32):
 
 /** Takes an arc out of the token `from`. `earlier` is the higher cost at which it was taken before, or Infinity. */
 @inline
-function follow(arc: Arc, acousticCost: f32, from: i32, cost: f32, earlier: f32): void {
+function follow(arc: Arc, graphCost: f32, acousticCost: f32, from: i32, cost: f32, earlier: f32): void {
   const state = nextState(arc), index = state.token - firstSerial;
   const number = firstLink + <i32>newLinks.length, link = changetype<Link>(newLinks.data + newLinks.length * LINK_BYTES);
   if (index >= tokens.length) {
@@ -111,7 +112,7 @@ function follow(arc: Arc, acousticCost: f32, from: i32, cost: f32, earlier: f32)
     token.cost = cost;
     token.link = number;
     token.followedAt = Infinity;
-    setLink(link, arc, acousticCost, from, cost);
+    setLink(link, arc, graphCost, acousticCost, from, cost);
     link.rival = NONE;
     newLinks.length++;
     tokens.length = count + 1;
@@ -125,12 +126,12 @@ function follow(arc: Arc, acousticCost: f32, from: i32, cost: f32, earlier: f32)
   if (earlier < Infinity) voidLink(best, arc, from, earlier);
   if (cost < held) {
     copyLink(link, best);
-    setLink(best, arc, acousticCost, from, cost);
+    setLink(best, arc, graphCost, acousticCost, from, cost);
     token.cost = cost;
     if (token.followedAt == held) store<u32>(queue.data + (queue.length++ << 2), index);
     if (link.cost - cost > latticeBeam) return;
   } else {
-    setLink(link, arc, acousticCost, from, cost);
+    setLink(link, arc, graphCost, acousticCost, from, cost);
     link.rival = best.rival;
   }
   best.rival = number;
@@ -157,18 +158,21 @@ function followEpsilons(cutoff: f32): void {
     token.followedAt = cost;
     if (!(cost < cutoff)) continue;
     expandEpsilons(state);
-    reserveFor((state.epsilonsEnd - state.epsilons) / ARC_BYTES);
-    for (let at = state.epsilons, end = state.epsilonsEnd; at < end; at += ARC_BYTES) {
-      const arc = changetype<Arc>(at), total = cost + arc.weight, earlier = before + arc.weight;
-      if (total < cutoff && total < earlier) follow(arc, 0, from, total, earlier);
+    reserveFor((state.epsilonsEnd - state.epsilons) / COST_BYTES);
+    for (let first = state.epsilons, end = state.epsilonsEnd, at = first; at < end; at += COST_BYTES) {
+      const arc = changetype<ArcCost>(at), total = cost + arc.weight, earlier = before + arc.weight;
+      if (total < cutoff && total < earlier) follow(arcOf(at, first, end), arc.weight, 0, from, total, earlier);
     }
   }
 }
 
-/** Makes the tokens that come before the first frame. The arc leads to the graph's start, and is otherwise zero. */
-export function enter(arc: Arc): void {
+/** Makes the tokens that come before the first frame. */
+export function enter(): void {
+  const arc = changetype<Arc>(memory.data(ARC_BYTES, 8));
+  setToStart(arc);
+  arc.next = 0;
   reserveFor(1);
-  follow(arc, 0, NONE, 0, Infinity);
+  follow(arc, 0, 0, NONE, 0, Infinity);
   followEpsilons(beam);
 }
 
@@ -217,8 +221,8 @@ export function decodeFrame(scores: usize): void {
   // The best token's arcs give a first bound on the next frame's costs, which tightens as better ones are found.
   let nextCutoff: f32 = Infinity;
   expandEmitting(best.state);
-  for (let at = best.state.emitting; at < best.state.emittingEnd; at += ARC_BYTES) {
-    const arc = changetype<Arc>(at);
+  for (let at = best.state.emitting; at < best.state.emittingEnd; at += COST_BYTES) {
+    const arc = changetype<ArcCost>(at);
     nextCutoff = min(nextCutoff, arc.weight - load<f32>(scores + (arc.pdf << 2)) + adaptiveBeam);
   }
   for (let i: u32 = 0; i < count; i++) {
@@ -226,12 +230,12 @@ export function decodeFrame(scores: usize): void {
     if (!(cost <= cutoff)) continue;
     const token = changetype<Token>(first + i * TOKEN_BYTES), state = token.state, from = token.link;
     expandEmitting(state);
-    reserveFor((state.emittingEnd - state.emitting) / ARC_BYTES);
-    for (let at = state.emitting, end = state.emittingEnd; at < end; at += ARC_BYTES) {
-      const arc = changetype<Arc>(at), score = load<f32>(scores + (arc.pdf << 2)), total = cost - score + arc.weight;
+    reserveFor((state.emittingEnd - state.emitting) / COST_BYTES);
+    for (let begin = state.emitting, end = state.emittingEnd, at = begin; at < end; at += COST_BYTES) {
+      const arc = changetype<ArcCost>(at), score = load<f32>(scores + (arc.pdf << 2)), total = cost - score + arc.weight;
       if (!(total < nextCutoff)) continue;
       if (total + adaptiveBeam < nextCutoff) nextCutoff = total + adaptiveBeam;
-      follow(arc, -score, from, total, Infinity);
+      follow(arcOf(at, begin, end), arc.weight, -score, from, total, Infinity);
     }
   }
   followEpsilons(nextCutoff);

@@ -3,6 +3,7 @@
 import { addArc, Key } from "./arcs";
 import { composedFinal, expandComposed, hclStateOf, mayBackOff } from "./compose";
 import { Fst } from "./fst";
+import { indexGrammar } from "./grammar";
 import { setLookahead } from "./lookahead";
 import { allocate } from "./memory";
 
@@ -24,7 +25,8 @@ export function setGraph(fst: Fst): void {
 
 export function setGrammar(fst: Fst, firstInterval: usize, intervals: usize, finalLabel: i32): void {
   grammar = fst;
-  setLookahead(fst, firstInterval, intervals, finalLabel);
+  indexGrammar(fst);
+  setLookahead(firstInterval, intervals, finalLabel);
 }
 
 @inline

@@ -3,10 +3,10 @@
  * lists, and takes the outcome over at the end, so that running out of memory leaves it as it was.
  */
 
-import { Arc, ARC_BYTES, Key } from "./arcs";
+import { Key } from "./arcs";
 import { clearCache, generation, isCacheFull, State, stateOf } from "./cache";
 import { decodeFrame, enter, latticeBeam, newLinks, refuseEpsilonCycle, resetFrame, restartedSerials, tokenAt, tokens } from "./frame";
-import { finalCost, setToStart } from "./graph";
+import { finalCost } from "./graph";
 import { keep, Link, LINK_BYTES, markSurvivors, moveSurvivors, NONE, renumbered, startPruning } from "./links";
 import { allocate, free, List, staticList } from "./memory";
 
@@ -113,12 +113,7 @@ export function advance(search: Search, scores: usize, rows: u32, columns: u32, 
   // Waiting until the lattice has doubled keeps the work for each link constant, however long the utterance.
   if (search.links.length > search.prunedLength << 1) pruneAll(search);
   resume(search);
-  if (isFirst) {
-    const arc = changetype<Arc>(memory.data(ARC_BYTES, 8));
-    setToStart(arc);
-    arc.next = 0;
-    enter(arc);
-  }
+  if (isFirst) enter();
   let row: u32 = 0;
   do decodeFrame(scores + ((row++ * columns) << 2));
   while (row < rows && newLinks.length < MOST_NEW_LINKS && !isCacheFull());

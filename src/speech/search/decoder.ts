@@ -23,7 +23,7 @@ export interface DecoderMemory {
   readonly maxBytes?: number;
 }
 
-const CACHE_BYTES = 16 << 20;
+const CACHE_BYTES = 32 << 20;
 /** How many rows of scores are copied in at a time. */
 const BATCH_ROWS = 32;
 
@@ -162,6 +162,10 @@ export class Decoder {
 
 /** `steps` holds a transition id and a word for each arc, from the last back. */
 function pathOf(steps: Int32Array): Path {
-  const labels = (offset: number) => steps.filter((label, i) => i % 2 === offset && label !== 0).reverse();
+  const labels = (offset: number) => {
+    const found: number[] = [];
+    for (let i = steps.length - 2 + offset; i >= 0; i -= 2) if (steps[i] !== 0) found.push(steps[i]);
+    return new Int32Array(found);
+  };
   return { transitionIds: labels(0), words: labels(1) };
 }
