@@ -20,6 +20,9 @@ const BAND = 2 * REACH + 1;
 /** A little more than other edits, so that an extra word goes into an empty slot, where it is counted. */
 const INSERTION_COST = 1 + 1e-5;
 
+/** Distances this close are equal, so that rounding, which differs between JavaScript engines, chooses no word. */
+const TIE = 1e-9;
+
 /** How an arc comes to a slot: its word fills the slot, its word falls after it, or the slot is passed over. */
 const FILL = 0;
 const INSERT = 1;
@@ -100,7 +103,7 @@ function tallySlots(
       const fill = count - 1 > last ? Infinity : distances[row + count - 1] + (word === expected ? 0 : 1);
       const insert = count > last ? Infinity : distances[row + count] + insertion;
       const skip = viaArc[count - 1] + (expected === 0 ? 0 : 1);
-      edits[count] = fill <= insert && fill <= skip ? FILL : insert <= skip ? INSERT : SKIP;
+      edits[count] = fill - TIE <= insert && fill - TIE <= skip ? FILL : insert - TIE <= skip ? INSERT : SKIP;
       viaArc[count] = edits[count] === FILL ? fill : edits[count] === INSERT ? insert : skip;
     }
   };

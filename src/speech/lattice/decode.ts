@@ -1,12 +1,13 @@
 /** From the search's lattice to words with times and confidences. */
 
 import type { Transitions } from "../fst/transitions.js";
-import { alignWords, fitsBoundaries, phoneOnsets } from "./align-words.js";
+import { alignWords } from "./align-words.js";
 import { minimumBayesRisk } from "./bayes-risk.js";
 import { determinize } from "./determinize.js";
 import { estimateTimes, timedByLabels } from "./estimate-times.js";
 import type { DecodedWord, Lattice } from "./lattice.js";
 import { pathCosts } from "./path-costs.js";
+import { fitsBoundaries, phoneOnsets } from "./phones.js";
 import type { WordBoundaries } from "./word-boundaries.js";
 import { type Budget, bestArcs, scaleGraphCosts, totalCost, type WordLattice } from "./word-lattice.js";
 
@@ -14,13 +15,22 @@ export interface LatticeOptions {
   readonly transitions: Transitions;
   /** Without them, or if the phones do not fit them, times are estimates. */
   readonly wordBoundaries?: WordBoundaries | undefined;
+  /** Estimated times leave these out. */
+  readonly silencePhones?: readonly number[];
   /** Sentences that cost this much more than the best one are left out. */
   readonly latticeBeam: number;
   /** Multiplies the graph's costs, after pruning. Vosk uses 0.9. */
   readonly graphScale: number;
 }
 
-const STEPS_PER_FRAME = 2000;
+/** Past this much work the beam is halved. Speech takes about 10 at a beam of 2, and up to 250 at 6. */
+export const MAX_LATTICE_STEPS_PER_FRAME = 1000;
+
+/** A short utterance may take as much work as one that is this much longer. */
+const SPARE_FRAMES = 100;
+
+/** Halving starts from no more than this, so that it ends soon. */
+const MAX_BEAM = 16;
 
 /**
  * The words with the fewest expected errors, in order and without overlaps. Their times are means over the paths, so
@@ -29,8 +39,11 @@ const STEPS_PER_FRAME = 2000;
 export function decodeLattice(lattice: Lattice, options: LatticeOptions): DecodedWord[] {
   const costs = pathCosts(lattice);
   if (!Number.isFinite(costs.remaining[0])) return [];
-  for (let beam = options.latticeBeam; ; beam = beam > 0.5 ? beam / 2 : -Infinity) {
-    const budget = { steps: beam === -Infinity ? Infinity : STEPS_PER_FRAME * (costs.frames + 100) };
+  // Ties can make a lattice dense at any beam, so the last resort is the best path alone.
+  for (let beam = options.latticeBeam; ; beam = beam > 1 ? Math.min(beam, MAX_BEAM) / 2 : -Infinity) {
+    const budget = {
+      steps: beam === -Infinity ? Infinity : MAX_LATTICE_STEPS_PER_FRAME * (costs.frames + SPARE_FRAMES),
+    };
     const sentences = determinize(lattice, costs, beam, budget);
     const words = sentences && chooseWords(scaleGraphCosts(sentences, options.graphScale), options, budget);
     if (words) return words;
@@ -38,13 +51,13 @@ export function decodeLattice(lattice: Lattice, options: LatticeOptions): Decode
 }
 
 function chooseWords(lattice: WordLattice, options: LatticeOptions, budget: Budget): DecodedWord[] | undefined {
-  const { transitions, wordBoundaries } = options;
+  const { transitions, wordBoundaries, silencePhones = [] } = options;
   const best = bestArcs(lattice, totalCost);
   const alignment = best.flatMap((arc) => arc.transitionIds);
-  const phones = phoneOnsets(alignment, transitions).onsets;
+  const phones = phoneOnsets(alignment, transitions);
   if (wordBoundaries && fitsBoundaries(phones, best.filter(({ word }) => word !== 0).length, wordBoundaries)) {
     const aligned = alignWords(lattice, transitions, wordBoundaries, budget);
     return aligned && minimumBayesRisk(aligned);
   }
-  return estimateTimes(minimumBayesRisk(timedByLabels(lattice)), phones, alignment.length);
+  return estimateTimes(minimumBayesRisk(timedByLabels(lattice)), phones, alignment.length, silencePhones);
 }

@@ -10,7 +10,7 @@
 import { Alignment } from "./alignment.js";
 import type { Lattice } from "./lattice.js";
 import type { PathCosts } from "./path-costs.js";
-import type { Budget, WordArc, WordLattice } from "./word-lattice.js";
+import { type Budget, STEPS_PER_ARC, type WordArc, type WordLattice } from "./word-lattice.js";
 
 /** Costs this close count as equal, as in Kaldi. */
 const DELTA = 2 ** -10;
@@ -24,8 +24,8 @@ interface Token {
 }
 
 interface Subset {
-  /** In the order of their states. */
-  readonly tokens: readonly Token[];
+  /** In the order of their states. They are let go once it is expanded. */
+  tokens: readonly Token[];
   /** The frames that the arcs into it have covered. */
   readonly frames: number;
   /** The least cost of getting here. */
@@ -88,9 +88,11 @@ class Determinizer {
         const arcs: OpenArc[] = [];
         for (const branch of this.#branches(subset)) {
           arcs.push(branch.word === 0 ? arcTo(this.#end, subset, branch, branch.best) : this.#wordArc(subset, branch));
+          this.#budget.steps -= STEPS_PER_ARC;
           if (this.#budget.steps < 0) return undefined;
         }
         subset.id = states.push(arcs) - 1;
+        subset.tokens = [];
       }
     }
     this.#end.id = states.push([]) - 1;
@@ -167,6 +169,7 @@ class Determinizer {
     for (const token of from) offer(token);
     const tokens: Token[] = [];
     for (let state = from.reduce((least, token) => Math.min(least, token.state), Infinity); pending > 0; state++) {
+      if (state % 32 === 0) this.#budget.steps--;
       const token = reached[state];
       if (!token) continue;
       reached[state] = undefined;
