@@ -32,6 +32,7 @@ function recognize() {
     ivector-extract-online2 --splice-config=ivector/splice.conf --cmvn-config=ivector/online_cmvn.conf \
       --lda-matrix=ivector/final.mat --global-cmvn-stats=ivector/global_cmvn.stats --diag-ubm=ivector/final.dubm \
       --ivector-extractor=ivector/final.ie --max-count=100 ark:spk2utt ark:features ark:ivectors
+    export LD_LIBRARY_PATH="$(dirname "$(command -v lattice-prune)")/../lib/fst:$LD_LIBRARY_PATH"
     nnet3-latgen-faster-lookahead --frame-subsampling-factor=3 --online-ivectors=ark:ivectors \
       --online-ivector-period=10 --acoustic-scale=1 --beam=10 --max-active=3000 --lattice-beam=6 --allow-partial \
       --determinize-lattice=false am/final.mdl graph/HCLr.fst graph/Gr.fst graph/disambig_tid.int ark:features ark,t:-`);
@@ -85,7 +86,8 @@ it.each([
   const cuts = parseLattices(whole).flatMap(([key, lattice]) =>
     [31, 52, 73, 94].map((frame) => `${key}-${frame} \n${cutShort(lattice, frame)}\n\n`),
   );
-  const archive = kaldi(`lattice-prune --beam=${latticeBeam} ark:- ark,t:-`, kind === "whole" ? whole : cuts.join(""));
+  const prune = `lattice-prune --beam=${latticeBeam} ark:- ark:- | lattice-copy --write-compact=false ark:- ark,t:-`;
+  const archive = kaldi(prune, kind === "whole" ? whole : cuts.join(""));
   const ours = parseLattices(archive).flatMap(([key, lattice]) =>
     decodeLattice(lattice, { transitions, wordBoundaries, latticeBeam, graphScale: 0.9 }).map((word) => ({
       key,

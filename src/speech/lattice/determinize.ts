@@ -168,7 +168,8 @@ class Determinizer {
     };
     for (const token of from) offer(token);
     const tokens: Token[] = [];
-    for (let state = from.reduce((least, token) => Math.min(least, token.state), Infinity); pending > 0; state++) {
+    const first = from.reduce((least, token) => Math.min(least, token.state), Infinity);
+    for (let state = first; pending > 0 && state < reached.length; state++) {
       if (state % 32 === 0) this.#budget.steps--;
       const token = reached[state];
       if (!token) continue;
