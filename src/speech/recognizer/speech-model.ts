@@ -70,7 +70,7 @@ export class LoadedModel implements SpeechModel {
     this.#shared = {
       decoder: new Decoder(parts.graph, transitions.pdf, search),
       acoustics: new AcousticModel(engine, parts),
-      lattice: { transitions, wordBoundaries, latticeBeam: search.latticeBeam, graphScale: GRAPH_SCALE },
+      lattice: { transitions, wordBoundaries, silencePhones, latticeBeam: search.latticeBeam, graphScale: GRAPH_SCALE },
       silence: Uint8Array.from(transitions.phone, (phone) => Number(silencePhones.includes(phone))),
       words,
       endpoint,
