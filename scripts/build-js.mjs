@@ -1,5 +1,5 @@
 // Bundles each entry point, with shared code and lazily loaded backends in chunks of their own.
-// A few files load much faster than one for each module, which the command line feels.
+// A few files load much faster than one for each module, which shortens the command line's start.
 //
 // The library's files name no other package, so that a page or a worker can load them as they are.
 

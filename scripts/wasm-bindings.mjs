@@ -7,7 +7,7 @@ const [{ STRUCTS, KERNELS }, { OPS }, { ELEMENTWISE }, { REDUCE_FUNCTIONS }] = a
   ["backend/wasm/interface", "ops/op", "ops/elementwise", "ops/defs/reduce"].map(load),
 );
 
-/** The methods of `LaunchWriter`: the words that each writes, what it takes, and what a kernel gets. */
+/** The kinds of field, each written by the `LaunchWriter` method of its name: its size in words, and its type on each side. */
 const PRIMITIVES = {
   i32: { words: 1, host: "number", kernel: "i32" },
   setting: { words: 1, host: "number | boolean", kernel: "i32" },
@@ -112,7 +112,7 @@ function dispatchCase({ name, struct, dtype }, number) {
   return `    case ${number}: return ${kernel}(changetype<structs.${struct}>(launch.parameters), start, end, workspace);`;
 }
 
-/** A type without fields for each function, so that `sweep` is compiled once for each, with the function inlined. */
+/** Each elementwise function gets an empty class, so that `sweep` is compiled once for each, with the function inlined. */
 function functionType(name, { derivative }) {
   const call = `functions.${name}<T>(${["a", "b", "c"].slice(0, derivative.length).join(", ")})`;
   const members = [

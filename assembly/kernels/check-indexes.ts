@@ -4,7 +4,7 @@ import { CheckIndexes } from "./structs.generated";
 @external("host", "refuseIndex")
 declare function refuseIndex(index: i32, limit: i32): void;
 
-/** It has one item. */
+/** The whole vector is one item, so this runs on the calling thread. */
 export function checkIndexes(p: CheckIndexes, start: i32, end: i32, workspace: usize): void {
   for (let i = 0; i < p.out.columns; i++) {
     const index = load<i32>(p.indexes.at(0, i));

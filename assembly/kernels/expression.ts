@@ -17,7 +17,7 @@ export function sizeOfType(type: ElementType): isize {
   return type == ElementType.float64 ? 8 : 4;
 }
 
-/** Stores a leaf's number as the type has it. */
+/** Stores a leaf's number, converted to `type`. */
 @inline
 export function storeNumber(to: usize, leaf: Leaf, type: ElementType): usize {
   if (type == ElementType.float32) store<f32>(to, <f32>leaf.value);
@@ -26,7 +26,7 @@ export function storeNumber(to: usize, leaf: Leaf, type: ElementType): usize {
   return to;
 }
 
-/** Makes the first tile of the workspace the first element of each operand, from which `seek` goes on. */
+/** Starts a tile in the workspace, at the first element of each operand. `Tile.seek` moves it on from there. */
 export function startTile(expression: Expression, out: usize, workspace: usize): Tile {
   const tile = changetype<Tile>(workspace), leaves = expression.leavesLength;
   tile.rows = tile.cols = 1;

@@ -1,6 +1,6 @@
 /**
  * Row gathers. Every index is checked against the rows of its source, so no table can lead outside an operand.
- * Where the output's columns are its dense direction, the items are columns, which keeps memory in order.
+ * An item is one row. If the output is column-major it is four columns instead, so that memory is written in order.
  */
 
 import { CHAIN } from "../../src/ops/summation";
@@ -15,7 +15,7 @@ const PIECE_LENGTH = 2048;
 /** The bytes of a longer row may not fit in an isize. */
 const LONGEST_COPY = 1 << 28;
 
-/** Between these sizes, the wider vectors of `memory.copy` pay for the call into the engine. Longer rows measured slower. */
+/** Between these sizes, the wider vectors of `memory.copy` pay for the call out of WebAssembly. Longer rows measured slower. */
 const SHORTEST_NATIVE_COPY = 1024;
 const LONGEST_NATIVE_COPY = 2048;
 
@@ -90,15 +90,15 @@ function scaledSum<T>(to: usize, alpha: T, x: usize, beta: T, y: usize, bytes: i
     return;
   }
   for (; at + 32 <= bytes; at += 32) {
-    const first = weigh<T>(xScale, x + at, yScale, y + at), second = weigh<T>(xScale, x + at + 16, yScale, y + at + 16);
+    const first = axpby<T>(xScale, x + at, yScale, y + at), second = axpby<T>(xScale, x + at + 16, yScale, y + at + 16);
     v128.store(to + at, first);
     v128.store(to + at, second, 16);
   }
-  for (; at < bytes; at += 16) storeUpTo(to + at, weigh<T>(xScale, x + at, yScale, y + at), bytes - at);
+  for (; at < bytes; at += 16) storeUpTo(to + at, axpby<T>(xScale, x + at, yScale, y + at), bytes - at);
 }
 
 @inline
-function weigh<T>(xScale: v128, x: usize, yScale: v128, y: usize): v128 {
+function axpby<T>(xScale: v128, x: usize, yScale: v128, y: usize): v128 {
   return v128.add<T>(v128.mul<T>(xScale, v128.load(x)), v128.mul<T>(yScale, v128.load(y)));
 }
 

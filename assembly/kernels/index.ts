@@ -17,7 +17,7 @@ export function run(address: usize, bytes: usize): void {
   }
 }
 
-/** A worker's step: helps with the launch that is being shared, or waits for one. False means stop. */
+/** What a worker calls in a loop: helps with the launch that is being shared, or waits for one. False means stop. */
 export function help(workspace: usize): bool {
   if (ASC_FEATURE_THREADS) return work(workspace);
   return false;

@@ -1,4 +1,4 @@
-/** What src/backend/wasm/launches.ts writes. The structs that are made of these are generated. */
+/** A launch's header, and the fields of the generated structs, as src/backend/wasm/launches.ts writes them. */
 
 import { HEADER_BYTES } from "../../src/backend/wasm/protocol";
 import { Matrix } from "./common/copy";
@@ -26,7 +26,7 @@ export class View extends Matrix {
   }
 }
 
-/** Of an expression: the address of a view, or 0 and a number. */
+/** A leaf of an expression: the address of a view, or 0 and a number. */
 @unmanaged
 export class Leaf {
   address: usize;

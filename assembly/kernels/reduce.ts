@@ -106,7 +106,7 @@ function same<T>(x: T, y: T): bool {
   return x == y || (x != x && y != y);
 }
 
-/** Whether `value`, found at `position`, takes the place of the total's extreme. */
+/** Whether `value`, found at `position`, beats the extreme so far. Of equal values the earlier wins. */
 @inline
 function displaces(direction: i32, total: Total, value: f64, position: u32): bool {
   if (same(value, total.value)) return position < total.position;
@@ -126,9 +126,9 @@ function search<T>(value: T, from: usize, stride: isize, count: i32): i32 {
   return index;
 }
 
-/** Takes in the extreme of row or column `run` of the tile, with its position. */
+/** Merges `value`, the extreme of row or column `run` of the tile, and its position into `total`. */
 function mergePosition<T>(p: Reduce, total: Total, value: T, tile: Tile, run: i32): void {
-  // The operand after the leaves is no memory: its address counts row-major positions.
+  // The operand after the leaves is not in memory: its "address" counts row-major positions.
   const a = tile.operand(p.a), positions = tile.operand(p.expression.leavesLength + 1);
   const row = p.down ? 0 : run, column = p.down ? run : 0;
   if (!displaces(directionOf(p), total, <f64>value, positions.at(row, column))) return;

@@ -12,7 +12,7 @@ const PIECE_BYTES = 4096;
 const STAGING_BYTES = 1 << 19;
 const STAGED_ROWS = 16;
 
-/** It may miss a NaN, which then spoils the sum instead. */
+/** The maximum of a piece and `soFar`. It may miss a NaN, which then makes the sum NaN instead. */
 function greatest<T>(from: usize, bytes: isize, soFar: T): T {
   const start = v128.splat<T>(soFar);
   let result = start;
@@ -48,13 +48,13 @@ function subtractLogSum<T>(to: usize, from: usize, bytes: isize, greatest: T, su
   }
 }
 
-/** `next` is the row that follows, or any other. `spare` has room for a piece. */
+/** `next` is prefetched: it is the row that follows, or any other. `spare` has room for a piece. */
 function denseRow<T>(p: Softmax, to: usize, from: usize, next: usize, spare: usize): void {
   const bytes = <usize>p.out.columns * sizeof<T>();
   let peak = <T>-Infinity, sum: f64 = 0;
   for (let at: usize = 0; at < bytes; at += PIECE_BYTES) peak = greatest<T>(from + at, pieceOf(bytes - at), peak);
   for (let at: usize = 0; at < bytes; at += PIECE_BYTES) {
-    // The logarithm needs only the sum, but writing to the output now brings it into the cache behind the arithmetic.
+    // The logarithm needs only the sum, but writing to the output now hides the wait for that memory.
     sum += exponentiate<T>(p.log && to == from ? spare : to + at, from + at, pieceOf(bytes - at), peak, next + at);
   }
   for (let at: usize = 0; at < bytes; at += PIECE_BYTES) {

@@ -16,8 +16,8 @@ declare function checkWorkers(round: i32): void;
 const SPINS = 1 << 18;
 
 /**
- * Items go out in rounds, each of which shares two thirds of what is left equally. So ranges start long, since
- * each has a fixed cost, and end short, for balance.
+ * Items are handed out in rounds, each of which divides two thirds of what is left equally among the threads. So ranges
+ * start long, since each has a fixed cost, and end short, so that all threads finish together.
  */
 @inline
 function rangeLength(launch: Launch, left: i32): i32 {

@@ -17,8 +17,8 @@ function isWorse<T>(p: Topk, row: i32, i: i32, j: i32): bool {
   return isGreater(a, b) ? !p.largest : isGreater(b, a) ? p.largest != 0 : i > j;
 }
 
-/** Puts `column` at `place` in a heap of `size`, or lower down. */
-function sink<T>(p: Topk, row: i32, column: i32, place: i32, size: i32): void {
+/** Sifts `column` down from `place`, in a heap of `size`. */
+function siftDown<T>(p: Topk, row: i32, column: i32, place: i32, size: i32): void {
   const heap = p.indexes;
   while (place < size >> 1) {
     let child = 2 * place + 1;
@@ -33,16 +33,16 @@ function sink<T>(p: Topk, row: i32, column: i32, place: i32, size: i32): void {
 
 function topkOfRow<T>(p: Topk, row: i32): void {
   const k = p.out.columns, root = p.indexes.at(row, 0), stride = p.input.columnStride, largest = p.largest;
-  for (let place = k - 1; place >= 0; place--) sink<T>(p, row, place, place, k);
-  let bar = load<T>(p.input.at(row, load<i32>(root)));
+  for (let place = k - 1; place >= 0; place--) siftDown<T>(p, row, place, place, k);
+  let threshold = load<T>(p.input.at(row, load<i32>(root)));
   for (let column = k, end = p.input.columns, at = p.input.at(row, k); column < end; column++, at += stride) {
-    if (largest ? !isGreater(load<T>(at), bar) : !isGreater(bar, load<T>(at))) continue;
-    sink<T>(p, row, column, 0, k);
-    bar = load<T>(p.input.at(row, load<i32>(root)));
+    if (largest ? !isGreater(load<T>(at), threshold) : !isGreater(threshold, load<T>(at))) continue;
+    siftDown<T>(p, row, column, 0, k);
+    threshold = load<T>(p.input.at(row, load<i32>(root)));
   }
   for (let size = k - 1; size >= 0; size--) {
     const worst = load<i32>(root), last = p.indexes.at(row, size);
-    sink<T>(p, row, load<i32>(last), 0, size);
+    siftDown<T>(p, row, load<i32>(last), 0, size);
     store<i32>(last, worst);
     store<T>(p.out.at(row, size), load<T>(p.input.at(row, worst)));
   }

@@ -1,4 +1,4 @@
-/** Who races, and at what. The page and the worker both read this. */
+/** The backends that are compared, and the workloads. The page and the worker both read this. */
 
 export const CONTESTANTS = {
   js: {

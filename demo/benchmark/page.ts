@@ -26,7 +26,7 @@ const job = new Job("benchmark", {
   onResult: () => "Done. All the answers agree.",
 });
 
-/** A contestant's first news says whether it takes part. */
+/** The worker's first report on a backend, which says whether this browser has it. */
 const entryOf = (contestant: ContestantName) => news.find((item) => item.contestant === contestant);
 
 function show(): void {

@@ -44,7 +44,7 @@ export async function benchmark({ size }: { size: number }, report: Report<News>
     }
     let done = 0;
     for (const workload of WORKLOAD_NAMES) {
-      // The first answer is plain JavaScript's.
+      // The js backend runs first, and the others are checked against its answer.
       let expected: ArrayLike<number> | undefined;
       for (const [contestant, engine] of engines) {
         const call = WORKLOADS[workload](engine, size);

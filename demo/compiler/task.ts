@@ -55,7 +55,7 @@ export async function race({ config, passes, ...batch }: Settings) {
     directMs: Infinity,
     expandedMs: Infinity,
   }));
-  // In turns, so that warming up and passing load do not fall on one point.
+  // Several sweeps over all sizes, so that warming up or a busy moment does not spoil one size alone.
   for (let sweep = 0; sweep < 3; sweep++) {
     for (const lap of laps) {
       lap.directMs = Math.min(lap.directMs, await time(lap.sequences, false));

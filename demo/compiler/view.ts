@@ -36,7 +36,7 @@ export function showComputation(compiled: Compiled): void {
   select(compiled, kept, false);
 }
 
-/** These are many, so they are no stops for the Tab key: the picker does the same. */
+/** There are too many of these for the Tab key to stop at. Keyboard users choose a matrix with the picker. */
 function matrixButton(matrix: number, attributes: Record<string, string> = { class: "name" }): HTMLElement {
   const name = html("span", {}, `m${matrix}`);
   return html("button", { type: "button", tabindex: -1, "data-matrix": matrix, ...attributes }, name);

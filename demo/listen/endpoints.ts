@@ -8,7 +8,7 @@ const MARGIN_FRAMES = 3;
 const MAX_WORD_FRAMES = 150;
 /** A shorter sound is a click. */
 const MIN_WORD_FRAMES = 12;
-/** As a part of full volume. */
+/** As a fraction of full volume. */
 const FAINTEST_WORD = 0.002;
 
 export interface Word {

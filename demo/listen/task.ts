@@ -55,7 +55,7 @@ export async function recognise(sound: File | Recording) {
   };
 }
 
-/** The standard deviation of each frame, as a part of full volume. */
+/** The standard deviation of each frame, as a fraction of full volume. */
 function measureLevels(engine: Engine, { channels: [samples], sampleScale }: Recording, frameLength: number) {
   const frames = Math.floor(samples.length / frameLength);
   return engine.scope(() => {

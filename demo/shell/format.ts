@@ -10,7 +10,7 @@ export const formatPercent = (part: number) => `${(100 * part).toFixed(1)}%`;
 
 export const plural = (count: number, noun: string) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-/** A line never breaks between the two. */
+/** Joined by a no-break space. */
 const withUnit = (value: number, unit: string) => `${formatNumber(value)}\u00a0${unit}`;
 
 export function formatTime(ms: number): string {

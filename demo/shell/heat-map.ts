@@ -10,7 +10,7 @@ const LEVELS = 256;
 const MAX_WIDTH = 1600;
 const MAX_HEIGHT = 400;
 
-/** The part of the values at each end that the colours leave out, so that a few outliers do not flatten the rest. */
+/** The fraction of the values at each end that the colours leave out, so that a few outliers do not flatten the rest. */
 const CLIPPED = 0.005;
 
 /** Draws a matrix with time, its rows, running to the right. `column` is what to call one of its columns. */
@@ -48,7 +48,7 @@ function shrink({ rows, cols, data }: HostMatrix<FloatArray>) {
   return { width, height, values };
 }
 
-/** The key to the colours, which is also the table of them. */
+/** Draws the legend's colour ramp. Its pixels are also the table in which colours are looked up. */
 function drawRamp() {
   const ramp = html("canvas", { width: LEVELS, height: 1, "aria-label": "to", role: "img" });
   const context = ramp.getContext("2d") as CanvasRenderingContext2D;

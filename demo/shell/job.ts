@@ -1,5 +1,5 @@
 /**
- * The one way in which pages compute. A job runs a task in a worker of its own, and shows how it stands.
+ * The one way in which pages compute. A job runs a task in a worker of its own, and shows its status.
  * Tasks keep nothing that they cannot make again, so to cancel one is simply to end its worker. That is
  * immediate, even in the middle of a long call into WebAssembly.
  */
@@ -28,7 +28,7 @@ export class Job<Name extends TaskName> {
   #worker: Worker | undefined;
   #running = false;
   #waiting: Call<Name> | undefined;
-  /** Whether this run has put anything on show. */
+  /** Whether this run has shown any result. */
   #fresh = false;
 
   constructor(task: Name, options: JobOptions<Name>) {
@@ -37,7 +37,7 @@ export class Job<Name extends TaskName> {
     this.#status = new Status(options.status, () => this.stop("cancelled", "Cancelled."));
   }
 
-  /** Abandons any run for this one. */
+  /** Cancels any run that is under way, and starts this one. */
   start(input: InputOf<Name>): void {
     this.#abandon();
     this.#send({ task: this.#task, input });
@@ -50,13 +50,13 @@ export class Job<Name extends TaskName> {
     else this.#send(call);
   }
 
-  /** Abandons any run, and shows as running while the page gathers the input for the next. */
+  /** Cancels any run, and shows as running while the page gathers the input for the next. */
   wait(message: string): void {
     this.#abandon();
     this.#status.show("running", message);
   }
 
-  /** Abandons any run, and says why. */
+  /** Cancels any run, and says why. */
   stop(state: "cancelled" | "failed", message: string): void {
     this.#fresh &&= this.#running;
     this.#abandon();

@@ -2,7 +2,7 @@ import { html } from "./dom.js";
 
 export type State = "idle" | "running" | "done" | "failed" | "cancelled";
 
-/** One line that says how a job stands, to the eye and to screen readers, with a button to cancel it. */
+/** A job's status line, which screen readers also announce, with a button to cancel it. */
 export class Status {
   readonly #root: HTMLElement;
   readonly #message = html("p", { role: "status", tabindex: -1 });
@@ -19,7 +19,7 @@ export class Status {
 
   show(state: State, message: string): void {
     const running = state === "running";
-    // The keyboard's place must not vanish with the button.
+    // Keyboard focus must not be lost when the button disappears.
     if (!running && document.activeElement === this.#cancel) this.#message.focus();
     this.#root.dataset.state = state;
     // Screen readers would repeat a message that was set again.

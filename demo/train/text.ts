@@ -6,7 +6,7 @@ import { Job } from "../shell/job.js";
 import { Plot } from "../shell/plot.js";
 import type { TextProgress } from "./text-task.js";
 
-/** As much as the longest run can read, and about as much as a text box can hold. */
+/** The longest training run reads no more than this, and a text box holds little more. */
 const MAX_FILE_BYTES = 2_000_000;
 
 const text = find("text", HTMLTextAreaElement);

@@ -6,7 +6,7 @@ const reply = (message: Reply<unknown, unknown>) => self.postMessage(message);
 
 self.onmessage = async ({ data: { task, input } }: MessageEvent<Call<TaskName>>) => {
   try {
-    // A Job has matched the input to the task.
+    // The cast is safe: `Job` checks the input's type against the task's.
     const run = (await TASKS[task]()) as (input: unknown, report: Report<unknown>) => unknown;
     reply({
       kind: "result",

@@ -8,7 +8,7 @@ import ts from "typescript";
 
 const MANIFEST_FIELDS = ["name", "type", "engines", "bin", "exports", "peerDependencies"];
 
-/** Stands for the number of cores, and is no flag's own default. */
+/** A made-up number of cores, chosen to differ from every flag's fixed default. */
 const CORES = 37;
 
 export async function snapshot(manifest, entries, program) {

@@ -1,4 +1,4 @@
-/** Turns the blocks that stand in for memory while a program is built into a backend's real ones. */
+/** A program is built on placeholder blocks. This replaces them with a backend's real memory. */
 
 import { bytesPerElement } from "../base/dtype.js";
 import { ConstantBlock, ScratchBlock } from "../ops/builder.js";
@@ -10,7 +10,7 @@ import { validateProgram } from "../ops/validate.js";
 import type { Block, View } from "../ops/view.js";
 import type { Backend, Executable } from "./backend.js";
 
-/** Owns the constants of a timeline, and knows where its scratch blocks lie in any arena that is large enough. */
+/** Uploads and owns a program's constants, and gives its scratch blocks their offsets in any arena of `arenaBytes`. */
 export class Placement {
   readonly #backend: Backend;
   readonly #scratch: ArenaPlan;

@@ -7,7 +7,7 @@ export interface Axis {
   readonly strides: readonly number[];
 }
 
-/** None for a number, which is the same everywhere. */
+/** A number has no strides, since it is the same everywhere. */
 export function stridesOf(operand: Layout | number): readonly number[] {
   return typeof operand === "number" ? [] : operand.strides;
 }
@@ -21,7 +21,7 @@ export function axesOf(shape: Shape, operands: readonly (readonly number[])[], s
   return axes;
 }
 
-/** The same axes, in the order in which one operand lies in memory. Those that it repeats along come first. */
+/** The axes sorted by one operand's strides, the longest first. Those along which it is broadcast come before all. */
 export function inMemoryOrder(axes: readonly Axis[], operand: number): Axis[] {
   const distance = (axis: Axis) => Math.abs(axis.strides[operand]) || Number.MAX_SAFE_INTEGER;
   return axes.toSorted((a, b) => distance(b) - distance(a));

@@ -1,5 +1,5 @@
 /**
- * All that is said of one op. Validation, printing, the `js` backend, the wasm structs and the differential tests are
+ * The form of an op's definition. Validation, printing, the `js` backend, the wasm structs and the differential tests are
  * derived from it.
  *
  * An op is a plain object: a `kind`, operands and settings. Its first output is called `out`. Unless it says otherwise,
@@ -25,7 +25,7 @@ type NamesOf<O, Type> = { [Name in keyof O]-?: NonNullable<O[Name]> extends Type
 
 export interface OpDefinition<O, Backward = never> {
   readonly operands: Readonly<Record<NamesOf<O, Operand>, Role>>;
-  /** Those that it computes in. */
+  /** The dtypes that `out` may have. */
   readonly dtypes: readonly DType[];
   /** Whether an input may be the very same view as `out`. */
   readonly inPlace?: true;
@@ -37,11 +37,11 @@ export interface OpDefinition<O, Backward = never> {
   derivative?(op: O, gradientOf: (view: View) => View, scratch: (like: View) => View): Backward[];
 }
 
-/** An op whose wasm kernel takes its operands, which are vectors or matrices, and its settings just as they are. */
+/** A routine that needs no encoder: its wasm kernel gets its operands, which are vectors or matrices, and its settings. */
 export interface RoutineDefinition<O, Backward = never> extends OpDefinition<O, Backward> {
-  /** Its integers and flags. */
+  /** The names of its integers and flags. */
   readonly settings: readonly NamesOf<O, number | boolean>[];
-  /** How many independent items it has for threads to share, such as rows, and the time of one in additions. */
+  /** How many independent items it has for threads to share, such as rows, and the cost of one, counted in additions. */
   work(op: O): { readonly items: number; readonly cost: number };
 }
 

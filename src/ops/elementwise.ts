@@ -8,25 +8,25 @@ import { erf, pow, sigmoid } from "./reference/math.js";
 
 type Loop = (n: number, out: TypedArray, a: TypedArray, b: TypedArray, c: TypedArray) => void;
 
-/** Of the inputs a, b and c, the result y, and the gradient g of that result. A list applies a function by name. */
+/** A formula in the inputs a, b and c, the result y, and the gradient g of that result. `["mul", "g", 2]` is g·2. */
 export type Formula = number | "a" | "b" | "c" | "y" | "g" | readonly [string, Formula, Formula?, Formula?];
 
 export interface ElementwiseFunction {
-  /** The gradient of each input. Its length is the number of inputs. */
+  /** The gradient of each input, so its length is the number of inputs. At a tie, the first input gets it all. */
   readonly derivative: readonly Formula[];
   /** The reference. Each function has a loop of its own, since a shared one would make a call for every element. */
   readonly loop: Loop;
-  /** Whether it is defined on int32; a loop, where storing the result of `loop` in an int32 would be wrong. */
+  /** Present if it is defined on int32: `true` if `loop` is right for that too, and otherwise a loop of its own. */
   readonly integers?: true | Loop;
   /** How many units in the last place a kernel may be from the reference. By default, none. */
   readonly ulps?: number;
-  /** Its time, in additions. By default, one. */
+  /** Its cost, counted in additions, which decides how threads share it. By default, one. */
   readonly cost?: number;
 }
 
 // biome-ignore format: a table
 const FUNCTIONS = {
-  /** Converts from any dtype, if it stands alone. To int32 it truncates and saturates, and NaN gives 0. */
+  /** As the only function of an op, it converts from any dtype. To int32 it truncates and saturates, and NaN gives 0. */
   copy:      { derivative: ["g"],
                loop: (n, out, a) => { for (let i = 0; i < n; i++) out[i] = a[i]; },
                integers: (n, out, a) => { for (let i = 0; i < n; i++) out[i] = saturate(a[i]); } },
@@ -68,7 +68,7 @@ const FUNCTIONS = {
   pow:       { derivative: [["mul", "g", ["where", "b", ["mul", "b", ["pow", "a", ["sub", "b", 1]]], 0]],
                             ["mul", "g", ["where", "a", ["mul", "y", ["log", "a"]], 0]]], ulps: 4, cost: 48,
                loop: (n, out, a, b) => { for (let i = 0; i < n; i++) out[i] = pow(a[i], b[i]); } },
-  /** These, relu and clamp give NaN if any input is NaN. */
+  /** min, max, relu and clamp give NaN if any input is NaN. */
   min:       { derivative: [["where", ["less", "b", "a"], 0, "g"], ["where", ["less", "b", "a"], "g", 0]], integers: true,
                loop: (n, out, a, b) => { for (let i = 0; i < n; i++) out[i] = Math.min(a[i], b[i]); } },
   max:       { derivative: [["where", ["less", "a", "b"], 0, "g"], ["where", ["less", "a", "b"], "g", 0]], integers: true,

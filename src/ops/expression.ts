@@ -16,7 +16,7 @@ export interface Application {
 
 export type Expression = Leaf | Application;
 
-/** Of all the expressions in one op. A GPU binds seven buffers, and one is the output. */
+/** The limits for all the expressions of one op together. A GPU binds seven buffers, and one is the output. */
 export const MOST_LEAVES = 6;
 export const MOST_APPLICATIONS = 12;
 

@@ -1,8 +1,8 @@
 /**
- * The primitive ops: all that a backend has to implement. definition.ts says what holds for each.
+ * The primitive ops: all that a backend has to implement. definition.ts has the rules that they share.
  *
  * `map` and `reduce` compute expressions. The others are routines, each with a kernel of its own. Anything else is a
- * composite: a function that emits these ops to a `ProgramBuilder`, and costs no backend anything.
+ * composite: a function that emits these ops to a `ProgramBuilder`, and so needs no kernel.
  */
 
 import type { OpDefinition } from "./definition.js";

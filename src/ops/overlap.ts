@@ -1,14 +1,14 @@
 /**
- * Whether strided views meet. Two indexes name one element when Σ strideᵢ·xᵢ hits a target with each xᵢ
- * inside its axis, so both questions here are a bounded equation in integers. A search from the largest
- * stride down, pruned by reach and divisibility, settles everyday views in a few steps.
+ * Whether two strided views share an element, and whether one repeats an element. Both ask whether Σ strideᵢ·xᵢ can hit
+ * a target with each xᵢ inside its axis: a bounded linear equation in integers, as in NumPy's `shares_memory`. A search
+ * from the largest stride down, pruned by range and divisibility, settles everyday views in a few steps.
  */
 
 import { gcd } from "../base/gcd.js";
 import { type Layout, spanOf } from "../base/layout.js";
 import type { View } from "./view.js";
 
-/** Past this much search, a caller that can live with a guess is better served by one. */
+/** After this many steps the search gives up, if the caller has supplied a guess. */
 const MAX_STEPS = 200;
 
 /** The answer to give when the search takes too long. Without one, it goes on to the end. */
@@ -74,7 +74,7 @@ export function repeatsElements(layout: Layout): boolean {
   });
 }
 
-/** Whether each axis steps over all that the finer ones reach. */
+/** The quick case: each axis's stride is longer than the span of all the axes with shorter strides. */
 function axesNest({ shape, strides }: Layout): boolean {
   for (let axis = 0; axis < shape.length; axis++) {
     let reach = 0;

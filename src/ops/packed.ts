@@ -1,5 +1,5 @@
 /**
- * Matrices that are laid out ahead of time for the right-hand side of gemm. To all but the kernels one is opaque: a
+ * Matrices that are laid out ahead of time for the right-hand side of gemm. Outside the kernels, one is only a
  * format, the shape of the matrix, and flat data.
  */
 
@@ -7,7 +7,7 @@ import type { DType } from "../base/dtype.js";
 import { rowMajorStrides, type Shape, sizeOf } from "../base/layout.js";
 import type { View } from "./view.js";
 
-/** In both, a panel is two 128-bit vectors wide, and holds its columns row after row. Past the last column are zeros. */
+/** The columns are cut into panels. Each is two 128-bit vectors wide, and row-major. The last is padded with zeros. */
 const FORMATS = {
   float32: { dtype: "float32", panelWidth: 8 },
   float64: { dtype: "float64", panelWidth: 4 },

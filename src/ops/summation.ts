@@ -1,6 +1,7 @@
 /**
- * How long sums stay accurate. Adding terms one after another to a float32 loses up to 2e-8 of the sum for each, so
- * products and row sums add a chain of terms at a time, and then add up the chains with more care.
+ * How long sums stay accurate. Adding terms one after another to a float32 loses up to 2e-8 of the sum for each. So
+ * products and row sums add a short run of terms at a time, called a *chain*. They then add up the chains, with
+ * compensation if there are many.
  *
  * The kernels' compiler reads this file too, so it holds only numbers.
  */

@@ -10,7 +10,7 @@ import { sameView, type View } from "./view.js";
 
 /**
  * Checks each op's own rules, that every view lies inside its block, and that no output shares elements with another
- * operand. An overlap that would be slow to prove passes: it can spoil values but not reach other memory.
+ * operand. An overlap that would be slow to prove is let through: it can spoil values, but not other memory.
  *
  * @throws ComputationError that names the first op at fault.
  */

@@ -220,7 +220,10 @@ export class Tensor extends Resource {
     return engine.tensor({ shape: this.shape, data: await this.read() });
   }
 
-  /** A copy of this matrix, laid out for the right-hand side of `matmul`, which otherwise does that on each call. */
+  /**
+   * A copy of this matrix, laid out for the right-hand side of `matmul`, which otherwise does that on each call.
+   * An int32 matrix is packed as float64, which keeps its values; on WebGPU, as float32.
+   */
   pack(): PackedWeights {
     const { data, ...layout } = product.pack(this.#device, this.#view);
     return new PackedWeights(own(this.#device, data, "packed matrix"), layout);

@@ -32,7 +32,7 @@ export function copyBlock<T>(
   }
 }
 
-/** As many contiguous columns as a vector has lanes become rows of one vector each. */
+/** Transposes 4 contiguous columns of f32, or 2 of f64, into rows of one vector each. */
 @inline
 function transposeColumns<T>(to: usize, toRow: isize, from: usize, fromColumn: isize, rows: i32): void {
   for (const end = from + rows * sizeof<T>(); from != end; from += 16) {

@@ -22,7 +22,7 @@ export class Matrix {
   }
 }
 
-/** For most rows, this is quicker than `memory.copy`, which is a call into the engine. */
+/** For most rows, this is quicker than `memory.copy`, which calls out of WebAssembly. */
 @inline
 export function copyBytes(to: usize, from: usize, bytes: isize): void {
   for (; bytes >= 64; bytes -= 64, to += 64, from += 64) {
@@ -54,8 +54,8 @@ export function copyMatrix(to: Matrix, from: Matrix, rows: i32, cols: i32, size:
 }
 
 /**
- * Lays out a matrix with dense rows in working memory, after its own description. The rows are
- * padded, so that lengths that are powers of two do not crowd into a few cache sets.
+ * Places a `Matrix` at `buffer`, with its dense rows right after it. The rows are padded, so that lengths
+ * that are powers of two do not crowd into a few cache sets.
  */
 @inline
 export function denseMatrixIn(buffer: usize, cols: i32, size: isize): Matrix {

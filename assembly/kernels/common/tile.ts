@@ -1,6 +1,6 @@
 /**
- * Views of any rank and strides, cut into small matrices. Arithmetic sees only operands whose rows are
- * dense or one repeated vector; any other is first staged, that is, copied into the workspace.
+ * Expressions and reductions cut views of any rank and strides into small matrices, called tiles. The arithmetic needs
+ * operands whose rows are dense, or one vector repeated. Any other is first *staged*: copied into the workspace.
  */
 
 import { AxisRole } from "../../../src/backend/wasm/protocol";

@@ -1,4 +1,4 @@
-/** What becomes of a strip of finished sums, while it is still in the first-level cache. */
+/** The epilogue: applies alpha, beta, bias, ReLU, scale, offset and residual to a strip of sums still in the first-level cache. */
 
 import { madd } from "../common/simd";
 import { copyBlock } from "../common/copy-block";
@@ -39,7 +39,7 @@ export function finish<T>(
   }
 }
 
-/** The panels that hold bytes `start` to `end` of a row, whose byte 0 matches byte `first` of the vectors. */
+/** Finishes bytes `start` to `end` of one row, in whole panels. The row starts at byte `first` of bias, scale and offset. */
 function finishRow<T>(
   p: Gemm, to: usize, sums: usize, old: usize, residual: usize, first: isize, start: isize, end: isize,
 ): void {

@@ -1,13 +1,15 @@
 /**
- * The loops round the micro-kernels. From the outside in: a tile of MC rows by NC columns, whose sums live
- * in the workspace or in `out`; each tap; a slab of KC rows of b, which stays in the second-level cache; a strip
- * of four rows of a, which stays in the first; and, in the micro-kernel, the slab's panels.
+ * The loops round the micro-kernels of out = Σ a·b, blocked as in BLIS. From the outside in:
  *
- * Operands are read where they lie whenever that is as fast: a if its rows are contiguous, and b if it is
- * packed already, or too few rows will use it to pay for packing.
+ *     tile    mc rows by nc columns of out, whose sums live in the workspace or in `out` itself
+ *     tap     one of the products that are added up
+ *     slab    kc rows of b, which stay in the second-level cache
+ *     strip   four rows of a, which stay in the first-level cache
+ *     panel   two vectors' width of the slab's columns; the micro-kernel loops over these
  *
- * With packed weights and not many rows the two inner loops change places, so that fetching b overlaps
- * the arithmetic: see `stream`.
+ * Operands are read in place whenever that is as fast: a if its rows are contiguous, and b if it is packed already,
+ * or has too few rows of a to pay for packing. With packed weights and 7 to 128 rows, the last two loops change
+ * places: see `stream`. docs/kernels.md has a table of the cases.
  */
 
 import { PLAIN_CHAINS } from "../../../src/backend/wasm/protocol";
@@ -21,13 +23,13 @@ import { Gemm, Tap } from "../structs.generated";
 import { evenStep, Slab, wholeChains } from "./slab";
 import { oneRowByColumns } from "./transposed";
 
-/** Up to here, fetching b takes about as long as using it, and blocks are shaped to read it in long runs. */
+/** With at most this many rows, fetching b takes about as long as using it, so slabs are shaped to read it in long runs. */
 const FEW_ROWS = 32;
 
-/** Up to here, packing b apart would be a large part of the time, so the first strip does it in passing. */
+/** With at most this many rows, a separate pass to pack b would cost too much, so the first strip packs as it multiplies. */
 const MOST_ROWS_PACKED_IN_PASSING = 96;
 
-/** `stream` needs two strips. Beyond the most, waiting for b is too small a part of the time to matter. */
+/** `stream` needs two strips. With more rows than this range, waiting for b is too small a part of the time to matter. */
 const FEWEST_STREAMED_ROWS = 7;
 const MOST_STREAMED_ROWS = 128;
 
@@ -40,12 +42,12 @@ const BAND = 16;
 const SLAB_BYTES = 256 << 10;
 const SUMS_BYTES = 512 << 10;
 const MAX_KC = 1024;
-/** A slab of four panels. Only for an a that is read in place, since a band this long has no room. */
+/** The depth at which four panels fill a slab. It needs an a that is read in place: a copy of a band would not fit. */
 const MAX_STREAMED_KC = 2048;
 
 // The workspace. It starts with the current `Slab`, and ends with the epilogue's eight spare rows.
 const SUMS: usize = 64;
-/** A product of many chains carries its sums into the second half of their room. */
+/** A compensated sum (common/carry.ts) keeps its high part this far after its low one, so each has half the room. */
 const CARRIED: isize = SUMS_BYTES / 2;
 const PACKED_B: usize = SUMS + SUMS_BYTES;
 const PACKED_A: usize = PACKED_B + SLAB_BYTES;
@@ -86,7 +88,7 @@ function oneProduct<T>(p: Gemm, start: i32, end: i32, workspace: usize): void {
   }
 }
 
-/** The depth of a slab: whole chains, or a power of two that is less than one. The first tap speaks for all. */
+/** The depth of a slab: whole chains, or a power of two that is less than one. It is chosen for the first tap. */
 @inline
 function chooseKc<T>(p: Gemm, m: i32): i32 {
   if (p.tapsLength == 0) return CHAIN;
@@ -95,7 +97,7 @@ function chooseKc<T>(p: Gemm, m: i32): i32 {
   if (m > FEW_ROWS) return CHAIN;
   // A packed or transposed b runs along k in memory.
   if (p.packed || tap.b.columnStride != sizeof<T>()) return wholeChains(tap.a.columns, MAX_KC);
-  // Otherwise each row of b is a stream of its own, and unless they are close together only a few can be kept up.
+  // Otherwise the hardware prefetcher must follow each row of b apart, and it can follow only a few distant ones.
   if (abs(tap.b.rowStride) <= 256) return 128;
   return m <= 8 ? 8 : 32;
 }
@@ -159,9 +161,9 @@ function streams<T>(p: Gemm, tap: Tap, rows: i32): bool {
 }
 
 /**
- * A few rows by a packed slab. Taken strip by strip, the first would wait for memory and the others would leave it
- * idle. So all strips use one panel while they fetch the next, and b arrives in order and at a steady rate.
- * Two strips gain more from taking short turns than from fetching.
+ * A few rows by a packed slab, one panel at a time. Strip by strip, the first strip would wait for memory and the others
+ * would leave it idle. Here all strips use one panel while they prefetch the next, so b is read at a steady rate.
+ * With only two strips it is faster not to prefetch, and to alternate between them every `TURN_DEPTH` of k.
  */
 function stream<T>(slab: Slab, a: usize, sums: usize, rows: i32): void {
   const strips = (rows + 1) >> 2, inStrips = min(rows, 4 * strips), depth = slab.depth, adds = slab.adds;

@@ -6,13 +6,13 @@ import { PANEL_BYTES, TURN_DEPTH } from "./micro";
 import { Slab } from "./slab";
 import { SUMS_STRIDE } from "./winograd";
 
-/** Of five rows of left factors, for each k. They lie in blocks of four of k: a vector of the first row, of the second, … */
+/** The bytes that five rows of left factors take for each k. They are interleaved: four k of the first row, of the second, … */
 export const FACTOR_BYTES: i32 = 5 * sizeof<f32>();
 
-/** The sums of five products. */
+/** The bytes of the sums of half a group: five products. */
 export const HALF: isize = 5 * SUMS_STRIDE;
 
-/** Both halves of each group, in turns, over `depth` of k. `hasSums` says that a chain came before. */
+/** Multiplies both halves of each group by one panel, over `depth` of k. `hasSums` says that a chain came before. */
 export function groupsByPanel(slab: Slab, a: usize, b: usize, sums: usize, groups: i32, depth: i32, hasSums: bool): void {
   const half = depth * FACTOR_BYTES, tapStride = slab.tapStride;
   for (let k = 0; k < depth; hasSums = true) {
@@ -59,7 +59,7 @@ function fiveRows(a: usize, end: usize, own: usize, other: usize, sums: usize, r
   }
   let x: v128, left: v128, right: v128;
   // Unrolled by hand: fewer steps are slower, and a helper could not change the sums.
-  // Only the very last way out is ever taken. The others keep V8 from hoisting loads, for which no register is left.
+  // Only the last exit is ever taken. The others keep V8 from hoisting loads, for which no register is left.
   for (; ; own += 4 * PANEL_BYTES, other += 4 * PANEL_BYTES) {
     left = v128.load(own); right = v128.load(own, 16);
     x = v128.load32_splat(a); c0 = madd<f32>(x, left, c0); c1 = madd<f32>(x, right, c1);

@@ -13,17 +13,19 @@ import { Slab } from "./slab";
 export const PANEL_BYTES: isize = 32;
 
 /**
- * With few rows, a product is bound by reading the weights. If the strips take k in short turns, those are read at a
- * steady rate, and the hardware prefetcher keeps up. Five turns make a chain.
+ * With few rows, a product is bound by reading the weights. If the strips take turns, each for this much of k, the
+ * weights are read at a steady rate and the hardware prefetcher keeps up. Five turns make a chain.
  */
 export const TURN_DEPTH = 52;
 
-/** What a strip does beside its arithmetic. To fetch is to read a byte at every fourth k, only to bring its line into the cache. */
+/** What a strip does beside its arithmetic. WebAssembly cannot prefetch, so to "fetch" is to load one byte at every fourth k. */
 const enum Extra {
   None,
   /** Stores the panel, packed, at `ahead`. */
   Pack,
+  /** Fetches the next panel, from `ahead`. */
   Fetch,
+  /** Fetches the next panel of both taps, for paired.ts. */
   FetchBothTaps,
   /** The same, and it multiplies by the sum of the two taps' panels. */
   SumBothTaps,
@@ -31,7 +33,7 @@ const enum Extra {
 
 /**
  * Three or four rows by one panel, over at most one chain. `midChain` says that the slab neither starts nor ends one,
- * and `sums` is then the unfinished chain. It, `rows` and `extra` are constants wherever this is inlined.
+ * and `sums` is then the unfinished chain. `midChain`, `rows` and `extra` are constants wherever this is inlined.
  */
 @inline
 function onePanel<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, midChain: bool, extra: Extra, ahead: usize): void {
@@ -48,8 +50,8 @@ function onePanel<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, mid
   }
   let a0 = a, a1 = a0 + slab.aRowStride, a2 = a1 + slab.aRowStride, a3 = a2 + slab.aRowStride;
   let x: v128, left: v128, right: v128;
-  // Unrolled with a way out after each step. Without those, V8 hoists the loads of all four steps, and spills.
-  // Summing has more loads, and needs another way out, never taken, within each step.
+  // Unrolled, with an exit after each step. Without the exits, V8 hoists the loads of all four steps, and spills.
+  // `SumBothTaps` has more loads, and needs another exit, never taken, within each step.
   for (let k = slab.depth; ; a0 += 4 * size, a1 += 4 * size, a2 += 4 * size, a3 += 4 * size) {
     // A load may trap, so no compiler drops it.
     if (extra >= Extra.FetchBothTaps) load<u8>(ahead + tapStride);
@@ -125,21 +127,21 @@ export function fourRows<T>(slab: Slab, a: usize, sums: usize): void {
   }
 }
 
-/** Slabs of a row-major b are so shallow that each test shows in the time. */
+/** `fourRows` without its branches, which cost too much in the very shallow slabs of a row-major b. */
 function fourRowsMidChain<T>(slab: Slab, a: usize, chain: usize): void {
   for (let panel = 0; panel < slab.panels; panel++, chain += PANEL_BYTES) {
     onePanel<T>(slab, a, slab.b + panel * slab.panelStride, chain, 4, true, Extra.None, 0);
   }
 }
 
-/** The same, and it packs the panels, one after another, at `to`. */
+/** As `fourRows`, and it packs the panels, one after another, at `to`. */
 export function fourRowsPacking<T>(slab: Slab, a: usize, sums: usize, to: usize): void {
   for (let panel = 0; panel < slab.panels; panel++, sums += PANEL_BYTES, to += slab.depth * PANEL_BYTES) {
     onePanel<T>(slab, a, slab.b + panel * slab.panelStride, sums, 4, false, Extra.Pack, to);
   }
 }
 
-/** Whole strips by one packed panel. Each fetches its share of `next`. Returns where that fetching has got to. */
+/** Whole strips by one packed panel. Each fetches its share of `next`. Returns the address to fetch from next. */
 @inline
 function strips<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, extra: Extra, next: usize): usize {
   const share = (slab.depth * slab.aheadStep) >> 2;
@@ -184,7 +186,7 @@ export function pairsByBothPanels(slab: Slab, a: usize, b: usize, sums: usize, p
   return strips<f32>(slab, a, b, sums, pairs, Extra.SumBothTaps, next);
 }
 
-/** Past the last panel it is the last again, whose sums land in the padding. */
+/** The address of a panel. One past the end repeats the last, and its sums land in the padding. */
 @inline
 function panelOf(slab: Slab, panel: i32): usize {
   return slab.b + min(panel, slab.panels - 1) * slab.panelStride;

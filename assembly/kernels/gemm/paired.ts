@@ -5,8 +5,9 @@
  *     x₀·b₀ + x₁·b₁ = (x₀ − x₁)·b₀ + x₁·(b₀ + b₁)
  *     x₁·b₀ + x₂·b₁ = (x₂ − x₁)·b₁ + x₁·(b₀ + b₁)
  *
- * b₀ + b₁ is made a panel at a time, so the weights take no more memory and no more fetching. The three products
- * are each summed as slab.ts says, so blocks and threads change no bits. The loops are those of `stream` in gemm.ts.
+ * The terms in x are the *left factors*. b₀ + b₁ is made a panel at a time, so the weights take no more memory and no
+ * more fetching. Each product is summed as slab.ts says, so blocks and threads change no bits. The loops are those of
+ * `stream` in gemm.ts.
  */
 
 import { CHAIN } from "../../../src/ops/summation";
@@ -21,7 +22,7 @@ import { FACTORS_BYTES, MAX_COLUMNS, SUMS_STRIDE } from "./winograd";
 const MAX_PAIRS = 64;
 const MAX_KC = 2048;
 
-/** Up to here, each strip adds the two panels in registers. More strips share a stored sum. */
+/** With at most this many pairs, each strip forms b₀ + b₁ in registers. With more, it is stored once for all strips. */
 const FEW_PAIRS = 8;
 
 // The workspace. It starts with the current `Slab`. Sums and factors are three matrices each, with a row for each pair.

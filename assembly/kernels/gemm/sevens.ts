@@ -1,6 +1,6 @@
 /**
- * The product of paired.ts, for a few groups of seven rows. That is what a TDNN-F streams in, at Kaldi's usual chunk
- * size, and pairs would waste much of a strip on it. Three rows take four products in place of six (Winograd's F(3, 2)):
+ * The product of paired.ts, for a few groups of seven rows. Kaldi's usual chunk of 21 frames is seven rows after
+ * subsampling, and pairs would waste much of a strip on those. Three rows take four products in place of six (Winograd's F(3, 2)):
  *
  *     x₀·b₀ + x₁·b₁ = s + d + (x₀ − x₂)·b₀        s = ½(x₁ + x₂)·(b₁ + b₀)
  *     x₁·b₀ + x₂·b₁ = s − d                       d = ½(x₁ − x₂)·(b₁ − b₀)
@@ -20,8 +20,8 @@ import { Gemm } from "../structs.generated";
 import { evenStep, Slab, wholeChains } from "./slab";
 import { FACTORS_BYTES, MAX_COLUMNS, SUMS_STRIDE } from "./winograd";
 
-// The workspace. It starts with the current `Slab`. The products of a half are, in order: each triple's by the half's
-// own tap, the plain row's, and each triple's s, or in the second half d.
+// The workspace. It starts with the current `Slab`. The first half of a group has the products by b₀ of the two triples
+// and of the plain row, and then the two s. The second has the same by b₁, and then the two d.
 const SUMS: usize = 64;
 const SUMS_BYTES = MAX_SEVENS * 2 * HALF;
 const FACTORS: usize = SUMS + 2 * SUMS_BYTES;
@@ -29,7 +29,7 @@ const SPARE: usize = FACTORS + FACTORS_BYTES;
 
 export function sevensGemm(p: Gemm, start: i32, end: i32, workspace: usize): void {
   const groups = p.out.rows / 7;
-  // The outer rows of a triple rely on a frame that they do not read to cancel out, and a NaN does not.
+  // The first and last row of a triple each include a frame that must cancel out, and a NaN or an infinity would not.
   if (!hasFiniteFrames(p)) return gemm<f32>(p, start, end, workspace);
   const left = start * p.itemColumns, right = min(p.out.columns, end * p.itemColumns);
   const nc = evenStep(right - left, MAX_COLUMNS, panelWidth<f32>());
@@ -54,7 +54,7 @@ function hasFiniteFrames(p: Gemm): bool {
   return !v128.any_true(differences);
 }
 
-/** The other rows of a group follow, each `lag` further on. */
+/** The first row of a group. Its other rows follow, each `lag` further on. */
 @inline
 function firstRow(p: Gemm, group: i32): i32 {
   return group + (group / p.lag) * 6 * p.lag;

@@ -10,7 +10,7 @@ import { CHAIN } from "../../../src/ops/summation";
 /** One block of k of one tap, for a run of columns. It holds whole chains, or a part of one. */
 @unmanaged
 export class Slab {
-  /** Which of a batch. */
+  /** Which product of a batch. */
   product: i32;
   /** The first row of the first panel. */
   b: usize;
@@ -24,11 +24,11 @@ export class Slab {
   aRowStride: isize;
   /** The rows of sums are this far apart, and have room for a multiple of four panels. */
   sumsStride: isize;
-  /** From the sums to a second matrix like them, which holds a chain that is not finished. */
+  /** The offset from the sums to a second matrix like them, which holds a chain that is not finished. */
   unfinished: isize;
-  /** From the sums to where the results go: 0, or `unfinished`. */
+  /** The offset from the sums to where the results go: 0, or `unfinished`. */
   target: isize;
-  /** For `strips`: the bytes of four rows of a panel, divided by the number of strips that share its fetching. */
+  /** How far a strip's prefetching advances for every four k: four rows of a panel, shared among the strips. */
   aheadStep: isize;
   /** For a paired product: the distance from a panel of one tap to the same panel of the other. */
   tapStride: isize;
@@ -41,7 +41,7 @@ export class Slab {
   /** Whether b has contiguous columns instead of contiguous rows, which only `oneRowByColumns` can read. */
   byColumns: bool;
 
-  /** Moves on to at most `most` of k, from `k`, of `length` in all. `hasSums` says that a chain came before k = 0. */
+  /** Covers up to `most` steps from `k`, in a tap of `length` steps. `hasSums` says that a chain came before k = 0. */
   @inline seek(k: i32, most: i32, length: i32, hasSums: bool): void {
     const inChain = k & (CHAIN - 1);
     const depth = min(length - k, most >= CHAIN ? most : min(most, CHAIN - inChain));
@@ -52,13 +52,13 @@ export class Slab {
     this.target = endsChain ? 0 : this.unfinished;
   }
 
-  /** Becomes a slab of whole chains again, after `seek` has gone through it. */
+  /** Restores a slab of whole chains, after `seek` has stepped through its parts. */
   @inline rewind(depth: i32, adds: bool): void {
     this.seek(0, max(depth, CHAIN), depth, adds);
   }
 }
 
-/** The depth of a slab that is at most `most`, or one chain: whole chains, about equally many in each slab of `length`. */
+/** A depth that cuts `length` into about equal slabs of whole chains. It is at most `most`, but at least one chain. */
 @inline
 export function wholeChains(length: i32, most: i32): i32 {
   return evenStep(length, max(most & -CHAIN, CHAIN), CHAIN);

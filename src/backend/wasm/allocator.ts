@@ -64,14 +64,14 @@ export class Allocator {
   #occupiedBins = 0;
   /** An empty span after the last used one. All addresses from here on are free. */
   readonly #top: Span;
-  /** The last one freed. It is not merged until the next call, since a temporary's successor often has the same size. */
+  /** The last one freed. It is not merged until the next call, since the next allocation often has the same size. */
   #recent: Span | null = null;
-  readonly #reach: (end: number) => boolean;
+  readonly #growTo: (end: number) => boolean;
 
-  /** `reach` makes the addresses below `end` usable, or says that it cannot. `start` is aligned. */
-  constructor(start: number, reach: (end: number) => boolean) {
+  /** `growTo` makes the addresses below `end` usable, or says that it cannot. `start` is aligned. */
+  constructor(start: number, growTo: (end: number) => boolean) {
     this.#top = new Span(start, 0, null);
-    this.#reach = reach;
+    this.#growTo = growTo;
   }
 
   /** Undefined if there is no room. */
@@ -101,7 +101,7 @@ export class Allocator {
     const hole = this.#findHole(size, QUICK_TRIES);
     if (hole !== null) return this.#carve(hole, size);
     const top = this.#top;
-    if (this.#reach(top.address + size)) {
+    if (this.#growTo(top.address + size)) {
       top.address += size;
       return new Span(top.address - size, size, top);
     }

@@ -14,26 +14,26 @@ export interface Executor {
   stop?(): void;
 }
 
-interface Machine {
+interface Resources {
   readonly heap: Heap;
   readonly launches: LaunchWriter;
   readonly executor: Executor;
 }
 
-/** The finalizer of an engine that is dropped without `dispose`, whose workers would keep its memory for ever. */
+/** Stops the workers of an engine that is dropped without `dispose`. They would keep its memory for ever. */
 const ABANDONED = new FinalizationRegistry<Executor>((executor) => executor.stop?.());
 
 export class WasmBackend implements Backend {
   readonly info: BackendInfo;
   readonly dtypes: readonly DType[] = ["float32", "float64", "int32"];
   /** Dropped on disposal, which is the only way to give linear memory back. */
-  #machine: Machine | undefined;
+  #resources: Resources | undefined;
   #liveBytes = 0;
   #peakBytes = 0;
 
   constructor(info: BackendInfo, heap: Heap, executor: Executor, strict: boolean) {
     this.info = info;
-    this.#machine = { heap, executor, launches: new LaunchWriter(heap, strict) };
+    this.#resources = { heap, executor, launches: new LaunchWriter(heap, strict) };
     if (executor.stop) ABANDONED.register(this, executor, this);
   }
 
@@ -45,11 +45,11 @@ export class WasmBackend implements Backend {
   }
 
   free(block: Block): void {
-    if (this.#machine?.heap.free(block as Allocation)) this.#liveBytes -= block.bytes;
+    if (this.#resources?.heap.free(block as Allocation)) this.#liveBytes -= block.bytes;
   }
 
   memory(): MemoryUsage {
-    const reservedBytes = this.#machine?.heap.buffer.byteLength ?? 0;
+    const reservedBytes = this.#resources?.heap.buffer.byteLength ?? 0;
     return { liveBytes: this.#liveBytes, peakBytes: this.#peakBytes, reservedBytes };
   }
 
@@ -88,9 +88,9 @@ export class WasmBackend implements Backend {
   }
 
   dispose(): void {
-    this.#machine?.executor.stop?.();
+    this.#resources?.executor.stop?.();
     ABANDONED.unregister(this);
-    this.#machine = undefined;
+    this.#resources = undefined;
     this.#liveBytes = 0;
   }
 
@@ -104,13 +104,13 @@ export class WasmBackend implements Backend {
       },
       dispose: () => {
         disposed = true;
-        this.#machine?.heap.free(code);
+        this.#resources?.heap.free(code);
       },
     };
   }
 
-  #alive(): Machine {
-    if (this.#machine === undefined) throw new DisposedError("The engine has been disposed");
-    return this.#machine;
+  #alive(): Resources {
+    if (this.#resources === undefined) throw new DisposedError("The engine has been disposed");
+    return this.#resources;
   }
 }

@@ -5,13 +5,13 @@ import { Control, FIRST_WORKSPACE, WORKSPACE_BYTES } from "./protocol.js";
 const PAGE_BYTES = 1 << 16;
 export const MAX_PAGES = 1 << 16;
 
-/** 16 MiB. With less, the js backend serves better. */
+/** 16 MiB. If the platform gives less, the engine is better off on the js backend. */
 const LEAST_HEAP_PAGES = 1 << 8;
 
 /** Kernels may read this far past the last element. */
 const OVERREAD_BYTES = 64;
 
-/** Room for `run` to encode an op in, which works even when the heap is full. */
+/** Where a single op's launches are written. It is outside the heap, so ops run even when that is full. */
 const LAUNCH_BUFFER_BYTES = 1 << 14;
 
 export function workspaceOf(thread: number): number {

@@ -3,13 +3,13 @@
  * both sides of every call: for the host a function that writes each struct, and for the kernels a class that reads it
  * and the switch that finds them.
  *
- * A routine needs no entry here. Its struct is its operands and settings, and its kernel is the function of its name,
- * generic in the dtype if it has several, in the file of that name in assembly/kernels/.
+ * An op with a `RoutineDefinition` needs no entry here. Its struct is its operands and settings. Its kernel is named after
+ * it, as `checkIndexes` is in assembly/kernels/check-indexes.ts, and is generic if the op has several dtypes.
  *
  * A kernel is called as `kernel(parameters, start, end, workspace)`, and computes items `start` to `end`, of which there
  * is at least one. Threads take ranges of any length in any order, so no result may depend on where a range ends, and
  * no two items may write one element. A kernel may read, but not write, up to 64 bytes past any element. It does not
- * allocate, and has no static data or mutable globals. An engine optimises a function between calls, never during one,
+ * allocate, and has no static data or mutable globals. V8 swaps in optimised code between calls, never during one,
  * so a long inner loop belongs in a function of its own that is called many times.
  */
 
@@ -40,17 +40,17 @@ export const STRUCTS: Record<string, Record<string, Field>> = {
     offset: "address",
     relu: "flag",
     packed: "flag",
-    /** None is empty. */
+    /** Taps with k = 0 are left out. */
     taps: ["Tap"],
-    /** Over all taps. */
+    /** How many chains (src/ops/summation.ts) all the taps have together. */
     chains: "i32",
-    /** An item is this many whole rows of one product, or else, if it is 0, `itemColumns` whole columns. */
+    /** An item is this many whole rows of one product. If this is 0, it is `itemColumns` whole columns. */
     itemRows: "i32",
     itemColumns: "i32",
     itemsPerProduct: "i32",
     /** For `pairedGemm` and `sevensGemm`: how many rows the second tap lies after the first. */
     lag: "i32",
-    /** For `pairedGemm`, whose items count these in place of rows. */
+    /** For `pairedGemm`: how many pairs of rows there are. `itemRows` then counts pairs. */
     pairs: "i32",
   },
   /** The column stride of a packed b is the distance between its panels. */
@@ -70,7 +70,7 @@ export const STRUCTS: Record<string, Record<string, Field>> = {
   Instruction: { code: "i32", out: "i32", a: "i32", b: "i32", c: "i32" },
   /** One loop over tiles, each of which takes `block` positions. It has a stride for each operand that is in memory. */
   TiledAxis: { role: "i32", length: "i32", block: "i32", strides: ["i32"] },
-  /** The outermost first. */
+  /** A loop nest, from the outermost loop in. */
   Nest: { axes: ["TiledAxis"] },
   /** One function of contiguous views of one type. It is the most frequent op by far, so it has no lists. */
   SimpleMap: { out: "address", type: "i32", code: "i32", arity: "i32", a: "leaf", b: "leaf", c: "leaf" },
@@ -104,7 +104,7 @@ interface KernelEntry {
   /** In assembly/kernels/. */
   readonly file: string;
   readonly struct: string;
-  /** Those that it is compiled for, if it is generic. */
+  /** The dtypes that it is compiled for, if it is generic. */
   readonly dtypes?: readonly DType[];
 }
 

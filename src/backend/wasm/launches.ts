@@ -1,6 +1,7 @@
 /**
- * Ops reach the kernels as launches in linear memory. A launch is a header (kernel, size, items, grain), one struct of
- * interface.ts, and the items of its lists. Launches refer to no address of their own, so they can be copied and run elsewhere.
+ * Writes launches: the records in linear memory that each ask for one run of a kernel. A launch is a header (see
+ * protocol.ts), one struct of interface.ts, and the contents of that struct's lists. It holds no pointer to itself, so it
+ * can be copied and run from anywhere.
  */
 
 import { bytesPerElement } from "../../base/dtype.js";
@@ -25,12 +26,12 @@ export class LaunchWriter {
   /** Whether a row's bits must not depend on which other rows are computed with it. */
   readonly strict: boolean;
   readonly #heap: Heap;
-  /** The heap's buffer for launches, which is made again when memory grows; or a host array, if they outgrow that. */
+  /** A view of the heap's launch buffer, made again when memory grows. If the launches outgrow that, a JavaScript array. */
   #words: Int32Array = new Int32Array(0);
   #spilled = false;
-  /** In words, as is the next. */
+  /** How many words have been written. */
   #length = 0;
-  /** Where the launch being written starts, or −1. */
+  /** The word at which the launch being written starts, or −1. */
   #header = -1;
 
   constructor(heap: Heap, strict: boolean) {
@@ -39,8 +40,8 @@ export class LaunchWriter {
   }
 
   /**
-   * Starts a launch of `items` independent parts, fewer than 2³¹; with none, it is dropped. `itemCost` is the
-   * rough time of one, in units of one float added to another in cache, and decides how threads share them.
+   * Starts a launch of `items` independent parts, fewer than 2³¹. A launch of none is dropped. `itemCost` is the rough
+   * cost of one part, counted in additions of floats that are in the cache. It decides how threads share them.
    */
   begin(kernel: number, items: number, itemCost: number): this {
     if (this.#header >= 0) this.#finish();
@@ -81,12 +82,12 @@ export class LaunchWriter {
     this.#words[at + 1] = FLOAT_WORDS[1];
   }
 
-  /** That of the first element, or 0 for an absent view. */
+  /** The address of the first element, or 0 for an absent view. */
   address(at: number, view: View | undefined): void {
     this.#words[at] = view === undefined ? 0 : addressOf(view);
   }
 
-  /** The last two axes, as the `View` of assembly/kernels/launch.ts. A vector is one row. Of an absent view, only the address. */
+  /** The last two axes, as the `View` of assembly/kernels/launch.ts. A vector is one row. An absent view has address 0. */
   matrix(at: number, view: View | undefined): void {
     this.address(at, view);
     if (view === undefined) return;
@@ -96,7 +97,7 @@ export class LaunchWriter {
     words[at + 1] = rank > 1 ? strides[rank - 2] * size : 0;
     // A single column counts as contiguous, whatever its stride says.
     words[at + 2] = columns === 1 ? size : strides[rank - 1] * size;
-    // Indexes are compared as unsigned, so a view that repeats one row endlessly must not let the negative ones in.
+    // Gathers compare indexes with this as unsigned. Capped at 2³¹, even a huge broadcast view admits no negative one.
     words[at + 3] = rank > 1 ? Math.min(shape[rank - 2], 2 ** 31) : 1;
     words[at + 4] = columns;
   }

@@ -73,12 +73,12 @@ export class ThreadPool implements Executor {
   }
 
   run(address: number, bytes: number): void {
-    // A worker that was given up on may still be writing, so the caller cannot go on without it.
+    // A worker that missed its deadline may still be writing, so it is not safe to go on, even on one thread.
     if (this.#failure) throw this.#failure;
     try {
       this.#kernels.run(address, bytes);
     } catch (cause) {
-      // A bad index is found while no worker is busy.
+      // This is `checkIndexes` refusing an index. No worker is busy then, so the pool is unharmed.
       if (cause instanceof ArgumentError) throw cause;
       throw this.#fail(`A kernel failed: ${cause}`, cause);
     }

@@ -3,7 +3,7 @@
  * only what is TypeScript and AssemblyScript at once, and imports nothing.
  */
 
-/** A launch starts with four 32-bit words: its kernel, its size in bytes, its items and its grain. */
+/** A launch starts with four 32-bit words: its kernel, its bytes, its items, and the fewest items worth a thread. */
 export const HEADER_BYTES = 16;
 
 /** Working memory that each thread has to itself. It keeps nothing from one call of a kernel to the next. */
@@ -12,10 +12,10 @@ export const WORKSPACE_BYTES = 1 << 20;
 /** The most chains that a product adds up plainly. Beyond that it compensates for rounding. */
 export const PLAIN_CHAINS = 32;
 
-/** The most groups of seven rows that `SevensGemm` takes. With more, pairs are as fast. */
+/** The most groups of seven rows that `sevensGemm` takes. With more, pairs are as fast. */
 export const MAX_SEVENS = 6;
 
-/** Where the words lie through which threads share a launch. Those that are polled have a cache line each. */
+/** The addresses of the words through which threads share a launch. Those that are polled have a cache line each. */
 export enum Control {
   /** The items that no thread has taken yet, or −1 to stop the workers. */
   Unclaimed = 64,
@@ -42,8 +42,8 @@ export enum AxisRole {
   Columns,
 }
 
-/** The most runs, rows or columns, that a tile of a reduction has. */
+/** The most rows, or columns, that one tile of a reduction reduces. */
 export const REDUCE_TILE_SIDE = 512;
 
-/** The state of one reduction: a value and a position. */
+/** The size of one reduction's running total: a value and a position. */
 export const TOTAL_BYTES = 16;

@@ -2,7 +2,7 @@
 // loaded by the platform itself, also when everything else runs from its TypeScript sources.
 
 /**
- * Computes parts of the launches that the calling thread offers, until the pool stops.
+ * Computes a share of each launch that the calling thread hands out, until the pool stops.
  *
  * @param {import("./pool.js").WorkerSetup} setup
  * @param {() => void} reportReady

@@ -1,5 +1,6 @@
 /**
- * From ops to dispatches that the device can bind.
+ * Turns launches into dispatches. A launch names a kernel and its views; a dispatch is one whose views have been given
+ * bindings that fit the device's limits.
  *
  * A kernel states its work as a box: so many rows by so many columns by so many taps, say. If the launch for the whole
  * box needs too many slots or too long a binding, the box is halved along the axis that helps most, and so on.
@@ -10,13 +11,13 @@ import { LimitError } from "../../base/errors.js";
 import { narrow, type Shape, spanOf } from "../../base/layout.js";
 import { type Block, bytesFor, denseView, type View } from "../../ops/view.js";
 import { type Kernel, type Launch, MAX_SLOTS, viewsOf } from "./kernel.js";
-import { encodeParameters, type Parameters, type Seat } from "./parameters.js";
+import { type Binding, encodeParameters, type Parameters } from "./parameters.js";
 import { type BindingLimits, type Window, windowsOf } from "./windows.js";
 
 /** Bounds the size of the parameters of one dispatch. */
 const MAX_ITEMS = 1024;
 
-/** The most that the parts of a product fill: 512 tiles of 64×64. */
+/** Enough for the partial sums of any product whose k is split: 512 tiles of 64×64. */
 const MAX_WORKSPACE_LENGTH = 2 ** 21;
 
 export interface Range {
@@ -28,7 +29,7 @@ export type Box = readonly Range[];
 
 /** The part of a view that the ranges select along its first axes. */
 export function within(view: View, ...box: Box): View {
-  // Most boxes are never cut, and an eager op feels the cost of a new view.
+  // Most boxes are never cut, and making a view is a noticeable part of a small op.
   return box.reduce(
     (part, { start, length }, axis) => (length === part.shape[axis] ? part : narrow(part, axis, start, length)),
     view,
@@ -40,7 +41,7 @@ export function clip({ start, length }: Range, end: number): Range {
   return { start: Math.min(start, end), length: Math.max(0, Math.min(length, end - start)) };
 }
 
-/** Whether no piece comes before this one along these axes. */
+/** Whether this is the first piece along all of these axes. */
 export function isFirst(...box: Box): boolean {
   return box.every(({ start }) => start === 0);
 }
@@ -115,19 +116,19 @@ export class Dispatcher {
     const windows = windowsOf(viewsOf(launch), this.limits);
     const isCrowded = windows.length > MAX_SLOTS || items.length > MAX_ITEMS;
     if (!isCrowded && this.#excess(windows) === 0) {
-      const seats = new Map<View, Seat>();
+      const bindings = new Map<View, Binding>();
       for (const [slot, { start, views }] of windows.entries())
-        for (const view of views) seats.set(view, { slot, start });
-      this.dispatches.push({ kernel, groups, parameters: encodeParameters(launch, seats), windows });
+        for (const view of views) bindings.set(view, { slot, start });
+      this.dispatches.push({ kernel, groups, parameters: encodeParameters(launch, bindings), windows });
       return;
     }
 
-    const burden = (piece: Launch) =>
+    const overflow = (piece: Launch) =>
       isCrowded ? piece.items.length : this.#excess(windowsOf(viewsOf(piece), this.limits));
     const [best] = box
       .flatMap(({ length }, axis) => (length > 1 ? [halve(box, axis)] : []))
-      .map((halves) => ({ halves, burden: burden(launchFor(halves[0])) + burden(launchFor(halves[1])) }))
-      .sort((a, b) => a.burden - b.burden);
+      .map((halves) => ({ halves, overflow: overflow(launchFor(halves[0])) + overflow(launchFor(halves[1])) }))
+      .sort((a, b) => a.overflow - b.overflow);
     if (!best) {
       throw new LimitError(
         `${kernel.name}: one row does not fit the device's limit of ${4 * this.limits.length} bytes for a binding`,

@@ -1,9 +1,9 @@
 /**
- * What a kernel is, and a launch of one.
+ * A kernel is a shader with its parameters' types. A launch is one run of it, with their values.
  *
- * A shader does not know which buffer holds which operand. It has a few interchangeable slots, and each operand
- * names its slot among the parameters, beside its offset and strides. So operands can share a block, which WebGPU
- * would not let them bind twice, and a pipeline serves every shape and layout.
+ * A shader does not know which buffer holds which operand. It has a few interchangeable storage bindings, called
+ * slots, and the parameters give each operand's slot, offset and strides. So operands can share a block, which WebGPU
+ * would not let them bind twice, and one pipeline serves every shape and layout.
  */
 
 import { type DType, saturate } from "../../base/dtype.js";
@@ -13,7 +13,7 @@ import { float32Bits } from "../float-bits.js";
 /** Threads in every workgroup. */
 export const THREADS = 128;
 
-/** A stage has eight storage buffers, and the items take one. */
+/** WebGPU promises a shader eight storage buffers, and the list of items takes one. */
 export const MAX_SLOTS = 7;
 
 export type Scalar = "f32" | "i32";
@@ -40,9 +40,9 @@ export type Values<F extends Fields> = { readonly [Name in keyof F]: FieldTypes[
 export interface Kernel<Header extends Fields = Fields, Item extends Fields = Fields> {
   /** Kernels of one name share a pipeline for each number of slots. */
   readonly name: string;
-  /** The code finds these as `p.name`. */
+  /** The fixed parameters, which the code reads as `p.name`. */
   readonly header: Header;
-  /** And any number of these as `items[i].name`. */
+  /** The fields of a list of any length, such as a product's taps, which the code reads as `items[i].name`. */
   readonly item?: Item;
   /** WGSL that defines `fn run(group: u32, thread: u32)`. */
   code(slots: number): string;

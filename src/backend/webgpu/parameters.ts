@@ -10,7 +10,7 @@ export const NO_SLOT = -1;
 const OPERAND_WORDS = 4;
 
 /** Where a view is bound: its slot, and the element of its block at which the slot starts. */
-export interface Seat {
+export interface Binding {
   readonly slot: number;
   readonly start: number;
 }
@@ -26,18 +26,23 @@ export function itemFieldsOf(kernel: Kernel): Fields {
   return kernel.item ?? { nothing: "u32" };
 }
 
-export function encodeParameters({ kernel, groups, header, items }: Launch, seats: Map<View, Seat>): Parameters {
+export function encodeParameters({ kernel, groups, header, items }: Launch, bindings: Map<View, Binding>): Parameters {
   const headerWords = [groups, 0];
-  appendStruct(headerWords, kernel.header, header, seats);
+  appendStruct(headerWords, kernel.header, header, bindings);
 
   // A binding must have room for one item, even of an empty list.
   const itemWords: number[] = [];
-  for (const item of items.length > 0 ? items : [{}]) appendStruct(itemWords, itemFieldsOf(kernel), item, seats);
+  for (const item of items.length > 0 ? items : [{}]) appendStruct(itemWords, itemFieldsOf(kernel), item, bindings);
   return { header: headerWords, items: itemWords };
 }
 
 /** A field with no value is zero. */
-function appendStruct(words: number[], fields: Fields, values: Partial<Values<Fields>>, seats: Map<View, Seat>): void {
+function appendStruct(
+  words: number[],
+  fields: Fields,
+  values: Partial<Values<Fields>>,
+  bindings: Map<View, Binding>,
+): void {
   let hasOperand = false;
   for (const name in fields) {
     const value = values[name] ?? 0;
@@ -46,7 +51,7 @@ function appendStruct(words: number[], fields: Fields, values: Partial<Values<Fi
       alignForOperand(words);
     }
     if (typeof value === "object") {
-      const { slot, start } = seats.get(value) ?? { slot: NO_SLOT, start: value.offset };
+      const { slot, start } = bindings.get(value) ?? { slot: NO_SLOT, start: value.offset };
       words.push(slot, value.offset - start, value.strides.at(-2) ?? 0, value.strides.at(-1) ?? 0);
     } else if (fields[name] === "Operand") words.push(NO_SLOT, value, 0, 0);
     else words.push(fields[name] === "f32" ? bitsOf(value) : value);

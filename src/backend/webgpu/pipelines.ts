@@ -43,12 +43,12 @@ export class Pipelines {
     );
   }
 
-  /** Dispatches that can be recorded any number of times, so long as `home` keeps their parameters. */
-  make(dispatches: readonly Dispatch[], home: Block): BoundDispatch[] {
+  /** Dispatches that can be recorded any number of times, so long as `storage` keeps their parameters. */
+  make(dispatches: readonly Dispatch[], storage: Block): BoundDispatch[] {
     const words = new Int32Array(this.parameterBytes(dispatches) / WORD_BYTES);
     let offset = 0;
     const place = (values: readonly number[]): GPUBufferBinding => {
-      const binding = { buffer: bufferOf(home), offset, size: values.length * WORD_BYTES };
+      const binding = { buffer: bufferOf(storage), offset, size: values.length * WORD_BYTES };
       words.set(values, offset / WORD_BYTES);
       offset += this.#roomFor(values);
       return binding;
@@ -62,7 +62,7 @@ export class Pipelines {
       const entries = resources.map((resource, binding) => ({ binding, resource }));
       return { pipeline, groups, bindings: this.#device.createBindGroup({ layout, entries }) };
     });
-    this.#device.queue.writeBuffer(bufferOf(home), 0, words);
+    this.#device.queue.writeBuffer(bufferOf(storage), 0, words);
     return bound;
   }
 

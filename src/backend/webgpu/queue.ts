@@ -1,7 +1,7 @@
 /**
- * Keeps call order while submitting seldom. Eager ops wait in a batch, but a write goes to the device at once, and so
- * overtakes them. That is harmless unless they use its block, in which case they are submitted first; and to make
- * that rare, a freed block is not handed out again while the batch uses it.
+ * Batches single ops into few submissions, while keeping the order of calls. A write goes to the device at once, and so
+ * overtakes the ops that are waiting. If they use its block, they are submitted first. To make that rare, a freed block
+ * is not handed out again while a waiting op uses it.
  */
 
 import type { TypedArray } from "../../base/dtype.js";
@@ -46,11 +46,11 @@ export class Queue {
 
   /** Each run is one submission, which takes the waiting batch along. */
   prepare(dispatches: readonly Dispatch[]): Executable {
-    const home = this.#pool.take(this.#pipelines.parameterBytes(dispatches));
-    const bound = this.#faults.watch(() => this.#pipelines.make(dispatches, home));
+    const parameters = this.#pool.take(this.#pipelines.parameterBytes(dispatches));
+    const bound = this.#faults.watch(() => this.#pipelines.make(dispatches, parameters));
     return {
       run: () => this.#submit((encoder) => this.#pipelines.record(encoder, bound)),
-      dispose: () => this.#pool.give(home),
+      dispose: () => this.#pool.give(parameters),
     };
   }
 
@@ -85,15 +85,15 @@ export class Queue {
   /** Submits the batch, and after it whatever `more` records. */
   #submit(more?: (encoder: GPUCommandEncoder) => void): void {
     const batch = this.#batch;
-    const home = batch.length > 0 ? this.#pool.take(this.#pipelines.parameterBytes(batch)) : undefined;
+    const parameters = batch.length > 0 ? this.#pool.take(this.#pipelines.parameterBytes(batch)) : undefined;
     this.#faults.watch(() => {
-      const bound: BoundDispatch[] = home ? this.#pipelines.make(batch, home) : [];
+      const bound: BoundDispatch[] = parameters ? this.#pipelines.make(batch, parameters) : [];
       const encoder = this.#device.createCommandEncoder();
       this.#pipelines.record(encoder, bound);
       more?.(encoder);
       this.#device.queue.submit([encoder.finish()]);
     });
-    if (home) this.#pool.give(home);
+    if (parameters) this.#pool.give(parameters);
     for (const block of this.#held) this.#pool.give(block);
     this.#batch = [];
     this.#inUse.clear();

@@ -53,7 +53,7 @@ export function sourceOf(kernel: Kernel, slots: number): string {
       if isBound(operand) { ${inSlot((slot) => `${slot}[i] = bits;`)} }
     }
 
-    // Four behind one branch, so that they are in flight together.
+    // Four loads behind one branch, so that they are in flight together.
     fn loadFourBits(operand: Operand, indexes: vec4i) -> vec4u {
       let i = operand.offset + indexes;
       var bits = vec4u(bitcast<u32>(operand.offset));
@@ -80,9 +80,9 @@ export function sourceOf(kernel: Kernel, slots: number): string {
       return i32(row) * matrix.rowStride + columns * matrix.columnStride;
     }
 
-    // A compiler may fuse or regroup float arithmetic, and so undo a careful order. It cannot see through a zero that it must load.
-    fn settled(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) | p.zero); }
-    fn settledFour(x: vec4f) -> vec4f { return bitcast<vec4f>(bitcast<vec4u>(x) | vec4(p.zero)); }
+    // Returns x, but keeps the compiler from fusing or regrouping arithmetic across it: it cannot know that p.zero is 0.
+    fn fenced(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) | p.zero); }
+    fn fencedFour(x: vec4f) -> vec4f { return bitcast<vec4f>(bitcast<vec4u>(x) | vec4(p.zero)); }
 
     fn at(matrix: Operand, row: u32, column: u32) -> i32 {
       return i32(row) * matrix.rowStride + i32(column) * matrix.columnStride;

@@ -20,7 +20,7 @@ export interface BindingLimits {
   readonly length: number;
 }
 
-/** Few windows that hold all the views. Only views that are too long, alone or by overlapping, get one past the limit. */
+/** Covers the views with few windows. One passes the limit only if a view does, or a group of views that overlap. */
 export function windowsOf(views: readonly View[], { alignment, length }: BindingLimits): Window[] {
   const byBlock = new Map<Block, Window[]>();
   for (const view of views) {

@@ -5,7 +5,7 @@ import type { View } from "../view.js";
 
 /**
  * Copies a vector of int32 `indexes` to the contiguous `out`, and checks that each is from −1 to limit − 1. It is for
- * indexes that were computed, which the host has never seen. A bad one ends the program with `indexError`.
+ * indexes that were computed, and so could not be checked on the way in. A bad one ends the program with `indexError`.
  * A GPU cannot stop: there the index becomes −1, and the next read throws.
  */
 export interface CheckIndexesOp {

@@ -80,7 +80,7 @@ export const addRowsMulti: OpDefinition<AddRowsMultiOp> = {
     const bounds = vectorOf(starts);
     const pairs = elementsOf(entries).subarray(entries.offset);
     const integers = out.dtype === "int32";
-    // Within a chain each partial sum is rounded, as on other backends and in Kaldi: pooled deviations are sensitive to that.
+    // Within a chain each partial sum is rounded, as in the kernels and in Kaldi. Pooled standard deviations show the difference.
     const sums = new ARRAY_TYPES[out.dtype](cols);
     const carried = integers ? new Int32Array(cols) : new Float64Array(cols);
     for (let i = 0; i < rows; i++) {

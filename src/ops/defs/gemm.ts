@@ -76,8 +76,8 @@ export const gemm: OpDefinition<GemmOp> = {
 const COLUMNS = 4;
 
 /**
- * Within a chain, float32 is rounded after every operation, as in the kernels. That is what BLAS does too, and
- * it shows where a result is mostly rounding error, as the deviation of nearly constant frames is.
+ * Within a chain, float32 is rounded after every operation, as in the kernels and in BLAS. That matters where a result
+ * is mostly rounding error, such as the standard deviation of nearly constant frames.
  */
 function mulAdd(a: number, b: number, c: number, single: boolean): number {
   return single ? Math.fround(Math.fround(a * b) + c) : a * b + c;

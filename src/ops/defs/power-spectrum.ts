@@ -22,7 +22,8 @@ export const powerSpectrum: RoutineDefinition<PowerSpectrumOp> = {
 
   check({ out, frames, twiddles }, check) {
     const [rows, n] = check.shapeOf(frames, "frames", 2);
-    if (n < 16 || !Number.isInteger(Math.log2(n))) check.fail(`the frame length ${n} is not a power of two from 16`);
+    if (n < 16 || !Number.isInteger(Math.log2(n)))
+      check.fail(`the frame length ${n} is not a power of two of at least 16`);
     check.denseRows(frames, "frames", rows, n);
     check.denseRows(out, "out", rows, n / 2 + 1);
     check.contiguous(twiddles, "twiddles", [2, n]);

@@ -8,7 +8,7 @@ import type { View } from "../view.js";
  */
 export interface TopkOp {
   readonly kind: "topk";
-  /** These two have k columns. */
+  /** `out` and `indexes` have k columns. */
   readonly out: View;
   readonly indexes: View;
   readonly input: View;

@@ -29,7 +29,10 @@ export function fuseEpilogues(program: Program): Program {
   return fused;
 }
 
-/** In a stream the bypass comes in two blocks, the carried rows and the new, which usually lie one after the other. */
+/**
+ * Joins two maps on consecutive blocks of rows. A stream adds its bypass in two, the rows kept from the last chunk and
+ * the new ones, and only a map over the whole product can be folded.
+ */
 function joinRowBlocks(program: Program): Program {
   const joined: Op[] = [];
   for (const op of program) {

@@ -1,4 +1,4 @@
-/** Joins each elementwise op to the next, if that alone reads its result. The result then never reaches memory. */
+/** Inlines each map into the op after it, if nothing else reads its result. The result then never reaches memory. */
 
 import { ScratchBlock } from "../builder.js";
 import { inputDTypeOf, type MapOp } from "../defs/map.js";

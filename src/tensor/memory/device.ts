@@ -27,12 +27,12 @@ export class Storage {
   constructor(readonly block: Block) {}
 }
 
-/** The state that all the tensors of an engine share: its backend, and the tracking of their memory. */
+/** The inside of an `Engine`, which all its tensors share: the backend, and the tracking of their memory. */
 export class Device {
   /** What the innermost running scope has made and not yet disposed. */
   scope: Set<object> | undefined;
-  /** Buffers that `borrow` has handed out. Data that comes back from one must be copied before allocating. */
-  readonly lent = new WeakSet<ArrayBufferLike>();
+  /** Buffers that `borrow` has handed out. Allocating may detach one, so data given back in it is copied first. */
+  readonly borrowed = new WeakSet<ArrayBufferLike>();
   readonly finalizer = new Finalizer(() => this.#backend);
   #backend: Backend | undefined;
 

@@ -34,7 +34,7 @@ export class Finalizer {
   readonly #backend: () => Backend | undefined;
   #registrationIsDue = false;
   #registeredBytes = 0;
-  /** Falls only when a dropped tensor is found, so code that disposes causes no collections once it has peaked. */
+  /** Only a finalizer lowers this. So code that disposes its tensors causes no collections after its peak. */
   #collectAtBytes = GROWTH_BYTES;
   #turnsWanted = 0;
 

@@ -44,7 +44,7 @@ export class StorageRef {
     return this.#disposed || this.#storage.freed || this.device.disposed;
   }
 
-  /** For its shape and dtype only: the memory may be gone. */
+  /** The view, even after disposal. Use only its shape, strides and dtype. */
   get layout(): View {
     return this.#view;
   }
@@ -62,7 +62,7 @@ export class StorageRef {
     if (this.#knownWritable) return view;
     throw new ArgumentError(
       `${call}: cannot write to this view of shape ${formatShape(view.shape)}, because it repeats elements, ` +
-        "as expand and unfold can make it do. Write to a clone() of it",
+        "as views from expand and unfold may. Write to a clone() of it",
     );
   }
 

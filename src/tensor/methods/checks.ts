@@ -39,7 +39,7 @@ export function checkRank(call: string, rank: number): void {
   if (rank > MAX_RANK) throw new LimitError(`${call}: a tensor has at most ${MAX_RANK} axes, not ${rank}`);
 }
 
-/** Returns a copy, which the caller's later changes cannot reach. A `min` of −1 admits the wildcard. */
+/** Returns a copy, which the caller's later changes cannot reach. A `min` of −1 allows a length to be left open. */
 export function checkShape(call: string, shape: Shape, min = 0): number[] {
   checkRank(call, checkArray(`${call}: a shape`, shape).length);
   const lengths: number[] = [];

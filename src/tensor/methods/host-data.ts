@@ -57,7 +57,7 @@ function typeOf(list: unknown): string {
   return isTypedArray(list) ? Reflect.get(list, Symbol.toStringTag) : "Array";
 }
 
-/** The shape that the first element at each depth suggests. */
+/** The shape of nested arrays, judging by the first element at each depth. */
 function shapeOf(call: string, nested: unknown): Shape {
   const shape: number[] = [];
   for (let level = nested; isList(level); level = level[0]) checkRank(call, shape.push(level.length));
@@ -161,7 +161,7 @@ export function toHostArray(device: Device, call: string, source: TensorData, dt
   const type = ARRAY_TYPES[finalDType];
   if (typeOf(nested) !== type.name) return { shape: finalShape, data: flatten(call, nested, found, finalDType) };
   const data = nested as TypedArray;
-  return { shape: finalShape, data: data instanceof type && !device.lent.has(data.buffer) ? data : new type(data) };
+  return { shape: finalShape, data: data instanceof type && !device.borrowed.has(data.buffer) ? data : new type(data) };
 }
 
 /** `data` itself if it has the dtype, and otherwise a copy, converted as a backend would. */

@@ -10,7 +10,7 @@ import { nonzeroMask } from "./elementwise.js";
 import { type Axes, floatReduction, REDUCE, Reduction } from "./reduce.js";
 import { read, readNow } from "./transfer.js";
 
-/** A sum of squares between 1/factor and factor has not overflowed or underflowed. Otherwise, scaling by it is enough. */
+/** A sum of squares between 1/factor and factor is accurate. For any other, scaling the values by one of those brings it in range. */
 function safeFactor(dtype: DType): number {
   return dtype === "float64" ? 2 ** 600 : 2 ** 90;
 }
@@ -38,7 +38,7 @@ export function norm(device: Device, input: View, options?: Axes & { p?: number 
   return call.finish(call.map("mul", result, result, scale));
 }
 
-/** Tries the plain sum of squares, and scales only if that is out of range. WebGPU cannot look, so it always scales. */
+/** Tries the plain sum of squares, and scales only if that is out of range. WebGPU cannot read it in time, so it always scales. */
 function euclideanNorm(call: Reduction, result: View, values: View, input: View, options: Axes): View {
   const { device } = call;
   if (!device.backend.borrow) return call.finish(emitEuclidean(call, result, values));

@@ -9,7 +9,7 @@ import { checkIndexes } from "./indexes.js";
 import type { AxisOptions } from "./options.js";
 import { resultDType } from "./promotion.js";
 
-/** One element of each row or column of a matrix: a gather of one-element rows from the storage that it spans. */
+/** One element of each row or column. The matrix's storage is viewed as one long column, and `copyRows` gathers from that. */
 export function pick(device: Device, matrix: View, indexes: unknown, options?: AxisOptions & Out): View {
   const { axis = 1, out: target } = checkOptions("pick", options, ["axis", "out"]);
   checkMatrix("pick: the tensor", matrix.shape);

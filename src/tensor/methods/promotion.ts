@@ -1,5 +1,5 @@
 /**
- * The dtype that a call computes in: the latest of its operands' in the order int32, float32, float64.
+ * The dtype that a call computes in: the widest of its operands', in the order int32, float32, float64.
  * A number counts as int32 if it is one, and otherwise as float32, so it never widens a float tensor.
  * Integers are an exception: their sums, and their arithmetic with an integer past int32, are float64.
  */

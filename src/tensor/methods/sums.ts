@@ -11,7 +11,7 @@ const PIECE = 2 ** 16;
 
 /** As `call.reduce`, for inputs of one shape and any dtype. */
 export function emitSum(call: Call, fn: SumFunction, out: View, inputs: readonly View[], scaling?: Scaling): void {
-  // Adding up the sums of many pieces in float32 would lose accuracy.
+  // Only a float64 result is summed in pieces: adding up many pieces in float32 would lose accuracy.
   if (out.dtype !== "float64" || inputs.every(({ dtype }) => dtype === "float64")) {
     const terms = inputs.map((input) => (input.dtype === out.dtype ? input : call.input(input, out.dtype)));
     call.reduce(fn, out, terms, scaling);

@@ -62,7 +62,7 @@ export function borrow(device: Device, view: View): TypedArray {
     throw new ArgumentError("borrow needs a contiguous tensor. Call contiguous() first, or toTypedArray() for a copy");
   }
   const memory = memoryOf(device, "borrow", view);
-  device.lent.add(memory.buffer);
+  device.borrowed.add(memory.buffer);
   return memory;
 }
 

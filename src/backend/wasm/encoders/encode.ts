@@ -1,3 +1,5 @@
+/** An encoder turns an op into launches. Most routines share one, which is driven by their definitions. */
+
 import type { DType } from "../../../base/dtype.js";
 import type { RoutineDefinition } from "../../../ops/definition.js";
 import { type KernelTable, OPS, type OpKind, type OpOf } from "../../../ops/op.js";
@@ -12,7 +14,7 @@ import { encodeReduce } from "./reduce.js";
 type RoutineKind = keyof typeof ROUTINE_WRITERS;
 type Routine = OpOf<RoutineKind>;
 
-/** The ops whose work is cut up in a way of its own. Each encoder writes any number of launches. */
+/** The ops that need an encoder of their own, to choose a kernel or to cut up their work. */
 const ENCODERS: KernelTable<LaunchWriter, Exclude<OpKind, RoutineKind | "map">> = {
   gemm: encodeGemm,
   reduce: encodeReduce,

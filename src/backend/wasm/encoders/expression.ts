@@ -8,7 +8,7 @@ export interface TileSize {
   readonly bufferBytes: number;
 }
 
-/** Where there are intermediate results, which should stay in the first-level cache. */
+/** For expressions with intermediate results, which should stay in the first-level cache. */
 export const SMALL_TILE: TileSize = { elements: 1 << 11, bufferBytes: (40 << 10) + 256 };
 
 /** The operand of a tile that stands for a register. interface.ts gives their order. */

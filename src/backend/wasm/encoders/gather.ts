@@ -3,7 +3,7 @@ import type { View } from "../../../ops/view.js";
 import type { LaunchWriter } from "../launches.js";
 import { Kernel, writeAddRowsMulti, writeCopyRows } from "../structs.generated.js";
 
-/** Starts a gather whose items follow the output's order. Returns whether they are columns. `cost` is for one element. */
+/** Begins a gather's launch. Returns whether its items are columns, as for a column-major `out`. `cost` is for one element. */
 function beginGather(kernel: number, out: View, cost: number, launches: LaunchWriter): boolean {
   const [rows, cols] = out.shape;
   const byColumns = rows > 1 && (cols === 1 || Math.abs(out.strides[0]) < Math.abs(out.strides[1]));

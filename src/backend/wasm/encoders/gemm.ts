@@ -42,7 +42,7 @@ export function encodeGemm(given: GemmOp, launches: LaunchWriter): void {
   const pairs = kernel === Kernel.pairedGemm ? countPairs(m, lag) : 0;
   const inSevens = kernel === Kernel.sevensGemm;
 
-  // Threads share the longer side. Each range of rows packs b anew, so those have to be longer to pay.
+  // Threads share the longer side. Each range of rows packs b anew, so rows are shared only if there are many more.
   const itemRows = m > (packed ? n : 4 * n) && !inSevens ? (packed ? 8 : 32) : 0;
   // The micro-kernels for leftover rows take four panels at a time. Pairs and sevens have none.
   const itemColumns = itemRows > 0 ? 0 : (pairs > 0 || inSevens ? 1 : 4) * panelWidth(format);
@@ -112,7 +112,7 @@ function countPairs(rows: number, lag: number): number {
   return Math.floor(rows / (2 * lag)) * lag + Math.min(lag, rows % (2 * lag));
 }
 
-/** Vectors run along the rows of `out`, so a matrix times a vector is computed as a vector times a matrix. */
+/** SIMD runs along the rows of `out`, so a matrix times a vector is computed as a vector times a matrix. */
 function isBetterTransposed({ out: { shape }, b, bias, scale, offset }: GemmOp): boolean {
   return shape[shape.length - 1] <= 2 && shape[shape.length - 2] >= 16 && !isPacked(b[0]) && !bias && !scale && !offset;
 }

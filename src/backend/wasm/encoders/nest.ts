@@ -6,14 +6,14 @@ import type { View } from "../../../ops/view.js";
 import { AxisRole } from "../protocol.js";
 import type { Nest } from "../structs.generated.js";
 
-/** None for a number, which is the same everywhere. */
+/** A number has no strides, since it is the same everywhere. */
 export function byteStrides(operand: View | number): number[] {
   if (typeof operand === "number") return [];
   const size = bytesPerElement(operand.dtype);
   return operand.strides.map((stride) => stride * size);
 }
 
-/** `axes` in their order, of which `rows` and `columns`, if among them, are cut into the sides of tiles. */
+/** A loop for each of `axes`. The axis `rows` advances `height` positions at a time, `columns` by `width`, and others by 1. */
 export function tileAxes(
   axes: readonly Axis[],
   rows: Axis | undefined,

@@ -10,8 +10,8 @@ export const CARRY = /* wgsl */ `
   struct Carried { high: vec4f, low: vec4f }
 
   fn carry(high: vec4f, low: vec4f) -> Carried {
-    let sum = settledFour(high + low);
+    let sum = fencedFour(high + low);
     let isFinite = (bitcast<vec4u>(sum) & vec4(0x7f800000u)) != vec4(0x7f800000u);
-    return Carried(sum, select(vec4f(), settledFour(low - settledFour(sum - high)), isFinite));
+    return Carried(sum, select(vec4f(), fencedFour(low - fencedFour(sum - high)), isFinite));
   }
 `;

@@ -9,7 +9,7 @@ import { bitsOf, type Fields, type Kernel, launch, type Operand, type Scalar, sc
 import { MATH } from "./math.js";
 import { AXIS, axisItems, groupsFor, LOCATE } from "./threads.js";
 
-/** Of a, b and c. `Out` is the type of the result. */
+/** WGSL in the inputs a, b and c. `Out` is the type of the result. */
 const EXPRESSIONS: Readonly<Record<MapFunction, string>> = {
   copy: "Out(a)",
   neg: "-a",
@@ -67,7 +67,7 @@ function statementsOf({ instructions, results }: Code, from: Scalar, to: Scalar)
     const special = from === "i32" ? INTEGER_EXPRESSIONS[fn] : to === "i32" ? TRUNCATE : undefined;
     const value = special ?? EXPRESSIONS[fn];
     // Each intermediate result is rounded, as on the other backends.
-    const rounded = to === "f32" && index < instructions.length - 1 ? `settled(${value})` : value;
+    const rounded = to === "f32" && index < instructions.length - 1 ? `fenced(${value})` : value;
     return `{ ${inputs.map((input, i) => `let ${"abc"[i]} = r${input};`).join(" ")} r${out} = ${rounded}; }`;
   });
   const variables = Array.from(new Set(instructions.map(({ out }) => out)), (out) => `var r${out}: Out;`);

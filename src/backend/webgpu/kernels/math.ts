@@ -61,15 +61,15 @@ export const MATH = /* wgsl */ `
   fn twoTo(n: i32) -> f32 { return fromBits(u32(n + 127) << 23); }
 
   // In two steps, so that n may pass the range of an exponent.
-  fn timesTwoTo(x: f32, n: i32) -> f32 { return settled(x * twoTo(n / 2)) * twoTo(n - n / 2); }
+  fn timesTwoTo(x: f32, n: i32) -> f32 { return fenced(x * twoTo(n / 2)) * twoTo(n - n / 2); }
 
   // exp(r) - 1, for |r| up to ln(2)/2.
   fn expTail(r: f32) -> f32 {
     let high = 1.0 / 120 + r * (1.0 / 720 + r * (1.0 / 5040 + r * (1.0 / 40320)));
-    return settled(r + r * r * (0.5 + r * (1.0 / 6 + r * (1.0 / 24 + r * high))));
+    return fenced(r + r * r * (0.5 + r * (1.0 / 6 + r * (1.0 / 24 + r * high))));
   }
 
-  fn minusLn2Times(x: f32, n: f32) -> f32 { return settled(fma(n, -LN_2_LOW, settled(fma(n, -LN_2_HIGH, x)))); }
+  fn minusLn2Times(x: f32, n: f32) -> f32 { return fenced(fma(n, -LN_2_LOW, fenced(fma(n, -LN_2_HIGH, x)))); }
 
   fn exponential(x: f32) -> f32 {
     let bounded = clamp(x, -110.0, 90.0);
@@ -86,7 +86,7 @@ export const MATH = /* wgsl */ `
     let twice = 2 * min(abs(x), 10.0);
     let n = round(twice * LOG2_E);
     let scale = twoTo(i32(n));
-    let grown = fma(scale, expTail(minusLn2Times(twice, n)), settled(scale - 1));
+    let grown = fma(scale, expTail(minusLn2Times(twice, n)), fenced(scale - 1));
     return select(flipBySign(quotient(grown, grown + 2), x), x, isNan(x));
   }
 
@@ -99,7 +99,7 @@ export const MATH = /* wgsl */ `
     let near = 0.128379166 + z * (-0.376126267 + z * (0.112835947 + z * nearTail));
     let farTail = -0.0789683061 + t * (0.00373237176 + t * (0.00681114013 + t * -0.000837975439));
     let far = 0.255395676 + t * (-0.42718599 + t * (0.241658202 + t * farTail));
-    return select(flipBySign(select(1 - exponential(-z) * far, size + size * settled(near), size < 1), x), x, isNan(x));
+    return select(flipBySign(select(1 - exponential(-z) * far, size + size * fenced(near), size < 1), x), x, isNan(x));
   }
 
   // (e, log(m)), where the positive x is m * 2^e and m is within a factor of sqrt(2) of 1.
@@ -107,7 +107,7 @@ export const MATH = /* wgsl */ `
     let isSubnormal = sizeBits(x) < 0x00800000u;
     let bits = bitcast<i32>(select(x, f32(sizeBits(x)), isSubnormal));
     let e = (bits - 0x3f3504f3) >> 23;
-    let f = settled(bitcast<f32>(bits - (e << 23)) - 1);
+    let f = fenced(bitcast<f32>(bits - (e << 23)) - 1);
     let s = f / (2 + f);
     let z = s * s;
     let series = z * (2.0 / 3 + z * (2.0 / 5 + z * (2.0 / 7 + z * (2.0 / 9))));
@@ -119,7 +119,7 @@ export const MATH = /* wgsl */ `
     if bitcast<i32>(x) < 0 { return notANumber(); }
     if !isFinite(x) { return x; }
     let parts = logParts(x);
-    return fma(parts.x, LN_2_HIGH, settled(fma(parts.x, LN_2_LOW, parts.y)));
+    return fma(parts.x, LN_2_HIGH, fenced(fma(parts.x, LN_2_LOW, parts.y)));
   }
 
   // By squaring, so that results which can be exact are.
@@ -142,7 +142,7 @@ export const MATH = /* wgsl */ `
     // The products of the two halves of y with the exponent are exact.
     let high = fromBits(bitcast<u32>(y) & 0xfffff000u);
     let n = round(estimate);
-    let rest = fma(settled(y - high), parts.x, settled(fma(high, parts.x, -n))) + fraction;
+    let rest = fma(fenced(y - high), parts.x, fenced(fma(high, parts.x, -n))) + fraction;
     return timesTwoTo(1 + expTail(rest * LN_2), i32(n));
   }
 

@@ -1,9 +1,8 @@
 /**
- * A team of threads reduces each line. Where that would leave the device idle, or a line is too long to bind, lines
- * are first reduced in parts, and the parts in a second launch.
+ * A *line* is the elements that go into one result, and a team of threads reduces each. Where that would leave the device
+ * idle, or a line is too long to bind, lines are first reduced in parts, and the parts in a second launch.
  *
- * Sums stay accurate by their shape: short runs, sums of runs, a tree, and parts. Compensated summation would not
- * survive shader compilers, which may treat addition as associative.
+ * Sums need no compensation, since they are added up in levels: short runs, each thread's runs, a tree, and the parts.
  */
 
 import { rowMajorStrides, sizeOf } from "../../../base/layout.js";
@@ -64,9 +63,9 @@ function sumCode(term: string): string {
 const WORST = { min: Infinity, max: -Infinity } as const;
 
 /**
- * Values are compared as integers, since a compiler may assume that no float is infinite, and each search starts from
- * one that is. Here `b` holds the positions of `a`, if it is itself made of extremes, and any beta means to go on
- * from the output.
+ * Values are compared as integers: each search starts from an infinity, and a compiler may assume that there is none.
+ * In a second pass, `b` holds the positions of the extremes in `a`. A beta other than 0 means that the output holds the
+ * extreme of an earlier piece.
  */
 function extremeCode(fold: "min" | "max", scalar: Scalar): string {
   return /* wgsl */ `
@@ -74,7 +73,7 @@ function extremeCode(fold: "min" | "max", scalar: Scalar): string {
     fn nothing() -> State { return State(${bitsOf(WORST[fold], scalar) >>> 0}u, 0xffffffff); }
 
     // The greater wins. NaN beats all, and the two zeros tie.
-    fn meritOf(bits: u32) -> i32 {
+    fn sortKeyOf(bits: u32) -> i32 {
       var order = bitcast<i32>(bits);
       if ${scalar === "f32"} {
         let size = order & 0x7fffffff;
@@ -85,8 +84,8 @@ function extremeCode(fold: "min" | "max", scalar: Scalar): string {
     }
 
     fn combine(x: State, y: State) -> State {
-      let merits = vec2(meritOf(x.bits), meritOf(y.bits));
-      if merits.x > merits.y || (merits.x == merits.y && x.position < y.position) { return x; }
+      let keys = vec2(sortKeyOf(x.bits), sortKeyOf(y.bits));
+      if keys.x > keys.y || (keys.x == keys.y && x.position < y.position) { return x; }
       return y;
     }
 
@@ -203,7 +202,7 @@ function emitPass(pass: Pass, dispatcher: Dispatcher): void {
   const positionStrides = rowMajorStrides(pass.a.shape).map((step, axis) =>
     countsPositions && axis >= keptRank ? step : 0,
   );
-  // Only parts can take a line a piece at a time.
+  // A line may be split among launches only in the first of two passes.
   dispatcher.cover(parts ? pass.a.shape : pass.a.shape.slice(0, keptRank), (box) => {
     const keptBox = box.slice(0, keptRank);
     const a = within(pass.a, ...box);

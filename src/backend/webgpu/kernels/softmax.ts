@@ -49,7 +49,7 @@ const SOFTMAX = {
       let logTotal = logarithm(total);
       for (var j = lane; j < end; j += step) {
         let columns = columnsFrom(j);
-        let shifted = settledFour(inputsAt(row, columns) - top);
+        let shifted = fencedFour(inputsAt(row, columns) - top);
         var results = shifted - logTotal;
         if p.isLog == 0 { results = exponentials(shifted) / total; }
         storeFour(p.out, inRow(p.out, row, columns), results);

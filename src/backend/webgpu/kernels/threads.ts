@@ -44,10 +44,10 @@ export const LOCATE = /* wgsl */ `
   }
 `;
 
-/** A workgroup is cut into teams of `lanes` threads, `laneStep` apart. Each team reduces one line. */
+/** A workgroup is cut into teams of `lanes` threads, `laneStep` apart. Each team reduces one line of elements to one result. */
 export const TEAM = { lanes: "u32", laneStep: "u32" } as const satisfies Fields;
 
-/** A lane is not worth its place in the tree for fewer elements. */
+/** With fewer elements to a thread, combining the threads' results costs more than they save. */
 const LEAST_PER_LANE = 8;
 /** So many neighbouring elements make a full memory transaction. */
 const NEIGHBOURS = 16;

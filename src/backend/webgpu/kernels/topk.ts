@@ -19,7 +19,7 @@ const TOPK = {
   code: () => /* wgsl */ `
     ${EACH_ELEMENT}
     // The greater is better. Values are compared as integers, since a compiler may assume that no float is NaN.
-    fn meritOf(row: u32, column: u32) -> i32 {
+    fn sortKeyOf(row: u32, column: u32) -> i32 {
       let bits = bitcast<i32>(load(p.input, at(p.input, row, column)));
       let size = bits & 0x7fffffff;
       let ofFloat = select(select(size, -size, bits < 0), 0x7fffffff, size > 0x7f800000);
@@ -27,13 +27,13 @@ const TOPK = {
     }
 
     fn isWorse(row: u32, i: u32, j: u32) -> bool {
-      let merits = vec2(meritOf(row, i), meritOf(row, j));
-      return (merits.x < merits.y) | ((merits.x == merits.y) & (i > j));
+      let keys = vec2(sortKeyOf(row, i), sortKeyOf(row, j));
+      return (keys.x < keys.y) | ((keys.x == keys.y) & (i > j));
     }
 
     fn heap(row: u32, place: u32) -> u32 { return load(p.indexes, at(p.indexes, row, place)); }
 
-    fn sink(row: u32, column: u32, start: u32, size: u32) {
+    fn siftDown(row: u32, column: u32, start: u32, size: u32) {
       var place = start;
       while place < size / 2 {
         let right = min(2 * place + 2, size - 1);
@@ -47,13 +47,13 @@ const TOPK = {
     }
 
     fn element(row: u32) {
-      for (var place = p.k; place > 0; place--) { sink(row, place - 1, place - 1, p.k); }
+      for (var place = p.k; place > 0; place--) { siftDown(row, place - 1, place - 1, p.k); }
       for (var column = p.k; column < p.columns; column++) {
-        if isWorse(row, heap(row, 0), column) { sink(row, column, 0, p.k); }
+        if isWorse(row, heap(row, 0), column) { siftDown(row, column, 0, p.k); }
       }
       for (var size = p.k; size > 0; size--) {
         let worst = heap(row, 0);
-        sink(row, heap(row, size - 1), 0, size - 1);
+        siftDown(row, heap(row, size - 1), 0, size - 1);
         store(p.indexes, at(p.indexes, row, size - 1), worst);
         store(p.out, at(p.out, row, size - 1), load(p.input, at(p.input, row, worst)));
       }

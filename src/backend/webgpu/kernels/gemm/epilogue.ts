@@ -1,5 +1,5 @@
 /**
- * What becomes of a tile's sums.
+ * The epilogue: applies alpha, beta, bias, ReLU, scale, offset and residual to a tile's sums, and stores them.
  *
  * Rows and columns are handled four to a vector. The four lie a quarter of a tile apart and not side by side, so that
  * neighbouring threads touch neighbouring memory.
@@ -38,7 +38,7 @@ export function tilesIn([rows, columns]: Tile, m: number, n: number): number {
   return Math.ceil(m / rows) * Math.ceil(n / columns);
 }
 
-/** Its `out` and `residual` have a batch axis. The parts that it lacks become constants that change nothing. */
+/** The op's `out` and `residual` must have a batch axis. Absent parts become constants that change nothing. */
 export function epilogueValues(op: Epilogue, tile: Tile, [products, rows, columns]: Box) {
   const { alpha, beta, bias, relu, scale, offset, residual, residualScale = 1 } = op;
   const perColumn = (vector: View | undefined, absent: number) => (vector ? within(vector, columns) : bitsOf(absent));
@@ -95,8 +95,8 @@ export function epilogueCode([rows, columns]: Tile): string {
       let residual = loadFour(p.residual, product * p.residualBatchStride + inRow(p.residual, row, columns.indexes));
       var values = p.alpha * sums + p.beta * previous + columns.bias;
       if p.relu != 0 { values = select(values, vec4f(), values <= vec4f()); }
-      // Kaldi rounds before the offset, and pooling the deviation of constant frames magnifies that last bit.
-      values = settledFour(values * columns.scale) + columns.offset;
+      // Kaldi rounds before the offset, and a pooled standard deviation of constant frames magnifies that last bit.
+      values = fencedFour(values * columns.scale) + columns.offset;
       storeFour(p.out, place, values + p.residualScale * residual);
     }`;
 }

@@ -1,4 +1,4 @@
-/** With few rows there is nothing worth staging, so the threads of a workgroup share out k. */
+/** With few rows, workgroup memory would save no loads. So the threads of a workgroup divide k among them. */
 
 import { productKernel } from "./product.js";
 

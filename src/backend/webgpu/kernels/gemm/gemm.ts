@@ -70,7 +70,7 @@ function depthsOf({ a }: GemmOp): number[] {
   return a.map(({ shape }) => shape[2]);
 }
 
-/** With `sums`, a matrix for each part of k, of which the op's `out` is the first. */
+/** If k is split, `sums` has a matrix for each part, and the op's `out` is the first of them. */
 function multiply(op: GemmOp, kernel: ProductKernel, dispatcher: Dispatcher, sums?: View): void {
   const depth = depthsOf(op).reduce((most, k) => Math.max(most, k));
   const parts = sums?.shape[0] ?? 1;

@@ -25,6 +25,7 @@ export const TILED = productKernel(
       return Cells(select(indexes / 16, indexes % 16, isDenseInK), select(indexes % 16, indexes / 16, isDenseInK));
     }
 
+    // Where a thread fetches its two vectors of one operand from.
     struct Feed { operand: Operand, strideOfK: i32, cells: Cells, first: vec4i, second: vec4i }
 
     fn feedOfA(tap: Item, thread: u32, top: u32) -> Feed {
