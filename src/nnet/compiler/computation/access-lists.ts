@@ -1,6 +1,6 @@
 /** The store behind `ComputationAnalysis`: who accesses what, in flat arrays, since a computation can have millions. */
 
-import type { Access } from "../../../ops/operands.js";
+import type { Access } from "../../../ops/definition.js";
 import { FIRST_CAPACITY, grown } from "./growth.js";
 import { countUpTo } from "./variables.js";
 

@@ -1,4 +1,4 @@
-import type { Access } from "../../../ops/operands.js";
+import type { Access } from "../../../ops/definition.js";
 import { AccessLists, type CommandAccess } from "./access-lists.js";
 import { type Computation, type Submatrix, wholeMatrix } from "./computation.js";
 import { Lifetimes } from "./lifetimes.js";

@@ -4,7 +4,7 @@
  */
 
 import { ComputationError } from "../../../base/errors.js";
-import type { Access } from "../../../ops/operands.js";
+import type { Access } from "../../../ops/definition.js";
 import { CommandChecker, demand, demandMatrix, Fault } from "./check-command.js";
 import {
   type BackpropCommand,

@@ -1,6 +1,6 @@
 /** What each command reads and writes. The analyser, the checker and the passes know commands through this file. */
 
-import type { Access } from "../../../ops/operands.js";
+import type { Access } from "../../../ops/definition.js";
 import type { Mode } from "../../components/core/component.js";
 import type { Command, MatrixInfo, RowLocations, Submatrix } from "./computation.js";
 import { traitsOf } from "./traits.js";
