@@ -9,7 +9,7 @@ import { BINDINGS } from "./wasm-bindings.mjs";
 
 const [KERNELS, DECODER] = ["assembly/kernels", "assembly/decoder"];
 const binaryPath = (target) => `dist/wasm/${target}.wasm`;
-const modulePath = (name) => `src/backend/wasm/builds/${name}.generated.ts`;
+const modulePath = (name) => `src/${name === "decoder" ? "speech/search" : "backend/wasm/builds"}/${name}.generated.ts`;
 
 function hashOfSources(folder, ...imported) {
   const files = readdirSync(folder, { recursive: true }).filter((file) => file.endsWith(".ts"));

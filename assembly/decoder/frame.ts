@@ -9,9 +9,6 @@ import { setToStart } from "./graph";
 import { copyLink, Link, LINK_BYTES, NONE } from "./links";
 import { staticList } from "./memory";
 
-@external("host", "refuseEpsilonCycle")
-export declare function refuseEpsilonCycle(): void;
-
 /** A state that the search has reached in this frame. */
 @unmanaged
 export class Token {
@@ -147,12 +144,9 @@ function voidLink(link: Link, arc: Arc, from: i32, cost: f32): void {
   link.cost = Infinity;
 }
 
+/** This ends because a graph with a cycle of epsilons is refused when it is loaded. */
 function followEpsilons(cutoff: f32): void {
-  for (let done: u32 = 0, roundEnd: u32 = 0, rounds: u32 = 0; done < queue.length; done++) {
-    if (done == roundEnd) {
-      roundEnd = queue.length;
-      if (rounds++ > tokens.length) refuseEpsilonCycle();
-    }
+  for (let done: u32 = 0; done < queue.length; done++) {
     const token = tokenAt(load<u32>(queue.data + (done << 2)));
     const state = token.state, cost = token.cost, from = token.link, before: f32 = token.followedAt < cutoff ? token.followedAt : Infinity;
     token.followedAt = cost;

@@ -5,7 +5,7 @@
 
 import { Key } from "./arcs";
 import { clearCache, generation, isCacheFull, State, stateOf } from "./cache";
-import { decodeFrame, enter, latticeBeam, newLinks, refuseEpsilonCycle, resetFrame, restartedSerials, tokenAt, tokens } from "./frame";
+import { decodeFrame, enter, latticeBeam, newLinks, resetFrame, restartedSerials, tokenAt, tokens } from "./frame";
 import { finalCost } from "./graph";
 import { keep, Link, LINK_BYTES, markSurvivors, moveSurvivors, NONE, renumbered, startPruning } from "./links";
 import { allocate, free, List, staticList } from "./memory";
@@ -147,7 +147,6 @@ export function bestPath(search: Search): List {
   }
   path.length = 0;
   while (number != NONE) {
-    if (path.length > search.links.length << 1) refuseEpsilonCycle();
     const link = changetype<Link>(search.links.data + <u32>number * LINK_BYTES);
     path.reserve(2, 4);
     store<i32>(path.data + (path.length++ << 2), link.transitionId);

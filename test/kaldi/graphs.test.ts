@@ -1,6 +1,4 @@
-import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { readModelFile } from "../../src/entries/nnet.js";
 import { openModelPath } from "../../src/node/model-folder.js";
@@ -8,11 +6,7 @@ import { readFst } from "../../src/speech/fst/read.js";
 import { transitionsOf } from "../../src/speech/fst/transitions.js";
 import { scratchFolder } from "../support/files.js";
 import { parseFst } from "../support/graphs.js";
-
-/** OpenFst loads its `ngram` and lookahead types from beside its programs. */
-const programs = process.env.PATH.split(delimiter).find((folder) => existsSync(join(folder, "fstprint"))) ?? ".";
-const env = { ...process.env, LD_LIBRARY_PATH: join(realpathSync(programs), "../lib/fst") };
-const run = (program, args, input) => execFileSync(program, args, { input, env, stdio: "pipe", maxBuffer: 2 ** 30 });
+import { run } from "../support/openfst.js";
 
 const { files } = await openModelPath("examples/data/english.tar.gz");
 const bytesOf = ({ buffer, byteOffset, byteLength }) => Buffer.from(buffer, byteOffset, byteLength);

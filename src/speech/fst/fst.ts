@@ -22,7 +22,7 @@ export interface Lookahead {
   readonly finalLabel: number;
 }
 
-/** From transition ids to words. Every state, label and transition id in it has been checked to be in range. */
+/** From transition ids to words. It has been checked: states and labels are in range, and no cycle takes no frame. */
 export type DecodingGraph =
   | { readonly kind: "static"; readonly hclg: Fst }
   | {

@@ -2,7 +2,6 @@
 
 import { floatsOf } from "../fst/fst.js";
 import type { Lattice } from "../lattice/lattice.js";
-import { refuseEpsilonCycle } from "./module.js";
 
 /** The words of a `Link` of assembly/decoder/links.ts. Link 0 enters the start, and leaves nothing. */
 export const LINK = { transitionId: 0, word: 1, graphCost: 2, acousticCost: 3, from: 4, rival: 6, words: 7 } as const;
@@ -39,7 +38,6 @@ export function latticeOf(links: Int32Array, ends: Int32Array): Lattice {
       if (from >= 0 && --unplaced[from] === 0) ready.push(from);
     }
   }
-  if (ready.length < tokens.length) refuseEpsilonCycle();
 
   const lattice = {
     finals: new Float32Array(tokens.length).fill(Infinity),

@@ -1,9 +1,9 @@
 /** An instance of assembly/decoder, with a memory of its own. */
 
 import type { Allocation } from "../../backend/wasm/allocator.js";
-import { base64 } from "../../backend/wasm/builds/decoder.generated.js";
 import { Heap } from "../../backend/wasm/heap.js";
-import { FormatError, OutOfMemoryError, UnsupportedError } from "../../base/errors.js";
+import { OutOfMemoryError, UnsupportedError } from "../../base/errors.js";
+import { base64 } from "./decoder.generated.js";
 
 /** Addresses come back as signed numbers. A list is the address of its first record, and then their count. */
 interface Exports {
@@ -34,10 +34,6 @@ function compile(): WebAssembly.Module {
   }
 }
 
-export function refuseEpsilonCycle(): never {
-  throw new FormatError("The decoding graph has a cycle of arcs that take no frame");
-}
-
 export class DecoderModule {
   readonly exports: Exports;
   readonly #heap: Heap;
@@ -45,12 +41,11 @@ export class DecoderModule {
 
   constructor(maxBytes?: number) {
     compiled ??= compile();
-    // The module's few kilobytes of static data lie where a heap leaves a workspace for its one thread.
+    // The module's few kilobytes of static data lie in the scratch memory with which every heap begins.
     this.#heap = new Heap(1, false, maxBytes);
     const host = {
       allocate: (bytes: number) => this.allocate(bytes),
       free: (address: number) => this.#free(address >>> 0),
-      refuseEpsilonCycle,
     };
     const instance = new WebAssembly.Instance(compiled, { env: { memory: this.#heap.memory }, host });
     this.exports = instance.exports as unknown as Exports;
