@@ -13,6 +13,7 @@ import {
 import { loadSpeechModel } from "../../src/entries/speech-node.js";
 import { MAX_UTTERANCE_SECONDS } from "../../src/speech/recognizer/decoding.js";
 import { TINY_EXTRACTOR, tinyAcousticModel, tinyModel } from "../support/graphs.js";
+import { changeSetting, testMutations } from "../support/mutate.js";
 import { SAMPLE_TEXT } from "../support/sample.js";
 
 const engine = await createEngine();
@@ -43,7 +44,7 @@ describe("the English model", async () => {
     const { text, utterances } = await model.transcribe(mono(speech), { onProgress: (it) => progress.push(it) });
     expect(text).toBe(SAMPLE_TEXT);
     expect(utterances).toMatchObject([{ text, start: 0.45, end: expect.closeTo(4.36, 1) }]);
-    expect(progress).toEqual([1, 2, 3, 4, 4.825].map((done) => ({ done, total: 4.825 })));
+    expect(progress.slice(-3)).toEqual([4.6, 4.8, 4.825].map((done) => ({ done, total: 4.825 })));
 
     using recognizer = model.recognizer(FORMAT);
     expect(recognizer.partial()).toBeUndefined();
@@ -116,7 +117,7 @@ describe("a recogniser", async () => {
   test.each([
     ["int16", Float32Array.of(1, NaN), /^Sample 1 is NaN$/],
     ["unit", Float32Array.of(-Infinity), /^Sample 0 is -Infinity$/],
-    ["int16", unit, /fractions within ±1.*use "unit"/],
+    ["int16", Float32Array.from(speech, (sample) => sample / 32768), /fractions within ±1.*use "unit"/],
     ["int16", Float32Array.of(2 ** 30), /sampleScale "int16" says that samples reach only ±32768/],
     ["unit", Float32Array.from(samples), /sampleScale "unit" says that samples reach only ±1/],
     ["unit", samples, /16-bit samples have the sampleScale "int16"/],
@@ -128,6 +129,13 @@ describe("a recogniser", async () => {
     using recognizer = model.recognizer({ sampleRate: RATE, sampleScale });
     for (const expected of [ArgumentError, message]) expect(() => recognizer.push(bad)).toThrow(expected);
     expect(pushAll(recognizer, sampleScale === "unit" ? unit : bytes)).toEqual(utterances);
+  });
+
+  test("takes a faint start, but not a recording that is faint to its end", () => {
+    using recognizer = model.recognizer(FORMAT);
+    recognizer.push(unit);
+    expect(() => recognizer.end()).toThrow(/use "unit"/);
+    expect(pushAll(recognizer, samples).at(-1).end).toBeGreaterThan(4);
   });
 
   test.each([
@@ -219,7 +227,7 @@ describe("transcribe", async () => {
     await model.transcribe(mono(speech));
     const { liveBytes } = engine.memory();
     const controller = new AbortController();
-    const onProgress = ({ done }) => (done === 1 ? controller.abort(new Error("Enough")) : expect.unreachable());
+    const onProgress = ({ done }) => (done === 0.2 ? controller.abort(new Error("Enough")) : expect.unreachable());
     await expect(model.transcribe(mono(speech), { onProgress, signal: controller.signal })).rejects.toThrow("Enough");
     expect(engine.memory().liveBytes).toBe(liveBytes);
   });
@@ -239,3 +247,14 @@ test.each(["model", "engine"])("after the %s is disposed, every call says so", a
   model.dispose();
   if (which === "model") expect(own.memory().liveBytes).toBe(0);
 });
+
+for (const [name, text] of Object.entries({
+  "conf/model.conf": `${TINY_OPTIONS}--frames-per-chunk=21\n--extra-left-context-initial=2\n--max-active=50\n--beam=9\n`,
+  "conf/mfcc.conf": "--num-ceps=3\n--sample-frequency=8000\n--frame-shift=10\n--frame-length=25\n--dither=1\n",
+})) {
+  const recognize = async (bytes) => {
+    using model = await loadTiny({ [name]: bytes });
+    await model.transcribe(mono(speech.subarray(RATE, 1.5 * RATE)));
+  };
+  testMutations(`recognition with a model's ${name}`, [text], recognize, { rounds: 12, damage: changeSetting });
+}

@@ -5,6 +5,7 @@ import { Dispatcher } from "../../src/backend/webgpu/dispatcher.js";
 import { gemm } from "../../src/backend/webgpu/kernels/gemm/gemm.js";
 import { ArgumentError, createEngine, type Engine, UnsupportedError } from "../../src/entries/index-node.js";
 import { openBackend } from "../../src/entries/shared/open-backend.js";
+import { loadSpeechModel } from "../../src/entries/speech-node.js";
 import { packedLength } from "../../src/ops/packed.js";
 import { denseView } from "../../src/ops/view.js";
 import { backendOf } from "../../src/tensor/internal.js";
@@ -58,6 +59,9 @@ describe.skipIf(obstacle)("on webgpu", () => {
     engine = await createEngine({ backend: ["webgpu", "wasm"] });
   });
   afterAll(() => engine.dispose());
+
+  it("refuses speech before it opens the model", () =>
+    expect(loadSpeechModel(engine, "no such model")).rejects.toThrow(/webgpu backend.*use a wasm engine/));
 
   it("names its adapter", () => {
     expect(engine.info).toMatchObject({ backend: "webgpu", reasons: [expect.stringContaining("adapter is")] });

@@ -11,8 +11,8 @@ const MOST_OVERSHOOT = 16;
 /** Sound that peaks between this and 1 is likely on the unit scale. What is fainter is silence on either. */
 const FAINTEST_UNIT_PEAK = 0.01;
 
-/** So much of such sound, with nothing louder before it, is taken for a mistake. */
-const FAINT_SECONDS = 0.5;
+/** A recording of 24 bits may start with some of that. So many seconds of it are a mistake, as is a whole recording. */
+const FAINT_START_SECONDS = 3;
 
 /** How loud the audio has been so far. */
 export interface Level {
@@ -23,8 +23,8 @@ export interface Level {
 
 export const NO_LEVEL: Level = { peak: 0, fractions: 0 };
 
-/** Adds `samples` to `before`. Throws if one is not finite, or is far too large for `scale`. */
-export function measure(samples: Samples, scale: SampleScale, before: Level): Level {
+/** Adds `samples` to `before`. Throws if one is not finite, or far too large for `scale`. Errors count from `offset`. */
+export function measure(samples: Samples, scale: SampleScale, before: Level, offset = 0): Level {
   if (samples.BYTES_PER_ELEMENT === 2 && scale === "unit") {
     throw new ArgumentError('16-bit samples have the sampleScale "int16", not "unit"');
   }
@@ -36,7 +36,7 @@ export function measure(samples: Samples, scale: SampleScale, before: Level): Le
       const hint = Number.isFinite(size)
         ? `, but sampleScale "${scale}" says that samples reach only ±${fullScale}`
         : "";
-      throw new ArgumentError(`Sample ${i} is ${samples[i]}${hint}`);
+      throw new ArgumentError(`Sample ${offset + i} is ${samples[i]}${hint}`);
     }
     if (size > peak) peak = size;
     if (size !== Math.floor(size)) fractions++;
@@ -44,10 +44,9 @@ export function measure(samples: Samples, scale: SampleScale, before: Level): Le
   return { peak, fractions };
 }
 
-/** Throws if audio that is said to be on the 16-bit scale is plainly on the unit scale. */
-export function checkNotFaint({ peak, fractions }: Level, { sampleRate, sampleScale }: AudioFormat, channels: number) {
-  if (sampleScale === "unit" || peak > 1 || peak < FAINTEST_UNIT_PEAK) return;
-  if (fractions < FAINT_SECONDS * sampleRate * channels) return;
+/** Throws if audio on the 16-bit scale is plainly on the unit scale, and has more than `allowed` fractions. */
+export function checkNotFaint({ peak, fractions }: Level, scale: SampleScale, allowed = 0): void {
+  if (scale === "unit" || peak > 1 || peak < FAINTEST_UNIT_PEAK || fractions <= allowed) return;
   throw new ArgumentError('The samples are fractions within ±1, which is silence for sampleScale "int16": use "unit"');
 }
 
@@ -66,11 +65,16 @@ export class SampleReader {
 
   read(piece: Samples | Uint8Array): Samples {
     const { samples, half } = this.#decode(piece);
-    const level = measure(samples, this.#format.sampleScale, this.#level);
-    checkNotFaint(level, this.#format, this.#channels);
+    const { sampleRate, sampleScale } = this.#format;
+    const level = measure(samples, sampleScale, this.#level);
+    checkNotFaint(level, sampleScale, FAINT_START_SECONDS * sampleRate * this.#channels);
     this.#level = level;
     this.#half = half;
     return samples;
+  }
+
+  checkWhole(): void {
+    checkNotFaint(this.#level, this.#format.sampleScale);
   }
 
   #decode(piece: Samples | Uint8Array): { samples: Samples; half: number[] } {

@@ -1,7 +1,7 @@
 import { type AudioFormat, INT16_FULL_SCALE, type Samples } from "../audio/samples.js";
 
 /** Vosk's largest piece. What happens between pieces shapes the result, so they lie on a fixed grid. */
-const PIECES_PER_SECOND = 5;
+export const PIECES_PER_SECOND = 5;
 
 /** Mixes interleaved channels to their mean on the 16-bit scale, and cuts that into pieces of one length. */
 export class Mixer {

@@ -80,6 +80,7 @@ export class LiveRecognizer implements Recognizer {
 
   end(): Utterance[] {
     const decoding = this.#decoding();
+    this.#reader.checkWhole();
     try {
       return decoding.end();
     } finally {

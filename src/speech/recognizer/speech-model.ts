@@ -12,6 +12,7 @@ import { Decoder } from "../search/decoder.js";
 import { AcousticModel } from "./acoustics.js";
 import { Decoding, type DecodingModel } from "./decoding.js";
 import { checkNotFaint, measure, NO_LEVEL } from "./input.js";
+import { PIECES_PER_SECOND } from "./mixer.js";
 import { LiveRecognizer, type Recognizer, type RecognizerOptions } from "./recognizer.js";
 import type { Transcript, Utterance } from "./transcript.js";
 
@@ -28,7 +29,7 @@ export interface TranscribeProgress {
 
 /** How `transcribe` is followed and cancelled. */
 export interface TranscribeOptions {
-  /** Called after each second of audio, and at the end. */
+  /** Called after each 0.2 s of audio, and at the end. */
   readonly onProgress?: (progress: TranscribeProgress) => void;
   /** Once it is aborted, `transcribe` rejects with its reason. */
   readonly signal?: AbortSignal;
@@ -86,17 +87,23 @@ export class LoadedModel implements SpeechModel {
     const yieldIfDue = createYield(signal);
     checkRecording(recording);
     const { channels, sampleRate, sampleScale } = recording;
-    const level = channels.reduce((before, channel) => measure(channel, sampleScale, before), NO_LEVEL);
-    checkNotFaint(level, recording, channels.length);
-
     const { length } = channels[0];
+    const step = Math.ceil(sampleRate / PIECES_PER_SECOND);
+    // All is checked first, so that a fault near the end costs no long wait.
+    let level = NO_LEVEL;
+    for (let start = 0; start < length; start += step) {
+      await yieldIfDue();
+      for (const channel of channels) level = measure(channel.subarray(start, start + step), sampleScale, level, start);
+    }
+    checkNotFaint(level, sampleScale);
+
     const utterances: Utterance[] = [];
     const decoding = this.#start(recording, channels.length);
     try {
-      for (let start = 0; start < length; start += sampleRate) {
+      for (let start = 0; start < length; start += step) {
         await yieldIfDue();
         this.#alive();
-        const end = Math.min(start + sampleRate, length);
+        const end = Math.min(start + step, length);
         utterances.push(...decoding.push(interleave(channels, start, end)));
         if (end < length) onProgress?.({ done: end / sampleRate, total: length / sampleRate });
       }
