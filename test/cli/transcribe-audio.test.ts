@@ -116,6 +116,8 @@ test("what ffmpeg complains of is a warning, or an error if it fails", async () 
   withFfmpeg('cat decoded; echo "[flac @ 0x1] [error] invalid residual" >&2; test "$(cat)" != "fLaC that fails"');
   expect((await read(PIPE, piped([FLAC]))).warnings.join()).toContain("ffmpeg says: invalid residual");
   await expect(read(PIPE, piped([Buffer.from("fLaC that fails")]))).rejects.toThrow("cannot read it: invalid residual");
+  withFfmpeg('head -c 44 decoded; echo "[error] partial file." >&2');
+  await expect(read(PIPE, piped([FLAC]))).rejects.toThrow(/cannot read it: partial file$/);
 });
 
 test.each([

@@ -43,18 +43,24 @@ export async function* decodeWithFfmpeg(
   createInterface(child.stderr).on("line", (line) => {
     const duration = /^\[info\] +Duration: (\d+):(\d+):([\d.]+)/.exec(line)?.slice(1);
     totalSeconds ??= duration?.reduce((seconds, field) => 60 * seconds + Number(field), 0);
-    complaint ||= /^(?:\[[^\]]*\] )*\[(?:error|fatal)\] (.*)/.exec(line)?.[1] ?? "";
+    complaint ||= /^(?:\[[^\]]*\] )*\[(?:error|fatal)\] (.*?)\.?$/.exec(line)?.[1] ?? "";
   });
 
   const output = new ByteStream(child.stdout[Symbol.asyncIterator]() as AsyncGenerator<Uint8Array>);
+  let isEmpty = true;
   try {
     if ((await output.peek(1)).length > 0) {
       const { format } = await takeWaveHeader(output);
-      for await (const piece of takePieces(output, format)) yield { ...piece, totalSeconds };
+      for await (const piece of takePieces(output, format)) {
+        isEmpty = false;
+        yield { ...piece, totalSeconds };
+      }
     }
     const hasSucceeded = await succeeded;
     if (failure) throw failure;
-    if (!hasSucceeded) throw new FormatError(`ffmpeg cannot read it: ${complaint || "it gave no reason"}`);
+    // With an MP4 that it cannot seek in, ffmpeg complains, gives nothing, and succeeds.
+    if (!hasSucceeded || (isEmpty && complaint))
+      throw new FormatError(`ffmpeg cannot read it: ${complaint || "it gave no reason"}`);
     if (complaint) warn(`some of it may be missing, since ffmpeg says: ${complaint}`);
   } finally {
     child.kill("SIGKILL");

@@ -1,6 +1,6 @@
 /** Starts the transcribers: one on this thread, or as many on workers as the cores and the memory allow. */
 
-import { freemem } from "node:os";
+import { freemem, totalmem } from "node:os";
 import { Worker } from "node:worker_threads";
 import { ArgumentError } from "../../base/errors.js";
 import { freeAddressSpace } from "../../node/limits.js";
@@ -35,7 +35,7 @@ export async function startTranscribers(
   const count = Math.min(threads, 1 + Math.floor(room / MEMORY_MARGIN));
   if (count < threads)
     session.warn(`There is memory for only ${count} of ${threads} threads, since each holds the model`);
-  session.note(`Transcribing on ${count} threads`);
+  session.note(`Worker threads: ${count}`);
   const goOnWithout = (error: Error) => void session.warn(`Going on with one thread fewer: ${error.message}`);
   const others = Array.from({ length: count - 1 }, () => startWorker(setup, session).catch(goOnWithout));
   return [Promise.resolve(first), ...others];
@@ -43,7 +43,9 @@ export async function startTranscribers(
 
 /** Within the limit of a container or a cluster job, if there is one. */
 function freeMemory(used: number): number {
-  return Math.max(0, Math.min(freemem(), (process.constrainedMemory() || Infinity) - used));
+  // macOS does not count its caches as free.
+  const free = process.platform === "darwin" ? totalmem() / 2 : freemem();
+  return Math.max(0, Math.min(free, (process.constrainedMemory() || Infinity) - used));
 }
 
 async function startWorker(setup: WorkerSetup, session: Session): Promise<Transcriber> {
