@@ -21,6 +21,12 @@ function isInstalled([name, version]) {
   return existsSync(folder) && manifestIn(folder).version === version;
 }
 
+/** Apart from the other peers, since it is large and few rows need it. Its bridge comes prebuilt. */
+export function installVosk() {
+  const folder = join(BENCH, "vosk");
+  if (!existsSync(join(folder, "node_modules", "vosk"))) npm("ci --ignore-scripts --loglevel=error", folder);
+}
+
 export function prepare() {
   if (!existsSync(join(ROOT, "node_modules"))) npm("ci --include=dev --loglevel=error", ROOT);
   npm("run --silent build:wasm", ROOT);

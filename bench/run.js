@@ -9,19 +9,24 @@ const USAGE = `Usage: npm run bench -- [NAME...] [FLAG...]
 
 A NAME picks the rows whose names start with it, such as "gemm" or "gemm/512".
 
-  --list        print the rows' names, and measure nothing
-  --quick       take few rounds
-  --json        print JSON in place of the table
-  --models=DIR  the full-size Kaldi models (default: $STRIDEWISE_BENCH_MODELS)
-  --relaxed     turn on relaxed SIMD in Node 20
-  --webgpu      add the WebGPU rows`;
+  --list            print the rows' names, and measure nothing
+  --quick           take few rounds
+  --json            print JSON in place of the table
+  --models=DIR      the full-size Kaldi models (default: $STRIDEWISE_BENCH_MODELS)
+  --recordings=DIR  wave files of English speech, for the speech rows
+  --relaxed         turn on relaxed SIMD in Node 20
+  --webgpu          add the WebGPU rows`;
 
 const SWITCHES = ["browser", "help", "json", "list", "quick", "relaxed", "webgpu"];
 
 async function main() {
   const { values: flags, positionals: names } = parseArgs({
     allowPositionals: true,
-    options: { ...Object.fromEntries(SWITCHES.map((name) => [name, { type: "boolean" }])), models: { type: "string" } },
+    options: {
+      ...Object.fromEntries(SWITCHES.map((name) => [name, { type: "boolean" }])),
+      models: { type: "string" },
+      recordings: { type: "string" },
+    },
   });
   if (flags.help) return console.log(USAGE);
   prepare();

@@ -23,9 +23,9 @@ export const programPath = (name) => join(ROOT, "bench", "programs", name);
 export const MEASURED_NODE = [process.execPath, "--import", pathToFileURL(programPath("report-memory.js")).href];
 export const peakMegabytes = ({ stderr }) => Number(/^peak bytes: (\d+)$/m.exec(stderr)?.[1]) / 1e6;
 
-/** Resolves to `{ stdout, stderr }`, or rejects with what the program said. */
-export function execute([program, ...args]) {
-  const env = program === process.execPath ? ENVIRONMENT : { ...NATIVE_ENVIRONMENT, OPENBLAS_VERBOSE: "2" };
+/** Resolves to `{ stdout, stderr }`, or rejects with what the program said. Node counts as `native` if it loads a BLAS. */
+export function execute([program, ...args], { native = program !== process.execPath } = {}) {
+  const env = native ? { ...NATIVE_ENVIRONMENT, OPENBLAS_VERBOSE: "2" } : ENVIRONMENT;
   return promisify(execFile)(program, args, { env, maxBuffer: 2 ** 28 });
 }
 

@@ -12,13 +12,14 @@ import { kaldi } from "../suites/kaldi.js";
 import { networks } from "../suites/networks.js";
 import { portable } from "../suites/portable.js";
 import { scaling } from "../suites/scaling.js";
+import { speech } from "../suites/speech.js";
 import { startup } from "../suites/startup.js";
 import { training } from "../suites/training.js";
 import { describeAdapter, webgpu } from "../suites/webgpu.js";
 import { describe } from "./describe.js";
 
 const WEBGPU_PEERS = ["@tensorflow/tfjs-backend-webgpu", "@jax-js/jax"];
-const CPU_ROWS = [...startup, ...portable, ...compiler, ...networks, ...training, ...scaling, ...kaldi];
+const CPU_ROWS = [...startup, ...portable, ...compiler, ...networks, ...training, ...scaling, ...kaldi, ...speech];
 
 export const rowsFor = (flags) => [...CPU_ROWS, ...(flags.webgpu ? webgpu : [])];
 
@@ -51,7 +52,7 @@ async function provideWebGpu() {
   navigator.gpu = create([]);
 }
 
-export async function openHost({ quick, relaxed, models, webgpu }) {
+export async function openHost({ quick, relaxed, models, recordings, webgpu }) {
   if (relaxed) enableRelaxedSimd();
   const runtime = process.versions.node.startsWith("20.") ? "node20" : "node";
   const kernels = await kernelsInUse();
@@ -68,6 +69,7 @@ export async function openHost({ quick, relaxed, models, webgpu }) {
   }
   return {
     description,
-    measure: (row) => measureRow(row, { quick, relaxed, runtime, peers, startLoopWorker, models, readModels }),
+    measure: (row) =>
+      measureRow(row, { quick, relaxed, runtime, peers, startLoopWorker, models, recordings, readModels }),
   };
 }
