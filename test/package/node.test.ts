@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { codecs, readArchive } from "../../src/entries/io.js";
 import { relativeDifference, TOLERANCE } from "../support/cases.js";
+import { SAMPLE_TEXT } from "../support/sample.js";
 import { createProject, expectRightReport, fromManual, run } from "./project.js";
 
 const project = await createProject();
@@ -28,4 +29,10 @@ it("installs the command line", async () => {
     (name) => readArchive(readFileSync(project.path("data", name)), codecs.matrix)[0][1].data,
   );
   expect(relativeDifference([[ours, kaldi]])).toBeLessThan(TOLERANCE);
+});
+
+it("transcribes on the command line's workers", async () => {
+  const args = ["transcribe", "--threads=2", "english.tar.gz", "sample.wav", "speech8k.wav"];
+  const printed = await run(project.path("data"), project.path("node_modules/.bin/stridewise"), ...args);
+  expect(printed).toMatch(new RegExp(`^sample ${SAMPLE_TEXT}\\nspeech8k.*\\n.*Done 2, failed for 0\\n$`));
 });

@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, expect } from "vitest";
 import { TOLERANCE } from "../support/cases.js";
+import { SAMPLE_TEXT } from "../support/sample.js";
 
 export const ROOT = join(import.meta.dirname, "../..");
 
@@ -32,6 +33,8 @@ export async function createProject(source?: string) {
   for (const name of ["speech8k.wav", "mfcc-8k.conf", "mfcc-8k.ark"]) {
     cpSync(join(ROOT, "test/fixtures/features", name), join(folder, "data", name));
   }
+  for (const name of ["english.tar.gz", "sample.wav"])
+    cpSync(join(ROOT, "examples/data", name), join(folder, "data", name));
   writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true, type: "module" }));
 
   const pack = () => run(ROOT, "npm", "pack", "--ignore-scripts", "--silent", "--pack-destination", folder);
@@ -45,6 +48,8 @@ export function expectRightReport(report, info: object = { backend: "wasm", thre
   expect(report).toMatchObject({ info, wrongProducts: 0, unzipped: [1, 2, 3] });
   expect(report.scoreDifference).toBeLessThan(TOLERANCE);
   expect(report.mfccDifference).toBeLessThan(TOLERANCE);
+  // The search has no JavaScript to fall back on.
+  expect(report.text).toBe(report.info.backend === "js" ? "ERR_UNSUPPORTED" : SAMPLE_TEXT);
   expect(report.loss).toBeLessThan(0.05);
 }
 

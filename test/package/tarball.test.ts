@@ -26,6 +26,13 @@ it("holds only what users need, and brings one other package", () => {
   expect(packages).toEqual(["commander", "stridewise"]);
 });
 
+it("leaves the speech model out", () => {
+  expect(files.filter((file) => /english|\.(?:gz|mdl|fst|wav)$/.test(file))).toEqual([]);
+  // Nor is it embedded in the code, as the wasm is.
+  const largest = Math.max(...files.map((file) => statSync(inPackage(file)).size));
+  expect(largest).toBeLessThan(statSync(project.path("data/english.tar.gz")).size / 2);
+});
+
 it("has a notice for each package whose code it includes", () => {
   const sources = files.filter((file) => file.endsWith(".map")).flatMap((file) => JSON.parse(read(file)).sources);
   const included = sources.flatMap((source) => /node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(source)?.[1] ?? []);

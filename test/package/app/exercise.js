@@ -4,6 +4,7 @@ import { createEngine } from "stridewise";
 import { createMfcc, parseMfccConfig, readWave } from "stridewise/audio";
 import { codecs, readArchive, readNpz, writeNpz } from "stridewise/io";
 import { loadModel } from "stridewise/nnet";
+import { loadSpeechModel } from "stridewise/speech";
 import { NetworkBuilder, Trainer } from "stridewise/train";
 
 /** Large enough for a product to be shared between threads. */
@@ -31,7 +32,13 @@ export async function exercise(read) {
     mfccDifference: await differenceFrom("mfcc-8k.ark", mfcc.compute(readWave(await read("speech8k.wav")))),
     unzipped: [...readNpz(zipped).get("a").data],
     loss: await learnXor(engine),
+    text: await transcribe(engine, read).catch((error) => error.code),
   };
+}
+
+async function transcribe(engine, read) {
+  const model = await loadSpeechModel(engine, await read("english.tar.gz"));
+  return (await model.transcribe(readWave(await read("sample.wav")))).text;
 }
 
 /** Row i of `a` is all i, so each element of a·aᵀ is i × j × SIZE. Float64 holds these exactly. */

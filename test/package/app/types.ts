@@ -5,6 +5,7 @@ import { createMfcc, readWave } from "stridewise/audio";
 import { codecs, readArchive } from "stridewise/io";
 import { loadModel } from "stridewise/nnet";
 import { writeOutput } from "stridewise/node";
+import { formatSrt, loadSpeechModel } from "stridewise/speech";
 import { NetworkBuilder } from "stridewise/train";
 
 export async function score(bytes: Uint8Array): Promise<Tensor> {
@@ -21,4 +22,11 @@ export async function score(bytes: Uint8Array): Promise<Tensor> {
   new NetworkBuilder().input("2");
 
   return model.compute(createMfcc(engine).compute(readWave(bytes)), { ivector: engine.tensor(ivector) });
+}
+
+export async function subtitle(bytes: Uint8Array): Promise<string> {
+  using model = await loadSpeechModel(await createEngine(), "model.zip");
+  // @ts-expect-error
+  model.recognizer({ sampleRate: 16000 });
+  return formatSrt(await model.transcribe(readWave(bytes)));
 }
