@@ -35,6 +35,12 @@ export const FREE_NAMES = new Map(
       source: (engine) => ReadableStream.from(frames(40)(engine)),
       show,
     },
+    "docs/speech.md": {
+      microphone: () =>
+        [44, 16044, 32044].map((at) => readFileSync("examples/data/sample.wav").subarray(at, at + 16000)),
+      captions: () => [],
+      showCaption: () => (caption) => globalThis.captions.push(caption),
+    },
     "docs/training.md": {
       batchAt: () => () => ({ sequences: 1, input: new Float32Array(3 * 23).fill(1), target: new Float32Array(4) }),
       sameOptions: () => ({ loss: "squared-error", optimizer: { kind: "adam" }, learningRate: 0.001 }),

@@ -82,6 +82,19 @@ const SETTINGS: Record<string, Page> = {
       pipeThrough: "for await (const rows of readable) assert.equal(rows.shape[1], model.outputDim);",
     },
   },
+  "docs/speech.md": {
+    files: () => ({
+      "a.wav": fixture("features/speech16k.wav"),
+      "data/wav.scp": Array.from({ length: 8 }, (_, i) => `call${i} a.wav\n`).join(""),
+      "data/segments": "call0-a call0 0 0.5\n",
+    }),
+    before: { arecord: "ln -s examples/data/english.tar.gz model; arecord() { tail -c +45 a.wav; }" },
+    after: {
+      arecord: "test -f subtitles/a.srt",
+      sbatch: 'grep -q "^call0" unsorted; grep -q "^call7" text',
+      showCaption: 'assert(captions.some((caption) => caption.startsWith("every")));',
+    },
+  },
   "docs/tables.md": { files: () => table("a", 2) },
   "docs/training.md": {
     files: () => ({ "final.mdl": smallModel(23), ...TEXTS }),
