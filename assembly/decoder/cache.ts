@@ -11,7 +11,7 @@ import { allocate, free, staticList } from "./memory";
 export class State extends Key {
   /** The serial number of the last token that was here. */
   token: u32;
-  /** Each pair bounds the costs of some arcs, which the arcs follow. It is UNEXPANDED and 0 until they are asked for. */
+  /** Each pair bounds some `ArcCost`s, after which their arcs lie. It is UNEXPANDED and 0 until they are needed. */
   emitting: usize;
   emittingEnd: usize;
   epsilons: usize;

@@ -85,12 +85,14 @@ function expandOpen(hcl: Fst, grammar: Fst, key: Key, emitting: bool): void {
       cost = lookAhead(arc.next, first, last);
       if (final < Infinity && reachesFinal(arc.next)) cost = min(cost, final);
       else if (onlyMatch >= 0) {
-        const match = targetOf(onlyMatch);
-        addArc(arc.input, match.output, arc.weight + (cost - paid), arc.next | flag, match.next | OWES_LABEL, grammarArc(onlyMatch).input);
+        const match = targetOf(onlyMatch), label = grammarArc(onlyMatch).input;
+        addArc(arc.input, match.output, arc.weight + (cost - paid), arc.next | flag, match.next | OWES_LABEL, label);
         continue;
       }
       if (cost == Infinity) continue;
     }
-    addArc(arc.input, 0, arc.weight + (cost - paid), arc.next | flag, history, rounded(cost) == 0 ? 0 : reinterpret<i32>(cost));
+    // An advance that rounds to nothing must name the same state as none.
+    const bits = rounded(cost) == 0 ? 0 : reinterpret<i32>(cost);
+    addArc(arc.input, 0, arc.weight + (cost - paid), arc.next | flag, history, bits);
   }
 }

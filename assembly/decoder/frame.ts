@@ -5,6 +5,7 @@
 
 import { Arc, ARC_BYTES, ArcCost, COST_BYTES } from "./arcs";
 import { arcOf, expandEmitting, expandEpsilons, nextState, State } from "./cache";
+import { adaptedBeam, beam, findCutoff, latticeBeam, roomForCosts } from "./cutoff";
 import { setToStart } from "./graph";
 import { copyLink, Link, LINK_BYTES, NONE } from "./links";
 import { staticList } from "./memory";
@@ -20,13 +21,6 @@ export class Token {
 }
 
 const TOKEN_BYTES: u32 = 16;
-/** Kaldi's slack on a beam that max-active or min-active has set. */
-const BEAM_DELTA: f32 = 0.5;
-
-let beam: f32 = 0;
-let maxActive: u32 = 0;
-let minActive: u32 = 0;
-export let latticeBeam: f32 = 0;
 
 export let tokens = staticList();
 let previous = staticList();
@@ -37,15 +31,6 @@ export const newLinks = staticList();
 let firstLink: i32 = 0;
 /** Tokens whose epsilon arcs are yet to be followed. */
 const queue = staticList();
-/** The costs of `previous` above the best of them. */
-const costs = staticList();
-
-export function setPruning(searchBeam: f32, most: u32, least: u32, linkBeam: f32): void {
-  beam = searchBeam;
-  maxActive = most;
-  minActive = least;
-  latticeBeam = linkBeam;
-}
 
 @inline
 export function tokenAt(index: u32): Token {
@@ -101,7 +86,7 @@ function setLink(link: Link, arc: Arc, graphCost: f32, acousticCost: f32, from: 
 @inline
 function follow(arc: Arc, graphCost: f32, acousticCost: f32, from: i32, cost: f32, earlier: f32): void {
   const state = nextState(arc), index = state.token - firstSerial;
-  const number = firstLink + <i32>newLinks.length, link = changetype<Link>(newLinks.data + newLinks.length * LINK_BYTES);
+  const number = firstLink + <i32>newLinks.length, link = newLinkAt(number);
   if (index >= tokens.length) {
     const count = tokens.length, token = tokenAt(count);
     state.token = firstSerial + count;
@@ -148,7 +133,8 @@ function voidLink(link: Link, arc: Arc, from: i32, cost: f32): void {
 function followEpsilons(cutoff: f32): void {
   for (let done: u32 = 0; done < queue.length; done++) {
     const token = tokenAt(load<u32>(queue.data + (done << 2)));
-    const state = token.state, cost = token.cost, from = token.link, before: f32 = token.followedAt < cutoff ? token.followedAt : Infinity;
+    const state = token.state, cost = token.cost, from = token.link;
+    const before: f32 = token.followedAt < cutoff ? token.followedAt : Infinity;
     token.followedAt = cost;
     if (!(cost < cutoff)) continue;
     expandEpsilons(state);
@@ -170,27 +156,6 @@ export function enter(): void {
   followEpsilons(beam);
 }
 
-/** How many of `costs` are at most this. Floats that are not negative are ordered as their bits. */
-function countUpTo(bits: i32): u32 {
-  const bound = i32x4.splat(bits);
-  let above = i32x4.splat(0), count: u32 = 0;
-  for (let at = costs.data; count < previous.length; at += 32, count += 8) {
-    above = i32x4.sub(above, i32x4.add(i32x4.gt_s(v128.load(at), bound), i32x4.gt_s(v128.load(at, 16), bound)));
-  }
-  return count - (i32x4.extract_lane(above, 0) + i32x4.extract_lane(above, 1) + i32x4.extract_lane(above, 2) + i32x4.extract_lane(above, 3));
-}
-
-/** The cost that has `rank` others before it, found by bisection, which has no branch for each token to mispredict. */
-function costOfRank(rank: u32, atLeast: f32, atMost: f32): f32 {
-  let low = reinterpret<i32>(atLeast), high = reinterpret<i32>(atMost);
-  while (low < high) {
-    const middle = low + ((high - low) >> 1);
-    if (countUpTo(middle) > rank) high = middle;
-    else low = middle + 1;
-  }
-  return reinterpret<f32>(low);
-}
-
 /** `scores` is a row of log-likelihoods. */
 export function decodeFrame(scores: usize): void {
   clearTokens();
@@ -201,16 +166,11 @@ export function decodeFrame(scores: usize): void {
     const token = changetype<Token>(first + i * TOKEN_BYTES);
     if (token.cost < bestCost) bestCost = (best = token).cost;
   }
-  costs.reserve(count + 8, 4);
-  const relative = costs.data;
-  for (let i: u32 = 0; i < count; i++) store<f32>(relative + (i << 2), changetype<Token>(first + i * TOKEN_BYTES).cost - bestCost);
-  for (let i = count; i < count + 8; i++) store<i32>(relative + (i << 2), i32.MAX_VALUE);
-
-  const inBeam = countUpTo(reinterpret<i32>(beam));
-  let cutoff = beam;
-  if (inBeam > maxActive) cutoff = costOfRank(maxActive, 0, beam);
-  else if (inBeam <= minActive) cutoff = count > minActive ? costOfRank(minActive, beam, Infinity) : Infinity;
-  const adaptiveBeam = cutoff == beam ? beam : cutoff + BEAM_DELTA;
+  const relative = roomForCosts(count);
+  for (let i: u32 = 0; i < count; i++) {
+    store<f32>(relative + (i << 2), changetype<Token>(first + i * TOKEN_BYTES).cost - bestCost);
+  }
+  const cutoff = findCutoff(), adaptiveBeam = adaptedBeam(cutoff);
 
   // The best token's arcs give a first bound on the next frame's costs, which tightens as better ones are found.
   let nextCutoff: f32 = Infinity;
@@ -226,7 +186,8 @@ export function decodeFrame(scores: usize): void {
     expandEmitting(state);
     reserveFor((state.emittingEnd - state.emitting) / COST_BYTES);
     for (let begin = state.emitting, end = state.emittingEnd, at = begin; at < end; at += COST_BYTES) {
-      const arc = changetype<ArcCost>(at), score = load<f32>(scores + (arc.pdf << 2)), total = cost - score + arc.weight;
+      const arc = changetype<ArcCost>(at), score = load<f32>(scores + (arc.pdf << 2));
+      const total = cost - score + arc.weight;
       if (!(total < nextCutoff)) continue;
       if (total + adaptiveBeam < nextCutoff) nextCutoff = total + adaptiveBeam;
       follow(arcOf(at, begin, end), arc.weight, -score, from, total, Infinity);

@@ -8,7 +8,7 @@ export class FstArc {
   next: i32;
 }
 
-export const FST_ARC_BYTES: u32 = 16;
+const FST_ARC_BYTES: u32 = 16;
 
 @unmanaged
 export class Fst {

@@ -21,7 +21,7 @@ export class Target {
   next: i32;
 }
 
-/** A state's labels are cut into even ranges, one bucket for every 2^BUCKET_SHIFT arcs. A bucket holds its first arc. */
+/** For every 2^BUCKET_SHIFT arcs a state has a bucket: an even share of the labels, and the first arc in it. */
 const BUCKET_SHIFT: u32 = 2;
 
 let arcs: usize = 0;

@@ -1,4 +1,4 @@
-/** The graph as the search sees it: a start, final costs, and the arcs of a state. It is a static HCLG or a composition. */
+/** The graph as the search sees it: a start, final costs, and a state's arcs. It is an HCLG or a composition. */
 
 import { addArc, Key } from "./arcs";
 import { composedFinal, expandComposed, hclStateOf, mayBackOff } from "./compose";
@@ -18,7 +18,7 @@ export function setGraph(fst: Fst): void {
   hasEpsilons = allocate(fst.states);
   for (let state = 0; state < fst.states; state++) {
     let found = false;
-    for (let i = fst.firstArc(state), end = fst.firstArc(state + 1); i < end && !found; i++) found = fst.arc(i).input == 0;
+    for (let i = fst.firstArc(state); i < fst.firstArc(state + 1) && !found; i++) found = fst.arc(i).input == 0;
     store<bool>(hasEpsilons + state, found);
   }
 }

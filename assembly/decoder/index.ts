@@ -1,6 +1,6 @@
 /** The search for words in a decoding graph. An instance holds one graph, and src/speech/search drives it. */
 
 export { clearCache, setCache } from "./cache";
-export { setPruning } from "./frame";
+export { setPruning } from "./cutoff";
 export { setGrammar, setGraph } from "./graph";
-export { advance, bestPath, createSearch, finalLinks, finalRelativeCost, finalTokens, freeSearch, resetSearch } from "./search";
+export * from "./search";

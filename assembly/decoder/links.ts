@@ -50,7 +50,7 @@ function markOf(number: i32): usize {
   return marks.data + (<u32>(number - base) << 2);
 }
 
-/** Pruning is this, `keep` for each end of a path, `markSurvivors` and `moveSurvivors`. Links before `first` all stay. */
+/** Pruning is this, `keep` for each end of a path, `markSurvivors` and `moveSurvivors`. Links before `first` stay. */
 export function startPruning(links: List, first: i32): void {
   marks.reserve(links.length + 4, 4);
   origin = links.data - <u32>first * LINK_BYTES;

@@ -4,11 +4,12 @@ import { grammarArc, lowerBound } from "./grammar";
 
 /** Below this share of a running sum, a difference of two sums has too few good digits. */
 const LEAST_SHARE: f64 = 1e-9;
+/** Below this, its float32 terms may have underflowed. */
+const LEAST_SUM: f64 = 1e-30;
 
 let firstIntervals: usize = 0;
 let intervals: usize = 0;
 let finalLabel: i32 = 0;
-
 
 /** The arc that `lookAhead` found, if it found just one, or else -1. */
 export let onlyMatch: i32 = -1;
@@ -54,13 +55,13 @@ export function lookAhead(state: i32, first: u32, end: u32): f32 {
     lastMatch = from - 1;
     const upTo = grammarArc(from - 1).runningSum;
     const part = low == first ? upTo : upTo - grammarArc(low - 1).runningSum;
-    sum += part > LEAST_SHARE * upTo && part > 1e-30 ? part : addedOneByOne(low, from);
+    sum += part > LEAST_SHARE * upTo && part > LEAST_SUM ? part : addedOneByOne(low, from);
   }
   onlyMatch = count == 1 ? lastMatch : -1;
   return count == 0 ? Infinity : count == 1 ? grammarArc(lastMatch).weight : <f32>-Math.log(sum);
 }
 
-/** Weights are clamped to what a float64 can raise e to. A lookahead is taken off again later, so paths keep their costs. */
+/** Clamping keeps the sum in range. It changes no path's cost, since a lookahead is given back later. */
 function addedOneByOne(begin: u32, end: u32): f64 {
   let sum: f64 = 0;
   for (let i = begin; i < end; i++) sum += Math.exp(-min<f64>(max<f64>(grammarArc(i).weight, -600), 600));

@@ -5,7 +5,8 @@
 
 import { Key } from "./arcs";
 import { clearCache, generation, isCacheFull, State, stateOf } from "./cache";
-import { decodeFrame, enter, latticeBeam, newLinks, resetFrame, restartedSerials, tokenAt, tokens } from "./frame";
+import { latticeBeam } from "./cutoff";
+import { decodeFrame, enter, newLinks, resetFrame, restartedSerials, tokenAt, tokens } from "./frame";
 import { finalCost } from "./graph";
 import { keep, Link, LINK_BYTES, markSurvivors, moveSurvivors, NONE, renumbered, startPruning } from "./links";
 import { allocate, free, List, staticList } from "./memory";

@@ -33,10 +33,10 @@ function smallGrammar() {
 }
 
 /**
- * Noise that favours a random walk through the graph. In pure noise the best paths graze the beam, where what Kaldi
- * keeps depends on the order of its hash table.
+ * Noise with a bonus for a random walk through the graph. With no bonus the best paths graze the beam. If max-active or
+ * min-active then moves it, what Kaldi keeps depends on the order of its hash table.
  */
-function speechLike(seed, { start, finals, firstArc, arcs }, cols) {
+function speechLike(seed, { start, finals, firstArc, arcs }, cols, bonus) {
   const random = new Random(seed);
   const pdfs = [];
   for (let state = start; pdfs.length < 80 || finals[state] === Infinity; ) {
@@ -45,7 +45,7 @@ function speechLike(seed, { start, finals, firstArc, arcs }, cols) {
     state = arcs[at + ARC.next];
   }
   const data = randomScores(seed, pdfs.length, cols);
-  for (const [row, pdf] of pdfs.entries()) data[row * cols + pdf] += 5;
+  for (const [row, pdf] of pdfs.entries()) data[row * cols + pdf] += bonus;
   return { rows: pdfs.length, cols, data };
 }
 
@@ -57,10 +57,11 @@ function sortedArcs({ transitionIds, words, graphCosts, acousticCosts }) {
 }
 
 test.each([
-  { beam: 10, maxActive: 3000, minActive: 200, latticeBeam: 2 },
-  { beam: 13, maxActive: 7000, minActive: 200, latticeBeam: 6 },
-  { beam: 13, maxActive: 300, minActive: 20, latticeBeam: 2 },
-])("with %o, lattices are latgen-faster-mapped's on OpenFst's composition", (options) => {
+  [{ beam: 10, maxActive: 3000, minActive: 200, latticeBeam: 2 }, 5],
+  [{ beam: 13, maxActive: 7000, minActive: 200, latticeBeam: 6 }, 5],
+  [{ beam: 13, maxActive: 300, minActive: 20, latticeBeam: 2 }, 5],
+  [{ beam: 13, maxActive: 1_000_000, minActive: 0, latticeBeam: 2 }, 0],
+])("with %o and a bonus of %i, lattices are latgen-faster-mapped's on OpenFst's composition", (options, bonus) => {
   const path = scratchFolder();
   const text = smallGrammar();
   for (const [name, bytes] of folder.files) writeFileSync(path(name.split("/").at(-1)), bytes);
@@ -73,7 +74,7 @@ test.each([
     { ...graph, grammar: parseFst(text) },
   ].map((source) => new Decoder(source, transitions.pdf, options));
 
-  const utterances = [1, 2, 3, 4, 5].map((seed) => [`${seed}`, speechLike(seed, whole, decoders[0].pdfs)]);
+  const utterances = [1, 2, 3, 4, 5].map((seed) => [`${seed}`, speechLike(seed, whole, decoders[0].pdfs, bonus)]);
   const flags = Object.entries(options).map(
     ([name, value]) => `--${name.replace(/[A-Z]/, "-$&").toLowerCase()}=${value}`,
   );
