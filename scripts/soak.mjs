@@ -197,7 +197,7 @@ async function soakSpeech(hours, minutes) {
     });
     const noise = engine.scope(() =>
       engine
-        .randn([3 * sampleRate], { seed: 1 })
+        .normal([3 * sampleRate], { seed: 1 })
         .mul(3000)
         .toTypedArray(),
     );
