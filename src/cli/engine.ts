@@ -27,17 +27,12 @@ export async function startEngine(
   { backend, threads }: FlagValues<typeof ENGINE_FLAGS>,
   session: Session,
 ): Promise<Engine> {
-  tuneRuntime();
+  enableRelaxedSimd();
+  optimiseOnlyHotCode();
   const engine = await createEngine({ backend, threads });
   session.defer(() => engine.dispose());
   session.note(`Computing with ${JSON.stringify(engine.info)}`);
   return engine;
-}
-
-/** Sets flags of V8, which hold for every thread. Call it before any engine is made. */
-export function tuneRuntime(): void {
-  enableRelaxedSimd();
-  optimiseOnlyHotCode();
 }
 
 /**

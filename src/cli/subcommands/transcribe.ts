@@ -69,7 +69,7 @@ export const subcommand = defineSubcommand({
 
     // Each worker reads the model for itself, which a pipe would not allow.
     const threads = modelFiles.length > 0 ? Math.min(flags.threads, availableCores(), jobs.length) : 1;
-    const transcribers = await startTranscribers({ model, backend: flags.backend }, threads, session);
+    const transcribers = await startTranscribers({ modelName: model, backend: flags.backend }, threads, session);
     const inOrder = documents.flatMap((document) => document.jobs);
     await writeDocuments(documents, runJobs(inOrder, transcribers, raw, session), output, session);
   },

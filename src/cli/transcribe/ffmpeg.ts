@@ -43,7 +43,7 @@ export async function* decodeWithFfmpeg(
   createInterface(child.stderr).on("line", (line) => {
     const duration = /^\[info\] +Duration: (\d+):(\d+):([\d.]+)/.exec(line)?.slice(1);
     totalSeconds ??= duration?.reduce((seconds, field) => 60 * seconds + Number(field), 0);
-    complaint ||= /^(?:\[[^\]]*\] )*\[(?:error|fatal)\] (.*?)\.?$/.exec(line)?.[1] ?? "";
+    complaint ||= /^(?:\[[^\]]*\] )*\[(?:error|fatal)\] (.*?)[.!]*$/.exec(line)?.[1] ?? "";
   });
 
   const output = new ByteStream(child.stdout[Symbol.asyncIterator]() as AsyncGenerator<Uint8Array>);

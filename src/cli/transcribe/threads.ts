@@ -4,26 +4,23 @@ import { freemem, totalmem } from "node:os";
 import { Worker } from "node:worker_threads";
 import { ArgumentError } from "../../base/errors.js";
 import { freeAddressSpace } from "../../node/limits.js";
+import { enableRelaxedSimd } from "../../node/relaxed-simd.js";
 import type { Utterance } from "../../speech/recognizer/transcript.js";
-import { startEngine, tuneRuntime } from "../engine.js";
 import type { Session } from "../session.js";
-import { loadTranscriber, type Transcriber } from "./transcriber.js";
-import type { Reply, Request, WorkerSetup } from "./worker.js";
+import { loadTranscriber, type Transcriber, type TranscriberSetup } from "./transcriber.js";
+import type { Reply, Request } from "./worker.js";
 
 /** A search takes memory as it runs, beyond what loading took. */
 const MEMORY_MARGIN = 2;
 
 /** Resolves when the first is ready. The others are still loading, and one that fails gives undefined. */
 export async function startTranscribers(
-  setup: WorkerSetup,
+  setup: TranscriberSetup,
   threads: number,
   session: Session,
 ): Promise<Promise<Transcriber | undefined>[]> {
-  if (threads === 1) {
-    const engine = await startEngine({ backend: setup.backend, threads }, session);
-    return [Promise.resolve(await loadTranscriber(engine, setup.model))];
-  }
-  tuneRuntime();
+  enableRelaxedSimd();
+  if (threads === 1) return [Promise.resolve(await loadTranscriber(setup))];
   // Each worker holds the model, so the first shows how many more there is room for.
   const [usedBefore, spaceBefore] = [process.memoryUsage.rss(), freeAddressSpace()];
   const first = await startWorker(setup, session);
@@ -48,7 +45,7 @@ function freeMemory(used: number): number {
   return Math.max(0, Math.min(free, (process.constrainedMemory() || Infinity) - used));
 }
 
-async function startWorker(setup: WorkerSetup, session: Session): Promise<Transcriber> {
+async function startWorker(setup: TranscriberSetup, session: Session): Promise<Transcriber> {
   const worker = new Worker(new URL("./transcribe-worker.js", import.meta.url), { workerData: setup, execArgv: [] });
   session.defer(() => worker.terminate());
   let settle: (reply: Reply | Error) => void = () => {};

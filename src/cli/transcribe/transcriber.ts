@@ -1,8 +1,8 @@
+import { createEngine } from "../../entries/index-node.js";
 import { loadSpeechModel, type Recognizer, type Utterance } from "../../entries/speech-node.js";
 import { KaldiReader } from "../../io/kaldi/reader.js";
 import { INT16_FULL_SCALE, type Samples } from "../../speech/audio/samples.js";
 import { readChannels } from "../../speech/audio/wave/wave.js";
-import type { Engine } from "../../tensor/engine.js";
 import type { Piece } from "./wave-stream.js";
 
 /** Hears one recording after another, on this thread or on a worker. Wait for each call before making the next. */
@@ -13,8 +13,13 @@ export interface Transcriber {
   end(): Promise<readonly Utterance[]>;
 }
 
-export async function loadTranscriber(engine: Engine, modelName: string): Promise<Transcriber> {
-  const model = await loadSpeechModel(engine, modelName);
+export interface TranscriberSetup {
+  readonly modelName: string;
+  readonly backend: "wasm" | "js" | undefined;
+}
+
+export async function loadTranscriber({ modelName, backend }: TranscriberSetup): Promise<Transcriber> {
+  const model = await loadSpeechModel(await createEngine({ backend }), modelName);
   let recognizer: Recognizer | undefined;
   return {
     async push({ format, bytes }, channel) {

@@ -2,28 +2,21 @@
 
 import { parentPort, workerData } from "node:worker_threads";
 import { StridewiseError } from "../../base/errors.js";
-import { createEngine } from "../../entries/index-node.js";
 import type { Utterance } from "../../speech/recognizer/transcript.js";
 import { loadTranscriber, type Transcriber } from "./transcriber.js";
 import type { Piece } from "./wave-stream.js";
-
-export interface WorkerSetup {
-  readonly model: string;
-  readonly backend: "wasm" | "js" | undefined;
-}
 
 export type Request = { kind: "load" } | { kind: "push"; piece: Piece; channel?: number } | { kind: "end" };
 
 /** An error loses its class between threads, so one of ours travels as its message. Any other ends the worker. */
 export type Reply = { utterances: readonly Utterance[] } | { failure: string };
 
-const { model, backend }: WorkerSetup = workerData;
 let transcriber: Transcriber;
 
 async function answer(request: Request): Promise<readonly Utterance[]> {
   if (request.kind === "push") return transcriber.push(request.piece, request.channel);
   if (request.kind === "end") return transcriber.end();
-  transcriber = await loadTranscriber(await createEngine({ backend }), model);
+  transcriber = await loadTranscriber(workerData);
   return [];
 }
 
