@@ -3,7 +3,6 @@
 import { quote } from "../../base/describe.js";
 import { FormatError, ShapeError, UnsupportedError, WrongFormatError } from "../../base/errors.js";
 import { located } from "../../base/locate.js";
-import { readMatrix } from "../../io/kaldi/object.js";
 import type { Component } from "../../nnet/components/core/component.js";
 import { fieldsOf, partsOf } from "../../nnet/components/registry.js";
 import { nodeDim } from "../../nnet/model/dimensions.js";
@@ -11,7 +10,7 @@ import { type ModelFile, readModelFile } from "../../nnet/model/model-file.js";
 import { FEATURES, IVECTOR, OUTPUT } from "../../nnet/model/network.js";
 import { inputDim } from "../../nnet/runtime/inputs.js";
 import type { Engine } from "../../tensor/engine.js";
-import { type CmvnStats, checkStats } from "../audio/cmvn.js";
+import { type CmvnStats, readCmvnStats } from "../audio/cmvn.js";
 import { parseFbankConfig, parseMfccConfig } from "../audio/config.js";
 import { createFbank, createMfcc, type FeatureExtractor } from "../audio/extractor.js";
 import { type CommonFeatureOptions, FBANK_RULES, MFCC_RULES, resolveOptions } from "../audio/options.js";
@@ -52,11 +51,7 @@ export function readModelFolder(folder: ModelFolder): ModelParts {
     modelFile,
     transitions,
     features: readFeatures(folder, featureDim),
-    cmvnStats: parseOptionalFile(folder, PATHS.cmvnStats, (bytes) => {
-      const stats = readMatrix(bytes, { dtype: "float64" });
-      checkStats(stats, featureDim, false);
-      return stats;
-    }),
+    cmvnStats: parseOptionalFile(folder, PATHS.cmvnStats, (bytes) => readCmvnStats(bytes, featureDim)),
     ivectorExtractor: ivectorDim ? readExtractor(folder, featureDim, ivectorDim) : undefined,
     ...readGraphParts(folder, transitions),
   };
