@@ -21,8 +21,9 @@ export type ModelSource =
   | Uint8Array
   | ArrayBuffer
   | Blob
-  | DataTransfer
-  | FileList
+  // A `DataTransfer` and a `FileList`, spelled out for programs that are compiled without the DOM's types.
+  | { readonly items: ArrayLike<{ getAsFile(): File | null }> }
+  | ArrayLike<File>
   | Iterable<File | readonly [path: string, contents: Uint8Array | ArrayBuffer | Blob]>;
 
 /** Reads the files that the model needs, and no others. `readModelFolder` makes sense of them. */
@@ -35,7 +36,7 @@ export async function openModelFolder(source: ModelSource, options?: LoadOptions
   }
   const given =
     "items" in source
-      ? await filesOfDrop(source).catch((cause) => Promise.reject(transfer.failure(cause)))
+      ? await filesOfDrop(source as DataTransfer).catch((cause) => Promise.reject(transfer.failure(cause)))
       : Array.from(source as Iterable<unknown>, withPath);
   const files = given.map(([path, contents]) => [path, sourceFile(contents, path)] as const);
   const isArchive = files.length === 1 && !MODEL_PATHS.some((path) => baseName(path) === baseName(files[0][0]));
