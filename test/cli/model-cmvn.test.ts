@@ -8,7 +8,8 @@ import { readEntry } from "../support/audio.js";
 import { scratchFolder } from "../support/files.js";
 import { runInProcess } from "./in-process.js";
 
-const engine = await createEngine();
+// Both sides use the js backend, since the command may choose another build of the kernels.
+const engine = await createEngine({ backend: "js" });
 afterAll(() => engine.dispose());
 
 const WAVE = "test/fixtures/features/speech16k.wav";
@@ -21,7 +22,7 @@ async function inputBeside(files) {
   writeFileSync(path("final.raw"), writeModelFile({ network }));
   writeFileSync(path("mfcc.conf"), "--num-ceps=2");
   for (const [name, text] of Object.entries(files)) writeFileSync(path(name), text.replace("@", `${path()}/`));
-  await runInProcess(`compute --threads=1 --mfcc-config=@mfcc.conf @final.raw ${WAVE} ark:@out.ark`, path());
+  await runInProcess(`compute --backend=js --mfcc-config=@mfcc.conf @final.raw ${WAVE} ark:@out.ark`, path());
   return readEntry(path("out.ark")).data;
 }
 
