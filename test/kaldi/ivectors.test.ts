@@ -18,17 +18,22 @@ const CONFIG = `
   --splice-config=${MODEL}/ivector/splice.conf
   --cmvn-config=${MODEL}/ivector/online_cmvn.conf`;
 
-/**
- * Fifteen steps of conjugate gradient magnify rounding, so that Kaldi's own values move by 0.001 and more when the last
- * bit of the features changes. Ours must be as near to them as that.
- */
-function distance(table, reference) {
-  const [values, expected] = [table, reference].map((entries) => entries.flatMap(([, { data }]) => [...data]));
-  const errors = values.map((value, i) => Math.abs(value - expected[i]));
-  return {
-    mean: errors.reduce((sum, error) => sum + error) / errors.length,
-    shareOff: errors.filter((error) => !(error <= 1e-3)).length / errors.length,
-  };
+/** Scales that change only the last few bits of the features, the least first. */
+const NUDGES = Array.from({ length: 16 }, (_, i) => 1 + (-1) ** i * ((i >> 1) + 1) * 2 ** -23);
+
+/** With these, most nudges put Kaldi off at an i-vector that no other nudge does, so only the count can be compared. */
+const UNSTABLE = "--num-gselect=20 --min-post=0 --posterior-scale=0.5";
+
+/** The numbers of the i-vectors that have a value more than 0.001 from the reference's. */
+function rowsOff(table, reference) {
+  const isOff = table.flatMap(([, { rows, cols, data }], entry) => {
+    const errors = data.map((value, i) => Math.abs(value - reference[entry][1].data[i]));
+    return Array.from(
+      { length: rows },
+      (_, row) => !(Math.max(...errors.subarray(row * cols, (row + 1) * cols)) <= 1e-3),
+    );
+  });
+  return [...isOff.keys()].filter((row) => isOff[row]);
 }
 
 test.each([
@@ -37,7 +42,8 @@ test.each([
   "--repeat --ivector-period=7 --max-remembered-frames=0",
   "--greedy-ivector-extractor --ivector-extractor=text.ie --diag-ubm=text.dubm",
   "--online-cmvn-iextractor --cmvn-config=variances.conf",
-  "--num-gselect=20 --min-post=0 --posterior-scale=0.5",
+  "--num-gselect=20 --min-post=0 --posterior-scale=0.02",
+  UNSTABLE,
   "--frame-weights-rspecifier=ark:weights.ark --length-tolerance=2",
 ])("ivectors %s equals ivector-extract-online2", async (flags) => {
   const path = scratchFolder();
@@ -45,27 +51,38 @@ test.each([
   writeFileSync(path("variances.conf"), "--norm-vars=true\n--global-frames=50\n");
   writeFileSync(path("wav.scp"), KEYS.map((key) => `${key} ${SPEECH}/${key}.wav\n`).join(""));
   writeFileSync(path("spk2utt"), `first ${KEYS.slice(0, 3).join(" ")}\nsecond ${KEYS.slice(3).join(" ")}\n`);
-  const { status, stderr } = bash(
-    `set -e
+  const run = (script) => {
+    const { status, stderr } = bash(`set -e\n${script}`, path());
+    expect(status, stderr).toBe(0);
+  };
+  const extract = (program, features) => {
+    run(`${program} --config=ivector.conf ${flags} ark:spk2utt ark:${features} ark:ivectors.ark`);
+    return collect(readTable(`ark:${path("ivectors.ark")}`, codecs.matrix));
+  };
+  run(`
     compute-mfcc-feats --config=${MODEL}/conf/mfcc.conf scp:wav.scp ark:feats.ark
     feat-to-len ark:feats.ark ark,t:- |
       awk '{ printf "%s [", $1; for (i = 2; i < $2; i++) printf " %g", i % 90 < 30 ? 0.01 : i % 3; print " ]" }' > weights.ark
     ivector-extractor-copy --binary=false ${MODEL}/ivector/final.ie text.ie
-    gmm-global-copy --binary=false ${MODEL}/ivector/final.dubm text.dubm
-    ivector-extract-online2 --config=ivector.conf ${flags} ark:spk2utt ark:feats.ark ark:theirs.ark
-    copy-matrix --scale=1.0000001 ark:feats.ark ark:nudged-feats.ark
-    ivector-extract-online2 --config=ivector.conf ${flags} ark:spk2utt ark:nudged-feats.ark ark:nudged.ark
-    stridewise ivectors --config=ivector.conf ${flags} ark:spk2utt ark:feats.ark ark:ours.ark`,
-    path(),
-  );
-  expect(status, stderr).toBe(0);
-  const [ours, theirs, nudged] = await Promise.all(
-    ["ours.ark", "theirs.ark", "nudged.ark"].map((name) => collect(readTable(`ark:${path(name)}`, codecs.matrix))),
-  );
+    gmm-global-copy --binary=false ${MODEL}/ivector/final.dubm text.dubm`);
+  const theirs = await extract("ivector-extract-online2", "feats.ark");
+  const ours = await extract("stridewise ivectors", "feats.ark");
   const shapes = (table) => table.map(([key, { rows, cols }]) => [key, rows, cols]);
   expect(ours).toHaveLength(6);
   expect(shapes(ours)).toEqual(shapes(theirs));
-  const [ourDistance, theirOwn] = [ours, nudged].map((table) => distance(table, theirs));
-  expect(ourDistance.mean).toBeLessThan(2 * theirOwn.mean + 1e-5);
-  expect(ourDistance.shareOff).toBeLessThan(2 * theirOwn.shareOff + 0.001);
+
+  // Conjugate gradient stops short of the solution, and now and then magnifies rounding. So an i-vector may be off, but
+  // only if Kaldi's own is too when the features are nudged, and only if that is as rare as in a nudged run.
+  const off = rowsOff(ours, theirs);
+  let unexplained = off;
+  let mostInKaldi = 0;
+  for (const scale of NUDGES) {
+    if (unexplained.length === 0 && off.length <= 2 * mostInKaldi) break;
+    run(`copy-matrix --scale=${scale} ark:feats.ark ark:nudged.ark`);
+    const offInKaldi = rowsOff(await extract("ivector-extract-online2", "nudged.ark"), theirs);
+    unexplained = unexplained.filter((row) => !offInKaldi.includes(row));
+    mostInKaldi = Math.max(mostInKaldi, offInKaldi.length);
+  }
+  if (flags !== UNSTABLE) expect(unexplained).toEqual([]);
+  expect(off.length).toBeLessThanOrEqual(2 * mostInKaldi);
 });

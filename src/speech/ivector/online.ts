@@ -1,6 +1,6 @@
 /**
  * An i-vector that follows a recording as it arrives. Each frame is spliced with its neighbours and transformed, and
- * is shared among the Gaussians that like it best. It then waits for a weight, which may be revised for a while.
+ * is shared among its likeliest Gaussians. It then waits for a weight, which may be revised for a while.
  */
 
 import type { HostMatrix } from "../../base/host-matrix.js";
@@ -55,7 +55,7 @@ export class IvectorModel {
     this.programs = this.#workspace.holding(() => buildPrograms(this.#workspace, extractor));
   }
 
-  /** Those of a speaker who has not been heard yet. */
+  /** The statistics of a speaker who has not been heard yet. */
   newStatistics(): IvectorStatistics {
     return new IvectorStatistics(this.#terms, this.options.maxCount);
   }
@@ -67,7 +67,7 @@ export class IvectorModel {
 
 /** A frame whose weight may still change. */
 interface HeldFrame {
-  readonly features: Float64Array;
+  readonly features: Float32Array;
   /** Its likeliest Gaussians, best first, and their likelihoods as shares of the best's. */
   readonly gaussians: readonly number[];
   readonly likelihoods: readonly number[];
@@ -85,7 +85,7 @@ export class OnlineIvector {
   readonly #pending = new Map<number, number>();
   #estimate: Float64Array;
 
-  /** The statistics and `speakerCmvn` are of the speaker's earlier recordings. This one is added to the former. */
+  /** `statistics` and `speakerCmvn` sum up the speaker's earlier recordings. This recording is added to `statistics`. */
   constructor(model: IvectorModel, statistics = model.newStatistics(), speakerCmvn?: CmvnStats) {
     this.statistics = statistics;
     this.#options = model.options;
@@ -93,7 +93,7 @@ export class OnlineIvector {
     this.#estimate = new Float64Array(model.extractor.ivectorDim);
   }
 
-  /** How many frames have their right context. */
+  /** How many frames are ready. The latest few still wait for the frames that are spliced to their right. */
   get frames(): number {
     return this.#first + this.#held.length;
   }
@@ -160,12 +160,15 @@ function analysisStage(
       const likelihoods = gaussians.map((gaussian) =>
         Math.exp(logLikelihoods[gaussian] - logLikelihoods[gaussians[0]]),
       );
-      return { features: new Float64Array(rowOf(features, row)), gaussians, likelihoods };
+      return { features: rowOf(features, row), gaussians, likelihoods };
     });
   };
 }
 
-/** Spliced frames overlap as the frames of a signal do, so they are cut in the same way. The first and last are repeated. */
+/**
+ * Runs `program` on each frame together with its neighbours. Laid end to end, the frames are a signal, from which a
+ * `Framer` cuts overlapping windows. The first and last frames are repeated where neighbours are missing.
+ */
 function splicingStage(program: FrameProgram, { splice }: IvectorExtractor, carry: Carry): Stage<HostMatrix> {
   const framer = new Framer(program, carry);
   const state = carry.keep<{ latest?: Float32Array }>({ latest: undefined });
@@ -219,11 +222,10 @@ function rowOf({ cols, data }: HostMatrix, row: number): Float32Array {
 function largest(values: Float32Array, count: number): number[] {
   const best: number[] = [];
   for (let i = 0; i < values.length; i++) {
-    let place = best.length;
-    while (place > 0 && values[i] > values[best[place - 1]]) place--;
-    if (place === count) continue;
-    best.splice(place, 0, i);
-    if (best.length > count) best.pop();
+    if (best.length === count && !(values[i] > values[best[count - 1]])) continue;
+    let place = Math.min(best.length, count - 1);
+    for (; place > 0 && values[i] > values[best[place - 1]]; place--) best[place] = best[place - 1];
+    best[place] = i;
   }
   return best;
 }

@@ -53,12 +53,12 @@ export class Speaker {
       ivector.accumulate();
     };
 
-    const step = repeat ? 1 : ivectorPeriod;
-    const [rows, cols] = [Math.ceil(features.rows / step), this.#model.extractor.ivectorDim];
+    const stride = repeat ? 1 : ivectorPeriod;
+    const [rows, cols] = [Math.ceil(features.rows / stride), this.#model.extractor.ivectorDim];
     const data = new Float32Array(rows * cols);
     for (let row = 0; row < rows; row++) {
-      accumulateUpTo(greedy ? features.rows : row * step + 1);
-      if (greedy ? row === 0 : (row * step) % ivectorPeriod === 0) data.set(ivector.estimate(), row * cols);
+      accumulateUpTo(greedy ? features.rows : row * stride + 1);
+      if (greedy ? row === 0 : (row * stride) % ivectorPeriod === 0) data.set(ivector.estimate(), row * cols);
       else data.copyWithin(row * cols, (row - 1) * cols, row * cols);
     }
     this.#remember(features);

@@ -6,8 +6,8 @@
 import { FormatError } from "../../base/errors.js";
 import type { Subspace } from "./extractor.js";
 
-/** Kaldi's number. Each estimate starts from the one before, so it need not converge at once. */
-const GRADIENT_STEPS = 15;
+/** Of conjugate gradient, as in Kaldi. Each estimate starts from the one before, so it need not converge at once. */
+const ITERATIONS = 15;
 
 /** What a frame of weight 1 adds through one Gaussian, whose projection is M and covariance Σ. */
 interface GaussianTerms {
@@ -53,8 +53,8 @@ export class IvectorStatistics {
   readonly #maxCount: number;
   readonly #linear: Float64Array;
   readonly #quadratic: Float64Array;
-  /** The weight of each Gaussian that is not yet in `#quadratic`, which is too large to update for each frame. */
-  readonly #pending = new Map<number, number>();
+  /** By Gaussian, the weighted sum of the frames that are not yet in the terms, which are slow to update. */
+  readonly #pending = new Map<number, { weight: number; readonly sum: number[] }>();
   #count = 0;
 
   /** Past a total weight of `maxCount`, unless that is 0, the prior grows along with the data. */
@@ -66,10 +66,11 @@ export class IvectorStatistics {
   }
 
   /** A negative weight takes back what was added. */
-  add(gaussian: number, weight: number, frame: Float64Array): void {
-    const { linear } = this.#terms.of(gaussian);
-    for (let i = 0; i < this.#linear.length; i++) this.#linear[i] += weight * dot(frame, linear, i * frame.length);
-    this.#pending.set(gaussian, (this.#pending.get(gaussian) ?? 0) + weight);
+  add(gaussian: number, weight: number, frame: Float32Array): void {
+    const pending = this.#pending.get(gaussian) ?? { weight: 0, sum: new Array<number>(frame.length).fill(0) };
+    this.#pending.set(gaussian, pending);
+    pending.weight += weight;
+    for (let i = 0; i < frame.length; i++) pending.sum[i] += weight * frame[i];
     this.#count += weight;
   }
 
@@ -89,20 +90,23 @@ export class IvectorStatistics {
     const priorScale = this.#maxCount > 0 ? Math.max(1, this.#count / this.#maxCount) : 1;
     const { priorOffset } = this.#terms.subspace;
     const matrix = this.#quadratic;
-    // The prior is centred on the unknown, so it adds only to the diagonal, and the data must explain the offset.
+    // We solve for w less the prior's mean. The prior then adds only to the diagonal, and the mean moves to the target.
     const target = this.#linear.map((value, i) => value - priorOffset * matrix[(i * (i + 1)) / 2]);
-    let { solution, improved } = conjugateGradient(matrix, priorScale, target, guess, GRADIENT_STEPS);
-    // A few steps can leave the residual larger than they found it. Kaldi then solves exactly.
+    let { solution, improved } = conjugateGradient(matrix, priorScale, target, guess, ITERATIONS);
+    // A few iterations can leave the residual larger than they found it. Kaldi then solves exactly.
     if (!improved) ({ solution } = conjugateGradient(matrix, priorScale, target, solution, 10 * guess.length));
     if (solution.every((value) => Number.isFinite(Math.fround(value)))) return solution;
     throw new FormatError("The i-vector is not finite: its extractor, final.ie, is damaged, or the features are huge");
   }
 
   #addPending(): void {
-    const sum = this.#quadratic;
-    for (const [gaussian, weight] of this.#pending) {
-      const { quadratic } = this.#terms.of(gaussian);
-      for (let i = 0; i < sum.length; i++) sum[i] += weight * quadratic[i];
+    const [linear, quadratic] = [this.#linear, this.#quadratic];
+    const frame = new Float64Array(this.#terms.subspace.projections[0].rows);
+    for (const [gaussian, { weight, sum }] of this.#pending) {
+      const terms = this.#terms.of(gaussian);
+      frame.set(sum);
+      for (let i = 0; i < linear.length; i++) linear[i] += dot(frame, terms.linear, i * frame.length);
+      for (let i = 0; i < quadratic.length; i++) quadratic[i] += weight * terms.quadratic[i];
     }
     this.#pending.clear();
   }
@@ -114,7 +118,7 @@ function conjugateGradient(
   diagonal: number,
   target: Float64Array,
   start: Float64Array,
-  steps: number,
+  iterations: number,
 ): { solution: Float64Array; improved: boolean } {
   const solution = start.slice();
   const product = new Float64Array(start.length);
@@ -124,9 +128,11 @@ function conjugateGradient(
   const initial = dot(residual, residual);
   const negligible = 1e-24 * Math.max(1, dot(target, target));
   let error = initial;
-  for (let step = 0; step < steps && error > negligible; step++) {
+  for (let done = 0; done < iterations && error > negligible; done++) {
     multiply(product, triangle, diagonal, direction);
-    const distance = error / dot(direction, product);
+    // In exact arithmetic the numerator is `error`. But the iterations stop short of the solution and magnify rounding,
+    // so only this form, which is Kaldi's, stays as near to Kaldi's values as they are to themselves.
+    const distance = dot(direction, residual) / dot(direction, product);
     for (let i = 0; i < solution.length; i++) {
       solution[i] += distance * direction[i];
       residual[i] -= distance * product[i];
