@@ -2,7 +2,7 @@
 
 import { staticList } from "./memory";
 
-/** Names a state of the graph. Only its source knows what the words mean. */
+/** Names a state of the graph. Only its source knows what the three numbers mean. */
 @unmanaged
 export class Key {
   first: i32;
@@ -31,7 +31,7 @@ export class Arc extends Key {
   word: i32;
 }
 
-/** The part of an arc that tells whether it is within the beam. A state's lie together, since few are. */
+/** The part of an arc that tells whether it is within the beam. Few arcs are, so a state's costs lie side by side, apart from its arcs. */
 @unmanaged
 export class ArcCost {
   weight: f32;

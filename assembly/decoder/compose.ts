@@ -18,7 +18,7 @@ import { lookAhead, onlyMatch, reaches, reachesFinal } from "./lookahead";
 const STATE: i32 = i32.MAX_VALUE;
 /** On the HCL state: the grammar may back off only between words, or one path would be found many times. */
 const NO_BACKOFF: i32 = i32.MIN_VALUE;
-/** On the grammar state: the third word is a label. */
+/** On the grammar state: the key's third number is a label. */
 const OWES_LABEL: i32 = i32.MIN_VALUE;
 
 @inline

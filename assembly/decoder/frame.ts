@@ -24,7 +24,7 @@ const TOKEN_BYTES: u32 = 16;
 
 export let tokens = staticList();
 let previous = staticList();
-/** The serial number of the first of `tokens`. A state's older number is thus void, with nothing to clear. */
+/** The serial number of the first of `tokens`. A state with a lower number has no token, so states need no clearing. */
 let firstSerial: u32 = 1;
 /** The links made since the search was resumed, and the number of the first. */
 export const newLinks = staticList();
@@ -120,7 +120,7 @@ function follow(arc: Arc, graphCost: f32, acousticCost: f32, from: i32, cost: f3
   newLinks.length++;
 }
 
-/** Puts the link that an epsilon arc made earlier, if it is in this chain, past every beam. */
+/** Puts the link that an epsilon arc made earlier, if it is `link` or one of its rivals, past every beam. */
 function voidLink(link: Link, arc: Arc, from: i32, cost: f32): void {
   while (link.from != from || link.word != arc.word || link.cost != cost) {
     if (link.rival == NONE) return;

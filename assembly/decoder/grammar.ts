@@ -1,6 +1,6 @@
 /**
  * A grammar, laid out for lookahead, which asks for the summed probability of a range of a state's labels. A large
- * grammar does not fit the processor's caches, so the layout serves to touch few lines.
+ * grammar does not fit the processor's caches, so it is laid out to touch few cache lines.
  */
 
 import { Fst } from "./fst";

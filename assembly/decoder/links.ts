@@ -1,6 +1,6 @@
 /**
  * The lattice, as links that point back in time, numbered in the order of their making. The first link into a token
- * stands for the token: it always holds the best way in, and heads a chain of the other ways.
+ * stands for the token: it always holds the best way in, and heads a list of the other ways, its rivals.
  *
  * A link's excess is how much more the best path through it costs than the best path to the same end. It only grows as
  * the search goes on, so dropping the links whose excess is past the lattice beam loses nothing, whenever it is done.

@@ -1,6 +1,6 @@
 /**
- * One utterance's search. Between calls it holds only its tokens and its pruned lattice. It advances in the shared
- * lists, and takes the outcome over at the end, so that running out of memory leaves it as it was.
+ * One utterance's search. Between calls it holds only its tokens and its pruned lattice. It advances in the lists
+ * of frame.ts, and copies the outcome only at the end, so that running out of memory leaves it as it was.
  */
 
 import { Key } from "./arcs";
@@ -25,7 +25,7 @@ const MOST_NEW_LINKS: u32 = 1 << 16;
 
 @unmanaged
 class Search {
-  /** That of the cache when the tokens were saved. */
+  /** The cache's generation when the tokens were saved. */
   generation: u64;
   /** How many links were left when all were last pruned. */
   prunedLength: u32;

@@ -172,7 +172,7 @@ it.each([1, 1000])("determinising at a beam of %d keeps the best path of each se
         next: next[i],
       }));
     }).sort((a, b) => b.cost - a.cost);
-    const result = determinize(lattice, pathCosts(lattice), beam, { steps: Infinity });
+    const result = determinize(lattice, pathCosts(lattice), beam, { work: Infinity });
     const kept = pathsOf((state) =>
       state === result.length - 1
         ? [{ ids: [], cost: 0 }]
@@ -202,7 +202,7 @@ describe("any lattice gives a result", () => {
   it("a dense one is pruned harder", () => {
     const random = new Random(1);
     const lattice = trellis(40, 6, () => `9 ${1 + Math.floor(3 * random.uniform())} 0,${4 * random.uniform()}`);
-    expect(determinize(lattice, pathCosts(lattice), 8, { steps: 200_000 })).toBeUndefined();
+    expect(determinize(lattice, pathCosts(lattice), 8, { work: 200_000 })).toBeUndefined();
     const words = decode(lattice, { latticeBeam: 8 });
     expect(words.length).toBeGreaterThan(35);
     expect(words.some(({ confidence }) => confidence < 0.9)).toBe(true);

@@ -131,6 +131,15 @@ describe("a recogniser", async () => {
     expect(pushAll(recognizer, sampleScale === "unit" ? unit : bytes)).toEqual(utterances);
   });
 
+  test("is not changed by empty slices", () => {
+    using recognizer = model.recognizer(FORMAT);
+    recognizer.push(Buffer.alloc(0));
+    expect(() => recognizer.push(waveFile)).toThrow(/wave file/);
+    recognizer.push(bytes.subarray(0, 1));
+    recognizer.push(silence(0));
+    expect(pushAll(recognizer, bytes.subarray(1))).toEqual(utterances);
+  });
+
   test("takes a faint start, but not a recording that is faint to its end", () => {
     using recognizer = model.recognizer(FORMAT);
     recognizer.push(unit);
@@ -231,6 +240,14 @@ describe("transcribe", async () => {
     await expect(model.transcribe(mono(speech), { onProgress, signal: controller.signal })).rejects.toThrow("Enough");
     expect(engine.memory().liveBytes).toBe(liveBytes);
   });
+});
+
+test("a model that does not fit in the engine is refused, and leaves nothing behind", async () => {
+  using small = await createEngine({ maxMemoryBytes: 2 ** 18 });
+  const loading = loadTiny({}, small);
+  for (const expected of [OutOfMemoryError, /does not fit in the engine/])
+    await expect(loading).rejects.toThrow(expected);
+  expect(small.memory().liveBytes).toBe(0);
 });
 
 test.each(["model", "engine"])("after the %s is disposed, every call says so", async (which) => {

@@ -294,7 +294,9 @@ describe("memory", () => {
   });
 
   test("too small for the graph is refused", () => {
-    expect(() => decoderOf(graph, {}, { maxBytes: 1000 })).toThrow(OutOfMemoryError);
+    for (const expected of [OutOfMemoryError, /not enough memory for the speech model's graph/]) {
+      expect(() => decoderOf(graph, {}, { maxBytes: 1000 })).toThrow(expected);
+    }
   });
 });
 

@@ -10,10 +10,10 @@ import { continuesWord, phoneOnsets } from "./phones.js";
 import type { WordBoundaries } from "./word-boundaries.js";
 import {
   type Budget,
-  STEPS_PER_ARC,
   type TimedArc,
   type TimedLattice,
   totalCost,
+  WORK_PER_ARC,
   type WordLattice,
 } from "./word-lattice.js";
 
@@ -31,7 +31,7 @@ interface Junction {
 }
 
 /** An arc of the result. Nothing is left after one that ends the lattice. */
-interface Piece {
+interface Span {
   readonly word: number;
   readonly cost: number;
   readonly frames: number;
@@ -59,10 +59,10 @@ export function alignWords(
   junctionAt(0, { state: 0, words: [], transitionIds: [] });
   for (let start = 0; start < waiting.length; start++) {
     for (const junction of waiting[start]?.values() ?? []) {
-      const pieces = nextPieces(lattice, junction.backlog, transitions, boundaries, budget);
-      budget.steps -= STEPS_PER_ARC * pieces.length;
-      if (budget.steps < 0) return undefined;
-      const arcs = pieces.map(({ word, cost, frames, rest }) => {
+      const spans = nextSpans(lattice, junction.backlog, transitions, boundaries, budget);
+      budget.work -= WORK_PER_ARC * spans.length;
+      if (budget.work < 0) return undefined;
+      const arcs = spans.map(({ word, cost, frames, rest }) => {
         return { word, cost, start, end: start + frames, target: rest ? junctionAt(start + frames, rest) : last };
       });
       junction.id = states.push(arcs) - 1;
@@ -75,28 +75,28 @@ export function alignWords(
 }
 
 /** Reads on along every path until its first word or silence is whole. */
-function nextPieces(
+function nextSpans(
   lattice: WordLattice,
   from: Backlog,
   transitions: Transitions,
   boundaries: WordBoundaries,
   budget: Budget,
-): Piece[] {
-  const pieces: Piece[] = [];
+): Span[] {
+  const spans: Span[] = [];
   const stack = [{ backlog: from, cost: 0 }];
-  for (let top = stack.pop(); top && budget.steps >= 0; top = stack.pop()) {
+  for (let top = stack.pop(); top && budget.work >= 0; top = stack.pop()) {
     const { backlog, cost } = top;
     const { state, words, transitionIds } = backlog;
-    budget.steps -= 4 + words.length + (transitionIds.length >> 2);
+    budget.work -= 4 + words.length + (transitionIds.length >> 2);
     const phones = phoneOnsets(transitionIds, transitions);
     const frames = phones.find(({ phone }, i) => i > 0 && !continuesWord(boundaries.get(phone)))?.frame;
     const isSilence = frames && boundaries.get(phones[0].phone) === "nonword";
     if (frames && (isSilence || words.length > 0)) {
       const rest = { state, words: isSilence ? words : words.slice(1), transitionIds: transitionIds.slice(frames) };
-      pieces.push({ word: isSilence ? 0 : words[0], cost, frames, rest });
+      spans.push({ word: isSilence ? 0 : words[0], cost, frames, rest });
     } else if (state === lattice.length - 1) {
       // The frames that are left go to the next word, if it has a label. Labels with no frames are dropped.
-      pieces.push({ word: transitionIds.length > 0 ? (words[0] ?? 0) : 0, cost, frames: transitionIds.length });
+      spans.push({ word: transitionIds.length > 0 ? (words[0] ?? 0) : 0, cost, frames: transitionIds.length });
     } else {
       for (const arc of lattice[state]) {
         const longer = {
@@ -108,5 +108,5 @@ function nextPieces(
       }
     }
   }
-  return pieces;
+  return spans;
 }

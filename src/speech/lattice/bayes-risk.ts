@@ -14,8 +14,8 @@ import { bestArcs, type TimedArc, type TimedLattice } from "./word-lattice.js";
 const MAX_ROUNDS = 10;
 
 /** A state is aligned only with slots this near to it in time, so that the work grows linearly with an utterance. */
-const REACH = 16;
-const BAND = 2 * REACH + 1;
+const RADIUS = 16;
+const BAND = 2 * RADIUS + 1;
 
 /** A little more than other edits, so that an extra word goes into an empty slot, where it is counted. */
 const INSERTION_COST = 1 + 1e-5;
@@ -70,7 +70,7 @@ function bandStarts(lattice: TimedLattice, words: readonly DecodedWord[]): Int32
     for (const { next, end } of arcs) {
       let passed = starts[state] >> 1;
       while (passed < words.length && (words[passed].start < end || next === lattice.length - 1)) passed++;
-      starts[next] = Math.max(starts[next], starts[state], 2 * passed - REACH);
+      starts[next] = Math.max(starts[next], starts[state], 2 * passed - RADIUS);
     }
   });
   return starts;

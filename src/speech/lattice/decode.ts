@@ -23,11 +23,11 @@ export interface LatticeOptions {
   readonly graphScale: number;
 }
 
-/** Past this much work the beam is halved. Clean speech takes up to about 250 at a beam of 6. */
-export const MAX_LATTICE_STEPS_PER_FRAME = 1000;
+/** Past this much work, counted in arcs followed, the beam is halved. Clean speech takes up to about 250 at a beam of 6. */
+export const MAX_LATTICE_WORK_PER_FRAME = 1000;
 
-/** However long the utterance, which bounds the memory. */
-export const MAX_LATTICE_STEPS = 1_000_000;
+/** The most work for an utterance of any length, which bounds the memory. */
+export const MAX_LATTICE_WORK = 1_000_000;
 
 /** A short utterance may take as much work as one that is this much longer. */
 const SPARE_FRAMES = 100;
@@ -42,10 +42,10 @@ const MAX_BEAM = 16;
 export function decodeLattice(lattice: Lattice, options: LatticeOptions): DecodedWord[] {
   const costs = pathCosts(lattice);
   if (!Number.isFinite(costs.remaining[0])) return [];
-  const steps = Math.min(MAX_LATTICE_STEPS_PER_FRAME * (costs.frames + SPARE_FRAMES), MAX_LATTICE_STEPS);
+  const work = Math.min(MAX_LATTICE_WORK_PER_FRAME * (costs.frames + SPARE_FRAMES), MAX_LATTICE_WORK);
   // Ties can make a lattice dense at any beam, so the last resort is the best path alone.
   for (let beam = options.latticeBeam; ; beam = beam > 1 ? Math.min(beam, MAX_BEAM) / 2 : -Infinity) {
-    const budget = { steps: beam === -Infinity ? Infinity : steps };
+    const budget = { work: beam === -Infinity ? Infinity : work };
     const sentences = determinize(lattice, costs, beam, budget);
     const words = sentences && chooseWords(scaleGraphCosts(sentences, options.graphScale), options, budget);
     if (words) return words;

@@ -10,7 +10,7 @@
 import { Alignment } from "./alignment.js";
 import type { Lattice } from "./lattice.js";
 import type { PathCosts } from "./path-costs.js";
-import { type Budget, STEPS_PER_ARC, type WordArc, type WordLattice } from "./word-lattice.js";
+import { type Budget, WORK_PER_ARC, type WordArc, type WordLattice } from "./word-lattice.js";
 
 /** Costs this close count as equal, as in Kaldi. */
 const DELTA = 2 ** -10;
@@ -24,7 +24,7 @@ interface Token {
 }
 
 interface Subset {
-  /** In the order of their states. They are let go once it is expanded. */
+  /** In the order of their states. Emptied once the subset is expanded, to save memory. */
   tokens: readonly Token[];
   /** The frames that the arcs into it have covered. */
   readonly frames: number;
@@ -88,8 +88,8 @@ class Determinizer {
         const arcs: OpenArc[] = [];
         for (const branch of this.#branches(subset)) {
           arcs.push(branch.word === 0 ? arcTo(this.#end, subset, branch, branch.best) : this.#wordArc(subset, branch));
-          this.#budget.steps -= STEPS_PER_ARC;
-          if (this.#budget.steps < 0) return undefined;
+          this.#budget.work -= WORK_PER_ARC;
+          if (this.#budget.work < 0) return undefined;
         }
         subset.id = states.push(arcs) - 1;
         subset.tokens = [];
@@ -132,7 +132,7 @@ class Determinizer {
 
   #moved({ graphCost, acousticCost, alignment }: Token, arc: number): Token {
     const { next, graphCosts, acousticCosts, transitionIds } = this.#lattice;
-    this.#budget.steps--;
+    this.#budget.work--;
     return {
       state: next[arc],
       graphCost: graphCost + graphCosts[arc],
@@ -170,7 +170,7 @@ class Determinizer {
     const tokens: Token[] = [];
     const first = from.reduce((least, token) => Math.min(least, token.state), Infinity);
     for (let state = first; pending > 0 && state < reached.length; state++) {
-      if (state % 32 === 0) this.#budget.steps--;
+      if (state % 32 === 0) this.#budget.work--;
       const token = reached[state];
       if (!token) continue;
       reached[state] = undefined;
@@ -193,7 +193,7 @@ class Determinizer {
     const hash = tokens.reduce((sum, { state }) => (Math.imul(sum, 31) + state) & 0x3fffffff, frames);
     const alike = subsets.get(hash) ?? [];
     subsets.set(hash, alike);
-    this.#budget.steps -= alike.length;
+    this.#budget.work -= alike.length;
     const known = alike.find((subset) => subset.frames === frames && areEqual(subset.tokens, tokens, frames));
     if (known) return known;
     const subset = { tokens, frames, spent: Infinity, id: 0 };

@@ -33,13 +33,13 @@ export interface TimedArc {
 
 export type TimedLattice = WordGraph<TimedArc>;
 
-/** The steps that a stage may still take, each about one arc followed. It gives up when they fall below 0. */
+/** The work that a stage may still do, counted in arcs followed. It gives up when that falls below 0. */
 export interface Budget {
-  steps: number;
+  work: number;
 }
 
 /** What a stage pays for an arc that it makes, which takes memory, and time in the stages after it. */
-export const STEPS_PER_ARC = 16;
+export const WORK_PER_ARC = 16;
 
 export function totalCost(arc: WordArc): number {
   return arc.graphCost + arc.acousticCost;

@@ -1,5 +1,6 @@
 /** From samples to the scores that the search takes: features, online CMVN, the i-vector and the network. */
 
+import { OutOfMemoryError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
 import { finalizer } from "../../nnet/runtime/machine/memory.js";
 import { Model } from "../../nnet/runtime/model.js";
@@ -51,7 +52,10 @@ export class AcousticModel {
       this.network.stream(this.options).dispose();
     } catch (error) {
       this.dispose();
-      throw error;
+      if (!(error instanceof OutOfMemoryError)) throw error;
+      // The engine's own advice, to use a scope, is of no help here.
+      const advice = "use a smaller model, or raise maxMemoryBytes if it is set";
+      throw new OutOfMemoryError(`The speech model's network does not fit in the engine: ${advice}`, { cause: error });
     }
     for (const part of [this.features, this.ivectors]) if (part) finalizer.register(this, part);
   }
@@ -61,13 +65,13 @@ export class AcousticModel {
   }
 }
 
-/** What the search has made of an utterance so far. */
-export interface Alignment {
+/** Which rows of the utterance so far are silence, on the search's best path. */
+export interface PathSilence {
   readonly frames: number;
   isSilence(frame: number): boolean;
 }
 
-/** The scores of one recording. All of it runs on from one utterance into the next. */
+/** The scores of one recording. Its CMVN, i-vector and network state carry over from one utterance to the next. */
 export class AcousticStream {
   readonly #model: AcousticModel;
   readonly #features: AudioStream<Samples, Tensor>;
@@ -98,13 +102,13 @@ export class AcousticStream {
   }
 
   /** Takes samples on the 16-bit scale, or none to end the recording. Returns the rows that are now ready. */
-  advance(samples: Samples | undefined, alignment: Alignment): Float32Array {
+  advance(samples: Samples | undefined, path: PathSilence): Float32Array {
     const { engine } = this.#model;
     const last = samples === undefined;
     return engine.scope(() => {
       const features = last ? this.#features.end() : this.#features.push(samples);
       const frames = framesOf(features);
-      this.#adapt(frames, last, alignment);
+      this.#adapt(frames, last, path);
       const scores = this.#network.push(this.#normalize ? engine.tensor(this.#normalize(frames, last)) : features);
       return framesOf(last ? engine.concat([scores, this.#network.end()]) : scores).data;
     });
@@ -116,7 +120,7 @@ export class AcousticStream {
   }
 
   /** A chunk of the network gets the i-vector of all the frames that have arrived, even of those beyond its own. */
-  #adapt(frames: HostMatrix, last: boolean, { frames: searched, isSilence }: Alignment): void {
+  #adapt(frames: HostMatrix, last: boolean, { frames: searched, isSilence }: PathSilence): void {
     if (!this.#ivector || !this.#weighting) return;
     this.#ivector.accept(frames, last);
     this.#weighting.update(searched, isSilence);

@@ -1,6 +1,6 @@
 /**
- * The recognition of one recording, in Vosk's order. Each piece of audio is scored, with an i-vector that the best
- * path so far has cleared of silence. The search takes the scores, and the endpoint rules are tested.
+ * The recognition of one recording, in Vosk's order. The network scores each piece of audio, with an i-vector that
+ * leaves out what the best path so far takes for silence. The search takes the scores, and the endpoint rules are tested.
  */
 
 import type { AudioFormat, Samples } from "../audio/samples.js";
@@ -8,7 +8,7 @@ import { decodeLattice, type LatticeOptions } from "../lattice/decode.js";
 import type { ModelParts } from "../model/parts.js";
 import type { Decoder, Search } from "../search/decoder.js";
 import { isEndpoint } from "../search/endpoint.js";
-import { type AcousticModel, AcousticStream, type Alignment } from "./acoustics.js";
+import { type AcousticModel, AcousticStream, type PathSilence } from "./acoustics.js";
 import { DigitalSilence } from "./digital-silence.js";
 import { Mixer } from "./mixer.js";
 import type { Utterance, Word } from "./transcript.js";
@@ -27,9 +27,9 @@ export interface DecodingModel extends Pick<ModelParts, "words" | "endpoint"> {
   timeOf(row: number): number;
 }
 
-const NO_ALIGNMENT: Alignment = { frames: 0, isSilence: () => false };
+const NO_PATH: PathSilence = { frames: 0, isSilence: () => false };
 
-/** It trusts its samples, and after an error it can only be disposed. */
+/** The caller checks the samples. After an error, a decoding can only be disposed. */
 export class Decoding {
   readonly #model: DecodingModel;
   readonly #sampleRate: number;
@@ -37,7 +37,7 @@ export class Decoding {
   readonly #digitalSilence: DigitalSilence;
   readonly #acoustics: AcousticStream;
   readonly #search: Search;
-  #alignment = NO_ALIGNMENT;
+  #path = NO_PATH;
   #samples = 0;
   /** The row of scores at which the utterance under way began. */
   #firstRow = 0;
@@ -60,7 +60,7 @@ export class Decoding {
 
   end(): Utterance[] {
     this.#takePiece(this.#mixer.rest());
-    this.#search.advance(this.#acoustics.advance(undefined, this.#alignment));
+    this.#search.advance(this.#acoustics.advance(undefined, this.#path));
     this.#endUtterance();
     return this.#ended.splice(0);
   }
@@ -91,18 +91,18 @@ export class Decoding {
   #takePiece(piece: Float32Array): void {
     this.#samples += piece.length;
     this.#digitalSilence.fill(piece);
-    const scores = this.#acoustics.advance(piece, this.#alignment);
+    const scores = this.#acoustics.advance(piece, this.#path);
     if (scores.length === 0) return;
     this.#search.advance(scores);
     const { transitionIds } = this.#search.bestPath();
     const { silence } = this.#model;
-    this.#alignment = { frames: transitionIds.length, isSilence: (frame) => silence[transitionIds[frame]] === 1 };
+    this.#path = { frames: transitionIds.length, isSilence: (frame) => silence[transitionIds[frame]] === 1 };
     if (this.#isAtEndpoint()) this.#endUtterance();
   }
 
   #isAtEndpoint(): boolean {
     const { endpoint, timeOf } = this.#model;
-    const { frames, isSilence } = this.#alignment;
+    const { frames, isSilence } = this.#path;
     // If every path has died, only a new utterance can hear anything.
     if (frames === 0 || timeOf(frames) >= MAX_UTTERANCE_SECONDS) return true;
     let trailingSilenceFrames = 0;
@@ -116,7 +116,7 @@ export class Decoding {
     if (utterance) this.#ended.push(utterance);
     this.#firstRow += this.#search.frames;
     this.#search.reset();
-    this.#alignment = NO_ALIGNMENT;
+    this.#path = NO_PATH;
     this.#acoustics.startUtterance(this.#firstRow);
     this.#digitalSilence.forgetBefore(this.#model.timeOf(this.#firstRow));
   }

@@ -15,7 +15,7 @@ const NOISE_PEAK = 8;
 export class DigitalSilence {
   readonly #sampleRate: number;
   readonly #random = new Random(0);
-  /** The stretches that are over, in samples. */
+  /** The stretches of silence that have ended, in samples. */
   #stretches: { start: number; end: number }[] = [];
   #samples = 0;
   /** The latest value, and the sample since which it has held. */
@@ -41,7 +41,7 @@ export class DigitalSilence {
     }
   }
 
-  /** Whether there was nothing else from `start` to `end`. */
+  /** Whether there was only digital silence from `start` to `end`. */
   covers(start: number, end: number): boolean {
     const [first, last] = [start * this.#sampleRate, end * this.#sampleRate];
     return first >= this.#since || this.#stretches.some((stretch) => first >= stretch.start && last <= stretch.end);

@@ -1,4 +1,4 @@
-/** Checks the audio that a recogniser is given. The wrong format would otherwise give nonsense in silence. */
+/** Checks the audio that a recogniser is given. The wrong format would otherwise give nonsense, and no error. */
 
 import { describe } from "../../base/describe.js";
 import { ArgumentError } from "../../base/errors.js";
@@ -11,7 +11,7 @@ const MOST_OVERSHOOT = 16;
 /** Sound that peaks between this and 1 is likely on the unit scale. What is fainter is silence on either. */
 const FAINTEST_UNIT_PEAK = 0.01;
 
-/** A recording of 24 bits may start with some of that. So many seconds of it are a mistake, as is a whole recording. */
+/** Audio of 24 bits may start that faintly on the 16-bit scale, so a live recogniser waits this long before it refuses. */
 const FAINT_START_SECONDS = 3;
 
 /** How loud the audio has been so far. */
@@ -23,7 +23,10 @@ export interface Level {
 
 export const NO_LEVEL: Level = { peak: 0, fractions: 0 };
 
-/** Adds `samples` to `before`. Throws if one is not finite, or far too large for `scale`. Errors count from `offset`. */
+/**
+ * The level once `samples` have followed `before`. Throws if a sample is not finite, or far too large for `scale`.
+ * The message numbers the samples from `offset`.
+ */
 export function measure(samples: Samples, scale: SampleScale, before: Level, offset = 0): Level {
   if (samples.BYTES_PER_ELEMENT === 2 && scale === "unit") {
     throw new ArgumentError('16-bit samples have the sampleScale "int16", not "unit"');
@@ -50,12 +53,12 @@ export function checkNotFaint({ peak, fractions }: Level, scale: SampleScale, al
   throw new ArgumentError('The samples are fractions within ±1, which is silence for sampleScale "int16": use "unit"');
 }
 
-/** Reads the pieces of one recording. A piece that is refused leaves no trace. */
+/** Reads the slices in which one recording is pushed. A slice that is refused leaves no trace. */
 export class SampleReader {
   readonly #format: AudioFormat;
   readonly #channels: number;
   #level = NO_LEVEL;
-  /** The first half of a sample that a piece of bytes ended in. */
+  /** The first half of a sample that a slice of bytes ended in. */
   #half: number[] = [];
 
   constructor(format: AudioFormat, channels: number) {
@@ -63,8 +66,8 @@ export class SampleReader {
     this.#channels = channels;
   }
 
-  read(piece: Samples | Uint8Array): Samples {
-    const { samples, half } = this.#decode(piece);
+  read(slice: Samples | Uint8Array): Samples {
+    const { samples, half } = this.#decode(slice);
     const { sampleRate, sampleScale } = this.#format;
     const level = measure(samples, sampleScale, this.#level);
     checkNotFaint(level, sampleScale, FAINT_START_SECONDS * sampleRate * this.#channels);
@@ -73,30 +76,32 @@ export class SampleReader {
     return samples;
   }
 
+  /** Throws if the whole recording was on the wrong scale, however short it was. */
   checkWhole(): void {
     checkNotFaint(this.#level, this.#format.sampleScale);
   }
 
-  #decode(piece: Samples | Uint8Array): { samples: Samples; half: number[] } {
+  #decode(slice: Samples | Uint8Array): { samples: Samples; half: number[] } {
     // By its tag, since an array from another realm, such as an iframe, fails `instanceof`.
-    const kind = piece?.[Symbol.toStringTag];
+    const kind = slice?.[Symbol.toStringTag];
     if (kind === "Uint8Array") {
-      if (this.#level === NO_LEVEL && identify(piece as Uint8Array) === "wave") {
+      if (this.#level.peak === 0 && identify(slice as Uint8Array) === "wave") {
         throw new ArgumentError("These bytes are a wave file, not bare samples: read it with readWave");
       }
-      const bytes = new Uint8Array(this.#half.length + piece.length);
+      const bytes = new Uint8Array(this.#half.length + slice.length);
       bytes.set(this.#half);
-      bytes.set(piece, this.#half.length);
+      bytes.set(slice, this.#half.length);
       const samples = new Int16Array(bytes.buffer, 0, Math.floor(bytes.length / 2));
       return { samples, half: [...bytes.subarray(samples.byteLength)] };
     }
     if (kind !== "Int16Array" && kind !== "Float32Array") {
       throw new ArgumentError(
-        `Samples must be an Int16Array, a Float32Array or bytes of 16-bit PCM, not ${describe(piece)}`,
+        `Samples must be an Int16Array, a Float32Array or bytes of 16-bit PCM, not ${describe(slice)}`,
       );
     }
-    if (this.#half.length > 0)
-      throw new ArgumentError("The last bytes ended in the middle of a sample, so more must follow");
-    return { samples: piece as Samples, half: [] };
+    if (this.#half.length > 0 && slice.length > 0) {
+      throw new ArgumentError("The last bytes ended in the middle of a sample, so bytes must come next");
+    }
+    return { samples: slice as Samples, half: this.#half };
   }
 }

@@ -1,6 +1,9 @@
 import { type AudioFormat, INT16_FULL_SCALE, type Samples } from "../audio/samples.js";
 
-/** Vosk's largest piece. What happens between pieces shapes the result, so they lie on a fixed grid. */
+/**
+ * As in Vosk. The i-vector is revised and endpoints are tested between pieces, so the words depend on where pieces
+ * end. They therefore lie on a fixed grid, however the audio is sliced, and even when all of it is at hand.
+ */
 export const PIECES_PER_SECOND = 5;
 
 /** Mixes interleaved channels to their mean on the 16-bit scale, and cuts that into pieces of one length. */
@@ -19,7 +22,7 @@ export class Mixer {
     this.#piece = new Float32Array(Math.ceil(sampleRate / PIECES_PER_SECOND));
   }
 
-  /** Calls `onPiece` with each piece that is now whole. It is overwritten afterwards. */
+  /** Calls `onPiece` with each piece that is now whole. The next piece overwrites it. */
   add(samples: Samples, onPiece: (piece: Float32Array) => void): void {
     for (let i = 0; i < samples.length; i++) {
       this.#sum += samples[i];

@@ -41,7 +41,7 @@ export interface DecodingSource {
 
 const REFUSALS = {
   ended: "The recogniser has ended: call reset() to start another recording",
-  failed: "The recogniser has lost its place after an error: call reset() to start another recording",
+  failed: "The recogniser stopped at an earlier error: call reset() to start another recording",
 };
 
 /** Guards a `Decoding` against bad samples and calls out of order. */
@@ -62,9 +62,9 @@ export class LiveRecognizer implements Recognizer {
     this.#state = source.start(this.#format, this.#channels);
   }
 
-  push(piece: Samples | Uint8Array): Utterance[] {
+  push(slice: Samples | Uint8Array): Utterance[] {
     const decoding = this.#decoding();
-    const samples = this.#reader.read(piece);
+    const samples = this.#reader.read(slice);
     try {
       return decoding.push(samples);
     } catch (error) {

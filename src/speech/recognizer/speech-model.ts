@@ -39,7 +39,10 @@ export interface TranscribeOptions {
 export interface SpeechModel extends Disposable {
   /** The rate in Hz that the model was trained on. Other audio is resampled. */
   readonly sampleRate: number;
-  /** The words of a whole recording, whose channels are mixed. It lets the event loop turn as it works. */
+  /**
+   * The words of a whole recording, whose channels are mixed. It lets the event loop turn as it works, so leave the
+   * samples unchanged until it is done.
+   */
   transcribe(recording: Recording, options?: TranscribeOptions): Promise<Transcript>;
   /** Makes a recogniser for live audio, which gives the same utterances as `transcribe`. */
   recognizer(options: RecognizerOptions): Recognizer;
@@ -88,22 +91,23 @@ export class LoadedModel implements SpeechModel {
     checkRecording(recording);
     const { channels, sampleRate, sampleScale } = recording;
     const { length } = channels[0];
-    const step = Math.ceil(sampleRate / PIECES_PER_SECOND);
+    const pieceLength = Math.ceil(sampleRate / PIECES_PER_SECOND);
     // All is checked first, so that a fault near the end costs no long wait.
     let level = NO_LEVEL;
-    for (let start = 0; start < length; start += step) {
+    for (let start = 0; start < length; start += pieceLength) {
       await yieldIfDue();
-      for (const channel of channels) level = measure(channel.subarray(start, start + step), sampleScale, level, start);
+      for (const channel of channels)
+        level = measure(channel.subarray(start, start + pieceLength), sampleScale, level, start);
     }
     checkNotFaint(level, sampleScale);
 
     const utterances: Utterance[] = [];
     const decoding = this.#start(recording, channels.length);
     try {
-      for (let start = 0; start < length; start += step) {
+      for (let start = 0; start < length; start += pieceLength) {
         await yieldIfDue();
         this.#alive();
-        const end = Math.min(start + step, length);
+        const end = Math.min(start + pieceLength, length);
         utterances.push(...decoding.push(interleave(channels, start, end)));
         if (end < length) onProgress?.({ done: end / sampleRate, total: length / sampleRate });
       }

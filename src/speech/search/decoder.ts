@@ -15,7 +15,7 @@ export interface SearchOptions {
   readonly latticeBeam: number;
 }
 
-/** Neither changes any result. */
+/** Bounds on a decoder's memory. They change no result. */
 export interface DecoderMemory {
   /** Expanded states are dropped when they take more than this. */
   readonly cacheBytes?: number;
@@ -33,7 +33,7 @@ export interface Search {
   readonly frames: number;
   /**
    * Takes whole rows of scaled log-likelihoods, with a column for each pdf. How they are sliced changes nothing.
-   * After an error the search is whole, and `frames` tells how far it got.
+   * After an error the search is still usable, and `frames` tells how far it got.
    */
   advance(scores: Float32Array): void;
   /** The cheapest path so far, whether or not it could end here. */
@@ -116,7 +116,7 @@ export class Decoder {
       finalRelativeCost: () => run(({ exports }) => exports.finalRelativeCost(address)),
       lattice: () =>
         run((module) => {
-          const links = module.read(module.exports.finalLinks(address), LINK.words);
+          const links = module.read(module.exports.finalLinks(address), LINK.fields);
           return latticeOf(links, module.read(module.exports.finalTokens(), 2));
         }),
       reset: () => {
@@ -160,11 +160,11 @@ export class Decoder {
   }
 }
 
-/** `steps` holds a transition id and a word for each arc, from the last back. */
-function pathOf(steps: Int32Array): Path {
+/** `pairs` holds a transition id and a word for each arc, from the last back. */
+function pathOf(pairs: Int32Array): Path {
   const labels = (offset: number) => {
     const found: number[] = [];
-    for (let i = steps.length - 2 + offset; i >= 0; i -= 2) if (steps[i] !== 0) found.push(steps[i]);
+    for (let i = pairs.length - 2 + offset; i >= 0; i -= 2) if (pairs[i] !== 0) found.push(pairs[i]);
     return new Int32Array(found);
   };
   return { transitionIds: labels(0), words: labels(1) };

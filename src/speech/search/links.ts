@@ -3,13 +3,13 @@
 import { floatsOf } from "../fst/fst.js";
 import type { Lattice } from "../lattice/lattice.js";
 
-/** The words of a `Link` of assembly/decoder/links.ts. Link 0 enters the start, and leaves nothing. */
-export const LINK = { transitionId: 0, word: 1, graphCost: 2, acousticCost: 3, from: 4, rival: 6, words: 7 } as const;
+/** Where the 32-bit fields of assembly/decoder's `Link` lie. Link 0 enters the start, and comes from no token. */
+export const LINK = { transitionId: 0, word: 1, graphCost: 2, acousticCost: 3, from: 4, rival: 6, fields: 7 } as const;
 
 /** `ends` holds a token and the bits of its final cost for each end of a path. */
 export function latticeOf(links: Int32Array, ends: Int32Array): Lattice {
-  const count = links.length / LINK.words;
-  const field = (link: number, word: number) => links[link * LINK.words + word];
+  const count = links.length / LINK.fields;
+  const field = (link: number, offset: number) => links[link * LINK.fields + offset];
   const tokenOf = new Int32Array(count).fill(-1);
   const arcsOut = new Int32Array(count);
   const tokens: number[] = [];
@@ -55,8 +55,8 @@ export function latticeOf(links: Int32Array, ends: Int32Array): Lattice {
     lattice.next[arc] = stateOf[tokenOf[link]];
     lattice.transitionIds[arc] = field(link, LINK.transitionId);
     lattice.words[arc] = field(link, LINK.word);
-    lattice.graphCosts[arc] = costs[link * LINK.words + LINK.graphCost];
-    lattice.acousticCosts[arc] = costs[link * LINK.words + LINK.acousticCost];
+    lattice.graphCosts[arc] = costs[link * LINK.fields + LINK.graphCost];
+    lattice.acousticCosts[arc] = costs[link * LINK.fields + LINK.acousticCost];
   }
   const finals = floatsOf(ends);
   for (let i = 0; i < ends.length; i += 2) lattice.finals[stateOf[ends[i]]] = finals[i + 1];

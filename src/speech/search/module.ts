@@ -62,8 +62,11 @@ export class DecoderModule {
       this.#allocations.set(allocation.address, allocation);
       return allocation.address;
     } catch (cause) {
-      const held = `${this.buffer.byteLength} bytes for the decoding graph and its searches`;
-      throw new OutOfMemoryError(`Cannot allocate ${bytes} bytes more than the ${held}`, { cause });
+      throw new OutOfMemoryError(
+        "There is not enough memory for the speech model's graph and its searches, " +
+          `which hold ${this.buffer.byteLength} bytes and need ${bytes} more`,
+        { cause },
+      );
     }
   }
 
@@ -74,10 +77,10 @@ export class DecoderModule {
     return address;
   }
 
-  /** The words of a list that the module returned, valid until the next call into it. */
-  read(list: number, wordsPerRecord: number): Int32Array {
+  /** The 32-bit fields of a list that the module returned, valid until the next call into it. */
+  read(list: number, fieldsPerRecord: number): Int32Array {
     const [address, length] = new Uint32Array(this.buffer, list >>> 0, 2);
-    return new Int32Array(this.buffer, address, length * wordsPerRecord);
+    return new Int32Array(this.buffer, address, length * fieldsPerRecord);
   }
 
   #free(address: number): void {
