@@ -7,7 +7,6 @@ import type { Carry } from "./carry.js";
 import { type CmvnStats, checkStats, LEAST_VARIANCE } from "./cmvn.js";
 import { parseConfig } from "./config.js";
 import { type CmvnOptions, flag, type OptionRules, resolveOptions, whole } from "./options.js";
-import { joined } from "./samples.js";
 import type { Stage } from "./stream.js";
 
 /** The flags of `apply-cmvn-online`. */
@@ -59,13 +58,13 @@ export function onlineCmvnStage(cols: number, given: OnlineCmvn, carry: Carry): 
   if (speaker) checkStats(speaker, cols, normVars);
   const columns = normalizedColumns(cols, options);
   // The count of frames lies between the sums and the squares, as in `CmvnStats`.
-  const state = carry.keep({ window: new Float64Array(2 * cols + 1), held: new Float32Array(0) });
+  const state = carry.keep({ window: new Float64Array(2 * cols + 1), held: new Float32Array(0) as Float32Array });
   const priorOf = (at: number, speakerShare: number, globalShare: number) =>
     globalShare * global.data[at] + (speaker ? speakerShare * speaker.data[at] : 0);
 
   return (piece) => {
     const window = state.window.slice();
-    const frames = joined(state.held, piece.data);
+    const frames = appended(state.held, piece.data);
     const data = piece.data.slice();
     for (let row = 0, at = state.held.length; row < piece.rows; row++, at += cols) {
       const leaving = at - cmnWindow * cols;
@@ -90,9 +89,23 @@ export function onlineCmvnStage(cols: number, given: OnlineCmvn, carry: Carry): 
         data[row * cols + col] = (value - mean) / Math.sqrt(Math.max(variance, LEAST_VARIANCE));
       }
     }
-    Object.assign(state, { window, held: frames.slice(-cmnWindow * cols) });
+    Object.assign(state, { window, held: frames.subarray(-cmnWindow * cols) });
     return { rows: piece.rows, cols, data };
   };
+}
+
+/**
+ * Writes into the room after `held` if there is any, so that a short piece costs no copy of the whole window.
+ * `held` itself is not changed, so a `Carry` can still roll back to it.
+ */
+function appended(held: Float32Array, more: Float32Array): Float32Array {
+  let room = new Float32Array(held.buffer, held.byteOffset);
+  if (room.length < held.length + more.length) {
+    room = new Float32Array(2 * held.length + more.length);
+    room.set(held);
+  }
+  room.set(more, held.length);
+  return room.subarray(0, held.length + more.length);
 }
 
 /** The columns that the options normalise. It throws if they do not suit frames of `cols` columns. */
