@@ -243,8 +243,8 @@ describe("transcribe", async () => {
 });
 
 test("a model that does not fit in the engine is refused, and leaves nothing behind", async () => {
-  using small = await createEngine({ maxMemoryBytes: 2 ** 18 });
-  const loading = loadTiny({}, small);
+  using small = await createEngine({ maxMemoryBytes: 2 ** 21 });
+  const loading = loadSpeechModel(small, "examples/data/english.tar.gz");
   for (const expected of [OutOfMemoryError, /does not fit in the engine/])
     await expect(loading).rejects.toThrow(expected);
   expect(small.memory().liveBytes).toBe(0);

@@ -81,10 +81,10 @@ export class SegmentCutter {
 
       const byteAt = (seconds: number) =>
         Math.round(Math.min(seconds, length) * format.sampleRate) * blockBytes(format);
-      const [last, step] = [byteAt(end), format.sampleRate * blockBytes(format)];
+      const [last, bytesPerSecond] = [byteAt(end), format.sampleRate * blockBytes(format)];
       const totalSeconds = Math.min(end, length) - start;
-      for (let at = byteAt(start); at < last; at += step) {
-        yield { format, bytes: this.#spool.read(at, Math.min(at + step, last)), totalSeconds };
+      for (let at = byteAt(start); at < last; at += bytesPerSecond) {
+        yield { format, bytes: this.#spool.read(at, Math.min(at + bytesPerSecond, last)), totalSeconds };
       }
     } finally {
       if (--this.#unread === 0) this.#spool.close();

@@ -48,8 +48,7 @@ export class AcousticModel {
       this.features = parts.features.create(engine);
       this.ivectors = ivectorExtractor && new IvectorModel(engine, ivectorExtractor, { maxCount: MAX_IVECTOR_COUNT });
       this.network = new Model(engine, parts.modelFile);
-      // A network that cannot stream is refused now, and not when the audio comes.
-      this.network.stream(this.options).dispose();
+      this.#tryNetwork();
     } catch (error) {
       this.dispose();
       if (!(error instanceof OutOfMemoryError)) throw error;
@@ -62,6 +61,20 @@ export class AcousticModel {
 
   dispose(): void {
     for (const part of [this.features, this.ivectors, this.network]) part?.dispose();
+  }
+
+  /** Runs a chunk, so that a network that cannot stream, or whose weights do not fit, is refused before audio comes. */
+  #tryNetwork(): void {
+    const { engine, features, ivectors } = this;
+    const stream = this.network.stream(this.options);
+    try {
+      engine.scope(() => {
+        if (ivectors) stream.setIvector(engine.zeros([ivectors.extractor.ivectorDim]));
+        stream.push(engine.zeros([stream.latency + 1, features.dim]));
+      });
+    } finally {
+      stream.dispose();
+    }
   }
 }
 
