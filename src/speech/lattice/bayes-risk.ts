@@ -60,7 +60,13 @@ function arcShares(lattice: TimedLattice): number[][] {
       logMass[next] = Math.max(logMass[next], added) + Math.log1p(Math.exp(-Math.abs(logMass[next] - added)));
     }
   });
-  return lattice.map((arcs, state) => arcs.map(({ next, cost }) => Math.exp(logMass[state] - cost - logMass[next])));
+  // Beside a huge cost the logarithms lose their digits, and the shares would add up to more than 1.
+  const totals = new Float64Array(lattice.length);
+  const shareOf = (state: number, { next, cost }: TimedArc) => Math.exp(logMass[state] - cost - logMass[next]);
+  lattice.forEach((arcs, state) => {
+    for (const arc of arcs) totals[arc.next] += shareOf(state, arc);
+  });
+  return lattice.map((arcs, state) => arcs.map((arc) => shareOf(state, arc) / totals[arc.next]));
 }
 
 /** For each state, the fewest slots that the paths into it are aligned with. It never falls along a path. */
