@@ -22,7 +22,10 @@ export interface EngineOptions {
    * On WebGPU it only keeps the sums of a product in order, and the bits still depend on the device.
    */
   readonly strict?: boolean;
-  /** The most that tensors and models may take together. On wasm it is at most 4 GiB, or what the platform gives. */
+  /**
+   * The most that tensors and networks may take together; a speech model's graph lies outside it. On wasm it is at most
+   * 4 GiB, or what the platform gives.
+   */
   readonly maxMemoryBytes?: number;
   /** A `WebAssembly.Module` of one of the files in `stridewise/wasm/`, for platforms that do not compile bytes. */
   readonly module?: object;
