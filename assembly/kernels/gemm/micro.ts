@@ -113,6 +113,7 @@ function onePanel<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, mid
 }
 
 /** Four rows by one panel at a time. */
+@inline
 export function fourRows<T>(slab: Slab, a: usize, sums: usize): void {
   if (slab.depth > CHAIN) {
     for (let panel = 0; panel < slab.panels; panel++, sums += PANEL_BYTES) {
@@ -121,9 +122,13 @@ export function fourRows<T>(slab: Slab, a: usize, sums: usize): void {
   } else if (slab.resumes && slab.target != 0) {
     fourRowsMidChain<T>(slab, a, sums + slab.unfinished);
   } else {
-    for (let panel = 0; panel < slab.panels; panel++, sums += PANEL_BYTES) {
-      onePanel<T>(slab, a, slab.b + panel * slab.panelStride, sums, 4, false, Extra.None, 0);
-    }
+    fourRowsOneChain<T>(slab, a, sums);
+  }
+}
+
+function fourRowsOneChain<T>(slab: Slab, a: usize, sums: usize): void {
+  for (let panel = 0; panel < slab.panels; panel++, sums += PANEL_BYTES) {
+    onePanel<T>(slab, a, slab.b + panel * slab.panelStride, sums, 4, false, Extra.None, 0);
   }
 }
 

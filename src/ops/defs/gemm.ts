@@ -111,7 +111,10 @@ function addProduct(sums: Float64Array, a: View, b: View, column: number, n: num
   const [b0, b1, b2, b3] = [0, 1, 2, 3].map((j) => columnOffset(b, Math.min(column + j, n - 1)));
   for (let i = 0; i < m; i++) {
     for (let p = 0, from = a.offset + i * a.strides[0], down = 0; p < k; ) {
-      let [s0, s1, s2, s3] = [0, 0, 0, 0];
+      let s0 = 0;
+      let s1 = 0;
+      let s2 = 0;
+      let s3 = 0;
       for (const end = Math.min(p + CHAIN, k); p < end; p++, from += leftStep, down += rightStep) {
         const x = left[from];
         s0 = mulAdd(x, right[b0 + down], s0, single);

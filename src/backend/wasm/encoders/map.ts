@@ -39,8 +39,9 @@ export function encodeMap(op: MapOp, launches: LaunchWriter): void {
     code: simple.code,
     arity: inputs.length,
     a: inputs[0],
-    b: inputs[1],
-    c: inputs[2],
+    // Reading past the end of an array is slow.
+    b: inputs.length > 1 ? inputs[1] : undefined,
+    c: inputs.length > 2 ? inputs[2] : undefined,
   });
 }
 
