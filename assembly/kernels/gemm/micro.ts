@@ -98,18 +98,25 @@ function onePanel<T>(slab: Slab, a: usize, b: usize, sums: usize, rows: i32, mid
     if ((k -= 4) == 0) break;
   }
   const stride = slab.sumsStride;
-  let row = sums;
+  let row = midChain ? sums : sums + slab.target;
+  // Each branch has stores of its own. If they shared them, V8 would order the loop's arithmetic against its loads.
   if (!midChain && slab.adds) {
-    c0 = v128.add<T>(c0, v128.load(row)); c1 = v128.add<T>(c1, v128.load(row, 16)); row += stride;
-    c2 = v128.add<T>(c2, v128.load(row)); c3 = v128.add<T>(c3, v128.load(row, 16)); row += stride;
-    c4 = v128.add<T>(c4, v128.load(row)); c5 = v128.add<T>(c5, v128.load(row, 16)); row += stride;
-    if (rows == 4) { c6 = v128.add<T>(c6, v128.load(row)); c7 = v128.add<T>(c7, v128.load(row, 16)); }
+    addInto<T>(row, c0, c1); row += stride;
+    addInto<T>(row, c2, c3); row += stride;
+    addInto<T>(row, c4, c5); row += stride;
+    if (rows == 4) addInto<T>(row, c6, c7);
+  } else {
+    v128.store(row, c0); v128.store(row, c1, 16); row += stride;
+    v128.store(row, c2); v128.store(row, c3, 16); row += stride;
+    v128.store(row, c4); v128.store(row, c5, 16); row += stride;
+    if (rows == 4) { v128.store(row, c6); v128.store(row, c7, 16); }
   }
-  row = midChain ? sums : sums + slab.target;
-  v128.store(row, c0); v128.store(row, c1, 16); row += stride;
-  v128.store(row, c2); v128.store(row, c3, 16); row += stride;
-  v128.store(row, c4); v128.store(row, c5, 16); row += stride;
-  if (rows == 4) { v128.store(row, c6); v128.store(row, c7, 16); }
+}
+
+@inline
+function addInto<T>(row: usize, left: v128, right: v128): void {
+  v128.store(row, v128.add<T>(left, v128.load(row)));
+  v128.store(row, v128.add<T>(right, v128.load(row, 16)), 16);
 }
 
 /** Four rows by one panel at a time. */
