@@ -1,4 +1,4 @@
-// Writes docs/api/: a page of reference for each entry point, and a snapshot of all that has to keep working.
+// Writes docs/api/: a page of reference for each entry point, and a snapshot of the exports and flags.
 // With --check it writes nothing there, and fails with a diff if a file is stale.
 
 import { execSync, spawnSync } from "node:child_process";

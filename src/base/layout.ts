@@ -99,6 +99,11 @@ export function transpose<L extends Layout>(layout: L): L {
   return permute(layout, [1, 0]);
 }
 
+/** Makes `axis` the last, and keeps the order of the others. */
+export function moveAxisLast<L extends Layout>(layout: L, axis: number): L {
+  return permute(layout, [...[...layout.shape.keys()].toSpliced(axis, 1), axis]);
+}
+
 /** Inserts an axis of length 1 before `axis`. */
 export function unsqueeze<L extends Layout>(layout: L, axis: number): L {
   return { ...layout, shape: layout.shape.toSpliced(axis, 0, 1), strides: layout.strides.toSpliced(axis, 0, 0) };
@@ -143,4 +148,9 @@ export function reshape<L extends Layout>(layout: L, shape: Shape): L | undefine
     runLength /= shape[axis];
   }
   return { ...layout, shape, strides };
+}
+
+/** Joins all axes before the last `kept` into one, or gives undefined as `reshape` does. By default that makes a matrix. */
+export function joinLeadingAxes<L extends Layout>(layout: L, kept = 1): L | undefined {
+  return reshape(layout, [sizeOf(layout.shape.slice(0, -kept)), ...layout.shape.slice(-kept)]);
 }

@@ -26,7 +26,7 @@ export interface GemmOp {
   readonly scale?: View;
   readonly offset?: View;
   readonly relu?: boolean;
-  /** m×n */
+  /** Shaped as `out`. */
   readonly residual?: View;
   /** 1 if absent. */
   readonly residualScale?: number;

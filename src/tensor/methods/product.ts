@@ -5,8 +5,8 @@ import { ArgumentError, ShapeError } from "../../base/errors.js";
 import {
   broadcastTo,
   formatShape,
+  joinLeadingAxes,
   permute,
-  reshape,
   type Shape,
   sameNumbers,
   select,
@@ -62,11 +62,9 @@ function emitDots(call: Call, out: View, a: View, b: View, scaling: Scaling): vo
 /** One gemm for as many matrices as it can take: stacked into a tall one where they share `b`, or else as its batch. */
 function emitGemms(call: Call, out: View, a: View, b: RightSide, scaling: Scaling): void {
   const shared = b.shape.length === 2;
-  /** The view with all but its last `kept` axes as one. */
-  const merged = (view: View, kept: number) =>
-    reshape(view, [sizeOf(view.shape.slice(0, -kept)), ...view.shape.slice(-kept)]);
-  const batched = (view: View) => merged(broadcastTo(view, [...out.shape.slice(0, -2), ...view.shape.slice(-2)]), 2);
-  const [tallOut, tallA] = [merged(out, 1), merged(a, 1)];
+  const batched = (view: View) =>
+    joinLeadingAxes(broadcastTo(view, [...out.shape.slice(0, -2), ...view.shape.slice(-2)]), 2);
+  const [tallOut, tallA] = [joinLeadingAxes(out), joinLeadingAxes(a)];
   const [outs, as, bs] = [batched(out), batched(a), isPacked(b) ? b : batched(b)];
   if (shared && tallOut && tallA) call.gemm(tallOut, [tallA], [b], scaling);
   else if (outs && as && bs) call.gemm(outs, [as], [bs], scaling);

@@ -1,5 +1,5 @@
 import { checkOptions } from "../../base/checks.js";
-import { permute, reshape, sizeOf } from "../../base/layout.js";
+import { joinLeadingAxes, moveAxisLast } from "../../base/layout.js";
 import type { View } from "../../ops/view.js";
 import type { Device } from "../memory/device.js";
 import { Call, type Out } from "./call.js";
@@ -15,15 +15,13 @@ export function softmax(device: Device, log: boolean, input: View, options?: Axi
   const out = call.optionalTarget(target);
   const dtype = resultDType(call, [input], out, true);
   const result = call.result(out, input.shape, dtype);
-  const order = [...[...input.shape.keys()].toSpliced(at, 1), at];
-  const from = permute(call.input(input, dtype, result), order);
-  const to = permute(result, order);
-  const matrix = [sizeOf(to.shape.slice(0, -1)), input.shape[at]];
-  const [fromRows, toRows] = [reshape(from, matrix), reshape(to, matrix)];
+  const from = moveAxisLast(call.input(input, dtype, result), at);
+  const to = moveAxisLast(result, at);
+  const [fromRows, toRows] = [joinLeadingAxes(from), joinLeadingAxes(to)];
   if (fromRows && toRows) call.emit({ kind: "softmax", out: toRows, input: fromRows, log });
   else {
     const dense = call.map("copy", call.scratch(from.shape, dtype), from);
-    const rows = reshape(dense, matrix) as View;
+    const rows = joinLeadingAxes(dense) as View;
     call.emit({ kind: "softmax", out: rows, input: rows, log });
     call.map("copy", to, dense);
   }

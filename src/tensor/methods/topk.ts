@@ -1,5 +1,5 @@
 import { checkFlag, checkInteger, checkOptions } from "../../base/checks.js";
-import { permute, reshape, sizeOf } from "../../base/layout.js";
+import { joinLeadingAxes, moveAxisLast } from "../../base/layout.js";
 import type { View } from "../../ops/view.js";
 import type { Device } from "../memory/device.js";
 import { Call } from "./call.js";
@@ -13,14 +13,12 @@ export function topk(device: Device, input: View, k: number, options?: TopkOptio
   checkInteger("topk: k", k, 0, input.shape[at]);
   checkFlag("topk: largest", largest);
   const call = new Call(device, "topk");
-  const axisLast = (view: View) => permute(view, [...[...view.shape.keys()].toSpliced(at, 1), at]);
-  const asRows = (view: View) => reshape(view, [sizeOf(view.shape.slice(0, -1)), ...view.shape.slice(-1)]);
-  const fitting = (view: View) => (asRows(view) ? view : call.scratch(view.shape, view.dtype));
+  const viewableAsMatrix = (view: View) => (joinLeadingAxes(view) ? view : call.scratch(view.shape, view.dtype));
 
   const results = [input.dtype, "int32" as const].map((dtype) => call.scratch(input.shape.with(at, k), dtype));
-  const [source, ...targets] = [input, ...results].map(axisLast);
-  const staged = [call.map("copy", fitting(source), source), ...targets.map(fitting)];
-  const [rows, out, indexes] = staged.map(asRows) as View[];
+  const [source, ...targets] = [input, ...results].map((view) => moveAxisLast(view, at));
+  const staged = [call.map("copy", viewableAsMatrix(source), source), ...targets.map(viewableAsMatrix)];
+  const [rows, out, indexes] = staged.map((view) => joinLeadingAxes(view)) as View[];
   call.emit({ kind: "topk", out, indexes, input: rows, largest });
   for (const [i, target] of targets.entries()) call.map("copy", target, staged[i + 1]);
   return call.finishAll(results);

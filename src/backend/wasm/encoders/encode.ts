@@ -23,7 +23,7 @@ const ENCODERS: KernelTable<LaunchWriter, Exclude<OpKind, RoutineKind | "map">> 
 };
 
 export function encode(op: OpOf<OpKind>, launches: LaunchWriter): void {
-  // Small maps are the most frequent op by far, and looking their encoder up would be a tenth of their time.
+  // Small maps are the most frequent op by far, so they skip the lookup.
   if (op.kind === "map") encodeMap(op, launches);
   else if (!isEmpty(op)) {
     const encoder = (ENCODERS as Partial<Record<OpKind, unknown>>)[op.kind] ?? encodeRoutine;

@@ -45,10 +45,11 @@ export function encodeMap(op: MapOp, launches: LaunchWriter): void {
   });
 }
 
+/** Whether it is one function of numbers and of contiguous views that have the dtype of `out`. */
 function isSimple({ out, inputs }: MapOp): boolean {
   for (let i = 0; i < inputs.length; i++) {
     const input = inputs[i] as Leaf;
-    // An application has no dtype.
+    // A nested expression has no dtype, so it fails this test too.
     if (typeof input !== "number" && (input.dtype !== out.dtype || !isContiguous(input))) return false;
   }
   return isContiguous(out);
