@@ -9,6 +9,7 @@ import { TEXT_UNITS } from "../../nnet/train/lm/vocabulary.js";
 import { parseInput } from "../../node/files/input.js";
 import { checkWritable, writeAll } from "../../node/files/output.js";
 import { parseOutputName } from "../../node/files/specifier.js";
+import { formatDuration } from "../duration.js";
 import { ENGINE_FLAGS, startEngine } from "../engine.js";
 import { booleanFlag, choiceFlag, integerFlag, numberFlag, stringFlag } from "../flags.js";
 import { progressBar, readCorpus } from "../lm.js";
@@ -65,7 +66,7 @@ export const subcommand = defineSubcommand({
       const stepsLeft = (epochs - epoch + 1) * stepsPerEpoch - stepsInEpoch;
       const left = (stepsLeft * seconds()) / (steps - (resume?.steps ?? 0));
       const bar = progressBar(stepsInEpoch / stepsPerEpoch);
-      session.progress(`${heading} ${bar} perplexity ${perplexity.toFixed(1)}, ${clock(left)} left`);
+      session.progress(`${heading} ${bar} perplexity ${perplexity.toFixed(1)}, ${formatDuration(left)} left`);
       const endsEpoch = stepsInEpoch === stepsPerEpoch;
       if (!endsEpoch && steps % checkpointEvery !== 0) return;
 
@@ -79,7 +80,7 @@ export const subcommand = defineSubcommand({
         facts.push(`validation perplexity ${result.perplexity.toFixed(2)}`);
       }
       const { user, system } = process.cpuUsage();
-      const times = `${clock(seconds())} elapsed, ${clock((user + system) / 1e6)} of CPU`;
+      const times = `${formatDuration(seconds())} elapsed, ${formatDuration((user + system) / 1e6)} of CPU`;
       if (endsEpoch) session.say(`${heading}: ${facts.join(", ")}; ${times}`);
       else session.note(`${heading}, step ${steps}: ${facts.join(", ")}; ${times}`);
     };
@@ -103,10 +104,4 @@ async function checkpointToResume(
   }
   if (overwrite) return undefined;
   throw new ArgumentError(`${path} already holds a model: add --resume to go on with it, or --overwrite to replace it`);
-}
-
-/** As 1:02:03. */
-function clock(seconds: number): string {
-  const [hours, ...rest] = [seconds / 3600, (seconds / 60) % 60, seconds % 60].map(Math.floor);
-  return [hours, ...rest.map((part) => String(part).padStart(2, "0"))].join(":");
 }

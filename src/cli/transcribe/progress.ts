@@ -1,3 +1,4 @@
+import { formatDuration } from "../duration.js";
 import type { Job } from "./jobs.js";
 
 const BAR_WIDTH = 24;
@@ -28,16 +29,11 @@ export class Progress {
   /** Live audio has no known end, and so no bar. */
   toString(): string {
     const share = [...this.#running.values()].reduce((sum, it) => sum + it, this.#finished) / this.#jobCount;
-    const heard = `${clock(this.#secondsHeard)} of audio`;
+    const heard = `${formatDuration(this.#secondsHeard)} of audio`;
     if (share === 0) return heard;
     const bar = "#".repeat(Math.floor(share * BAR_WIDTH)).padEnd(BAR_WIDTH, "-");
     const count = this.#jobCount > 1 ? `${this.#finished}/${this.#jobCount}, ` : "";
     const secondsLeft = ((performance.now() - this.#started) / 1000) * (1 / share - 1);
-    return `[${bar}] ${Math.floor(100 * share)}%  ${count}${heard}, ${clock(secondsLeft)} left`;
+    return `[${bar}] ${Math.floor(100 * share)}%  ${count}${heard}, ${formatDuration(secondsLeft)} left`;
   }
-}
-
-function clock(seconds: number): string {
-  const [minutes, rest] = [(seconds / 60) % 60, seconds % 60].map((it) => String(Math.floor(it)).padStart(2, "0"));
-  return `${Math.floor(seconds / 3600)}:${minutes}:${rest}`;
 }
