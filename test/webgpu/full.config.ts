@@ -5,6 +5,7 @@ export default defineConfig({
   test: {
     include: [
       "test/webgpu/**/*.test.ts",
+      "test/numpy/*.test.ts",
       "test/tensor/{chains,examples,integers,long-sums,reading,tensor-indexes,topk}.test.ts",
     ],
     setupFiles: ["test/webgpu/adapter.ts"],
