@@ -56,6 +56,7 @@ export async function referencePages(entries, program) {
       sourceFile: program.getSourceFile(declarations),
     })),
   );
+  for (const module of modules) linkTensorTypes(module);
   return new Map([["README.md", contents(modules)], ...modules.map((it) => [fileOf(it), page(it)])]);
 }
 
@@ -67,6 +68,22 @@ function spellOutAlias(context, reflection) {
   const union = context.converter.convertType(context, context.checker.getDeclaredTypeOfSymbol(symbol));
   // TypeDoc has yet to set the type as written.
   context.converter.on(Converter.EVENT_RESOLVE_BEGIN, () => Object.assign(reflection, { type: union }));
+}
+
+/** The classes that `Tensor` is made of say `OutOptions<Tensor>` for what users import as `OutOptions`, and so on. */
+function linkTensorTypes(module) {
+  const visitor = makeRecursiveVisitor({
+    reference(type) {
+      const exported = !type.reflection && `${type.typeArguments}` === "Tensor" && module.getChildByName([type.name]);
+      if (exported) Object.assign(type, { typeArguments: undefined, _target: exported.id });
+    },
+    reflection: ({ declaration }) => visit(declaration),
+  });
+  const visit = (reflection) => {
+    reflection.type?.visit(visitor);
+    reflection.traverse((child) => void visit(child));
+  };
+  visit(module);
 }
 
 function contents(modules) {
