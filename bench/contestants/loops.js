@@ -128,3 +128,32 @@ export function rowSums(out, { data, offset, rows, cols, down, across }) {
   for (let col = 0, at = offset; col < cols; col++, at += across) accumulate(out, 0, data, at, rows);
   return out;
 }
+
+export function squares(out, { data }) {
+  for (let i = 0; i < data.length; i++) out[i] = data[i] * data[i];
+  return out;
+}
+
+export function rowArgmins(out, { data, rows, cols }) {
+  for (let row = 0, at = 0; row < rows; row++, at += cols) {
+    let position = 0;
+    let least = data[at];
+    for (let col = 1; col < cols; col++) {
+      if (data[at + col] < least) {
+        least = data[at + col];
+        position = col;
+      }
+    }
+    out[row] = position;
+  }
+  return out;
+}
+
+export function shortRowSums(out, { data, rows, cols }) {
+  for (let row = 0, at = 0; row < rows; row++) {
+    let total = 0;
+    for (const end = at + cols; at < end; at++) total += data[at];
+    out[row] = total;
+  }
+  return out;
+}

@@ -1,3 +1,4 @@
+import { arrays } from "./arrays.js";
 import { gemm } from "./gemm.js";
 import { rows } from "./rows.js";
 import { softmax } from "./softmax.js";
@@ -5,4 +6,4 @@ import { tensors } from "./tensors.js";
 import { threads } from "./threads.js";
 
 /** The rows that run both in Node and in a browser. */
-export const portable = [...gemm, ...softmax, ...rows, ...tensors, ...threads];
+export const portable = [...gemm, ...softmax, ...rows, ...tensors, ...arrays, ...threads];
