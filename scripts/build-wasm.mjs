@@ -84,10 +84,7 @@ const named = process.argv.slice(2);
 const targets = named.length > 0 ? named : Object.keys(JSON.parse(readFileSync("asconfig.json", "utf8")).targets);
 const stampOf = (hash) => `// Built by scripts/build-wasm.mjs from sources ${hash}\n`;
 const embed = (target, stamp, binary) =>
-  replaceFile(
-    modulePath(target),
-    `${stamp}export const base64: string = "${Buffer.from(binary).toString("base64")}";\n`,
-  );
+  replaceFile(modulePath(target), `${stamp}export const hex: string = "${Buffer.from(binary).toString("hex")}";\n`);
 const stamp = stampOf(version);
 for (const target of targets) {
   if (target === "decoder") {

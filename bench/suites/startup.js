@@ -49,9 +49,9 @@ export const startup = [
     name: "startup/size",
     async measure() {
       const [entry, everything] = [await bundleEntry([WITHOUT_LAZY_CHUNKS]), await bundleEntry([])];
-      // The kernels travel as the package embeds them, in base 64.
+      // The kernels travel as the package embeds them, in hexadecimal.
       const builds = ["simd", "relaxed-simd"].map((name) =>
-        readFile(join(ROOT, "dist", "wasm", `${name}.wasm`), "base64"),
+        readFile(join(ROOT, "dist", "wasm", `${name}.wasm`), "hex"),
       );
       const loaded = gzippedKilobytes(entry) + Math.max(...(await Promise.all(builds)).map(gzippedKilobytes));
       return [

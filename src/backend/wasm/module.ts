@@ -2,6 +2,7 @@
 
 import { instantiateSync } from "@assemblyscript/loader";
 import { BackendError, UnsupportedError } from "../../base/errors.js";
+import { fromHex } from "../../base/hex.js";
 import { indexError } from "../../ops/defs/check-indexes.js";
 import { version } from "./builds/version.generated.js";
 
@@ -56,10 +57,8 @@ export function buildOf(module: WebAssembly.Module): Build | undefined {
 
 export async function compileKernels({ instructions, shared }: Build): Promise<WebAssembly.Module> {
   try {
-    const text = atob((await BUILDS[instructions][shared ? "shared" : "plain"]()).base64);
-    const bytes = new Uint8Array(text.length);
-    for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-    return await WebAssembly.compile(bytes);
+    const { hex } = await BUILDS[instructions][shared ? "shared" : "plain"]();
+    return await WebAssembly.compile(fromHex(hex));
   } catch (cause) {
     // The builds are valid, so this is a policy, such as a page's Content Security Policy.
     const Failure = cause instanceof WebAssembly.CompileError ? UnsupportedError : BackendError;

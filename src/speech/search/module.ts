@@ -3,7 +3,8 @@
 import type { Allocation } from "../../backend/wasm/allocator.js";
 import { Heap } from "../../backend/wasm/heap.js";
 import { OutOfMemoryError, UnsupportedError } from "../../base/errors.js";
-import { base64 } from "./decoder.generated.js";
+import { fromHex } from "../../base/hex.js";
+import { hex } from "./decoder.generated.js";
 
 /** Addresses come back as signed numbers. A list is the address of its first record, and then their count. */
 interface Exports {
@@ -26,7 +27,7 @@ let compiled: WebAssembly.Module | undefined;
 
 function compile(): WebAssembly.Module {
   try {
-    return new WebAssembly.Module(Uint8Array.from(atob(base64), (character) => character.charCodeAt(0)));
+    return new WebAssembly.Module(fromHex(hex));
   } catch (cause) {
     throw new UnsupportedError(`Speech recognition needs WebAssembly with SIMD, which did not load: ${cause}`, {
       cause,
