@@ -1,6 +1,6 @@
 /**
- * The best k columns so far are a binary heap in the row of `indexes`, with the worst at its root. So most values cost
- * one comparison, and at the end the heap is sorted in place.
+ * The best k columns so far are a binary heap in the row of `indexes`, with the worst at its root. So most values are
+ * passed over a vector at a time, and at the end the heap is sorted in place.
  */
 
 import { Topk } from "./structs.generated";
@@ -31,11 +31,30 @@ function siftDown<T>(p: Topk, row: i32, column: i32, place: i32, size: i32): voi
   store<i32>(heap.at(row, place), column);
 }
 
+/** How many values from `at` on, in whole steps of 64 bytes and up to `count`, are surely no better than `threshold`. */
+function countPassed<T>(at: usize, count: i32, threshold: T, largest: i32): i32 {
+  const step = <i32>(64 / sizeof<T>()), bound = v128.splat<T>(threshold);
+  let passed = 0;
+  for (; passed + step <= count; passed += step, at += 64) {
+    const a = v128.load(at), b = v128.load(at, 16), c = v128.load(at, 32), d = v128.load(at, 48);
+    const all = largest
+      ? v128.and(v128.and(v128.le<T>(a, bound), v128.le<T>(b, bound)), v128.and(v128.le<T>(c, bound), v128.le<T>(d, bound)))
+      : v128.and(v128.and(v128.ge<T>(a, bound), v128.ge<T>(b, bound)), v128.and(v128.ge<T>(c, bound), v128.ge<T>(d, bound)));
+    if (!i32x4.all_true(all)) break;
+  }
+  return passed;
+}
+
 function topkOfRow<T>(p: Topk, row: i32): void {
   const k = p.out.columns, root = p.indexes.at(row, 0), stride = p.input.columnStride, largest = p.largest;
   for (let place = k - 1; place >= 0; place--) siftDown<T>(p, row, place, place, k);
   let threshold = load<T>(p.input.at(row, load<i32>(root)));
   for (let column = k, end = p.input.columns, at = p.input.at(row, k); column < end; column++, at += stride) {
+    if ((column & 15) == 0 && stride == sizeof<T>()) {
+      const passed = countPassed<T>(at, end - column - 1, threshold, largest);
+      column += passed;
+      at += passed * stride;
+    }
     if (largest ? !isGreater(load<T>(at), threshold) : !isGreater(threshold, load<T>(at))) continue;
     siftDown<T>(p, row, column, 0, k);
     threshold = load<T>(p.input.at(row, load<i32>(root)));

@@ -81,10 +81,10 @@ export class ProgramBuilder {
     return out;
   }
 
-  /** A contiguous copy of computed indexes. If one is not from −1 to limit − 1, the program stops there. */
-  checkIndexes(indexes: View, limit: number): View {
+  /** A contiguous copy of computed indexes. If one is not from `lowest` to limit − 1, the program stops there. */
+  checkIndexes(indexes: View, limit: number, lowest = -1, fromEnd = false): View {
     const out = this.scratch(indexes.shape, "int32");
-    this.emit({ kind: "checkIndexes", out, indexes, limit });
+    this.emit({ kind: "checkIndexes", out, indexes, lowest, limit, fromEnd });
     return out;
   }
 

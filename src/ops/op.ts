@@ -14,7 +14,10 @@ import { map } from "./defs/map.js";
 import { pack } from "./defs/pack.js";
 import { powerSpectrum } from "./defs/power-spectrum.js";
 import { reduce } from "./defs/reduce.js";
+import { scatterRows } from "./defs/scatter-rows.js";
+import { searchSorted } from "./defs/search-sorted.js";
 import { softmax } from "./defs/softmax.js";
+import { sort } from "./defs/sort.js";
 import { topk } from "./defs/topk.js";
 import { uniform } from "./defs/uniform.js";
 
@@ -26,6 +29,9 @@ export const OPS = {
   pack,
   softmax,
   topk,
+  sort,
+  searchSorted,
+  scatterRows,
   copyRows,
   addRowsMulti,
   checkIndexes,

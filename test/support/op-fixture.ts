@@ -152,7 +152,7 @@ export async function runForOutputs(backend: Backend, op: Op, how: "run" | "prep
       for (let i = 0; i < offsets.length; i++) values[i] = after[offsets[i]];
       for (const at of offsets) after[at] = before[at];
       // An operand that is only worked in holds nothing of note.
-      if (rolesOf(op)[name] !== "update") outputs[name] = values;
+      if (name === "out" || rolesOf(op)[name] !== "update") outputs[name] = values;
     });
     for (let at = 0; at < after.length; at++) {
       if (!Object.is(after[at], before[at])) throw new Error(`${op.kind} wrote ${after[at]} outside its output`);

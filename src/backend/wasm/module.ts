@@ -66,8 +66,8 @@ export async function compileKernels({ instructions, shared }: Build): Promise<W
   }
 }
 
-function refuseIndex(index: number, limit: number): never {
-  throw indexError(index, limit);
+function refuseIndex(index: number, lowest: number, limit: number): never {
+  throw indexError(index, lowest, limit);
 }
 
 /** `checkWorkers` is called now and then while the calling thread waits for others, and may throw. */

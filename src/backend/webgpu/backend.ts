@@ -17,8 +17,9 @@ import { lstm } from "./kernels/lstm.js";
 import { map } from "./kernels/map.js";
 import { reduce } from "./kernels/reduce.js";
 import { addRowsMulti, copyRows } from "./kernels/rows.js";
+import { scatterRows } from "./kernels/scatter-rows.js";
 import { softmax } from "./kernels/softmax.js";
-import { topk } from "./kernels/topk.js";
+import { searchSorted, sort, topk } from "./kernels/sort.js";
 import { uniform } from "./kernels/uniform.js";
 import { WORD_BYTES } from "./pipelines.js";
 import { Queue } from "./queue.js";
@@ -31,6 +32,9 @@ const KERNELS: KernelTable<Dispatcher, Exclude<OpKind, "powerSpectrum">> = {
   pack,
   softmax,
   topk,
+  sort,
+  searchSorted,
+  scatterRows,
   copyRows,
   addRowsMulti,
   checkIndexes,
@@ -112,18 +116,18 @@ export class WebGpuBackend implements Backend {
 
   /** Throws if `checkIndexes` has failed since the last read. */
   async #reportBadIndex(block: Block): Promise<void> {
-    const record = new Int32Array(3);
+    const record = new Int32Array(4);
     const reading = this.#read(block, 0, record);
-    this.write(block, 0, new Int32Array(3));
+    this.write(block, 0, new Int32Array(4));
     await reading;
-    const [found, index, limit] = record;
-    if (found) throw indexError(index, limit);
+    const [found, index, lowest, limit] = record;
+    if (found) throw indexError(index, lowest, limit);
   }
 
   #badIndexRecord(): View {
     if (!this.#badIndex) {
-      this.#badIndex = denseView(this.#pool.take(3 * WORD_BYTES), [3], "int32");
-      this.write(this.#badIndex.block, 0, new Int32Array(3));
+      this.#badIndex = denseView(this.#pool.take(4 * WORD_BYTES), [4], "int32");
+      this.write(this.#badIndex.block, 0, new Int32Array(4));
     }
     return this.#badIndex;
   }

@@ -68,7 +68,7 @@ export interface Target {
   allocate(bytes: number): Block;
   /** The same block at every call. */
   workspace(bytes: number): Block;
-  /** Three int32 for the next read: whether an index was out of range, the index, and its limit. */
+  /** Four int32 for the next read: whether an index was out of range, the index, the lowest allowed, and the limit. */
   badIndex(): View;
 }
 

@@ -1,5 +1,5 @@
 import { ALL_DTYPES, type RoutineDefinition } from "../definition.js";
-import { elementsOf } from "../reference/host-block.js";
+import { compare, sortRows } from "../reference/order.js";
 import type { View } from "../view.js";
 
 /**
@@ -28,17 +28,7 @@ export const topk: RoutineDefinition<TopkOp> = {
 
   work: ({ out, input }) => ({ items: out.shape[0], cost: 4 * input.shape[1] + 100 * out.shape[1] }),
 
-  reference({ out, indexes, input, largest }) {
-    const at = ({ offset, strides }: View, row: number, column: number) =>
-      offset + row * strides[0] + column * strides[1];
-    const ascending = (a: number, b: number) => a - b || Number(Number.isNaN(a)) - Number(Number.isNaN(b));
-    for (let row = 0; row < out.shape[0]; row++) {
-      const values = Array.from({ length: input.shape[1] }, (_, j) => elementsOf(input)[at(input, row, j)]);
-      const order = [...values.keys()].sort((i, j) => (largest ? -1 : 1) * ascending(values[i], values[j]));
-      for (let j = 0; j < out.shape[1]; j++) {
-        elementsOf(out)[at(out, row, j)] = values[order[j]];
-        elementsOf(indexes)[at(indexes, row, j)] = order[j];
-      }
-    }
+  reference(op) {
+    sortRows(op, op.largest ? (a, b) => compare(b, a) : compare);
   },
 };

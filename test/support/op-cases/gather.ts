@@ -36,11 +36,23 @@ export const addRowsMulti: Cases = function* (make) {
   }
 };
 
+export const scatterRows: Cases = function* (make) {
+  for (const [rows, cols, outward, inward] of [...matrixCases(make), [5000, 1, "dense", "dense"] as const]) {
+    const out = make.output([make.pick([0, 1, 9, 9, 41, 41]), cols], outward, 1);
+    const indexes = make.integers(Array.from({ length: rows }, () => anyRow(make, out.shape[0])));
+    const source = make.view([rows, cols], inward);
+    yield { op: { kind: "scatterRows", out, source, indexes, add: make.pick([false, true, true]) } };
+  }
+};
+
 export const checkIndexes: Cases = function* (make) {
   for (const length of [0, 1, 300]) {
     for (const arrangement of ["dense", "reversed", "stepped"] as const) {
-      const indexes = make.view([length], arrangement, () => make.random.integer(8) - 1);
-      yield { op: { kind: "checkIndexes", out: make.output([length]), indexes, limit: 7 } };
+      for (const lowest of [-1, -7]) {
+        const indexes = make.view([length], arrangement, () => make.random.integer(7 - lowest) + lowest);
+        const range = { lowest, limit: 7, fromEnd: lowest < -1 };
+        yield { op: { kind: "checkIndexes", out: make.output([length]), indexes, ...range } };
+      }
     }
   }
 };

@@ -1,9 +1,12 @@
 /** The cases of the other routines. Each export is named after its op. */
 
+import { floatBitsOf } from "../../../src/ops/defs/search-sorted.js";
+import { spareLength } from "../../../src/ops/defs/sort.js";
 import type { Op } from "../../../src/ops/op.js";
+import { compare } from "../../../src/ops/reference/order.js";
 import type { View } from "../../../src/ops/view.js";
 import type { OpCase } from "../op-check.js";
-import { WRITABLE } from "../op-fixture.js";
+import { ARRANGEMENTS, WRITABLE } from "../op-fixture.js";
 import { type Cases, INTEGER_EDGES, matrixCases, NON_FINITE, sprinkled } from "./shared.js";
 
 export const softmax: Cases = function* (make, { specialValues }) {
@@ -41,6 +44,37 @@ export const topk: Cases = function* (make, { specialValues }) {
     const input = make.view([rows, cols], inward, sprinkled(make, special, 0.2));
     const [out, indexes] = [make.output(shape, outward), make.output(shape, make.pick(WRITABLE), 0, "int32")];
     yield { op: { kind: "topk", out, indexes, input, largest: make.pick([true, false]) } };
+  }
+};
+
+export const sort: Cases = function* (make, { specialValues }) {
+  const special = make.dtype === "int32" ? INTEGER_EDGES : [...NON_FINITE, 0, -0];
+  const mixed = sprinkled(make, special, 0.2);
+  // Each method of the wasm kernel, and digits that it can skip. On a GPU a row must fit one binding, which may be tiny.
+  const lengths = [0, 1, 2, 5, 32, 33, 300, ...(specialValues ? [2048] : [])];
+  const cases = lengths.flatMap((length) => [mixed, () => 3, (i) => 1 + (i % 3)].map((values) => [length, values]));
+  if (specialValues && make.dtype === "float64") cases.push([2 ** 16 + 1, mixed]);
+  for (const [i, [length, values]] of cases.entries()) {
+    const shape = [length > 300 ? 1 : 3, length];
+    const indexes = i % 4 === 1 ? undefined : make.output(shape, "narrowed", 0, "int32");
+    const outputs = { out: make.output(shape, "narrowed"), indexes };
+    const spare = spareLength(outputs) ? make.output([1, spareLength(outputs)], "dense", 0, "int32") : undefined;
+    const input = make.view(shape, values === mixed ? make.pick(WRITABLE) : make.pick(ARRANGEMENTS), values);
+    yield { op: { kind: "sort", ...outputs, input, spare, descending: make.pick([true, false]) } };
+  }
+};
+
+export const searchSorted: Cases = function* (make, { dtypes }) {
+  for (const dtype of dtypes) {
+    const draw = sprinkled(make, dtype === "int32" ? INTEGER_EDGES : [...NON_FINITE, 0, -0, 0.5], 0.3);
+    for (const length of [0, 1, 2, 7, 64, 5000]) {
+      const sorted = make.view([length], make.pick(WRITABLE), Array.from({ length }, draw).sort(compare), dtype);
+      const values = make.view([40], make.pick(WRITABLE), draw, dtype);
+      const floatBits = floatBitsOf(values);
+      for (const right of [false, true]) {
+        yield { op: { kind: "searchSorted", out: make.output([40]), sorted, values, right, floatBits } };
+      }
+    }
   }
 };
 
