@@ -6,6 +6,7 @@
 import { Arc, ARC_BYTES, ArcCost, COST_BYTES, expanded, Key } from "./arcs";
 import { expand, mayHaveEpsilons } from "./graph";
 import { allocate, free, staticList } from "./memory";
+import { overlaySerial } from "./overlay";
 
 @unmanaged
 export class State extends Key {
@@ -87,7 +88,8 @@ function growTable(): void {
 export function stateOf(key: Key): State {
   if (states >= slots >> 1) growTable();
   const pair = load<u64>(changetype<usize>(key)), mixed = (pair ^ (pair >> 29)) * 0x9e3779b97f4a7c15 + <u32>key.third;
-  const hash = <u32>(((mixed ^ (mixed >> 32)) * 0xd6e8feb86659fd93) >> 32), mask = slots - 1;
+  // The factor is odd, so one key has another hash under each overlay, and comparing hashes keeps their states apart.
+  const hash = <u32>(((mixed ^ (mixed >> 32)) * 0xd6e8feb86659fd93) >> 32) + overlaySerial * 0x9e3779b1, mask = slots - 1;
   let slot = hash & mask;
   for (; load<usize>(table + slot * SLOT_BYTES, 4) != 0; slot = (slot + 1) & mask) {
     if (load<u32>(table + slot * SLOT_BYTES) != hash) continue;

@@ -7,13 +7,14 @@
  * is owed until HCL outputs it.
  *
  * A key is the HCL state, the grammar state, and the cost paid in advance or the label owed. The sign bits of the two
- * states are flags.
+ * states are flags. The states of an overlay are numbered after those of the model's grammar.
  */
 
 import { addArc, Key } from "./arcs";
 import { Fst } from "./fst";
-import { grammarArc, lowerBound, targetOf } from "./grammar";
+import { Grammar, grammarArc, lowerBound, openGrammar, targetOf } from "./grammar";
 import { lookAhead, onlyMatch, reaches, reachesFinal } from "./lookahead";
+import { overlay, overlayEntry } from "./overlay";
 
 const STATE: i32 = i32.MAX_VALUE;
 /** On the HCL state: the grammar may back off only between words, or one path would be found many times. */
@@ -37,14 +38,15 @@ function rounded(cost: f32): f32 {
   return floor<f32>(cost * 1024 + 0.5) / 1024;
 }
 
-export function composedFinal(hcl: Fst, grammar: Fst, key: Key): f32 {
+export function composedFinal(hcl: Fst, model: Grammar, key: Key): f32 {
   if (key.second & OWES_LABEL) return Infinity;
-  return hcl.final(hclStateOf(key)) - rounded(reinterpret<f32>(key.third)) + grammar.final(key.second);
+  const final = key.second < model.states ? model.final(key.second) : overlay.final(key.second - model.states);
+  return hcl.final(hclStateOf(key)) - rounded(reinterpret<f32>(key.third)) + final;
 }
 
-export function expandComposed(hcl: Fst, grammar: Fst, key: Key, emitting: bool): void {
+export function expandComposed(hcl: Fst, model: Grammar, key: Key, emitting: bool): void {
   if (key.second & OWES_LABEL) expandOwing(hcl, key, emitting);
-  else expandOpen(hcl, grammar, key, emitting);
+  else expandOpen(hcl, model, key, emitting);
 }
 
 /** The word is known, and only the arcs that lead to its label remain. */
@@ -60,10 +62,16 @@ function expandOwing(hcl: Fst, key: Key, emitting: bool): void {
   }
 }
 
-function expandOpen(hcl: Fst, grammar: Fst, key: Key, emitting: bool): void {
+function expandOpen(hcl: Fst, model: Grammar, key: Key, emitting: bool): void {
   const state = hclStateOf(key), history = key.second, advance = reinterpret<f32>(key.third), paid = rounded(advance);
-  const first = grammar.firstArc(history), last = grammar.firstArc(history + 1), final = grammar.final(history);
+  const grammar: Grammar = history < model.states ? model : overlay, own = history < model.states ? history : history - model.states;
+  const first = grammar.firstArc(own), last = grammar.firstArc(own + 1), final = grammar.final(own);
+  openGrammar(grammar);
   let flag = 0;
+  if (history == overlayEntry) {
+    flag = NO_BACKOFF;
+    if (!emitting && mayBackOff(key)) addArc(0, 0, -paid, state, model.states, 0);
+  }
   for (let j = first; j < last && grammarArc(j).input == 0; j++) {
     const backoff = targetOf(j);
     flag = NO_BACKOFF;

@@ -4,7 +4,16 @@
  */
 
 import { Fst } from "./fst";
-import { allocate } from "./memory";
+
+/** The host leaves room at `targets` for 8 bytes an arc, and at `buckets` for 1. `indexGrammar` fills in the rest. */
+@unmanaged
+export class Grammar extends Fst {
+  targets: usize;
+  buckets: usize;
+  /** One more than the highest label, and 2^32 over that. */
+  labels: i32;
+  labelScale: u32;
+}
 
 /** It takes the place of an `FstArc`, whose other fields move to a `Target`. */
 @unmanaged
@@ -24,12 +33,21 @@ export class Target {
 /** For every 2^BUCKET_SHIFT arcs a state has a bucket: an even share of the labels, and the first arc in it. */
 const BUCKET_SHIFT: u32 = 2;
 
+/** The fields of the open grammar, which the functions below read. */
 let arcs: usize = 0;
 let targets: usize = 0;
 let buckets: usize = 0;
-/** One more than the highest label, and 2^32 over that. */
 let labels: i32 = 0;
 let labelScale: u32 = 0;
+
+@inline
+export function openGrammar(grammar: Grammar): void {
+  arcs = grammar.arcs;
+  targets = grammar.targets;
+  buckets = grammar.buckets;
+  labels = grammar.labels;
+  labelScale = grammar.labelScale;
+}
 
 @inline
 export function grammarArc(index: u32): GrammarArc {
@@ -54,13 +72,13 @@ function hasBuckets(first: u32, end: u32): bool {
 }
 
 /** Rearranges the grammar's arcs where they lie. */
-export function indexGrammar(grammar: Fst): void {
+export function indexGrammar(grammar: Grammar): void {
   const count = grammar.firstArc(grammar.states);
-  arcs = grammar.arcs;
-  targets = allocate(8 * <f64>count);
-  buckets = allocate(4 * <f64>(count >> BUCKET_SHIFT));
-  for (let i: u32 = 0; i < count; i++) labels = max(labels, min(grammar.arc(i).input, i32.MAX_VALUE - 1) + 1);
-  labelScale = u32.MAX_VALUE / <u32>max(labels, 1);
+  let last = 0;
+  for (let i: u32 = 0; i < count; i++) last = max(last, grammar.arc(i).input);
+  grammar.labels = min(last, i32.MAX_VALUE - 1) + 1;
+  grammar.labelScale = u32.MAX_VALUE / <u32>grammar.labels;
+  openGrammar(grammar);
   for (let state = 0; state < grammar.states; state++) {
     const first = grammar.firstArc(state), end = grammar.firstArc(state + 1);
     let sum: f64 = 0, bucket = first >> BUCKET_SHIFT;

@@ -1,15 +1,17 @@
-/** The graph as the search sees it: a start, final costs, and a state's arcs. It is an HCLG or a composition. */
+/** The graph as the search sees it: a start, final costs, and a state's arcs. It is an HCLG or a composition, perhaps with an overlay. */
 
 import { addArc, Key } from "./arcs";
 import { composedFinal, expandComposed, hclStateOf, mayBackOff } from "./compose";
+import { expandOverlaid, overlaidFinal } from "./compose-static";
 import { Fst } from "./fst";
-import { indexGrammar } from "./grammar";
+import { Grammar, indexGrammar } from "./grammar";
 import { setLookahead } from "./lookahead";
 import { allocate } from "./memory";
+import { hasOverlay, overlay } from "./overlay";
 
 /** HCLG, or HCL. */
 let acoustic = changetype<Fst>(0);
-let grammar = changetype<Fst>(0);
+let grammar = changetype<Grammar>(0);
 /** A byte for each state of `acoustic`: whether it has an arc that takes no frame. */
 let hasEpsilons: usize = 0;
 
@@ -23,7 +25,7 @@ export function setGraph(fst: Fst): void {
   }
 }
 
-export function setGrammar(fst: Fst, firstInterval: usize, intervals: usize, finalLabel: i32): void {
+export function setGrammar(fst: Grammar, firstInterval: usize, intervals: usize, finalLabel: i32): void {
   grammar = fst;
   indexGrammar(fst);
   setLookahead(firstInterval, intervals, finalLabel);
@@ -35,11 +37,12 @@ function isComposed(): bool {
 }
 
 export function setToStart(key: Key): void {
-  key.set(acoustic.start, isComposed() ? grammar.start : 0, 0);
+  key.set(acoustic.start, hasOverlay() ? overlay.start : isComposed() ? grammar.start : 0, 0);
 }
 
 export function finalCost(key: Key): f32 {
-  return isComposed() ? composedFinal(acoustic, grammar, key) : acoustic.final(key.first);
+  if (isComposed()) return composedFinal(acoustic, grammar, key);
+  return hasOverlay() ? overlaidFinal(acoustic, key) : acoustic.final(key.first);
 }
 
 /** False spares most states an expansion. */
@@ -51,6 +54,7 @@ export function mayHaveEpsilons(key: Key): bool {
 /** Calls `addArc` for each of a state's arcs that take a frame, or for each that does not. */
 export function expand(key: Key, emitting: bool): void {
   if (isComposed()) return expandComposed(acoustic, grammar, key, emitting);
+  if (hasOverlay()) return expandOverlaid(acoustic, key, emitting);
   for (let i = acoustic.firstArc(key.first), end = acoustic.firstArc(key.first + 1); i < end; i++) {
     const arc = acoustic.arc(i);
     if ((arc.input != 0) == emitting) addArc(arc.input, arc.output, arc.weight, arc.next, 0, 0);

@@ -8,8 +8,10 @@ import { clearCache, generation, isCacheFull, State, stateOf } from "./cache";
 import { latticeBeam } from "./cutoff";
 import { decodeFrame, enter, newLinks, resetFrame, restartedSerials, tokenAt, tokens } from "./frame";
 import { finalCost } from "./graph";
+import { indexGrammar } from "./grammar";
 import { keep, Link, LINK_BYTES, markSurvivors, moveSurvivors, NONE, renumbered, startPruning } from "./links";
 import { allocate, free, List, staticList } from "./memory";
+import { Overlay, selectOverlay } from "./overlay";
 
 /** A token that outlives the cache. */
 @unmanaged
@@ -29,6 +31,8 @@ class Search {
   generation: u64;
   /** How many links were left when all were last pruned. */
   prunedLength: u32;
+  /** Its own copy, or 0. */
+  overlay: Overlay;
 
   @inline
   get tokens(): List {
@@ -65,12 +69,21 @@ export function resetSearch(search: Search): void {
   search.prunedLength = 0;
 }
 
+/** The search, which must have no tokens, takes over the block of memory that holds the overlay. */
+export function setOverlay(search: Search, overlay: Overlay): void {
+  free(changetype<usize>(search.overlay));
+  search.overlay = overlay;
+  if (changetype<usize>(overlay) != 0) indexGrammar(overlay);
+}
+
 export function freeSearch(search: Search): void {
   resetSearch(search);
+  free(changetype<usize>(search.overlay));
   free(changetype<usize>(search));
 }
 
 function resume(search: Search): void {
+  selectOverlay(search.overlay);
   if (restartedSerials() || isCacheFull()) clearCache();
   resetFrame(search.tokens.length, search.links.length);
   for (let i: u32 = 0; i < tokens.length; i++) {
@@ -123,6 +136,7 @@ export function advance(search: Search, scores: usize, rows: u32, columns: u32, 
 }
 
 function leastCost(search: Search, withFinal: bool): f32 {
+  selectOverlay(search.overlay);
   let least: f32 = Infinity;
   for (let i: u32 = 0; i < search.tokens.length; i++) {
     const token = search.token(i);

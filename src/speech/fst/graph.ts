@@ -80,7 +80,7 @@ export function labelsOf({ arcs }: Fst, side: Side): number[] {
   return labels;
 }
 
-function lastLabel(arcs: Int32Array, side: Side): number {
+export function lastLabel(arcs: Int32Array, side: Side): number {
   let last = 0;
   for (let at = side; at < arcs.length; at += ARC.words) if (arcs[at] > last) last = arcs[at];
   return last;
@@ -121,7 +121,7 @@ function checkLookahead({ firstArc, arcs }: Fst, { firstInterval, intervals }: L
 }
 
 /** The same FST if it is sorted already, as it nearly always is. */
-function sortArcs(fst: Fst, side: Side): Fst {
+export function sortArcs(fst: Fst, side: Side): Fst {
   const { firstArc, arcs } = fst;
   const labelOf = (arc: number) => arcs[arc * ARC.words + side];
   let sorted: Int32Array | undefined;

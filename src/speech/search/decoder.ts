@@ -1,11 +1,21 @@
 /** Beam search through a decoding graph, with the results of Kaldi's lattice-faster decoder. */
 
 import { checkInteger } from "../../base/checks.js";
-import { ArgumentError, DisposedError, NetworkError, OutOfMemoryError, ShapeError } from "../../base/errors.js";
-import type { DecodingGraph, Fst } from "../fst/fst.js";
+import {
+  ArgumentError,
+  ComputationError,
+  DisposedError,
+  NetworkError,
+  OutOfMemoryError,
+  ShapeError,
+} from "../../base/errors.js";
+import type { DecodingGraph } from "../fst/fst.js";
+import type { WordAcceptor } from "../fst/word-acceptor.js";
 import type { Lattice, Path } from "../lattice/lattice.js";
 import { LINK, latticeOf } from "./links.js";
 import { DecoderModule } from "./module.js";
+import { ComposedLayout, type Overlay, type OverlayLayout } from "./overlay.js";
+import { StaticLayout } from "./static-overlay.js";
 
 /** Kaldi's options of the same names. Beams are differences of cost. */
 export interface SearchOptions {
@@ -21,6 +31,12 @@ export interface DecoderMemory {
   readonly cacheBytes?: number;
   /** For the graph, the cache and all searches. */
   readonly maxBytes?: number;
+}
+
+/** A `WordAcceptor` that is ready for the searches of one decoder. It holds none of the decoder's memory. */
+export interface Grammar extends Overlay {
+  /** Searches with the same grammar share its states in the cache, by this number. */
+  readonly serial: number;
 }
 
 const CACHE_BYTES = 32 << 20;
@@ -44,6 +60,8 @@ export interface Search {
   lattice(): Lattice;
   /** Starts a new utterance, and frees the memory of the last. */
   reset(): void;
+  /** Between utterances, makes it follow this grammar from now on, or else the decoder's own graph. */
+  use(grammar: Grammar | undefined): void;
   dispose(): void;
 }
 
@@ -51,7 +69,11 @@ export interface Search {
 export class Decoder {
   /** The columns of a row of scores. */
   readonly pdfs: number;
+  /** Whether the graph is one HCLG, whose own costs a grammar can replace only roughly. */
+  readonly isStatic: boolean;
   #module: DecoderModule | undefined;
+  readonly #layout: OverlayLayout;
+  #grammars = 0;
   readonly #scores: number;
   /** Frees the searches that were dropped without `dispose`. */
   readonly #finalizer = new FinalizationRegistry<number>((search) => this.#module?.exports.freeSearch(search));
@@ -66,15 +88,15 @@ export class Decoder {
     const minActive = checkInteger("minActive", options.minActive, 0, maxActive);
     const module = new DecoderModule(memory.maxBytes);
     const { exports } = module;
-    const copyFst = ({ start, finals, firstArc, arcs }: Fst) =>
-      module.copyIn(
-        Uint32Array.of(start, finals.length, ...[finals, firstArc, arcs].map((part) => module.copyIn(part))),
-      );
-
-    exports.setGraph(copyFst(graph.kind === "static" ? graph.hclg : graph.hcl));
+    const acoustic = module.copyFst(graph.kind === "static" ? graph.hclg : graph.hcl, false);
+    exports.setGraph(acoustic);
+    this.isStatic = graph.kind === "static";
+    this.#layout =
+      graph.kind === "static" ? this.#staticLayout(acoustic) : new ComposedLayout(graph.hcl, graph.grammar);
     if (graph.kind === "composed") {
       const { firstInterval, intervals, finalLabel } = graph.lookahead;
-      exports.setGrammar(copyFst(graph.grammar), module.copyIn(firstInterval), module.copyIn(intervals), finalLabel);
+      const grammar = module.copyFst(graph.grammar, true);
+      exports.setGrammar(grammar, module.copyIn(firstInterval), module.copyIn(intervals), finalLabel);
     }
     exports.setCache(module.copyIn(pdf), memory.cacheBytes ?? CACHE_BYTES);
     // Infinity marks a link that is dropped, so it must be past the lattice beam.
@@ -82,6 +104,15 @@ export class Decoder {
     this.pdfs = pdf.reduce((most, column) => Math.max(most, column), 0) + 1;
     this.#scores = module.allocate(4 * BATCH_ROWS * this.pdfs);
     this.#module = module;
+  }
+
+  /** Whether a grammar may have this word. */
+  canSay(word: number): boolean {
+    return this.#layout.canSay(word);
+  }
+
+  grammar(acceptor: WordAcceptor): Grammar {
+    return { ...this.#layout.overlayOf(acceptor), serial: (this.#grammars++ % (2 ** 32 - 1)) + 1 };
   }
 
   search(): Search {
@@ -123,6 +154,14 @@ export class Decoder {
         run(({ exports }) => exports.resetSearch(address));
         frames = 0;
       },
+      use: (grammar) =>
+        run((module) => {
+          if (frames > 0) throw new ComputationError("A search can change its grammar only between utterances");
+          module.exports.setOverlay(
+            address,
+            grammar ? module.copyFst(grammar.fst, true, grammar.serial, grammar.entry) : 0,
+          );
+        }),
       dispose: () => {
         if (this.#finalizer.unregister(search)) this.#module?.exports.freeSearch(address);
         disposed = true;
@@ -135,6 +174,11 @@ export class Decoder {
   /** Its searches can then only be disposed. */
   dispose(): void {
     this.#module = undefined;
+  }
+
+  /** A method of its own, so that the closure does not keep the graph's file alive. */
+  #staticLayout(hclg: number): OverlayLayout {
+    return new StaticLayout(() => this.#run((module) => module.viewFst(hclg)));
   }
 
   #run<T>(action: (module: DecoderModule) => T): T {
