@@ -1,0 +1,219 @@
+/**
+ * The ways to compute a convolution. All but the depthwise one are a few large products.
+ *
+ * `byTaps` and `byWinograd` copy the padded images to [row, image, column, channel]. The pixels are then the rows of one
+ * matrix, and those that an element of the kernel multiplies are that matrix from some row on: a tap of one gemm.
+ * Windows that run over the end of a row are computed too, and dropped when the result is copied out.
+ */
+
+import {
+  broadcastTo,
+  narrow,
+  permute,
+  reshape,
+  type Shape,
+  select,
+  sizeOf,
+  splitAxis,
+  unsqueeze,
+} from "../base/layout.js";
+import type { View } from "../ops/view.js";
+import type { FloatCall } from "../tensor/float-call.js";
+import { coverOf, laidOut, padded, place, positionsIn, reachOf, type Slide, tapOf, windowsOf } from "./windows.js";
+
+export interface Convolution {
+  /** These two are [batch, channels, height, width], and `out` is contiguous. */
+  readonly out: View;
+  readonly images: View;
+  /** [groups, out channels of a group, in channels of a group, height, width], with the channels swapped if transposed. */
+  readonly weight: View;
+  /** [out channels, 1, 1] */
+  readonly bias: View | undefined;
+  readonly slides: readonly Slide[];
+}
+
+const PIXELS_IN_ROWS = [2, 0, 3, 1];
+const CHANNELS_FIRST = [1, 0, 2, 3];
+
+/** A tap of fewer channels spends its time on loading and storing the sums. */
+const FEWEST_TAP_CHANNELS = 16;
+
+/** With fewer channels or rows, Winograd's transforms cost more than they save. */
+const FEWEST_WINOGRAD_CHANNELS = 32;
+const FEWEST_WINOGRAD_ROWS = 7;
+
+/** The most elements to copy for patches, where taps would do. */
+const MOST_PATCH_ELEMENTS = 2 ** 24;
+
+export function convolve(call: FloatCall, convolution: Convolution): void {
+  const { out, weight, slides } = convolution;
+  const [groups, outputs, inputs] = weight.shape;
+  const [down, across] = slides;
+  const area = down.size * across.size;
+  const patchElements = (sizeOf(out.shape) / outputs) * inputs * area;
+  const allowsTaps = down.stride === 1 && across.stride === 1 && area > 1 && coverOf(across) <= 2 * across.count;
+  const allowsWinograd =
+    groups === 1 &&
+    down.size === 3 &&
+    down.dilation === 1 &&
+    down.count >= FEWEST_WINOGRAD_ROWS &&
+    Math.min(inputs, outputs) >= FEWEST_WINOGRAD_CHANNELS &&
+    call.dtype === "float32" &&
+    call.device.backend.info.backend !== "webgpu";
+  if (inputs === 1 && outputs < 4) depthwise(call, convolution);
+  else if (allowsTaps && allowsWinograd) byWinograd(call, convolution);
+  else if (allowsTaps && (inputs >= FEWEST_TAP_CHANNELS || patchElements > MOST_PATCH_ELEMENTS))
+    byTaps(call, convolution);
+  else byPatches(call, convolution);
+}
+
+/** A view of memory that was made to allow it. */
+function viewAs(view: View, shape: Shape): View {
+  return reshape(view, shape) as View;
+}
+
+function finish(call: FloatCall, { out, bias }: Convolution, sums: View): void {
+  const wanted = { ...sums, shape: out.shape };
+  if (bias) call.map("add", out, wanted, bias);
+  else call.map("copy", out, wanted);
+}
+
+/** Each result is the dot product of a window of one channel with its kernel. */
+function depthwise(call: FloatCall, convolution: Convolution): void {
+  const { out, images, weight, bias, slides } = convolution;
+  const windows = windowsOf(windowsOf(padded(call, images, slides), 2, slides[0]), 3, slides[1]);
+  const sums = bias ? call.temporary(out.shape) : out;
+  const grouped = splitAxis(sums, 1, weight.shape.slice(0, 2));
+  const terms = broadcastTo(unsqueeze(windows, 2), [...grouped.shape, ...weight.shape.slice(3)]);
+  call.reduce("dot", grouped, [terms, unsqueeze(weight, 2)]);
+  finish(call, convolution, sums);
+}
+
+/** The weights times a matrix with a column for each window, known as im2col. For a 1×1 kernel that may be the input. */
+function byPatches(call: FloatCall, convolution: Convolution): void {
+  const { out, images, weight, slides } = convolution;
+  const [groups, outputs, inputs, height, width] = weight.shape;
+  const [down, across] = slides;
+  const source = permute(padded(call, images, slides), CHANNELS_FIRST);
+  const tap = (y: number, x: number) => tapOf(tapOf(source, 2, down, y), 3, across, x);
+  let patches = tap(0, 0);
+  const pixels = sizeOf(patches.shape.slice(1));
+  if (height * width > 1) {
+    patches = call.temporary(patches.shape.toSpliced(1, 0, height * width));
+    for (const [i, [y, x]] of positionsIn(slides).entries()) call.map("copy", select(patches, 1, i), tap(y, x));
+  }
+  const depth = inputs * height * width;
+  const sums = out.shape[0] === 1 && !convolution.bias ? out : laidOut(call, out.shape, CHANNELS_FIRST);
+  call.gemm(
+    viewAs(permute(sums, CHANNELS_FIRST), [groups, outputs, pixels]),
+    [call.reshaped(weight, [groups, outputs, depth])],
+    [call.reshaped(patches, [groups, depth, pixels])],
+  );
+  finish(call, convolution, sums);
+}
+
+/** `rows` padded rows of all images, as [row, image, column, channel]. */
+function pixelRows(call: FloatCall, { images, slides: [down, across] }: Convolution, rows: number): View {
+  const copy = laidOut(call, [...images.shape.slice(0, 2), rows, coverOf(across)], PIXELS_IN_ROWS);
+  return permute(place(call, copy, images, [down.before, across.before]), PIXELS_IN_ROWS);
+}
+
+/** [row, image, column, channel] as images. */
+function asImages(rows: View): View {
+  return permute(rows, [1, 3, 0, 2]);
+}
+
+function byTaps(call: FloatCall, convolution: Convolution): void {
+  const { weight, slides } = convolution;
+  const [groups, outputs] = weight.shape;
+  const [down, across] = slides;
+  const source = pixelRows(call, convolution, coverOf(down));
+  const [, batch, width] = source.shape;
+  const sums = call.temporary([down.count, batch, width, groups * outputs]);
+  const count = down.count * batch * width - reachOf(across) + 1;
+  const pixelsFrom = (rows: View, first: number) => {
+    const matrices = viewAs(rows, [sizeOf(rows.shape.slice(0, 3)), groups, rows.shape[3] / groups]);
+    return permute(narrow(matrices, 0, first, count), [1, 0, 2]);
+  };
+  const kernels = permute(weight, [3, 4, 0, 2, 1]);
+  const dense = call.map("copy", call.temporary(kernels.shape), kernels);
+  const positions = positionsIn(slides);
+  call.gemm(
+    pixelsFrom(sums, 0),
+    positions.map(([y, x]) => pixelsFrom(source, y * down.dilation * batch * width + x * across.dilation)),
+    positions.map(([y, x]) => select(select(dense, 0, y), 0, x)),
+  );
+  finish(call, convolution, asImages(sums));
+}
+
+// Winograd's F(4, 3), at the points 0, ±1, ±2 and ∞.
+// biome-ignore format: matrices
+const [ROW_TRANSFORM, KERNEL_TRANSFORM, SUM_TRANSFORM] = [
+  [[4, 0, -5, 0, 1, 0], [0, -4, -4, 1, 1, 0], [0, 4, -4, -1, 1, 0], [0, -2, -1, 2, 1, 0], [0, 2, -1, -2, 1, 0], [0, 4, 0, -5, 0, 1]],
+  [[1 / 4, 0, 0], [-1 / 6, -1 / 6, -1 / 6], [-1 / 6, 1 / 6, -1 / 6], [1 / 24, 1 / 12, 1 / 6], [1 / 24, -1 / 12, 1 / 6], [0, 0, 1]],
+  [[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]],
+];
+
+/**
+ * A kernel three rows high gives a band of four rows from six products in place of twelve. The transforms mix whole
+ * rows, so they are products too. Only the height is transformed, which loses far less accuracy than both axes would.
+ */
+function byWinograd(call: FloatCall, convolution: Convolution): void {
+  const { weight, slides } = convolution;
+  const [, outputs, inputs] = weight.shape;
+  const [down, across] = slides;
+  const bands = Math.ceil(down.count / 4);
+  const transform = (out: View, matrix: number[][], rows: View) => {
+    const left = call.table(matrix.flat(), [matrix.length, matrix[0].length]);
+    call.gemm(out, [broadcastTo(left, [...out.shape.slice(0, -2), ...left.shape])], [rows]);
+  };
+
+  const kernels = call.temporary([6, across.size, inputs, outputs]);
+  const kernelRows = call.reshaped(permute(weight, [3, 4, 0, 2, 1]), [3, across.size * inputs * outputs]);
+  transform(viewAs(kernels, [6, kernelRows.shape[1]]), KERNEL_TRANSFORM, kernelRows);
+
+  const source = pixelRows(call, convolution, 4 * bands + 2);
+  const [height, batch, width] = source.shape;
+  const pixels = batch * width;
+  const byBand = (view: View) => permute(viewAs(view, [6, bands, pixels * view.shape[2]]), [1, 0, 2]);
+  const factors = call.temporary([6, bands * pixels, inputs]);
+  const band = { size: 6, stride: 4, dilation: 1, before: 0, count: bands };
+  const rows = windowsOf(viewAs(source, [height, pixels * inputs]), 0, band);
+  transform(byBand(factors), ROW_TRANSFORM, permute(rows, [0, 2, 1]));
+
+  const products = call.temporary([6, bands * pixels, outputs]);
+  const overhang = reachOf(across) - 1;
+  const count = bands * pixels - overhang;
+  const columns = [...Array(across.size).keys()];
+  call.gemm(
+    narrow(products, 1, 0, count),
+    columns.map((x) => narrow(factors, 1, x * across.dilation, count)),
+    columns.map((x) => select(kernels, 1, x)),
+  );
+
+  const sums = call.temporary([4 * bands, batch, width, outputs]);
+  const computed = (view: View) => narrow(view, 2, 0, (pixels - overhang) * outputs);
+  transform(computed(viewAs(sums, [bands, 4, pixels * outputs])), SUM_TRANSFORM, computed(byBand(products)));
+  finish(call, convolution, asImages(sums));
+}
+
+/** The transpose of `byPatches`: each pixel gives a patch, and the patches are added up. The slides count the input. */
+export function convolveTransposed(call: FloatCall, convolution: Convolution): void {
+  const { out, images, weight, slides } = convolution;
+  const [groups, inputs, outputs, height, width] = weight.shape;
+  const [down, across] = slides;
+  const source = permute(images, CHANNELS_FIRST);
+  const [depth, pixels] = [outputs * height * width, sizeOf(source.shape.slice(1))];
+  const patches = call.temporary([groups * outputs, height * width, ...source.shape.slice(1)]);
+  call.gemm(
+    viewAs(patches, [groups, depth, pixels]),
+    [permute(call.reshaped(weight, [groups, inputs, depth]), [0, 2, 1])],
+    [call.reshaped(source, [groups, inputs, pixels])],
+  );
+  const lengths = slides.map((slide, i) => Math.max(coverOf(slide), slide.before + out.shape[i + 2]));
+  const sums = call.map("copy", call.temporary([...out.shape.slice(0, 2), ...lengths]), 0);
+  for (const [i, [y, x]] of positionsIn(slides).entries()) {
+    call.accumulate(tapOf(tapOf(sums, 2, down, y), 3, across, x), permute(select(patches, 1, i), CHANNELS_FIRST));
+  }
+  finish(call, convolution, narrow(narrow(sums, 2, down.before, out.shape[2]), 3, across.before, out.shape[3]));
+}

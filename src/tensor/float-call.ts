@@ -1,0 +1,84 @@
+/** What the functions of `stridewise/nn` and `stridewise/fft` are written with: a call that computes in one float type. */
+
+import { describe } from "../base/describe.js";
+import type { DType } from "../base/dtype.js";
+import { ArgumentError } from "../base/errors.js";
+import { broadcastTo, isContiguous, reshape, type Shape } from "../base/layout.js";
+import type { MapFunction } from "../ops/elementwise.js";
+import { type Application, type Expression, fitsOneOp, isApplication, leavesOf } from "../ops/expression.js";
+import type { View } from "../ops/view.js";
+import { refOf } from "./memory/storage-ref.js";
+import { Call } from "./methods/call.js";
+import { resultDType } from "./methods/promotion.js";
+import { resultOf, type Tensor } from "./tensor.js";
+
+export function apply(fn: MapFunction, ...inputs: Expression[]): Application {
+  return { fn, inputs };
+}
+
+export class FloatCall extends Call {
+  readonly dtype: DType;
+  readonly #out: Tensor | undefined;
+  readonly #target: View | undefined;
+
+  /** The first of the `operands` decides the engine, and the widest the dtype. The others may be absent. */
+  constructor(name: string, operands: readonly unknown[], out?: Tensor) {
+    const device = refOf(operands[0])?.device;
+    if (!device) throw new ArgumentError(`${name} needs a tensor, not ${describe(operands[0])}`);
+    super(device, name);
+    this.#out = out;
+    this.#target = this.optionalTarget(out);
+    const views = operands.filter((operand) => operand !== undefined).map((operand) => this.viewOf(operand));
+    this.dtype = resultDType(this, views, this.#target, true);
+  }
+
+  /** A tensor argument, in the call's dtype. */
+  read(tensor: unknown): View {
+    return this.input(this.viewOf(tensor), this.dtype);
+  }
+
+  temporary(shape: Shape): View {
+    return this.scratch(shape, this.dtype);
+  }
+
+  table(values: ArrayLike<number>, shape?: Shape): View {
+    return this.constant(this.dtype === "float64" ? new Float64Array(values) : new Float32Array(values), shape);
+  }
+
+  /** `view` under another shape, for reading. It is copied if no strides can express that. */
+  reshaped(view: View, shape: Shape): View {
+    return (
+      reshape(view, shape) ?? (reshape(this.map("copy", this.scratch(view.shape, view.dtype), view), shape) as View)
+    );
+  }
+
+  /** out = expression, with its views broadcast. One that is too large for an op is computed in parts. */
+  assign(out: View, expression: Expression): View {
+    if (!isApplication(expression)) return this.map("copy", out, expression);
+    const fitted = (part: Expression): Expression => {
+      if (isApplication(part)) return apply(part.fn, ...part.inputs.map(fitted));
+      return typeof part === "number" ? part : broadcastTo(part, out.shape);
+    };
+    const inputs = expression.inputs.map(fitted);
+    while (!fitsOneOp([apply(expression.fn, ...inputs)])) {
+      const sizes = inputs.map((input) => (isApplication(input) ? leavesOf([input]).length : 0));
+      const largest = sizes.indexOf(Math.max(...sizes));
+      inputs[largest] = this.assign(this.scratch(out.shape, out.dtype), inputs[largest]);
+    }
+    this.emit({ kind: "map", fn: expression.fn, out, inputs });
+    return out;
+  }
+
+  /** As `assign`, into new memory. */
+  evaluate(shape: Shape, expression: Expression): View {
+    return this.assign(this.temporary(shape), expression);
+  }
+
+  /** Runs the call. `emit` computes its result, into a contiguous view. */
+  returning(shape: Shape, emit: (result: View) => void): Tensor {
+    const target = this.result(this.#target, shape, this.dtype);
+    const result = isContiguous(target) ? target : this.temporary(shape);
+    if (!shape.includes(0)) emit(result);
+    return resultOf(this.device, this.finish(result), { out: this.#out });
+  }
+}
