@@ -19,7 +19,13 @@ const outdir = process.argv[2] ?? "dist";
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
 const { dependencies, peerDependencies } = readJson("package.json");
 
-async function bundle(entryPoints, { splitting }) {
+/** The speech worker is one file and runs one thread, so it need not carry the kernels for shared memory. */
+const WITHOUT_SHARED_BUILDS = {
+  name: "without-shared-builds",
+  setup: ({ onLoad }) => onLoad({ filter: /-shared\.generated\.ts$/ }, () => ({ contents: 'export const hex = "";' })),
+};
+
+async function bundle(entryPoints, { splitting, plugins }) {
   const { outputFiles } = await build({
     entryPoints,
     outdir,
@@ -28,6 +34,7 @@ async function bundle(entryPoints, { splitting }) {
     chunkNames: "chunk-[hash]",
     bundle: true,
     splitting,
+    plugins,
     format: "esm",
     platform: "neutral",
     target: "es2022",
@@ -47,9 +54,12 @@ function withoutBareImports(code) {
   return code.replace(/^import "\.\/chunk-\w+\.js";$/gm, "");
 }
 
-/** A map is no use for a file that only re-exports, or that only holds a build of the kernels. */
-function isWorthShipping(map) {
-  return JSON.parse(map).sources.some((source) => !source.endsWith(".generated.ts"));
+/** A source map without the text of the embedded modules, or nothing if it maps no other code. */
+function trimmed(text) {
+  const map = JSON.parse(text);
+  const isEmbedded = (source) => /(builds\/.*|decoder)\.generated\.ts$/.test(source);
+  const sourcesContent = map.sourcesContent.map((content, i) => (isEmbedded(map.sources[i]) ? "" : content));
+  return map.sources.every(isEmbedded) ? undefined : JSON.stringify({ ...map, sourcesContent });
 }
 
 function notice([name, path]) {
@@ -60,16 +70,18 @@ function notice([name, path]) {
 const outputs = new Map([
   ...(await bundle(["src/entries/*.ts", ...PROGRAMS], { splitting: true })),
   // Each stands alone, so that it can be copied beside the output of a bundler that does not follow workers.
-  ...(await bundle(["src/entries/worker.js", "src/node/worker-node.js"], { splitting: false })),
+  ...(await bundle(["src/entries/workers/*", "src/node/worker-node.js"], {
+    splitting: false,
+    plugins: [WITHOUT_SHARED_BUILDS],
+  })),
 ]);
 
 const files = new Map([["NOTICES.txt", Object.entries(NOTICES).map(notice).join("\n\n")]]);
 for (const [name, code] of outputs) {
   if (!name.endsWith(".js")) continue;
-  const map = outputs.get(`${name}.map`);
-  const isMapped = isWorthShipping(map);
-  if (isMapped) files.set(`${name}.map`, map);
-  files.set(name, withoutBareImports(code) + (isMapped ? `//# sourceMappingURL=${name}.map\n` : ""));
+  const map = trimmed(outputs.get(`${name}.map`));
+  if (map) files.set(`${name}.map`, map);
+  files.set(name, withoutBareImports(code) + (map ? `//# sourceMappingURL=${name}.map\n` : ""));
 }
 
 mkdirSync(outdir, { recursive: true });

@@ -68,6 +68,7 @@ const SETTINGS: Record<string, Page> = {
     files: () => ({ "final.mdl": example("tdnnf/final.mdl") }),
     after: { "instanceof FormatError": "assert.equal(model, undefined);" },
   },
+  "docs/browser.md": { skip: "Its example needs a page, and runs among the browser tests" },
   "docs/formats.md": { files: () => ({ ...table("a", 2), ...LDA, utt2spk: "a anna\nb ben\n" }) },
   "docs/installing.md": { skip: "Its examples install the packed package, and have tests of their own" },
   "docs/models.md": {

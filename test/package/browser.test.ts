@@ -122,7 +122,7 @@ it("webpack builds with no warnings", async () => {
   await expectToRun("webpack");
 });
 
-it("esbuild builds with no warnings, and needs the worker beside its output", async () => {
+it("esbuild builds with no warnings, and needs the workers beside its output", async () => {
   // esbuild warns of a package only if it is outside node_modules, as after `npm link`.
   cpSync(project.path("node_modules/stridewise"), project.path("linked"), { recursive: true });
   const { warnings } = await esbuild.build({
@@ -135,7 +135,9 @@ it("esbuild builds with no warnings, and needs the worker beside its output", as
     logLevel: "silent",
   });
   expect(warnings).toEqual([]);
-  cpSync(project.path("node_modules/stridewise/dist/worker.js"), project.path("esbuild/worker.js"));
+  for (const file of ["worker.js", "speech-worker.js", "capture-worklet.js"]) {
+    cpSync(project.path("node_modules/stridewise/dist", file), project.path("esbuild", file));
+  }
   copyPageTo("esbuild");
   await expectToRun("esbuild");
 });

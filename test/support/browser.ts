@@ -35,12 +35,13 @@ export function launchChromium(args = []) {
   return chromium.launch({ executablePath: findChromium(), args });
 }
 
-/** Serves the files under `root`, and `pages`, which maps paths to HTML. */
-export async function serve(root, { headers = {}, pages = {} } = {}) {
+/** Serves the files under `root`, and `pages`, which maps paths to contents. */
+export async function serve(root, { headers = {}, pages = {}, onRequest = undefined } = {}) {
   const server = createServer(async (request, response) => {
+    onRequest?.(request);
     const { pathname } = new URL(request.url, "http://localhost");
     const path = pathname.endsWith("/") ? `${pathname}index.html` : pathname;
-    const body = pages[pathname] ?? (await readFile(join(root, normalize(path))).catch(() => undefined));
+    const body = (await pages[pathname]) ?? (await readFile(join(root, normalize(path))).catch(() => undefined));
     const type = TYPES[extname(path)] ?? "application/octet-stream";
     response.writeHead(body === undefined ? 404 : 200, { "Content-Type": type, ...headers }).end(body);
   });
@@ -58,6 +59,8 @@ export async function serve(root, { headers = {}, pages = {} } = {}) {
 export const IMPORT_MAP_PAGE = `<!doctype html><title>stridewise</title><script type="importmap">${JSON.stringify({
   imports: {
     stridewise: "/dist/index.js",
-    ...Object.fromEntries(["io", "nnet", "audio", "train"].map((name) => [`stridewise/${name}`, `/dist/${name}.js`])),
+    ...Object.fromEntries(
+      ["io", "nnet", "audio", "train", "client"].map((name) => [`stridewise/${name}`, `/dist/${name}.js`]),
+    ),
   },
 })}</script>`;

@@ -10,7 +10,7 @@ import { NetworkBuilder, Trainer } from "stridewise/train";
 /** Large enough for a product to be shared between threads. */
 const SIZE = 384;
 
-export async function exercise(read) {
+export async function exercise(read, transcribe = transcribeHere) {
   const engine = await createEngine({ threads: 2 });
   const tensorIn = async (name, codec) => engine.tensor(readArchive(await read(name), codec)[0][1]);
   const differenceFrom = async (name, ours) => {
@@ -36,7 +36,7 @@ export async function exercise(read) {
   };
 }
 
-async function transcribe(engine, read) {
+async function transcribeHere(engine, read) {
   const model = await loadSpeechModel(engine, await read("english.tar.gz"));
   return (await model.transcribe(readWave(await read("sample.wav")))).text;
 }

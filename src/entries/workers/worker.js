@@ -1,6 +1,6 @@
 // A worker thread in a browser.
 
-import { serve } from "../backend/wasm/serve.js";
+import { serve } from "../../backend/wasm/serve.js";
 
 self.onmessage = ({ data }) => serve(data, () => self.postMessage("ready"));
 self.onmessageerror = () => {

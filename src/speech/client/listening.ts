@@ -1,0 +1,13 @@
+import type { Utterance } from "../recognizer/transcript.js";
+
+/** An utterance, or the start of one. Each result that is not final replaces the one before, and may have no words. */
+export interface Heard extends Utterance {
+  /** Whether the utterance has ended, so that its words will not change. */
+  readonly isFinal: boolean;
+}
+
+/** Live recognition. Loop over it once, with `for await`. Leaving the loop releases the microphone. */
+export interface Listening extends AsyncIterable<Heard> {
+  /** Releases the microphone. The loop ends after the last words. */
+  stop(): void;
+}

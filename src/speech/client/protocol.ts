@@ -1,0 +1,37 @@
+/** What a page and its speech worker say to each other. Each job has a channel of its own, so none needs a number. */
+
+import * as errors from "../../base/errors.js";
+import type { Recording } from "../audio/samples.js";
+import type { ModelSource } from "../model/open.js";
+
+/** Sent to the worker with the job's port. Options hold neither callbacks nor signals. */
+export type Job =
+  | { readonly kind: "load"; readonly source: ModelSource; readonly cache: boolean; readonly options: object }
+  | { readonly kind: "transcribe"; readonly recording: Recording; readonly options: object }
+  /** `audio` brings samples from the microphone, and then null. */
+  | { readonly kind: "listen"; readonly audio: MessagePort; readonly sampleRate: number; readonly options: object };
+
+/** From the page, to a job that is under way. */
+export type Control = { readonly kind: "cancel" };
+
+/** A job sends any number of updates, and then one of the others. */
+export type Reply<Update, Result> = { update: Update } | { result: Result } | { error: SentError };
+
+/** Cloning would keep only an error's message. */
+export interface SentError {
+  readonly name: string;
+  readonly message: string;
+  readonly location?: errors.InputLocation;
+}
+
+export function sendError(error: unknown): SentError {
+  if (error instanceof errors.FormatError) return { name: error.name, message: error.reason, location: error.location };
+  return error instanceof errors.StridewiseError
+    ? { name: error.name, message: error.message }
+    : { name: "BackendError", message: `The speech worker failed: ${error}` };
+}
+
+export function receiveError({ name, message, location }: SentError): Error {
+  const kinds = errors as unknown as Record<string, typeof errors.FormatError>;
+  return new kinds[name](message, location);
+}
