@@ -1,8 +1,10 @@
 /** From audio to words, with a Vosk or Kaldi model: whole recordings, and live recognisers. */
 
+import { SPEAKER_MODEL } from "../speech/model/layout.js";
 import { type ModelSource, openModelFolder } from "../speech/model/open.js";
 import type { LoadOptions } from "../speech/model/transfer.js";
-import { loadSpeechModelFrom, type SpeechModel } from "../speech/recognizer/speech-model.js";
+import { loadSpeakerModelFrom, loadSpeechModelFrom, type SpeechModel } from "../speech/recognizer/speech-model.js";
+import type { SpeakerModel } from "../speech/speaker/extractor.js";
 import type { Engine } from "../tensor/engine.js";
 
 export * from "./shared/speech-exports.js";
@@ -13,4 +15,13 @@ export * from "./shared/speech-exports.js";
  */
 export function loadSpeechModel(engine: Engine, source: ModelSource, options?: LoadOptions): Promise<SpeechModel> {
   return loadSpeechModelFrom(engine, () => openModelFolder(source, options));
+}
+
+/** Loads one of Vosk's speaker models: `final.ext.raw`, `mfcc.conf`, `mean.vec` and `transform.mat`. */
+export function loadSpeakerModel(
+  engine: Engine,
+  source: ModelSource,
+  options?: Omit<LoadOptions, "rescore">,
+): Promise<SpeakerModel> {
+  return loadSpeakerModelFrom(engine, () => openModelFolder(source, options, SPEAKER_MODEL));
 }

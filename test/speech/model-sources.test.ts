@@ -17,7 +17,7 @@ import { graphFixture, TINY_EXTRACTOR, tar, tinyModel } from "../support/graphs.
 const MODEL = tinyModel(TINY_EXTRACTOR);
 const SIZE = [...MODEL.values()].reduce((sum, { length }) => sum + length, 0);
 const UNUSED = [
-  ["rescore/G.carpa", Buffer.from("a big file")],
+  ["rescore/G.fst", Buffer.from("a big file")],
   ["rnnlm/final.raw", Buffer.from("another")],
 ];
 const under = (root, files = [...MODEL, ...UNUSED]) => files.map(([path, bytes]) => [root + path, bytes]);

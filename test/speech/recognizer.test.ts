@@ -11,7 +11,7 @@ import {
   StridewiseError,
 } from "../../src/entries/index-node.js";
 import { loadSpeechModel } from "../../src/entries/speech-node.js";
-import { MAX_UTTERANCE_SECONDS } from "../../src/speech/recognizer/decoding.js";
+import { MAX_UTTERANCE_SECONDS } from "../../src/speech/recognizer/options.js";
 import { TINY_EXTRACTOR, tinyAcousticModel, tinyModel } from "../support/graphs.js";
 import { changeSetting, testMutations } from "../support/mutate.js";
 import { SAMPLE_TEXT } from "../support/sample.js";

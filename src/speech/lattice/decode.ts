@@ -6,6 +6,7 @@ import { minimumBayesRisk } from "./bayes-risk.js";
 import { determinize } from "./determinize.js";
 import { estimateTimes, timedByLabels } from "./estimate-times.js";
 import type { DecodedWord, Lattice } from "./lattice.js";
+import { nBest, type RankedPath } from "./n-best.js";
 import { pathCosts } from "./path-costs.js";
 import { fitsBoundaries, phoneOnsets } from "./phones.js";
 import type { WordBoundaries } from "./word-boundaries.js";
@@ -21,6 +22,12 @@ export interface LatticeOptions {
   readonly latticeBeam: number;
   /** Multiplies the graph's costs, after pruning. Vosk uses 0.9. */
   readonly graphScale: number;
+  /** Changes the graph's costs, before they are scaled. Undefined if the budget runs out. */
+  readonly rescore?: ((lattice: WordLattice, budget: Budget) => WordLattice | undefined) | undefined;
+}
+
+export interface DecodedSentence extends Omit<RankedPath, "arcs"> {
+  readonly words: DecodedWord[];
 }
 
 /** Past this much work, counted in arcs followed, the beam is halved. Clean speech takes up to about 250 at a beam of 6. */
@@ -40,15 +47,31 @@ const MAX_BEAM = 16;
  * need not be whole frames. A lattice that is too dense is pruned harder, and one with no path gives no words.
  */
 export function decodeLattice(lattice: Lattice, options: LatticeOptions): DecodedWord[] {
+  return decodeSentences(lattice, options, 0).words;
+}
+
+/** The words of `decodeLattice`, and up to `count` of the likeliest sentences. */
+export function decodeSentences(
+  lattice: Lattice,
+  options: LatticeOptions,
+  count: number,
+): { words: DecodedWord[]; sentences: DecodedSentence[] } {
   const costs = pathCosts(lattice);
-  if (!Number.isFinite(costs.remaining[0])) return [];
+  if (!Number.isFinite(costs.remaining[0])) return { words: [], sentences: [] };
   const work = Math.min(MAX_LATTICE_WORK_PER_FRAME * (costs.frames + SPARE_FRAMES), MAX_LATTICE_WORK);
   // Ties can make a lattice dense at any beam, so the last resort is the best path alone.
   for (let beam = options.latticeBeam; ; beam = beam > 1 ? Math.min(beam, MAX_BEAM) / 2 : -Infinity) {
     const budget = { work: beam === -Infinity ? Infinity : work };
-    const sentences = determinize(lattice, costs, beam, budget);
-    const words = sentences && chooseWords(scaleGraphCosts(sentences, options.graphScale), options, budget);
-    if (words) return words;
+    const pruned = determinize(lattice, costs, beam, budget);
+    const rescored = pruned && options.rescore ? options.rescore(pruned, budget) : pruned;
+    const scaled = rescored && scaleGraphCosts(rescored, options.graphScale);
+    const words = scaled && chooseWords(scaled, options, budget);
+    if (!words) continue;
+    const sentences = nBest(scaled, count).map(({ arcs, ...rank }) => {
+      const alone = [...arcs.map((arc, state) => [{ ...arc, next: state + 1 }]), []];
+      return { ...rank, words: chooseWords(alone, options, { work: Infinity }) ?? [] };
+    });
+    return { words, sentences };
   }
 }
 

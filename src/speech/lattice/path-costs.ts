@@ -38,3 +38,18 @@ export function pathCosts({ finals, firstArc, next, transitionIds, graphCosts, a
   }
   return { remaining, excess, frames: framesLeft[0] };
 }
+
+/** The transition ids of the best path, its final cost included. */
+export function bestAlignment(lattice: Lattice): number[] {
+  const { firstArc, next, transitionIds } = lattice;
+  const { excess } = pathCosts(lattice);
+  const alignment: number[] = [];
+  for (let state = 0; state < lattice.finals.length; ) {
+    const best = excess.subarray(firstArc[state], firstArc[state + 1]).indexOf(-Infinity);
+    if (best < 0) break;
+    const arc = firstArc[state] + best;
+    if (transitionIds[arc] !== 0) alignment.push(transitionIds[arc]);
+    state = next[arc];
+  }
+  return alignment;
+}

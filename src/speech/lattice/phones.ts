@@ -1,6 +1,7 @@
 /** The phones of an alignment, and how they group into words. */
 
 import type { Transitions } from "../fst/transitions.js";
+import type { DecodedWord, Path } from "./lattice.js";
 import type { PhonePosition, WordBoundaries } from "./word-boundaries.js";
 
 /** Where a phone begins. */
@@ -37,4 +38,20 @@ export function fitsBoundaries(phones: readonly Onset[], wordCount: number, boun
   }
   // Where a path is cut short, labels and phones can be two words apart.
   return Math.abs(spelled - wordCount) <= Math.min(2, spelled + 1);
+}
+
+/** The words of one path that have both a label and a first phone. Undefined if the boundaries cannot tell. */
+export function wordsOnPath(
+  { transitionIds, words }: Path,
+  transitions: Transitions,
+  boundaries: WordBoundaries | undefined,
+): DecodedWord[] | undefined {
+  const phones = phoneOnsets(Array.from(transitionIds), transitions);
+  if (!boundaries || !fitsBoundaries(phones, words.length, boundaries)) return undefined;
+  return phones
+    .filter(({ phone }) => !continuesWord(boundaries.get(phone)))
+    .map(({ phone, frame }, i, onsets) => ({ phone, start: frame, end: onsets[i + 1]?.frame ?? transitionIds.length }))
+    .filter(({ phone }) => boundaries.get(phone) !== "nonword")
+    .slice(0, words.length)
+    .map(({ start, end }, i) => ({ word: words[i], start, end, confidence: 1 }));
 }

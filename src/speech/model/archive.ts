@@ -11,19 +11,18 @@ import { readZip } from "../../io/bytes/zip.js";
 import { blame } from "./files.js";
 import {
   baseName,
-  findModel,
-  MODEL_PATHS,
+  chooseFiles,
   type ModelFolder,
-  neededFiles,
+  type ModelKind,
   normalizePath,
+  PATHS,
   pathIn,
   within,
 } from "./layout.js";
 import type { SourceFile, Transfer } from "./transfer.js";
 
 const ZIP_MAGIC = "PK\x03\x04";
-const NAMES = new Set(MODEL_PATHS.map(baseName));
-const mayBeNeeded = (path: string) => NAMES.has(baseName(normalizePath(path)));
+const UNREAD = new Uint8Array(0);
 
 /** A file's bytes, or for a link, the path that it leads to. */
 type Entries = Map<string, Uint8Array | string>;
@@ -44,17 +43,17 @@ export async function readArchive(file: SourceFile, transfer: Transfer): Promise
     })();
     const isZip = byteString(head.bytes, 0, ZIP_MAGIC.length) === ZIP_MAGIC;
     const entries = isZip
-      ? zipFiles(await transfer.hold(chunks, checkZipFits(file.size)))
+      ? zipFiles(await transfer.hold(chunks, checkZipFits(file.size)), transfer.kind)
       : await tarFiles(chunks, transfer);
     await transfer.pause();
-    const place = findModel(entries.keys());
-    const files = [...neededFiles(entries, place)].map(([path, entry]) => {
+    const { place, needed, warnings } = chooseFiles(entries, transfer.kind);
+    const files = [...needed].map(([path, entry]) => {
       const bytes = typeof entry === "string" ? entries.get(entry) : entry;
       if (bytes instanceof Uint8Array) return [path, bytes] as const;
       const link = `${quote(pathIn(place, path))} is a link to ${quote(entry)}`;
       throw new FormatError(`${link}: pack the files themselves, as with tar --dereference --hard-dereference`);
     });
-    return { files: new Map(files), place: within(file.name, place) };
+    return { files: new Map(files), place: within(file.name, place), warnings };
   } catch (error) {
     throw blame(error, file.name);
   } finally {
@@ -70,14 +69,25 @@ function checkZipFits(size = 0): number {
   );
 }
 
-function zipFiles(bytes: Uint8Array): Entries {
-  return new Map([...readZip(bytes, mayBeNeeded)].map(([path, contents]) => [normalizePath(path), contents]));
+/** Whether a file may be needed. Of one whose presence is all that counts, `entries` gets a note. */
+function isWanted(path: string, kind: ModelKind, entries: Entries): boolean {
+  const name = baseName(normalizePath(path));
+  if (name !== baseName(PATHS.rnnlm)) return kind.paths.some((known) => baseName(known) === name);
+  entries.set(normalizePath(path), UNREAD);
+  return false;
+}
+
+function zipFiles(bytes: Uint8Array, kind: ModelKind): Entries {
+  const entries: Entries = new Map();
+  const files = readZip(bytes, (path) => isWanted(path, kind, entries));
+  for (const [path, contents] of files) entries.set(normalizePath(path), contents);
+  return entries;
 }
 
 async function tarFiles(source: AsyncIterable<Uint8Array>, transfer: Transfer): Promise<Entries> {
   const entries: Entries = new Map();
   for await (const { path, size, link, chunks } of tarEntries(unwrapChunks(source), "a model as a zip or tar.gz")) {
-    if (!mayBeNeeded(path)) continue;
+    if (!isWanted(path, transfer.kind, entries)) continue;
     const target = link && normalizePath(link.symbolic ? `${path}/../${link.target}` : link.target);
     entries.set(normalizePath(path), target ?? (await transfer.hold(chunks, size)));
   }

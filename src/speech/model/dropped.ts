@@ -2,7 +2,7 @@
 
 import { quote } from "../../base/describe.js";
 import { ArgumentError } from "../../base/errors.js";
-import { baseName, MODEL_PATHS, normalizePath, PATHS, pathIn } from "./layout.js";
+import { baseName, type ModelKind, normalizePath, PATHS, pathIn } from "./layout.js";
 
 /** The files of a drop, with those in its folders. Call it before any `await`: the browser then takes the items away. */
 export async function filesOfDrop({ items }: DataTransfer): Promise<[string, File][]> {
@@ -23,12 +23,12 @@ export async function filesOfDrop({ items }: DataTransfer): Promise<[string, Fil
 }
 
 /** Keys files by their paths. Files that were chosen one by one have only names, and are put back in their folders. */
-export function byPath<File>(given: readonly (readonly [string, File])[]): Map<string, File> {
+export function byPath<File>(given: readonly (readonly [string, File])[], kind: ModelKind): Map<string, File> {
   const names = given.map(([path]) => normalizePath(path));
   const isLoose = !names.some((name) => name.includes("/"));
   const place = { root: "", isFlat: !names.includes(baseName(PATHS.options)) };
   // The network's statistics and the extractor's have one name. An extractor cannot do without its own.
-  const paths = names.includes("final.ie") ? MODEL_PATHS.filter((path) => path !== PATHS.cmvnStats) : MODEL_PATHS;
+  const paths = kind.paths.filter((path) => path !== PATHS.cmvnStats || !names.includes("final.ie"));
   const files = new Map<string, File>();
   for (const [index, name] of names.entries()) {
     const known = paths.find((path) => baseName(path) === baseName(name));

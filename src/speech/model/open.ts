@@ -5,12 +5,12 @@ import { ArgumentError } from "../../base/errors.js";
 import { toBytes } from "../../io/bytes/source.js";
 import { readArchive } from "./archive.js";
 import { byPath, filesOfDrop } from "./dropped.js";
-import { baseName, MODEL_PATHS, type ModelFolder } from "./layout.js";
+import { baseName, type ModelFolder, SPEECH_MODEL } from "./layout.js";
 import { type LoadOptions, type SourceFile, Transfer } from "./transfer.js";
 import { readUrl } from "./url.js";
 
 /**
- * A speech model, as one of:
+ * A speech model or a speaker model, as one of:
  * - the path (in Node) or URL of a folder, a zip or a tar.gz. The URL of a folder ends with a slash;
  * - the bytes of a zip or a tar.gz, or a `File` of one;
  * - the `dataTransfer` of a drop, the `files` of an input, or a Map of files by their paths.
@@ -27,8 +27,12 @@ export type ModelSource =
   | Iterable<File | readonly [path: string, contents: Uint8Array | ArrayBuffer | Blob]>;
 
 /** Reads the files that the model needs, and no others. `readModelFolder` makes sense of them. */
-export async function openModelFolder(source: ModelSource, options?: LoadOptions): Promise<ModelFolder> {
-  const transfer = new Transfer(options);
+export async function openModelFolder(
+  source: ModelSource,
+  options?: LoadOptions,
+  kind = SPEECH_MODEL,
+): Promise<ModelFolder> {
+  const transfer = new Transfer(options, kind);
   if (typeof source === "string" || source instanceof URL) return readUrl(urlOf(source), transfer);
   if (isContents(source)) return readArchive(sourceFile(source), transfer);
   if (typeof source !== "object" || source === null || !("items" in source || Symbol.iterator in source)) {
@@ -39,8 +43,8 @@ export async function openModelFolder(source: ModelSource, options?: LoadOptions
       ? await filesOfDrop(source as DataTransfer).catch((cause) => Promise.reject(transfer.failure(cause)))
       : Array.from(source as Iterable<unknown>, withPath);
   const files = given.map(([path, contents]) => [path, sourceFile(contents, path)] as const);
-  const isArchive = files.length === 1 && !MODEL_PATHS.some((path) => baseName(path) === baseName(files[0][0]));
-  return isArchive ? readArchive(files[0][1], transfer) : transfer.readFolder(byPath(files));
+  const isArchive = files.length === 1 && !kind.paths.some((path) => baseName(path) === baseName(files[0][0]));
+  return isArchive ? readArchive(files[0][1], transfer) : transfer.readFolder(byPath(files, kind));
 }
 
 type Contents = Uint8Array | ArrayBuffer | Blob;

@@ -1,6 +1,6 @@
 /** Bringing a model's files into memory, with progress, cancelling and a limit. */
 
-import { checkOptions } from "../../base/checks.js";
+import { checkFlag, checkOptions } from "../../base/checks.js";
 import { describe } from "../../base/describe.js";
 import { ArgumentError, IoError, LimitError, StridewiseError } from "../../base/errors.js";
 import { located } from "../../base/locate.js";
@@ -9,7 +9,15 @@ import { ByteQueue } from "../../io/bytes/byte-queue.js";
 import { MAX_OBJECT_BYTES } from "../../io/bytes/gzip.js";
 import { type Chunks, iterate } from "../../io/bytes/source.js";
 import { blame } from "./files.js";
-import { findModel, type ModelFolder, type ModelPath, neededFiles, within } from "./layout.js";
+import {
+  chooseFiles,
+  type ModelFolder,
+  type ModelKind,
+  type ModelPath,
+  RESCORING_PATHS,
+  SPEECH_MODEL,
+  within,
+} from "./layout.js";
 
 /** How far the reading of a model has come. */
 export interface LoadProgress {
@@ -25,6 +33,8 @@ export interface LoadOptions {
   readonly onProgress?: (progress: LoadProgress) => void;
   /** Aborting stops the loading, which then rejects with the signal's reason. */
   readonly signal?: AbortSignal;
+  /** If false, the model's `rescore/` is not read, which saves memory and costs accuracy. */
+  readonly rescore?: boolean;
 }
 
 /** A file on a disk, on a server or in memory, which has not been read yet. */
@@ -39,6 +49,7 @@ export interface SourceFile {
 const PIECE_BYTES = 2 ** 20;
 
 export class Transfer {
+  readonly kind: ModelKind;
   readonly signal?: AbortSignal;
   /** Lets other tasks run now and then, and throws if the loading has been cancelled. */
   readonly pause: () => Promise<void>;
@@ -46,8 +57,16 @@ export class Transfer {
   #loaded = 0;
   #held = 0;
 
-  constructor(options: LoadOptions | undefined) {
-    const { onProgress, signal } = checkOptions("loadSpeechModel", options, ["onProgress", "signal"]);
+  constructor(options: LoadOptions | undefined, kind: ModelKind) {
+    const {
+      onProgress,
+      signal,
+      rescore = true,
+    } = kind === SPEECH_MODEL
+      ? checkOptions("loadSpeechModel", options, ["onProgress", "signal", "rescore"])
+      : checkOptions("loadSpeakerModel", options, ["onProgress", "signal"]);
+    checkFlag("rescore", rescore);
+    this.kind = { ...kind, paths: kind.paths.filter((path) => rescore || !RESCORING_PATHS.includes(path)) };
     if (onProgress !== undefined && typeof onProgress !== "function") {
       throw new ArgumentError(`onProgress must be a function, not ${describe(onProgress)}`);
     }
@@ -59,15 +78,14 @@ export class Transfer {
 
   /** Finds the model among a folder's files, which are keyed by their paths, and reads those that it needs. */
   async readFolder(listing: ReadonlyMap<string, SourceFile>, name?: string): Promise<ModelFolder> {
-    const place = located(
+    const { place, needed, warnings } = located(
       () => ({ file: name }),
-      () => findModel(listing.keys()),
+      () => chooseFiles(listing, this.kind, ({ size }) => size ?? 0),
     );
-    const needed = neededFiles(listing, place);
     const total = [...needed.values()].reduce((sum, { size }) => sum + (size ?? Number.NaN), 0);
     const files = new Map<ModelPath, Uint8Array>();
     for (const [path, file] of needed) files.set(path, await this.hold(this.read(file, total), file.size, file.name));
-    return { files, place: within(name, place) };
+    return { files, place: within(name, place), warnings };
   }
 
   /** A file's bytes, which count as progress towards `total`. */

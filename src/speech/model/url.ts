@@ -2,7 +2,7 @@
 
 import { IoError } from "../../base/errors.js";
 import { readArchive } from "./archive.js";
-import { MODEL_PATHS, type ModelFolder, PATHS, pathIn } from "./layout.js";
+import { type ModelFolder, pathIn } from "./layout.js";
 import type { SourceFile, Transfer } from "./transfer.js";
 
 /** A URL whose path ends with a slash is a folder. */
@@ -20,8 +20,8 @@ export async function readUrl(url: URL, transfer: Transfer): Promise<ModelFolder
     const open = async () => bodyOf(await request(at, "GET", transfer), at);
     return [[path, { name: nameOf(at), size: sizeOf(response), open }]];
   };
-  const place = { root: "", isFlat: (await find(PATHS.network)).length === 0 };
-  const found = await Promise.all(MODEL_PATHS.map((path) => find(pathIn(place, path))));
+  const place = { root: "", isFlat: (await find(transfer.kind.network)).length === 0 };
+  const found = await Promise.all(transfer.kind.paths.map((path) => find(pathIn(place, path))));
   return transfer.readFolder(new Map(found.flat()), nameOf(url));
 }
 

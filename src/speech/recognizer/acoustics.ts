@@ -105,6 +105,11 @@ export class AcousticStream {
     this.startUtterance(0);
   }
 
+  /** How many rows of scores the features so far will give. */
+  get rows(): number {
+    return Math.ceil(this.#frames / this.#model.options.frameSubsamplingFactor);
+  }
+
   /** `firstRow` counts rows of scores from the start of the recording. */
   startUtterance(firstRow: number): void {
     const { ivectors, silenceWeight, options } = this.#model;
@@ -114,17 +119,20 @@ export class AcousticStream {
     this.#weighting = new SilenceWeighting(this.#ivector, firstRow * subsampling, subsampling, silenceWeight);
   }
 
-  /** Takes samples on the 16-bit scale, or none to end the recording. Returns the rows that are now ready. */
-  advance(samples: Samples | undefined, path: PathSilence): Float32Array {
-    const { engine } = this.#model;
+  /** Takes samples on the 16-bit scale, or none to end the recording. Sets the network's i-vector, and returns its input. */
+  input(samples: Samples | undefined, path: PathSilence): Tensor {
     const last = samples === undefined;
-    return engine.scope(() => {
-      const features = last ? this.#features.end() : this.#features.push(samples);
-      const frames = framesOf(features);
-      this.#adapt(frames, last, path);
-      const scores = this.#network.push(this.#normalize ? engine.tensor(this.#normalize(frames, last)) : features);
-      return framesOf(last ? engine.concat([scores, this.#network.end()]) : scores).data;
-    });
+    const features = last ? this.#features.end() : this.#features.push(samples);
+    const frames = framesOf(features);
+    this.#frames += frames.rows;
+    this.#adapt(frames, last, path);
+    return this.#normalize ? this.#model.engine.tensor(this.#normalize(frames, last)) : features;
+  }
+
+  /** Runs the network, and returns the rows that are now ready. Call this and `input` in a scope of the engine. */
+  score(input: Tensor, last: boolean): Float32Array {
+    const scores = this.#network.push(input);
+    return framesOf(last ? this.#model.engine.concat([scores, this.#network.end()]) : scores).data;
   }
 
   dispose(): void {
@@ -139,7 +147,6 @@ export class AcousticStream {
     this.#weighting.update(searched, isSilence);
     const { latency, framesPerChunk } = this.#network;
     const chunksIn = (count: number) => Math.max(0, Math.ceil((count - latency) / framesPerChunk));
-    this.#frames += frames.rows;
     if (!last && chunksIn(this.#frames) === chunksIn(this.#frames - frames.rows)) return;
     this.#ivector.accumulate();
     this.#ivector.release(this.#weighting.firstOpenInput(searched));

@@ -1,20 +1,22 @@
 /**
  * The recognition of one recording, in Vosk's order. The network scores each piece of audio, with an i-vector that
- * leaves out what the best path so far takes for silence. The search takes the scores, and the endpoint rules are tested.
+ * leaves out what the best path so far takes for silence, and the search takes the scores. The caller cuts the pieces,
+ * and says when an utterance is over.
  */
 
-import type { AudioFormat, Samples } from "../audio/samples.js";
-import { decodeLattice, type LatticeOptions } from "../lattice/decode.js";
+import { decodeLattice, decodeSentences, type LatticeOptions } from "../lattice/decode.js";
+import type { DecodedWord, Lattice, Path } from "../lattice/lattice.js";
+import { bestAlignment } from "../lattice/path-costs.js";
+import { wordsOnPath } from "../lattice/phones.js";
 import type { ModelParts } from "../model/parts.js";
 import type { Decoder, Search } from "../search/decoder.js";
-import { isEndpoint } from "../search/endpoint.js";
-import { type AcousticModel, AcousticStream, type PathSilence } from "./acoustics.js";
+import { type EndpointRule, isEndpoint } from "../search/endpoint.js";
+import type { SpeakerExtractor } from "../speaker/extractor.js";
+import { type Speaker, SpeakerStream } from "../speaker/stream.js";
+import { type AcousticModel, AcousticStream } from "./acoustics.js";
 import { DigitalSilence } from "./digital-silence.js";
-import { Mixer } from "./mixer.js";
-import type { Utterance, Word } from "./transcript.js";
-
-/** An utterance ends after this long whatever the endpoint rules say, since its lattice grows until it does. */
-export const MAX_UTTERANCE_SECONDS = 120;
+import { MAX_UTTERANCE_SECONDS } from "./options.js";
+import type { Word } from "./transcript.js";
 
 /** What the decodings of a model share. */
 export interface DecodingModel extends Pick<ModelParts, "words" | "endpoint"> {
@@ -27,97 +29,171 @@ export interface DecodingModel extends Pick<ModelParts, "words" | "endpoint"> {
   timeOf(row: number): number;
 }
 
-const NO_PATH: PathSilence = { frames: 0, isSilence: () => false };
+/** What was heard in an utterance, which may be no words. */
+export interface Heard {
+  readonly words: readonly Word[];
+  /** The likeliest first. */
+  readonly sentences: readonly { words: readonly Word[]; cost: number; probability: number }[];
+  readonly speaker: Speaker | undefined;
+}
+
+/** As in Vosk, a speaker vector comes from no more than the latest rows of an utterance: 15 s in most models. */
+const SPEAKER_ROWS = 500;
+
+const NO_PATH: Path = { transitionIds: new Int32Array(0), words: new Int32Array(0) };
+const NOTHING: Heard = { words: [], sentences: [], speaker: undefined };
 
 /** The caller checks the samples. After an error, a decoding can only be disposed. */
 export class Decoding {
   readonly #model: DecodingModel;
   readonly #sampleRate: number;
-  readonly #mixer: Mixer;
   readonly #digitalSilence: DigitalSilence;
   readonly #acoustics: AcousticStream;
   readonly #search: Search;
+  #speaker: SpeakerStream | undefined;
   #path = NO_PATH;
   #samples = 0;
   /** The row of scores at which the utterance under way began. */
   #firstRow = 0;
-  #ended: Utterance[] = [];
 
-  constructor(model: DecodingModel, format: AudioFormat, channels: number) {
+  constructor(model: DecodingModel, sampleRate: number) {
     this.#model = model;
-    this.#sampleRate = format.sampleRate;
-    this.#mixer = new Mixer(format, channels);
-    this.#digitalSilence = new DigitalSilence(format.sampleRate);
-    this.#acoustics = new AcousticStream(model.acoustics, format.sampleRate);
+    this.#sampleRate = sampleRate;
+    this.#digitalSilence = new DigitalSilence(sampleRate);
+    this.#acoustics = new AcousticStream(model.acoustics, sampleRate);
     this.#search = model.decoder.search();
   }
 
-  /** Takes interleaved channels, and returns the utterances that ended. */
-  push(samples: Samples): Utterance[] {
-    this.#mixer.add(samples, (piece) => this.#takePiece(piece));
-    return this.#ended.splice(0);
-  }
-
-  end(): Utterance[] {
-    this.#takePiece(this.#mixer.rest());
-    this.#search.advance(this.#acoustics.advance(undefined, this.#path));
-    this.#endUtterance();
-    return this.#ended.splice(0);
-  }
-
-  /** The utterance under way, if it has any words. */
-  utterance(): Utterance | undefined {
-    if (this.#search.frames === 0) return undefined;
-    const timeOf = (row: number) => Math.min(this.#model.timeOf(this.#firstRow + row), this.#seconds);
-    const words = decodeLattice(this.#search.lattice(), this.#model.lattice)
-      .map(({ word, start, end, confidence }): Word => {
-        return { word: this.#model.words.get(word) as string, start: timeOf(start), end: timeOf(end), confidence };
-      })
-      .filter(({ start, end }) => !this.#digitalSilence.covers(start, end));
-    if (words.length === 0) return undefined;
-    const text = words.map(({ word }) => word).join(" ");
-    return { text, start: words[0].start, end: words[words.length - 1].end, words };
-  }
-
-  dispose(): void {
-    this.#acoustics.dispose();
-    this.#search.dispose();
-  }
-
-  get #seconds(): number {
+  /** The length of the audio so far. */
+  get seconds(): number {
     return this.#samples / this.#sampleRate;
   }
 
-  #takePiece(piece: Float32Array): void {
-    this.#samples += piece.length;
-    this.#digitalSilence.fill(piece);
-    const scores = this.#acoustics.advance(piece, this.#path);
-    if (scores.length === 0) return;
-    this.#search.advance(scores);
-    const { transitionIds } = this.#search.bestPath();
-    const { silence } = this.#model;
-    this.#path = { frames: transitionIds.length, isSilence: (frame) => silence[transitionIds[frame]] === 1 };
-    if (this.#isAtEndpoint()) this.#endUtterance();
+  /** Whether the utterance under way must end now. If every path has died, only a new one can hear anything. */
+  get isExhausted(): boolean {
+    const { frames } = this.#search;
+    return frames > this.#path.transitionIds.length || this.#model.timeOf(frames) >= MAX_UTTERANCE_SECONDS;
   }
 
-  #isAtEndpoint(): boolean {
-    const { endpoint, timeOf } = this.#model;
-    const { frames, isSilence } = this.#path;
-    // If every path has died, only a new utterance can hear anything.
-    if (frames === 0 || timeOf(frames) >= MAX_UTTERANCE_SECONDS) return true;
+  /** It hears the audio from here on. */
+  setSpeakerModel(extractor: SpeakerExtractor): void {
+    const stream = new SpeakerStream(extractor, this.#sampleRate, this.seconds);
+    this.#speaker?.dispose();
+    this.#speaker = stream;
+  }
+
+  /** Takes at most 0.2 s on the 16-bit scale, which it may change, or nothing to end the recording. */
+  advance(piece: Float32Array | undefined): void {
+    const scores = this.#model.acoustics.engine.scope(() => this.#acoustics.score(this.#inputFor(piece), !piece));
+    this.#searchScores(scores);
+  }
+
+  isAtEndpoint(rules: readonly EndpointRule[]): boolean {
+    if (this.isExhausted) return true;
+    const frames = this.#path.transitionIds.length;
+    if (frames === 0) return false;
     let trailingSilenceFrames = 0;
-    while (trailingSilenceFrames < frames && isSilence(frames - 1 - trailingSilenceFrames)) trailingSilenceFrames++;
+    while (trailingSilenceFrames < frames && this.#isSilence(frames - 1 - trailingSilenceFrames))
+      trailingSilenceFrames++;
     const progress = { frames, trailingSilenceFrames, finalRelativeCost: this.#search.finalRelativeCost() };
-    return isEndpoint(endpoint.rules, progress, timeOf(1));
+    return isEndpoint(rules, progress, this.#model.timeOf(1));
   }
 
-  #endUtterance(): void {
-    const utterance = this.utterance();
-    if (utterance) this.#ended.push(utterance);
+  /** The words of the best path so far, even those that the graph has foreseen and whose sounds are yet to come. */
+  bestText(): string[] {
+    return Array.from(this.#path.words, (word) => this.#spell(word));
+  }
+
+  /** The words of the best path so far. Unless the model lacks word boundaries, that takes no lattice. */
+  bestWords(): Word[] {
+    if (this.#search.frames === 0) return [];
+    const { lattice } = this.#model;
+    const words = wordsOnPath(this.#path, lattice.transitions, lattice.wordBoundaries);
+    return this.#placed(
+      words ?? decodeLattice(this.#search.lattice(), { ...lattice, latticeBeam: -Infinity, rescore: undefined }),
+    );
+  }
+
+  /** The words so far with their confidences, by the graph's own costs. */
+  likelyWords(): Word[] {
+    if (this.#search.frames === 0) return [];
+    return this.#placed(
+      decodeLattice(this.#search.lattice(), { ...this.#model.lattice, graphScale: 1, rescore: undefined }),
+    );
+  }
+
+  /** Ends the utterance under way, and starts the next. */
+  endUtterance(alternatives: number): Heard {
+    const heard = this.#search.frames === 0 ? NOTHING : this.#hear(this.#search.lattice(), alternatives);
+    this.dropUtterance();
+    return heard;
+  }
+
+  dropUtterance(): void {
     this.#firstRow += this.#search.frames;
     this.#search.reset();
     this.#path = NO_PATH;
     this.#acoustics.startUtterance(this.#firstRow);
-    this.#digitalSilence.forgetBefore(this.#model.timeOf(this.#firstRow));
+    const start = this.#model.timeOf(this.#firstRow);
+    this.#digitalSilence.forgetBefore(start);
+    this.#speaker?.forgetBefore(start);
+  }
+
+  dispose(): void {
+    for (const part of [this.#acoustics, this.#search, this.#speaker]) part?.dispose();
+  }
+
+  /** The step before the network. */
+  #inputFor(piece: Float32Array | undefined) {
+    if (piece) {
+      this.#samples += piece.length;
+      this.#digitalSilence.fill(piece);
+      this.#speaker?.accept(piece);
+    }
+    const path = { frames: this.#path.transitionIds.length, isSilence: (row: number) => this.#isSilence(row) };
+    return this.#acoustics.input(piece, path);
+  }
+
+  /** The step after the network. */
+  #searchScores(scores: Float32Array): void {
+    if (scores.length === 0) return;
+    this.#search.advance(scores);
+    this.#path = this.#search.bestPath();
+  }
+
+  #hear(lattice: Lattice, alternatives: number): Heard {
+    const { words, sentences } = decodeSentences(lattice, this.#model.lattice, alternatives);
+    return {
+      words: this.#placed(words),
+      sentences: sentences.map((sentence) => ({ ...sentence, words: this.#placed(sentence.words) })),
+      speaker: this.#speaker?.speakerIn(this.#speechIn(lattice)),
+    };
+  }
+
+  /** The rows that are not silence on the best path, as times. */
+  #speechIn(lattice: Lattice): { start: number; end: number }[] {
+    const { silence, timeOf } = this.#model;
+    const oldest = this.#acoustics.rows - SPEAKER_ROWS - this.#firstRow;
+    return bestAlignment(lattice).flatMap((id, row) =>
+      silence[id] || row < oldest ? [] : { start: timeOf(this.#firstRow + row), end: timeOf(this.#firstRow + row + 1) },
+    );
+  }
+
+  #isSilence(row: number): boolean {
+    return this.#model.silence[this.#path.transitionIds[row]] === 1;
+  }
+
+  #spell(word: number): string {
+    return this.#model.words.get(word) as string;
+  }
+
+  /** Spells the words, puts them on the recording's clock, and drops those that were heard in silence. */
+  #placed(words: readonly DecodedWord[]): Word[] {
+    const timeOf = (row: number) => Math.min(this.#model.timeOf(this.#firstRow + row), this.seconds);
+    return words
+      .map(({ word, start, end, confidence }) => {
+        return { word: this.#spell(word), start: timeOf(start), end: timeOf(end), confidence };
+      })
+      .filter(({ start, end }) => !this.#digitalSilence.covers(start, end));
   }
 }

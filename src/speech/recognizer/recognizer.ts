@@ -1,13 +1,15 @@
-import { checkInteger, checkOptions } from "../../base/checks.js";
+import { checkFlag, checkInteger, checkOptions } from "../../base/checks.js";
 import { ComputationError, DisposedError } from "../../base/errors.js";
 import { MAX_CHANNELS } from "../audio/limits.js";
 import { type AudioFormat, checkFormat, type Samples } from "../audio/samples.js";
-import type { Decoding } from "./decoding.js";
+import type { DecodingModel } from "./decoding.js";
 import { SampleReader } from "./input.js";
+import { checkRecognitionOptions, RECOGNITION_OPTIONS, type RecognitionOptions, type Settings } from "./options.js";
+import { Segmenter } from "./segmenter.js";
 import type { Utterance } from "./transcript.js";
 
-/** The audio that a recogniser will be given. Any rate will do. */
-export interface RecognizerOptions extends AudioFormat {
+/** The audio that a recogniser will be given, at any rate, and how it is recognised. */
+export interface RecognizerOptions extends AudioFormat, RecognitionOptions {
   /** How many channels are interleaved in the samples. They are mixed. Default 1. */
   readonly channels?: number;
 }
@@ -22,8 +24,11 @@ export interface Recognizer extends Disposable {
    * 16-bit little-endian PCM, and may end in the middle of a sample. Samples that are refused leave no trace.
    */
   push(samples: Samples | Uint8Array): Utterance[];
-  /** The utterance under way, if it has any words yet. They may still change. */
-  partial(): Utterance | undefined;
+  /**
+   * The utterance under way, if it has any words yet. They may still change. They are those of the best sentence, each
+   * with a confidence of 1, unless `confidences` asks for its rivals to be weighed too, which is slower.
+   */
+  partial(options?: { readonly confidences?: boolean }): Utterance | undefined;
   /** Says that the audio is over, and returns the remaining utterances. It then takes no more until `reset`. */
   end(): Utterance[];
   /** Forgets the audio and its speaker, and starts again from time 0. */
@@ -32,57 +37,55 @@ export interface Recognizer extends Disposable {
   dispose(): void;
 }
 
-/** What a recogniser needs of its model. */
-export interface DecodingSource {
-  /** Throws once the model or its engine has been disposed. */
-  checkAlive(): void;
-  start(format: AudioFormat, channels: number): Decoding;
-}
-
 const REFUSALS = {
   ended: "The recogniser has ended: call reset() to start another recording",
   failed: "The recogniser stopped at an earlier error: call reset() to start another recording",
 };
 
-/** Guards a `Decoding` against bad samples and calls out of order. */
+/** Guards a `Segmenter` against bad samples and calls out of order. */
 export class LiveRecognizer implements Recognizer {
-  readonly #source: DecodingSource;
+  /** Throws once the model or its engine has been disposed. */
+  readonly #model: () => DecodingModel;
+  readonly #settings: Settings;
   readonly #format: AudioFormat;
   readonly #channels: number;
   #reader: SampleReader;
-  #state: Decoding | keyof typeof REFUSALS | "disposed";
+  #state: Segmenter | keyof typeof REFUSALS | "disposed";
 
-  constructor(source: DecodingSource, options: RecognizerOptions) {
-    const { channels = 1 } = checkOptions("recognizer", options, ["sampleRate", "sampleScale", "channels"]);
+  constructor(model: () => DecodingModel, options: RecognizerOptions) {
+    const names = ["sampleRate", "sampleScale", "channels", ...RECOGNITION_OPTIONS] as const;
+    const { channels = 1 } = checkOptions("recognizer", options, names);
     checkFormat(options);
-    this.#source = source;
+    this.#model = model;
+    this.#settings = checkRecognitionOptions(options, model().endpoint.rules);
     this.#format = { sampleRate: options.sampleRate, sampleScale: options.sampleScale };
     this.#channels = checkInteger("channels", channels, 1, MAX_CHANNELS);
     this.#reader = new SampleReader(this.#format, this.#channels);
-    this.#state = source.start(this.#format, this.#channels);
+    this.#state = this.#start();
   }
 
   push(slice: Samples | Uint8Array): Utterance[] {
-    const decoding = this.#decoding();
+    const segmenter = this.#segmenter();
     const samples = this.#reader.read(slice);
     try {
-      return decoding.push(samples);
+      return segmenter.push(samples);
     } catch (error) {
       this.#become("failed");
       throw error;
     }
   }
 
-  partial(): Utterance | undefined {
+  partial(options?: { readonly confidences?: boolean }): Utterance | undefined {
     this.#checkAlive();
-    return this.#state === "ended" ? undefined : this.#decoding().utterance();
+    const confidences = checkFlag("confidences", checkOptions("partial", options, ["confidences"]).confidences);
+    return this.#state === "ended" ? undefined : this.#segmenter().partial(confidences);
   }
 
   end(): Utterance[] {
-    const decoding = this.#decoding();
+    const segmenter = this.#segmenter();
     this.#reader.checkWhole();
     try {
-      return decoding.end();
+      return segmenter.end();
     } finally {
       this.#become("ended");
     }
@@ -90,7 +93,7 @@ export class LiveRecognizer implements Recognizer {
 
   reset(): void {
     this.#checkAlive();
-    this.#become(this.#source.start(this.#format, this.#channels));
+    this.#become(this.#start());
     this.#reader = new SampleReader(this.#format, this.#channels);
   }
 
@@ -102,17 +105,21 @@ export class LiveRecognizer implements Recognizer {
     this.dispose();
   }
 
-  #become(state: Decoding | keyof typeof REFUSALS | "disposed"): void {
+  #start(): Segmenter {
+    return new Segmenter(this.#model(), this.#format, this.#channels, this.#settings);
+  }
+
+  #become(state: Segmenter | keyof typeof REFUSALS | "disposed"): void {
     if (typeof this.#state === "object") this.#state.dispose();
     this.#state = state;
   }
 
   #checkAlive(): void {
     if (this.#state === "disposed") throw new DisposedError("The recogniser was used after it was disposed");
-    this.#source.checkAlive();
+    this.#model();
   }
 
-  #decoding(): Decoding {
+  #segmenter(): Segmenter {
     this.#checkAlive();
     if (typeof this.#state === "object") return this.#state;
     throw new ComputationError(REFUSALS[this.#state as keyof typeof REFUSALS]);

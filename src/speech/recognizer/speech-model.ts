@@ -4,16 +4,21 @@ import { ArgumentError, DisposedError, UnsupportedError } from "../../base/error
 import { createYield } from "../../base/yield.js";
 import type { Engine } from "../../tensor/engine.js";
 import { backendOf } from "../../tensor/internal.js";
-import { type AudioFormat, checkRecording, type Recording } from "../audio/samples.js";
+import { checkRecording, type Recording } from "../audio/samples.js";
 import { featureGrid } from "../audio/window.js";
 import type { ModelFolder } from "../model/layout.js";
 import { type ModelParts, readModelFolder } from "../model/parts.js";
+import { rescore } from "../rescoring/rescore.js";
 import { Decoder } from "../search/decoder.js";
+import { SpeakerExtractor, type SpeakerModel } from "../speaker/extractor.js";
+import { readSpeakerFolder } from "../speaker/parts.js";
 import { AcousticModel } from "./acoustics.js";
-import { Decoding, type DecodingModel } from "./decoding.js";
+import type { DecodingModel } from "./decoding.js";
 import { checkNotFaint, measure, NO_LEVEL } from "./input.js";
 import { PIECES_PER_SECOND } from "./mixer.js";
+import { checkRecognitionOptions, RECOGNITION_OPTIONS, type RecognitionOptions } from "./options.js";
 import { LiveRecognizer, type Recognizer, type RecognizerOptions } from "./recognizer.js";
+import { Segmenter } from "./segmenter.js";
 import type { Transcript, Utterance } from "./transcript.js";
 
 /** Vosk's weight for the graph's costs when it chooses the words from a lattice. */
@@ -27,8 +32,8 @@ export interface TranscribeProgress {
   readonly total: number;
 }
 
-/** How `transcribe` is followed and cancelled. */
-export interface TranscribeOptions {
+/** How `transcribe` recognises, and how it is followed and cancelled. */
+export interface TranscribeOptions extends RecognitionOptions {
   /** Called after each 0.2 s of audio, and at the end. */
   readonly onProgress?: (progress: TranscribeProgress) => void;
   /** Once it is aborted, `transcribe` rejects with its reason. */
@@ -39,6 +44,8 @@ export interface TranscribeOptions {
 export interface SpeechModel extends Disposable {
   /** The rate in Hz that the model was trained on. Other audio is resampled. */
   readonly sampleRate: number;
+  /** A sentence for each part of the model's folder that Vosk would use and this does not, such as `rnnlm/`. */
+  readonly warnings: readonly string[];
   /**
    * The words of a whole recording, whose channels are mixed. It lets the event loop turn as it works, so leave the
    * samples unchanged until it is done.
@@ -50,31 +57,48 @@ export interface SpeechModel extends Disposable {
   dispose(): void;
 }
 
-/** The engine is checked first, so that no model is fetched in vain. */
 export async function loadSpeechModelFrom(engine: Engine, open: () => Promise<ModelFolder>): Promise<SpeechModel> {
-  const { borrow, info } = backendOf(engine);
-  if (!borrow) {
-    throw new UnsupportedError(
-      `Speech cannot be recognised on the ${info.backend} backend, since the search needs each chunk's scores at once: use a wasm engine`,
-    );
-  }
+  checkEngine(engine);
   return new LoadedModel(engine, readModelFolder(await open()));
+}
+
+export async function loadSpeakerModelFrom(engine: Engine, open: () => Promise<ModelFolder>): Promise<SpeakerModel> {
+  checkEngine(engine);
+  return new SpeakerExtractor(engine, readSpeakerFolder(await open()));
+}
+
+/** This comes first, so that no model is fetched in vain. */
+function checkEngine(engine: Engine): void {
+  const { borrow, info } = backendOf(engine);
+  if (borrow) return;
+  throw new UnsupportedError(
+    `Speech cannot be recognised on the ${info.backend} backend, since the search needs each chunk's scores at once: use a wasm engine`,
+  );
 }
 
 export class LoadedModel implements SpeechModel {
   readonly sampleRate: number;
+  readonly warnings: readonly string[];
   #shared: DecodingModel | undefined;
 
   constructor(engine: Engine, parts: ModelParts) {
-    const { transitions, wordBoundaries, words, endpoint, features, search } = parts;
+    const { transitions, wordBoundaries, words, endpoint, features, search, languageModels } = parts;
     const { silencePhones } = endpoint;
     const rate = features.options.sampleFrequency;
     const rowSamples = featureGrid(features.options).shift * parts.network.frameSubsamplingFactor;
     this.sampleRate = rate;
+    this.warnings = parts.warnings;
     this.#shared = {
       decoder: new Decoder(parts.graph, transitions.pdf, search),
       acoustics: new AcousticModel(engine, parts),
-      lattice: { transitions, wordBoundaries, silencePhones, latticeBeam: search.latticeBeam, graphScale: GRAPH_SCALE },
+      lattice: {
+        transitions,
+        wordBoundaries,
+        silencePhones,
+        latticeBeam: search.latticeBeam,
+        graphScale: GRAPH_SCALE,
+        rescore: languageModels && rescore.bind(undefined, languageModels),
+      },
       silence: Uint8Array.from(transitions.phone, (phone) => Number(silencePhones.includes(phone))),
       words,
       endpoint,
@@ -83,7 +107,9 @@ export class LoadedModel implements SpeechModel {
   }
 
   async transcribe(recording: Recording, options?: TranscribeOptions): Promise<Transcript> {
-    const { onProgress, signal } = checkOptions("transcribe", options, ["onProgress", "signal"]);
+    const given = checkOptions("transcribe", options, ["onProgress", "signal", ...RECOGNITION_OPTIONS]);
+    const { onProgress, signal } = given;
+    const settings = checkRecognitionOptions(given, this.shared().endpoint.rules);
     if (onProgress !== undefined && typeof onProgress !== "function") {
       throw new ArgumentError(`onProgress must be a function, not ${describe(onProgress)}`);
     }
@@ -102,27 +128,26 @@ export class LoadedModel implements SpeechModel {
     checkNotFaint(level, sampleScale);
 
     const utterances: Utterance[] = [];
-    const decoding = this.#start(recording, channels.length);
+    const segmenter = new Segmenter(this.shared(), recording, channels.length, settings);
     try {
       for (let start = 0; start < length; start += pieceLength) {
         await yieldIfDue();
-        this.#alive();
+        this.shared();
         const end = Math.min(start + pieceLength, length);
-        utterances.push(...decoding.push(interleave(channels, start, end)));
+        utterances.push(...segmenter.push(interleave(channels, start, end)));
         if (end < length) onProgress?.({ done: end / sampleRate, total: length / sampleRate });
       }
       signal?.throwIfAborted();
-      utterances.push(...decoding.end());
+      utterances.push(...segmenter.end());
     } finally {
-      decoding.dispose();
+      segmenter.dispose();
     }
     onProgress?.({ done: length / sampleRate, total: length / sampleRate });
     return { text: utterances.map(({ text }) => text).join(" "), utterances };
   }
 
   recognizer(options: RecognizerOptions): Recognizer {
-    const start = (format: AudioFormat, channels: number) => this.#start(format, channels);
-    return new LiveRecognizer({ checkAlive: () => this.#alive(), start }, options);
+    return new LiveRecognizer(() => this.shared(), options);
   }
 
   dispose(): void {
@@ -135,11 +160,8 @@ export class LoadedModel implements SpeechModel {
     this.dispose();
   }
 
-  #start(format: AudioFormat, channels: number): Decoding {
-    return new Decoding(this.#alive(), format, channels);
-  }
-
-  #alive(): DecodingModel {
+  /** Throws once the model or its engine has been disposed. */
+  shared(): DecodingModel {
     if (!this.#shared) throw new DisposedError("The speech model was used after it was disposed");
     backendOf(this.#shared.acoustics.engine);
     return this.#shared;

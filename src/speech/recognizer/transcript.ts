@@ -1,5 +1,7 @@
 /** The results of recognition. All times are in seconds from the start of the audio. */
 
+import type { Speaker } from "../speaker/stream.js";
+
 /** A recognised word. */
 export interface Word {
   readonly word: string;
@@ -9,6 +11,15 @@ export interface Word {
   readonly confidence: number;
 }
 
+/** One of the sentences that an utterance may be. */
+export interface Alternative {
+  /** It may be empty. */
+  readonly text: string;
+  /** This sentence's share of the probability of all the likely ones, from 0 to 1. */
+  readonly confidence: number;
+  readonly words: readonly Omit<Word, "confidence">[];
+}
+
 /** Speech between two endpoints. It has at least one word. */
 export interface Utterance {
   /** The words, with spaces between them. */
@@ -16,6 +27,10 @@ export interface Utterance {
   readonly start: number;
   readonly end: number;
   readonly words: readonly Word[];
+  /** The likeliest sentences, the best first, if `alternatives` were asked for. */
+  readonly alternatives?: readonly Alternative[];
+  /** Present if there is a `speakerModel`, and enough speech. */
+  readonly speaker?: Speaker;
 }
 
 /** All the speech of a recording. */
@@ -23,4 +38,8 @@ export interface Transcript {
   /** The texts of the utterances, with spaces between them. */
   readonly text: string;
   readonly utterances: readonly Utterance[];
+}
+
+export function textOf(words: readonly Pick<Word, "word">[]): string {
+  return words.map(({ word }) => word).join(" ");
 }

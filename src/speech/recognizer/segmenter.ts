@@ -1,0 +1,80 @@
+import type { AudioFormat, Samples } from "../audio/samples.js";
+import { Decoding, type DecodingModel, type Heard } from "./decoding.js";
+import { Mixer } from "./mixer.js";
+import type { Settings } from "./options.js";
+import { type Alternative, textOf, type Utterance, type Word } from "./transcript.js";
+
+/** Cuts a recording into utterances. It tests for an endpoint after each piece of a fixed grid, so slicing changes nothing. */
+export class Segmenter {
+  readonly #decoding: Decoding;
+  readonly #mixer: Mixer;
+  readonly #settings: Settings;
+  readonly #ended: Utterance[] = [];
+
+  constructor(model: DecodingModel, format: AudioFormat, channels: number, settings: Settings) {
+    settings.speaker?.checkAlive();
+    this.#settings = settings;
+    this.#mixer = new Mixer(format, channels);
+    this.#decoding = new Decoding(model, format.sampleRate);
+    try {
+      if (settings.speaker) this.#decoding.setSpeakerModel(settings.speaker);
+    } catch (error) {
+      this.dispose();
+      throw error;
+    }
+  }
+
+  /** Takes interleaved channels, and returns the utterances that ended. */
+  push(samples: Samples): Utterance[] {
+    this.#mixer.add(samples, (piece) => this.#takePiece(piece));
+    return this.#ended.splice(0);
+  }
+
+  end(): Utterance[] {
+    this.#takePiece(this.#mixer.rest());
+    this.#decoding.advance(undefined);
+    this.#endUtterance();
+    return this.#ended.splice(0);
+  }
+
+  partial(withConfidences: boolean): Utterance | undefined {
+    return utteranceOf(withConfidences ? this.#decoding.likelyWords() : this.#decoding.bestWords());
+  }
+
+  dispose(): void {
+    this.#decoding.dispose();
+  }
+
+  #takePiece(piece: Float32Array): void {
+    this.#decoding.advance(piece);
+    if (this.#decoding.isAtEndpoint(this.#settings.endpointRules)) this.#endUtterance();
+  }
+
+  #endUtterance(): void {
+    const { alternatives } = this.#settings;
+    const { words, sentences, speaker } = this.#decoding.endUtterance(alternatives);
+    const utterance = utteranceOf(words);
+    if (!utterance) return;
+    this.#ended.push({
+      ...utterance,
+      ...(alternatives > 0 && { alternatives: alternativesOf(sentences) }),
+      ...(speaker && { speaker }),
+    });
+  }
+}
+
+function utteranceOf(words: readonly Word[]): Utterance | undefined {
+  if (words.length === 0) return undefined;
+  return { text: textOf(words), start: words[0].start, end: words[words.length - 1].end, words };
+}
+
+/** Sentences that read the same are one: they may differ in a word's number, or in words that were dropped. */
+function alternativesOf(sentences: Heard["sentences"]): Alternative[] {
+  const byText = new Map<string, Alternative>();
+  for (const { words, probability } of sentences) {
+    const text = textOf(words);
+    const known = byText.get(text) ?? { text, confidence: 0, words: words.map(({ confidence: _, ...word }) => word) };
+    byText.set(text, { ...known, confidence: Math.min(1, known.confidence + probability) });
+  }
+  return [...byText.values()].sort((a, b) => b.confidence - a.confidence);
+}
