@@ -145,6 +145,7 @@ test("chosen files are placed by their paths, or else by their names", async () 
   expect(await openModelFolder(chosen(flat, false))).toEqual({
     files: new Map(flat),
     place: { root: "", isFlat: true },
+    warnings: [],
   });
   const twice = chosen([...MODEL, ["am/global_cmvn.stats", "other"]], false);
   await expect(filesOf(twice)).rejects.toThrow('Two files are named "global_cmvn.stats"');
