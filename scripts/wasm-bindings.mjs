@@ -122,8 +122,8 @@ function functionType(name, { derivative }) {
   return `@unmanaged class ${capitalize(name)} { ${members.join(" ")} }`;
 }
 
-function functionCase(name, { integers }) {
-  const guard = integers ? "" : "if (isFloat<T>()) ";
+function functionCase(name, { integers, floats = true }) {
+  const guard = integers && floats ? "" : `if (${floats ? "isFloat" : "isInteger"}<T>()) `;
   return `    case MapCode.${name}: ${guard}sweep<T, ${capitalize(name)}>(tile, out, a, b, c); return;`;
 }
 

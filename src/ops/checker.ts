@@ -75,6 +75,7 @@ export class Checker {
     const { fn, inputs } = expression;
     if (!Object.hasOwn(ELEMENTWISE, fn)) this.fail("there is no such function");
     if (dtype === "int32" && !ELEMENTWISE[fn].integers) this.fail("it is not defined on int32");
+    if (dtype !== "int32" && ELEMENTWISE[fn].floats === false) this.fail("it is defined only on int32");
     this.arity(inputs, arityOf(fn));
     for (const input of inputs) this.expression(input, shape, dtype);
   }

@@ -26,10 +26,13 @@ interface Family {
   readonly cases: Cases;
 }
 
-function familiesOf<Fn extends string>(table: Record<Fn, { integers: boolean }>, cases: (fn: Fn) => Cases): Family[] {
+function familiesOf<Fn extends string>(
+  table: Record<Fn, { integers: boolean; floats?: false }>,
+  cases: (fn: Fn) => Cases,
+): Family[] {
   return (Object.keys(table) as Fn[]).map((fn) => ({
     fn,
-    dtypes: table[fn].integers ? ALL_DTYPES : FLOATS,
+    dtypes: table[fn].floats === false ? ["int32"] : table[fn].integers ? ALL_DTYPES : FLOATS,
     cases: cases(fn),
   }));
 }

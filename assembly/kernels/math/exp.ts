@@ -59,6 +59,16 @@ export function exp<T>(x: v128): v128 {
   return scaleByExponent<T>(v128.add<T>(growth<T>(remainder<T>(clamped, rounded)), splat<T>(1)), rounded);
 }
 
+/** eˣ − 1, as twice its half, since 2ⁿ itself may be out of range. Halving would round the least x. */
+export function expm1<T>(x: v128): v128 {
+  const clamped = v128.pmax<T>(clampForExp<T>(x), splat<T>(-40));
+  const rounded = roundedExponent<T>(clamped);
+  const grown = growth<T>(remainder<T>(clamped, rounded));
+  const scale = toExponentField<T>(v128.sub<T>(rounded, splat<T>(1)));
+  const half = madd<T>(scale, grown, v128.sub<T>(scale, splat<T>(0.5)));
+  return v128.or(v128.bitselect(grown, v128.add<T>(half, half), v128.eq<T>(rounded, rounder<T>())), signOf<T>(x));
+}
+
 @inline
 export function sigmoid<T>(x: v128): v128 {
   const one = splat<T>(1);

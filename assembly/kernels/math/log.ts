@@ -5,7 +5,7 @@
  */
 
 import { madd } from "../common/simd";
-import { byWidth, fromExponentField, horner, ln2High, ln2Low, rounder, splat } from "./float";
+import { byWidth, fromExponentField, horner, ln2High, ln2Low, rounder, signOf, splat } from "./float";
 
 const SQRT_HALF: f64 = 0.7071067811865476;
 
@@ -61,13 +61,43 @@ export function withLogLimits<T>(result: v128, x: v128): v128 {
   return v128.bitselect(result, v128.bitselect(splat<T>(-Infinity), infiniteOrNan, v128.eq<T>(x, zero)), ordinary);
 }
 
+/** ln(1 + f) − f */
+@inline
+function curvature<T>(f: v128): v128 {
+  const s = v128.div<T>(f, v128.add<T>(f, splat<T>(2)));
+  const z = v128.mul<T>(s, s);
+  // 2s is f − s·f, in which the larger term is exact.
+  return v128.mul<T>(s, v128.sub<T>(v128.mul<T>(z, horner<T>(seriesTail<T>(z), z, 2.0 / 3)), f));
+}
+
 @inline
 export function log<T>(x: v128): v128 {
   const n = exponentOf<T>(x);
   const f = fractionOf<T>(x);
-  const s = v128.div<T>(f, v128.add<T>(f, splat<T>(2)));
-  const z = v128.mul<T>(s, s);
-  // 2s is f − s·f, in which the larger term is exact.
-  const correction = v128.mul<T>(s, v128.sub<T>(v128.mul<T>(z, horner<T>(seriesTail<T>(z), z, 2.0 / 3)), f));
-  return withLogLimits<T>(madd<T>(n, ln2High<T>(), v128.add<T>(f, madd<T>(n, ln2Low<T>(), correction))), x);
+  return withLogLimits<T>(madd<T>(n, ln2High<T>(), v128.add<T>(f, madd<T>(n, ln2Low<T>(), curvature<T>(f)))), x);
+}
+
+/** In a base where the logarithm of 2 is a short `high` plus `low`, and that of e is `scale`. Powers of the base come out whole. */
+function logInBase<T>(x: v128, high: v128, low: v128, scale: v128): v128 {
+  const n = exponentOf<T>(x);
+  const f = fractionOf<T>(x);
+  return withLogLimits<T>(madd<T>(n, high, madd<T>(f, scale, madd<T>(curvature<T>(f), scale, v128.mul<T>(n, low)))), x);
+}
+
+@inline
+export function log2<T>(x: v128): v128 {
+  return logInBase<T>(x, splat<T>(1), splat<T>(0), splat<T>(Math.LOG2E));
+}
+
+@inline
+export function log10<T>(x: v128): v128 {
+  return logInBase<T>(x, splat<T>(0.301025390625), splat<T>(4.605038981195214e-6), splat<T>(Math.LOG10E));
+}
+
+/** What the sum 1 + x rounds off is put back, times the logarithm's slope. */
+export function log1p<T>(x: v128): v128 {
+  const one = splat<T>(1), sum = v128.add<T>(one, x);
+  const lost = v128.div<T>(v128.sub<T>(x, v128.sub<T>(sum, one)), sum);
+  const rough = logInBase<T>(sum, ln2High<T>(), ln2Low<T>(), one);
+  return v128.or(v128.add<T>(rough, v128.and(lost, v128.eq<T>(lost, lost))), signOf<T>(x));
 }

@@ -121,7 +121,6 @@ function modestWave(x: v128, quarterTurns: i32): v128 {
   return v128.xor(v128.bitselect(c, madd<f32>(f32x4.mul(r, z), s, r), odd), signOf<f32>(i32x4.shl(quadrant, 30)));
 }
 
-@inline
 function waveOf<T>(x: v128, quarterTurns: i32): v128 {
   const size = v128.abs<T>(x);
   if (sizeof<T>() == 8) return sineWave(size, quarterTurns);
@@ -139,4 +138,9 @@ export function sin<T>(x: v128): v128 {
 @inline
 export function cos<T>(x: v128): v128 {
   return waveOf<T>(x, 1);
+}
+
+@inline
+export function tan<T>(x: v128): v128 {
+  return v128.div<T>(sin<T>(x), cos<T>(x));
 }

@@ -21,3 +21,45 @@ export function erf(x: number): number {
   for (let n = Math.ceil(10 + 250 / square); n > 0; n--) rest = n / 2 / (size + rest);
   return Math.sign(x) * (1 - Math.exp(-square) / (Math.sqrt(Math.PI) * (size + rest)));
 }
+
+export function roundToEven(x: number): number {
+  return Math.abs(x % 1) === 0.5 ? 2 * Math.round(x / 2) : Math.round(x);
+}
+
+export function logAddExp(a: number, b: number): number {
+  return Math.max(a, b) + Math.log1p(Math.exp(a === b ? 0 : -Math.abs(a - b)));
+}
+
+/** The sign of a NaN means nothing, and counts as positive. */
+export function copysign(x: number, source: number): number {
+  return source < 0 || Object.is(source, -0) ? -Math.abs(x) : Math.abs(x);
+}
+
+/** With the sign of b. */
+export function remainder(a: number, b: number): number {
+  const rest = a % b;
+  return copysign(rest * Math.sign(b) < 0 ? rest + b : rest, b);
+}
+
+/** Not the floor of a / b, which may have been rounded up to an integer: 1 / 0.1 is 10, but 0.1 goes into 1 nine times. */
+export function floorDivide(a: number, b: number): number {
+  const rest = a % b;
+  return b === 0 ? a / b : copysign(roundToEven((a - rest) / b - Number(rest * Math.sign(b) < 0)), a / b);
+}
+
+const BITS = new DataView(new ArrayBuffer(8));
+
+/** The neighbour of x towards `goal`, among the floats of so many bytes. */
+export function nextafter(x: number, goal: number, bytes: number): number {
+  if (!(x < goal || x > goal)) return x === goal ? goal : Number.NaN;
+  const from = x || copysign(0, goal);
+  const step = x === 0 || x < goal === x > 0 ? 1 : -1;
+  if (bytes === 4) {
+    BITS.setFloat32(0, from);
+    BITS.setInt32(0, BITS.getInt32(0) + step);
+    return BITS.getFloat32(0);
+  }
+  BITS.setFloat64(0, from);
+  BITS.setBigInt64(0, BITS.getBigInt64(0) + BigInt(step));
+  return BITS.getFloat64(0);
+}

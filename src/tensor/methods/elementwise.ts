@@ -4,9 +4,10 @@ import { checkNumber, checkOptions, isInt32 } from "../../base/checks.js";
 import { describe } from "../../base/describe.js";
 import type { DType } from "../../base/dtype.js";
 import { ArgumentError } from "../../base/errors.js";
-import { type Shape, sameNumbers } from "../../base/layout.js";
+import { broadcastTo, type Shape, sameNumbers } from "../../base/layout.js";
 import type { Scaling } from "../../ops/builder.js";
-import { ELEMENTWISE, type MapFunction } from "../../ops/elementwise.js";
+import { ELEMENTWISE, type Formula, type MapFunction } from "../../ops/elementwise.js";
+import type { Application, Expression } from "../../ops/expression.js";
 import type { View } from "../../ops/view.js";
 import type { Device } from "../memory/device.js";
 import { checkRef, checkTensor, refOf } from "../memory/storage-ref.js";
@@ -146,4 +147,56 @@ export function replace(device: Device, input: View, from: number, to: number, o
   else call.map("equal", matches, input, from);
   const { result, operands } = prepare(call, [matches, to, input], out, dtype);
   return call.finish(call.map("where", result, ...operands));
+}
+
+/** A function that is made of others, in one op. With `isTest` it gives 1 or 0, which any `out` can take. */
+export function compose(
+  device: Device,
+  name: string,
+  formula: Formula,
+  inputs: readonly Input[],
+  options?: Out,
+  isTest = false,
+): View {
+  const call = new Call(device, name);
+  const out = call.optionalTarget(checkOptions(name, options, OUT).out);
+  const { result, operands } = prepare(call, inputs, out, isTest ? promote(inputs) : resultDType(call, inputs, out));
+  return call.finish(emitFormula(call, result, formula, ...operands));
+}
+
+/** out = `formula` of the operands a, b and c, which are broadcast to its shape. */
+export function emitFormula(call: Call, out: View, formula: Formula, ...operands: Input[]): View {
+  const leaves = operands.map((input) => (typeof input === "number" ? input : broadcastTo(input, out.shape)));
+  const expand = (part: Formula): Expression => {
+    if (typeof part !== "object") return typeof part === "number" ? part : leaves["abc".indexOf(part)];
+    return { fn: part[0] as MapFunction, inputs: (part.slice(1) as Formula[]).map(expand) };
+  };
+  call.emit({ kind: "map", out, ...(expand(formula) as Application) });
+  return out;
+}
+
+/** Squares and cubes are products, which take a hundredth of the time. */
+export function pow(device: Device, base: View, exponent: Input, options?: Out): View {
+  if (base.dtype !== "int32") {
+    if (exponent === 2) return map(device, "pow", "mul", [base, base], options);
+    if (exponent === 3) return compose(device, "pow", ["mul", ["mul", "a", "a"], "a"], [base], options);
+  }
+  return map(device, "pow", "pow", [base, exponent], options);
+}
+
+/** A function of bits. It is computed in int32 whatever `out` is. */
+export function bitwise(device: Device, name: string, fn: MapFunction, inputs: readonly Input[], options?: Out): View {
+  if (promote(inputs) !== "int32") {
+    throw new ArgumentError(
+      `${name} needs int32 tensors and numbers. Use cast("int32") or \`| 0\`; for masks, logicalAnd and its like`,
+    );
+  }
+  const call = new Call(device, name);
+  const { result, operands } = prepare(
+    call,
+    inputs,
+    call.optionalTarget(checkOptions(name, options, OUT).out),
+    "int32",
+  );
+  return call.finish(call.map(fn, result, ...operands));
 }

@@ -5,11 +5,11 @@ import * as reduce from "../methods/reduce.js";
 import { softmax } from "../methods/softmax.js";
 
 import { computed } from "./core.js";
-import { ElementwiseMethods } from "./elementwise.js";
+import { LogicMethods } from "./logic.js";
 import type { NormOptions, OutOptions, ReduceOptions, ScaledOptions, VarianceOptions } from "./options.js";
 
 /** Reductions, and what runs along an axis. */
-export abstract class ReductionMethods<Self> extends ElementwiseMethods<Self> {
+export abstract class ReductionMethods<Self> extends LogicMethods<Self> {
   /**
    * The sum, over all axes unless `axis` names some; or, with the options, alpha·sum + beta·out.
    * Sums stay accurate at any length. That of int32 is float64, so it does not wrap.

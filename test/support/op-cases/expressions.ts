@@ -12,27 +12,40 @@ import { type Cases, INTEGER_EDGES, NON_FINITE, sprinkled } from "./shared.js";
 
 const FLOAT_EDGES = [0, -0, 1, -1, 0.5, -2.5, 3, -3, 1e-40, -1e-20, 90, -100, 1000, 3e9, -3e9, 1e30, -1e30];
 
-/** The functions that need a positive input, and those in which terms cancel. */
-const POSITIVE = ["sqrt", "log", "pow"];
-const CANCELLING = ["tanhGradient", "mulAdd"];
+/** What brings any number into the domain of a function. */
+export const INTO_DOMAIN = Object.fromEntries(
+  [
+    [["sqrt", "log", "log1p", "log2", "log10", "pow"], (x) => Math.abs(x) + 0.01],
+    [["asin", "acos", "atanh"], (x) => x / (Math.abs(x) + 0.5)],
+    [["acosh"], (x) => Math.abs(x) + 1],
+    [["leftShift", "rightShift"], (x) => x % 35],
+  ].flatMap(([names, change]) => names.map((name) => [name, change])),
+);
+
+/** The functions in which terms cancel. */
+const CANCELLING = ["tanhGradient", "mulAdd", "logAddExp"];
 
 const MAP_SHAPES = [[], [1], [3], [4, 4], [37], [5, 7], [0, 3], [2, 0], [19, 2], [13, 21], [2, 3, 5], [2, 3, 1, 2, 5]];
+
+/** The way through a view depends only on the number of inputs, and on whether the function converts. */
+const TAKES_EVERY_SHAPE = ["copy", "neg", "exp", "add", "sub", "mul", "mulAdd", "where"];
 
 export const mapCases = (fn: MapFunction): Cases =>
   function* (make, { dtypes, specialValues }) {
     const tolerance = { ulps: ELEMENTWISE[fn].ulps, scale: CANCELLING.includes(fn) ? 2 : 0 };
-    const values = POSITIVE.includes(fn) ? () => Math.abs(make.ordinary()) + 0.01 : make.ordinary;
+    const values = fn in INTO_DOMAIN ? () => INTO_DOMAIN[fn](make.ordinary()) : make.ordinary;
     const each = <T>(input: (i: number) => T) => Array.from({ length: arityOf(fn) }, (_, i) => input(i));
     const map = (out: View, inputs: (View | number)[]): OpCase => ({
       op: { kind: "map", fn, out, inputs },
       ...tolerance,
     });
 
-    for (const shape of MAP_SHAPES) {
+    for (const shape of TAKES_EVERY_SHAPE.includes(fn) ? MAP_SHAPES : [[13, 21]]) {
       const view = (arrangement: Arrangement) => make.view(shape, arrangement, values);
       const anything = () => (make.random.uniform() < 0.2 ? values() : view(make.pick(ARRANGEMENTS)));
       const dense = each(() => view("dense"));
       yield map(make.output(shape), dense);
+      if (!TAKES_EVERY_SHAPE.includes(fn)) break;
       yield map(
         make.output(shape),
         dense.map((input, i) => (i === dense.length - 1 ? values() : input)),

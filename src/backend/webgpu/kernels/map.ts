@@ -6,8 +6,32 @@ import { type Code, type Expression, linearize } from "../../../ops/expression.j
 import type { View } from "../../../ops/view.js";
 import { type Dispatcher, within } from "../dispatcher.js";
 import { bitsOf, type Fields, type Kernel, launch, type Operand, type Scalar, scalarOf } from "../kernel.js";
+import { DERIVED_MATH } from "./derived-math.js";
 import { MATH } from "./math.js";
 import { AXIS, axisItems, groupsFor, LOCATE } from "./threads.js";
+
+/** The functions that need `DERIVED_MATH`. */
+const DERIVED = {
+  copysign: "copysign(a, select(b, 1, isNan(b)))",
+  nextafter: "nextafter(a, b)",
+  floorDivide: "floorDivide(a, b)",
+  remainder: "remainder(a, b)",
+  expm1: "expm1(a)",
+  log1p: "log1p(a)",
+  log2: "logTwo(a)",
+  log10: "logTen(a)",
+  logAddExp: "logAddExp(a, b)",
+  tan: "tangent(a)",
+  asin: "angleOf(a, otherLeg(a))",
+  acos: "angleOf(otherLeg(a), a)",
+  atan2: "angleOf(a, b)",
+  hypot: "hypot(a, b)",
+  sinh: "hyperbolicSine(a)",
+  cosh: "hyperbolicCosine(a)",
+  asinh: "areaSine(a)",
+  acosh: "areaCosine(a)",
+  atanh: "areaTangent(a)",
+};
 
 /** WGSL in the inputs a, b and c. `Out` is the type of the result. */
 const EXPRESSIONS: Readonly<Record<MapFunction, string>> = {
@@ -40,6 +64,14 @@ const EXPRESSIONS: Readonly<Record<MapFunction, string>> = {
   mulAdd: "a * b + c",
   where: "select(b, c, a == 0)",
   clamp: "least(greatest(a, b), c)",
+  round: "flipBySign(round(abs(a)), a)",
+  sign: "select(f32(a > 0) - f32(a < 0), a, isNan(a))",
+  bitwiseAnd: "a & b",
+  bitwiseOr: "a | b",
+  bitwiseXor: "a ^ b",
+  leftShift: "select(a << u32(b), 0, u32(b) > 31)",
+  rightShift: "a >> min(u32(b), 31)",
+  ...DERIVED,
 };
 
 /** Where an int32 input needs something else. */
@@ -53,6 +85,9 @@ const INTEGER_EXPRESSIONS: Readonly<Partial<Record<MapFunction, string>>> = {
   less: "Out(a < b)",
   lessEqual: "Out(a <= b)",
   clamp: "min(max(a, b), c)",
+  sign: "sign(a)",
+  floorDivide: "integerQuotient(a, b)",
+  remainder: "select(a - integerQuotient(a, b) * b, 0, b == 0)",
 };
 
 /** WGSL's own conversion stops at the greatest int32 that is also a float32. */
@@ -88,7 +123,7 @@ function mapKernel(code: Code, from: Scalar, to: Scalar): Kernel<Fields, typeof 
     header,
     item: AXIS,
     code: () => /* wgsl */ `
-      ${MATH} ${LOCATE}
+      ${MATH} ${code.instructions.some(({ fn }) => fn in DERIVED) ? DERIVED_MATH : ""} ${LOCATE}
       alias In = ${from};
       alias Out = ${to};
 
