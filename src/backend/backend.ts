@@ -1,6 +1,6 @@
 import type { DType, TypedArray } from "../base/dtype.js";
 import type { Op, Program } from "../ops/op.js";
-import type { Block } from "../ops/view.js";
+import type { Block, View } from "../ops/view.js";
 
 /** WebAssembly SIMD kernels, plain JavaScript loops, or compute shaders. */
 export type BackendName = "wasm" | "js" | "webgpu";
@@ -39,7 +39,8 @@ export interface MemoryUsage {
 
 /** A program, encoded once to run many times. Its blocks must outlive it. */
 export interface Executable {
-  run(): void;
+  /** `bindings` has a view for each of the program's slots, by index. */
+  run(bindings?: readonly View[]): void;
   dispose(): void;
 }
 
@@ -50,6 +51,8 @@ export interface Executable {
 export interface Backend {
   readonly info: BackendInfo;
   readonly dtypes: readonly DType[];
+  /** Whether `prepare` takes a program with slots. */
+  readonly bindsSlots?: boolean;
 
   /** The contents are undefined, and `bytes` may be 0. Throws `OutOfMemoryError`. */
   allocate(bytes: number): Block;

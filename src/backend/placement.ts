@@ -5,7 +5,8 @@ import { ConstantBlock, ScratchBlock } from "../ops/builder.js";
 import type { Program } from "../ops/op.js";
 import { replaceViews } from "../ops/operands.js";
 import { type ArenaPlan, alignedBytes, planArena, Timeline } from "../ops/plan/arena.js";
-import { fuseExpressions } from "../ops/plan/fuse-expressions.js";
+import { optimize } from "../ops/plan/optimize.js";
+import { bindSlot, SlotBlock } from "../ops/plan/slot.js";
 import { validateProgram } from "../ops/validate.js";
 import type { Block, View } from "../ops/view.js";
 import type { Backend, Executable } from "./backend.js";
@@ -16,9 +17,11 @@ export class Placement {
   readonly #scratch: ArenaPlan;
   readonly #constants: Block;
   readonly #constantOffsets = new Map<Block, number>();
+  readonly #hasSlots: boolean;
 
   constructor(backend: Backend, { lifetimes }: Timeline) {
     this.#backend = backend;
+    this.#hasSlots = lifetimes.some(({ block }) => block instanceof SlotBlock);
     this.#scratch = planArena(lifetimes.filter(({ block }) => block instanceof ScratchBlock));
 
     const constants = lifetimes.map(({ block }) => block).filter((block) => block instanceof ConstantBlock);
@@ -48,7 +51,15 @@ export class Placement {
   prepare(program: Program, arena: Block): Executable {
     // Checked before placing, while each view can still be held to the bounds of its own block.
     validateProgram(program);
-    return this.#backend.prepare(program.map((op) => replaceViews(op, (view) => this.place(view, arena))));
+    const backend = this.#backend;
+    const placed = program.map((op) => replaceViews(op, (view) => this.place(view, arena)));
+    if (backend.bindsSlots || !this.#hasSlots) return backend.prepare(placed);
+    return {
+      run: (bindings = []) => {
+        for (const op of placed) backend.run(replaceViews(op, (view) => bindSlot(view, bindings)));
+      },
+      dispose: () => {},
+    };
   }
 
   dispose(): void {
@@ -58,7 +69,7 @@ export class Placement {
 
 /** Prepares a built program, with an arena and constants of its own that `dispose` frees. */
 export function loadProgram(backend: Backend, built: Program): Executable {
-  const program = fuseExpressions(built);
+  const program = optimize(built);
   const timeline = new Timeline();
   for (const op of program) timeline.run(op);
   const placement = new Placement(backend, timeline);

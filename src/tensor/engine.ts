@@ -10,6 +10,7 @@ import type { TensorData } from "./methods/host-data.js";
 import { join } from "./methods/join.js";
 import type { AxisOptions, DTypeOptions, NormalOptions, TensorOptions, UniformOptions } from "./methods/options.js";
 import { type Operand, type OutOptions, resultOf, type Tensor } from "./tensor.js";
+import { type CompiledFunction, type CompileOptions, compile } from "./trace/compile.js";
 import { packTriangle, TriangleMatrix } from "./triangle-matrix.js";
 
 /** A memory and the kernels that work on it, from `createEngine`. It makes tensors, which live no longer than it does. */
@@ -134,6 +135,18 @@ export class Engine implements Disposable {
    */
   scope<Result>(callback: () => Result): Result {
     return runScope(this.#device, callback);
+  }
+
+  /**
+   * A faster function with the results of `fn`. The first call with each set of shapes records the ops of `fn` and fuses
+   * them. Later calls run that program, and not `fn`, on the present values of the arguments and of the tensors that
+   * `fn` closes over. `fn` may write into either, but cannot read a tensor's values on the host.
+   */
+  compile<Args extends unknown[], Result>(
+    fn: (...args: Args) => Result,
+    options?: CompileOptions,
+  ): CompiledFunction<Args, Result> {
+    return compile(this.#device, fn, options);
   }
 
   /** How much memory is in use. */

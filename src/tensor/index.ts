@@ -23,4 +23,5 @@ export {
   Tensor,
   type VarianceOptions,
 } from "./tensor.js";
+export type { CompiledFunction, CompileOptions } from "./trace/compile.js";
 export { TriangleMatrix, type TriangleProductOptions } from "./triangle-matrix.js";

@@ -9,7 +9,7 @@ import { optimizeComputation, PASSES } from "../../src/nnet/compiler/passes/opti
 import { parameterData } from "../../src/nnet/components/core/component.js";
 import { lowerComputation } from "../../src/nnet/runtime/machine/lower.js";
 import { Memory } from "../../src/nnet/runtime/machine/memory.js";
-import { isOp, timelineOf } from "../../src/nnet/runtime/machine/plan.js";
+import { isOp, timelineOf } from "../../src/backend/plan.js";
 import { randomState, Weights } from "../../src/nnet/runtime/machine/weights.js";
 import { ScratchBlock } from "../../src/ops/builder.js";
 import { denseView } from "../../src/ops/view.js";

@@ -6,7 +6,7 @@ import type { Backend, BackendInfo, Executable, MemoryUsage } from "../backend.j
 import type { Allocation } from "./allocator.js";
 import { encode } from "./encoders/encode.js";
 import type { Heap } from "./heap.js";
-import { LaunchWriter } from "./launches.js";
+import { addressOf, LaunchWriter, type Relocation } from "./launches.js";
 
 /** What runs launches: the kernels themselves, or a pool of threads round them. */
 export interface Executor {
@@ -18,6 +18,8 @@ interface Resources {
   readonly heap: Heap;
   readonly launches: LaunchWriter;
   readonly executor: Executor;
+  /** The whole memory, for binding slots. */
+  words?: Int32Array;
 }
 
 /** Stops the workers of an engine that is dropped without `dispose`. They would keep its memory for ever. */
@@ -26,6 +28,7 @@ const ABANDONED = new FinalizationRegistry<Executor>((executor) => executor.stop
 export class WasmBackend implements Backend {
   readonly info: BackendInfo;
   readonly dtypes: readonly DType[] = ["float32", "float64", "int32"];
+  readonly bindsSlots = true;
   /** Dropped on disposal, which is the only way to give linear memory back. */
   #resources: Resources | undefined;
   #liveBytes = 0;
@@ -81,7 +84,7 @@ export class WasmBackend implements Backend {
     const { launches } = this.#alive();
     try {
       for (const op of program) encode(op, launches);
-      return this.#executable(launches.save());
+      return this.#executable(launches.save(), launches.relocations);
     } finally {
       launches.clear();
     }
@@ -94,13 +97,24 @@ export class WasmBackend implements Backend {
     this.#liveBytes = 0;
   }
 
-  #executable(code: Allocation): Executable {
+  #executable(code: Allocation, relocations: readonly Relocation[]): Executable {
     const { address, bytes } = code;
     let disposed = false;
     return {
-      run: () => {
+      run: (bindings) => {
         if (disposed) throw new DisposedError("The program has been disposed");
-        this.#alive().executor.run(address, bytes);
+        const resources = this.#alive();
+        if (bindings) {
+          // When the memory grows, an old view of it becomes empty, or stays valid if the memory is shared.
+          if (!resources.words || resources.words.byteLength < address + bytes) {
+            resources.words = new Int32Array(resources.heap.buffer);
+          }
+          const { words } = resources;
+          for (const { word, slot, distance } of relocations) {
+            words[address / 4 + word] = addressOf(bindings[slot]) + distance;
+          }
+        }
+        resources.executor.run(address, bytes);
       },
       dispose: () => {
         disposed = true;

@@ -5,6 +5,7 @@
  */
 
 import { bytesPerElement } from "../../base/dtype.js";
+import { SlotBlock } from "../../ops/plan/slot.js";
 import type { View } from "../../ops/view.js";
 import type { Allocation } from "./allocator.js";
 import type { Heap } from "./heap.js";
@@ -14,8 +15,15 @@ import { HEADER_BYTES } from "./protocol.js";
 const GRAIN_COST = 1 << 14;
 
 /** The byte address of a view's first element. */
-function addressOf(view: View): number {
+export function addressOf(view: View): number {
   return (view.block as Allocation).address + view.offset * bytesPerElement(view.dtype);
+}
+
+/** A word of the launches that points into a slot, `distance` bytes after the first element of the view bound to it. */
+export interface Relocation {
+  readonly word: number;
+  readonly slot: number;
+  readonly distance: number;
 }
 
 // A float64's bits are read back through these.
@@ -25,6 +33,8 @@ const FLOAT_WORDS = new Int32Array(FLOAT64.buffer);
 export class LaunchWriter {
   /** Whether a row's bits must not depend on which other rows are computed with it. */
   readonly strict: boolean;
+  /** For the launches that were written. */
+  relocations: Relocation[] = [];
   readonly #heap: Heap;
   /** A view of the heap's launch buffer, made again when memory grows. If the launches outgrow that, a JavaScript array. */
   #words: Int32Array = new Int32Array(0);
@@ -84,7 +94,11 @@ export class LaunchWriter {
 
   /** The address of the first element, or 0 for an absent view. */
   address(at: number, view: View | undefined): void {
-    this.#words[at] = view === undefined ? 0 : addressOf(view);
+    if (view === undefined) this.#words[at] = 0;
+    else if (view.block instanceof SlotBlock) {
+      const { index, origin } = view.block;
+      this.relocations.push({ word: at, slot: index, distance: view.offset * bytesPerElement(view.dtype) - origin });
+    } else this.#words[at] = addressOf(view);
   }
 
   /** The last two axes, as the `View` of assembly/kernels/launch.ts. A vector is one row. An absent view has address 0. */
@@ -120,7 +134,10 @@ export class LaunchWriter {
   #finish(): number {
     const header = this.#header;
     if (header >= 0) {
-      this.#length = this.#words[header + 2] === 0 ? header : this.#length;
+      if (this.#words[header + 2] === 0) {
+        this.#length = header;
+        while ((this.relocations.at(-1)?.word ?? 0) > header) this.relocations.pop();
+      }
       this.#words[header + 1] = 4 * (this.#length - header);
       this.#header = -1;
     }
@@ -152,6 +169,7 @@ export class LaunchWriter {
   clear(): void {
     this.#length = 0;
     this.#header = -1;
+    if (this.relocations.length > 0) this.relocations = [];
     if (this.#spilled) this.#words = new Int32Array(0);
     this.#spilled = false;
   }

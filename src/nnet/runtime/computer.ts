@@ -10,8 +10,9 @@ import type { Computation } from "../compiler/computation/computation.js";
 import { parameterShape } from "../compiler/computation/emitter.js";
 import { type Component, parameterData } from "../components/core/component.js";
 import { lowerComputation, type NodePort } from "./machine/lower.js";
-import { finalizer, Memory } from "./machine/memory.js";
-import { isPort, Plan } from "./machine/plan.js";
+import { Memory } from "./machine/memory.js";
+import { finalizer } from "../../tensor/memory/owned.js";
+import { isPort, Plan } from "../../backend/plan.js";
 import { randomState, Weights } from "./machine/weights.js";
 
 /** The options of a `Computer`. */

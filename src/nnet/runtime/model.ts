@@ -17,7 +17,7 @@ import { nodeDim } from "../model/dimensions.js";
 import { type ModelFile, type ReadModelOptions, readModelFile } from "../model/model-file.js";
 import { FEATURES, IVECTOR, type Network, OUTPUT } from "../model/network.js";
 import { checkFeatures, checkIvectors, type Ivectors, inputDim, requireIvectors } from "./inputs.js";
-import { finalizer } from "./machine/memory.js";
+import { finalizer } from "../../tensor/memory/owned.js";
 import {
   COMPUTE_OPTIONS,
   type ComputeOptions,

@@ -14,7 +14,7 @@ import type { Component } from "../components/core/component.js";
 import { FEATURES, IVECTOR } from "../model/network.js";
 import { lowerComputation, type NodePort } from "../runtime/machine/lower.js";
 import type { Memory } from "../runtime/machine/memory.js";
-import { type Instruction, isOp, isPort, Plan } from "../runtime/machine/plan.js";
+import { type Instruction, isOp, isPort, Plan } from "../../backend/plan.js";
 import { Weights } from "../runtime/machine/weights.js";
 import { type Batch, BatchEmitter, type BatchPort, type BatchShape } from "./task/batch.js";
 import type { LossContext } from "./task/loss.js";

@@ -14,7 +14,7 @@ import { sameView, type View } from "../view.js";
 /** One function of views and numbers. */
 type SimpleMap = Omit<MapOp, "inputs"> & { readonly inputs: readonly Leaf[] };
 
-function isSimpleMap(op: Op): op is SimpleMap {
+export function isSimpleMap(op: Op): op is SimpleMap {
   return op.kind === "map" && !op.inputs.some(isApplication);
 }
 
@@ -79,8 +79,8 @@ function stack(upper: View, lower: View): View | undefined {
 }
 
 /** The parts of the epilogue apply in a fixed order, so one can be added only while no later one is present. */
-function absorb(gemm: GemmOp, { fn, out, inputs }: SimpleMap): GemmOp | undefined {
-  if (!sameView(gemm.out, out) || out.shape.length > 2 || gemm.residual) return undefined;
+export function absorb(gemm: GemmOp, { fn, out, inputs }: SimpleMap): GemmOp | undefined {
+  if (!sameView(gemm.out, out) || gemm.residual) return undefined;
   const isProduct = (input: View | number) => typeof input !== "number" && sameView(input, out);
   const position = inputs.findIndex(isProduct);
   const others = inputs.toSpliced(position, 1);
@@ -89,6 +89,16 @@ function absorb(gemm: GemmOp, { fn, out, inputs }: SimpleMap): GemmOp | undefine
   const [first, second] = others;
   const [firstRow, secondRow] = others.map(repeatedRow);
   const unscaled = !gemm.scale && !gemm.offset;
+  const unbiased = unscaled && !gemm.relu && !gemm.bias;
+  if (fn === "add" && unbiased && firstRow) return { ...gemm, bias: firstRow };
+  if (unbiased && gemm.beta === 0) {
+    // A factor of 0 or beyond float32 would hide an infinite sum, or make one.
+    const alpha = fn === "mul" && typeof first === "number" ? gemm.alpha * first : 0;
+    if (Math.abs(alpha) > 2 ** -60 && Math.abs(alpha) < 2 ** 60) return { ...gemm, alpha };
+    if (fn === "sub" && position === 1 && typeof first === "object") {
+      return { ...gemm, alpha: -gemm.alpha, residual: first, residualScale: 1 };
+    }
+  }
   if (fn === "relu" && unscaled) return { ...gemm, relu: true };
   if (fn === "mul" && unscaled && firstRow) return { ...gemm, scale: firstRow };
   if (fn === "mulAdd" && position < 2 && unscaled && firstRow && secondRow) {
@@ -96,6 +106,7 @@ function absorb(gemm: GemmOp, { fn, out, inputs }: SimpleMap): GemmOp | undefine
   }
   if (typeof first !== "object") return undefined;
   if (fn === "add") return { ...gemm, residual: first, residualScale: 1 };
+  if (fn === "sub" && position === 0) return { ...gemm, residual: first, residualScale: -1 };
   if (fn === "mulAdd" && position === 2 && typeof second === "number") {
     return { ...gemm, residual: first, residualScale: second };
   }
@@ -104,7 +115,7 @@ function absorb(gemm: GemmOp, { fn, out, inputs }: SimpleMap): GemmOp | undefine
 
 /** The contiguous vector that a matrix repeats in every row, if it does. */
 function repeatedRow(input: View | number): View | undefined {
-  if (typeof input === "number") return undefined;
+  if (typeof input === "number" || input.shape.length !== 2) return undefined;
   const repeats = input.strides[0] === 0 || input.shape[0] === 1;
   return repeats && (input.strides[1] === 1 || input.shape[1] === 1) ? select(input, 0, 0) : undefined;
 }

@@ -2,7 +2,7 @@
 
 import { OutOfMemoryError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
-import { finalizer } from "../../nnet/runtime/machine/memory.js";
+import { finalizer } from "../../tensor/memory/owned.js";
 import { Model } from "../../nnet/runtime/model.js";
 import type { StreamOptions } from "../../nnet/runtime/options.js";
 import type { Stream } from "../../nnet/runtime/stream.js";

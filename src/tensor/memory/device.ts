@@ -27,10 +27,27 @@ export class Storage {
   constructor(readonly block: Block) {}
 }
 
+/** Stands in for the backend while a function is traced. It is implemented in ../trace/recorder.ts. */
+export interface Recording extends Backend {
+  /** The stand-in for a tensor from outside the function. `ref` is its `StorageRef`. */
+  capture(ref: object, view: View): View;
+  /** As `Device.unrepeatable`. */
+  unrepeatable(make: () => View): View;
+}
+
+export function tracedRead(call: string): UnsupportedError {
+  return new UnsupportedError(
+    `${call} needs a tensor's values, but the function is being traced, which records its ops and computes nothing. ` +
+      "Return the tensor and read it outside, or choose between values with engine.where",
+  );
+}
+
 /** The inside of an `Engine`, which all its tensors share: the backend, and the tracking of their memory. */
 export class Device {
   /** What the innermost running scope has made and not yet disposed. */
   scope: Set<object> | undefined;
+  /** The innermost trace under way. */
+  recording: Recording | undefined;
   /** Buffers that `borrow` has handed out. Allocating may detach one, so data given back in it is copied first. */
   readonly borrowed = new WeakSet<ArrayBufferLike>();
   readonly finalizer = new Finalizer(() => this.#backend);
@@ -46,7 +63,12 @@ export class Device {
 
   get backend(): Backend {
     if (!this.#backend) throw new DisposedError("The engine was used after it was disposed");
-    return this.#backend;
+    return this.recording ?? this.#backend;
+  }
+
+  /** New memory from `make`, which gives other values each time. A traced function calls it again at each run. */
+  unrepeatable(make: () => View): View {
+    return this.recording ? this.recording.unrepeatable(make) : make();
   }
 
   /** The float type that loses least: float64, except on WebGPU. */
@@ -108,7 +130,7 @@ export class Device {
     if (storage.freed) return;
     storage.freed = true;
     this.finalizer.unwatch(storage);
-    this.#backend?.free(storage.block);
+    (this.recording ?? this.#backend)?.free(storage.block);
   }
 
   dispose(): void {

@@ -5,11 +5,12 @@
  */
 
 import { describe } from "../../base/describe.js";
-import { ArgumentError, DisposedError } from "../../base/errors.js";
+import { ArgumentError, DisposedError, UnsupportedError } from "../../base/errors.js";
 import { formatShape } from "../../base/layout.js";
 import { repeatsElements } from "../../ops/overlap.js";
+import { SlotBlock } from "../../ops/plan/slot.js";
 import type { View } from "../../ops/view.js";
-import type { Device, Storage } from "./device.js";
+import type { Device, Recording, Storage } from "./device.js";
 
 /** The property that holds the ref of a tensor, packed matrix or triangle matrix. Users cannot reach it. */
 export const REF = Symbol("ref");
@@ -18,9 +19,18 @@ export function refOf(value: unknown): StorageRef | undefined {
   return (value as { [REF]?: StorageRef } | null | undefined)?.[REF];
 }
 
+export function cannotReplay(call: string): UnsupportedError {
+  return new UnsupportedError(
+    `A traced function cannot ${call} its arguments or the tensors that it closes over, since only its arithmetic is ` +
+      "repeated. Write into them with copyFrom or out",
+  );
+}
+
 export class StorageRef {
   readonly device: Device;
   readonly kind: "tensor" | "packed matrix" | "triangle matrix";
+  /** The trace in which it was made, and with which it ends. */
+  readonly #recording: Recording | undefined;
   #storage: Storage;
   #view: View;
   #owns: boolean;
@@ -32,6 +42,7 @@ export class StorageRef {
   constructor(device: Device, storage: Storage, view: View, owns: boolean, kind: StorageRef["kind"] = "tensor") {
     this.device = device;
     this.kind = kind;
+    this.#recording = device.recording;
     this.#storage = storage;
     this.#view = view;
     this.#owns = owns;
@@ -44,13 +55,29 @@ export class StorageRef {
     return this.#disposed || this.#storage.freed || this.device.disposed;
   }
 
+  get owns(): boolean {
+    return this.#owns;
+  }
+
   /** The view, even after disposal. Use only its shape, strides and dtype. */
   get layout(): View {
-    return this.#view;
+    return this.#isCaptured && !this.disposed ? this.view : this.#view;
+  }
+
+  /** Whether a function that is being traced has it from outside. */
+  get #isCaptured(): boolean {
+    return this.device.recording !== undefined && this.device.recording !== this.#recording;
   }
 
   get view(): View {
-    if (!this.disposed) return this.#view;
+    const { recording } = this.device;
+    if (!this.disposed) return recording && this.#isCaptured ? recording.capture(this, this.#view) : this.#view;
+    if (this.#recording && this.#recording !== recording) {
+      throw new DisposedError(
+        `A ${this.kind} of shape ${formatShape(this.#view.shape)} was made while a function was traced, and has no ` +
+          "values outside it. Return it from the function, or make it beforehand and write into it",
+      );
+    }
     const culprit = this.#disposed ? "it" : this.device.disposed ? "its engine" : "the tensor that it is a view of";
     const { shape } = this.#view;
     throw new DisposedError(`A ${this.kind} of shape ${formatShape(shape)} was used after ${culprit} was disposed`);
@@ -69,6 +96,7 @@ export class StorageRef {
   /** The view of an owner, for the calls that only an owner can take. */
   ownedView(call: string): View {
     const { view } = this;
+    if (this.#isCaptured || view.block instanceof SlotBlock) throw cannotReplay(call);
     if (!this.#owns) throw new ArgumentError(`${call} needs a tensor that owns its storage, not a view: clone() it`);
     return view;
   }
@@ -118,6 +146,7 @@ export class StorageRef {
 
   dispose(): void {
     if (this.#disposed) return;
+    if (this.#isCaptured && !this.disposed) throw cannotReplay("dispose");
     this.#disposed = true;
     this.device.scope?.delete(this);
     const storage = this.#storage;

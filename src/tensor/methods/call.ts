@@ -11,6 +11,7 @@ import { ConstantBlock, ProgramBuilder, ScratchBlock } from "../../ops/builder.j
 import type { Program } from "../../ops/op.js";
 import { isEmpty, replaceViews } from "../../ops/operands.js";
 import { overlaps } from "../../ops/overlap.js";
+import { mayShare } from "../../ops/plan/slot.js";
 import { type Block, sameView, type View } from "../../ops/view.js";
 import type { Device } from "../memory/device.js";
 import { checkRef, checkTensor } from "../memory/storage-ref.js";
@@ -76,7 +77,9 @@ export class Call extends ProgramBuilder {
    */
   input(view: View, dtype: DType = view.dtype, inPlace?: View): View {
     const endangers = (target: View) =>
-      !(target === inPlace && sameView(view, target)) && overlaps(view, target, "yes");
+      view.block === target.block
+        ? !(target === inPlace && sameView(view, target)) && overlaps(view, target, "yes")
+        : mayShare(view.block, target.block);
     if (view.dtype === dtype && !this.#written.some(endangers)) return view;
     return this.convert(view, (shape) => this.scratch(shape, dtype));
   }

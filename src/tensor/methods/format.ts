@@ -34,6 +34,7 @@ export function formatTensor(ref: StorageRef): string {
   const title = `Tensor ${dtype} ${formatShape(shape)}`;
   if (ref.disposed) return `${title} (disposed)`;
   const { device } = ref;
+  if (device.recording) return `${title} (traced)`;
   if (!device.backend.borrow) return `${title} (on ${device.backend.info.backend}: await read() for the values)`;
   const abbreviated = (length: number) => sizeOf(shape) > MAX_WHOLE && length > 2 * EDGE;
   const shown = sizeOf(shape.map((length) => (abbreviated(length) ? 2 * EDGE : length)));

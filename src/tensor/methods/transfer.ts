@@ -4,7 +4,7 @@ import { ARRAY_TYPES, type DType, dtypeOf, type TypedArray } from "../../base/dt
 import { ArgumentError, UnsupportedError } from "../../base/errors.js";
 import { isContiguous, type Shape, sizeOf } from "../../base/layout.js";
 import type { View } from "../../ops/view.js";
-import type { Device } from "../memory/device.js";
+import { type Device, tracedRead } from "../memory/device.js";
 import { refOf } from "../memory/storage-ref.js";
 import { Call } from "./call.js";
 import { type HostArray, type TensorData, toHostArray } from "./host-data.js";
@@ -49,7 +49,8 @@ export function withContiguous<Result>(device: Device, view: View, use: (dense: 
   }
 }
 
-function memoryOf({ backend }: Device, call: string, view: View): TypedArray {
+function memoryOf({ backend, recording }: Device, call: string, view: View): TypedArray {
+  if (recording) throw tracedRead(call);
   if (backend.borrow)
     return backend.borrow(view.block, view.dtype).subarray(view.offset, view.offset + sizeOf(view.shape));
   throw new UnsupportedError(

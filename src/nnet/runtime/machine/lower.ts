@@ -19,7 +19,7 @@ import {
 import { ComponentEmitter } from "../../compiler/computation/emitter.js";
 import type { Memo } from "../../components/core/component.js";
 import { addRowRanges, gatherRows, scatterRows, transferBlock } from "./lower-rows.js";
-import type { Instruction, Port } from "./plan.js";
+import type { Instruction, Port } from "../../../backend/plan.js";
 
 /** The port for the rows of a node, or for their derivative. */
 export interface NodePort extends Port {

@@ -19,7 +19,7 @@ import { isPacked, packedLength } from "../../../ops/packed.js";
 import type { View } from "../../../ops/view.js";
 import { ComponentEmitter, ModelBlock, type ModelValue } from "../../compiler/computation/emitter.js";
 import type { Memory } from "./memory.js";
-import { type Instruction, isOp, type Port } from "./plan.js";
+import { type Instruction, isOp, type Port } from "../../../backend/plan.js";
 
 type ParameterValue = Exclude<ModelValue, { kind: "random" }>;
 

@@ -5,7 +5,7 @@ import { ArgumentError, ShapeError } from "../../../base/errors.js";
 import type { Shape } from "../../../base/layout.js";
 import type { View } from "../../../ops/view.js";
 import { ComponentEmitter } from "../../compiler/computation/emitter.js";
-import type { Port } from "../../runtime/machine/plan.js";
+import type { Port } from "../../../backend/plan.js";
 
 /** Several sequences side by side, in t-major order: frame 0 of each, then frame 1 of each, and so on. */
 export interface Batch {

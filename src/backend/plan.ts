@@ -1,15 +1,22 @@
 /**
  * Runs a list of instructions: ops, with ports between them where the caller writes an input or reads an output. The
- * ops between two ports are encoded once, as one executable. Inference, `Computer` and training all run this way, and
- * nothing here knows about networks.
+ * ops between two ports are encoded once, as one executable. Networks and compiled functions all run this way.
  */
 
-import type { Executable } from "../../../backend/backend.js";
-import { Placement } from "../../../backend/placement.js";
-import type { Op } from "../../../ops/op.js";
-import { Timeline } from "../../../ops/plan/arena.js";
-import type { Block, View } from "../../../ops/view.js";
-import type { Memory } from "./memory.js";
+import type { Backend, Executable } from "./backend.js";
+import { Placement } from "./placement.js";
+import type { Op } from "../ops/op.js";
+import { Timeline } from "../ops/plan/arena.js";
+import type { Block, View } from "../ops/view.js";
+
+/** What plans that never run at once have in common. */
+export interface PlanMemory {
+  readonly backend: Backend;
+  /** What is to be disposed with this. Each removes itself when disposed. */
+  readonly dependents: Set<{ dispose(): void }>;
+  /** A block of at least `bytes`. It is the same one until it has to grow. */
+  arena(bytes: number): Block;
+}
 
 /** A point at which the plan accepts values into `view`, or provides those that are there. */
 export interface Port {
@@ -48,15 +55,15 @@ export function timelineOf<P extends Port>(instructions: readonly Instruction<P>
 
 export class Plan<P extends Port> {
   readonly stages: readonly Stage<P>[];
-  readonly #memory: Memory;
+  readonly #memory: PlanMemory;
   readonly #placement: Placement;
   /** The arena that the stages were prepared for, and by position each one's executable or its port's real view. */
   #block: Block | undefined;
   #executables: (Executable | undefined)[] = [];
   readonly #views: View[] = [];
 
-  /** The instructions' blocks must be scratch, constants or allocated memory. */
-  constructor(memory: Memory, instructions: readonly Instruction<P>[]) {
+  /** The instructions' blocks must be scratch, constants, slots or allocated memory. */
+  constructor(memory: PlanMemory, instructions: readonly Instruction<P>[]) {
     const stages: Stage<P>[] = [];
     for (const instruction of instructions) {
       const last = stages.at(-1);
@@ -90,6 +97,12 @@ export class Plan<P extends Port> {
       if (isPort(stage)) serve(stage, this.#views[position]);
       else this.#executables[position]?.run();
     }
+  }
+
+  /** Runs a plan that has no ports, with each of its slots standing for the view that has its index. */
+  runOn(bindings: readonly View[]): void {
+    this.prepare();
+    this.#executables[0]?.run(bindings);
   }
 
   dispose(): void {
