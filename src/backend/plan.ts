@@ -3,11 +3,11 @@
  * ops between two ports are encoded once, as one executable. Networks and compiled functions all run this way.
  */
 
-import type { Backend, Executable } from "./backend.js";
-import { Placement } from "./placement.js";
 import type { Op } from "../ops/op.js";
 import { Timeline } from "../ops/plan/arena.js";
 import type { Block, View } from "../ops/view.js";
+import type { Backend, Executable } from "./backend.js";
+import { Placement } from "./placement.js";
 
 /** What plans that never run at once have in common. */
 export interface PlanMemory {

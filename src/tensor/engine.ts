@@ -83,12 +83,12 @@ export class Engine implements Disposable {
 
   /** Uniform random values, by default in [0, 1). */
   uniform(shape: Shape, options?: UniformOptions): Tensor {
-    return this.#result(create.uniform(this.#device, shape, options));
+    return this.#random(create.uniform, shape, options);
   }
 
   /** Normal random values, by default standard. */
   normal(shape: Shape, options?: NormalOptions): Tensor {
-    return this.#result(create.normal(this.#device, shape, options));
+    return this.#random(create.normal, shape, options);
   }
 
   /** The tensors end to end along `axis`, 0 by default. Their other lengths must agree. */
@@ -165,6 +165,15 @@ export class Engine implements Disposable {
 
   #result(view: View, options?: OutOptions): Tensor {
     return resultOf(this.#device, view, options);
+  }
+
+  #random<Options extends { readonly seed?: number }>(
+    maker: (device: Device, shape: Shape, options?: Options) => View,
+    shape: Shape,
+    options?: Options,
+  ): Tensor {
+    const make = () => maker(this.#device, shape, options);
+    return this.#result(options?.seed === undefined ? this.#device.unrepeatable(make) : make());
   }
 
   #triangle(kind: TriangleMatrix["kind"], source: Tensor): TriangleMatrix {

@@ -1,5 +1,6 @@
 import { afterAll, describe, expect, it } from "vitest";
 import { Placement } from "../../src/backend/placement.js";
+import { isOp, timelineOf } from "../../src/backend/plan.js";
 import { createEngine } from "../../src/entries/index.js";
 import { compileRequest } from "../../src/nnet/compiler/compile.js";
 import { Compiler } from "../../src/nnet/compiler/compiler.js";
@@ -9,7 +10,6 @@ import { optimizeComputation, PASSES } from "../../src/nnet/compiler/passes/opti
 import { parameterData } from "../../src/nnet/components/core/component.js";
 import { lowerComputation } from "../../src/nnet/runtime/machine/lower.js";
 import { Memory } from "../../src/nnet/runtime/machine/memory.js";
-import { isOp, timelineOf } from "../../src/backend/plan.js";
 import { randomState, Weights } from "../../src/nnet/runtime/machine/weights.js";
 import { ScratchBlock } from "../../src/ops/builder.js";
 import { denseView } from "../../src/ops/view.js";

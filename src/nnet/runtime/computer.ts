@@ -1,9 +1,11 @@
+import { isPort, Plan } from "../../backend/plan.js";
 import { checkInteger, checkOptions } from "../../base/checks.js";
 import { ArgumentError, ComputationError, ShapeError } from "../../base/errors.js";
 import { formatShape, sameNumbers } from "../../base/layout.js";
 import { denseView, type View } from "../../ops/view.js";
 import type { Engine } from "../../tensor/engine.js";
 import { viewOf } from "../../tensor/internal.js";
+import { finalizer } from "../../tensor/memory/owned.js";
 import type { Tensor } from "../../tensor/tensor.js";
 import { checkComputation } from "../compiler/computation/check.js";
 import type { Computation } from "../compiler/computation/computation.js";
@@ -11,8 +13,6 @@ import { parameterShape } from "../compiler/computation/emitter.js";
 import { type Component, parameterData } from "../components/core/component.js";
 import { lowerComputation, type NodePort } from "./machine/lower.js";
 import { Memory } from "./machine/memory.js";
-import { finalizer } from "../../tensor/memory/owned.js";
-import { isPort, Plan } from "../../backend/plan.js";
 import { randomState, Weights } from "./machine/weights.js";
 
 /** The options of a `Computer`. */

@@ -1,9 +1,9 @@
+import { timelineOf } from "../../backend/plan.js";
 import { ScratchBlock } from "../../ops/builder.js";
 import { planArena } from "../../ops/plan/arena.js";
 import { checkComputation } from "../compiler/computation/check.js";
 import type { Computation } from "../compiler/computation/computation.js";
 import { lowerComputation, MatrixBlock } from "./machine/lower.js";
-import { timelineOf } from "../../backend/plan.js";
 
 /**
  * Where in the arena a matrix lies, and when. `firstStep` and `lastStep` are positions in the list of inputs, outputs

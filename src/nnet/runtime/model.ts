@@ -4,6 +4,7 @@ import { describe } from "../../base/describe.js";
 import { ArgumentError } from "../../base/errors.js";
 import type { FileContents } from "../../io/bytes/source.js";
 import type { Engine } from "../../tensor/engine.js";
+import { finalizer } from "../../tensor/memory/owned.js";
 import type { Tensor } from "../../tensor/tensor.js";
 import { checkNetwork } from "../compiler/graph/check-network.js";
 import { reachOf } from "../compiler/graph/reach.js";
@@ -17,7 +18,6 @@ import { nodeDim } from "../model/dimensions.js";
 import { type ModelFile, type ReadModelOptions, readModelFile } from "../model/model-file.js";
 import { FEATURES, IVECTOR, type Network, OUTPUT } from "../model/network.js";
 import { checkFeatures, checkIvectors, type Ivectors, inputDim, requireIvectors } from "./inputs.js";
-import { finalizer } from "../../tensor/memory/owned.js";
 import {
   COMPUTE_OPTIONS,
   type ComputeOptions,

@@ -3,13 +3,13 @@ import { ArgumentError, ComputationError, DisposedError } from "../../base/error
 import { narrow } from "../../base/layout.js";
 import type { View } from "../../ops/view.js";
 import { viewOf } from "../../tensor/internal.js";
+import { finalizer } from "../../tensor/memory/owned.js";
 import type { Tensor } from "../../tensor/tensor.js";
 import type { Loop } from "../compiler/streaming/loop.js";
 import { nodeDim } from "../model/dimensions.js";
 import { FEATURES } from "../model/network.js";
 import { checkFeatures, checkIvectors, type Ivectors, requireIvectors } from "./inputs.js";
-import { type Memory } from "./machine/memory.js";
-import { finalizer } from "../../tensor/memory/owned.js";
+import type { Memory } from "./machine/memory.js";
 import type { Runner } from "./runner/runner.js";
 import type { Scorer } from "./scores.js";
 import { advance, type SequenceCursor } from "./utterance/looped.js";

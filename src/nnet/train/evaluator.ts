@@ -1,9 +1,9 @@
 import { checkOptions } from "../../base/checks.js";
 import type { View } from "../../ops/view.js";
 import type { Engine } from "../../tensor/engine.js";
+import { finalizer } from "../../tensor/memory/owned.js";
 import type { Network } from "../model/network.js";
 import { Memory } from "../runtime/machine/memory.js";
-import { finalizer } from "../../tensor/memory/owned.js";
 import { StepPlans } from "./step.js";
 import type { Batch } from "./task/batch.js";
 import { LOSSES } from "./task/loss.js";

@@ -4,6 +4,7 @@
  * loss. The update follows. All that is left for the host to do is to write the batch, before the first op.
  */
 
+import { type Instruction, isOp, isPort, Plan } from "../../backend/plan.js";
 import { Cache } from "../../base/cache.js";
 import { narrow } from "../../base/layout.js";
 import { ProgramBuilder } from "../../ops/builder.js";
@@ -14,7 +15,6 @@ import type { Component } from "../components/core/component.js";
 import { FEATURES, IVECTOR } from "../model/network.js";
 import { lowerComputation, type NodePort } from "../runtime/machine/lower.js";
 import type { Memory } from "../runtime/machine/memory.js";
-import { type Instruction, isOp, isPort, Plan } from "../../backend/plan.js";
 import { Weights } from "../runtime/machine/weights.js";
 import { type Batch, BatchEmitter, type BatchPort, type BatchShape } from "./task/batch.js";
 import type { LossContext } from "./task/loss.js";

@@ -120,7 +120,8 @@ function merge(producer: Op, consumer: Op, isOnlyReader: boolean): Op | undefine
   };
   const inputs = consumer.inputs.map(substitute);
   if (!fits) return undefined;
-  if (consumer.kind === "reduce") return reducedView({ inputs }) && fitsOneOp(inputs) ? { ...consumer, inputs } : undefined;
+  if (consumer.kind === "reduce")
+    return reducedView({ inputs }) && fitsOneOp(inputs) ? { ...consumer, inputs } : undefined;
   const merged = { ...consumer, ...(consumer.fn === "copy" && isApplication(inputs[0]) ? inputs[0] : { inputs }) };
   return fitsOneOp([merged]) ? merged : undefined;
 }

@@ -2,11 +2,11 @@
 
 import { OutOfMemoryError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
-import { finalizer } from "../../tensor/memory/owned.js";
 import { Model } from "../../nnet/runtime/model.js";
 import type { StreamOptions } from "../../nnet/runtime/options.js";
 import type { Stream } from "../../nnet/runtime/stream.js";
 import type { Engine } from "../../tensor/engine.js";
+import { finalizer } from "../../tensor/memory/owned.js";
 import type { Tensor } from "../../tensor/tensor.js";
 import { Carry } from "../audio/carry.js";
 import type { CmvnStats } from "../audio/cmvn.js";

@@ -7,7 +7,7 @@
 import type { DType, TypedArray } from "../../base/dtype.js";
 import { ArgumentError, ShapeError, UnsupportedError } from "../../base/errors.js";
 import { broadcastTo, formatShape, type Shape, sameNumbers, select } from "../../base/layout.js";
-import { ConstantBlock, ProgramBuilder, ScratchBlock } from "../../ops/builder.js";
+import { ConstantBlock, ProgramBuilder } from "../../ops/builder.js";
 import type { Program } from "../../ops/op.js";
 import { isEmpty, replaceViews } from "../../ops/operands.js";
 import { overlaps } from "../../ops/overlap.js";
@@ -33,7 +33,8 @@ export class Call extends ProgramBuilder {
   readonly #extremes: View[] = [];
   #checkAt = 0;
   #out: View | undefined;
-  #hasPlaceholders = false;
+  /** Its own scratch and constants. In a trace, the blocks of tensors are placeholders too, but not the call's to fill. */
+  readonly #placeholders = new Set<Block>();
 
   constructor(device: Device, name: string) {
     super();
@@ -107,13 +108,16 @@ export class Call extends ProgramBuilder {
 
   override scratch(shape: Shape, dtype: DType = "float32"): View {
     this.device.checkFits(shape, dtype);
-    this.#hasPlaceholders = true;
-    return super.scratch(shape, dtype);
+    return this.#placeholder(super.scratch(shape, dtype));
   }
 
   override constant(data: TypedArray, shape?: Shape): View {
-    this.#hasPlaceholders = true;
-    return super.constant(data, shape);
+    return this.#placeholder(super.constant(data, shape));
+  }
+
+  #placeholder(view: View): View {
+    this.#placeholders.add(view.block);
+    return view;
   }
 
   /** Runs the call and returns its `result`: `out`, or new memory for the caller to own. */
@@ -148,14 +152,14 @@ export class Call extends ProgramBuilder {
     const runAll = (ops: Program) => {
       for (const op of ops) if (!isEmpty(op)) backend.run(op);
     };
-    if (!this.#hasPlaceholders) {
+    if (this.#placeholders.size === 0) {
       runAll(this.program);
       return;
     }
     const temporaries = new Map<Block, Block>();
     const bind = (view: View): View => {
       const placeholder = view.block;
-      if (!(placeholder instanceof ScratchBlock || placeholder instanceof ConstantBlock)) return view;
+      if (!this.#placeholders.has(placeholder)) return view;
       let block = owned.find((_, i) => results[i].block === placeholder)?.block ?? temporaries.get(placeholder);
       if (!block) {
         block = this.device.allocateBlock(placeholder.bytes);

@@ -4,6 +4,7 @@
  * place in the arena.
  */
 
+import type { Instruction, Port } from "../../../backend/plan.js";
 import { ComputationError } from "../../../base/errors.js";
 import { ScratchBlock } from "../../../ops/builder.js";
 import { fuseEpilogues } from "../../../ops/plan/fuse-epilogues.js";
@@ -19,7 +20,6 @@ import {
 import { ComponentEmitter } from "../../compiler/computation/emitter.js";
 import type { Memo } from "../../components/core/component.js";
 import { addRowRanges, gatherRows, scatterRows, transferBlock } from "./lower-rows.js";
-import type { Instruction, Port } from "../../../backend/plan.js";
 
 /** The port for the rows of a node, or for their derivative. */
 export interface NodePort extends Port {

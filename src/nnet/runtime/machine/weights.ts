@@ -8,6 +8,7 @@
  */
 
 import { loadProgram } from "../../../backend/placement.js";
+import { type Instruction, isOp, type Port } from "../../../backend/plan.js";
 import { getOrMake } from "../../../base/cache.js";
 import { isContiguous, type Shape, sizeOf } from "../../../base/layout.js";
 import { mix32 } from "../../../base/random.js";
@@ -19,7 +20,6 @@ import { isPacked, packedLength } from "../../../ops/packed.js";
 import type { View } from "../../../ops/view.js";
 import { ComponentEmitter, ModelBlock, type ModelValue } from "../../compiler/computation/emitter.js";
 import type { Memory } from "./memory.js";
-import { type Instruction, isOp, type Port } from "../../../backend/plan.js";
 
 type ParameterValue = Exclude<ModelValue, { kind: "random" }>;
 

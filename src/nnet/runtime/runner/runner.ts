@@ -1,3 +1,4 @@
+import { Plan } from "../../../backend/plan.js";
 import { Cache, getOrMake } from "../../../base/cache.js";
 import type { Engine } from "../../../tensor/engine.js";
 import { Compiler } from "../../compiler/compiler.js";
@@ -6,7 +7,6 @@ import { cutIntoSegments, type Segmentation } from "../../compiler/streaming/seg
 import type { Network } from "../../model/network.js";
 import { lowerComputation, type NodePort } from "../machine/lower.js";
 import { Memory } from "../machine/memory.js";
-import { Plan } from "../../../backend/plan.js";
 import { Weights } from "../machine/weights.js";
 import type { Job } from "./job.js";
 import { runSegments } from "./segmented.js";

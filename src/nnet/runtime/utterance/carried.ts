@@ -4,6 +4,7 @@
  * where they are encoded once and cost no call each.
  */
 
+import { type Instruction, isOp, isPort } from "../../../backend/plan.js";
 import { getOrMake } from "../../../base/cache.js";
 import { narrow, permute, splitAxis } from "../../../base/layout.js";
 import { ProgramBuilder } from "../../../ops/builder.js";
@@ -13,7 +14,6 @@ import type { Block, View } from "../../../ops/view.js";
 import type { Loop, State } from "../../compiler/streaming/loop.js";
 import { nodeDim } from "../../model/dimensions.js";
 import type { Lowered, NodePort } from "../machine/lower.js";
-import { type Instruction, isOp, isPort } from "../../../backend/plan.js";
 
 /** The node name by which the flat state goes in and out. The space keeps it apart from every real node's. */
 export const STATE = " state";

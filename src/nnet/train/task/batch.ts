@@ -1,3 +1,4 @@
+import type { Port } from "../../../backend/plan.js";
 import { checkInteger } from "../../../base/checks.js";
 import { describe } from "../../../base/describe.js";
 import type { DType, TypedArray } from "../../../base/dtype.js";
@@ -5,7 +6,6 @@ import { ArgumentError, ShapeError } from "../../../base/errors.js";
 import type { Shape } from "../../../base/layout.js";
 import type { View } from "../../../ops/view.js";
 import { ComponentEmitter } from "../../compiler/computation/emitter.js";
-import type { Port } from "../../../backend/plan.js";
 
 /** Several sequences side by side, in t-major order: frame 0 of each, then frame 1 of each, and so on. */
 export interface Batch {

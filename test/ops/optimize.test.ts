@@ -6,7 +6,7 @@ import { narrow, select } from "../../src/base/layout.js";
 import { Random } from "../../src/base/random.js";
 import { ProgramBuilder } from "../../src/ops/builder.js";
 import { replaceViews } from "../../src/ops/operands.js";
-import { fuse } from "../../src/ops/plan/fuse.js";
+import { optimize } from "../../src/ops/plan/optimize.js";
 import { formatProgram } from "../../src/ops/print.js";
 import { denseView } from "../../src/ops/view.js";
 
@@ -15,7 +15,7 @@ it("makes one pass of a chain that ends in a reduction", () => {
   const [x, total] = [denseView({ bytes: 16 }, [4]), denseView({ bytes: 4 }, [])];
   const shifted = ops.map("sub", ops.scratch([4]), x, 1);
   ops.reduce("sum", total, [ops.map("exp", shifted, shifted)]);
-  expect(formatProgram(fuse(ops.program))).toBe("0: b0:f32[] = reduce.sum inputs=(exp(sub(b1:f32[4], 1)))");
+  expect(formatProgram(optimize(ops.program))).toBe("0: b0:f32[] = reduce.sum inputs=(exp(sub(b1:f32[4], 1)))");
 });
 
 it("keeps a result that an op reads again when it is repeated", () => {
@@ -23,7 +23,7 @@ it("keeps a result that an op reads again when it is repeated", () => {
   const [x, total] = [denseView({ bytes: 16 }, [4]), denseView({ bytes: 16 }, [4])];
   ops.accumulate(total, ops.map("exp", ops.scratch([4]), x));
   ops.emit(ops.program[1]);
-  expect(fuse(ops.program)[0]).toBe(ops.program[0]);
+  expect(optimize(ops.program)[0]).toEqual(ops.program[0]);
 });
 
 it("changes no result of a random program", async () => {
@@ -49,7 +49,7 @@ it("changes no result of a random program", async () => {
       else last = ops.map(pick(["add", "sub", "max"]), out, last, other);
     }
     ops.map("add", rows[0], rows[0], last);
-    saved += ops.program.length - fuse(ops.program).length;
+    saved += ops.program.length - optimize(ops.program).length;
 
     const run = (backend, execute) => {
       const blocks = new Map([[state.block, backend.allocate(64)]]);
