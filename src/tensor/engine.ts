@@ -1,14 +1,28 @@
 import type { Backend, BackendInfo, MemoryUsage } from "../backend/backend.js";
+import { checkArray } from "../base/checks.js";
 import type { Shape } from "../base/layout.js";
 import type { View } from "../ops/view.js";
 import { Device } from "./memory/device.js";
 import { runScope } from "./memory/scope.js";
 import { checkTensor, own } from "./memory/storage-ref.js";
+import { meshgrid } from "./methods/arranging/copies.js";
 import * as create from "./methods/create.js";
+import { einsum, tensordot } from "./methods/einsum.js";
 import { inputOf, where } from "./methods/elementwise.js";
 import type { TensorData } from "./methods/host-data.js";
 import { join } from "./methods/join.js";
-import type { AxisOptions, DTypeOptions, NormalOptions, TensorOptions, UniformOptions } from "./methods/options.js";
+import type {
+  AxisOptions,
+  DTypeOptions,
+  LinspaceOptions,
+  MeshgridOptions,
+  NormalOptions,
+  OffsetOptions,
+  TensordotOptions,
+  TensorOptions,
+  UniformOptions,
+} from "./methods/options.js";
+import { broadcastShape } from "./methods/views.js";
 import { type Operand, type OutOptions, resultOf, type Tensor } from "./tensor.js";
 import { type CompiledFunction, type CompileOptions, compile } from "./trace/compile.js";
 import { packTriangle, TriangleMatrix } from "./triangle-matrix.js";
@@ -61,9 +75,32 @@ export class Engine implements Disposable {
     return this.#result(create.full(this.#device, "full", shape, value, options));
   }
 
-  /** The identity matrix. */
-  eye(size: number, options?: DTypeOptions): Tensor {
-    return this.#result(create.eye(this.#device, size, options));
+  /** As `empty`, with the shape of `tensor`, and by default its dtype. */
+  emptyLike(tensor: Tensor, options?: DTypeOptions): Tensor {
+    return this.#result(create.like(this.#device, "emptyLike", tensor, options));
+  }
+
+  /** As `zeros`, with the shape of `tensor`, and by default its dtype. */
+  zerosLike(tensor: Tensor, options?: DTypeOptions): Tensor {
+    return this.#result(create.like(this.#device, "zerosLike", tensor, options, 0));
+  }
+
+  /** As `ones`, with the shape of `tensor`, and by default its dtype. */
+  onesLike(tensor: Tensor, options?: DTypeOptions): Tensor {
+    return this.#result(create.like(this.#device, "onesLike", tensor, options, 1));
+  }
+
+  /** As `full`, with the shape of `tensor`, and by default its dtype. */
+  fullLike(tensor: Tensor, value: number, options?: DTypeOptions): Tensor {
+    return this.#result(create.like(this.#device, "fullLike", tensor, options, value));
+  }
+
+  /** The identity matrix; or, with an `offset`, ones on another diagonal. */
+  eye(size: number, options?: DTypeOptions & OffsetOptions): Tensor;
+  /** A matrix with ones on a diagonal, and zeros elsewhere. */
+  eye(rows: number, cols: number, options?: DTypeOptions & OffsetOptions): Tensor;
+  eye(rows: number, cols?: unknown, options?: DTypeOptions & OffsetOptions): Tensor {
+    return this.#result(create.eye(this.#device, rows, cols, options));
   }
 
   /** The vector 0, 1, 2, … that stops before `end`. */
@@ -76,8 +113,8 @@ export class Engine implements Disposable {
     return this.#result(create.arange(this.#device, args));
   }
 
-  /** `count` evenly spaced values from `start` to `end`, both included. */
-  linspace(start: number, end: number, count: number, options?: DTypeOptions): Tensor {
+  /** `count` evenly spaced values from `start` to `end`, by default with both included. */
+  linspace(start: number, end: number, count: number, options?: LinspaceOptions): Tensor {
     return this.#result(create.linspace(this.#device, start, end, count, options));
   }
 
@@ -109,6 +146,36 @@ export class Engine implements Disposable {
   /** The tensors from left to right: vectors end to end, and all else along axis 1. */
   hstack(tensors: readonly Tensor[], options?: OutOptions): Tensor {
     return this.#result(join(this.#device, "hstack", tensors, options), options);
+  }
+
+  /** The coordinates of each point of the grid that the vectors span: one new tensor for each vector. */
+  meshgrid(vectors: readonly Tensor[], options?: MeshgridOptions): Tensor[] {
+    return meshgrid(this.#device, vectors, options).map((view) => this.#result(view));
+  }
+
+  /** A view of each tensor, expanded to the shape that they all broadcast to. */
+  broadcastArrays(tensors: readonly Tensor[]): Tensor[] {
+    const call = "broadcastArrays";
+    const views = Array.from(checkArray(`${call}: the tensors`, tensors), (each) =>
+      checkTensor(this.#device, call, each),
+    );
+    const shapes = views.map(({ shape }) => shape);
+    const shape = broadcastShape(call, shapes);
+    return tensors.map((tensor) => tensor.expand(shape));
+  }
+
+  /**
+   * Einstein summation, as in NumPy: `engine.einsum("bij,bjk->bik", a, b)`. A letter names an axis, and "..." any others.
+   * Letters that the result lacks are summed over. Without "->", the result has those that occur once, in alphabetical order.
+   */
+  einsum(subscripts: string, ...operands: Tensor[] | [...Tensor[], OutOptions]): Tensor {
+    const [result, options] = einsum(this.#device, subscripts, operands);
+    return this.#result(result, options as OutOptions);
+  }
+
+  /** The sum of products over pairs of axes. The result has the other axes of `a`, and then those of `b`. */
+  tensordot(a: Tensor, b: Tensor, options?: TensordotOptions & OutOptions): Tensor {
+    return this.#result(tensordot(this.#device, checkTensor(this.#device, "tensordot", a), b, options), options);
   }
 
   /** `ifTrue` where `condition` is not 0, and `ifFalse` elsewhere. All three broadcast. */

@@ -10,11 +10,12 @@ export type {
   TensorData,
   TensorJson,
 } from "./methods/host-data.js";
-export type { Indexes, IndexPairs } from "./methods/indexes.js";
+export type { Indexes, IndexPairs, NestedIndexes } from "./methods/indexes.js";
 export type * from "./methods/options.js";
 export { PackedWeights } from "./packed-weights.js";
 export { type ReplicateOptions, replicate } from "./replicate.js";
 export {
+  type BincountOptions,
   type NormOptions,
   type Operand,
   type OutOptions,

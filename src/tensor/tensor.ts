@@ -22,6 +22,9 @@ export interface ReduceOptions extends generic.ReduceOptions<Tensor> {}
 /** The options of `variance`. */
 export interface VarianceOptions extends generic.VarianceOptions<Tensor> {}
 
+/** The options of `bincount`. */
+export interface BincountOptions extends generic.BincountOptions<Tensor> {}
+
 /** The options of `norm`. */
 export interface NormOptions extends generic.NormOptions<Tensor> {}
 

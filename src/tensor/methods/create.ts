@@ -1,6 +1,6 @@
 /** Making tensors. Sequences are computed on the host in float64, so they are the same on every backend. */
 
-import { checkFinite, checkInteger, checkOptions } from "../../base/checks.js";
+import { checkFinite, checkFlag, checkInteger, checkOptions } from "../../base/checks.js";
 import { describe } from "../../base/describe.js";
 import { ARRAY_TYPES, type DType } from "../../base/dtype.js";
 import { ArgumentError } from "../../base/errors.js";
@@ -13,7 +13,9 @@ import { checkDType, checkElement, checkShape } from "./checks.js";
 import { defaultDType, roundsIntegers, type TensorData, toHostArray } from "./host-data.js";
 import type {
   DTypeOptions,
+  LinspaceOptions,
   NormalOptions,
+  OffsetOptions,
   RandomOptions,
   ResizeOptions,
   TensorOptions,
@@ -64,11 +66,20 @@ export function full(device: Device, call: string, shape: Shape, value: number, 
   return copyOf(device, checkElement(`${call}: the value`, value, dtype), checkShape(call, shape), dtype);
 }
 
-export function eye(device: Device, size: number, options?: DTypeOptions): View {
-  const length = checkInteger("eye: the size", size, 0);
-  return device.allocateWith([length, length], dtypeOption("eye", options), (view) => {
+/** Memory of the shape of `tensor`, and by default its dtype. Without a value, its contents are undefined. */
+export function like(device: Device, call: string, tensor: unknown, options?: DTypeOptions, ...value: number[]): View {
+  const { shape, dtype: own } = checkTensor(device, call, tensor);
+  const dtype = dtypeOption(call, options, own);
+  return value.length > 0 ? full(device, call, shape, value[0], { dtype }) : device.allocate(shape, dtype);
+}
+
+export function eye(device: Device, rows: number, cols: unknown, options?: DTypeOptions & OffsetOptions): View {
+  if (typeof cols === "object" && cols && !options) return eye(device, rows, rows, cols);
+  const { offset = 0, dtype } = checkOptions("eye", options, ["offset", "dtype"]);
+  const shape = [rows, cols === undefined ? rows : cols].map((length) => checkInteger("eye: the size", length, 0));
+  return device.allocateWith(shape, dtypeOption("eye", { dtype }), (view) => {
     assign(device, view, 0);
-    assign(device, diagonal(view), 1);
+    assign(device, diagonal(view, checkInteger("eye: offset", offset)), 1);
   });
 }
 
@@ -89,15 +100,16 @@ export function arange(device: Device, args: readonly (number | DTypeOptions | u
   return generate(device, "arange", [count], dtypeOption("arange", options, defaultDType(device, [ends])), valueAt);
 }
 
-export function linspace(device: Device, start: number, end: number, count: number, options?: DTypeOptions): View {
+export function linspace(device: Device, start: number, end: number, count: number, options?: LinspaceOptions): View {
+  const { endpoint = true, dtype } = checkOptions("linspace", options, ["endpoint", "dtype"]);
   const span = checkFinite("linspace: end", end) - checkFinite("linspace: start", start);
-  const last = checkInteger("linspace: count", count, 0) - 1;
+  const last = checkInteger("linspace: count", count, 0) - Number(checkFlag("linspace: endpoint", endpoint));
   // The first form is exact for integers, and the second cannot overflow.
   const between = Number.isFinite(span * last)
     ? (i: number) => start + (i * span) / last
     : (i: number) => start * (1 - i / last) + end * (i / last);
   const valueAt = (i: number) => (i === 0 ? start : i === last ? end : between(i));
-  return generate(device, "linspace", [last + 1], dtypeOption("linspace", options), valueAt);
+  return generate(device, "linspace", [count], dtypeOption("linspace", { dtype }), valueAt);
 }
 
 function randomSource(call: string, { seed, dtype = "float32" }: RandomOptions): { random: Random; dtype: DType } {

@@ -12,6 +12,9 @@ import { isList } from "./host-data.js";
 /** Positions along an axis, where −1 means none. */
 export type Indexes = readonly number[] | Int32Array;
 
+/** A position along an axis, or arrays of them to any depth. A negative one counts from the end. */
+export type NestedIndexes = number | Int32Array | Uint32Array | readonly NestedIndexes[];
+
 /** Pairs of integers: an array of `[a, b]`, or an `Int32Array` of a, b, a, b, … */
 export type IndexPairs = readonly (readonly number[])[] | Int32Array;
 

@@ -82,3 +82,62 @@ export interface TopkOptions extends AxisOptions {
   /** Whether to take the largest values, as by default, or the smallest. */
   readonly largest?: boolean;
 }
+
+/** The options of `sort` and `argsort`. */
+export interface SortOptions extends AxisOptions {
+  /** Whether the greatest comes first. Equal values keep their order either way. */
+  readonly descending?: boolean;
+}
+
+/** The options of `searchSorted`. */
+export interface SearchSortedOptions {
+  /** Whether a value goes before those that equal it, as by default, or after them. */
+  readonly side?: "left" | "right";
+}
+
+/** The options of `put`, `putAlongAxis` and `scatter`. */
+export interface PutOptions extends AxisOptions {
+  /** Whether to add the values to what is there. By default they replace it. */
+  readonly accumulate?: boolean;
+}
+
+/** The options of `flip` and `roll`. */
+export interface AxesOptions {
+  /** One axis, or several. */
+  readonly axis?: number | readonly number[];
+}
+
+/** The options of the calls that name a diagonal. */
+export interface OffsetOptions {
+  /** How many places the diagonal is above the main one; 0 by default. */
+  readonly offset?: number;
+}
+
+/** How much to add: one width for all sides, `[before, after]` for all axes, or such a pair for each axis. */
+export type PadWidths = number | readonly number[] | readonly (readonly number[])[];
+
+/** The options of `pad`. */
+export interface PadOptions {
+  /** What follows 1 2 3: by default the "constant"; for "edge" 3 3, "reflect" 2 1, "symmetric" 3 2, and "wrap" 1 2. */
+  readonly mode?: "constant" | "edge" | "reflect" | "symmetric" | "wrap";
+  /** The constant; 0 by default. */
+  readonly value?: number;
+}
+
+/** The options of `engine.meshgrid`. */
+export interface MeshgridOptions {
+  /** With "ij", vector i runs along axis i. With "xy", the default, the first two are exchanged, as for an image. */
+  readonly indexing?: "xy" | "ij";
+}
+
+/** The options of `engine.tensordot`. */
+export interface TensordotOptions {
+  /** The axes to sum over: a list for each side; or how many of the left's last and the right's first, 2 by default. */
+  readonly axes?: number | readonly [left: readonly number[], right: readonly number[]];
+}
+
+/** The options of `engine.linspace`. */
+export interface LinspaceOptions extends DTypeOptions {
+  /** Whether the last value is the end, as by default, or one step before it. */
+  readonly endpoint?: boolean;
+}

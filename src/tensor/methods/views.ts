@@ -80,6 +80,24 @@ export function permute(view: View, axes: readonly number[]): View {
   throw new ArgumentError(`permute: ${formatShape(axes)} must name every axis of shape ${formatShape(view.shape)}`);
 }
 
+export function moveAxis(view: View, from: number | readonly number[], to: number | readonly number[]): View {
+  const [sources, targets] = [from, to].map((axes) => checkAxes("moveAxis", [axes].flat(), view.shape));
+  if (sources.length !== targets.length) throw new ArgumentError("moveAxis needs one destination for each axis");
+  const others = [...view.shape.keys()].filter((axis) => !sources.includes(axis));
+  const order = view.shape.map((_, axis) => sources[targets.indexOf(axis)] ?? others.shift());
+  return layout.permute(view, order);
+}
+
+export function flip(view: View, axis: number | readonly number[] = [...view.shape.keys()]): View {
+  const axes = checkAxes("flip", [axis].flat(), view.shape);
+  return axes.reduce((flipped, at) => slice(flipped, at, undefined, undefined, -1), view);
+}
+
+export function unstack(view: View, axis = 0): View[] {
+  const at = checkAxis("unstack", axis, view.shape);
+  return Array.from({ length: view.shape[at] }, (_, index) => layout.select(view, at, index));
+}
+
 export function reshape(view: View, wanted: Shape): View {
   const shape = checkShape("reshape", wanted, -1);
   const size = sizeOf(view.shape);

@@ -36,3 +36,11 @@ export interface NormOptions<Self> extends ReduceOptions<Self> {
   /** From 0, which counts the nonzero elements, to Infinity, which gives the largest magnitude; 2 by default. */
   readonly p?: number;
 }
+
+/** The options of `bincount`. */
+export interface BincountOptions<Self> {
+  /** The number of bins; by default one more than the greatest element. An element outside them is an error. */
+  readonly length?: number;
+  /** What each element adds to its bin, in place of 1. It has the same shape. */
+  readonly weights?: Self;
+}

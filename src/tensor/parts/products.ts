@@ -2,12 +2,12 @@ import { checkRef, checkTensor, own, REF } from "../memory/storage-ref.js";
 import * as product from "../methods/product.js";
 import { PackedWeights } from "../packed-weights.js";
 
+import { ArrangingMethods } from "./arranging.js";
 import { computed } from "./core.js";
-import { IndexingMethods } from "./indexing.js";
 import type { ScaledOptions } from "./options.js";
 
 /** Matrix products. */
-export abstract class ProductMethods<Self> extends IndexingMethods<Self> {
+export abstract class ProductMethods<Self> extends ArrangingMethods<Self> {
   /**
    * The matrix product; or, with the options, BLAS's gemm and gemv: alpha·this·other + beta·out. As in NumPy, either
    * side may be a vector, and axes before the last two are batches, which broadcast. To transpose, pass a `t()`.

@@ -2,7 +2,7 @@ import { checkOptions } from "../../base/checks.js";
 import type { Shape } from "../../base/layout.js";
 import { overlaps } from "../../ops/overlap.js";
 import { checkTensor, REF, refOf } from "../memory/storage-ref.js";
-import type { AxisOptions } from "../methods/options.js";
+import type { AxesOptions, AxisOptions } from "../methods/options.js";
 import * as views from "../methods/views.js";
 
 import { derived, TensorCore } from "./core.js";
@@ -40,6 +40,16 @@ export abstract class ViewMethods<Self> extends TensorCore<Self> {
   /** A view whose axis i is this tensor's axis `axes[i]`. */
   permute(axes: readonly number[]): Self {
     return derived(this, views.permute(this[REF].view, axes));
+  }
+
+  /** A view with axis `from` at position `to`, and the others in their order. Both may be lists. */
+  moveAxis(from: number | readonly number[], to: number | readonly number[]): Self {
+    return derived(this, views.moveAxis(this[REF].view, from, to));
+  }
+
+  /** A view that runs backwards along all axes, or those that `axis` names. */
+  flip(options?: AxesOptions): Self {
+    return derived(this, views.flip(this[REF].view, checkOptions("flip", options, ["axis"]).axis));
   }
 
   /**
@@ -82,6 +92,12 @@ export abstract class ViewMethods<Self> extends TensorCore<Self> {
   split(parts: number | readonly number[], options?: AxisOptions): Self[] {
     const { axis } = checkOptions("split", options, ["axis"]);
     return views.split(this[REF].view, parts, axis).map((view) => derived(this, view));
+  }
+
+  /** A view of each position of `axis` (0 by default), without that axis. */
+  unstack(options?: AxisOptions): Self[] {
+    const { axis } = checkOptions("unstack", options, ["axis"]);
+    return views.unstack(this[REF].view, axis).map((view) => derived(this, view));
   }
 
   /**

@@ -1,0 +1,76 @@
+/** Distinct values and their counts. */
+
+import { checkInteger, checkOptions } from "../../../base/checks.js";
+import { ARRAY_TYPES } from "../../../base/dtype.js";
+import { ArgumentError, ShapeError } from "../../../base/errors.js";
+import { broadcastTo, formatShape, sameNumbers, sizeOf, unsqueeze } from "../../../base/layout.js";
+import type { View } from "../../../ops/view.js";
+import type { Device } from "../../memory/device.js";
+import { Call } from "../call.js";
+import { sumDType } from "../promotion.js";
+import { emitSort } from "./sort.js";
+import { reshaped, uploaded, valuesForShape } from "./staging.js";
+
+export type UniquePart = "values" | "indexes" | "inverseIndexes" | "counts";
+
+/** Sorts on the backend, and finds the runs of equal values on the host, which has to know how many there are. */
+export function unique(device: Device, name: string, input: View, wanted: readonly UniquePart[]): View[] {
+  const size = sizeOf(input.shape);
+  const sorting = new Call(device, name);
+  const needsOrder = wanted.includes("inverseIndexes");
+  const outputs = [input.dtype, ...(needsOrder ? ["int32" as const] : [])].map((dtype) =>
+    sorting.scratch([size], dtype),
+  );
+  emitSort(sorting, reshaped(sorting, input), outputs[0], outputs[1]);
+  const owned = sorting.finishAll(outputs);
+  const call = new Call(device, name);
+  try {
+    const [sorted, order] = owned.map((view) => valuesForShape(call, view));
+    const starts = new Int32Array(size + 1);
+    const inverse = new Int32Array(needsOrder ? size : 0);
+    let count = 0;
+    for (let i = 0; i < size; i++) {
+      if (i === 0 || sorted[i] !== sorted[i - 1]) starts[count++] = i;
+      if (needsOrder) inverse[order[i]] = count - 1;
+    }
+    starts[count] = size;
+    const forEachRun = (valueAt: (start: number, end: number) => number, dtype = input.dtype) => {
+      const data = new ARRAY_TYPES[dtype](count);
+      for (let run = 0; run < count; run++) data[run] = valueAt(starts[run], starts[run + 1]);
+      return uploaded(call, data);
+    };
+    const parts = {
+      values: () => forEachRun((start) => sorted[start]),
+      indexes: () => forEachRun((start) => order[start], "int32"),
+      inverseIndexes: () => uploaded(call, inverse, input.shape),
+      counts: () => forEachRun((start, end) => end - start, "int32"),
+    };
+    return call.finishAll(wanted.map((part) => parts[part]()));
+  } finally {
+    for (const { block } of owned) device.backend.free(block);
+  }
+}
+
+export function bincount(device: Device, bins: View, options?: { length?: number; weights?: unknown }): View {
+  const call = new Call(device, "bincount");
+  const { length, weights } = checkOptions(call.name, options, ["length", "weights"]);
+  if (bins.dtype !== "int32") throw new ArgumentError(`bincount needs int32, not ${bins.dtype}. Call cast("int32")`);
+  const terms = weights === undefined ? undefined : call.viewOf(weights);
+  if (terms && !sameNumbers(terms.shape, bins.shape)) {
+    throw new ShapeError(
+      `bincount: the weights have shape ${formatShape(terms.shape)}, not ${formatShape(bins.shape)}`,
+    );
+  }
+  const limit =
+    length === undefined
+      ? (valuesForShape(call, bins) as Int32Array).reduce((most, bin) => Math.max(most, bin + 1), 0)
+      : checkInteger("bincount: length", length, 0);
+  const indexes = call.checkIndexes(reshaped(call, bins), limit, 0);
+  // One bin may take every weight, so they are added up in the widest float.
+  const sums = call.map("copy", call.scratch([limit], terms ? device.widestFloat : "int32"), 0);
+  const source = terms
+    ? reshaped(call, call.input(terms, sums.dtype))
+    : broadcastTo(call.constant(Int32Array.of(1)), indexes.shape);
+  call.emit({ kind: "scatterRows", out: unsqueeze(sums, 1), source: unsqueeze(source, 1), indexes, add: true });
+  return call.finish(terms ? call.input(sums, sumDType(call, [terms], undefined)) : sums);
+}
