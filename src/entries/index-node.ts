@@ -1,4 +1,4 @@
-import { availableCores, freeAddressSpace, SMALL_RESERVATION_FLAG } from "../node/limits.js";
+import { availableCores, MEMORY_LIMITS } from "../node/limits.js";
 import { Engine } from "../tensor/engine.js";
 import { openBackend, type Platform } from "./shared/open-backend.js";
 import type { EngineOptions } from "./shared/options.js";
@@ -8,8 +8,7 @@ export * from "./shared/exports.js";
 const NODE: Platform = {
   workers: { start: async (setup, onEnd) => (await import("../node/workers.js")).startNodeWorker(setup, onEnd) },
   cores: availableCores,
-  addressSpace: freeAddressSpace,
-  memoryAdvice: `Under ulimit -v, start Node with ${SMALL_RESERVATION_FLAG}, or put that in NODE_OPTIONS`,
+  ...MEMORY_LIMITS,
   findGpu: async () => (await import("../node/webgpu.js")).findNodeGpu(),
 };
 

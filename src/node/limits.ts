@@ -51,3 +51,9 @@ export function freeAddressSpace(read = readSystemFile): number {
 
 /** Node reserves 10 GiB of address space around any wasm memory, unless it was started with this flag. */
 export const SMALL_RESERVATION_FLAG = "--disable-wasm-trap-handler";
+
+/** What the wasm backend is told of Node's memory. */
+export const MEMORY_LIMITS = {
+  addressSpace: freeAddressSpace,
+  memoryAdvice: `Under ulimit -v, start Node with ${SMALL_RESERVATION_FLAG}, or put that in NODE_OPTIONS`,
+};

@@ -15,10 +15,11 @@ export const SAID = new Map(
   lines.map((line) => line.split(" ")).map(([key, ...words]) => [key, words.map((word) => ({ word }))]),
 );
 
+export const WAVES = Array.from(SAID.keys(), (key) => `${FOLDER}/${key}.wav`);
+
 /** Runs a Node program that takes a model and waves, and prints JSON. */
 export async function wordsFrom(command: string[], model: string) {
-  const waves = Array.from(SAID.keys(), (key) => `${FOLDER}/${key}.wav`);
-  const { stdout } = await promisify(execFile)(process.execPath, [...command, model, ...waves]);
+  const { stdout } = await promisify(execFile)(process.execPath, [...command, model, ...WAVES]);
   return wordsByKey(stdout);
 }
 

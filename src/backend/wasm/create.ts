@@ -33,9 +33,31 @@ const BYTES_PER_THREAD = 2 ** 29;
 
 /** Throws `UnsupportedError` where the platform cannot run the kernels. */
 export async function createWasmBackend(options: WasmOptions = {}, platform = NO_WORKERS): Promise<Backend> {
+  const { build, threads, createHeap, assemble } = planBackend(options, platform);
+  const { workers } = platform;
+  const module = options.module ?? (await compileKernels(build));
+  const heap = createHeap();
+  const executor =
+    threads > 1 && "start" in workers
+      ? await (await import("./pool.js")).ThreadPool.start(module, heap.memory, threads, workers.start)
+      : instantiateKernels(module, heap.memory);
+  return assemble(heap, executor);
+}
+
+/** The same with the default options, for a caller that has the kernels at hand and cannot wait. */
+export function createWasmBackendSync(
+  compile: (build: Build) => WebAssembly.Module,
+  limits: Omit<WasmPlatform, "workers">,
+): Backend {
+  const { build, createHeap, assemble } = planBackend({}, { ...limits, ...NO_WORKERS });
+  const heap = createHeap();
+  return assemble(heap, instantiateKernels(compile(build), heap.memory));
+}
+
+/** Makes all the choices, and gives the steps that lie around those that may have to wait. */
+function planBackend(options: WasmOptions, platform: WasmPlatform) {
   if (!supports("simd")) throw new UnsupportedError("This platform has no WebAssembly SIMD");
   const { strict = false, maxMemoryBytes = Infinity } = options;
-  const { workers } = platform;
   const addressSpace = platform.addressSpace?.() ?? Infinity;
   const { threads, reason } = chooseThreads(options.threads ?? 1, platform, addressSpace);
   const build = options.module ? checkedBuildOf(options.module, strict, threads) : bestBuild(strict, threads);
@@ -43,18 +65,16 @@ export async function createWasmBackend(options: WasmOptions = {}, platform = NO
     options.module ? "The kernels are those of the module that was given." : explainInstructions(build, strict),
     reason,
   ];
-
-  const module = options.module ?? (await compileKernels(build));
   // The other half is for JavaScript's heap, the workers and the files that are read.
-  const heap = new Heap(threads, build.shared, Math.min(maxMemoryBytes, addressSpace / 2), platform.memoryAdvice);
-  if (heap.capacity < Math.min(maxMemoryBytes, 2 ** 32 - 2 ** 29)) {
-    reasons.push(`The platform limits the engine's memory to ${Math.floor(heap.capacity / 2 ** 20)} MiB.`);
-  }
-  const executor =
-    threads > 1 && "start" in workers
-      ? await (await import("./pool.js")).ThreadPool.start(module, heap.memory, threads, workers.start)
-      : instantiateKernels(module, heap.memory);
-  return new WasmBackend({ backend: "wasm", kernels: build.instructions, threads, reasons }, heap, executor, strict);
+  const createHeap = () =>
+    new Heap(threads, build.shared, Math.min(maxMemoryBytes, addressSpace / 2), platform.memoryAdvice);
+  const assemble = (heap: Heap, executor: ConstructorParameters<typeof WasmBackend>[2]) => {
+    if (heap.capacity < Math.min(maxMemoryBytes, 2 ** 32 - 2 ** 29)) {
+      reasons.push(`The platform limits the engine's memory to ${Math.floor(heap.capacity / 2 ** 20)} MiB.`);
+    }
+    return new WasmBackend({ backend: "wasm", kernels: build.instructions, threads, reasons }, heap, executor, strict);
+  };
+  return { build, threads, createHeap, assemble };
 }
 
 /** Threads beyond the cores only cost time: each op waits for a thread that is not running. */

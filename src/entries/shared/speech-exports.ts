@@ -10,3 +10,4 @@ export type { SpeakerModel } from "../../speech/speaker/extractor.js";
 export type { Speaker } from "../../speech/speaker/stream.js";
 export type { Cue, SubtitleOptions } from "../../speech/subtitles/cues.js";
 export { formatCtm, formatSrt, formatVtt, subtitleCues } from "../../speech/subtitles/formats.js";
+export type { Hint } from "../../speech/vocabulary/vocabulary.js";

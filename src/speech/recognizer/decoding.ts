@@ -13,15 +13,17 @@ import type { Decoder, Search } from "../search/decoder.js";
 import { type EndpointRule, isEndpoint } from "../search/endpoint.js";
 import type { SpeakerExtractor } from "../speaker/extractor.js";
 import { type Speaker, SpeakerStream } from "../speaker/stream.js";
+import type { Vocabularies, Vocabulary } from "../vocabulary/vocabulary.js";
+import { textOf, type Word } from "../vocabulary/word.js";
 import { type AcousticModel, AcousticStream } from "./acoustics.js";
 import { DigitalSilence } from "./digital-silence.js";
 import { MAX_UTTERANCE_SECONDS } from "./options.js";
-import type { Word } from "./transcript.js";
 
 /** What the decodings of a model share. */
 export interface DecodingModel extends Pick<ModelParts, "words" | "endpoint"> {
   readonly acoustics: AcousticModel;
   readonly decoder: Decoder;
+  readonly vocabularies: Vocabularies;
   readonly lattice: LatticeOptions;
   /** 1 for each transition id of a silence phone. */
   readonly silence: Uint8Array;
@@ -29,11 +31,22 @@ export interface DecodingModel extends Pick<ModelParts, "words" | "endpoint"> {
   timeOf(row: number): number;
 }
 
-/** What was heard in an utterance, which may be no words. */
-export interface Heard {
+/** What a decoding listens for, beside the model's own words. */
+export interface Listening {
+  readonly vocabulary: Vocabulary | undefined;
+  readonly speaker: SpeakerExtractor | undefined;
+}
+
+/** It may have no words. */
+export interface Sentence {
+  readonly text: string;
   readonly words: readonly Word[];
+}
+
+/** What was heard in an utterance. */
+export interface Heard extends Sentence {
   /** The likeliest first. */
-  readonly sentences: readonly { words: readonly Word[]; cost: number; probability: number }[];
+  readonly sentences: readonly (Sentence & { cost: number; probability: number })[];
   readonly speaker: Speaker | undefined;
 }
 
@@ -41,27 +54,40 @@ export interface Heard {
 const SPEAKER_ROWS = 500;
 
 const NO_PATH: Path = { transitionIds: new Int32Array(0), words: new Int32Array(0) };
-const NOTHING: Heard = { words: [], sentences: [], speaker: undefined };
+const NOTHING: Heard = { text: "", words: [], sentences: [], speaker: undefined };
 
 /** The caller checks the samples. After an error, a decoding can only be disposed. */
 export class Decoding {
   readonly #model: DecodingModel;
   readonly #sampleRate: number;
+  readonly #start: number;
   readonly #digitalSilence: DigitalSilence;
   readonly #acoustics: AcousticStream;
   readonly #search: Search;
   #speaker: SpeakerStream | undefined;
+  /** That of the utterance under way, and that of the next. */
+  #vocabulary: Vocabulary | undefined;
+  #nextVocabulary: Vocabulary | undefined;
   #path = NO_PATH;
   #samples = 0;
   /** The row of scores at which the utterance under way began. */
   #firstRow = 0;
 
-  constructor(model: DecodingModel, sampleRate: number) {
+  /** The times of its words count from `start`. */
+  constructor(model: DecodingModel, sampleRate: number, { vocabulary, speaker }: Listening, start = 0) {
+    this.#start = start;
     this.#model = model;
     this.#sampleRate = sampleRate;
     this.#digitalSilence = new DigitalSilence(sampleRate);
     this.#acoustics = new AcousticStream(model.acoustics, sampleRate);
     this.#search = model.decoder.search();
+    try {
+      this.setVocabulary(vocabulary);
+      if (speaker) this.setSpeakerModel(speaker);
+    } catch (error) {
+      this.dispose();
+      throw error;
+    }
   }
 
   /** The length of the audio so far. */
@@ -73,6 +99,12 @@ export class Decoding {
   get isExhausted(): boolean {
     const { frames } = this.#search;
     return frames > this.#path.transitionIds.length || this.#model.timeOf(frames) >= MAX_UTTERANCE_SECONDS;
+  }
+
+  /** It holds from the next utterance, which starts now if there has been only silence. */
+  setVocabulary(vocabulary: Vocabulary | undefined): void {
+    this.#nextVocabulary = vocabulary;
+    if (this.#path.transitionIds.every((id) => this.#model.silence[id])) this.dropUtterance();
   }
 
   /** It hears the audio from here on. */
@@ -105,8 +137,8 @@ export class Decoding {
   }
 
   /** The words of the best path so far. Unless the model lacks word boundaries, that takes no lattice. */
-  bestWords(): Word[] {
-    if (this.#search.frames === 0) return [];
+  bestWords(): Sentence {
+    if (this.#search.frames === 0) return NOTHING;
     const { lattice } = this.#model;
     const words = wordsOnPath(this.#path, lattice.transitions, lattice.wordBoundaries);
     return this.#placed(
@@ -115,8 +147,8 @@ export class Decoding {
   }
 
   /** The words so far with their confidences, by the graph's own costs. */
-  likelyWords(): Word[] {
-    if (this.#search.frames === 0) return [];
+  likelyWords(): Sentence {
+    if (this.#search.frames === 0) return NOTHING;
     return this.#placed(
       decodeLattice(this.#search.lattice(), { ...this.#model.lattice, graphScale: 1, rescore: undefined }),
     );
@@ -137,6 +169,9 @@ export class Decoding {
     const start = this.#model.timeOf(this.#firstRow);
     this.#digitalSilence.forgetBefore(start);
     this.#speaker?.forgetBefore(start);
+    if (this.#nextVocabulary === this.#vocabulary) return;
+    this.#search.use(this.#nextVocabulary?.grammar);
+    this.#vocabulary = this.#nextVocabulary;
   }
 
   dispose(): void {
@@ -162,10 +197,11 @@ export class Decoding {
   }
 
   #hear(lattice: Lattice, alternatives: number): Heard {
-    const { words, sentences } = decodeSentences(lattice, this.#model.lattice, alternatives);
+    const options = { ...this.#model.lattice, ...(this.#vocabulary?.rescores === false && { rescore: undefined }) };
+    const { words, sentences } = decodeSentences(lattice, options, alternatives);
     return {
-      words: this.#placed(words),
-      sentences: sentences.map((sentence) => ({ ...sentence, words: this.#placed(sentence.words) })),
+      ...this.#placed(words),
+      sentences: sentences.map((sentence) => ({ ...sentence, ...this.#placed(sentence.words) })),
       speaker: this.#speaker?.speakerIn(this.#speechIn(lattice)),
     };
   }
@@ -188,12 +224,17 @@ export class Decoding {
   }
 
   /** Spells the words, puts them on the recording's clock, and drops those that were heard in silence. */
-  #placed(words: readonly DecodedWord[]): Word[] {
+  #placed(decoded: readonly DecodedWord[]): Sentence {
     const timeOf = (row: number) => Math.min(this.#model.timeOf(this.#firstRow + row), this.seconds);
-    return words
-      .map(({ word, start, end, confidence }) => {
-        return { word: this.#spell(word), start: timeOf(start), end: timeOf(end), confidence };
-      })
-      .filter(({ start, end }) => !this.#digitalSilence.covers(start, end));
+    const words = decoded.flatMap(({ word, start, end, confidence }) => {
+      if (this.#digitalSilence.covers(timeOf(start), timeOf(end))) return [];
+      return {
+        word: this.#spell(word),
+        start: this.#start + timeOf(start),
+        end: this.#start + timeOf(end),
+        confidence,
+      };
+    });
+    return this.#vocabulary?.rewrite(words) ?? { text: textOf(words), words };
   }
 }

@@ -53,6 +53,15 @@ export function checkNotFaint({ peak, fractions }: Level, scale: SampleScale, al
   throw new ArgumentError('The samples are fractions within ±1, which is silence for sampleScale "int16": use "unit"');
 }
 
+/** The 16-bit samples of bytes that follow `half` of one, if any, and the half that is then left. */
+export function pcmSamples(half: readonly number[], slice: Uint8Array): { samples: Int16Array; half: number[] } {
+  const bytes = new Uint8Array(half.length + slice.length);
+  bytes.set(half);
+  bytes.set(slice, half.length);
+  const samples = new Int16Array(bytes.buffer, 0, Math.floor(bytes.length / 2));
+  return { samples, half: [...bytes.subarray(samples.byteLength)] };
+}
+
 /** Reads the slices in which one recording is pushed. A slice that is refused leaves no trace. */
 export class SampleReader {
   readonly #format: AudioFormat;
@@ -88,11 +97,7 @@ export class SampleReader {
       if (this.#level.peak === 0 && identify(slice as Uint8Array) === "wave") {
         throw new ArgumentError("These bytes are a wave file, not bare samples: read it with readWave");
       }
-      const bytes = new Uint8Array(this.#half.length + slice.length);
-      bytes.set(this.#half);
-      bytes.set(slice, this.#half.length);
-      const samples = new Int16Array(bytes.buffer, 0, Math.floor(bytes.length / 2));
-      return { samples, half: [...bytes.subarray(samples.byteLength)] };
+      return pcmSamples(this.#half, slice as Uint8Array);
     }
     if (kind !== "Int16Array" && kind !== "Float32Array") {
       throw new ArgumentError(

@@ -5,6 +5,7 @@ import { describe } from "../../base/describe.js";
 import { ArgumentError } from "../../base/errors.js";
 import type { EndpointRule } from "../search/endpoint.js";
 import { SpeakerExtractor, type SpeakerModel } from "../speaker/extractor.js";
+import type { Hint, Vocabularies, Vocabulary } from "../vocabulary/vocabulary.js";
 
 /** An utterance ends after this long whatever the endpoint rules say, since its lattice grows until it does. */
 export const MAX_UTTERANCE_SECONDS = 120;
@@ -21,6 +22,10 @@ export interface EndpointDelays {
 
 /** How speech is recognised, and what is said of each utterance. */
 export interface RecognitionOptions {
+  /** Each utterance is exactly one of these, or is not reported. */
+  readonly phrases?: readonly string[];
+  /** Names and terms that are favoured, on top of the whole vocabulary. They cannot go with `phrases`. */
+  readonly hints?: readonly Hint[];
   /** Each utterance lists up to this many of its likeliest sentences. Default 0, and at most 1,000. */
   readonly alternatives?: number;
   readonly endpointDelays?: EndpointDelays;
@@ -28,24 +33,38 @@ export interface RecognitionOptions {
   readonly speakerModel?: SpeakerModel;
 }
 
-export const RECOGNITION_OPTIONS = ["alternatives", "endpointDelays", "speakerModel"] as const;
+export const RECOGNITION_OPTIONS = ["phrases", "hints", "alternatives", "endpointDelays", "speakerModel"] as const;
 
 /** The options once they are checked. They hold nothing that the caller can still change. */
 export interface Settings {
   readonly alternatives: number;
   readonly endpointRules: readonly EndpointRule[];
+  readonly vocabulary: Vocabulary | undefined;
+  readonly hasPhrases: boolean;
   readonly speaker: SpeakerExtractor | undefined;
 }
 
-/** `rules` are the model's own. */
-export function checkRecognitionOptions(options: RecognitionOptions, rules: readonly EndpointRule[]): Settings {
-  const { alternatives = 0, endpointDelays, speakerModel } = options;
+export const NOT_BOTH = "There cannot be both phrases and hints: with phrases, nothing else is recognised";
+
+export function checkRecognitionOptions(
+  options: RecognitionOptions,
+  { endpoint, vocabularies }: { endpoint: { rules: readonly EndpointRule[] }; vocabularies: Vocabularies },
+): Settings {
+  const { phrases, hints = [], alternatives = 0, endpointDelays, speakerModel } = options;
   if (speakerModel !== undefined && !(speakerModel instanceof SpeakerExtractor)) {
     throw new ArgumentError(`speakerModel must come from loadSpeakerModel, not be ${describe(speakerModel)}`);
   }
+  const hasPhrases = phrases !== undefined;
+  const hinted = vocabularies.hints(hints);
+  if (hasPhrases && hinted) throw new ArgumentError(NOT_BOTH);
   return {
+    vocabulary: hasPhrases ? vocabularies.phrases(phrases) : hinted,
+    hasPhrases,
     alternatives: checkInteger("alternatives", alternatives, 0, MAX_ALTERNATIVES),
-    endpointRules: withDelays(rules, checkOptions("endpointDelays", endpointDelays, ["pause", "maxUtterance"])),
+    endpointRules: withDelays(
+      endpoint.rules,
+      checkOptions("endpointDelays", endpointDelays, ["pause", "maxUtterance"]),
+    ),
     speaker: speakerModel,
   };
 }

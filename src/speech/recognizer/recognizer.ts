@@ -1,10 +1,17 @@
 import { checkFlag, checkInteger, checkOptions } from "../../base/checks.js";
-import { ComputationError, DisposedError } from "../../base/errors.js";
+import { ArgumentError, ComputationError, DisposedError } from "../../base/errors.js";
 import { MAX_CHANNELS } from "../audio/limits.js";
 import { type AudioFormat, checkFormat, type Samples } from "../audio/samples.js";
+import type { Hint } from "../vocabulary/vocabulary.js";
 import type { DecodingModel } from "./decoding.js";
 import { SampleReader } from "./input.js";
-import { checkRecognitionOptions, RECOGNITION_OPTIONS, type RecognitionOptions, type Settings } from "./options.js";
+import {
+  checkRecognitionOptions,
+  NOT_BOTH,
+  RECOGNITION_OPTIONS,
+  type RecognitionOptions,
+  type Settings,
+} from "./options.js";
 import { Segmenter } from "./segmenter.js";
 import type { Utterance } from "./transcript.js";
 
@@ -29,6 +36,8 @@ export interface Recognizer extends Disposable {
    * with a confidence of 1, unless `confidences` asks for its rivals to be weighed too, which is slower.
    */
   partial(options?: { readonly confidences?: boolean }): Utterance | undefined;
+  /** Replaces the hints, from the next utterance on: at once, unless somebody is speaking. They outlast `reset`. */
+  setHints(hints: readonly Hint[]): void;
   /** Says that the audio is over, and returns the remaining utterances. It then takes no more until `reset`. */
   end(): Utterance[];
   /** Forgets the audio and its speaker, and starts again from time 0. */
@@ -46,7 +55,7 @@ const REFUSALS = {
 export class LiveRecognizer implements Recognizer {
   /** Throws once the model or its engine has been disposed. */
   readonly #model: () => DecodingModel;
-  readonly #settings: Settings;
+  #settings: Settings;
   readonly #format: AudioFormat;
   readonly #channels: number;
   #reader: SampleReader;
@@ -57,7 +66,7 @@ export class LiveRecognizer implements Recognizer {
     const { channels = 1 } = checkOptions("recognizer", options, names);
     checkFormat(options);
     this.#model = model;
-    this.#settings = checkRecognitionOptions(options, model().endpoint.rules);
+    this.#settings = checkRecognitionOptions(options, model());
     this.#format = { sampleRate: options.sampleRate, sampleScale: options.sampleScale };
     this.#channels = checkInteger("channels", channels, 1, MAX_CHANNELS);
     this.#reader = new SampleReader(this.#format, this.#channels);
@@ -65,20 +74,23 @@ export class LiveRecognizer implements Recognizer {
   }
 
   push(slice: Samples | Uint8Array): Utterance[] {
-    const segmenter = this.#segmenter();
+    this.#segmenter();
     const samples = this.#reader.read(slice);
-    try {
-      return segmenter.push(samples);
-    } catch (error) {
-      this.#become("failed");
-      throw error;
-    }
+    return this.#work((segmenter) => segmenter.push(samples));
   }
 
   partial(options?: { readonly confidences?: boolean }): Utterance | undefined {
     this.#checkAlive();
     const confidences = checkFlag("confidences", checkOptions("partial", options, ["confidences"]).confidences);
     return this.#state === "ended" ? undefined : this.#segmenter().partial(confidences);
+  }
+
+  setHints(hints: readonly Hint[]): void {
+    this.#checkAlive();
+    if (this.#settings.hasPhrases) throw new ArgumentError(NOT_BOTH);
+    const vocabulary = this.#model().vocabularies.hints(hints);
+    this.#settings = { ...this.#settings, vocabulary };
+    if (typeof this.#state === "object") this.#work((segmenter) => segmenter.setVocabulary(vocabulary));
   }
 
   end(): Utterance[] {
@@ -103,6 +115,16 @@ export class LiveRecognizer implements Recognizer {
 
   [Symbol.dispose](): void {
     this.dispose();
+  }
+
+  #work<Result>(action: (segmenter: Segmenter) => Result): Result {
+    const segmenter = this.#segmenter();
+    try {
+      return action(segmenter);
+    } catch (error) {
+      this.#become("failed");
+      throw error;
+    }
   }
 
   #start(): Segmenter {

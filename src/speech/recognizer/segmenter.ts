@@ -1,8 +1,9 @@
 import type { AudioFormat, Samples } from "../audio/samples.js";
-import { Decoding, type DecodingModel, type Heard } from "./decoding.js";
+import type { Vocabulary } from "../vocabulary/vocabulary.js";
+import { Decoding, type DecodingModel, type Heard, type Sentence } from "./decoding.js";
 import { Mixer } from "./mixer.js";
 import type { Settings } from "./options.js";
-import { type Alternative, textOf, type Utterance, type Word } from "./transcript.js";
+import type { Alternative, Utterance } from "./transcript.js";
 
 /** Cuts a recording into utterances. It tests for an endpoint after each piece of a fixed grid, so slicing changes nothing. */
 export class Segmenter {
@@ -12,16 +13,13 @@ export class Segmenter {
   readonly #ended: Utterance[] = [];
 
   constructor(model: DecodingModel, format: AudioFormat, channels: number, settings: Settings) {
-    settings.speaker?.checkAlive();
     this.#settings = settings;
     this.#mixer = new Mixer(format, channels);
-    this.#decoding = new Decoding(model, format.sampleRate);
-    try {
-      if (settings.speaker) this.#decoding.setSpeakerModel(settings.speaker);
-    } catch (error) {
-      this.dispose();
-      throw error;
-    }
+    this.#decoding = new Decoding(model, format.sampleRate, settings);
+  }
+
+  setVocabulary(vocabulary: Vocabulary | undefined): void {
+    this.#decoding.setVocabulary(vocabulary);
   }
 
   /** Takes interleaved channels, and returns the utterances that ended. */
@@ -52,8 +50,8 @@ export class Segmenter {
 
   #endUtterance(): void {
     const { alternatives } = this.#settings;
-    const { words, sentences, speaker } = this.#decoding.endUtterance(alternatives);
-    const utterance = utteranceOf(words);
+    const { sentences, speaker, ...best } = this.#decoding.endUtterance(alternatives);
+    const utterance = utteranceOf(best);
     if (!utterance) return;
     this.#ended.push({
       ...utterance,
@@ -63,16 +61,15 @@ export class Segmenter {
   }
 }
 
-function utteranceOf(words: readonly Word[]): Utterance | undefined {
+function utteranceOf({ text, words }: Sentence): Utterance | undefined {
   if (words.length === 0) return undefined;
-  return { text: textOf(words), start: words[0].start, end: words[words.length - 1].end, words };
+  return { text, start: words[0].start, end: words[words.length - 1].end, words };
 }
 
 /** Sentences that read the same are one: they may differ in a word's number, or in words that were dropped. */
 function alternativesOf(sentences: Heard["sentences"]): Alternative[] {
   const byText = new Map<string, Alternative>();
-  for (const { words, probability } of sentences) {
-    const text = textOf(words);
+  for (const { text, words, probability } of sentences) {
     const known = byText.get(text) ?? { text, confidence: 0, words: words.map(({ confidence: _, ...word }) => word) };
     byText.set(text, { ...known, confidence: Math.min(1, known.confidence + probability) });
   }

@@ -12,6 +12,7 @@ import { rescore } from "../rescoring/rescore.js";
 import { Decoder } from "../search/decoder.js";
 import { SpeakerExtractor, type SpeakerModel } from "../speaker/extractor.js";
 import { readSpeakerFolder } from "../speaker/parts.js";
+import { Vocabularies } from "../vocabulary/vocabulary.js";
 import { AcousticModel } from "./acoustics.js";
 import type { DecodingModel } from "./decoding.js";
 import { checkNotFaint, measure, NO_LEVEL } from "./input.js";
@@ -88,8 +89,10 @@ export class LoadedModel implements SpeechModel {
     const rowSamples = featureGrid(features.options).shift * parts.network.frameSubsamplingFactor;
     this.sampleRate = rate;
     this.warnings = parts.warnings;
+    const decoder = new Decoder(parts.graph, transitions.pdf, search);
     this.#shared = {
-      decoder: new Decoder(parts.graph, transitions.pdf, search),
+      decoder,
+      vocabularies: new Vocabularies(decoder, words),
       acoustics: new AcousticModel(engine, parts),
       lattice: {
         transitions,
@@ -109,7 +112,7 @@ export class LoadedModel implements SpeechModel {
   async transcribe(recording: Recording, options?: TranscribeOptions): Promise<Transcript> {
     const given = checkOptions("transcribe", options, ["onProgress", "signal", ...RECOGNITION_OPTIONS]);
     const { onProgress, signal } = given;
-    const settings = checkRecognitionOptions(given, this.shared().endpoint.rules);
+    const settings = checkRecognitionOptions(given, this.shared());
     if (onProgress !== undefined && typeof onProgress !== "function") {
       throw new ArgumentError(`onProgress must be a function, not ${describe(onProgress)}`);
     }

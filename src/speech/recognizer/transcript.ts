@@ -1,15 +1,9 @@
 /** The results of recognition. All times are in seconds from the start of the audio. */
 
 import type { Speaker } from "../speaker/stream.js";
+import type { Word } from "../vocabulary/word.js";
 
-/** A recognised word. */
-export interface Word {
-  readonly word: string;
-  readonly start: number;
-  readonly end: number;
-  /** The share of the likely sentences that have this word here, from 0 to 1. */
-  readonly confidence: number;
-}
+export type { Word };
 
 /** One of the sentences that an utterance may be. */
 export interface Alternative {
@@ -38,8 +32,4 @@ export interface Transcript {
   /** The texts of the utterances, with spaces between them. */
   readonly text: string;
   readonly utterances: readonly Utterance[];
-}
-
-export function textOf(words: readonly Pick<Word, "word">[]): string {
-  return words.map(({ word }) => word).join(" ");
 }

@@ -3,10 +3,10 @@
 import { describe } from "../../base/describe.js";
 import { ArgumentError, LimitError, UnsupportedError } from "../../base/errors.js";
 import type { Symbols } from "../fst/symbols.js";
-import type { Word } from "../recognizer/transcript.js";
 import type { Decoder, Grammar } from "../search/decoder.js";
 import { bigramGrammar, hintGrammar, phraseGrammar } from "./grammars.js";
 import { Lexicon } from "./lexicon.js";
+import { textOf, type Word } from "./word.js";
 
 /** A name or term of one or more words that the model knows, or a new word and the known ones that it sounds like. */
 export type Hint = string | { readonly word: string; readonly soundsLike: string };
@@ -149,10 +149,6 @@ function checkList<Item>(name: string, list: readonly Item[], kind: string, text
       throw new LimitError(`${name} may have at most ${MAX_LIST_CHARACTERS} characters in all`);
     }
   }
-}
-
-function textOf(words: readonly Word[]): string {
-  return words.map(({ word }) => word).join(" ");
 }
 
 /** One word over the time of its parts, as sure as the least sure of them. */
