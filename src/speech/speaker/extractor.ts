@@ -2,10 +2,10 @@
 
 import { DisposedError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
-import { finalizer } from "../../nnet/runtime/machine/memory.js";
 import { Model } from "../../nnet/runtime/model.js";
 import type { Engine } from "../../tensor/engine.js";
 import { backendOf } from "../../tensor/internal.js";
+import { finalizer } from "../../tensor/memory/owned.js";
 import type { FeatureExtractor } from "../audio/extractor.js";
 import { applySlidingCmvn } from "../audio/standalone.js";
 import { framesOf } from "../audio/tensors.js";

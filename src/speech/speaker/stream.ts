@@ -1,4 +1,4 @@
-import { finalizer } from "../../nnet/runtime/machine/memory.js";
+import { finalizer } from "../../tensor/memory/owned.js";
 import type { Tensor } from "../../tensor/tensor.js";
 import type { Samples } from "../audio/samples.js";
 import type { AudioStream } from "../audio/stream.js";
