@@ -3,7 +3,7 @@
 import { ARRAY_TYPES, dtypeOf, type FloatArray } from "../base/dtype.js";
 import { ArgumentError, ShapeError } from "../base/errors.js";
 import { formatShape } from "../base/layout.js";
-import type { NdArray } from "../io/numpy/npy.js";
+import type { NdArray } from "../io/arrays/nd-array.js";
 import { booleanFlag, choiceFlag, type FlagValues, integerFlag, numberFlag } from "./flags.js";
 
 /** Kaldi raises smaller values to this before it takes their logarithm. */

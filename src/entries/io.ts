@@ -1,6 +1,15 @@
-/** Kaldi's and NumPy's files: bytes in, bytes out. Nothing here needs an engine or Node. */
+/** Kaldi's and NumPy's files, and safetensors: bytes in, bytes out. Nothing here needs an engine or Node. */
 
 export type { HostMatrix } from "../base/host-matrix.js";
+export type { NdArray } from "../io/arrays/nd-array.js";
+export { readNpy, writeNpy } from "../io/arrays/npy.js";
+export { type NpzArray, readNpz, type WriteNpzOptions, writeNpz } from "../io/arrays/npz.js";
+export {
+  readSafetensors,
+  type Safetensors,
+  type WriteSafetensorsOptions,
+  writeSafetensors,
+} from "../io/arrays/safetensors.js";
 export type { Bytes } from "../io/bytes/bytes.js";
 export type { Chunks, FileContents } from "../io/bytes/source.js";
 export { type Entry, readArchive, streamArchive, writeArchive } from "../io/kaldi/archive.js";
@@ -19,5 +28,3 @@ export {
 export { type OptionLine, readOptionsFile } from "../io/kaldi/options-file.js";
 export { type IndexRange, type MatrixRange, sliceMatrix } from "../io/kaldi/range.js";
 export { type InputSource, readScript, type ScriptEntry } from "../io/kaldi/script.js";
-export { type NdArray, readNpy, writeNpy } from "../io/numpy/npy.js";
-export { type NpzArray, readNpz, type WriteNpzOptions, writeNpz } from "../io/numpy/npz.js";

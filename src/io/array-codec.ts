@@ -4,10 +4,10 @@ import type { FloatArray, FloatType } from "../base/dtype.js";
 import { ShapeError } from "../base/errors.js";
 import type { HostMatrix } from "../base/host-matrix.js";
 import { formatShape } from "../base/layout.js";
+import type { NdArray } from "./arrays/nd-array.js";
 import { type Codec, codecs, matrixCodec, vectorCodec } from "./kaldi/codec.js";
 import { sliceMatrix, sliceVector } from "./kaldi/range.js";
 import type { KaldiReader } from "./kaldi/reader.js";
-import type { NdArray } from "./numpy/npy.js";
 
 export const ARRAY_KINDS = ["matrix", "vector", "int-vector"] as const;
 

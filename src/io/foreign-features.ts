@@ -1,10 +1,10 @@
 /** Reads the feature files of HTK and of Sphinx: a short header and then frames of float32, all big-endian. */
 
 import { UnsupportedError } from "../base/errors.js";
+import type { NdArray } from "./arrays/nd-array.js";
 import type { Codec } from "./kaldi/codec.js";
 import { sliceMatrix } from "./kaldi/range.js";
 import type { KaldiReader } from "./kaldi/reader.js";
-import type { NdArray } from "./numpy/npy.js";
 
 /** The parts of HTK's parameter kind. */
 const HTK = { baseKind: 0o77, compressed: 0o2000, checksum: 0o10000, quantized: 0o40000 };

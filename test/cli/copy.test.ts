@@ -5,7 +5,7 @@ import { arrayCodec } from "../../src/io/array-codec.js";
 import { htkFeatures, sphinxFeatures } from "../../src/io/foreign-features.js";
 import { readArchive } from "../../src/io/kaldi/archive.js";
 import { decodeObject } from "../../src/io/kaldi/object.js";
-import { writeNpy } from "../../src/io/numpy/npy.js";
+import { writeNpy } from "../../src/io/arrays/npy.js";
 import { scratchFolder } from "../support/files.js";
 import { testMutations } from "../support/mutate.js";
 import { runInProcess } from "./in-process.js";

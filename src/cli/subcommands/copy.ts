@@ -1,5 +1,8 @@
 import { ArgumentError, LimitError } from "../../base/errors.js";
 import { ARRAY_KINDS, arrayCodec } from "../../io/array-codec.js";
+import type { NdArray } from "../../io/arrays/nd-array.js";
+import { readNpy, writeNpy } from "../../io/arrays/npy.js";
+import { readNpz, writeNpz } from "../../io/arrays/npz.js";
 import { MAX_OBJECT_BYTES } from "../../io/bytes/gzip.js";
 import { identify } from "../../io/bytes/identify.js";
 import { unwrap } from "../../io/bytes/source.js";
@@ -9,8 +12,6 @@ import { codecs, loneIntVectorCodec } from "../../io/kaldi/codec.js";
 import { COMPRESSION_METHODS } from "../../io/kaldi/compressed.js";
 import { decodeObject } from "../../io/kaldi/object.js";
 import { parseValueLocation } from "../../io/kaldi/script.js";
-import { type NdArray, readNpy, writeNpy } from "../../io/numpy/npy.js";
-import { readNpz, writeNpz } from "../../io/numpy/npz.js";
 import { type AccessOptions, GUARD } from "../../node/files/access.js";
 import { chooseBinary, extensionOf } from "../../node/files/extension.js";
 import { isSameFile } from "../../node/files/file-guard.js";

@@ -55,6 +55,7 @@ const FILES = {
     pattern: /^(?:BZh\d1AY&SY|\xfd7zXZ|\x28\xb5\x2f\xfd)/,
   },
   npy: { description: "an npy file", pattern: /^\x93NUMPY/ },
+  safetensors: { description: "a safetensors file", pattern: /^.{4}\0{4}\{\s*"/s },
   fst: { description: "an FST (an OpenFst graph, or a lattice)", pattern: /^\xd6\xfd\xb2\x7e/ },
   fsts: {
     description: "an archive of FSTs (graphs or lattices)",

@@ -9,7 +9,8 @@ import type { Bytes } from "../bytes/bytes.js";
 import { explainFailure } from "../bytes/identify.js";
 import { type FileContents, unwrap } from "../bytes/source.js";
 import { checkZipSize, readZip, writeZip } from "../bytes/zip.js";
-import { type NdArray, readNpy, readNpyHeader, writeNpy } from "./npy.js";
+import type { NdArray } from "./nd-array.js";
+import { readNpy, readNpyHeader, writeNpy } from "./npy.js";
 
 export const MAX_NPZ_KEY_LENGTH = 4096;
 const SUFFIX = ".npy";

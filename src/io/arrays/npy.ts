@@ -1,24 +1,16 @@
 /** NumPy's npy format: a signature, a Python dictionary that gives the type, order and shape, and the raw values. */
 
-import { checkArray } from "../../base/checks.js";
 import { quote } from "../../base/describe.js";
 import { dtypeOf, type TypedArray } from "../../base/dtype.js";
-import { ArgumentError, FormatError, LimitError, ShapeError, UnsupportedError } from "../../base/errors.js";
-import { formatShape, type Shape, sizeOf } from "../../base/layout.js";
+import { FormatError, LimitError, UnsupportedError } from "../../base/errors.js";
+import { formatShape, type Shape } from "../../base/layout.js";
 import type { Bytes } from "../bytes/bytes.js";
 import { rejectOtherKinds } from "../bytes/identify.js";
 import { setUint16, uint16At, uint32At } from "../bytes/little-endian.js";
 import { type FileContents, unwrap } from "../bytes/source.js";
 import { decodeUtf8, encodeText } from "../bytes/text.js";
 import { KaldiReader } from "../kaldi/reader.js";
-
-/** An array of any rank in ordinary memory, with its values in row-major order. */
-export interface NdArray {
-  /** The length of each axis. A scalar has none. */
-  readonly shape: Shape;
-  /** As many values as the product of `shape`. */
-  readonly data: TypedArray;
-}
+import { checkedBytes, countOf, type NdArray, STORED_TYPES, type StoredType } from "./nd-array.js";
 
 /** NumPy's own limit. */
 export const MAX_NPY_RANK = 64;
@@ -27,19 +19,19 @@ const SIGNATURE = Uint8Array.of(0x93, ...encodeText("NUMPY"));
 const HEADER_ALIGNMENT = 64;
 
 /** By NumPy's type code: the letter of the kind, then the size in bytes. */
-const DECODERS = new Map<string, (buffer: ArrayBuffer) => TypedArray>([
-  ["f8", (buffer) => new Float64Array(buffer)],
-  ["f4", (buffer) => new Float32Array(buffer)],
-  ["f2", (buffer) => Float32Array.from(new Uint16Array(buffer), halfToNumber)],
-  ["i8", (buffer) => narrowest(exactNumbers(new BigInt64Array(buffer), "int64"))],
-  ["u8", (buffer) => narrowest(exactNumbers(new BigUint64Array(buffer), "uint64"))],
-  ["i4", (buffer) => new Int32Array(buffer)],
-  ["u4", (buffer) => narrowest(new Float64Array(new Uint32Array(buffer)))],
-  ["i2", (buffer) => new Int32Array(new Int16Array(buffer))],
-  ["u2", (buffer) => new Int32Array(new Uint16Array(buffer))],
-  ["i1", (buffer) => new Int32Array(new Int8Array(buffer))],
-  ["u1", (buffer) => new Int32Array(new Uint8Array(buffer))],
-  ["b1", (buffer) => new Int32Array(new Uint8Array(buffer)).map(Math.sign)],
+const TYPES = new Map<string, StoredType>([
+  ["f8", STORED_TYPES.float64],
+  ["f4", STORED_TYPES.float32],
+  ["f2", STORED_TYPES.float16],
+  ["i8", STORED_TYPES.int64],
+  ["u8", STORED_TYPES.uint64],
+  ["i4", STORED_TYPES.int32],
+  ["u4", STORED_TYPES.uint32],
+  ["i2", STORED_TYPES.int16],
+  ["u2", STORED_TYPES.uint16],
+  ["i1", STORED_TYPES.int8],
+  ["u1", STORED_TYPES.uint8],
+  ["b1", STORED_TYPES.bool],
 ]);
 
 const REFUSED_KINDS = new Map([
@@ -62,14 +54,13 @@ const TYPE_CODES = { float32: "<f4", float64: "<f8", int32: "<i4" } as const;
 export function readNpy(contents: FileContents): NdArray {
   const { reader, type, fortranOrder, shape } = readNpyHeader(unwrap(contents));
   const [, byteOrder, code = ""] = /^([<>|=]?)(.*)$/.exec(type) ?? [];
-  const decode = DECODERS.get(code);
-  if (!decode) {
+  const stored = TYPES.get(code);
+  if (!stored) {
     const name = REFUSED_KINDS.get(code[0]) ?? "an unknown type";
     throw new UnsupportedError(`The npy file holds ${name} (${quote(type)}); only real numbers can be read`);
   }
-  const width = Number(code[1]);
-  const size = shape.includes(0) ? 0 : sizeOf(shape);
-  const raw = reader.readBytes(width * size, `an array of ${formatShape(shape)}`).slice();
+  const { bytes, decode } = stored;
+  const raw = reader.readBytes(bytes * countOf(shape), `an array of ${formatShape(shape)}`).slice();
   if (reader.remaining > 0) throw reader.error(`${reader.remaining} bytes follow the array of ${formatShape(shape)}`);
   // Reversing all the bytes swaps those of each value, and reverses the order of the values.
   const data = byteOrder === ">" ? decode(raw.reverse().buffer).reverse() : decode(raw.buffer);
@@ -78,15 +69,7 @@ export function readNpy(contents: FileContents): NdArray {
 
 /** Writes an npy file, little-endian and row-major. */
 export function writeNpy({ shape, data }: NdArray): Bytes {
-  if (!(data instanceof Float32Array || data instanceof Float64Array || data instanceof Int32Array)) {
-    throw new ArgumentError("The data of an array must be a Float32Array, a Float64Array or an Int32Array");
-  }
-  if (
-    !checkArray("A shape", shape).every((length) => Number.isSafeInteger(length) && length >= 0) ||
-    sizeOf(shape) !== data.length
-  ) {
-    throw new ShapeError(`An array of ${formatShape(shape)} cannot have ${data.length} values`);
-  }
+  const values = checkedBytes({ shape, data });
   checkRank(shape);
   const tuple = shape.length === 1 ? `${shape[0]},` : shape.join(", ");
   const dictionary = `{'descr': '${TYPE_CODES[dtypeOf(data)]}', 'fortran_order': False, 'shape': (${tuple}), }`;
@@ -96,7 +79,7 @@ export function writeNpy({ shape, data }: NdArray): Bytes {
   bytes.set([...SIGNATURE, 1, 0]);
   setUint16(bytes, headerStart - 2, dataStart - headerStart);
   bytes.set(encodeText(`${dictionary.padEnd(dataStart - headerStart - 1)}\n`), headerStart);
-  bytes.set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength), dataStart);
+  bytes.set(values, dataStart);
   return bytes;
 }
 
@@ -146,26 +129,4 @@ function toRowMajor(columnMajor: TypedArray, shape: Shape): TypedArray {
   }
   if (data.length > 1) visit(0, 0, 1);
   return data;
-}
-
-function halfToNumber(bits: number): number {
-  const sign = bits & 0x8000 ? -1 : 1;
-  const exponent = (bits >> 10) & 0x1f;
-  const fraction = bits & 0x3ff;
-  if (exponent === 0x1f) return fraction === 0 ? sign * Infinity : Number.NaN;
-  return sign * (exponent === 0 ? fraction * 2 ** -24 : (1024 + fraction) * 2 ** (exponent - 25));
-}
-
-function exactNumbers(integers: BigInt64Array | BigUint64Array, name: string): Float64Array {
-  return new Float64Array(integers.length).map((_, i) => {
-    const value = Number(integers[i]);
-    if (BigInt(value) === integers[i]) return value;
-    throw new UnsupportedError(
-      `The npy file holds the ${name} ${integers[i]}, which neither int32 nor float64 can hold`,
-    );
-  });
-}
-
-function narrowest(integers: Float64Array): TypedArray {
-  return integers.every((value) => (value | 0) === value) ? new Int32Array(integers) : integers;
 }
