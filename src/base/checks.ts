@@ -30,6 +30,11 @@ export function checkFlag(what: string, value: unknown = false): boolean {
   return value;
 }
 
+export function checkChoice<Choice>(what: string, value: Choice, choices: readonly Choice[]): Choice {
+  if (choices.includes(value)) return value;
+  throw new ArgumentError(`${what} must be one of ${choices.map(describe).join(", ")}, not ${describe(value)}`);
+}
+
 export function checkString(what: string, value: unknown): string {
   if (typeof value !== "string") throw new ArgumentError(`${what} must be a string, not ${describe(value)}`);
   return value;

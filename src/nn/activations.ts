@@ -1,12 +1,11 @@
 /** Each activation is one expression. `relu`, `sigmoid`, `tanh` and `softmax` are methods of a tensor. */
 
-import { checkFinite, checkOptions } from "../base/checks.js";
+import { checkChoice, checkFinite, checkOptions } from "../base/checks.js";
 import { ArgumentError } from "../base/errors.js";
 import type { Expression } from "../ops/expression.js";
 import type { View } from "../ops/view.js";
 import { apply, FloatCall } from "../tensor/float-call.js";
 import type { OutOptions, Tensor } from "../tensor/tensor.js";
-import { checkChoice } from "./checks.js";
 
 /** The options of `gelu`. */
 export interface GeluOptions extends OutOptions {

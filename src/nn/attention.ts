@@ -1,4 +1,4 @@
-import { checkFinite, checkOptions } from "../base/checks.js";
+import { checkChoice, checkFinite, checkOptions } from "../base/checks.js";
 import { ShapeError } from "../base/errors.js";
 import {
   broadcastTo,
@@ -16,7 +16,6 @@ import { apply, FloatCall } from "../tensor/float-call.js";
 import { nonzeroMask } from "../tensor/methods/elementwise.js";
 import { broadcastShape, broadcastTo as checkBroadcast, commonShape } from "../tensor/methods/views.js";
 import type { OutOptions, Tensor } from "../tensor/tensor.js";
-import { checkChoice } from "./checks.js";
 
 /** The options of `attention`. A mask, a bias and `causal` may be combined. */
 export interface AttentionOptions extends OutOptions {

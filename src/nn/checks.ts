@@ -29,11 +29,6 @@ export function checkRange(what: string, value: unknown, min: number, max = Infi
   );
 }
 
-export function checkChoice<Choice>(what: string, value: Choice, choices: readonly Choice[]): Choice {
-  if (choices.includes(value)) return value;
-  throw new ArgumentError(`${what} must be one of ${choices.map(describe).join(", ")}, not ${describe(value)}`);
-}
-
 export function shapeError(call: FloatCall, name: string, { shape }: { shape: Shape }, wanted: string): ShapeError {
   return new ShapeError(`${call.name}: ${name} has shape ${formatShape(shape)}, but must be ${wanted}`);
 }

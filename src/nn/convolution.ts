@@ -1,9 +1,9 @@
-import { checkInteger, checkOptions } from "../base/checks.js";
+import { checkChoice, checkInteger, checkOptions } from "../base/checks.js";
 import { ArgumentError, ShapeError } from "../base/errors.js";
 import { formatShape, splitAxis, unsqueeze } from "../base/layout.js";
 import { FloatCall } from "../tensor/float-call.js";
 import type { OutOptions, Tensor } from "../tensor/tensor.js";
-import { checkChoice, checkExtent, type Extent, readImages, readParameter, shapeError } from "./checks.js";
+import { checkExtent, type Extent, readImages, readParameter, shapeError } from "./checks.js";
 import { convolve, convolveTransposed } from "./convolution-ops.js";
 import { coverOf, reachOf, slideOver } from "./windows.js";
 

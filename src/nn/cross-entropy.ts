@@ -1,10 +1,10 @@
-import { checkInteger, checkOptions } from "../base/checks.js";
+import { checkChoice, checkInteger, checkOptions } from "../base/checks.js";
 import { formatShape, moveAxisLast, reshape, sameNumbers, select, sizeOf, unsqueeze } from "../base/layout.js";
 import type { Expression } from "../ops/expression.js";
 import type { View } from "../ops/view.js";
 import { apply, FloatCall } from "../tensor/float-call.js";
 import type { OutOptions, Tensor } from "../tensor/tensor.js";
-import { checkChoice, checkRange, readIndexes, readParameter, shapeError } from "./checks.js";
+import { checkRange, readIndexes, readParameter, shapeError } from "./checks.js";
 
 /** The options of `crossEntropy`. */
 export interface CrossEntropyOptions extends OutOptions {

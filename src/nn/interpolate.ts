@@ -1,13 +1,13 @@
 /** Resizing, one axis at a time. Each new row is a weighted sum of a few old ones, which are gathered. */
 
-import { checkFlag, checkOptions } from "../base/checks.js";
+import { checkChoice, checkFlag, checkOptions } from "../base/checks.js";
 import { ArgumentError } from "../base/errors.js";
 import { permute, reshape, select, sizeOf } from "../base/layout.js";
 import type { Expression } from "../ops/expression.js";
 import type { View } from "../ops/view.js";
 import { apply, FloatCall } from "../tensor/float-call.js";
 import type { OutOptions, Tensor } from "../tensor/tensor.js";
-import { checkChoice, checkExtent, checkRange, type Extent, perAxis, readImages, shapeError } from "./checks.js";
+import { checkExtent, checkRange, type Extent, perAxis, readImages, shapeError } from "./checks.js";
 
 /** The options of `interpolate`, which needs either `size` or `scaleFactor`. */
 export interface InterpolateOptions extends OutOptions {

@@ -7,12 +7,12 @@
 
 import type { OpDefinition } from "./definition.js";
 import { checkIndexes } from "./defs/check-indexes.js";
+import { fft } from "./defs/fft.js";
 import { addRowsMulti, copyRows } from "./defs/gather.js";
 import { gemm } from "./defs/gemm.js";
 import { lstm, lstmGradient } from "./defs/lstm.js";
 import { map } from "./defs/map.js";
 import { pack } from "./defs/pack.js";
-import { powerSpectrum } from "./defs/power-spectrum.js";
 import { reduce } from "./defs/reduce.js";
 import { scatterRows } from "./defs/scatter-rows.js";
 import { searchSorted } from "./defs/search-sorted.js";
@@ -38,7 +38,7 @@ export const OPS = {
   lstm,
   lstmGradient,
   uniform,
-  powerSpectrum,
+  fft,
 };
 
 export type OpKind = keyof typeof OPS;

@@ -9,7 +9,7 @@ import type { Device } from "./memory/device.js";
 import { checkTensor } from "./memory/storage-ref.js";
 import type { Tensor } from "./tensor.js";
 
-function deviceOf(engine: Engine): Device {
+export function deviceOf(engine: Engine): Device {
   if (engine instanceof Engine) return engine.device;
   throw new ArgumentError(`Expected an engine from \`await createEngine()\`, not ${describe(engine)}`);
 }

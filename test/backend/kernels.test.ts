@@ -76,10 +76,10 @@ it("gives a frame the same spectrum alone as among others", async () => {
   const frames = make.view([4, 64]);
   const spectra = (rows) =>
     runOp(backend, {
-      kind: "powerSpectrum",
+      kind: "fft",
       out: make.output([rows.shape[0], 33]),
-      frames: rows,
-      twiddles: make.twiddles(64),
+      re: rows,
+      ...make.fourierTables(64),
     });
   expect(await spectra(narrow(frames, 0, 2, 1))).toEqual((await spectra(frames)).slice(66, 99));
 });
@@ -135,7 +135,7 @@ it("gives the same bits on any number of threads", async () => {
     { kind: "softmax", out, input: matrix, log: false },
     { kind: "copyRows", out, source: matrix, indexes },
     { kind: "uniform", out, state: make.integers([1, 2]) },
-    { kind: "powerSpectrum", out: make.output([390, 129]), frames: matrix, twiddles: make.twiddles(256) },
+    { kind: "fft", out: make.output([390, 129]), re: matrix, ...make.fourierTables(256) },
   ] as const;
   const pool = await createWasmBackend({ threads: 3 }, { workers: { start: startNodeWorker } });
   try {

@@ -222,12 +222,12 @@ it("draws the numbers of uniformAt", async () => {
   expect(drawn).toEqual([uniformAt(7, 40), uniformAt(7, 41)]);
 });
 
-it.each([16, 64])("has the power spectrum of a direct transform of length %i", async (n) => {
+it.each([16, 60])("has the power spectrum of a direct transform of length %i", async (n) => {
   const frames = make.view([1, n]);
   const part = (k, wave) => valuesOf(frames).reduce((sum, x, t) => sum + x * wave((2 * Math.PI * k * t) / n), 0);
   const direct = Array.from({ length: n / 2 + 1 }, (_, k) => part(k, Math.cos) ** 2 + part(k, Math.sin) ** 2);
   const out = make.output([1, n / 2 + 1]);
-  expect(await run({ kind: "powerSpectrum", out, frames, twiddles: make.twiddles(n) })).toEqual(near(direct, 3));
+  expect(await run({ kind: "fft", out, re: frames, ...make.fourierTables(n) })).toEqual(near(direct, 3));
 });
 
 it("counts memory, and works on after running out", () => {

@@ -50,7 +50,7 @@ it.each([
   ["starts has shape [2], not [3]", { ...gather, starts: ints(2) }],
   ["gates needs unit stride", { kind: "lstm", out: floats(2, 4), gates: transpose(floats(8, 2)), previous: square }],
   ["state has shape [1]", { kind: "uniform", out: square, state: ints(1) }],
-  ["power of two", { kind: "powerSpectrum", out: floats(1, 13), frames: floats(1, 24), twiddles: floats(2, 24) }],
+  ["25 real values", { kind: "fft", out: floats(1, 13), re: floats(1, 25), roots: floats(25, 2), order: floats(12) }],
 ])("refuses an op with: %s", (message, op) => {
   const validate = () => validateProgram([gemm, gather, op]);
   expect(validate).toThrow(ComputationError);

@@ -5,6 +5,7 @@ import { ARRAY_TYPES, type DType, dtypeOf, type TypedArray } from "../../src/bas
 import { type Layout, rowMajorStrides, type Shape, spanOf } from "../../src/base/layout.js";
 import { Random } from "../../src/base/random.js";
 import { ConstantBlock } from "../../src/ops/builder.js";
+import { orderOf, rootsOf } from "../../src/ops/fourier.js";
 import type { Op } from "../../src/ops/op.js";
 import { forEachView, replaceViews, rolesOf } from "../../src/ops/operands.js";
 import { packedLength, panelsOf } from "../../src/ops/packed.js";
@@ -103,13 +104,9 @@ export class OpFixture {
     return this.view(shape, "dense", values, "int32");
   }
 
-  /** The table that `powerSpectrum` takes. */
-  twiddles(n: number): View {
-    return this.view([2, n], "dense", (index) => {
-      const entry = Math.max(index % n, 1);
-      const h = 2 ** (31 - Math.clz32(entry));
-      return (index < n ? Math.cos : Math.sin)((-Math.PI * (entry - h)) / h);
-    });
+  /** The tables that `fft` takes, for n values that make so many points. */
+  fourierTables(n: number, points = n / 2) {
+    return { roots: this.view([n, 2], "dense", rootsOf(n)), order: this.integers(orderOf(points)) };
   }
 }
 

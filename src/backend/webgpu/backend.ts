@@ -1,9 +1,9 @@
 /** Ops as compute shaders. Data stays on the device, and only `read` waits for it. */
 
 import type { DType, TypedArray } from "../../base/dtype.js";
-import { OutOfMemoryError, UnsupportedError } from "../../base/errors.js";
+import { OutOfMemoryError } from "../../base/errors.js";
 import { indexError } from "../../ops/defs/check-indexes.js";
-import type { KernelTable, Op, OpKind, Program } from "../../ops/op.js";
+import type { KernelTable, Op, Program } from "../../ops/op.js";
 import { isEmpty } from "../../ops/operands.js";
 import { type Block, denseView, type View } from "../../ops/view.js";
 import type { Backend, BackendInfo, Executable, MemoryUsage } from "../backend.js";
@@ -11,6 +11,7 @@ import { BufferPool } from "./buffers.js";
 import { type Dispatch, Dispatcher } from "./dispatcher.js";
 import { Faults } from "./faults.js";
 import { checkIndexes } from "./kernels/check-indexes.js";
+import { fft } from "./kernels/fft.js";
 import { gemm } from "./kernels/gemm/gemm.js";
 import { pack } from "./kernels/gemm/pack.js";
 import { lstm } from "./kernels/lstm.js";
@@ -25,7 +26,7 @@ import { WORD_BYTES } from "./pipelines.js";
 import { Queue } from "./queue.js";
 import type { BindingLimits } from "./windows.js";
 
-const KERNELS: KernelTable<Dispatcher, Exclude<OpKind, "powerSpectrum">> = {
+const KERNELS: KernelTable<Dispatcher> = {
   map,
   reduce,
   gemm,
@@ -41,6 +42,7 @@ const KERNELS: KernelTable<Dispatcher, Exclude<OpKind, "powerSpectrum">> = {
   lstm,
   lstmGradient: lstm,
   uniform,
+  fft,
 };
 
 export interface DeviceSetup {
@@ -195,7 +197,6 @@ export class WebGpuBackend implements Backend {
     };
     try {
       for (const op of program) {
-        if (op.kind === "powerSpectrum") throw new UnsupportedError(`The webgpu backend has no ${op.kind}`);
         if (!isEmpty(op)) (KERNELS[op.kind] as (op: Op, dispatcher: Dispatcher) => void)(op, dispatcher);
       }
       return { result: use(dispatcher.dispatches), freeScratch };

@@ -66,7 +66,7 @@ function featureProgram(workspace: Workspace, options: Required<CommonFeatureOpt
   const rows = blockRows(grid);
 
   const toColumns = head.build(workspace.filterBank(melFilters(options, size)), rows);
-  const toPower = powerSpectrum(workspace, size, rows);
+  const toPower = powerSpectrum(workspace, size);
   const window = workspace.constant(windowWeights(options, length));
   const dither = options.dither === 0 ? undefined : new Dither(workspace, options.dither, rows, length);
   const buffers = [[length], [size], [size / 2 + 1], [], []].map((row) => workspace.allocate([rows, ...row]));

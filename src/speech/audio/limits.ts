@@ -5,7 +5,7 @@ export const MAX_CHANNELS = 1024;
 /** The longest frame and the longest shift, in samples. */
 export const MAX_FRAME_SAMPLES = 1 << 16;
 
-/** The longest frame whose length is not rounded to a power of two. Its transform is a matrix of that size squared. */
+/** The longest frame whose length is not rounded to a power of two. A large prime factor makes its transform quadratic. */
 export const MAX_UNROUNDED_FRAME_SAMPLES = 4096;
 
 export const MAX_MEL_BINS = 1024;

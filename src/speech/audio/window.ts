@@ -2,7 +2,6 @@ import { ArgumentError, LimitError } from "../../base/errors.js";
 import type { FrameGrid } from "./framing.js";
 import { MAX_FRAME_SAMPLES, MAX_UNROUNDED_FRAME_SAMPLES } from "./limits.js";
 import type { CommonFeatureOptions, WindowType } from "./options.js";
-import { isPowerOfTwo } from "./spectrum.js";
 
 type Options = Required<CommonFeatureOptions>;
 
@@ -43,7 +42,7 @@ function samplesIn(options: Options, name: "frameLength" | "frameShift", least: 
 
 /** The length of a frame once it is padded with zeros for its Fourier transform. */
 export function transformSize({ roundToPowerOfTwo }: Options, length: number): number {
-  if (roundToPowerOfTwo || isPowerOfTwo(length)) return 2 ** (32 - Math.clz32(length - 1));
+  if (roundToPowerOfTwo || Number.isInteger(Math.log2(length))) return 2 ** (32 - Math.clz32(length - 1));
   const stated = `Without roundToPowerOfTwo, a frame of ${length} samples`;
   if (length % 2 !== 0) throw new ArgumentError(`${stated} cannot be transformed: its length must be even`);
   if (length > MAX_UNROUNDED_FRAME_SAMPLES) {

@@ -121,19 +121,29 @@ export const uniform: Cases = function* (make) {
   }
 };
 
-export const powerSpectrum: Cases = function* (make) {
-  for (const [rows, n] of [
-    [0, 16],
-    [1, 16],
-    [3, 32],
-    [5, 64],
-    [4, 128],
-    [9, 256],
-    [131, 512],
-    [2, 8192],
-  ]) {
-    const out = make.output([rows, n / 2 + 1], "narrowed");
-    const frames = make.view([rows, n], make.pick(["dense", "narrowed"]));
-    yield { op: { kind: "powerSpectrum", out, frames, twiddles: make.twiddles(n) }, ulps: 16, scale: n };
+export const fft: Cases = function* (make, { specialValues }) {
+  // On a GPU a row must fit one binding, which some tests make tiny.
+  const long = specialValues
+    ? [
+        [131, 256],
+        [5, 1155],
+        [2, 4096],
+      ]
+    : [];
+  for (const [rows, points] of [[0, 4], [1, 1], [3, 2], [5, 3], [4, 8], [6, 23], [7, 30], ...long]) {
+    for (const result of ["complex", "real", "power"]) {
+      const [n, bins] = result === "complex" ? [points, points] : [2 * points, points + 1];
+      const arrangement = () => (points > 8 ? "narrowed" : make.pick(WRITABLE));
+      const [out, outIm] = [0, 1].map(() => make.output([rows, bins], arrangement()));
+      const [re, im] = [0, 1].map(() => make.view([rows, n], arrangement()));
+      const parts = {
+        out,
+        re,
+        outIm: result === "power" ? undefined : outIm,
+        im: result === "complex" ? im : undefined,
+      };
+      const op: Op = { kind: "fft", ...parts, ...make.fourierTables(n, points) };
+      yield { op, ulps: 16, scale: result === "power" ? n : Math.sqrt(n) };
+    }
   }
 };
