@@ -157,3 +157,63 @@ export function shortRowSums(out, { data, rows, cols }) {
   }
   return out;
 }
+
+/** A convolution of one square image that keeps its size. It is depthwise if each kernel has one channel. */
+export function convolution3x3(out, { shape: [, channels, side], data }, { shape: [, depth], data: weights }) {
+  out.fill(0);
+  for (let plane = 0, tap = 0; plane < channels; plane++) {
+    for (let channel = 0; channel < depth; channel++, tap += 9) {
+      const source = depth === 1 ? plane : channel;
+      for (let dy = -1; dy <= 1; dy++) {
+        const [left, middle, right] = weights.subarray(tap + 3 * dy + 3);
+        for (let y = Math.max(0, -dy); y < Math.min(side, side - dy); y++) {
+          const [to, from] = [(plane * side + y) * side, (source * side + y + dy) * side];
+          for (let x = 0, before = 0, here = data[from]; x < side; x++) {
+            const after = x + 1 < side ? data[from + x + 1] : 0;
+            out[to + x] += left * before + middle * here + right * after;
+            before = here;
+            here = after;
+          }
+        }
+      }
+    }
+  }
+  return out;
+}
+
+/** Radix 2, on each row as half as many complex values. The bins' real and imaginary parts alternate in `out`. */
+export function realFft(out, { data, rows, cols }) {
+  const half = cols / 2;
+  const cos = new Float64Array(half + 1).map((_, k) => Math.cos((Math.PI * k) / half));
+  const sin = new Float64Array(half + 1).map((_, k) => -Math.sin((Math.PI * k) / half));
+  const reversed = new Int32Array(half);
+  for (let i = 1; i < half; i++) reversed[i] = (reversed[i >> 1] + (i & 1) * half) >> 1;
+  const [re, im] = [new Float64Array(half), new Float64Array(half)];
+  for (let row = 0, at = 0; row < rows; row++) {
+    for (let i = 0; i < half; i++) {
+      re[reversed[i]] = data[row * cols + 2 * i];
+      im[reversed[i]] = data[row * cols + 2 * i + 1];
+    }
+    for (let gap = 1, step = half; gap < half; gap *= 2, step >>= 1) {
+      for (let start = 0; start < half; start += 2 * gap) {
+        for (let a = start, b = a + gap, turn = 0; turn < half; a++, b++, turn += step) {
+          const x = re[b] * cos[turn] - im[b] * sin[turn];
+          const y = re[b] * sin[turn] + im[b] * cos[turn];
+          re[b] = re[a] - x;
+          im[b] = im[a] - y;
+          re[a] += x;
+          im[a] += y;
+        }
+      }
+    }
+    for (let k = 0; k <= half; k++) {
+      const a = k & (half - 1);
+      const b = (half - k) & (half - 1);
+      const x = im[a] + im[b];
+      const y = re[b] - re[a];
+      out[at++] = (re[a] + re[b] + x * cos[k] - y * sin[k]) / 2;
+      out[at++] = (im[a] - im[b] + x * sin[k] + y * cos[k]) / 2;
+    }
+  }
+  return out;
+}

@@ -16,7 +16,10 @@ function convolution(name, groups, target) {
     name: `nn/${name}-3x3-${CHANNELS}x${SIDE}x${SIDE}`,
     async measure(context) {
       const engine = await context.engine();
-      const random = (shape, seed) => ({ shape, data: randomMatrix(shape[0] * shape[1], shape[2] * shape[3], seed).data });
+      const random = (shape, seed) => ({
+        shape,
+        data: randomMatrix(shape[0] * shape[1], shape[2] * shape[3], seed).data,
+      });
       const inputs = [random([1, CHANNELS, SIDE, SIDE], 1), random([CHANNELS, CHANNELS / groups, 3, 3], 2)];
       const [x, weight] = inputs.map((input) => engine.tensor(input));
       const host = (view) => ({ shape: view.shape, data: view.toTypedArray() });
@@ -26,7 +29,11 @@ function convolution(name, groups, target) {
       const [tensorflow] = await arrayPeers(context, channelsLast.map(host), {
         tensorflow: (tf, x, weight) => (groups > 1 ? tf.depthwiseConv2d : tf.conv2d)(x, weight, 1, "same"),
       });
-      const channelsFirst = (data) => engine.tensor(data, { shape: [SIDE * SIDE, CHANNELS] }).t().read();
+      const channelsFirst = (data) =>
+        engine
+          .tensor(data, { shape: [SIDE * SIDE, CHANNELS] })
+          .t()
+          .read();
       const rivals = [
         { ...tensorflow, read: async (out) => channelsFirst(await tensorflow.read(out)) },
         ...(await arrayPeers(context, inputs, {

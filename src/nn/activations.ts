@@ -47,11 +47,7 @@ function activate<Options extends OutOptions>(
 
 /** log(1 + eˣ). The exponent is never positive, so neither it nor its gradient overflows. */
 function logOnePlusExp(x: Expression): Expression {
-  return apply(
-    "add",
-    apply("max", x, 0),
-    apply("log", apply("add", 1, apply("exp", apply("min", apply("neg", x), x)))),
-  );
+  return apply("add", apply("max", x, 0), apply("log1p", apply("exp", apply("min", apply("neg", x), x))));
 }
 
 function hardGate(x: View): Expression {
@@ -106,12 +102,7 @@ export function leakyRelu(input: Tensor, options?: LeakyReluOptions): Tensor {
 /** x where it is positive, and otherwise alpha·(eˣ − 1). */
 export function elu(input: Tensor, options?: EluOptions): Tensor {
   const formula = (x: View, { alpha = 1 }: EluOptions) =>
-    apply(
-      "mulAdd",
-      apply("sub", apply("exp", apply("min", x, 0)), 1),
-      checkFinite("elu: alpha", alpha),
-      apply("relu", x),
-    );
+    apply("mulAdd", apply("expm1", apply("min", x, 0)), checkFinite("elu: alpha", alpha), apply("relu", x));
   return activate("elu", input, options, formula, "alpha");
 }
 

@@ -119,7 +119,7 @@ def activations():
         record(name, judge, 2 * values([9], dtype), **options)
         # PyTorch's softplus becomes x itself above 20, and its gelu cancels in the negative tail.
         exact = (lambda x, **o: F.softplus(x, threshold=700, **o)) if name == "softplus" else judge
-        record(name, exact, np.append(x, np.nan).astype(dtype), relative=RELATIVE and name != "gelu", **options)
+        record(name, exact, np.append(x, np.nan).astype(dtype), relative=name != "gelu", **options)
 
 
 def attend(q, k, v, mask=None, bias=None, causal=False, scale=None):
@@ -157,7 +157,6 @@ def layers():
             record("crossEntropy", F.cross_entropy, 10 * coarse(*shape), pick(target, target, np.abs(coarse(*shape))), **options)
 
 
-RELATIVE = False
 for dtype in ["float32", "float64"] * ROUNDS:
     for rank in (1, 2):
         convolutions(rank)
