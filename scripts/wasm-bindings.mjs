@@ -27,13 +27,13 @@ const lines = (object, line) =>
 
 const routines = Object.entries(OPS).filter(([, { work }]) => work);
 const [structs, kernels] = [{ ...STRUCTS }, { ...KERNELS }];
-for (const [kind, { operands, settings, dtypes }] of routines) {
+for (const [kind, { operands, settings, dtypes, folder }] of routines) {
   const fields = [
     ...Object.keys(operands).map((name) => [name, "matrix"]),
     ...settings.map((name) => [name, "setting"]),
   ];
   structs[capitalize(kind)] = Object.fromEntries(fields);
-  const file = kind.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+  const file = (folder ? `${folder}/` : "") + kind.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
   kernels[kind] = { file, struct: capitalize(kind), dtypes: dtypes.length > 1 ? dtypes : undefined };
 }
 

@@ -20,6 +20,19 @@ export class ShapeError extends StridewiseError {
   readonly code = "ERR_SHAPE";
 }
 
+/** A matrix cannot be factored: it is singular, not positive definite, or not finite. */
+export class LinearAlgebraError extends StridewiseError {
+  override readonly name = "LinearAlgebraError";
+  readonly code = "ERR_LINEAR_ALGEBRA";
+  /** The position of the first such matrix in its batch, in row-major order. */
+  readonly index: number;
+
+  constructor(message: string, index = 0) {
+    super(message);
+    this.index = index;
+  }
+}
+
 /** A tensor, model, stream or engine was used after `dispose`. */
 export class DisposedError extends StridewiseError {
   override readonly name = "DisposedError";

@@ -41,6 +41,8 @@ export interface OpDefinition<O, Backward = never> {
 export interface RoutineDefinition<O, Backward = never> extends OpDefinition<O, Backward> {
   /** The names of its integers and flags. */
   readonly settings: readonly NamesOf<O, number | boolean>[];
+  /** The folder of assembly/kernels/ that has its kernel, if not that one itself. */
+  readonly folder?: string;
   /** How many independent items it has for threads to share, such as rows, and the cost of one, counted in additions. */
   work(op: O): { readonly items: number; readonly cost: number };
 }

@@ -10,6 +10,7 @@ import { checkIndexes } from "./defs/check-indexes.js";
 import { fft } from "./defs/fft.js";
 import { addRowsMulti, copyRows } from "./defs/gather.js";
 import { gemm } from "./defs/gemm.js";
+import { FACTORIZATIONS } from "./defs/linalg/index.js";
 import { lstm, lstmGradient } from "./defs/lstm.js";
 import { map } from "./defs/map.js";
 import { pack } from "./defs/pack.js";
@@ -39,6 +40,7 @@ export const OPS = {
   lstmGradient,
   uniform,
   fft,
+  ...FACTORIZATIONS,
 };
 
 export type OpKind = keyof typeof OPS;

@@ -8,6 +8,7 @@ import { OPS, type OpKind } from "../../src/ops/op.js";
 import { expressionCases, mapCases, reduceCases } from "./op-cases/expressions.js";
 import * as gather from "./op-cases/gather.js";
 import * as gemm from "./op-cases/gemm.js";
+import * as linalg from "./op-cases/linalg.js";
 import * as routines from "./op-cases/routines.js";
 import type { Capabilities, Cases } from "./op-cases/shared.js";
 import type { OpCase } from "./op-check.js";
@@ -44,6 +45,7 @@ const FAMILIES: Record<OpKind, Family[] | Cases> = {
   ...gemm,
   ...gather,
   ...routines,
+  ...linalg,
 };
 
 /** A group for each op, function and dtype. An op that has no cases throws. */

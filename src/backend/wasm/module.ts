@@ -4,6 +4,7 @@ import { instantiateSync } from "@assemblyscript/loader";
 import { BackendError, UnsupportedError } from "../../base/errors.js";
 import { fromHex } from "../../base/hex.js";
 import { indexError } from "../../ops/defs/check-indexes.js";
+import { refuseMatrix } from "../../ops/defs/linalg/fault.js";
 import { version } from "./builds/version.generated.js";
 
 type Instructions = "simd" | "relaxed-simd";
@@ -77,7 +78,7 @@ export function instantiateKernels(
   checkWorkers: (round: number) => void = () => {},
 ): Kernels {
   // The asynchronous form touches `Response`, which makes Node load its whole HTTP client.
-  const { instance } = instantiateSync(module, { env: { memory }, host: { checkWorkers, refuseIndex } });
+  const { instance } = instantiateSync(module, { env: { memory }, host: { checkWorkers, refuseIndex, refuseMatrix } });
   // The loader's own exports are wrappers that cost more than a small op.
   return instance.exports as unknown as Kernels;
 }

@@ -10,7 +10,7 @@
 export function serve({ module, memory, workspace, failed }, reportReady) {
   const { exports } = new WebAssembly.Instance(module, {
     env: { memory },
-    host: { checkWorkers() {}, refuseIndex() {} },
+    host: { checkWorkers() {}, refuseIndex() {}, refuseMatrix() {} },
   });
   const help = /** @type {(workspace: number) => number} */ (exports.help);
   reportReady();

@@ -1,9 +1,10 @@
 /** Ops as compute shaders. Data stays on the device, and only `read` waits for it. */
 
 import type { DType, TypedArray } from "../../base/dtype.js";
-import { OutOfMemoryError } from "../../base/errors.js";
+import { OutOfMemoryError, UnsupportedError } from "../../base/errors.js";
 import { indexError } from "../../ops/defs/check-indexes.js";
-import type { KernelTable, Op, Program } from "../../ops/op.js";
+import type { FACTORIZATIONS } from "../../ops/defs/linalg/index.js";
+import type { KernelTable, Op, OpKind, Program } from "../../ops/op.js";
 import { isEmpty } from "../../ops/operands.js";
 import { type Block, denseView, type View } from "../../ops/view.js";
 import type { Backend, BackendInfo, Executable, MemoryUsage } from "../backend.js";
@@ -26,7 +27,9 @@ import { WORD_BYTES } from "./pipelines.js";
 import { Queue } from "./queue.js";
 import type { BindingLimits } from "./windows.js";
 
-const KERNELS: KernelTable<Dispatcher> = {
+type GpuKind = Exclude<OpKind, keyof typeof FACTORIZATIONS>;
+
+const KERNELS: KernelTable<Dispatcher, GpuKind> = {
   map,
   reduce,
   gemm,
@@ -197,7 +200,8 @@ export class WebGpuBackend implements Backend {
     };
     try {
       for (const op of program) {
-        if (!isEmpty(op)) (KERNELS[op.kind] as (op: Op, dispatcher: Dispatcher) => void)(op, dispatcher);
+        if (!(op.kind in KERNELS)) throw new UnsupportedError(`The webgpu backend has no ${op.kind}`);
+        if (!isEmpty(op)) (KERNELS[op.kind as GpuKind] as (op: Op, dispatcher: Dispatcher) => void)(op, dispatcher);
       }
       return { result: use(dispatcher.dispatches), freeScratch };
     } catch (error) {

@@ -3,6 +3,7 @@
 import { createEngine } from "stridewise";
 import { createMfcc, parseMfccConfig, readWave } from "stridewise/audio";
 import { codecs, readArchive, readNpz, writeNpz } from "stridewise/io";
+import { solve } from "stridewise/linalg";
 import { loadModel } from "stridewise/nnet";
 import { loadSpeechModel } from "stridewise/speech";
 import { NetworkBuilder, Trainer } from "stridewise/train";
@@ -30,6 +31,7 @@ export async function exercise(read, transcribe = transcribeHere) {
     wrongProducts: countWrongProducts(engine),
     scoreDifference: await differenceFrom("output.ark", scores),
     mfccDifference: await differenceFrom("mfcc-8k.ark", mfcc.compute(readWave(await read("speech8k.wav")))),
+    solved: solve(engine.eye(2).mul(2), engine.tensor([2, 6])).toArray(),
     unzipped: [...readNpz(zipped).get("a").data],
     loss: await learnXor(engine),
     text: await transcribe(engine, read).catch((error) => error.code),

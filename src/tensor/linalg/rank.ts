@@ -1,0 +1,116 @@
+/** The functions that take small singular values for 0. Each works in float64, and rounds only its results. */
+
+import { checkFinite, checkOptions } from "../../base/checks.js";
+import { ArgumentError } from "../../base/errors.js";
+import { broadcastShape } from "../methods/views.js";
+import type { Operand, Tensor } from "../tensor.js";
+import { svd, svdvals } from "./decompose.js";
+import { checkMatrices, checkRightSide, deviceOf, inDType, requireFactorizations, scoped } from "./operands.js";
+import { matrixTranspose } from "./products.js";
+
+/** The options of `lstsq`, `pinv` and `matrixRank`. */
+export interface RankToleranceOptions {
+  /**
+   * A singular value counts as 0 unless it exceeds this fraction of the largest. A tensor gives one for each matrix.
+   * For an m × n matrix the default is max(m, n)·2⁻⁵², and in float32 min(m, n)·2⁻²³.
+   */
+  readonly rtol?: Operand;
+}
+
+/** What `lstsq` returns. */
+export interface LeastSquares {
+  /** Of all that bring a·x nearest to b, the one with the least norm. */
+  readonly x: Tensor;
+  /** The sum of the squares of b − a·x, for each column of b. */
+  readonly residuals: Tensor;
+  /** The rank of `a`, as int32. */
+  readonly rank: Tensor;
+  /** The singular values of `a`. */
+  readonly s: Tensor;
+}
+
+/** Checks the arguments. `scaled` is factor·a in float64, and the factor keeps its singular values finite. */
+function prepare(call: string, a: Tensor, options: RankToleranceOptions | undefined) {
+  requireFactorizations(call, deviceOf(call, a));
+  const [m, n] = checkMatrices(call, a.shape);
+  // Rounding to float32 moves the singular values by an amount that does not grow with the longer side.
+  const usual = Math.max(Math.max(m, n) * 2 ** -52, a.dtype === "float32" ? Math.min(m, n) * 2 ** -23 : 0);
+  const { rtol = usual } = checkOptions(call, options, ["rtol"]);
+  if (typeof rtol !== "number") deviceOf(`${call}: rtol`, a, rtol);
+  else if (checkFinite(`${call}: rtol`, rtol) < 0)
+    throw new ArgumentError(`${call}: rtol must not be negative, but is ${rtol}`);
+
+  const wide = inDType(a, "float64");
+  const isHuge = wide
+    .abs()
+    .max({ axis: [-2, -1], keepDims: true })
+    .greater(1e288);
+  const factor = isHuge.mul(2 ** -32 - 1).add(1);
+  const fraction = typeof rtol === "number" ? rtol : rtol.unsqueeze(-1);
+  return {
+    wide,
+    factor,
+    scaled: wide.mul(factor),
+    /** 1 for each singular value that counts, and 0 for the others. */
+    counted: (s: Tensor) => s.greater(s.max({ axis: -1, keepDims: true }).mul(fraction)),
+  };
+}
+
+/** Divides row i by s[i] if that counts, and otherwise makes it 0. */
+function divideRows(rows: Tensor, s: Tensor, counts: Tensor): Tensor {
+  return rows.mul(counts.unsqueeze(-1)).div(s.add(counts.equal(0)).unsqueeze(-1));
+}
+
+/**
+ * Least squares, for a matrix of any shape and rank. `b` is one vector, or matrices whose batch axes broadcast with
+ * those of `a`.
+ *
+ * @throws LinearAlgebraError if `a` is not finite.
+ */
+export function lstsq(a: Tensor, b: Tensor, options?: RankToleranceOptions): LeastSquares {
+  return scoped("lstsq", [a, b], () => {
+    const { wide, factor, scaled, counted } = prepare("lstsq", a, options);
+    checkRightSide("lstsq", a.shape, b.shape);
+    broadcastShape("lstsq: the batch axes", [a.shape.slice(0, -2), b.shape.slice(0, -2)]);
+    const sides = inDType(b.rank === 1 ? b.unsqueeze(1) : b, "float64");
+    const { u, s, vt } = svd(scaled);
+    const counts = counted(s);
+    const x = matrixTranspose(vt).matmul(divideRows(matrixTranspose(u).matmul(sides.mul(factor)), s, counts));
+    const errors = sides.sub(wide.matmul(x));
+    const dtypes = [a.dtype, b.dtype];
+    const dtype = dtypes.includes("float32") && !dtypes.includes("float64") ? "float32" : "float64";
+    const likeB = (result: Tensor) => (b.rank === 1 ? result.squeeze(-1) : result).cast(dtype);
+    return {
+      x: likeB(x),
+      residuals: likeB(errors.dot(errors, { axis: -2 })),
+      rank: counts.countNonzero({ axis: -1 }),
+      s: inDType(s.div(factor.squeeze(-1)), dtype),
+    };
+  });
+}
+
+/**
+ * The Moore–Penrose pseudo-inverse.
+ *
+ * @throws LinearAlgebraError if a matrix is not finite.
+ */
+export function pinv(a: Tensor, options?: RankToleranceOptions): Tensor {
+  return scoped("pinv", [a], () => {
+    const { factor, scaled, counted } = prepare("pinv", a, options);
+    const { u, s, vt } = svd(scaled);
+    const inverse = matrixTranspose(vt).matmul(divideRows(matrixTranspose(u), s, counted(s)));
+    return inDType(inverse.mul(factor), a.dtype === "float32" ? "float32" : "float64");
+  });
+}
+
+/**
+ * How many singular values count, as int32.
+ *
+ * @throws LinearAlgebraError if a matrix is not finite.
+ */
+export function matrixRank(a: Tensor, options?: RankToleranceOptions): Tensor {
+  return scoped("matrixRank", [a], () => {
+    const { scaled, counted } = prepare("matrixRank", a, options);
+    return counted(svdvals(scaled)).countNonzero({ axis: -1 });
+  });
+}
