@@ -217,3 +217,38 @@ export function realFft(out, { data, rows, cols }) {
   }
   return out;
 }
+
+export function sortedRows({ data, rows, cols }) {
+  const out = data.slice();
+  for (let row = 0; row < rows; row++) out.subarray(row * cols, (row + 1) * cols).sort();
+  return out;
+}
+
+export function sortedPositions({ data }) {
+  return new Int32Array(data.length).map((_, i) => i).sort((i, j) => data[i] - data[j] || i - j);
+}
+
+/** The best so far are a heap, with the least at its root. */
+export function largest({ data }, k) {
+  const heap = data.slice(0, k).sort();
+  for (let i = k, least = heap[0]; i < data.length; i++) {
+    const value = data[i];
+    if (value <= least) continue;
+    let place = 0;
+    for (let child = 1; child < k; place = child, child = 2 * child + 1) {
+      if (child + 1 < k && heap[child + 1] < heap[child]) child++;
+      if (heap[child] >= value) break;
+      heap[place] = heap[child];
+    }
+    heap[place] = value;
+    least = heap[0];
+  }
+  return heap.sort().reverse();
+}
+
+export function addToRows(out, source, cols, indexes) {
+  for (let i = 0, from = 0; i < indexes.length; i++) {
+    for (let to = indexes[i] * cols, end = to + cols; to < end; ) out[to++] += source[from++];
+  }
+  return out;
+}

@@ -1,5 +1,6 @@
 import { arrays } from "./arrays.js";
 import { gemm } from "./gemm.js";
+import { indexing } from "./indexing.js";
 import { layers } from "./layers.js";
 import { rows } from "./rows.js";
 import { softmax } from "./softmax.js";
@@ -7,4 +8,4 @@ import { tensors } from "./tensors.js";
 import { threads } from "./threads.js";
 
 /** The rows that run both in Node and in a browser. */
-export const portable = [...gemm, ...softmax, ...rows, ...tensors, ...arrays, ...layers, ...threads];
+export const portable = [...gemm, ...softmax, ...rows, ...tensors, ...arrays, ...indexing, ...layers, ...threads];
