@@ -1,5 +1,5 @@
 /**
- * The ways to compute a convolution. All but the depthwise one are a few large products.
+ * The ways to compute a convolution. Unless each kernel reads one channel, it is a few large products.
  *
  * `byTaps` and `byWinograd` copy the padded images to [row, image, column, channel]. The pixels are then the rows of one
  * matrix, and those that an element of the kernel multiplies are that matrix from some row on: a tap of one gemm.
@@ -17,6 +17,7 @@ import {
   splitAxis,
   unsqueeze,
 } from "../base/layout.js";
+import { CHAIN } from "../ops/summation.js";
 import type { View } from "../ops/view.js";
 import type { FloatCall } from "../tensor/float-call.js";
 import { coverOf, laidOut, padded, place, positionsIn, reachOf, type Slide, tapOf, windowsOf } from "./windows.js";
@@ -37,6 +38,9 @@ const CHANNELS_FIRST = [1, 0, 2, 3];
 
 /** A tap of fewer channels spends its time on loading and storing the sums. */
 const FEWEST_TAP_CHANNELS = 16;
+
+/** Copying patches of one channel pays only if they serve this many kernels. */
+const FEWEST_GEMM_ROWS = 4;
 
 /** With fewer channels or rows, Winograd's transforms cost more than they save. */
 const FEWEST_WINOGRAD_CHANNELS = 32;
@@ -60,7 +64,7 @@ export function convolve(call: FloatCall, convolution: Convolution): void {
     Math.min(inputs, outputs) >= FEWEST_WINOGRAD_CHANNELS &&
     call.dtype === "float32" &&
     call.device.backend.info.backend !== "webgpu";
-  if (inputs === 1 && outputs < 4) depthwise(call, convolution);
+  if (inputs === 1 && outputs < FEWEST_GEMM_ROWS) (area <= CHAIN ? depthwise : byDots)(call, convolution);
   else if (allowsTaps && allowsWinograd) byWinograd(call, convolution);
   else if (allowsTaps && (inputs >= FEWEST_TAP_CHANNELS || patchElements > MOST_PATCH_ELEMENTS))
     byTaps(call, convolution);
@@ -78,8 +82,39 @@ function finish(call: FloatCall, { out, bias }: Convolution, sums: View): void {
   else call.map("copy", out, wanted);
 }
 
-/** Each result is the dot product of a window of one channel with its kernel. */
-function depthwise(call: FloatCall, convolution: Convolution): void {
+/** One op for each kernel that a channel has. */
+function depthwise(call: FloatCall, { out, images, weight, bias, slides }: Convolution): void {
+  const [groups, outputs] = weight.shape;
+  const source = padded(call, images, slides);
+  const planes = source.shape[0] * groups;
+  // The kernel's vectors run along a row, so a single column is taken as one.
+  const isColumn = source.shape[3] === 1;
+  const [down, across] = isColumn ? slides.toReversed() : slides;
+  const denseRows = (view: View, rows: number) => {
+    const matrix = call.reshaped(view, [rows, sizeOf(view.shape) / rows]);
+    return matrix.strides[1] === 1 ? matrix : call.evaluate(matrix.shape, matrix);
+  };
+  const input = denseRows(source, planes);
+  for (let i = 0; i < outputs; i++) {
+    call.emit({
+      kind: "depthwise",
+      out: select(viewAs(out, [planes, outputs, down.count * across.count]), 1, i),
+      input,
+      weights: denseRows(select(weight, 1, i), groups),
+      bias: bias && select(viewAs(bias, [groups, outputs, 1]), 1, i),
+      outWidth: across.count,
+      inputWidth: source.shape[isColumn ? 2 : 3],
+      kernelWidth: across.size,
+      strideY: down.stride,
+      strideX: across.stride,
+      dilationY: down.dilation,
+      dilationX: across.dilation,
+    });
+  }
+}
+
+/** As `depthwise`, for kernels so long that their sums need a reduction's accuracy. */
+function byDots(call: FloatCall, convolution: Convolution): void {
   const { out, images, weight, bias, slides } = convolution;
   const windows = windowsOf(windowsOf(padded(call, images, slides), 2, slides[0]), 3, slides[1]);
   const sums = bias ? call.temporary(out.shape) : out;

@@ -7,6 +7,7 @@
 
 import type { OpDefinition } from "./definition.js";
 import { checkIndexes } from "./defs/check-indexes.js";
+import { depthwise } from "./defs/depthwise.js";
 import { fft } from "./defs/fft.js";
 import { addRowsMulti, copyRows } from "./defs/gather.js";
 import { gemm } from "./defs/gemm.js";
@@ -40,6 +41,7 @@ export const OPS = {
   lstmGradient,
   uniform,
   fft,
+  depthwise,
   ...FACTORIZATIONS,
 };
 

@@ -3,12 +3,13 @@
 import { describe } from "../base/describe.js";
 import type { DType } from "../base/dtype.js";
 import { ArgumentError } from "../base/errors.js";
-import { broadcastTo, isContiguous, reshape, type Shape } from "../base/layout.js";
+import { broadcastTo, isContiguous, type Shape } from "../base/layout.js";
 import type { MapFunction } from "../ops/elementwise.js";
 import { type Application, type Expression, fitsOneOp, isApplication, leavesOf } from "../ops/expression.js";
 import type { View } from "../ops/view.js";
 import { refOf } from "./memory/storage-ref.js";
 import { Call } from "./methods/call.js";
+import { reshaped } from "./methods/indexing/staging.js";
 import { resultDType } from "./methods/promotion.js";
 import { resultOf, type Tensor } from "./tensor.js";
 
@@ -47,9 +48,7 @@ export class FloatCall extends Call {
 
   /** `view` under another shape, for reading. It is copied if no strides can express that. */
   reshaped(view: View, shape: Shape): View {
-    return (
-      reshape(view, shape) ?? (reshape(this.map("copy", this.scratch(view.shape, view.dtype), view), shape) as View)
-    );
+    return reshaped(this, view, shape);
   }
 
   /** out = expression, with its views broadcast. One that is too large for an op is computed in parts. */

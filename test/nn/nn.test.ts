@@ -21,6 +21,15 @@ onEngines({ wasm: CPU_ENGINES.wasm }, (engineOf) => {
     expect(error.abs().max().item()).toBeLessThan(3e-6 * exact.abs().max().item());
   });
 
+  it("adds up a long filter as a product with its windows does", () => {
+    const [x, weight] = [normal(1, 700), normal(1, 1, 300)];
+    const exact = x
+      .cast("float64")
+      .unfold(1, 300, 7)
+      .matmul(weight.reshape([300]));
+    expect(nn.conv1d(x, weight, { stride: 7 }).sub(exact).abs().max().item()).toBeLessThan(2e-5);
+  });
+
   it("gives zeros for a query that sees no key", async () => {
     const [q, v] = [normal(2, 3), engineOf().tensor([[5], [7]])];
     await expectValues(nn.attention(q, q, v, { mask: integers([0, 1]), causal: true }), [[0], [7]]);

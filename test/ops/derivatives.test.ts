@@ -76,3 +76,29 @@ it.each([false, true])("softmax, with log %s", (log) => {
   backend.prepare(backward).run();
   expect(valuesOf(inputGradient)).toEqual(near(slopes(loss, x).map((slope) => slope + 10)));
 });
+
+it("depthwise", () => {
+  const shapes = { input: [4, 15], weights: [2, 4], bias: [2, 1], out: [4, 4] };
+  const geometry = { outWidth: 2, inputWidth: 5, kernelWidth: 2, strideY: 1, strideX: 2, dilationY: 1, dilationX: 2 };
+  const wave = (name) => Array.from({ length: shapes[name][0] * shapes[name][1] }, (_, i) => Math.sin(i + name.length));
+  const viewsOf = (values) =>
+    Object.fromEntries(Object.keys(shapes).map((name) => [name, view(values(name), shapes[name])]));
+  const loss = (changed) => (values) => {
+    const op = { kind: "depthwise", ...geometry, ...viewsOf((name) => (name === changed ? values : wave(name))) };
+    backend.run(op);
+    return wave("out").reduce((sum, weight, i) => sum + weight * valuesOf(op.out)[i], 0);
+  };
+
+  const [op, gradients] = [{ kind: "depthwise", ...geometry, ...viewsOf(wave) }, viewsOf(wave)];
+  const backward = definitionOf(op).derivative(
+    op,
+    (operand) => gradients[Object.keys(op).find((name) => op[name] === operand)],
+  );
+  validateProgram(backward);
+  backend.prepare(backward).run();
+  for (const name of ["input", "weights", "bias"]) {
+    expect(valuesOf(gradients[name])).toEqual(
+      near(slopes(loss(name), wave(name)).map((slope, i) => slope + wave(name)[i])),
+    );
+  }
+});

@@ -137,7 +137,7 @@ export function transform<T>(points: usize, span: usize, roots: usize, step: usi
   const end = points + span * POINT, isLong = span > CACHED_SPAN;
   while (span > 1) {
     const radix = firstRadix(span);
-    span /= radix;
+    span = radix == 4 ? span >> 2 : span / radix;
     const gap = span * POINT;
     if (radix == 4) radixFour<T>(points, end, gap, roots, step);
     else if (radix == 2) radixTwo<T>(points, end, gap, roots, step);

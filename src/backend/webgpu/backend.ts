@@ -12,6 +12,7 @@ import { BufferPool } from "./buffers.js";
 import { type Dispatch, Dispatcher } from "./dispatcher.js";
 import { Faults } from "./faults.js";
 import { checkIndexes } from "./kernels/check-indexes.js";
+import { depthwise } from "./kernels/depthwise.js";
 import { fft } from "./kernels/fft.js";
 import { gemm } from "./kernels/gemm/gemm.js";
 import { pack } from "./kernels/gemm/pack.js";
@@ -46,6 +47,7 @@ const KERNELS: KernelTable<Dispatcher, GpuKind> = {
   lstmGradient: lstm,
   uniform,
   fft,
+  depthwise,
 };
 
 export interface DeviceSetup {

@@ -147,3 +147,25 @@ export const fft: Cases = function* (make, { specialValues }) {
     }
   }
 };
+
+export const depthwise: Cases = function* (make, { specialValues }) {
+  for (const outWidth of [1, 2, 3, 7, 10, 16, 21]) {
+    for (const strideX of [1, 2, 3]) {
+      const [height, kernelHeight, kernelWidth, strideY, dilationY, dilationX] = [3, 3, 3, 2, 2, 2].map(
+        (most) => 1 + make.random.integer(most),
+      );
+      const inputWidth = (outWidth - 1) * strideX + (kernelWidth - 1) * dilationX + 1;
+      const inputHeight = (height - 1) * strideY + (kernelHeight - 1) * dilationY + 1;
+      // The largest is shared between threads.
+      const planes = specialValues && outWidth === 21 && strideX === 1 ? 600 : make.pick([0, 3, 6, 6]);
+      const operands = {
+        out: make.output([planes, height * outWidth], "narrowed"),
+        input: make.view([planes, inputHeight * inputWidth], make.pick(["narrowed", "upsideDown"])),
+        weights: make.view([3, kernelHeight * kernelWidth], "narrowed"),
+        bias: make.pick([undefined, make.view([3, 1], "stepped")]),
+      };
+      const geometry = { outWidth, inputWidth, kernelWidth, strideY, strideX, dilationY, dilationX };
+      yield { op: { kind: "depthwise", ...operands, ...geometry }, ulps: 4, scale: 8 };
+    }
+  }
+};
