@@ -1,5 +1,5 @@
 /**
- * The best k columns so far are a binary heap in the row of `indexes`, with the worst at its root. So most values are
+ * The best k so far are a binary heap in the rows of `out` and `indexes`, with the worst at its root. So most values are
  * passed over a vector at a time, and at the end the heap is sorted in place.
  */
 
@@ -10,25 +10,33 @@ function isGreater<T>(a: T, b: T): bool {
   return a > b || (a != a && b == b);
 }
 
-/** Whether column i comes after column j in the result. */
+/** Whether a, of column i, comes after b, of column j, in the result. */
 @inline
-function isWorse<T>(p: Topk, row: i32, i: i32, j: i32): bool {
-  const a = load<T>(p.input.at(row, i)), b = load<T>(p.input.at(row, j));
-  return isGreater(a, b) ? !p.largest : isGreater(b, a) ? p.largest != 0 : i > j;
+function isWorse<T>(a: T, i: i32, b: T, j: i32, largest: i32): i32 {
+  const aIsNaN = i32(a != a), bIsNaN = i32(b != b);
+  const greater = i32(a > b) | i32(aIsNaN > bIsNaN), less = i32(a < b) | i32(aIsNaN < bIsNaN);
+  return select<i32>(select<i32>(less, greater, largest), i32(i > j), greater | less);
 }
 
-/** Sifts `column` down from `place`, in a heap of `size`. */
-function siftDown<T>(p: Topk, row: i32, column: i32, place: i32, size: i32): void {
-  const heap = p.indexes;
+/** Sifts a value and its column down from `place`, in a heap of `size`. Choosing a child takes no branch. */
+function siftDown<T>(p: Topk, row: i32, value: T, column: i32, place: i32, size: i32): void {
+  const values = p.out.at(row, 0), step = p.out.columnStride, largest = p.largest;
+  const columns = p.indexes.at(row, 0), columnStep = p.indexes.columnStride;
   while (place < size >> 1) {
     let child = 2 * place + 1;
-    if (child + 1 < size && isWorse<T>(p, row, load<i32>(heap.at(row, child + 1)), load<i32>(heap.at(row, child)))) child++;
-    const worst = load<i32>(heap.at(row, child));
-    if (isWorse<T>(p, row, column, worst)) break;
-    store<i32>(heap.at(row, place), worst);
+    const other = min(child + 1, size - 1);
+    child += isWorse<T>(
+      load<T>(values + other * step), load<i32>(columns + other * columnStep),
+      load<T>(values + child * step), load<i32>(columns + child * columnStep), largest,
+    );
+    const worst = load<T>(values + child * step), worstColumn = load<i32>(columns + child * columnStep);
+    if (isWorse<T>(value, column, worst, worstColumn, largest)) break;
+    store<T>(values + place * step, worst);
+    store<i32>(columns + place * columnStep, worstColumn);
     place = child;
   }
-  store<i32>(heap.at(row, place), column);
+  store<T>(values + place * step, value);
+  store<i32>(columns + place * columnStep, column);
 }
 
 /** How many values from `at` on, in whole steps of 64 bytes and up to `count`, are surely no better than `threshold`. */
@@ -46,9 +54,9 @@ function countPassed<T>(at: usize, count: i32, threshold: T, largest: i32): i32 
 }
 
 function topkOfRow<T>(p: Topk, row: i32): void {
-  const k = p.out.columns, root = p.indexes.at(row, 0), stride = p.input.columnStride, largest = p.largest;
-  for (let place = k - 1; place >= 0; place--) siftDown<T>(p, row, place, place, k);
-  let threshold = load<T>(p.input.at(row, load<i32>(root)));
+  const k = p.out.columns, root = p.out.at(row, 0), stride = p.input.columnStride, largest = p.largest;
+  for (let place = k - 1; place >= 0; place--) siftDown<T>(p, row, load<T>(p.input.at(row, place)), place, place, k);
+  let threshold = load<T>(root);
   for (let column = k, end = p.input.columns, at = p.input.at(row, k); column < end; column++, at += stride) {
     if ((column & 15) == 0 && stride == sizeof<T>()) {
       const passed = countPassed<T>(at, end - column - 1, threshold, largest);
@@ -56,14 +64,15 @@ function topkOfRow<T>(p: Topk, row: i32): void {
       at += passed * stride;
     }
     if (largest ? !isGreater(load<T>(at), threshold) : !isGreater(threshold, load<T>(at))) continue;
-    siftDown<T>(p, row, column, 0, k);
-    threshold = load<T>(p.input.at(row, load<i32>(root)));
+    siftDown<T>(p, row, load<T>(at), column, 0, k);
+    threshold = load<T>(root);
   }
-  for (let size = k - 1; size >= 0; size--) {
-    const worst = load<i32>(root), last = p.indexes.at(row, size);
-    siftDown<T>(p, row, load<i32>(last), 0, size);
-    store<i32>(last, worst);
-    store<T>(p.out.at(row, size), load<T>(p.input.at(row, worst)));
+  for (let size = k - 1; size > 0; size--) {
+    const worst = load<T>(root), worstColumn = load<i32>(p.indexes.at(row, 0));
+    const last = p.out.at(row, size), lastColumn = p.indexes.at(row, size);
+    siftDown<T>(p, row, load<T>(last), load<i32>(lastColumn), 0, size);
+    store<T>(last, worst);
+    store<i32>(lastColumn, worstColumn);
   }
 }
 
