@@ -22,7 +22,11 @@ function stored(files) {
 function learntFromManual() {
   const docs = new URL("../docs/", import.meta.url);
   const pages = readdirSync(docs).filter((name) => name.endsWith(".md"));
-  const words = pages.flatMap((name) => readFileSync(new URL(name, docs), "utf8").toLowerCase().match(/[a-z]\w+/g));
+  const words = pages.flatMap((name) =>
+    readFileSync(new URL(name, docs), "utf8")
+      .toLowerCase()
+      .match(/[a-z]\w+/g),
+  );
   const vocabulary = [...new Set(words)];
   const numbers = new Map(vocabulary.map((word, i) => [word, i]));
   const text = engine.tensor(Int32Array.from(words, (word) => numbers.get(word)));
@@ -47,7 +51,8 @@ function search({ vectors, labels }, query) {
   const cosines = directions.matmul(wanted.div(wanted.norm())).replace(Number.NaN, -Infinity);
   const { values, indexes } = cosines.put(rows, -Infinity).topk(Math.min(5, labels.length));
   const found = values.toArray().filter(Number.isFinite);
-  if (found.length === 0) throw new Error("There is nothing to compare: the query or all other vectors are zero or NaN");
+  if (found.length === 0)
+    throw new Error("There is nothing to compare: the query or all other vectors are zero or NaN");
   return found.map((cosine, i) => `${cosine.toFixed(3)}  ${labels[indexes.get(i)]}`);
 }
 

@@ -58,6 +58,14 @@ onEngines(ALL_ENGINES, (engine) => {
     await expectValues(engine().stack([cache.sum(), cache.select(2, 7).sum()]), [24, 24]);
   });
 
+  test("a compiled function writes at the position that each call gives it", async () => {
+    const write = engine().compile((cache, position, row) => cache.put(position, row, { axis: 1 }).sum());
+    const cache = engine().zeros([2, 3]);
+    write(cache, integers(engine(), 0), engine().tensor([1, 2]));
+    await expectValues(write(cache, integers(engine(), -1), engine().tensor([3, 4])), 10);
+    await expectValues(cache.flatten(), [1, 0, 3, 2, 0, 4]);
+  });
+
   test("numbers from the host are compared as the tensor holds them", async () => {
     await expectValues(engine().tensor([0.1, 0.2]).isin([0.1]), [1, 0]);
     const large = integers(engine(), [1, 2 ** 24, 2 ** 24 + 1]);

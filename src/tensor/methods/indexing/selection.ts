@@ -9,6 +9,7 @@ import { ArgumentError } from "../../../base/errors.js";
 import { gcd } from "../../../base/gcd.js";
 import { broadcastTo, isContiguous, permute, reshape, type Shape, sizeOf } from "../../../base/layout.js";
 import { repeatsElements } from "../../../ops/overlap.js";
+import { mayShare } from "../../../ops/plan/slot.js";
 import type { View } from "../../../ops/view.js";
 import { refOf } from "../../memory/storage-ref.js";
 import { Call } from "../call.js";
@@ -61,7 +62,7 @@ export class Selection extends Call {
     resultDType(this, [source], out);
     const result = this.result(out, shape, out?.dtype ?? source.dtype);
     const failed = out && this.#failed();
-    const isDirect = !failed && result.dtype === source.dtype && result.block !== source.block;
+    const isDirect = !failed && result.dtype === source.dtype && !mayShare(result.block, source.block);
     const taken = isDirect ? result : this.scratch(shape, source.dtype);
     const size = [rows.shape[0], matrix.shape[1]];
     writeReshaped(this, permute(taken, order), size, (to) => this.copyRows(to, matrix, rows));
@@ -79,7 +80,7 @@ export class Selection extends Call {
     const given =
       typeof values === "number"
         ? this.map("copy", this.scratch([], dtype), values)
-        : values.dtype === dtype && values.block !== target.block
+        : values.dtype === dtype && !mayShare(values.block, target.block)
           ? values
           : this.convert(values, (lengths) => this.scratch(lengths, dtype));
     const size = [rows.shape[0], matrix.shape[1]];

@@ -29,7 +29,7 @@ export function writeReshaped(
 /** The elements of `view`, for a call whose result's shape depends on them. */
 export function valuesForShape({ device, name }: Call, view: View): TypedArray {
   const { borrow, info } = device.backend;
-  if (borrow) return readNow(device, name, view);
+  if (borrow || device.recording) return readNow(device, name, view);
   throw new UnsupportedError(
     `${name}: the result's shape depends on a tensor's values, and the ${info.backend} backend cannot wait for them`,
   );
