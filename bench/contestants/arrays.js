@@ -31,7 +31,7 @@ const LIBRARIES = {
       name: "numpy-ts",
       run: () => compute(np, ...arrays),
       release: disposeAll,
-      read: (out) => Float64Array.from(partsOf(out)[0].flatten().data, Number),
+      read: (out) => Float64Array.from(np.ravel(partsOf(out)[0]).data, Number),
       dispose: () => disposeAll(arrays),
     };
   },

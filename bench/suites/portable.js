@@ -2,10 +2,21 @@ import { arrays } from "./arrays.js";
 import { gemm } from "./gemm.js";
 import { indexing } from "./indexing.js";
 import { layers } from "./layers.js";
+import { linearAlgebra } from "./linalg.js";
 import { rows } from "./rows.js";
 import { softmax } from "./softmax.js";
 import { tensors } from "./tensors.js";
 import { threads } from "./threads.js";
 
 /** The rows that run both in Node and in a browser. */
-export const portable = [...gemm, ...softmax, ...rows, ...tensors, ...arrays, ...indexing, ...layers, ...threads];
+export const portable = [
+  ...gemm,
+  ...softmax,
+  ...rows,
+  ...tensors,
+  ...arrays,
+  ...indexing,
+  ...layers,
+  ...linearAlgebra,
+  ...threads,
+];

@@ -71,6 +71,11 @@ const SETTINGS: Record<string, Page> = {
   "docs/browser.md": { skip: "Its example needs a page, and runs among the browser tests" },
   "docs/formats.md": { files: () => ({ ...table("a", 2), ...LDA, utt2spk: "a anna\nb ben\n" }) },
   "docs/installing.md": { skip: "Its examples install the packed package, and have tests of their own" },
+  "docs/linalg.md": {
+    after: {
+      "const line": "for (const each of [x, same, line]) assert(each.sub(engine.tensor([1, 2])).norm().item() < 1e-6);",
+    },
+  },
   "docs/models.md": {
     files: () => ({
       "model/am/final.mdl": example("tdnnf/final.mdl"),

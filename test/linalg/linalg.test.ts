@@ -184,6 +184,20 @@ onEngines(CPU_ENGINES, (engineOf) => {
     );
   });
 
+  it("compiles, and refuses a matrix there too", async () => {
+    const engine = engineOf();
+    const whole = (a) => [inv(a), cholesky(a), det(a), qr(a).r, eigh(a).vectors, lstsq(a, a.t()).x];
+    const compiled = engine.compile(whole);
+    for (const corner of [10, 3]) {
+      const a = matrix([
+        [4, 2],
+        [2, corner],
+      ]);
+      for (const [i, result] of compiled(a).entries()) await expectValues(result, whole(a)[i].toArray(), 1e-15);
+      expect(() => compiled(a.neg())).toThrow(/not positive definite/);
+    }
+  });
+
   it("writes to an out that is its input", async () => {
     const a = matrix([
       [0, 2],

@@ -60,7 +60,10 @@ export const IMPORT_MAP_PAGE = `<!doctype html><title>stridewise</title><script 
   imports: {
     stridewise: "/dist/index.js",
     ...Object.fromEntries(
-      ["io", "nnet", "audio", "train", "client"].map((name) => [`stridewise/${name}`, `/dist/${name}.js`]),
+      ["io", "nnet", "audio", "train", "client", "linalg", "nn", "fft"].map((name) => [
+        `stridewise/${name}`,
+        `/dist/${name}.js`,
+      ]),
     ),
   },
 })}</script>`;

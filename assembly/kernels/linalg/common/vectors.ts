@@ -48,6 +48,11 @@ export function divide(x: usize, divisor: f64, n: i32): void {
 }
 
 export function swap(x: usize, y: usize, n: i32): void {
+  for (; n >= 8; n -= 2, x += 16, y += 16) {
+    const kept = v128.load(x);
+    v128.store(x, v128.load(y));
+    v128.store(y, kept);
+  }
   for (; n > 0; n--, x += 8, y += 8) {
     const kept = load<f64>(x);
     store<f64>(x, load<f64>(y));
