@@ -6,6 +6,20 @@ export * from "./linalg-loops.js";
 /** Where a view and a dense result disagree about the order of memory, tiles this size keep both in the cache. */
 const TILE = 32;
 
+/** As many products of m×k by k×n as fill `out`. */
+export function products(out, a, b, m, k, n) {
+  for (let to = 0, left = 0, right = 0; to < out.length; right += k * n) {
+    for (let i = 0; i < m; i++, left += k) {
+      for (let j = 0; j < n; j++) {
+        let sum = 0;
+        for (let p = 0; p < k; p++) sum += a[left + p] * b[right + p * n + j];
+        out[to++] = sum;
+      }
+    }
+  }
+  return out;
+}
+
 export function copyRows(out, source, cols, indexes) {
   for (let row = 0; row < indexes.length; row++) {
     const from = indexes[row] * cols;

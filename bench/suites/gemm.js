@@ -1,15 +1,18 @@
 // The float32 matrix product, named m×k×n. Our side allocates its result and packs `b` in every call.
 
+import { arrayPeers } from "../contestants/arrays.js";
+import { handWritten } from "../contestants/hand-written.js";
 import { registerLoop } from "../contestants/register-loop.js";
 import { allocating, stridewise } from "../contestants/stridewise.js";
 import { randomMatrix } from "../harness/inputs.js";
 import { rehearse } from "../harness/race.js";
 
-const AHEAD_OF_PEERS = { node20: 1.3, node: 1.7, chromium: 1.5 };
+const AHEAD_OF_PEERS = { node20: 1.4, node: 1.7, chromium: 1.5 };
 
 const SHAPES = [
   ...[256, 512, 1024, 2048].map((size) => [size, size, size]),
   [333, 517, 259],
+  [93, 1111, 333],
   [50, 1536, 320],
   [50, 320, 1536],
   [1000, 64, 1000],
@@ -36,6 +39,39 @@ async function peersOn(context, a, b) {
   return productsOn(peers, a, b);
 }
 
+/** Many small products, or one that is tall and thin. The loop writes into an array that it keeps. */
+function small(name, aShape, bShape, [count, m, k, n]) {
+  return {
+    name: `gemm/${name}`,
+    async measure(context) {
+      const a = { shape: aShape, data: randomMatrix(count * m, k, 1).data };
+      const b = { shape: bShape, data: randomMatrix(count * k, n, 2).data };
+      const ours = stridewise(await context.engine()).matmul(a, b);
+      const out = new Float32Array(count * m * n);
+      const loop = await handWritten(context, "hand-written loop", "products", out, a.data, b.data, m, k, n);
+      const rivals = [loop, ...(await arrayPeers(context, [a, b], { numpy: (np, x, y) => np.matmul(x, y) }))];
+      return (await context.race([ours, ...rivals])).speeds(ours, rivals, 1);
+    },
+  };
+}
+
+/** A few rows by 32 MB of weights as they lie, against a sum that only reads them. */
+function decoding(rows, transposed) {
+  return {
+    name: `gemm/unpacked-${rows}x2048x4096${transposed ? "-transposed" : ""}`,
+    async measure(context) {
+      const engine = await context.engine();
+      const { a, b } = product(rows, 2048, 4096);
+      const [x, stored] = [engine.tensor(a), engine.tensor(b)];
+      const weights = transposed ? stored.reshape([4096, 2048]).t() : stored;
+      const ours = allocating("stridewise", () => x.matmul(weights));
+      const reading = { ...allocating("a sum of the weights", () => stored.sum()), read: undefined };
+      const standings = await context.race([ours, reading], { work: b.data.byteLength / 1e9, unit: "GB" });
+      return [standings.speed(ours, reading, rows === 1 ? 0.8 : undefined)];
+    },
+  };
+}
+
 export const gemm = [
   ...SHAPES.map((shape) => ({
     name: `gemm/${shape.join("x")}`,
@@ -47,6 +83,10 @@ export const gemm = [
       return standings.speeds(ours, rivals, AHEAD_OF_PEERS[context.runtime]);
     },
   })),
+  small("10000-of-3x3x3", [10_000, 3, 3], [10_000, 3, 3], [10_000, 3, 3, 3]),
+  small("1000-of-16x16x16", [1000, 16, 16], [1000, 16, 16], [1000, 16, 16, 16]),
+  small("720x1280x3-by-3", [720, 1280, 3], [3], [1, 720 * 1280, 3, 1]),
+  ...[1, 2, 4].flatMap((rows) => [decoding(rows, false), decoding(rows, true)]),
   {
     name: "gemm/packed-1x512x2048",
     async measure(context) {

@@ -42,6 +42,7 @@ describe.each(["float32", "float64"])("%s", (dtype) => {
     ["b read in place", 3, [37, 20], 4200, "reversed", "upsideDown", "dense"],
     ["taps without unit stride", 7, [300], 45, "sameColumns", "stepped", "reversed"],
     ["one row by a transposed b", 1, [1031], 134, "dense", "transposed", "dense"],
+    ["two rows by a transposed b", 2, [1031, 6], 134, "narrowed", "transposed", "dense"],
     ["chains that are carried", 45, [8500, 1, 300], 9, "dense", "dense", "dense"],
     ["chains that are carried, in few rows", 7, [9000, 77], 70, "dense", "narrowed", "dense"],
     ["no k", 5, [0, 0], 300, "dense", "dense", "narrowed"],
@@ -109,6 +110,25 @@ describe.each(["float32", "float64"])("%s", (dtype) => {
     const expected = whole.filter((_, index) => index % n === 4);
     expect(firstDifference(await runOp(wasm, column), expected)).toBeUndefined();
   });
+
+  it.each(["dense", "transposed", "reversed"])(
+    "gives a small product by a %s b the bits of a large one",
+    async (bIs) => {
+      const [a, b] = [make.view([40, 7]), make.view([7, 40], bIs)];
+      const whole = await runOp(wasm, product(make.output([40, 40]), [a], [b], { alpha: 0.3 }));
+      for (const [m, n] of [
+        [3, 3],
+        [5, 6],
+        [40, 1],
+        [1, 40],
+        [40, 2],
+      ]) {
+        const op = product(make.output([m, n]), [narrow(a, 0, 0, m)], [narrow(b, 1, 0, n)], { alpha: 0.3 });
+        const expected = whole.filter((_, index) => index % 40 < n && index < 40 * m);
+        expect(firstDifference(await runOp(wasm, op), expected)).toBeUndefined();
+      }
+    },
+  );
 
   it("keeps NaN through relu, and keeps it to its own row and column", async () => {
     const a = make.view([2, 1], "dense", [Number.NaN, -1]);

@@ -1,6 +1,8 @@
-/** The epilogue: applies alpha, beta, bias, ReLU, scale, offset and residual to a strip of sums still in the first-level cache. */
+/**
+ * The epilogue: applies alpha, beta, bias, ReLU, scale, offset and residual to a strip of sums still in the first-level
+ * cache. It fuses no multiply-add, so it rounds alike in every build.
+ */
 
-import { madd } from "../common/simd";
 import { copyBlock } from "../common/copy-block";
 import { PANEL_BYTES } from "./micro";
 import { Gemm } from "../structs.generated";
@@ -49,8 +51,8 @@ function finishRow<T>(
   for (let at = start; at < end; at += PANEL_BYTES) {
     let x = v128.mul<T>(v128.load(sums + at), alpha), y = v128.mul<T>(v128.load(sums + at, 16), alpha);
     if (accumulates) {
-      x = madd<T>(v128.load(old + at), beta, x);
-      y = madd<T>(v128.load(old + at, 16), beta, y);
+      x = v128.add<T>(x, v128.mul<T>(v128.load(old + at), beta));
+      y = v128.add<T>(y, v128.mul<T>(v128.load(old + at, 16), beta));
     }
     if (p.bias) {
       x = v128.add<T>(x, v128.load(p.bias + first + at));
@@ -70,8 +72,8 @@ function finishRow<T>(
       y = v128.add<T>(y, v128.load(p.offset + first + at, 16));
     }
     if (p.residual.address) {
-      x = madd<T>(v128.load(residual + at), residualScale, x);
-      y = madd<T>(v128.load(residual + at, 16), residualScale, y);
+      x = v128.add<T>(x, v128.mul<T>(v128.load(residual + at), residualScale));
+      y = v128.add<T>(y, v128.mul<T>(v128.load(residual + at, 16), residualScale));
     }
     v128.store(to + at, x);
     v128.store(to + at, y, 16);

@@ -21,7 +21,8 @@ import { fourRows, fourRowsPacking, inPieces, oneRow, PANEL_BYTES, stripsByPanel
 import { packPanels, panelWidth } from "../pack";
 import { Gemm, Tap } from "../structs.generated";
 import { evenStep, Slab, wholeChains } from "./slab";
-import { oneRowByColumns } from "./transposed";
+import { smallProduct } from "./small";
+import { MOST_ROWS_BY_COLUMNS, rowsByColumns } from "./transposed";
 
 /** With at most this many rows, fetching b takes about as long as using it, so slabs are shaped to read it in long runs. */
 const FEW_ROWS = 32;
@@ -57,16 +58,16 @@ const SPARE: usize = PACKED_A + BAND * MAX_KC * sizeof<f64>();
 export function gemm<T>(p: Gemm, start: i32, end: i32, workspace: usize): void {
   const items = p.itemsPerProduct;
   for (let product = start / items; product * items < end; product++) {
-    changetype<Slab>(workspace).product = product;
-    oneProduct<T>(p, max(start - product * items, 0), min(end - product * items, items), workspace);
+    const first = max(start - product * items, 0), last = min(end - product * items, items);
+    const top = first * p.itemRows, bottom = p.itemRows ? min(p.out.rows, last * p.itemRows) : p.out.rows;
+    const left = first * p.itemColumns, right = p.itemRows ? p.out.columns : min(p.out.columns, last * p.itemColumns);
+    if (p.small) smallProduct<T>(p, product, top, bottom, left, right);
+    else blockedProduct<T>(p, product, top, bottom, left, right, workspace);
   }
 }
 
-function oneProduct<T>(p: Gemm, start: i32, end: i32, workspace: usize): void {
-  const top = start * p.itemRows, bottom = p.itemRows ? min(p.out.rows, end * p.itemRows) : p.out.rows;
-  const left = start * p.itemColumns, right = p.itemRows ? p.out.columns : min(p.out.columns, end * p.itemColumns);
+function blockedProduct<T>(p: Gemm, product: i32, top: i32, bottom: i32, left: i32, right: i32, workspace: usize): void {
   const m = bottom - top;
-
   const carries = p.chains > PLAIN_CHAINS;
   const kc = carries ? min(chooseKc<T>(p, m), CHAIN) : chooseKc<T>(p, m);
   const room = carries ? <i32>CARRIED : SUMS_BYTES;
@@ -77,10 +78,14 @@ function oneProduct<T>(p: Gemm, start: i32, end: i32, workspace: usize): void {
   const sumsStride = nc * <i32>sizeof<T>();
   const mc = m <= FEW_ROWS ? m : evenStep(m, (room / sumsStride) & -4, 4);
   const slab = changetype<Slab>(workspace);
-  for (let column = left; column < right; column += nc) {
+  slab.product = product;
+  for (let column = left, columns = 0; column < right; column += columns) {
+    columns = min(nc, right - column);
+    // `rowsByColumns` takes only whole panels, so a last part of one gets a tile of its own.
+    if (m <= MOST_ROWS_BY_COLUMNS && !p.packed && columns > panelWidth<T>()) columns &= -panelWidth<T>();
     slab.continues = column + nc < right;
     for (let row = top; row < bottom; row += mc) {
-      const rows = min(mc, bottom - row), columns = min(nc, right - column);
+      const rows = min(mc, bottom - row);
       slab.sumsStride = sumsStride;
       if (p.tapsLength > 0) tile<T>(p, row, column, rows, columns, kc, workspace);
       else tileOfZeros<T>(p, row, column, rows, columns, workspace);
@@ -193,8 +198,8 @@ function tileOfZeros<T>(p: Gemm, row: i32, column: i32, rows: i32, columns: i32,
 
 @inline
 function multiply<T>(slab: Slab, a: usize, sums: usize, rows: i32): void {
+  if (slab.byColumns) return rowsByColumns<T>(slab, a, sums, rows);
   if (rows == 4) return fourRows<T>(slab, a, sums);
-  if (slab.byColumns) return oneRowByColumns<T>(slab, a, sums);
   if (rows & 2) twoRows<T>(slab, a, sums);
   if (rows & 1) oneRow<T>(slab, a + (rows - 1) * slab.aRowStride, sums + (rows - 1) * slab.sumsStride);
 }
@@ -223,7 +228,8 @@ function locateB<T>(slab: Slab, p: Gemm, tap: Tap, k: i32, column: i32, rows: i3
   slab.byColumns = false;
   if (p.packed) return false;
   if (tap.b.columnStride == sizeof<T>() && rows <= MOST_ROWS_PACKED_IN_PASSING) return rows > FEW_ROWS;
-  slab.byColumns = rows == 1 && tap.b.rowStride == sizeof<T>() && columns % width == 0 && !slab.resumes && slab.target == 0;
+  const isWhole = columns % width == 0 && !slab.resumes && slab.target == 0;
+  slab.byColumns = rows <= MOST_ROWS_BY_COLUMNS && tap.b.rowStride == sizeof<T>() && isWhole;
   if (slab.byColumns) return false;
   packPanels<T>(buffer, slab.b, tap.b.rowStride, tap.b.columnStride, slab.depth, columns);
   usePanels(slab, buffer);

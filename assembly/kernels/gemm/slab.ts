@@ -38,7 +38,7 @@ export class Slab {
   resumes: bool;
   /** Whether the slab's first chain is added to the sums, rather than stored. Later ones always are. */
   adds: bool;
-  /** Whether b has contiguous columns instead of contiguous rows, which only `oneRowByColumns` can read. */
+  /** Whether b has contiguous columns instead of contiguous rows, which only `rowsByColumns` can read. */
   byColumns: bool;
 
   /** Covers up to `most` steps from `k`, in a tap of `length` steps. `hasSums` says that a chain came before k = 0. */

@@ -40,6 +40,8 @@ export const STRUCTS: Record<string, Record<string, Field>> = {
     offset: "address",
     relu: "flag",
     packed: "flag",
+    /** Whether to take the plain loops of gemm/small.ts. */
+    small: "flag",
     /** Taps with k = 0 are left out. */
     taps: ["Tap"],
     /** How many chains (src/ops/summation.ts) all the taps have together. */

@@ -1,6 +1,7 @@
 /** Matrix products, with NumPy's rules for vectors and batches. */
 
 import { checkOptions } from "../../base/checks.js";
+import type { DType } from "../../base/dtype.js";
 import { ArgumentError, ShapeError } from "../../base/errors.js";
 import {
   broadcastTo,
@@ -24,8 +25,11 @@ import { checkScaling, scales, sumDType } from "./promotion.js";
 import { emitSum } from "./sums.js";
 import { commonShape } from "./views.js";
 
-/** In a batch of products with no more multiply-adds each than this, one reduction beats a gemm for each. */
+/** Products with no more multiply-adds than this are not worth a gemm each, nor a tile each of a GPU's. */
 const TINY_PRODUCT = 512;
+
+/** With fewer rows than this and one column, gemm would leave its vectors' lanes empty. */
+const FEWEST_GEMV_ROWS = 16;
 
 type RightSide = View | PackedMatrix;
 
@@ -44,7 +48,20 @@ function productShape(a: Shape, b: Shape): { batch: Shape; shape: Shape } {
   return { batch, shape: [...batch, ...a.slice(-2, -1), ...(b.length > 1 ? b.slice(-1) : [])] };
 }
 
-/** Computes each element as a dot product, which beats gemm for a matrix times a vector and for many tiny matrices. */
+/** Whether one reduction beats gemm. `a` and `b` are matrices, and `b` has the batch axes of `a` or none. */
+function isBetterByDots(device: Device, a: View, b: View, dtype: DType): boolean {
+  const [m, k] = a.shape.slice(-2);
+  const n = b.shape[b.shape.length - 1];
+  const shared = b.shape.length === 2;
+  if (n !== 1 && (shared || m * k * n > TINY_PRODUCT)) return false;
+  // Dot products convert their terms as they go, and take any batch axes at once.
+  const suitsGemm = [a, b].every((view) => view.dtype === dtype && joinLeadingAxes(view, 2));
+  const rows = shared && joinLeadingAxes(a) ? sizeOf(a.shape.slice(0, -1)) : m;
+  const isLongDot = n === 1 && rows < FEWEST_GEMV_ROWS && k > FEWEST_GEMV_ROWS;
+  return !suitsGemm || isLongDot || device.backend.info.backend === "webgpu";
+}
+
+/** Computes each element as a dot product. */
 function emitDots(call: Call, out: View, a: View, b: View, scaling: Scaling): void {
   const rank = out.shape.length;
   const shape = [...out.shape, a.shape[rank - 1]];
@@ -89,24 +106,19 @@ export function finishProduct(call: Call, left: View, right: RightSide, options:
   const result = call.result(target, shape, dtype, scaling.beta);
   if (sizeOf(shape) === 0) return call.finish(result);
 
-  const [m, k, n] = [
-    left.shape.at(-2) ?? 1,
-    left.shape.at(-1) ?? 1,
-    rightShape.length > 1 ? (rightShape.at(-1) ?? 1) : 1,
-  ];
-  const shared = rightShape.length <= 2;
-  const byDots = !packed && (n === 1 || (!shared && m * k * n <= TINY_PRODUCT));
-  // Dot products convert their terms as they go, and gemm does not.
-  const read = (view: View) => call.input(view, byDots ? view.dtype : dtype);
-  let [out, a, b] = [result, read(left), packed ? right : read(right)];
   // A vector is a matrix of one row on the left, and of one column on the right.
-  if (a.shape.length === 1) [out, a] = [unsqueeze(out, batch.length), unsqueeze(a, 0)];
-  if (!isPacked(b) && b.shape.length === 1) [out, b] = [unsqueeze(out, batch.length + 1), unsqueeze(b, 1)];
-  a = broadcastTo(a, [...batch, ...a.shape.slice(-2)]);
-  if (!isPacked(b) && !shared) b = broadcastTo(b, [...batch, ...b.shape.slice(-2)]);
+  const batched = (view: View) => broadcastTo(view, [...batch, ...view.shape.slice(-2)]);
+  const asLeft = (view: View) => batched(view.shape.length === 1 ? unsqueeze(view, 0) : view);
+  const asRight = (view: View) =>
+    view.shape.length === 1 ? unsqueeze(view, 1) : view.shape.length === 2 ? view : batched(view);
+  let out = left.shape.length === 1 ? unsqueeze(result, batch.length) : result;
+  if (rightShape.length === 1) out = unsqueeze(out, batch.length + 1);
 
-  if (byDots) emitDots(call, out, a, b as View, scaling);
-  else emitGemms(call, out, a, b, scaling);
+  if (!packed && isBetterByDots(call.device, asLeft(left), asRight(right), dtype)) {
+    emitDots(call, out, asLeft(call.input(left)), asRight(call.input(right)), scaling);
+  } else {
+    emitGemms(call, out, asLeft(call.input(left, dtype)), packed ? right : asRight(call.input(right, dtype)), scaling);
+  }
   if (target?.dtype === "int32") call.requireInt32(result);
   return call.finish(result);
 }

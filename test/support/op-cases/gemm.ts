@@ -46,6 +46,9 @@ export const gemm: Cases = function* (make, { specialValues }) {
     [4, 17, 1, 5],
     [2, 40, 70, 300],
     [70, 2, 33, 3],
+    [9, 3, 3, 3],
+    [2, 45, 3, 8],
+    [2, 70, 1, 3],
   ]) {
     const any = (...shape) => make.view([batch, ...shape], make.pick(ARRANGEMENTS));
     for (const b of [make.view([batch, k, n]), any(k, n), make.packed([k, n])]) {

@@ -17,6 +17,12 @@ const MEMORY_BOUND_ROWS = 4;
 /** With a smaller k or n, Winograd's shortcuts cost more in additions than they save. */
 const SMALLEST_WINOGRAD_SIDE = 32;
 
+/** Setting up a blocked product takes as long as this many multiply-adds of vectors do in plain loops. */
+const SMALL_PRODUCT = 256;
+
+/** With no longer a k, and one row or one vector of columns, the micro-kernels are mostly idle. */
+const THIN_DEPTH = 8;
+
 export function encodeGemm(given: GemmOp, launches: LaunchWriter): void {
   const op = isBetterTransposed(given) ? transposed(given) : given;
   const { out, a, b, residual } = op;
@@ -62,6 +68,7 @@ export function encodeGemm(given: GemmOp, launches: LaunchWriter): void {
     offset: op.offset,
     relu: op.relu,
     packed,
+    small: taps.length === 1 && isSmall(op, m, k, n),
     taps,
     chains,
     itemRows,
@@ -70,6 +77,14 @@ export function encodeGemm(given: GemmOp, launches: LaunchWriter): void {
     lag,
     pairs,
   });
+}
+
+function isSmall({ out, b, bias, relu, scale, offset, residual }: GemmOp, m: number, k: number, n: number): boolean {
+  const vectors = Math.ceil((n * bytesPerElement(out.dtype)) / 16);
+  const isThin = k <= THIN_DEPTH && (n <= 4 || (m === 1 && !isPacked(b[0]) && b[0].strides.at(-1) !== 1));
+  if (!isThin && m * k * vectors > SMALL_PRODUCT) return false;
+  const isPlain = !(isPacked(b[0]) || bias || relu || scale || offset || residual);
+  return isPlain && k <= CHAIN && (n === 1 || out.strides.at(-1) === 1);
 }
 
 function batchStride(view: View | undefined): number {
@@ -112,9 +127,10 @@ function countPairs(rows: number, lag: number): number {
   return Math.floor(rows / (2 * lag)) * lag + Math.min(lag, rows % (2 * lag));
 }
 
-/** SIMD runs along the rows of `out`, so a matrix times a vector is computed as a vector times a matrix. */
-function isBetterTransposed({ out: { shape }, b, bias, scale, offset }: GemmOp): boolean {
-  return shape[shape.length - 1] <= 2 && shape[shape.length - 2] >= 16 && !isPacked(b[0]) && !bias && !scale && !offset;
+/** SIMD runs along the rows of `out`, so a matrix times a few vectors is computed as those times a matrix. */
+function isBetterTransposed({ out: { shape }, a, b, bias, scale, offset }: GemmOp): boolean {
+  const [m, n, k] = [shape[shape.length - 2], shape[shape.length - 1], a[0].shape[shape.length - 1]];
+  return n <= (k > THIN_DEPTH ? 4 : 1) && m >= 16 && !isPacked(b[0]) && !bias && !scale && !offset;
 }
 
 function transposed(op: GemmOp): GemmOp {
