@@ -79,7 +79,12 @@ async function compile(folder, target) {
 }
 
 for (const [path, text] of Object.entries(BINDINGS)) if (!isCurrent(path, text)) replaceFile(path, text);
-const version = hashOfSources(KERNELS, "src/backend/wasm/protocol.ts", "src/ops/summation.ts");
+const version = hashOfSources(
+  KERNELS,
+  "src/backend/wasm/protocol.ts",
+  "src/ops/summation.ts",
+  "src/ops/int8-layout.ts",
+);
 const named = process.argv.slice(2);
 const targets = named.length > 0 ? named : Object.keys(JSON.parse(readFileSync("asconfig.json", "utf8")).targets);
 const stampOf = (hash) => `// Built by scripts/build-wasm.mjs from sources ${hash}\n`;

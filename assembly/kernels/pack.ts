@@ -1,5 +1,6 @@
 import { lanes } from "./common/simd";
 import { copyBlock } from "./common/copy-block";
+import { packInt8 } from "./gemm/int8";
 import { PANEL_BYTES } from "./gemm/micro";
 import { Pack } from "./structs.generated";
 
@@ -9,8 +10,13 @@ export function panelWidth<T>(): i32 {
   return 2 * lanes<T>();
 }
 
-/** An item is one panel. */
+/** An item is one panel. `T` is the type of `out`, which for int8 is i32. */
 export function pack<T>(p: Pack, start: i32, end: i32, workspace: usize): void {
+  if (isFloat<T>()) packFloats<T>(p, start, end);
+  else packInt8(p, start, end);
+}
+
+function packFloats<T>(p: Pack, start: i32, end: i32): void {
   const source = p.source, first = start * panelWidth<T>();
   const columns = min(source.columns, end * panelWidth<T>()) - first;
   const to = p.out.address + start * source.rows * PANEL_BYTES;

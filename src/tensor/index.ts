@@ -12,6 +12,7 @@ export type {
 } from "./methods/host-data.js";
 export type { Indexes, IndexPairs, NestedIndexes } from "./methods/indexes.js";
 export type * from "./methods/options.js";
+export type { PackOptions, Precision } from "./methods/precision.js";
 export { PackedWeights } from "./packed-weights.js";
 export { type ReplicateOptions, replicate } from "./replicate.js";
 export {

@@ -1,6 +1,7 @@
+import type { DType } from "../base/dtype.js";
 import { UnsupportedError } from "../base/errors.js";
 import { formatShape, type Shape } from "../base/layout.js";
-import type { PackedMatrix } from "../ops/packed.js";
+import { type PackedMatrix, productDType } from "../ops/packed.js";
 import { Resource } from "./memory/resource.js";
 import type { StorageRef } from "./memory/storage-ref.js";
 
@@ -26,13 +27,18 @@ export class PackedWeights extends Resource {
     return this.layout.shape.slice();
   }
 
+  /** The type of the products that it takes part in: float32, if it is held as int8. */
+  override get dtype(): DType {
+    return productDType(this.layout.format);
+  }
+
   /** Throws, since packed weights cannot be read back. */
   toJSON(): never {
     throw new UnsupportedError("Packed weights cannot be written as JSON. Write the tensor that they were packed from");
   }
 
-  /** The dtype and the shape. */
+  /** How it is held, and the shape. */
   toString(): string {
-    return `PackedWeights ${this.dtype} ${formatShape(this.layout.shape)}${this.isDisposed ? " (disposed)" : ""}`;
+    return `PackedWeights ${this.layout.format} ${formatShape(this.layout.shape)}${this.isDisposed ? " (disposed)" : ""}`;
   }
 }

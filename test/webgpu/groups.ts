@@ -1,7 +1,7 @@
 import { FACTORIZATIONS } from "../../src/ops/defs/linalg/index.js";
 import { caseGroups } from "../support/op-cases.js";
 
-/** The op cases that WebGPU must pass. */
+/** The op cases that WebGPU must pass. It has no int8, whose packed data is int32. */
 export const WEBGPU_GROUPS = caseGroups({ dtypes: ["float32", "int32"], specialValues: false }).filter(
-  ({ kind }) => !(kind in FACTORIZATIONS),
+  ({ kind, name }) => !(kind in FACTORIZATIONS) && name !== "pack int32",
 );

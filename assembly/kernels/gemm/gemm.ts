@@ -17,6 +17,7 @@ import { CHAIN } from "../../../src/ops/summation";
 import { addRow, carry } from "../common/carry";
 import { copyBlock } from "../common/copy-block";
 import { finish } from "./epilogue";
+import { int8Product } from "./int8";
 import { fourRows, fourRowsPacking, inPieces, oneRow, PANEL_BYTES, stripsByPanel, TURN_DEPTH, twoRows } from "./micro";
 import { packPanels, panelWidth } from "../pack";
 import { Gemm, Tap } from "../structs.generated";
@@ -62,6 +63,7 @@ export function gemm<T>(p: Gemm, start: i32, end: i32, workspace: usize): void {
     const top = first * p.itemRows, bottom = p.itemRows ? min(p.out.rows, last * p.itemRows) : p.out.rows;
     const left = first * p.itemColumns, right = p.itemRows ? p.out.columns : min(p.out.columns, last * p.itemColumns);
     if (p.small) smallProduct<T>(p, product, top, bottom, left, right);
+    else if (sizeof<T>() == 4 && p.int8) int8Product(p, product, top, bottom, left, right, workspace);
     else blockedProduct<T>(p, product, top, bottom, left, right, workspace);
   }
 }

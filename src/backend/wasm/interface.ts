@@ -40,11 +40,12 @@ export const STRUCTS: Record<string, Record<string, Field>> = {
     offset: "address",
     relu: "flag",
     packed: "flag",
+    int8: "flag",
     /** Whether to take the plain loops of gemm/small.ts. */
     small: "flag",
     /** Taps with k = 0 are left out. */
     taps: ["Tap"],
-    /** How many chains (src/ops/summation.ts) all the taps have together. */
+    /** How many chains (src/ops/summation.ts) all the taps have together, or for int8 how many blocks. */
     chains: "i32",
     /** An item is this many whole rows of one product. If this is 0, it is `itemColumns` whole columns. */
     itemRows: "i32",

@@ -1,7 +1,8 @@
 import { select } from "../../base/layout.js";
 import { FLOATS, type OpDefinition } from "../definition.js";
-import { isPacked, losslessFormat, type PackedMatrix, packedDType, packedLength, panelsOf } from "../packed.js";
-import { elementsOf, vectorOf } from "../reference/host-block.js";
+import { Int8Panels, quantizeActivations } from "../int8.js";
+import { isPacked, type PackedMatrix, packedDType, packedLength, panelsOf, productDType } from "../packed.js";
+import { elementsOf, floatsOf, vectorOf } from "../reference/host-block.js";
 import { CHAIN } from "../summation.js";
 import type { View } from "../view.js";
 
@@ -17,7 +18,7 @@ export interface GemmOp {
   readonly kind: "gemm";
   readonly out: View;
   readonly a: readonly View[];
-  /** All are packed, or none is. */
+  /** All are packed, in one format, or none is. */
   readonly b: readonly (View | PackedMatrix)[];
   readonly alpha: number;
   readonly beta: number;
@@ -53,8 +54,10 @@ export const gemm: OpDefinition<GemmOp> = {
       const k = check.shapeOf(a[tap], "a", rank)[rank - 1];
       check.view(a[tap], "a", [...batch, m, k]);
       if (isPacked(right) !== isPacked(b[0])) check.fail("only some taps of b are packed");
+      if (isPacked(right) && right.format !== (b[0] as PackedMatrix).format)
+        check.fail("the taps of b differ in format");
       if (!isPacked(right)) check.view(right, "b", [...batch, k, n]);
-      else if (right.format !== losslessFormat(out.dtype)) check.fail(`b is packed as ${right.format}`);
+      else if (productDType(right.format) !== out.dtype) check.fail(`b is packed as ${right.format}`);
       else {
         check.view({ ...right.data, shape: right.shape }, "b", [k, n], packedDType(right.format));
         check.contiguous(right.data, "the data of b", [packedLength(right.format, [k, n])], right.data.dtype);
@@ -85,13 +88,29 @@ function mulAdd(a: number, b: number, c: number, single: boolean): number {
 
 function multiply(op: GemmOp): void {
   const [m, n] = op.out.shape;
-  const b = op.b.map((tap) => (isPacked(tap) ? panelsOf(tap) : tap));
+  const taps = op.b.map((b, tap) => productOf(op.a[tap], b));
   const sums = new Float64Array(m * COLUMNS);
   for (let column = 0; column < n; column += COLUMNS) {
     sums.fill(0);
-    for (let tap = 0; tap < op.a.length; tap++) addProduct(sums, op.a[tap], b[tap], column, n);
+    for (const add of taps) add(sums, column);
     for (let j = column; j < Math.min(n, column + COLUMNS); j++) storeColumn(op, j, sums);
   }
+}
+
+/** A function that adds a·b to the sums of `COLUMNS` columns. */
+function productOf(a: View, b: View | PackedMatrix): (sums: Float64Array, column: number) => void {
+  const [k, n] = b.shape;
+  if (!isPacked(b) || b.format !== "int8") {
+    const right = isPacked(b) ? panelsOf(b) : b;
+    return (sums, column) => addProduct(sums, a, right, column, n);
+  }
+  const panels = new Int8Panels(vectorOf(b.data) as Int32Array, k);
+  const rows = Array.from({ length: a.shape[0] }, (_, i) => quantizeActivations(floatsOf(select(a, 0, i))));
+  // Past the edge, these are the columns that pad the last panel.
+  return (sums, column) =>
+    sums.forEach((sum, at) => {
+      sums[at] = panels.addProduct(sum, rows[Math.floor(at / COLUMNS)], column + (at % COLUMNS));
+    });
 }
 
 /** Where column j starts, in a matrix or in panels. */

@@ -1,6 +1,8 @@
+import { select } from "../../base/layout.js";
 import { FLOATS, type RoutineDefinition } from "../definition.js";
-import { type PackedFormat, packedDType, packedLength, panelsOf, panelWidth } from "../packed.js";
-import { elementsOf } from "../reference/host-block.js";
+import { Int8Panels, quantizeWeights } from "../int8.js";
+import { type PackedFormat, packedDType, packedLength, panelsOf, panelWidth, productDType } from "../packed.js";
+import { elementsOf, floatsOf, vectorOf } from "../reference/host-block.js";
 import type { View } from "../view.js";
 
 /** Makes `out` the data of a `PackedMatrix` that holds `source`. */
@@ -14,10 +16,10 @@ export interface PackOp {
 export const pack: RoutineDefinition<PackOp> = {
   operands: { out: "write", source: "read" },
   settings: [],
-  dtypes: FLOATS,
+  dtypes: [...FLOATS, packedDType("int8")],
 
   check({ out, source, format }, check) {
-    check.view(source, "source", check.shapeOf(source, "source", 2));
+    check.view(source, "source", check.shapeOf(source, "source", 2), productDType(format));
     check.contiguous(out, "out", [packedLength(format, source.shape)], packedDType(format));
   },
 
@@ -26,6 +28,7 @@ export const pack: RoutineDefinition<PackOp> = {
   },
 
   reference({ out, source, format }) {
+    if (format === "int8") return packInt8(out, source);
     const [panels, k, width] = panelsOf({ format, shape: source.shape, data: out }).shape;
     const to = elementsOf(out);
     const from = elementsOf(source);
@@ -40,3 +43,10 @@ export const pack: RoutineDefinition<PackOp> = {
     }
   },
 };
+
+function packInt8(out: View, source: View): void {
+  const [k, n] = source.shape;
+  const panels = new Int8Panels(vectorOf(out).fill(0) as Int32Array, k);
+  const integers = new Int8Array(k);
+  for (let j = 0; j < n; j++) panels.setColumn(j, integers, quantizeWeights(floatsOf(select(source, 1, j)), integers));
+}

@@ -32,6 +32,12 @@ export function vectorOf(view: View): TypedArray {
   return elementsOf(view).subarray(view.offset, view.offset + view.shape[0]);
 }
 
+/** A copy of a float32 vector with any stride. */
+export function floatsOf(view: View): Float32Array {
+  const elements = elementsOf(view);
+  return new Float32Array(view.shape[0]).map((_, i) => elements[view.offset + i * view.strides[0]]);
+}
+
 /** One row of a matrix with unit stride along its rows, in place. */
 export function rowOf(matrix: View, row: number): TypedArray {
   const start = matrix.offset + row * matrix.strides[0];

@@ -15,12 +15,20 @@ import {
   unsqueeze,
 } from "../../base/layout.js";
 import type { Scaling } from "../../ops/builder.js";
-import { isPacked, losslessFormat, type PackedMatrix, packedDType, packedLength } from "../../ops/packed.js";
+import {
+  isPacked,
+  losslessFormat,
+  type PackedMatrix,
+  packedDType,
+  packedLength,
+  productDType,
+} from "../../ops/packed.js";
 import type { View } from "../../ops/view.js";
 import type { Device } from "../memory/device.js";
 import { checkRef } from "../memory/storage-ref.js";
 import { Call, type Out, SCALED } from "./call.js";
 import { checkMatrix } from "./checks.js";
+import { checkPrecision, type PackOptions } from "./precision.js";
 import { checkScaling, scales, sumDType } from "./promotion.js";
 import { emitSum } from "./sums.js";
 import { commonShape } from "./views.js";
@@ -33,8 +41,10 @@ const FEWEST_GEMV_ROWS = 16;
 
 type RightSide = View | PackedMatrix;
 
+/** The memory of a right side, with the dtype of the numbers that it stands for. */
 function dataOf(right: RightSide): View {
-  return isPacked(right) ? right.data : right;
+  if (!isPacked(right)) return right;
+  return right.format === "int8" ? { ...right.data, dtype: productDType(right.format) } : right.data;
 }
 
 function productShape(a: Shape, b: Shape): { batch: Shape; shape: Shape } {
@@ -100,8 +110,9 @@ export function finishProduct(call: Call, left: View, right: RightSide, options:
   const scaling = checkScaling(call.name, options);
   const target = call.optionalTarget(options.out);
   const dtype = sumDType(call, [left, dataOf(right)], target, scales(scaling));
-  if (packed && losslessFormat(dtype) !== right.format) {
-    throw new ArgumentError(`matmul: a ${dtype} product cannot use ${right.format} packed weights. Cast, then pack`);
+  if (packed && dtype !== productDType(right.format)) {
+    const advice = right.format === "int8" ? "Cast the left side to float32" : "Cast, then pack";
+    throw new ArgumentError(`matmul: a ${dtype} product cannot use ${right.format} packed weights. ${advice}`);
   }
   const result = call.result(target, shape, dtype, scaling.beta);
   if (sizeOf(shape) === 0) return call.finish(result);
@@ -148,12 +159,13 @@ export function matmul(device: Device, left: View, right: RightSide, options?: S
   return out;
 }
 
-export function pack(device: Device, matrix: View): PackedMatrix {
+export function pack(device: Device, matrix: View, options?: PackOptions): PackedMatrix {
+  const given = checkOptions("pack", options, ["precision"]);
+  const precision = checkPrecision("pack", given.precision, device.backend.info);
   checkMatrix("pack: the tensor", matrix.shape);
   const call = new Call(device, "pack");
-  const dtype = sumDType(call, [matrix], undefined, true);
-  const format = losslessFormat(dtype);
+  const format = precision ?? losslessFormat(sumDType(call, [matrix], undefined, true));
   const out = call.result(undefined, [packedLength(format, matrix.shape)], packedDType(format));
-  call.emit({ kind: "pack", out, source: call.input(matrix, dtype), format });
+  call.emit({ kind: "pack", out, source: call.input(matrix, productDType(format)), format });
   return { format, shape: matrix.shape, data: call.finish(out) };
 }

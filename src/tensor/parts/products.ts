@@ -1,4 +1,5 @@
 import { checkRef, checkTensor, own, REF } from "../memory/storage-ref.js";
+import type { PackOptions } from "../methods/precision.js";
 import * as product from "../methods/product.js";
 import { PackedWeights } from "../packed-weights.js";
 
@@ -29,8 +30,8 @@ export abstract class ProductMethods<Self> extends ArrangingMethods<Self> {
    * A copy of this matrix, laid out for the right-hand side of `matmul`, which otherwise does that on each call.
    * An int32 matrix is packed as float64, which keeps its values; on WebGPU, as float32.
    */
-  pack(): PackedWeights {
-    const { data, ...layout } = product.pack(this[REF].device, this[REF].view);
+  pack(options?: PackOptions): PackedWeights {
+    const { data, ...layout } = product.pack(this[REF].device, this[REF].view, options);
     return new PackedWeights(own(this[REF].device, data, "packed matrix"), layout);
   }
 }

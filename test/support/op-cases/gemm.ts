@@ -1,5 +1,5 @@
 import type { Op } from "../../../src/ops/op.js";
-import { packedLength } from "../../../src/ops/packed.js";
+import { packedLength, productDType } from "../../../src/ops/packed.js";
 import { ARRANGEMENTS, WRITABLE } from "../op-fixture.js";
 import { type Cases, matrixCases, NON_FINITE, sprinkled } from "./shared.js";
 
@@ -74,7 +74,8 @@ export const gemm: Cases = function* (make, { specialValues }) {
 
 export const pack: Cases = function* (make) {
   for (const [k, n, , arrangement] of matrixCases(make)) {
-    const out = make.output([packedLength(make.dtype, [k, n])]);
-    yield { op: { kind: "pack", out, source: make.view([k, n], arrangement), format: make.dtype } };
+    const format = make.dtype === "int32" ? "int8" : make.dtype;
+    const source = make.view([k, n], arrangement, make.ordinary, productDType(format));
+    yield { op: { kind: "pack", out: make.output([packedLength(format, [k, n])]), source, format } };
   }
 };

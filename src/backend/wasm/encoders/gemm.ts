@@ -1,7 +1,8 @@
 import { bytesPerElement } from "../../../base/dtype.js";
 import { permute, sameNumbers } from "../../../base/layout.js";
 import type { GemmOp } from "../../../ops/defs/gemm.js";
-import { isPacked, losslessFormat, type PackedMatrix, panelWidth } from "../../../ops/packed.js";
+import { BLOCK_DEPTH } from "../../../ops/int8-layout.js";
+import { isPacked, losslessFormat, type PackedMatrix, panelLength, panelWidth } from "../../../ops/packed.js";
 import { CHAIN } from "../../../ops/summation.js";
 import type { View } from "../../../ops/view.js";
 import type { LaunchWriter } from "../launches.js";
@@ -30,6 +31,7 @@ export function encodeGemm(given: GemmOp, launches: LaunchWriter): void {
   const m = out.shape[rank - 2];
   const n = out.shape[rank - 1];
   const packed = isPacked(b[0]);
+  const int8 = isPacked(b[0]) && b[0].format === "int8";
   const format = losslessFormat(out.dtype);
   const taps: Tap[] = [];
   let k = 0;
@@ -40,10 +42,10 @@ export function encodeGemm(given: GemmOp, launches: LaunchWriter): void {
     const right = stridedByPanel(b[i]);
     taps.push({ a: a[i], b: right, aBatchStride: batchStride(a[i]), bBatchStride: batchStride(right) });
     k += depth;
-    chains += Math.ceil(depth / CHAIN);
+    chains += Math.ceil(depth / (int8 ? BLOCK_DEPTH : CHAIN));
   }
 
-  const lag = packed && !launches.strict && chains <= 2 * PLAIN_CHAINS ? lagOfTaps(op) : 0;
+  const lag = packed && !int8 && !launches.strict && chains <= 2 * PLAIN_CHAINS ? lagOfTaps(op) : 0;
   const kernel = chooseShortcut(m, lag) ?? Kernel.gemm[format];
   const pairs = kernel === Kernel.pairedGemm ? countPairs(m, lag) : 0;
   const inSevens = kernel === Kernel.sevensGemm;
@@ -68,6 +70,7 @@ export function encodeGemm(given: GemmOp, launches: LaunchWriter): void {
     offset: op.offset,
     relu: op.relu,
     packed,
+    int8,
     small: taps.length === 1 && isSmall(op, m, k, n),
     taps,
     chains,
@@ -95,8 +98,8 @@ function batchStride(view: View | undefined): number {
 function stridedByPanel(matrix: View | PackedMatrix): View {
   if (!isPacked(matrix)) return matrix;
   const { format, shape, data } = matrix;
-  const width = panelWidth(format);
-  return { block: data.block, dtype: data.dtype, offset: data.offset, shape, strides: [width, shape[0] * width] };
+  const strides = [panelWidth(format), panelLength(format, shape[0])];
+  return { block: data.block, dtype: data.dtype, offset: data.offset, shape, strides };
 }
 
 /** How many rows the second of two taps lies after the first, if Winograd's shortcuts can use that. Else 0. */

@@ -1,0 +1,21 @@
+/**
+ * The packed format "int8". Each column of weights is a scale times integers from −127 to 127. A panel has eight columns,
+ * and is a run of blocks, each for up to `BLOCK_DEPTH` of k. A block holds, for each column in turn:
+ *
+ *     its scale                          8 float32
+ *     the sum of its integers here       8 float32
+ *     four of its integers               8 × 4 bytes, and so on down the block, padded with zeros
+ *
+ * The kernels' compiler reads this file too, so it holds only numbers.
+ */
+
+/** A block's sum of products is at most 512·127², which is below 2²⁴: it cannot overflow, and is exact as a float32. */
+export const BLOCK_DEPTH = 512;
+export const BLOCK_HEADER_BYTES = 64;
+export const INT8_PANEL_WIDTH = 8;
+
+/** The largest weight, and the largest activation. Beyond it, processors disagree on the relaxed dot product. */
+export const TOP_LEVEL = 127;
+
+/** A narrower range of activations is widened to this, so that the inverse of its step is finite. */
+export const SMALLEST_RANGE = 1e-35;

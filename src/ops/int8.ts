@@ -1,0 +1,103 @@
+/**
+ * The arithmetic of int8 products on host memory, which the kernels follow bit for bit. int8-layout.ts has the format.
+ *
+ * Activations are rounded as they come, each row by itself and a block of k at a time. Their range, with 0 in it, is
+ * cut into 127 steps, so a value is step·(level − zero). Then Σ a·w = step·scale·(Σ level·integer − zero·Σ integer).
+ */
+
+import { BLOCK_DEPTH, BLOCK_HEADER_BYTES, INT8_PANEL_WIDTH, SMALLEST_RANGE, TOP_LEVEL } from "./int8-layout.js";
+
+const { fround } = Math;
+const WIDTH = INT8_PANEL_WIDTH;
+const HEADER_WORDS = BLOCK_HEADER_BYTES / 4;
+
+/** The nearest integer, and the even one at a tie, as in WebAssembly. */
+const nearest = (value: number) => value + 1.5 * 2 ** 52 - 1.5 * 2 ** 52;
+
+/** The length of a panel of `k` rows, in 32-bit words. */
+export function panelWords(k: number): number {
+  return Math.ceil(k / BLOCK_DEPTH) * HEADER_WORDS + Math.ceil(k / 4) * WIDTH;
+}
+
+/** Rounds the weights of one output into `integers`, and returns their scale. That is not finite if any weight is not. */
+export function quantizeWeights(weights: Float32Array, integers: Int8Array): number {
+  let largest = 0;
+  for (let i = 0; i < weights.length; i++) {
+    const size = Math.abs(weights[i]);
+    if (!(size <= largest)) largest = Math.max(largest, size);
+  }
+  const factor = TOP_LEVEL / largest;
+  for (let i = 0; i < weights.length; i++) integers[i] = nearest(weights[i] * factor);
+  return fround(largest / TOP_LEVEL);
+}
+
+/** The columns of a packed matrix of `k` rows. */
+export class Int8Panels {
+  readonly #k: number;
+  readonly #floats: Float32Array;
+  readonly #bytes: Int8Array;
+
+  constructor({ buffer, byteOffset, length }: Int32Array, k: number) {
+    this.#k = k;
+    this.#floats = new Float32Array(buffer, byteOffset, length);
+    this.#bytes = new Int8Array(buffer, byteOffset, 4 * length);
+  }
+
+  /** The word that holds a column's scale, in the block that starts at row `start`. */
+  #wordOf(column: number, start: number): number {
+    return Math.floor(column / WIDTH) * panelWords(this.#k) + panelWords(start) + (column % WIDTH);
+  }
+
+  /** The padding must be zero already. */
+  setColumn(column: number, integers: Int8Array, scale: number): void {
+    const bytes = this.#bytes;
+    for (let start = 0; start < this.#k; start += BLOCK_DEPTH) {
+      const word = this.#wordOf(column, start);
+      const first = 4 * (word + HEADER_WORDS);
+      let sum = 0;
+      for (let i = 0, depth = Math.min(BLOCK_DEPTH, this.#k - start); i < depth; i++) {
+        const integer = integers[start + i];
+        bytes[first + (i & -4) * WIDTH + (i & 3)] = integer;
+        sum += integer;
+      }
+      this.#floats[word] = scale;
+      this.#floats[word + WIDTH] = sum;
+    }
+  }
+
+  /** `sum` plus the product of a row and a column. */
+  addProduct(sum: number, row: readonly Activations[], column: number): number {
+    const bytes = this.#bytes;
+    for (const { start, levels, step, zero } of row) {
+      const word = this.#wordOf(column, start);
+      const first = 4 * (word + HEADER_WORDS);
+      let total = -zero * this.#floats[word + WIDTH];
+      for (let i = 0; i < levels.length; i++) total += levels[i] * bytes[first + (i & -4) * WIDTH + (i & 3)];
+      sum = fround(sum + fround(fround(total * this.#floats[word]) * step));
+    }
+    return sum;
+  }
+}
+
+/** One block of a row. The step is NaN if any value is not finite. */
+export interface Activations {
+  readonly start: number;
+  readonly levels: Uint8Array;
+  readonly step: number;
+  readonly zero: number;
+}
+
+export function quantizeActivations(row: Float32Array): Activations[] {
+  const blocks: Activations[] = [];
+  for (let start = 0; start < row.length; start += BLOCK_DEPTH) {
+    const values = row.subarray(start, start + BLOCK_DEPTH);
+    const low = Math.min(0, ...values);
+    const range = Math.max(0, ...values) - low;
+    const step = range < Infinity ? fround(Math.max(range, SMALLEST_RANGE) / TOP_LEVEL) : Number.NaN;
+    const inverse = fround(1 / step);
+    const zero = nearest(fround(-low * inverse));
+    const levels = Uint8Array.from(values, (value) => Math.min(nearest(fround(value * inverse)) + zero, TOP_LEVEL));
+    blocks.push({ start, levels, step, zero });
+  }
+  return blocks;
+}
