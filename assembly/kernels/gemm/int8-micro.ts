@@ -2,8 +2,8 @@
  * The inner loops of an int8 product: rounding a row of a, and multiplying rounded rows by one block of one panel.
  * src/ops/int8.ts has the arithmetic.
  *
- * With relaxed SIMD, levels are bytes, and one instruction sums four products for each of four columns. Without it they
- * have 16 bits, and one sums two products of widened weights, twice for each of two columns. Both are exact.
+ * With relaxed SIMD, levels are bytes, and a vector holds four weights for each of four columns. Without it, levels and
+ * weights are widened to 16 bits, and a vector has two columns. Every way of multiplying them is exact.
  */
 
 import { BLOCK_DEPTH, BLOCK_HEADER_BYTES, SMALLEST_RANGE, TOP_LEVEL } from "../../../src/ops/int8-layout";
@@ -77,10 +77,22 @@ function fourLevels(row: usize, offset: usize): v128 {
   return v128.load64_splat(row + offset, LEVELS);
 }
 
+/**
+ * Whether the relaxed dot product that adds is one instruction, which shows in what it makes of a level of 255: VNNI
+ * takes that as it is, Arm as −1, and x86 without VNNI saturates. There it is slower than its parts, and the baseline
+ * compiler of Node 20 even gets it wrong.
+ */
+export function hasFusedDot(): bool {
+  if (!ASC_FEATURE_RELAXED_SIMD) return false;
+  const sum = i32x4.extract_lane(dot(i8x16.splat(127), i8x16.splat(-1), i32x4.splat(0), true), 0);
+  return sum == 4 * 127 * 255 || sum == 4 * 127 * -1;
+}
+
 @inline
-function dot(weights: v128, levels: v128, sums: v128): v128 {
-  if (ASC_FEATURE_RELAXED_SIMD) return i32x4.relaxed_dot_i8x16_i7x16_add_s(weights, levels, sums);
-  return i32x4.add(sums, i32x4.dot_i16x8_s(weights, levels));
+function dot(weights: v128, levels: v128, sums: v128, fused: bool = false): v128 {
+  if (!ASC_FEATURE_RELAXED_SIMD) return i32x4.add(sums, i32x4.dot_i16x8_s(weights, levels));
+  if (fused) return i32x4.relaxed_dot_i8x16_i7x16_add_s(weights, levels, sums);
+  return i32x4.add(sums, i32x4.dot_i16x8_s(i16x8.relaxed_dot_i8x16_i7x16_s(weights, levels), i16x8.splat(1)));
 }
 
 /**
@@ -88,14 +100,26 @@ function dot(weights: v128, levels: v128, sums: v128): v128 {
  * and does four of the columns. Meanwhile it reads a byte at each step from `ahead` on, to prefetch the next block.
  */
 export function fourRowsInt8(a: usize, weights: usize, steps: i32, header: usize, sums: usize, ahead: usize, aheadStep: usize): void {
+  fourRows(a, weights, steps, header, sums, ahead, aheadStep, false);
+}
+
+/** The same, where `hasFusedDot`. */
+export function fourRowsFused(a: usize, weights: usize, steps: i32, header: usize, sums: usize, ahead: usize, aheadStep: usize): void {
+  fourRows(a, weights, steps, header, sums, ahead, aheadStep, true);
+}
+
+@inline
+function fourRows(a: usize, weights: usize, steps: i32, header: usize, sums: usize, ahead: usize, aheadStep: usize, fused: bool): void {
   let c0 = i32x4.splat(0), c1 = c0, c2 = c0, c3 = c0, c4 = c0, c5 = c0, c6 = c0, c7 = c0, x: v128, at = a;
   do {
     load<u8>(ahead);
     const left = v128.load(weights), right = v128.load(weights, 16);
-    x = fourLevels(at, 0); c0 = dot(left, x, c0); c1 = dot(right, x, c1);
-    x = fourLevels(at, ROW_BYTES); c2 = dot(left, x, c2); c3 = dot(right, x, c3);
-    x = fourLevels(at, 2 * ROW_BYTES); c4 = dot(left, x, c4); c5 = dot(right, x, c5);
-    x = fourLevels(at, 3 * ROW_BYTES); c6 = dot(left, x, c6); c7 = dot(right, x, c7);
+    x = fourLevels(at, 0); c0 = dot(left, x, c0, fused); c1 = dot(right, x, c1, fused);
+    x = fourLevels(at, ROW_BYTES); c2 = dot(left, x, c2, fused); c3 = dot(right, x, c3, fused);
+    // Never taken. It keeps Node 20 from hoisting the loads below, and spilling.
+    if (ASC_FEATURE_RELAXED_SIMD && !fused && at == 0) break;
+    x = fourLevels(at, 2 * ROW_BYTES); c4 = dot(left, x, c4, fused); c5 = dot(right, x, c5, fused);
+    x = fourLevels(at, 3 * ROW_BYTES); c6 = dot(left, x, c6, fused); c7 = dot(right, x, c7, fused);
     at += 4 * LEVEL_BYTES; weights += 32 * LEVEL_BYTES; ahead += aheadStep;
   } while (--steps);
   addTotals(a, header, sums, c0, c1);

@@ -12,7 +12,7 @@ import { BLOCK_DEPTH, BLOCK_HEADER_BYTES, INT8_PANEL_WIDTH, TOP_LEVEL } from "..
 import { copyLine, Matrix } from "../common/copy";
 import { Gemm, Pack } from "../structs.generated";
 import { finish } from "./epilogue";
-import { fourRowsInt8, oneRowInt8, quantizeRow, ROW_BYTES, SUMS_STRIDE, TILE_COLUMNS, widen } from "./int8-micro";
+import { fourRowsFused, fourRowsInt8, hasFusedDot, oneRowInt8, quantizeRow, ROW_BYTES, SUMS_STRIDE, TILE_COLUMNS, widen } from "./int8-micro";
 import { evenStep } from "./slab";
 
 const BAND = 48;
@@ -58,7 +58,7 @@ function quantizeBand(to: usize, from: usize, a: Matrix, rows: i32, depth: i32, 
 }
 
 function multiplyBlock(a: usize, rows: i32, b: usize, panelStride: isize, columns: i32, steps: i32, workspace: usize): void {
-  const strips = (rows + 1) >> 2, wide = workspace + SPARE;
+  const strips = (rows + 1) >> 2, wide = workspace + SPARE, fused = hasFusedDot();
   const aheadStep = 32 / max(strips, 1);
   for (let sums = workspace; columns > 0; columns -= INT8_PANEL_WIDTH, b += panelStride, sums += 32) {
     const next = columns > INT8_PANEL_WIDTH ? b + panelStride : b;
@@ -67,7 +67,8 @@ function multiplyBlock(a: usize, rows: i32, b: usize, panelStride: isize, column
     for (let ahead = next; i < 4 * strips; i += 4, ahead += steps * aheadStep) {
       const strip = a + i * ROW_BYTES, to = sums + i * SUMS_STRIDE;
       if (ASC_FEATURE_RELAXED_SIMD) {
-        fourRowsInt8(strip, b + BLOCK_HEADER_BYTES, steps, b, to, ahead, aheadStep);
+        if (fused) fourRowsFused(strip, b + BLOCK_HEADER_BYTES, steps, b, to, ahead, aheadStep);
+        else fourRowsInt8(strip, b + BLOCK_HEADER_BYTES, steps, b, to, ahead, aheadStep);
       } else {
         fourRowsInt8(strip, wide, steps, b, to, ahead, aheadStep >> 1);
         fourRowsInt8(strip, wide + 32, steps, b + 16, to + 16, ahead + steps * (aheadStep >> 1), aheadStep >> 1);
