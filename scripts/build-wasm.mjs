@@ -1,11 +1,12 @@
 // Compiles each target of asconfig.json: the speech decoder, and the builds of the kernels. Each becomes a TypeScript
-// module that embeds it, so that no bundler can lose it. The kernels also become files in dist/wasm/.
+// module that embeds it, so that no bundler can lose it. What is embedded is the core of the kernels, and
+// each extension apart. The files in dist/wasm/ have them all.
 // Name targets as arguments to build only those.
 
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { BINDINGS } from "./wasm-bindings.mjs";
+import { BINDINGS, extensions } from "./wasm-bindings.mjs";
 
 const [KERNELS, DECODER] = ["assembly/kernels", "assembly/decoder"];
 const binaryPath = (target) => `dist/wasm/${target}.wasm`;
@@ -78,6 +79,27 @@ async function compile(folder, target) {
   return binaryen.parseText(withConstantsAsGlobals(text)).emitBinary();
 }
 
+/** The module with only the exports that `keep` accepts, and the code that they reach. */
+async function shaken(binary, keep) {
+  const { default: binaryen } = await import("assemblyscript/binaryen");
+  const module = binaryen.readBinaryWithFeatures(binary, binaryen.Features.All);
+  const names = Array.from(
+    { length: module.getNumExports() },
+    (_, i) => binaryen.getExportInfo(module.getExportByIndex(i)).name,
+  );
+  for (const name of names) if (!keep(name)) module.removeExport(name);
+  module.runPasses(["remove-unused-module-elements"]);
+  return Buffer.from(module.emitBinary());
+}
+
+/** An extension uses no atomics, so one flag makes its plain build fit shared memory. */
+async function extensionBuild(target, { name, entry, mostBytes }) {
+  const binary = await shaken(readFileSync(binaryPath(target)), (exported) => exported === entry);
+  if (binary.length > mostBytes) throw new Error(`${name} takes ${binary.length} bytes, more than protocol.ts allows`);
+  const memoryImport = "\x03env\x06memory\x02";
+  return [target, { hex: binary.toString("hex"), memoryFlags: binary.indexOf(memoryImport) + memoryImport.length }];
+}
+
 for (const [path, text] of Object.entries(BINDINGS)) if (!isCurrent(path, text)) replaceFile(path, text);
 const version = hashOfSources(
   KERNELS,
@@ -91,15 +113,27 @@ const stampOf = (hash) => `// Built by scripts/build-wasm.mjs from sources ${has
 const embed = (target, stamp, binary) =>
   replaceFile(modulePath(target), `${stamp}export const hex: string = "${Buffer.from(binary).toString("hex")}";\n`);
 const stamp = stampOf(version);
+let hasChanged = false;
 for (const target of targets) {
   if (target === "decoder") {
     const own = stampOf(hashOfSources(DECODER));
     if (!isCurrent(modulePath(target), own)) embed(target, own, await compile(DECODER, target));
   } else if (!existsSync(binaryPath(target)) || !isCurrent(modulePath(target), stamp)) {
-    const binary = Buffer.concat([await compile(KERNELS, target), label(`${target} ${version}`)]);
-    replaceFile(binaryPath(target), binary);
-    embed(target, stamp, binary);
+    const [binary, mark] = [await compile(KERNELS, target), label(`${target} ${version}`)];
+    const core = await shaken(binary, (name) => !extensions.some(({ entry }) => entry === name));
+    replaceFile(binaryPath(target), Buffer.concat([binary, mark]));
+    embed(target, stamp, Buffer.concat([core, mark]));
+    hasChanged = true;
   }
+}
+for (const extension of extensions) {
+  if (!hasChanged && isCurrent(modulePath(extension.name), stamp)) continue;
+  const built = ["simd", "relaxed-simd"].filter((target) => existsSync(binaryPath(target)));
+  const builds = Object.fromEntries(await Promise.all(built.map((target) => extensionBuild(target, extension))));
+  replaceFile(
+    modulePath(extension.name),
+    `${stamp}export const kernels = ${JSON.stringify({ address: extension.address, builds })};\n`,
+  );
 }
 if (!isCurrent(modulePath("version"), stamp)) {
   replaceFile(modulePath("version"), `${stamp}export const version: string = "${version}";\n`);

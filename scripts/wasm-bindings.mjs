@@ -3,9 +3,24 @@
 import { tsImport } from "tsx/esm/api";
 
 const load = (path) => tsImport(`../src/${path}.ts`, import.meta.url);
-const [{ STRUCTS, KERNELS }, { OPS }, { ELEMENTWISE }, { REDUCE_FUNCTIONS }] = await Promise.all(
-  ["backend/wasm/interface", "ops/op", "ops/elementwise", "ops/defs/reduce"].map(load),
-);
+const [{ STRUCTS, KERNELS }, protocol, { OPS }, { EXTENSIONS }, { ELEMENTWISE }, { REDUCE_FUNCTIONS }] =
+  await Promise.all(
+    [
+      "backend/wasm/interface",
+      "backend/wasm/protocol",
+      "ops/op",
+      "ops/extensions",
+      "ops/elementwise",
+      "ops/defs/reduce",
+    ].map(load),
+  );
+
+/** Each extension has a place in linear memory, and its kernels are reached through one export that is named for it. */
+export const extensions = Object.entries(EXTENSIONS).map(([name, routines], index) => {
+  if (index >= protocol.MOST_EXTENSIONS) throw new Error("protocol.ts has no room for another extension");
+  const address = protocol.FIRST_EXTENSION + index * protocol.EXTENSION_BYTES;
+  return { name, routines, address, entry: `extension${address}`, mostBytes: protocol.EXTENSION_BYTES - 4 };
+});
 
 /** The kinds of field, each written by the `LaunchWriter` method of its name: its size in words, and its type on each side. */
 const PRIMITIVES = {
@@ -25,7 +40,7 @@ const lines = (object, line) =>
     .flatMap(([name, value]) => line(name, value))
     .join("\n");
 
-const routines = Object.entries(OPS).filter(([, { work }]) => work);
+const routines = [OPS, ...Object.values(EXTENSIONS)].flatMap(Object.entries).filter(([, { work }]) => work);
 const [structs, kernels] = [{ ...STRUCTS }, { ...KERNELS }];
 for (const [kind, { operands, settings, dtypes, folder }] of routines) {
   const fields = [
@@ -112,6 +127,29 @@ function dispatchCase({ name, struct, dtype }, number) {
   return `    case ${number}: return ${kernel}(changetype<structs.${struct}>(launch.parameters), start, end, workspace);`;
 }
 
+function dispatcher(name, cases) {
+  return `
+export function ${name}(launch: Launch, start: i32, end: i32, workspace: usize): void {
+  switch (launch.kernel) {
+${cases.join("\n")}
+    default: unreachable();
+  }
+}`;
+}
+
+function coreCase(variant, number) {
+  const extension = extensions.find(({ routines }) => variant.name in routines);
+  if (!extension) return dispatchCase(variant, number);
+  return `    case ${number}: return runExtension(${extension.address}, launch, start, end, workspace);`;
+}
+
+function extensionDispatcher({ entry, routines }) {
+  return dispatcher(
+    entry,
+    variants.flatMap((variant, number) => (variant.name in routines ? dispatchCase(variant, number) : [])),
+  );
+}
+
 /** Each elementwise function gets an empty class, so that `sweep` is compiled once for each, with the function inlined. */
 function functionType(name, { derivative }) {
   const call = `functions.${name}<T>(${["a", "b", "c"].slice(0, derivative.length).join(", ")})`;
@@ -157,12 +195,14 @@ import { Launch } from "./launch";
 import * as structs from "./structs.generated";
 ${lines(kernels, (name, { file }) => `import { ${name} } from "./${file}";`)}
 
-export function dispatch(launch: Launch, start: i32, end: i32, workspace: usize): void {
-  switch (launch.kernel) {
-${variants.map(dispatchCase).join("\n")}
-    default: unreachable();
-  }
-}
+@external("host", "runExtension")
+declare function runExtension(address: usize, launch: Launch, start: i32, end: i32, workspace: usize): void;
+${dispatcher("dispatch", variants.map(coreCase))}
+${extensions.map(extensionDispatcher).join("\n")}
+`,
+
+  "assembly/kernels/extensions.generated.ts": `${HEADER}
+export { ${extensions.map(({ entry }) => entry).join(", ")} } from "./dispatch.generated";
 `,
 
   "assembly/kernels/apply.generated.ts": `${HEADER}

@@ -3,6 +3,8 @@ import { Launch } from "./launch";
 import { dispatch } from "./dispatch.generated";
 import { share, work } from "./threads";
 
+export * from "./extensions.generated";
+
 /** Runs the launches that lie in `bytes` bytes from `address`, in order. */
 export function run(address: usize, bytes: usize): void {
   for (const end = address + bytes; address < end; ) {

@@ -2,6 +2,7 @@
 
 import { Cache } from "../base/cache.js";
 import { broadcastTo, joinLeadingAxes, moveAxisLast, narrow, select, splitAxis } from "../base/layout.js";
+import { useFft } from "../extensions/fft.js";
 import { MOST_FFT_POINTS } from "../ops/defs/fft.js";
 import { orderOf, radicesOf, rootsOf } from "../ops/fourier.js";
 import type { View } from "../ops/view.js";
@@ -61,6 +62,7 @@ function byOp(call: FloatCall, out: Parts, input: Parts): void {
   const [outRe, outIm] = staged.map((view) => joinLeadingAxes(view) as View);
   const [re, im] = input.map((view) => call.reshaped(view, [outRe.shape[0], n]));
   const [roots, order] = [rootTable(call, "roots", n, n), call.constant(orderOf(im ? n : n / 2))];
+  useFft();
   call.emit({ kind: "fft", out: outRe, outIm, re, im, roots, order });
   for (const [i, view] of out.entries()) call.map("copy", view, staged[i]);
 }

@@ -17,6 +17,7 @@ import {
   splitAxis,
   unsqueeze,
 } from "../base/layout.js";
+import { useNn } from "../extensions/nn.js";
 import { CHAIN } from "../ops/summation.js";
 import type { View } from "../ops/view.js";
 import type { FloatCall } from "../tensor/float-call.js";
@@ -95,6 +96,7 @@ function depthwise(call: FloatCall, { out, images, weight, bias, slides }: Convo
     return matrix.strides[1] === 1 ? matrix : call.evaluate(matrix.shape, matrix);
   };
   const input = denseRows(source, planes);
+  useNn();
   for (let i = 0; i < outputs; i++) {
     call.emit({
       kind: "depthwise",

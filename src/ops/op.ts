@@ -7,11 +7,8 @@
 
 import type { OpDefinition } from "./definition.js";
 import { checkIndexes } from "./defs/check-indexes.js";
-import { depthwise } from "./defs/depthwise.js";
-import { fft } from "./defs/fft.js";
 import { addRowsMulti, copyRows } from "./defs/gather.js";
 import { gemm } from "./defs/gemm.js";
-import { FACTORIZATIONS } from "./defs/linalg/index.js";
 import { lstm, lstmGradient } from "./defs/lstm.js";
 import { map } from "./defs/map.js";
 import { pack } from "./defs/pack.js";
@@ -22,9 +19,9 @@ import { softmax } from "./defs/softmax.js";
 import { sort } from "./defs/sort.js";
 import { topk } from "./defs/topk.js";
 import { uniform } from "./defs/uniform.js";
+import type { ExtensionOps } from "./extensions.js";
 
-/** By the `kind` of each op. */
-export const OPS = {
+const CORE_OPS = {
   map,
   reduce,
   gemm,
@@ -40,10 +37,10 @@ export const OPS = {
   lstm,
   lstmGradient,
   uniform,
-  fft,
-  depthwise,
-  ...FACTORIZATIONS,
 };
+
+/** By the `kind` of each op. Those of an extension are here once it is in use. */
+export const OPS = CORE_OPS as typeof CORE_OPS & ExtensionOps;
 
 export type OpKind = keyof typeof OPS;
 

@@ -10,6 +10,7 @@ import { denseView } from "../../src/ops/view.js";
 import { firstDifference } from "../support/bits.js";
 import { checkCase } from "../support/op-check.js";
 import { OpFixture, runOp } from "../support/op-fixture.js";
+import "../support/extensions.js";
 
 let backend: Backend;
 beforeAll(async () => {

@@ -7,6 +7,7 @@ import { transpose } from "../../src/base/layout.js";
 import { uniformAt } from "../../src/base/random.js";
 import { packedLength } from "../../src/ops/packed.js";
 import { ARRANGEMENTS, OpFixture, offsetsOf, runOp, WRITABLE } from "../support/op-fixture.js";
+import "../support/extensions.js";
 
 const make = new OpFixture();
 const ints = new OpFixture("int32");

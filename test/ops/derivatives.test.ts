@@ -8,6 +8,7 @@ import { definitionOf } from "../../src/ops/op.js";
 import { validateProgram } from "../../src/ops/validate.js";
 import { denseView } from "../../src/ops/view.js";
 import { INTO_DOMAIN } from "../support/op-cases/expressions.js";
+import "../support/extensions.js";
 
 const backend = createJsBackend();
 const STEP = 1e-6;

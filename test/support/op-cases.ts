@@ -5,6 +5,7 @@ import { ALL_DTYPES, FLOATS } from "../../src/ops/definition.js";
 import { REDUCE_FUNCTIONS } from "../../src/ops/defs/reduce.js";
 import { ELEMENTWISE } from "../../src/ops/elementwise.js";
 import { OPS, type OpKind } from "../../src/ops/op.js";
+import "./extensions.js";
 import { expressionCases, mapCases, reduceCases } from "./op-cases/expressions.js";
 import * as gather from "./op-cases/gather.js";
 import * as gemm from "./op-cases/gemm.js";

@@ -6,7 +6,7 @@ import type { Backend, BackendInfo, Executable, MemoryUsage } from "../backend.j
 import type { Allocation } from "./allocator.js";
 import { encode } from "./encoders/encode.js";
 import type { Heap } from "./heap.js";
-import { addressOf, LaunchWriter, type Relocation } from "./launches.js";
+import { addressOf, type LaunchWriter, type Relocation } from "./launches.js";
 
 /** What runs launches: the kernels themselves, or a pool of threads round them. */
 export interface Executor {
@@ -34,9 +34,9 @@ export class WasmBackend implements Backend {
   #liveBytes = 0;
   #peakBytes = 0;
 
-  constructor(info: BackendInfo, heap: Heap, executor: Executor, strict: boolean) {
+  constructor(info: BackendInfo, heap: Heap, executor: Executor, launches: LaunchWriter) {
     this.info = info;
-    this.#resources = { heap, executor, launches: new LaunchWriter(heap, strict) };
+    this.#resources = { heap, executor, launches };
     if (executor.stop) ABANDONED.register(this, executor, this);
   }
 

@@ -2,6 +2,7 @@ import { ArgumentError, UnsupportedError } from "../../base/errors.js";
 import type { Backend } from "../backend.js";
 import { WasmBackend } from "./backend.js";
 import { Heap } from "./heap.js";
+import { LaunchWriter } from "./launches.js";
 import { type Build, buildOf, compileKernels, instantiateKernels, supports } from "./module.js";
 import type { StartWorker } from "./pool.js";
 
@@ -72,7 +73,12 @@ function planBackend(options: WasmOptions, platform: WasmPlatform) {
     if (heap.capacity < Math.min(maxMemoryBytes, 2 ** 32 - 2 ** 29)) {
       reasons.push(`The platform limits the engine's memory to ${Math.floor(heap.capacity / 2 ** 20)} MiB.`);
     }
-    return new WasmBackend({ backend: "wasm", kernels: build.instructions, threads, reasons }, heap, executor, strict);
+    return new WasmBackend(
+      { backend: "wasm", kernels: build.instructions, threads, reasons },
+      heap,
+      executor,
+      new LaunchWriter(heap, build, strict),
+    );
   };
   return { build, threads, createHeap, assemble };
 }

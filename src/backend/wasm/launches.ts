@@ -5,10 +5,13 @@
  */
 
 import { bytesPerElement } from "../../base/dtype.js";
+import type { OpKind } from "../../ops/op.js";
 import { SlotBlock } from "../../ops/plan/slot.js";
 import type { View } from "../../ops/view.js";
 import type { Allocation } from "./allocator.js";
+import { installKernel } from "./extension.js";
 import type { Heap } from "./heap.js";
+import type { Build } from "./module.js";
 import { HEADER_BYTES } from "./protocol.js";
 
 /** The least work, in the units of `begin`, that is worth handing to another thread: a few microseconds. */
@@ -36,6 +39,7 @@ export class LaunchWriter {
   /** For the launches that were written. */
   relocations: Relocation[] = [];
   readonly #heap: Heap;
+  readonly #build: Build;
   /** A view of the heap's launch buffer, made again when memory grows. If the launches outgrow that, a JavaScript array. */
   #words: Int32Array = new Int32Array(0);
   #spilled = false;
@@ -44,9 +48,15 @@ export class LaunchWriter {
   /** The word at which the launch being written starts, or −1. */
   #header = -1;
 
-  constructor(heap: Heap, strict: boolean) {
+  constructor(heap: Heap, build: Build, strict: boolean) {
     this.strict = strict;
     this.#heap = heap;
+    this.#build = build;
+  }
+
+  /** Sees to it that every thread can find the kernel of this routine. */
+  install(kind: OpKind): void {
+    installKernel(kind, this.#heap.buffer, this.#build);
   }
 
   /**

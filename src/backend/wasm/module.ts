@@ -6,6 +6,7 @@ import { fromHex } from "../../base/hex.js";
 import { indexError } from "../../ops/defs/check-indexes.js";
 import { refuseMatrix } from "../../ops/defs/linalg/fault.js";
 import { version } from "./builds/version.generated.js";
+import { importsOf } from "./imports.js";
 
 type Instructions = "simd" | "relaxed-simd";
 
@@ -77,8 +78,9 @@ export function instantiateKernels(
   memory: WebAssembly.Memory,
   checkWorkers: (round: number) => void = () => {},
 ): Kernels {
+  const imports = importsOf(memory, { checkWorkers, refuseIndex, refuseMatrix }, () => instance.exports);
   // The asynchronous form touches `Response`, which makes Node load its whole HTTP client.
-  const { instance } = instantiateSync(module, { env: { memory }, host: { checkWorkers, refuseIndex, refuseMatrix } });
+  const { instance }: { instance: WebAssembly.Instance } = instantiateSync(module, imports);
   // The loader's own exports are wrappers that cost more than a small op.
   return instance.exports as unknown as Kernels;
 }

@@ -32,8 +32,13 @@ export enum Control {
 export const SCRATCH_ADDRESS = 256;
 export const SCRATCH_BYTES = 1 << 16;
 
+/** Room for the module of each extension. */
+export const FIRST_EXTENSION = SCRATCH_ADDRESS + SCRATCH_BYTES;
+export const EXTENSION_BYTES = 1 << 17;
+export const MOST_EXTENSIONS = 3;
+
 /** The calling thread's workspace. Those of the workers follow it, and then the heap. */
-export const FIRST_WORKSPACE = SCRATCH_ADDRESS + SCRATCH_BYTES;
+export const FIRST_WORKSPACE = FIRST_EXTENSION + MOST_EXTENSIONS * EXTENSION_BYTES;
 
 /** What an axis of a strided view is to the tiles that it is cut into. */
 export enum AxisRole {

@@ -1,5 +1,6 @@
 import type { DType } from "../../base/dtype.js";
 import { broadcastTo, reshape, type Shape, sizeOf } from "../../base/layout.js";
+import { useLinalg } from "../../extensions/linalg.js";
 import { isStack, SMALL_WORK } from "../../ops/defs/linalg/routine.js";
 import type { View } from "../../ops/view.js";
 import { Call } from "../methods/call.js";
@@ -21,6 +22,7 @@ export class Factorization extends Call {
   constructor(name: string, tensors: readonly Tensor[], form: "square" | "any", out?: Tensor) {
     super(deviceOf(name, ...tensors), name);
     requireFactorizations(name, this.device);
+    useLinalg();
     this.views = tensors.map((tensor) => this.viewOf(tensor));
     [this.rows, this.columns] = checkMatrices(name, this.views[0].shape, form === "square");
     this.batch = this.views[0].shape.slice(0, -2);

@@ -34,6 +34,7 @@ export function encode(op: OpOf<OpKind>, launches: LaunchWriter): void {
 function encodeRoutine(op: Routine, launches: LaunchWriter): void {
   const { items, cost } = (OPS[op.kind] as RoutineDefinition<Routine>).work(op);
   const kernel = Kernel[op.kind] as number | Record<DType, number>;
+  launches.install(op.kind);
   launches.begin(typeof kernel === "number" ? kernel : kernel[op.out.dtype], items, cost);
   (ROUTINE_WRITERS[op.kind] as (launches: LaunchWriter, op: Routine) => void)(launches, op);
 }
