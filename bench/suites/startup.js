@@ -49,9 +49,8 @@ export const startup = [
     name: "startup/size",
     async measure() {
       const [entry, everything] = [await bundleEntry([WITHOUT_LAZY_CHUNKS]), await bundleEntry([])];
-      // The kernels travel as the package embeds them, in hexadecimal.
       const builds = ["simd", "relaxed-simd"].map((name) =>
-        readFile(join(ROOT, "dist", "wasm", `${name}.wasm`), "hex"),
+        readFile(join(ROOT, "src/backend/wasm/builds", `${name}.generated.ts`), "utf8"),
       );
       const loaded = gzippedKilobytes(entry) + Math.max(...(await Promise.all(builds)).map(gzippedKilobytes));
       return [

@@ -25,7 +25,7 @@ it.each([
   ["repeats elements", fill({ ...floats(20), shape: [3, 4], strides: [3, 2] })],
   ["(map.add): it has 1 inputs, not 2", { ...fill(square), fn: "add" }],
   ["no such function", { ...fill(square), fn: "gamma" }],
-  ["no such op", { kind: "sort", out: square }],
+  ["no such op", { kind: "wavelet", out: square }],
   ["not defined on int32", { ...fill(ints(2)), fn: "exp" }],
   ["an input is int32, not float32", { ...fill(square), fn: "neg", inputs: [ints(2, 2)] }],
   ["out is float32, not int32", { kind: "reduce", fn: "argmax", out: floats(2), inputs: [square], ...scaling }],
