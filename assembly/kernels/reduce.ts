@@ -179,6 +179,20 @@ function reduceColumns<T, F>(tile: Tile, first: Matrix, second: Matrix, results:
   }
 }
 
+/** Replaces the extreme of each column, at `results`, by the first row that holds it. Any NaN is an extreme. */
+function findRows<T>(tile: Tile, input: Matrix, results: usize): void {
+  const last = tile.rows - 1, down = input.rowStride, step = vectorStep(input);
+  for (let to = results, end = to + tile.cols * sizeof<T>(), bottom = input.at(last, 0); to < end; to += 16, bottom += step) {
+    const extremes = v128.load(to);
+    let found = extremes;
+    for (let row = last, from = bottom; row >= 0; row--, from -= down) {
+      const x = v128.load(from);
+      found = v128.bitselect(i32x4.splat(row), found, v128.or(v128.eq<T>(x, extremes), v128.ne<T>(x, x)));
+    }
+    v128.store(to, found);
+  }
+}
+
 @inline
 function reduceRuns<T, F>(p: Reduce, tile: Tile, results: usize): void {
   if (p.down) reduceColumns<T, F>(tile, tile.operand(p.a), tile.operand(p.b), results);
@@ -239,12 +253,14 @@ function partialTotals(p: Reduce, item: i32): usize {
 
 function reducePart<T>(p: Reduce, item: i32, workspace: usize): void {
   const outputs = outputTile(p, item / p.parts, workspace);
-  if (p.tiles == 1 && p.outputs > 1 && !findsPositions(p) && p.alpha == 1 && p.beta == 0) {
+  if (p.tiles == 1 && p.outputs > 1 && (p.down || !findsPositions(p)) && p.alpha == 1 && p.beta == 0) {
     // Each run is a whole reduction. For short ones, totals would cost more than the work.
     const count = outputs.rows * outputs.cols, to = outputs.operand(0).address, stride = outputStride(p, outputs);
     outputs.seek(p.reduced, 0);
-    copyLine<T>(to, stride, reduceTile<T>(p, outputs, workspace), sizeof<T>(), count);
-    return;
+    const results = reduceTile<T>(p, outputs, workspace);
+    if (!findsPositions(p)) return copyLine<T>(to, stride, results, sizeof<T>(), count);
+    findRows<T>(outputs, outputs.operand(p.a), results);
+    return copyLine<i32>(to, stride, results, sizeof<T>(), count);
   }
   const totals = p.parts > 1 ? partialTotals(p, item) : workspace + TOTALS;
   const neutral = <f64>identity<T>(directionOf(p));

@@ -16,6 +16,11 @@ export function uniformAt(seed: number, counter: number): number {
   return (mix32(mix32(counter ^ key) + key) >>> 8) / 2 ** 24;
 }
 
+/** A standard normal value from two uniform ones. */
+export function boxMuller(first: number, second: number): number {
+  return Math.sqrt(-2 * Math.log(1 - first)) * Math.cos(2 * Math.PI * second);
+}
+
 /** A seeded generator, the same on every platform. Not for cryptography. */
 export class Random {
   readonly seed: number;
@@ -29,9 +34,12 @@ export class Random {
 
   /** In [0, 1). */
   uniform(): number {
-    const position = this.position++;
-    // The bits of the seed and the position above the 32nd select another sequence.
-    return uniformAt(this.seed + mix32(this.seed / 2 ** 32 + mix32(position / 2 ** 32)), position);
+    return uniformAt(this.sequence, this.position++);
+  }
+
+  /** The seed that `uniformAt` gets. The bits of the seed and the position above the 32nd select another sequence. */
+  get sequence(): number {
+    return this.seed + mix32(this.seed / 2 ** 32 + mix32(this.position / 2 ** 32));
   }
 
   /** In [0, bound). */
@@ -39,8 +47,8 @@ export class Random {
     return Math.floor((this.uniform() + this.uniform() / 2 ** 24) * bound);
   }
 
-  /** Standard normal, by the Box–Muller transform. */
+  /** Standard normal. */
   normal(): number {
-    return Math.sqrt(-2 * Math.log(1 - this.uniform())) * Math.cos(2 * Math.PI * this.uniform());
+    return boxMuller(this.uniform(), this.uniform());
   }
 }

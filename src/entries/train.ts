@@ -29,7 +29,7 @@ export {
   type StepDecayOptions,
   stepDecay,
 } from "../nnet/train/schedule.js";
-export type { Batch } from "../nnet/train/task/batch.js";
+export type { Batch, TensorBatch } from "../nnet/train/task/batch.js";
 export type { LossName } from "../nnet/train/task/loss.js";
 export type { TaskOptions } from "../nnet/train/task/task.js";
 export { type RunOptions, type StepResult, Trainer, type TrainerOptions } from "../nnet/train/trainer.js";

@@ -11,8 +11,10 @@ import { addRowsMulti, copyRows } from "./defs/gather.js";
 import { gemm } from "./defs/gemm.js";
 import { lstm, lstmGradient } from "./defs/lstm.js";
 import { map } from "./defs/map.js";
+import { normal } from "./defs/normal.js";
 import { pack } from "./defs/pack.js";
 import { reduce } from "./defs/reduce.js";
+import { scan } from "./defs/scan.js";
 import { scatterRows } from "./defs/scatter-rows.js";
 import { searchSorted } from "./defs/search-sorted.js";
 import { softmax } from "./defs/softmax.js";
@@ -27,6 +29,7 @@ const CORE_OPS = {
   gemm,
   pack,
   softmax,
+  scan,
   topk,
   sort,
   searchSorted,
@@ -37,6 +40,7 @@ const CORE_OPS = {
   lstm,
   lstmGradient,
   uniform,
+  normal,
 };
 
 /** By the `kind` of each op. Those of an extension are here once it is in use. */

@@ -3,7 +3,7 @@ import { checkArray } from "../base/checks.js";
 import type { Shape } from "../base/layout.js";
 import type { View } from "../ops/view.js";
 import { Device } from "./memory/device.js";
-import { runScope } from "./memory/scope.js";
+import { keep, runScope } from "./memory/scope.js";
 import { checkTensor, own } from "./memory/storage-ref.js";
 import { meshgrid } from "./methods/arranging/copies.js";
 import * as create from "./methods/create.js";
@@ -14,14 +14,17 @@ import { join } from "./methods/join.js";
 import type {
   AxisOptions,
   DTypeOptions,
+  IntegersOptions,
   LinspaceOptions,
   MeshgridOptions,
   NormalOptions,
   OffsetOptions,
+  SeedOptions,
   TensordotOptions,
   TensorOptions,
   UniformOptions,
 } from "./methods/options.js";
+import * as random from "./methods/random.js";
 import { broadcastShape } from "./methods/views.js";
 import { type Operand, type OutOptions, resultOf, type Tensor } from "./tensor.js";
 import { type CompiledFunction, type CompileOptions, compile } from "./trace/compile.js";
@@ -120,12 +123,30 @@ export class Engine implements Disposable {
 
   /** Uniform random values, by default in [0, 1). */
   uniform(shape: Shape, options?: UniformOptions): Tensor {
-    return this.#random(create.uniform, shape, options);
+    return this.#random(random.uniform, shape, options);
   }
 
   /** Normal random values, by default standard. */
   normal(shape: Shape, options?: NormalOptions): Tensor {
-    return this.#random(create.normal, shape, options);
+    return this.#random(random.normal, shape, options);
+  }
+
+  /** Uniform random int32 values, from `low` to `high` − 1. */
+  integers(shape: Shape, options: IntegersOptions): Tensor {
+    return this.#random(random.integers, shape, options);
+  }
+
+  /** The int32 values 0 to `count` − 1 in random order. To shuffle a tensor, `take` them. */
+  permutation(count: number, options?: SeedOptions): Tensor {
+    return this.#random(random.permutation, count, options);
+  }
+
+  /**
+   * A random position along `axis`, by default the last, for each row of `logits`, with the probabilities of their
+   * `softmax`. The result is int32, without that axis. A logit of −∞ is never drawn. For several draws, `expand` them.
+   */
+  categorical(logits: Tensor, options?: AxisOptions & SeedOptions): Tensor {
+    return this.#result(random.categorical(this.#device, checkTensor(this.#device, "categorical", logits), options));
   }
 
   /** The tensors end to end along `axis`, 0 by default. Their other lengths must agree. */
@@ -198,7 +219,7 @@ export class Engine implements Disposable {
   /**
    * Runs `callback`, then disposes every tensor and matrix that it made, except those it returns, alone or
    * within arrays, objects, maps and sets. A returned view takes over the storage of an owner that ends here.
-   * The callback must be synchronous. If it throws, all that it made is disposed.
+   * The callback must be synchronous. If it throws, all that it made is disposed. `keep` exempts a tensor either way.
    */
   scope<Result>(callback: () => Result): Result {
     return runScope(this.#device, callback);
@@ -214,6 +235,12 @@ export class Engine implements Disposable {
     options?: CompileOptions,
   ): CompiledFunction<Args, Result> {
     return compile(this.#device, fn, options);
+  }
+
+  /** Exempts a tensor, or all those within an array or object, from every running `scope`, and returns it. */
+  keep<Value extends object>(value: Value): Value {
+    keep(this.#device, value);
+    return value;
   }
 
   /** How much memory is in use. */
@@ -234,13 +261,12 @@ export class Engine implements Disposable {
     return resultOf(this.#device, view, options);
   }
 
-  #random<Options extends { readonly seed?: number }>(
-    maker: (device: Device, shape: Shape, options?: Options) => View,
-    shape: Shape,
-    options?: Options,
+  #random<Size, Options extends SeedOptions | undefined>(
+    maker: (device: Device, size: Size, options: Options) => View,
+    size: Size,
+    options: Options,
   ): Tensor {
-    const make = () => maker(this.#device, shape, options);
-    return this.#result(options?.seed === undefined ? this.#device.unrepeatable(make) : make());
+    return this.#result(random.draw(this.#device, options?.seed, () => maker(this.#device, size, options)));
   }
 
   #triangle(kind: TriangleMatrix["kind"], source: Tensor): TriangleMatrix {

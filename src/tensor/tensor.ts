@@ -19,7 +19,7 @@ export interface ScaledOptions extends generic.ScaledOptions<Tensor> {}
 /** The options of every reduction. */
 export interface ReduceOptions extends generic.ReduceOptions<Tensor> {}
 
-/** The options of `variance`. */
+/** The options of `variance` and `std`. */
 export interface VarianceOptions extends generic.VarianceOptions<Tensor> {}
 
 /** The options of `bincount`. */

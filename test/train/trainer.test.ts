@@ -283,3 +283,20 @@ test("shapes of batch share the working memory of the largest", async () => {
   await bytesAfter(999);
   expect(await bytesAfter(998)).toBeLessThan(1.1 * largest);
 });
+
+test("a batch of tensors trains as its values do, and one of the wrong layout is refused", async () => {
+  const engine = await testEngine();
+  const network = networkOf(4, (net, input) => net.affine(input, { dim: 3 }));
+  const arrays = { sequences: 2, input: normals(24, 1), target: Int32Array.of(0, 1, 2, 2, 1, 0) };
+  const input = engine.tensor(arrays.input, { shape: [3, 2, 4], dtype: "float64" });
+  const tensors = { sequences: 2, input, target: engine.tensor([...arrays.target]) };
+  using first = new Trainer(engine, network, { learningRate: 0.1 });
+  using second = new Trainer(engine, network, { learningRate: 0.1 });
+  using evaluator = new Evaluator(engine, network);
+  await expect(second.step({ ...tensors, input: input.transpose(0, 1) })).rejects.toThrow(
+    "[frames, 2, 4] or [rows, 4]",
+  );
+  await expect(second.step({ ...tensors, target: tensors.target.div(2) })).rejects.toThrow("must be integers");
+  expect(await second.step(tensors)).toEqual(await first.step(arrays));
+  expect(await evaluator.loss(tensors)).toBe(await evaluator.loss(arrays));
+});

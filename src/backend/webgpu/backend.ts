@@ -20,6 +20,7 @@ import { lstm } from "./kernels/lstm.js";
 import { map } from "./kernels/map.js";
 import { reduce } from "./kernels/reduce.js";
 import { addRowsMulti, copyRows } from "./kernels/rows.js";
+import { scan } from "./kernels/scan.js";
 import { scatterRows } from "./kernels/scatter-rows.js";
 import { softmax } from "./kernels/softmax.js";
 import { searchSorted, sort, topk } from "./kernels/sort.js";
@@ -28,7 +29,8 @@ import { WORD_BYTES } from "./pipelines.js";
 import { Queue } from "./queue.js";
 import type { BindingLimits } from "./windows.js";
 
-type GpuKind = Exclude<OpKind, keyof typeof FACTORIZATIONS>;
+/** `normal` needs float64, so for a GPU the host draws those values. */
+type GpuKind = Exclude<OpKind, keyof typeof FACTORIZATIONS | "normal">;
 
 const KERNELS: KernelTable<Dispatcher, GpuKind> = {
   map,
@@ -36,6 +38,7 @@ const KERNELS: KernelTable<Dispatcher, GpuKind> = {
   gemm,
   pack,
   softmax,
+  scan,
   topk,
   sort,
   searchSorted,

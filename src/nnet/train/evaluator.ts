@@ -5,7 +5,7 @@ import { finalizer } from "../../tensor/memory/owned.js";
 import type { Network } from "../model/network.js";
 import { Memory } from "../runtime/machine/memory.js";
 import { StepPlans } from "./step.js";
-import type { Batch } from "./task/batch.js";
+import { type Batch, hasNoTensors, type TensorBatch } from "./task/batch.js";
 import { LOSSES } from "./task/loss.js";
 import { TASK_OPTIONS, Task, type TaskOptions } from "./task/task.js";
 
@@ -13,6 +13,7 @@ import { TASK_OPTIONS, Task, type TaskOptions } from "./task/task.js";
 export class Evaluator implements Disposable {
   readonly #memory: Memory;
   readonly #loss: View;
+  readonly #task: Task;
   readonly #plans: StepPlans;
 
   /** `options` are those that a trainer would have for the same batches. */
@@ -23,6 +24,7 @@ export class Evaluator implements Disposable {
       const task = new Task(memory, network, checkOptions("Evaluator", options, TASK_OPTIONS));
       const mean = memory.allocate([]);
       this.#loss = mean;
+      this.#task = task;
       this.#plans = new StepPlans(memory, task, {
         useOutput: (context) => LOSSES[task.loss]({ ...context, mean }),
       });
@@ -34,7 +36,8 @@ export class Evaluator implements Disposable {
   }
 
   /** The mean loss of the batch's output frames. */
-  async loss(batch: Batch): Promise<number> {
+  async loss(batch: Batch | TensorBatch): Promise<number> {
+    if (!hasNoTensors(batch)) return this.loss(await this.#task.read(batch));
     this.#plans.run(batch);
     const result = new Float32Array(1);
     await this.#memory.backend.read(this.#loss.block, 0, result);

@@ -16,7 +16,7 @@ import { checkFunction, checkPositive } from "./checks.js";
 import { Learners } from "./learners.js";
 import type { Schedule } from "./schedule.js";
 import { StepPlans, type StepRecipe } from "./step.js";
-import type { Batch } from "./task/batch.js";
+import { type Batch, hasNoTensors, type TensorBatch } from "./task/batch.js";
 import { LOSSES } from "./task/loss.js";
 import { TASK_OPTIONS, Task, type TaskOptions } from "./task/task.js";
 import { allFinite, DivergenceError } from "./update/divergence.js";
@@ -74,6 +74,7 @@ const OPTIONS = [...TASK_OPTIONS, "learningRate", "optimizer", "maxGradientNorm"
 export class Trainer implements Disposable {
   readonly #memory: Memory;
   readonly #schedule: Schedule;
+  readonly #task: Task;
   readonly #slots: Slots;
   readonly #optimizer: Optimizer;
   readonly #learners: Learners;
@@ -96,6 +97,7 @@ export class Trainer implements Disposable {
       const task = new Task(memory, network, given);
       const slots = new Slots(memory, checkInteger("seed", seed), saved);
       const weights = new Weights(memory, () => slots.random());
+      this.#task = task;
       this.#slots = slots;
       this.#optimizer = new Optimizer(memory, slots, optimizer, maxGradientNorm);
       this.#learners = new Learners(memory, weights, network, task, frozen);
@@ -120,7 +122,8 @@ export class Trainer implements Disposable {
    * memory. A batch that does not fit is refused, and changes nothing. Nor does a step that diverges, which throws
    * `DivergenceError`.
    */
-  async step(batch: Batch): Promise<StepResult> {
+  async step(batch: Batch | TensorBatch): Promise<StepResult> {
+    if (!hasNoTensors(batch)) return this.step(await this.#task.read(batch));
     const learningRate = checkFinite("The learning rate", this.#schedule(this.#steps));
     if (learningRate < 0) throw new ArgumentError(`The learning rate must not be negative, as ${learningRate} is`);
     this.#optimizer.setRate(learningRate, this.#steps);
@@ -144,7 +147,10 @@ export class Trainer implements Disposable {
    * Takes steps until there have been `options.steps` in all, and lets the event loop turn in between. `batchAt` is
    * given the number of steps taken so far.
    */
-  async run(batchAt: (step: number) => Batch | Promise<Batch>, options: RunOptions): Promise<void> {
+  async run(
+    batchAt: (step: number) => Batch | TensorBatch | Promise<Batch | TensorBatch>,
+    options: RunOptions,
+  ): Promise<void> {
     const { steps, signal, onProgress } = checkOptions("run", options, ["steps", "signal", "onProgress"]);
     checkFunction("run: batchAt", batchAt);
     if (onProgress !== undefined) checkFunction("onProgress", onProgress);

@@ -3,9 +3,16 @@
 import type { DType } from "../../base/dtype.js";
 import { REF, type StorageRef } from "./storage-ref.js";
 
+const UNCLONEABLE = Symbol("A tensor lives in its engine. Send `await tensor.toHostArray()` instead");
+
 /** What tensors, packed weights and triangle matrices have in common: numbers in an engine's memory, held until disposed. */
 export abstract class Resource implements Disposable {
   readonly #ref: StorageRef;
+  /**
+   * `postMessage` and `structuredClone` would copy none of the numbers. A symbol makes them throw, and show its text.
+   * @internal
+   */
+  readonly uncloneable = UNCLONEABLE;
 
   /** Only an engine makes these. */
   constructor(ref: never);

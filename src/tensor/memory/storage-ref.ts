@@ -31,6 +31,8 @@ export class StorageRef {
   readonly kind: "tensor" | "packed matrix" | "triangle matrix";
   /** The trace in which it was made, and with which it ends. */
   readonly #recording: Recording | undefined;
+  /** Whether it outlives every scope. */
+  kept = false;
   #storage: Storage;
   #view: View;
   #owns: boolean;

@@ -5,22 +5,12 @@ import { describe } from "../../base/describe.js";
 import { ARRAY_TYPES, type DType } from "../../base/dtype.js";
 import { ArgumentError } from "../../base/errors.js";
 import { narrow, rowMajorStrides, type Shape, sizeOf } from "../../base/layout.js";
-import { Random } from "../../base/random.js";
 import type { View } from "../../ops/view.js";
 import type { Device } from "../memory/device.js";
 import { checkTensor, refOf } from "../memory/storage-ref.js";
 import { checkDType, checkElement, checkShape } from "./checks.js";
 import { defaultDType, roundsIntegers, type TensorData, toHostArray } from "./host-data.js";
-import type {
-  DTypeOptions,
-  LinspaceOptions,
-  NormalOptions,
-  OffsetOptions,
-  RandomOptions,
-  ResizeOptions,
-  TensorOptions,
-  UniformOptions,
-} from "./options.js";
+import type { DTypeOptions, LinspaceOptions, OffsetOptions, ResizeOptions, TensorOptions } from "./options.js";
 import { assign, copyOf, readNow, upload, withContiguous } from "./transfer.js";
 import { diagonal, reshape } from "./views.js";
 
@@ -32,7 +22,13 @@ function dtypeOption(call: string, options: DTypeOptions | undefined, usual: DTy
 }
 
 /** `valueAt` is called once for each row-major position, in order. */
-function generate(device: Device, call: string, shape: Shape, dtype: DType, valueAt: (i: number) => number): View {
+export function generate(
+  device: Device,
+  call: string,
+  shape: Shape,
+  dtype: DType,
+  valueAt: (i: number) => number,
+): View {
   const what = `${call}: each value`;
   return device.allocateWith(shape, dtype, ({ block }) => {
     const size = sizeOf(shape);
@@ -110,39 +106,6 @@ export function linspace(device: Device, start: number, end: number, count: numb
     : (i: number) => start * (1 - i / last) + end * (i / last);
   const valueAt = (i: number) => (i === 0 ? start : i === last ? end : between(i));
   return generate(device, "linspace", [count], dtypeOption("linspace", { dtype }), valueAt);
-}
-
-function randomSource(call: string, { seed, dtype = "float32" }: RandomOptions): { random: Random; dtype: DType } {
-  if (checkDType(call, dtype) === "int32") throw new ArgumentError(`${call} makes float32 or float64, not int32`);
-  const chosen = seed === undefined ? Math.floor(Math.random() * 2 ** 48) : checkInteger(`${call}: seed`, seed);
-  return { random: new Random(chosen), dtype };
-}
-
-export function uniform(device: Device, shape: Shape, options?: UniformOptions): View {
-  const { low = 0, high = 1, ...rest } = checkOptions("uniform", options, ["low", "high", "seed", "dtype"]);
-  const { random, dtype } = randomSource("uniform", rest);
-  const round = dtype === "float32" ? Math.fround : Number;
-  const from = round(checkFinite("uniform: low", low));
-  const to = round(checkFinite("uniform: high", high));
-  if (!(from < to && Number.isFinite(to - from))) {
-    throw new ArgumentError(`uniform: ${low} to ${high} is not a range of ${dtype} values`);
-  }
-  return generate(device, "uniform", checkShape("uniform", shape), dtype, () => {
-    for (;;) {
-      const fraction = dtype === "float32" ? random.uniform() : random.uniform() + random.uniform() / 2 ** 24;
-      const value = round(from + (to - from) * fraction);
-      // Rounding can reach the excluded end.
-      if (value < to) return value;
-    }
-  });
-}
-
-export function normal(device: Device, shape: Shape, options?: NormalOptions): View {
-  const { mean = 0, std = 1, ...rest } = checkOptions("normal", options, ["mean", "std", "seed", "dtype"]);
-  const { random, dtype } = randomSource("normal", rest);
-  checkFinite("normal: mean", mean);
-  if (checkFinite("normal: std", std) < 0) throw new ArgumentError(`normal: std must not be negative, but is ${std}`);
-  return generate(device, "normal", checkShape("normal", shape), dtype, () => mean + std * random.normal());
 }
 
 /** The new memory of a tensor that is being resized. */

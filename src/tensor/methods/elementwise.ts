@@ -21,6 +21,9 @@ export type Input = View | number;
 /** Their 1 or 0 is exact in every dtype, so any `out` can take it. */
 const COMPARISONS: readonly MapFunction[] = ["equal", "notEqual", "less", "lessEqual"];
 
+/** It names no infinity, so it holds for int32 too. */
+export const IS_FINITE: Formula = ["equal", ["sub", "a", "a"], 0];
+
 export function inputOf(device: Device, call: string, operand: unknown): Input {
   if (typeof operand === "number") return operand;
   if (refOf(operand)) return checkTensor(device, call, operand);

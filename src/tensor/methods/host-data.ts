@@ -170,11 +170,20 @@ export function convert<Type extends DType>(data: TypedArray, dtype: Type): Type
   return (dtype === "int32" ? Int32Array.from(data, saturate) : new ARRAY_TYPES[dtype](data)) as TypedArrayOf<Type>;
 }
 
+/** Apart from the lists of rows, so that V8 learns that these arrays hold only numbers, and does not box each. */
+function rowOf(data: TypedArray, start: number, length: number): number[] {
+  const row = new Array<number>(length);
+  for (let i = 0; i < length; i++) row[i] = data[start + i];
+  return row;
+}
+
 /** The reverse of flattening. */
 export function nest(data: TypedArray, shape: Shape): NestedNumbers {
+  if (shape.length === 0) return data[0];
+  const length = shape[shape.length - 1];
   let next = 0;
   const build = (axis: number): NestedNumbers => {
-    if (axis === shape.length) return data[next++];
+    if (axis === shape.length - 1) return rowOf(data, length * next++, length);
     const list: NestedNumbers[] = [];
     for (let i = 0; i < shape[axis]; i++) list.push(build(axis + 1));
     return list;

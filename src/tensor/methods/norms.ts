@@ -7,7 +7,7 @@ import { formatShape, sameNumbers, select } from "../../base/layout.js";
 import type { View } from "../../ops/view.js";
 import type { Device } from "../memory/device.js";
 import { nonzeroMask } from "./elementwise.js";
-import { type Axes, floatReduction, REDUCE, Reduction } from "./reduce.js";
+import { type Axes, floatReduction, greatestFloat, REDUCE, Reduction } from "./reduce.js";
 import { read, readNow } from "./transfer.js";
 
 /** A sum of squares between 1/factor and factor is accurate. For any other, scaling the values by one of those brings it in range. */
@@ -31,7 +31,7 @@ export function norm(device: Device, input: View, options?: Axes & { p?: number 
 
   // The scale is the largest size, unless that is 0 or infinite.
   const scale = call.over("max", call.scratch(result.shape, dtype), [sizes]);
-  call.map("min", scale, scale, dtype === "float64" ? Number.MAX_VALUE : 2 ** 128 - 2 ** 104);
+  call.map("min", scale, scale, greatestFloat(dtype));
   call.map("where", scale, scale, scale, 1);
   call.map("pow", sizes, call.map("div", sizes, sizes, call.alongside(scale)), p);
   call.map("pow", result, call.over("sum", result, [sizes]), 1 / p);

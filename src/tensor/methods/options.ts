@@ -32,10 +32,14 @@ export interface RankOptions<Rank extends number = number> {
   readonly rank?: Rank;
 }
 
-/** What the calls that make random tensors have in common. */
-export interface RandomOptions {
+/** The options of every call that draws random numbers. */
+export interface SeedOptions {
   /** An integer. One seed gives the same values on every backend. Without it, each call differs. */
   readonly seed?: number;
+}
+
+/** What the calls that make random floats have in common. */
+export interface RandomOptions extends SeedOptions {
   /** "float32" by default. */
   readonly dtype?: FloatType;
 }
@@ -56,10 +60,30 @@ export interface NormalOptions extends RandomOptions {
   readonly std?: number;
 }
 
+/** The options of `engine.integers`. */
+export interface IntegersOptions extends SeedOptions {
+  /** Included; 0 by default. */
+  readonly low?: number;
+  /** Excluded. */
+  readonly high: number;
+}
+
 /** The options of the calls that work along one axis. */
 export interface AxisOptions {
   /** A negative one counts from the last. Each call has its own default. */
   readonly axis?: number;
+}
+
+/** The options of `cumsum` and `cumprod`. */
+export interface CumulativeOptions extends AxisOptions {
+  /** Whether the result starts with the 0 or 1 of no elements, and so is one longer. By default it does not. */
+  readonly includeInitial?: boolean;
+}
+
+/** The options of `diff`. */
+export interface DiffOptions extends AxisOptions {
+  /** How many times differences are taken; once by default. */
+  readonly n?: number;
 }
 
 /** The options of the calls that scale what they add or compute. */

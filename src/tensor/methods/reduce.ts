@@ -1,15 +1,17 @@
 /** Reductions over any axes. The ops work on trailing axes, so views move the chosen ones there. */
 
 import { checkFinite, checkFlag, checkOptions } from "../../base/checks.js";
+import type { DType } from "../../base/dtype.js";
 import { LimitError, ShapeError } from "../../base/errors.js";
 import { broadcastTo, formatShape, permute, reshape, type Shape, sameNumbers, sizeOf } from "../../base/layout.js";
 import type { Scaling } from "../../ops/builder.js";
 import type { ReduceFunction } from "../../ops/defs/reduce.js";
+import type { Formula } from "../../ops/elementwise.js";
 import type { View } from "../../ops/view.js";
 import { type Device, MAX_ELEMENTS } from "../memory/device.js";
 import { Call, type Out } from "./call.js";
 import { checkAxes } from "./checks.js";
-import { nonzeroMask } from "./elementwise.js";
+import { emitFormula, nonzeroMask } from "./elementwise.js";
 import { checkScaling, resultDType, scales, sumDType } from "./promotion.js";
 import { emitSum } from "./sums.js";
 import { broadcastShape } from "./views.js";
@@ -58,11 +60,15 @@ export class Reduction extends Call {
 
   /** Reduces the chosen axes of `inputs` into `out`, which has the result's shape. A sum takes inputs of any dtype. */
   over(fn: ReduceFunction, out: View, inputs: readonly View[], scaling?: Scaling): View {
-    const moved = inputs.map((input) => permute(broadcastTo(input, this.#inputShape), this.#order));
+    const moved = inputs.map((input) => this.withReducedLast(input));
     const kept = out.shape.length > this.#kept.length ? permute(out, this.#kept) : out;
     if (fn === "sum" || fn === "dot" || fn === "squaredDistance") emitSum(this, fn, kept, moved, scaling);
     else this.reduce(fn, kept, moved);
     return out;
+  }
+
+  withReducedLast(input: View): View {
+    return permute(broadcastTo(input, this.#inputShape), this.#order);
   }
 
   /** Reshapes contiguous `values`, one for each result, to broadcast against the inputs. */
@@ -114,6 +120,14 @@ export function countNonzero(device: Device, input: View, options?: Axes): View 
   return call.finish(call.over("sum", call.result(call.out, call.shape, "int32"), [nonzeroMask(call, input, "int32")]));
 }
 
+/** Over no elements, the least and the greatest int32 give the right answers too. */
+export function truth(device: Device, name: "all" | "any", input: View, options?: Axes): View {
+  const call = new Reduction(device, name, input.shape, checkOptions(name, options, REDUCE));
+  const mask = nonzeroMask(call, input, "int32");
+  const found = call.over(name === "all" ? "min" : "max", call.scratch(call.shape, "int32"), [mask]);
+  return call.finish(call.map("less", call.result(call.out, call.shape, "int32"), 0, found));
+}
+
 /** Sets up a reduction whose result is a float. `values` is the input, safe to read and still in its own dtype. */
 export function floatReduction(device: Device, name: string, input: View, options: Axes) {
   const call = new Reduction(device, name, input.shape, options);
@@ -132,11 +146,40 @@ export function mean(device: Device, input: View, options?: Axes): View {
 }
 
 /** Two passes, since the one-pass formula cancels badly when the mean is large. */
-export function variance(device: Device, input: View, options?: Axes & { correction?: number }): View {
-  const { correction = 0, ...rest } = checkOptions("variance", options, [...REDUCE, "correction"]);
-  const { call, result, values } = floatReduction(device, "variance", input, rest);
-  const means = emitMean(call, call.scratch(result.shape, result.dtype), values);
-  call.over("squaredDistance", result, [values, call.alongside(means)]);
-  const divisor = call.count - checkFinite("variance: correction", correction);
-  return call.finish(call.map("div", result, result, divisor > 0 ? divisor : Number.NaN));
+export function spread(
+  device: Device,
+  name: "variance" | "std",
+  input: View,
+  options?: Axes & { correction?: number },
+): View {
+  const { correction = 0, ...rest } = checkOptions(name, options, [...REDUCE, "correction"]);
+  const { call, result, values } = floatReduction(device, name, input, rest);
+  const scratch = () => call.scratch(result.shape, result.dtype);
+  const means = emitMean(call, scratch(), values);
+  const squares = call.over("squaredDistance", scratch(), [values, call.alongside(means)]);
+  const divisor = call.count - checkFinite(`${name}: correction`, correction);
+  const variance: Formula = ["div", "a", divisor > 0 ? divisor : Number.NaN];
+  return call.finish(emitFormula(call, result, name === "std" ? ["sqrt", variance] : variance, squares));
+}
+
+/** The terms are shifted by the greatest, which is kept finite so that infinities do not cancel. */
+export function logSumExp(device: Device, input: View, options?: Axes): View {
+  const call = new Reduction(device, "logSumExp", input.shape, checkOptions("logSumExp", options, REDUCE));
+  const dtype = resultDType(call, [input], call.out, true);
+  const values = call.input(input, dtype);
+  const [greatest, shift, sums] = [0, 1, 2].map(() => call.scratch(call.shape, dtype));
+  call.map("clamp", shift, call.over("max", greatest, [values]), -greatestFloat(dtype), greatestFloat(dtype));
+  const terms = emitFormula(
+    call,
+    call.scratch(input.shape, dtype),
+    ["exp", ["sub", "a", "b"]],
+    values,
+    call.alongside(shift),
+  );
+  const result = call.result(call.out, call.shape, dtype);
+  return call.finish(emitFormula(call, result, ["add", ["log", "a"], "b"], call.over("sum", sums, [terms]), shift));
+}
+
+export function greatestFloat(dtype: DType): number {
+  return dtype === "float64" ? Number.MAX_VALUE : 2 ** 128 - 2 ** 104;
 }

@@ -15,6 +15,11 @@ function checkLimits(call: string, view: View): View {
   throw new LimitError(`${call}: shape ${formatShape(view.shape)} is past the limit of ${MAX_ELEMENTS} elements`);
 }
 
+/** Counts a negative index from the end. */
+function checkIndex(what: string, index: number, length: number): number {
+  return checkInteger(what, index, -length, length - 1) + (index < 0 ? length : 0);
+}
+
 /** The shape that all of `shapes` broadcast to, or undefined if there is none. */
 export function commonShape(shapes: readonly Shape[]): Shape | undefined {
   const common: number[] = new Array(Math.max(0, ...shapes.map((shape) => shape.length))).fill(1);
@@ -47,7 +52,7 @@ export function narrow(view: View, axis: number, start: number, length: number):
 
 export function select(view: View, axis: number, index: number): View {
   const at = checkAxis("select", axis, view.shape);
-  return layout.select(view, at, checkInteger("select: the index", index, 0, view.shape[at] - 1));
+  return layout.select(view, at, checkIndex("select: the index", index, view.shape[at]));
 }
 
 export function slice(view: View, axis: number, start?: number, end?: number, step = 1): View {
@@ -192,7 +197,7 @@ export function element(call: string, view: View, index: readonly number[]): Vie
   }
   let { offset } = view;
   index.forEach((position, axis) => {
-    offset += view.strides[axis] * checkInteger(`${call}: an index`, position, 0, view.shape[axis] - 1);
+    offset += view.strides[axis] * checkIndex(`${call}: an index`, position, view.shape[axis]);
   });
   return { ...view, offset, shape: [], strides: [] };
 }

@@ -113,17 +113,17 @@ export abstract class ArithmeticMethods<Self> extends TransferMethods<Self> {
 
   /** Each element rounded up. */
   ceil(options?: OutOptions<Self>): Self {
-    return this.#rounded("ceil", ["neg", ["floor", ["neg", "a"]]], options);
+    return rounded(this, "ceil", ["neg", ["floor", ["neg", "a"]]], options);
   }
 
   /** Each element rounded towards 0. */
   trunc(options?: OutOptions<Self>): Self {
-    return this.#rounded("trunc", ["copysign", ["floor", ["abs", "a"]], "a"], options);
+    return rounded(this, "trunc", ["copysign", ["floor", ["abs", "a"]], "a"], options);
   }
 
   /** The nearest integer. A half goes to the even one, unlike in `Math.round`. */
   round(options?: OutOptions<Self>): Self {
-    return this.#rounded("round", ["round", "a"], options);
+    return rounded(this, "round", ["round", "a"], options);
   }
 
   /** −1, 0 or 1, or NaN for NaN. */
@@ -144,15 +144,6 @@ export abstract class ArithmeticMethods<Self> extends TransferMethods<Self> {
   /** The next float after this in the direction of `other`. */
   nextafter(other: Operand<Self>, options?: OutOptions<Self>): Self {
     return binary(this, "nextafter", other, options);
-  }
-
-  #rounded(call: string, formula: Formula, options?: OutOptions<Self>): Self {
-    const { device, view } = this[REF];
-    return computed(
-      this,
-      elementwise.compose(device, call, view.dtype === "int32" ? ["floor", "a"] : formula, [view], options),
-      options,
-    );
   }
 }
 
@@ -182,4 +173,13 @@ export function binary<Self>(
 ): Self {
   const { device, view } = tensor[REF];
   return mapped(tensor, call, fn, [view, elementwise.inputOf(device, call, other)], options);
+}
+
+function rounded<Self>(tensor: TensorCore<Self>, call: string, formula: Formula, options?: OutOptions<Self>): Self {
+  const { device, view } = tensor[REF];
+  return computed(
+    tensor,
+    elementwise.compose(device, call, view.dtype === "int32" ? ["floor", "a"] : formula, [view], options),
+    options,
+  );
 }

@@ -1,6 +1,7 @@
 /**
  * `Tensor` is a chain of classes, one for each job, from this one to tensor.ts. Each documents its methods, which
  * methods/ implements on plain views. `Self` is always `Tensor`, which they cannot name without importing in a circle.
+ * They have no fields or `#private` methods, which would slow the making of every tensor.
  */
 
 import { isContiguous, type Shape, sizeOf } from "../../base/layout.js";

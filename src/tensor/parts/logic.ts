@@ -2,12 +2,9 @@ import type { Formula, MapFunction } from "../../ops/elementwise.js";
 import { REF } from "../memory/storage-ref.js";
 import * as elementwise from "../methods/elementwise.js";
 import { binary, mapped } from "./arithmetic.js";
-import { computed } from "./core.js";
+import { computed, type TensorCore } from "./core.js";
 import { FunctionMethods } from "./functions.js";
 import type { Operand, OutOptions } from "./options.js";
-
-/** It names no infinity, so it holds for int32 too. */
-const IS_FINITE: Formula = ["equal", ["sub", "a", "a"], 0];
 
 /** Comparisons, tests and functions of bits, element by element. */
 export abstract class LogicMethods<Self> extends FunctionMethods<Self> {
@@ -55,22 +52,22 @@ export abstract class LogicMethods<Self> extends FunctionMethods<Self> {
 
   /** 1 where this is NaN, and 0 elsewhere. */
   isNaN(options?: OutOptions<Self>): Self {
-    return this.#test("isNaN", ["notEqual", "a", "a"], options);
+    return test(this, "isNaN", ["notEqual", "a", "a"], options);
   }
 
   /** 1 where this is +∞ or −∞, and 0 elsewhere. */
   isInf(options?: OutOptions<Self>): Self {
-    return this.#test("isInf", ["less", IS_FINITE, ["equal", "a", "a"]], options);
+    return test(this, "isInf", ["less", elementwise.IS_FINITE, ["equal", "a", "a"]], options);
   }
 
   /** 1 where this is neither infinite nor NaN, and 0 elsewhere. */
   isFinite(options?: OutOptions<Self>): Self {
-    return this.#test("isFinite", IS_FINITE, options);
+    return test(this, "isFinite", elementwise.IS_FINITE, options);
   }
 
   /** 1 where this is negative or −0, and 0 elsewhere, as for any NaN. */
   signbit(options?: OutOptions<Self>): Self {
-    return this.#test("signbit", ["less", this.dtype === "int32" ? "a" : ["copysign", 1, "a"], 0], options);
+    return test(this, "signbit", ["less", this.dtype === "int32" ? "a" : ["copysign", 1, "a"], 0], options);
   }
 
   /** 1 where this is 0, and 0 elsewhere. */
@@ -80,64 +77,76 @@ export abstract class LogicMethods<Self> extends FunctionMethods<Self> {
 
   /** 1 where neither is 0, and 0 elsewhere. */
   logicalAnd(other: Operand<Self>, options?: OutOptions<Self>): Self {
-    return this.#test("logicalAnd", ["mul", ["notEqual", "a", 0], ["notEqual", "b", 0]], options, other);
+    return test(this, "logicalAnd", ["mul", ["notEqual", "a", 0], ["notEqual", "b", 0]], options, other);
   }
 
   /** 1 where either is not 0, and 0 elsewhere. */
   logicalOr(other: Operand<Self>, options?: OutOptions<Self>): Self {
-    return this.#test("logicalOr", ["max", ["notEqual", "a", 0], ["notEqual", "b", 0]], options, other);
+    return test(this, "logicalOr", ["max", ["notEqual", "a", 0], ["notEqual", "b", 0]], options, other);
   }
 
   /** 1 where exactly one is not 0, and 0 elsewhere. */
   logicalXor(other: Operand<Self>, options?: OutOptions<Self>): Self {
-    return this.#test("logicalXor", ["notEqual", ["notEqual", "a", 0], ["notEqual", "b", 0]], options, other);
+    return test(this, "logicalXor", ["notEqual", ["notEqual", "a", 0], ["notEqual", "b", 0]], options, other);
   }
 
   /** ~this, of int32. */
   bitwiseInvert(options?: OutOptions<Self>): Self {
-    return this.#bitwise("bitwiseInvert", "bitwiseXor", -1, options);
+    return bitwise(this, "bitwiseInvert", "bitwiseXor", -1, options);
   }
 
   /** this & other, of int32. */
   bitwiseAnd(other: Operand<Self>, options?: OutOptions<Self>): Self {
-    return this.#bitwise("bitwiseAnd", "bitwiseAnd", other, options);
+    return bitwise(this, "bitwiseAnd", "bitwiseAnd", other, options);
   }
 
   /** this | other, of int32. */
   bitwiseOr(other: Operand<Self>, options?: OutOptions<Self>): Self {
-    return this.#bitwise("bitwiseOr", "bitwiseOr", other, options);
+    return bitwise(this, "bitwiseOr", "bitwiseOr", other, options);
   }
 
   /** this ^ other, of int32. */
   bitwiseXor(other: Operand<Self>, options?: OutOptions<Self>): Self {
-    return this.#bitwise("bitwiseXor", "bitwiseXor", other, options);
+    return bitwise(this, "bitwiseXor", "bitwiseXor", other, options);
   }
 
   /** this << count, of int32. A count that is not from 0 to 31 gives 0. */
   bitwiseLeftShift(count: Operand<Self>, options?: OutOptions<Self>): Self {
-    return this.#bitwise("bitwiseLeftShift", "leftShift", count, options);
+    return bitwise(this, "bitwiseLeftShift", "leftShift", count, options);
   }
 
   /** this >> count, of int32. A count that is not from 0 to 31 leaves only the sign: 0 or −1. */
   bitwiseRightShift(count: Operand<Self>, options?: OutOptions<Self>): Self {
-    return this.#bitwise("bitwiseRightShift", "rightShift", count, options);
+    return bitwise(this, "bitwiseRightShift", "rightShift", count, options);
   }
+}
 
-  #test(call: string, formula: Formula, options?: OutOptions<Self>, ...others: Operand<Self>[]): Self {
-    const { device, view } = this[REF];
-    // All that matters of a number is whether it is 0, which rounding it to the dtype could change.
-    const inputs = others.map((other) =>
-      typeof other === "number" ? Number(other !== 0) : elementwise.inputOf(device, call, other),
-    );
-    return computed(this, elementwise.compose(device, call, formula, [view, ...inputs], options, true), options);
-  }
+function test<Self>(
+  tensor: TensorCore<Self>,
+  call: string,
+  formula: Formula,
+  options?: OutOptions<Self>,
+  ...others: Operand<Self>[]
+): Self {
+  const { device, view } = tensor[REF];
+  // All that matters of a number is whether it is 0, which rounding it to the dtype could change.
+  const inputs = others.map((other) =>
+    typeof other === "number" ? Number(other !== 0) : elementwise.inputOf(device, call, other),
+  );
+  return computed(tensor, elementwise.compose(device, call, formula, [view, ...inputs], options, true), options);
+}
 
-  #bitwise(call: string, fn: MapFunction, other: Operand<Self>, options?: OutOptions<Self>): Self {
-    const { device, view } = this[REF];
-    return computed(
-      this,
-      elementwise.bitwise(device, call, fn, [view, elementwise.inputOf(device, call, other)], options),
-      options,
-    );
-  }
+function bitwise<Self>(
+  tensor: TensorCore<Self>,
+  call: string,
+  fn: MapFunction,
+  other: Operand<Self>,
+  options?: OutOptions<Self>,
+): Self {
+  const { device, view } = tensor[REF];
+  return computed(
+    tensor,
+    elementwise.bitwise(device, call, fn, [view, elementwise.inputOf(device, call, other)], options),
+    options,
+  );
 }

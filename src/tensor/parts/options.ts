@@ -25,7 +25,7 @@ export interface ReduceOptions<Self> extends OutOptions<Self> {
   readonly keepDims?: boolean;
 }
 
-/** The options of `variance`. */
+/** The options of `variance` and `std`. */
 export interface VarianceOptions<Self> extends ReduceOptions<Self> {
   /** The divisor is the count less this: 0 by default, or 1 for the unbiased estimate. */
   readonly correction?: number;

@@ -1,7 +1,8 @@
 import { checkTensor, REF } from "../memory/storage-ref.js";
 import * as norms from "../methods/norms.js";
-import type { AxisOptions } from "../methods/options.js";
+import type { AxisOptions, CumulativeOptions, DiffOptions } from "../methods/options.js";
 import * as reduce from "../methods/reduce.js";
+import * as scan from "../methods/scan.js";
 import { softmax } from "../methods/softmax.js";
 
 import { computed } from "./core.js";
@@ -37,7 +38,22 @@ export abstract class ReductionMethods<Self> extends LogicMethods<Self> {
 
   /** The mean squared distance from the mean. */
   variance(options?: VarianceOptions<Self>): Self {
-    return computed(this, reduce.variance(this[REF].device, this[REF].view, options), options);
+    return computed(this, reduce.spread(this[REF].device, "variance", this[REF].view, options), options);
+  }
+
+  /** The standard deviation: the root of `variance`. */
+  std(options?: VarianceOptions<Self>): Self {
+    return computed(this, reduce.spread(this[REF].device, "std", this[REF].view, options), options);
+  }
+
+  /** The product. That of no elements is 1, and that of int32 is float64. */
+  prod(options?: ReduceOptions<Self>): Self {
+    return computed(this, scan.prod(this[REF].device, this[REF].view, options), options);
+  }
+
+  /** ln Σeˣ. Large inputs do not overflow. */
+  logSumExp(options?: ReduceOptions<Self>): Self {
+    return computed(this, reduce.logSumExp(this[REF].device, this[REF].view, options), options);
   }
 
   /** The p-norm of the elements, (Σ|x|ᵖ)^(1/p); by default the Euclidean one. */
@@ -70,6 +86,16 @@ export abstract class ReductionMethods<Self> extends LogicMethods<Self> {
     return computed(this, reduce.countNonzero(this[REF].device, this[REF].view, options), options);
   }
 
+  /** 1 if no element is 0, and otherwise 0, as int32. */
+  all(options?: ReduceOptions<Self>): Self {
+    return computed(this, reduce.truth(this[REF].device, "all", this[REF].view, options), options);
+  }
+
+  /** 1 if some element is not 0, and otherwise 0, as int32. */
+  any(options?: ReduceOptions<Self>): Self {
+    return computed(this, reduce.truth(this[REF].device, "any", this[REF].view, options), options);
+  }
+
   /**
    * Whether ‖this − other‖ ≤ tolerance·‖this‖, which is Kaldi's test. The tolerance is 0.01 by default.
    * NaN and infinity fail it. It waits, as `read` does.
@@ -81,6 +107,21 @@ export abstract class ReductionMethods<Self> extends LogicMethods<Self> {
       checkTensor(this[REF].device, "approxEqual", other),
       tolerance,
     );
+  }
+
+  /** The running sums along `axis`, by default the last. Those of int32 are float64. */
+  cumsum(options?: CumulativeOptions & OutOptions<Self>): Self {
+    return computed(this, scan.cumulative(this[REF].device, "cumsum", this[REF].view, options), options);
+  }
+
+  /** The running products along `axis`, by default the last. Those of int32 are float64. */
+  cumprod(options?: CumulativeOptions & OutOptions<Self>): Self {
+    return computed(this, scan.cumulative(this[REF].device, "cumprod", this[REF].view, options), options);
+  }
+
+  /** Each element less the one before it along `axis`, by default the last, which becomes one shorter. */
+  diff(options?: DiffOptions & OutOptions<Self>): Self {
+    return computed(this, scan.diff(this[REF].device, this[REF].view, options), options);
   }
 
   /** eˣ / Σeˣ along `axis`, by default the last. Large inputs do not overflow. */

@@ -5,7 +5,7 @@ import { bincount, type UniquePart, unique } from "../methods/indexing/sets.js";
 import { isin, searchSorted, sort, topk } from "../methods/indexing/sort.js";
 import type { SearchSortedOptions, SortOptions, TopkOptions } from "../methods/options.js";
 
-import { computed } from "./core.js";
+import { computed, type TensorCore } from "./core.js";
 import { IndexingMethods } from "./indexing.js";
 import type { BincountOptions, OutOptions, ReduceOptions } from "./options.js";
 
@@ -57,26 +57,30 @@ export abstract class SortingMethods<Self> extends IndexingMethods<Self> {
 
   /** The distinct values, as an ascending vector. Each NaN is distinct. Like the three below, not on WebGPU. */
   uniqueValues(): Self {
-    return this.#unique("uniqueValues", "values").values;
+    return uniqueOf(this, "uniqueValues", "values").values;
   }
 
   /** The distinct values, and how often each occurs. */
   uniqueCounts(): { values: Self; counts: Self } {
-    return this.#unique("uniqueCounts", "values", "counts");
+    return uniqueOf(this, "uniqueCounts", "values", "counts");
   }
 
   /** The distinct values, and for each element its position among them: `values.take(inverseIndexes)` equals this tensor. */
   uniqueInverse(): { values: Self; inverseIndexes: Self } {
-    return this.#unique("uniqueInverse", "values", "inverseIndexes");
+    return uniqueOf(this, "uniqueInverse", "values", "inverseIndexes");
   }
 
   /** All that the others give, and the row-major position at which each value first occurs. */
   uniqueAll(): { values: Self; indexes: Self; inverseIndexes: Self; counts: Self } {
-    return this.#unique("uniqueAll", "values", "indexes", "inverseIndexes", "counts");
+    return uniqueOf(this, "uniqueAll", "values", "indexes", "inverseIndexes", "counts");
   }
+}
 
-  #unique<Part extends UniquePart>(call: string, ...parts: Part[]): Record<Part, Self> {
-    const views = unique(this[REF].device, call, this[REF].view, parts);
-    return Object.fromEntries(parts.map((part, i) => [part, computed(this, views[i])])) as Record<Part, Self>;
-  }
+function uniqueOf<Self, Part extends UniquePart>(
+  tensor: TensorCore<Self>,
+  call: string,
+  ...parts: Part[]
+): Record<Part, Self> {
+  const views = unique(tensor[REF].device, call, tensor[REF].view, parts);
+  return Object.fromEntries(parts.map((part, i) => [part, computed(tensor, views[i])])) as Record<Part, Self>;
 }

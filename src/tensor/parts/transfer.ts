@@ -52,6 +52,13 @@ export abstract class TransferMethods<Self> extends ViewMethods<Self> {
     return convert(await transfer.read(this[REF].device, this[REF].view), dtype);
   }
 
+  /** As `read`, but with the shape: plain data that can be posted to a worker, where `engine.tensor` takes it. */
+  async toHostArray<Type extends DType = DType>(
+    options?: ConvertOptions<Type>,
+  ): Promise<{ shape: Shape; data: TypedArrayOf<Type> }> {
+    return { shape: this.shape, data: await this.read({ dtype: wantedDType("toHostArray", options, this.dtype) }) };
+  }
+
   /**
    * As `read`, but of a matrix, in the form that `stridewise/io` writes and `engine.tensor` takes.
    * By default a float32 tensor gives float32 and the others give float64, so that nothing is rounded.
@@ -91,7 +98,7 @@ export abstract class TransferMethods<Self> extends ViewMethods<Self> {
     return transfer.readNow(this[REF].device, "item", view)[0];
   }
 
-  /** One element, with an index for each axis: `matrix.get(row, column)`. Not on WebGPU. */
+  /** One element, with an index for each axis: `matrix.get(row, column)`. A negative one counts from the end. Not on WebGPU. */
   get(...index: number[]): number {
     return transfer.readNow(this[REF].device, "get", views.element("get", this[REF].view, index))[0];
   }
@@ -117,7 +124,7 @@ export abstract class TransferMethods<Self> extends ViewMethods<Self> {
     return this;
   }
 
-  /** Sets one element: `matrix.set(row, column, value)`. */
+  /** Sets one element: `matrix.set(row, column, value)`. A negative index counts from the end. */
   set(...indexAndValue: [...index: number[], value: number]): this {
     const element = views.element("set", this[REF].writableView("set"), indexAndValue.slice(0, -1));
     transfer.assign(this[REF].device, element, checkElement("set: the value", indexAndValue.at(-1), this.dtype));

@@ -1,4 +1,5 @@
 import { checkOptions } from "../../base/checks.js";
+import { ShapeError } from "../../base/errors.js";
 import type { Shape } from "../../base/layout.js";
 import { overlaps } from "../../ops/overlap.js";
 import { checkTensor, REF, refOf } from "../memory/storage-ref.js";
@@ -14,7 +15,7 @@ export abstract class ViewMethods<Self> extends TensorCore<Self> {
     return derived(this, views.narrow(this[REF].view, axis, start, length));
   }
 
-  /** A view of position `index` of `axis`, without that axis. */
+  /** A view of position `index` of `axis`, without that axis. A negative index counts from the end. */
   select(axis: number, index: number): Self {
     return derived(this, views.select(this[REF].view, axis, index));
   }
@@ -98,6 +99,12 @@ export abstract class ViewMethods<Self> extends TensorCore<Self> {
   unstack(options?: AxisOptions): Self[] {
     const { axis } = checkOptions("unstack", options, ["axis"]);
     return views.unstack(this[REF].view, axis).map((view) => derived(this, view));
+  }
+
+  /** A view of each position of the first axis in turn. Those of a vector have no axes: for numbers, use `toArray`. */
+  *[Symbol.iterator](): IterableIterator<Self> {
+    if (this.rank === 0) throw new ShapeError("A tensor with no axes cannot be iterated. Use item()");
+    for (let i = 0; i < this[REF].view.shape[0]; i++) yield this.select(0, i);
   }
 
   /**

@@ -78,6 +78,33 @@ export const searchSorted: Cases = function* (make, { dtypes }) {
   }
 };
 
+export const scan: Cases = function* (make, { specialValues }) {
+  const nearOne = () => 1 + make.ordinary() / 16;
+  for (const [rows, cols, outward, inward] of [...matrixCases(make), [2, 4099, "dense", "dense"]]) {
+    // Only a GPU takes the terms in another order, and there the roundings of a product add up.
+    const multiplies = make.pick([false, true]) && (specialValues || cols < 100);
+    const both = make.view([rows, cols], outward, nearOne);
+    const input = make.pick([
+      both,
+      make.view([rows, cols], inward, specialValues ? sprinkled(make, NON_FINITE, 0.001) : nearOne),
+    ]);
+    yield { op: { kind: "scan", out: both, input, multiplies }, ulps: specialValues ? 0 : 8 };
+  }
+};
+
+export const normal: Cases = function* (make) {
+  // The wider margin leaves some values in doubt.
+  for (const [length, margin] of [
+    [0, 0],
+    [1, 4e-12],
+    [6, 4e-12],
+    [1301, 1e-8],
+  ]) {
+    const moments = make.view([3], "dense", [0.5, 2, margin], "float64");
+    yield { op: { kind: "normal", out: make.output([length]), moments, seed: length - 6 } };
+  }
+};
+
 const cellCases = (kind: "lstm" | "lstmGradient"): Cases =>
   function* (make, { specialValues }) {
     for (const [rows, cells] of [

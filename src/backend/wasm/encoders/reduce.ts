@@ -18,6 +18,10 @@ export const MAX_REDUCED_ELEMENTS = 2 ** 31 - 1;
 const ROW_RUN = 1024;
 const COLUMN_RUN = 256;
 
+/** The longest rows that are quicker to transpose first. Finding a position along a row costs more than the rest does. */
+const SHORT_ROW = 4;
+const SHORT_ROW_FOR_POSITIONS = 32;
+
 /** Long reductions are divided until there are this many items. It must not depend on the number of threads. */
 const ENOUGH_ITEMS = 32;
 
@@ -50,6 +54,7 @@ export function encodeReduce(op: ReduceOp, launches: LaunchWriter): void {
     length === 0 ? [] : coalesce(inMemoryOrder(axesOf(shape, [...strides, positions], rank), leader)),
     leader,
     tile.elements,
+    positions.length > 0 ? SHORT_ROW_FOR_POSITIONS : SHORT_ROW,
   );
 
   const outputTiles = countTiles(kept);
@@ -79,7 +84,13 @@ export function encodeReduce(op: ReduceOp, launches: LaunchWriter): void {
 }
 
 /** A tile's columns are the axis along which the input is densest, whether that is kept or reduced. */
-function chooseTiling(kept: readonly Axis[], reduced: readonly Axis[], input: number, elements: number): Tiling {
+function chooseTiling(
+  kept: readonly Axis[],
+  reduced: readonly Axis[],
+  input: number,
+  elements: number,
+  shortRow: number,
+): Tiling {
   const spacing = (axis?: Axis) => Math.abs(axis?.strides[input] ?? 0) || Infinity;
   const [lastKept, last, beforeLast] = [kept.at(-1), reduced.at(-1), reduced.at(-2)];
   const tiling = (down: boolean, rows?: Axis, columns?: Axis): Tiling => {
@@ -98,5 +109,7 @@ function chooseTiling(kept: readonly Axis[], reduced: readonly Axis[], input: nu
   if (beforeLast && spacing(beforeLast) <= spacing(lastKept)) {
     return tiling(last.length < Math.min(beforeLast.length, 64), beforeLast, last);
   }
-  return tiling(false, lastKept, last);
+  // Short rows are transposed, so that each lane of a vector reduces one.
+  const isShort = !beforeLast && last.length <= Math.min(shortRow, elements / REDUCE_TILE_SIDE, lastKept?.length ?? 0);
+  return isShort ? tiling(true, last, lastKept) : tiling(false, lastKept, last);
 }

@@ -1,10 +1,12 @@
 import type { Port } from "../../../backend/plan.js";
-import { checkInteger } from "../../../base/checks.js";
+import { checkInteger, isInt32 } from "../../../base/checks.js";
 import { describe } from "../../../base/describe.js";
 import type { DType, TypedArray } from "../../../base/dtype.js";
 import { ArgumentError, ShapeError } from "../../../base/errors.js";
-import type { Shape } from "../../../base/layout.js";
+import { formatShape, type Shape, sameNumbers } from "../../../base/layout.js";
 import type { View } from "../../../ops/view.js";
+import { refOf } from "../../../tensor/memory/storage-ref.js";
+import type { Tensor } from "../../../tensor/tensor.js";
 import { ComponentEmitter } from "../../compiler/computation/emitter.js";
 
 /** Several sequences side by side, in t-major order: frame 0 of each, then frame 1 of each, and so on. */
@@ -19,6 +21,18 @@ export interface Batch {
   readonly ivector?: Float32Array;
   /** @internal For cross-entropy: 1 for each output row that counts, and 0 for the others. */
   readonly scoredRows?: Float32Array;
+}
+
+/** A batch whose parts may be tensors, of any engine: [frames, sequences, dim], or [rows, dim]. Labels and tokens have no dim. */
+export interface TensorBatch {
+  /** How many sequences. */
+  readonly sequences: number;
+  /** Features, or tokens. */
+  readonly input: Batch["input"] | Tensor;
+  /** Labels, or rows of values. */
+  readonly target: Batch["target"] | Tensor;
+  /** A row for each sequence, if the network takes i-vectors. */
+  readonly ivector?: Float32Array | Tensor;
 }
 
 /** All that a plan depends on. */
@@ -52,6 +66,34 @@ export class BatchEmitter extends ComponentEmitter {
 export interface RowType {
   readonly integer: boolean;
   readonly dim: number;
+}
+
+const isTensor = (value: unknown): value is Tensor => refOf(value)?.kind === "tensor";
+
+export function hasNoTensors(batch: Batch | TensorBatch): batch is Batch {
+  return ![batch?.input, batch?.target, batch?.ivector].some(isTensor);
+}
+
+/** One part of a batch as a typed array. A tensor's shape is checked, since its values alone would hide a wrong layout. */
+export async function readPart(
+  what: string,
+  part: unknown,
+  type: RowType | undefined,
+  sequences: number,
+): Promise<unknown> {
+  if (!isTensor(part) || !type) return part;
+  const { shape } = part;
+  const row = type.integer ? [] : [type.dim];
+  const layouts = [row, [checkInteger("A batch's sequences", sequences, 1), ...row]];
+  if (shape.length === 0 || !layouts.some((layout) => sameNumbers(shape.slice(1), layout))) {
+    const [flat, framed] = layouts.map((layout, i) => `[${[i ? "frames" : "rows", ...layout].join(", ")}]`);
+    throw new ShapeError(`A batch's ${what} must have shape ${framed} or ${flat}, not ${formatShape(shape)}`);
+  }
+  if (!type.integer) return part.read({ dtype: "float32" });
+  const values = await part.read();
+  const at = values.findIndex((value) => !isInt32(value));
+  if (at >= 0) throw new ArgumentError(`A batch's ${what} must be integers, but has ${values[at]} at position ${at}`);
+  return new Int32Array(values);
 }
 
 /** Checks one part of a batch, and gives its length in frames. */

@@ -13,7 +13,7 @@ import { Loop, MAX_STREAM_REACH } from "../../compiler/streaming/loop.js";
 import { nodeDim } from "../../model/dimensions.js";
 import { FEATURES, IVECTOR, type Network, OUTPUT } from "../../model/network.js";
 import type { Memory } from "../../runtime/machine/memory.js";
-import { type Batch, type BatchShape, countFrames, type RowType } from "./batch.js";
+import { type Batch, type BatchShape, countFrames, type RowType, readPart, type TensorBatch } from "./batch.js";
 import { Embedding } from "./embedding.js";
 import { checkLoss, type LossName } from "./loss.js";
 import { withLogitsAt } from "./posterior.js";
@@ -85,6 +85,17 @@ export class Task {
       throw new ShapeError(`${outputFrames} frames of targets need ${range} frames of input, not ${inputFrames}`);
     }
     return { sequences, inputFrames, outputFrames, masked: batch.scoredRows !== undefined };
+  }
+
+  /** The batch with its tensors read, as they are at the time of the call. Its values are checked on the host. */
+  async read(batch: TensorBatch): Promise<Batch> {
+    const { sequences } = batch;
+    const [input, target, ivector] = await Promise.all([
+      readPart("input", batch.input, this.#input, sequences),
+      readPart("target", batch.target, this.#target, sequences),
+      readPart("ivector", batch.ivector, this.#ivector, sequences),
+    ]);
+    return { sequences, input, target, ivector } as Batch;
   }
 
   /** The request has no derivatives. In a node that has both, the rows that are carried come before the batch's. */
