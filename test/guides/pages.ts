@@ -106,6 +106,12 @@ const SETTINGS: Record<string, Page> = {
     files: () => ({ "final.mdl": smallModel(23), ...TEXTS }),
     after: { "new Trainer(engine, readCheckpoint(": "assert.equal(resumed.steps, trainer.steps);" },
   },
+  "docs/vosk.md": {
+    before: {
+      "stridewise/vosk":
+        'import { execSync } from "node:child_process";\nexecSync("tar xzf examples/data/english.tar.gz && mv english model");',
+    },
+  },
   "docs/webgpu.md": { exempt: { "--backend=webgpu": "It needs a GPU, or Chromium's software driver" } },
 };
 

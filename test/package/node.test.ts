@@ -21,6 +21,18 @@ it("runs the manual's example, with kernels from a file", async () => {
   expect(await node("--input-type=module", "--eval", code)).toBe("simd 6\n");
 });
 
+it("stands in for vosk, from require where Node can", async () => {
+  await run(project.path("data"), "tar", "xzf", "english.tar.gz");
+  const load = process.features.require_module ? "require" : "await import";
+  const code = `(async () => {
+    const vosk = ${load}("stridewise/vosk");
+    const recognizer = new vosk.Recognizer({ model: new vosk.Model("data/english"), sampleRate: 16000 });
+    recognizer.acceptWaveform(require("node:fs").readFileSync("data/sample.wav"));
+    console.log(recognizer.finalResult().text);
+  })()`;
+  expect(await node("--no-warnings", "--input-type=commonjs", "--eval", code)).toBe(`${SAMPLE_TEXT}\n`);
+});
+
 it("installs the command line", async () => {
   const flags = ["--threads=2", "--frame-subsampling-factor=3", "--ivectors=ark:ivector.ark"];
   const bin = project.path("node_modules/.bin/stridewise");

@@ -1,6 +1,6 @@
-import { mkdirSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
+import { symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { basename, dirname } from "node:path";
+import { basename } from "node:path";
 import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
@@ -12,7 +12,7 @@ import { readFst } from "../../src/speech/fst/read.js";
 import { openModelFolder } from "../../src/speech/model/open.js";
 import { readModelFolder } from "../../src/speech/model/parts.js";
 import { collect, inChunks, scratchFolder } from "../support/files.js";
-import { graphFixture, TINY_EXTRACTOR, tar, tinyModel } from "../support/graphs.js";
+import { graphFixture, TINY_EXTRACTOR, tar, tinyModel, writeFolder } from "../support/graphs.js";
 
 const MODEL = tinyModel(TINY_EXTRACTOR);
 const SIZE = [...MODEL.values()].reduce((sum, { length }) => sum + length, 0);
@@ -26,10 +26,7 @@ const tarGz = (entries) => gzipSync(tar(entries));
 
 function onDisk(files) {
   const path = scratchFolder();
-  for (const [name, bytes] of files) {
-    mkdirSync(dirname(path(name)), { recursive: true });
-    writeFileSync(path(name), bytes);
-  }
+  writeFolder(path(), files);
   return path;
 }
 

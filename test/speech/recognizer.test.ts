@@ -64,6 +64,13 @@ describe("the English model", async () => {
     padded.set(speech, 30 * RATE);
     expect((await model.transcribe(mono(padded))).utterances).toMatchObject([{ text: SAMPLE_TEXT, start: 30.45 }]);
   });
+
+  test("hears nothing in the faint buzz of mains, but hears speech that is fainter still", async () => {
+    const buzz = Int16Array.from({ length: 2 * RATE }, (_, i) => 200 * (((i * 120) / RATE) % 1) - 100);
+    using recognizer = model.recognizer(FORMAT);
+    expect([recognizer.push(buzz), recognizer.partial(), recognizer.end()]).toEqual([[], undefined, []]);
+    expect((await model.transcribe(mono(speech.map((sample) => sample / 60)))).text).toBe(SAMPLE_TEXT);
+  });
 });
 
 /** Its words mean nothing, but depend on every stage: dither, online CMVN, the i-vector and endpoints each second. */

@@ -1,6 +1,7 @@
 /** FSTs in text, and a speech model small enough to read by eye. See test/fixtures/graphs/README.md. */
 
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { writeMatrix } from "../../src/entries/io.js";
 import { parseConfig, writeModelFile } from "../../src/entries/nnet.js";
 import { floatsOf } from "../../src/speech/fst/fst.js";
@@ -92,6 +93,10 @@ export function tinyModel(changes = {}) {
     "graph/phones/word_boundary.int": "1 nonword\n2 begin\n3 end\n4 singleton\n5 internal\n",
     ...changes,
   };
+  return filesOf(files);
+}
+
+function filesOf(files) {
   return new Map(
     Object.entries(files).flatMap(([path, it]) => (it === undefined ? [] : [[path, new Uint8Array(Buffer.from(it))]])),
   );
@@ -111,4 +116,31 @@ export function tar(entries) {
     return [header, data, Buffer.alloc(-data.length & 511)];
   });
   return Buffer.concat([...blocks, Buffer.alloc(1024)]);
+}
+
+/** The files of a speaker model whose vectors, of 2, are the spread of its features, centred and projected. */
+export function tinySpeakerModel(changes = {}) {
+  const network = parseConfig(`
+    input-node name=input dim=3
+    component name=sums type=StatisticsExtractionComponent input-dim=3 input-period=1 output-period=1 include-variance=true
+    component-node name=sums component=sums input=input
+    component name=pool type=StatisticsPoolingComponent input-dim=7 input-period=1 left-context=0 right-context=10000 output-stddevs=true
+    component-node name=pool component=pool input=sums
+    output-node name=output input=pool`);
+  const files = {
+    "final.ext.raw": writeModelFile({ network }),
+    "mfcc.conf": "--num-ceps=3\n--dither=0\n",
+    "mean.vec": "[ 0 0 0 1 2 3 ]\n",
+    "transform.mat": "[ 0 0 0 1 0 0\n 0 0 0 0 1 1 ]\n",
+  };
+  return filesOf({ ...files, ...changes });
+}
+
+/** Writes files, given by their paths, into a folder. */
+export function writeFolder(folder, files) {
+  for (const [name, bytes] of files) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), bytes);
+  }
+  return folder;
 }

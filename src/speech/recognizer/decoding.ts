@@ -18,6 +18,7 @@ import { textOf, type Word } from "../vocabulary/word.js";
 import { type AcousticModel, AcousticStream } from "./acoustics.js";
 import { DigitalSilence } from "./digital-silence.js";
 import { MAX_UTTERANCE_SECONDS } from "./options.js";
+import { RoomNoise } from "./room-noise.js";
 
 /** What the decodings of a model share. */
 export interface DecodingModel extends Pick<ModelParts, "words" | "endpoint"> {
@@ -62,6 +63,7 @@ export class Decoding {
   readonly #sampleRate: number;
   readonly #start: number;
   readonly #digitalSilence: DigitalSilence;
+  readonly #roomNoise: RoomNoise;
   readonly #acoustics: AcousticStream;
   readonly #search: Search;
   #speaker: SpeakerStream | undefined;
@@ -79,6 +81,7 @@ export class Decoding {
     this.#model = model;
     this.#sampleRate = sampleRate;
     this.#digitalSilence = new DigitalSilence(sampleRate);
+    this.#roomNoise = new RoomNoise(sampleRate);
     this.#acoustics = new AcousticStream(model.acoustics, sampleRate);
     this.#search = model.decoder.search();
     try {
@@ -133,7 +136,11 @@ export class Decoding {
 
   /** The words of the best path so far, even those that the graph has foreseen and whose sounds are yet to come. */
   bestText(): string[] {
-    return Array.from(this.#path.words, (word) => this.#spell(word));
+    const { transitions, wordBoundaries } = this.#model.lattice;
+    const timed = wordsOnPath(this.#path, transitions, wordBoundaries) ?? [];
+    const rest = { start: timed.at(-1)?.start ?? 0, end: this.#search.frames };
+    const heard = this.#path.words.filter((_, i) => this.#hasSound(timed[i] ?? rest));
+    return Array.from(heard, (word) => this.#spell(word));
   }
 
   /** The words of the best path so far. Unless the model lacks word boundaries, that takes no lattice. */
@@ -168,6 +175,7 @@ export class Decoding {
     this.#acoustics.startUtterance(this.#firstRow);
     const start = this.#model.timeOf(this.#firstRow);
     this.#digitalSilence.forgetBefore(start);
+    this.#roomNoise.forgetBefore(start);
     this.#speaker?.forgetBefore(start);
     if (this.#nextVocabulary === this.#vocabulary) return;
     this.#search.use(this.#nextVocabulary?.grammar);
@@ -183,6 +191,7 @@ export class Decoding {
     if (piece) {
       this.#samples += piece.length;
       this.#digitalSilence.fill(piece);
+      this.#roomNoise.accept(piece);
       this.#speaker?.accept(piece);
     }
     const path = { frames: this.#path.transitionIds.length, isSilence: (row: number) => this.#isSilence(row) };
@@ -223,18 +232,24 @@ export class Decoding {
     return this.#model.words.get(word) as string;
   }
 
-  /** Spells the words, puts them on the recording's clock, and drops those that were heard in silence. */
+  #timeOf(row: number): number {
+    return Math.min(this.#model.timeOf(this.#firstRow + row), this.seconds);
+  }
+
+  /** Whether these rows have more than digital silence or room noise. */
+  #hasSound(rows: { start: number; end: number }): boolean {
+    const [start, end] = [this.#timeOf(rows.start), this.#timeOf(rows.end)];
+    return !this.#digitalSilence.covers(start, end) && !this.#roomNoise.covers(start, end);
+  }
+
+  /** Drops the words that were heard in silence, spells the rest, and puts them on the recording's clock. */
   #placed(decoded: readonly DecodedWord[]): Sentence {
-    const timeOf = (row: number) => Math.min(this.#model.timeOf(this.#firstRow + row), this.seconds);
-    const words = decoded.flatMap(({ word, start, end, confidence }) => {
-      if (this.#digitalSilence.covers(timeOf(start), timeOf(end))) return [];
-      return {
-        word: this.#spell(word),
-        start: this.#start + timeOf(start),
-        end: this.#start + timeOf(end),
-        confidence,
-      };
-    });
+    const timeOf = (row: number) => this.#start + this.#timeOf(row);
+    const words = decoded
+      .filter((word) => this.#hasSound(word))
+      .map(({ word, start, end, confidence }) => {
+        return { word: this.#spell(word), start: timeOf(start), end: timeOf(end), confidence };
+      });
     return this.#vocabulary?.rewrite(words) ?? { text: textOf(words), words };
   }
 }

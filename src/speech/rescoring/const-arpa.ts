@@ -10,10 +10,10 @@ import { FormatError, UnsupportedError } from "../../base/errors.js";
 import { explainFailure } from "../../io/bytes/identify.js";
 import { unwrap } from "../../io/bytes/source.js";
 import { KaldiReader } from "../../io/kaldi/reader.js";
+import { MAX_NGRAM_ORDER } from "../fst/ngram.js";
 
 const NODE = { logProb: 0, backoff: 1, count: 2, children: 3 } as const;
 const NONE = -1;
-const MAX_ORDER = 32;
 
 /** Some tools write minus infinity for "never". Costs must stay finite, since differences are taken. */
 const MAX_COST = 1e4;
@@ -157,7 +157,7 @@ export class ConstArpa {
       }
     }
     for (const node of this.#unigrams) if (node !== NONE) checkNode(node);
-    if (this.#order < 1 || this.#order > MAX_ORDER) throw damaged(`its order is ${this.#order}`);
+    if (this.#order < 1 || this.#order > MAX_NGRAM_ORDER) throw damaged(`its order is ${this.#order}`);
     if (!this.#has(this.sentenceStart) || !this.#has(this.sentenceEnd)) throw damaged("it lacks <s> or </s>");
   }
 }

@@ -7,6 +7,7 @@ import { loadModel } from "stridewise/nnet";
 import { writeOutput } from "stridewise/node";
 import { formatSrt, loadSpeechModel } from "stridewise/speech";
 import { NetworkBuilder } from "stridewise/train";
+import { Model, Recognizer } from "stridewise/vosk";
 
 export async function score(bytes: Uint8Array): Promise<Tensor> {
   using engine = await createEngine({ threads: 2 });
@@ -29,4 +30,11 @@ export async function subtitle(bytes: Uint8Array): Promise<string> {
   // @ts-expect-error
   model.recognizer({ sampleRate: 16000 });
   return formatSrt(await model.transcribe(readWave(bytes)));
+}
+
+export function hear(pcm: Uint8Array): string {
+  const recognizer = new Recognizer({ model: new Model("model"), sampleRate: 16000 });
+  // @ts-expect-error
+  recognizer.setMaxAlternatives("3");
+  return recognizer.acceptWaveform(pcm) ? recognizer.result().text : recognizer.partialResult().partial;
 }
