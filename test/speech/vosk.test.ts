@@ -68,6 +68,16 @@ describe("stridewise/speech", () => {
     expect(least({ confidences: true })).toBeLessThan(1);
   });
 
+  test("changes hints from the next utterance, and keeps them through a reset", () => {
+    using recognizer = speechModel.recognizer(FORMAT);
+    recognizer.push(samples);
+    recognizer.setHints([{ word: "summer", soundsLike: "été" }]);
+    expect(recognizer.end()[0].text).toBe(utterance.text);
+    recognizer.reset();
+    recognizer.push(samples);
+    expect(recognizer.end()[0].text).toContain("summer");
+  });
+
   test("sets the endpoint rules from delays", async () => {
     const { utterances } = await speechModel.transcribe(recording, { endpointDelays: { maxUtterance: 0.4 } });
     expect(utterances.length).toBeGreaterThan(2);

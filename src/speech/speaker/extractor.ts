@@ -20,6 +20,9 @@ export interface SpeakerModel extends Disposable {
   dispose(): void;
 }
 
+/** As in Vosk. Less speech says too little about a voice. */
+export const LEAST_FRAMES = 50;
+
 const CMVN = { center: true, cmnWindow: 300 };
 
 export class SpeakerExtractor implements SpeakerModel {
@@ -41,6 +44,14 @@ export class SpeakerExtractor implements SpeakerModel {
     this.#transform = transform;
     this.#network = new Model(engine, modelFile);
     this.features = features.create(engine);
+    try {
+      // A network that gives no x-vector, or does not fit, is refused before audio comes.
+      const cols = this.features.dim;
+      this.vectorOf({ rows: LEAST_FRAMES, cols, data: new Float32Array(LEAST_FRAMES * cols) });
+    } catch (error) {
+      this.dispose();
+      throw error;
+    }
     finalizer.register(this, this.features);
   }
 

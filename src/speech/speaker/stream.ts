@@ -3,7 +3,7 @@ import type { Tensor } from "../../tensor/tensor.js";
 import type { Samples } from "../audio/samples.js";
 import type { AudioStream } from "../audio/stream.js";
 import { framesOf } from "../audio/tensors.js";
-import type { SpeakerExtractor } from "./extractor.js";
+import { LEAST_FRAMES, type SpeakerExtractor } from "./extractor.js";
 
 /** The voice of an utterance. */
 export interface Speaker {
@@ -12,9 +12,6 @@ export interface Speaker {
   /** How many frames of speech it was made from, usually of 10 ms each. More give a surer vector. */
   readonly frames: number;
 }
-
-/** As in Vosk. Less speech says too little about a voice. */
-const LEAST_FRAMES = 50;
 
 /** Holds a speaker model's features for the utterance under way. Times are in seconds from the start of the recording. */
 export class SpeakerStream {
