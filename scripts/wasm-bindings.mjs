@@ -151,10 +151,11 @@ function extensionDispatcher({ entry, routines }) {
 }
 
 /** Each elementwise function gets an empty class, so that `sweep` is compiled once for each, with the function inlined. */
-function functionType(name, { derivative }) {
+function functionType(name, { derivative, cost }) {
   const call = `functions.${name}<T>(${["a", "b", "c"].slice(0, derivative.length).join(", ")})`;
   const members = [
     `@inline get arity(): i32 { return ${derivative.length}; }`,
+    `@inline get isCheap(): bool { return ${cost === undefined}; }`,
     `@inline apply<T>(a: v128, b: v128, c: v128): v128 { return ${call}; }`,
   ];
   return `@unmanaged class ${capitalize(name)} { ${members.join(" ")} }`;

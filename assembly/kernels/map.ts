@@ -1,5 +1,5 @@
 import { copyMatrix, denseMatrixIn } from "./common/copy";
-import { Tile, TILE_BYTES } from "./common/tile";
+import { RUN_BYTES, Tile, TILE_BYTES } from "./common/tile";
 import { applyAs, evaluate, EXPRESSION_BYTES, sizeOfType, startTile, storeNumber } from "./expression";
 import { Leaf } from "./launch";
 import { SimpleMap, TiledMap } from "./structs.generated";
@@ -21,7 +21,7 @@ export function simpleMap(p: SimpleMap, start: i32, end: i32, workspace: usize):
 
 @inline
 function locate(p: SimpleMap, leaf: Leaf, tile: Tile, operand: i32, start: i32): void {
-  const size = sizeOfType(p.type), buffer = changetype<usize>(tile) + TILE_BYTES + 16 * operand;
+  const size = sizeOfType(p.type), buffer = changetype<usize>(tile) + TILE_BYTES + RUN_BYTES * operand;
   if (leaf.address) {
     tile.operand(operand).set(leaf.address + start * size, 0, size);
   } else {

@@ -2,7 +2,7 @@
 
 import { checkFlag, checkInteger, checkOptions } from "../base/checks.js";
 import { moveAxisLast, narrow, select, splitAxis } from "../base/layout.js";
-import { type Expression, MOST_LEAVES } from "../ops/expression.js";
+import { type Expression, MOST_VIEWS } from "../ops/expression.js";
 import type { View } from "../ops/view.js";
 import { apply, FloatCall } from "../tensor/float-call.js";
 import type { OutOptions, Tensor } from "../tensor/tensor.js";
@@ -45,7 +45,7 @@ function poolAxis(
 ) {
   let total: Expression;
   // Reducing many short lines is slow, so a small window is one expression of its elements.
-  if (slide.size < MOST_LEAVES) {
+  if (slide.size < MOST_VIEWS) {
     const taps = Array.from({ length: slide.size }, (_, i): Expression => tapOf(from, axis, slide, i));
     total = taps.reduce((a, b) => apply(kind === "max" ? "max" : "add", a, b));
   } else total = call.reduce(kind, divisor ? call.temporary(out.shape) : out, [windowsOf(from, axis, slide)]);

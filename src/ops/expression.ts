@@ -3,8 +3,9 @@
  * function's result is rounded to the dtype, so a tree gives what its functions would give one op at a time.
  */
 
+import { sameNumbers } from "../base/layout.js";
 import { ELEMENTWISE, type Formula, type MapFunction } from "./elementwise.js";
-import type { View } from "./view.js";
+import { sameView, type View } from "./view.js";
 
 /** A number stands for that value everywhere. */
 export type Leaf = View | number;
@@ -16,9 +17,17 @@ export interface Application {
 
 export type Expression = Leaf | Application;
 
-/** The limits for all the expressions of one op together. A GPU binds seven buffers, and one is the output. */
-export const MOST_LEAVES = 6;
-export const MOST_APPLICATIONS = 12;
+/**
+ * The limits for all the expressions of one op together, counting repeats once. A GPU binds seven buffers, and one is
+ * the output. In WebAssembly, each leaf and intermediate result has a buffer in the workspace.
+ */
+export const MOST_VIEWS = 6;
+const MOST_LEAVES = 14;
+const MOST_INTERMEDIATES = 6;
+const MOST_INSTRUCTIONS = 32;
+
+/** The most leaves with repeats, since a chain that uses each value twice doubles its tree at every step. */
+const MOST_REPEATED_LEAVES = 96;
 
 export function isApplication(expression: Expression): expression is Application {
   return typeof expression === "object" && "fn" in expression;
@@ -48,24 +57,53 @@ export interface Code {
   readonly results: readonly number[];
 }
 
-/** Intermediate results take registers as a stack does, so that few are in use and those stay in the cache. */
+function sameLeaf(a: Leaf, b: Leaf): boolean {
+  return typeof a === "number" || typeof b === "number" ? Object.is(a, b) : sameView(a, b);
+}
+
+/** What is repeated is computed once. A register is used again after its last reader, so that the few stay in the cache. */
 export function linearize(expressions: readonly Expression[]): Code {
-  const leaves = leavesOf(expressions);
-  const instructions: Instruction[] = [];
-  let nextLeaf = 0;
-  const compute = (siblings: readonly Expression[], free: number): number[] =>
-    siblings.map((expression) => {
-      if (!isApplication(expression)) return nextLeaf++;
-      instructions.push({ fn: expression.fn, inputs: compute(expression.inputs, free), out: free });
-      return free++;
-    });
-  return { leaves, instructions, results: compute(expressions, leaves.length) };
+  const leaves: Leaf[] = [];
+  // At first, step i is known as ~i.
+  const steps: { fn: MapFunction; inputs: number[]; out: number }[] = [];
+  const lastReader: number[] = [];
+  const visit = (expression: Expression): number => {
+    if (!isApplication(expression)) {
+      const found = leaves.findIndex((leaf) => sameLeaf(leaf, expression));
+      return found >= 0 ? found : leaves.push(expression) - 1;
+    }
+    const { fn } = expression;
+    const inputs = expression.inputs.map(visit);
+    const found = steps.findIndex((step) => step.fn === fn && sameNumbers(step.inputs, inputs));
+    if (found >= 0) return ~found;
+    for (const input of inputs) if (input < 0) lastReader[~input] = steps.length;
+    return ~(steps.push({ fn, inputs, out: 0 }) - 1);
+  };
+  const results = expressions.map(visit);
+  for (const result of results) if (result < 0) lastReader[~result] = steps.length;
+
+  const registerOf = (value: number) => (value < 0 ? steps[~value].out : value);
+  const busyUntil: number[] = [];
+  steps.forEach((step, i) => {
+    let free = 0;
+    while (free < busyUntil.length && busyUntil[free] > i) free++;
+    busyUntil[free] = lastReader[i];
+    step.inputs = step.inputs.map(registerOf);
+    step.out = leaves.length + free;
+  });
+  return { leaves, instructions: steps, results: results.map(registerOf) };
 }
 
 /** Whether one op can hold these. */
 export function fitsOneOp(expressions: readonly Expression[]): boolean {
+  if (leavesOf(expressions).length > MOST_REPEATED_LEAVES) return false;
   const { leaves, instructions } = linearize(expressions);
-  return leaves.length <= MOST_LEAVES && instructions.length <= MOST_APPLICATIONS;
+  return (
+    leaves.length <= MOST_LEAVES &&
+    leaves.filter((leaf) => typeof leaf !== "number").length <= MOST_VIEWS &&
+    instructions.length <= MOST_INSTRUCTIONS &&
+    instructions.every(({ out }) => out < leaves.length + MOST_INTERMEDIATES)
+  );
 }
 
 /** The gradient of each input of an application, given its result and the gradient of that. */

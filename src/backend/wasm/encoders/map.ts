@@ -77,7 +77,10 @@ function chooseTiling(out: View, inputs: readonly Leaf[], elements: number): { n
       return axis.strides[i + 1] === size && Math.abs(columns.strides[i + 1]) > size;
     });
   const crossing = axes.find(crosses);
-  const rows = crossing ?? axes.at(-2);
+  // Where all fits in the cache, the order does not matter, and the longest axis makes the fewest tiles.
+  const outer = axes.slice(0, -1);
+  if (sizeOf(out.shape) <= elements) outer.sort((a, b) => a.length - b.length);
+  const rows = crossing ?? outer.at(-1);
   const widest = crossing ? Math.max(TRANSPOSING_WIDTH, elements / crossing.length) : elements;
   const width = Math.min(columns.length, Math.floor(widest));
   const height = Math.floor(elements / Math.max(width, NARROWEST));

@@ -134,7 +134,7 @@ function mapKernel(code: Code, from: Scalar, to: Scalar): Kernel<Fields, typeof 
         let first = 4 * group * THREADS + thread;
         if first >= p.count { return; }
         let indexes = vec4u(four(first, THREADS, p.count));
-        ${placesIn(0)} ${inputs.length < PER_NEST ? "" : placesIn(1)}
+        ${Array.from({ length: 1 + Math.floor(inputs.length / PER_NEST) }, (_, nest) => placesIn(nest)).join(" ")}
         ${inputs.map((name, i) => `let ${name} = bitcast<vec4<In>>(loadFourBits(p.${name}, ${offsetsOf(i + 1)}));`).join("\n")}
         let results = vec4(${eachLane((lane) => `apply(${inputs.map((name) => `${name}[${lane}]`)})`)});
         storeFourBits(p.out, ${offsetsOf(0)}, bitcast<vec4u>(results));
@@ -156,8 +156,8 @@ export function map(op: Omit<MapOp, "kind">, dispatcher: Dispatcher): void {
     const count = sizeOf(out.shape);
     const header: Record<string, Operand> = { count, rank: items.length, out };
     for (const [i, leaf] of leaves.entries()) header[`r${i}`] = leaf;
-    if (leaves.length >= PER_NEST) {
-      items.push(...axisItems(axes.map(({ length, strides }) => ({ length, strides: strides.slice(PER_NEST) }))));
+    for (let first = PER_NEST; first <= leaves.length; first += PER_NEST) {
+      items.push(...axisItems(axes.map(({ length, strides }) => ({ length, strides: strides.slice(first) }))));
     }
     return launch(kernel, groupsFor(count / 4), header, items);
   });
