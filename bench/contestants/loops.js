@@ -1,6 +1,7 @@
 // What a careful programmer writes with typed arrays and no library: tight inner loops, over memory in order.
 // A view is `{ data, offset, rows, cols, down, across }`, where one of the strides `down` and `across` is 1.
 
+export { decode } from "./decoder-loops.js";
 export * from "./linalg-loops.js";
 
 /** Where a view and a dense result disagree about the order of memory, tiles this size keep both in the cache. */

@@ -1,4 +1,4 @@
-// onnxruntime-web, on its SIMD wasm build with one thread. Each contestant is a session of one node, with fixed shapes.
+// onnxruntime-web, on its SIMD wasm build with one thread. Each contestant is a session with fixed shapes.
 
 import * as ort from "onnxruntime-web/wasm";
 import { oneNodeModel } from "./onnx-model.js";
@@ -6,12 +6,16 @@ import { oneNodeModel } from "./onnx-model.js";
 ort.env.wasm.numThreads = 1;
 if (typeof window === "object") ort.env.wasm.wasmPaths = "/bench/node_modules/onnxruntime-web/dist/";
 
-async function contestant(operator, input, constant) {
-  const session = await ort.InferenceSession.create(oneNodeModel(operator, input, constant), {
+const contestant = (operator, input, constant) =>
+  running(oneNodeModel(operator, input, constant), { shape: [input.rows, input.cols], data: input.data });
+
+/** Any model from "x" to "y". */
+export async function running(model, { shape, data }) {
+  const session = await ort.InferenceSession.create(model, {
     executionProviders: ["wasm"],
     graphOptimizationLevel: "all",
   });
-  const feeds = { x: new ort.Tensor(input.data, [input.rows, input.cols]) };
+  const feeds = { x: new ort.Tensor(data, shape) };
   return {
     name: "onnxruntime-web",
     run: () => session.run(feeds),

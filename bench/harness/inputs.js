@@ -22,3 +22,9 @@ export function randomIntegers(length, limit, seed) {
   const random = randomSource(seed);
   return Int32Array.from({ length }, () => Math.floor(random() * limit));
 }
+
+/** Uniform in ±`limit`, of any rank. */
+export function randomTensor(shape, seed, limit = 1) {
+  const size = shape.reduce((product, length) => product * length);
+  return { shape, data: randomMatrix(1, size, seed, limit).data };
+}

@@ -1,4 +1,5 @@
 import { arrays } from "./arrays.js";
+import { compile } from "./compile.js";
 import { gemm } from "./gemm.js";
 import { indexing } from "./indexing.js";
 import { layers } from "./layers.js";
@@ -18,5 +19,6 @@ export const portable = [
   ...indexing,
   ...layers,
   ...linearAlgebra,
+  ...compile,
   ...threads,
 ];
