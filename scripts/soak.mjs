@@ -10,6 +10,7 @@ import { program } from "commander";
 program
   .name("npm run soak --")
   .option("--utterances <n>", "how many go from audio to an archive of scores", Number, 10_000)
+  .option("--steps <n>", "how many calls a compiled function gets", Number, 100_000)
   .option("--engines <n>", "how many engines start with threads", Number, 1000)
   .option("--hours <n>", "how much speech a recogniser is given", Number, 3)
   .option("--minutes <n>", "how much silence, noise and speech with no pause it is given", Number, 10)
@@ -148,6 +149,27 @@ async function soakEngines(count) {
   gauge.judge();
 }
 
+/** Fits a line in place, with a step count, random noise, and more batch sizes than programs are kept for. */
+async function soakCompiled(count) {
+  const engine = await createEngine({ threads: 2 });
+  const [inputs, truth] = [engine.normal([1024, 16], { seed: 1 }), engine.normal([16], { seed: 2 })];
+  const weights = engine.zeros([16]);
+  const step = engine.compile((x) => {
+    const errors = x.matmul(weights.sub(truth)).add(engine.normal([x.shape[0]], { std: 0.01 }));
+    weights.sub(errors.matmul(x).mul(0.1 / x.shape[0]), { out: weights });
+    return errors.mul(errors).mean();
+  });
+  const weighted = engine.compile((loss, i) => loss.mul(i));
+  const gauge = new Gauge(`${count} compiled steps`, count);
+  for (let i = 0; i < count; i++) {
+    engine.scope(() => void weighted(step(inputs.narrow(0, i % 900, 16 + (Math.floor(i / 100) % 50))), i));
+    await gauge.after(i, engine);
+  }
+  if (!(await truth.approxEqual(weights, 0.01))) throw new Error("The compiled steps did not fit the line");
+  engine.dispose();
+  gauge.judge();
+}
+
 /** A word may lie this many seconds from its place in the first round: its context and its i-vector differ. */
 const TIME_SLACK = 0.1;
 
@@ -215,6 +237,7 @@ async function soakSpeech(hours, minutes) {
 const folder = mkdtempSync(join(tmpdir(), "stridewise-soak-"));
 try {
   if (options.utterances > 0) await soakUtterances(options.utterances, folder);
+  if (options.steps > 0) await soakCompiled(options.steps);
   if (options.engines > 0) await soakEngines(options.engines);
   if (options.hours > 0 || options.minutes > 0) await soakSpeech(options.hours, options.minutes);
 } finally {

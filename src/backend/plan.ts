@@ -89,20 +89,17 @@ export class Plan<P extends Port> {
     this.#block = block;
   }
 
-  /** Runs the stages from `start` up to `end`. `serve` gets each port, with its view in real memory. */
-  run(serve: (port: P, view: View) => void, start = 0, end = this.stages.length): void {
+  /**
+   * Runs the stages from `start` up to `end`. `serve` gets each port, with its view in real memory. `bindings` has the
+   * view of each slot.
+   */
+  run(serve: (port: P, view: View) => void, start = 0, end = this.stages.length, bindings?: readonly View[]): void {
     this.prepare();
     for (let position = start; position < end; position++) {
       const stage = this.stages[position];
       if (isPort(stage)) serve(stage, this.#views[position]);
-      else this.#executables[position]?.run();
+      else this.#executables[position]?.run(bindings);
     }
-  }
-
-  /** Runs a plan that has no ports, with each of its slots standing for the view that has its index. */
-  runOn(bindings: readonly View[]): void {
-    this.prepare();
-    this.#executables[0]?.run(bindings);
   }
 
   dispose(): void {

@@ -38,7 +38,11 @@ it.each([
   ["an input is int32", { ...fill(square), inputs: [{ fn: "neg", inputs: [ints(2, 2)] }] }],
   [
     "expression is too large",
-    { ...fill(square), fn: "where", inputs: new Array(3).fill({ fn: "clamp", inputs: [1, 2, 3] }) },
+    {
+      ...fill(square),
+      fn: "where",
+      inputs: [1, 2, 3].map(() => ({ fn: "clamp", inputs: [floats(2, 2), floats(2, 2), floats(2, 2)] })),
+    },
   ],
   ["bias is not contiguous", { ...gemm, bias: narrow(floats(6), 0, 0, 3, 2) }],
   ["not [16]", { kind: "pack", out: floats(2, 2), source: square, format: "float32" }],

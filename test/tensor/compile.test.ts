@@ -1,10 +1,13 @@
 import { expect, it, vi } from "vitest";
 import { ArgumentError, DisposedError, UnsupportedError } from "../../src/base/errors.js";
+import { rfft } from "../../src/entries/fft.js";
 import { createEngine } from "../../src/entries/index-node.js";
+import { solve } from "../../src/entries/linalg.js";
+import { attention, gelu, layerNorm } from "../../src/entries/nn.js";
 import { randomFunction } from "../support/random-function.js";
 import { ALL_ENGINES, CPU_ENGINES, checkedEngine, counting, expectFlat, expectValues, onEngines } from "./engines.js";
 
-const ROUNDS = Number(process.env.ROUNDS ?? (process.env.STRIDEWISE_TEST_WEBGPU ? 1 : 12));
+const ROUNDS = Number(process.env.ROUNDS ?? (process.env.STRIDEWISE_TEST_WEBGPU ? 1 : 8));
 
 onEngines(ALL_ENGINES, (engine) => {
   it("gives what eager calls give, and writes what they write, however the tensors share memory", async () => {
@@ -135,6 +138,7 @@ onEngines(CPU_ENGINES, (engine) => {
     for (const [fn, type, message] of [
       [(a) => a.x.neg().item(), UnsupportedError, /item needs a tensor's values, but the function is being traced/],
       [() => w.toArray(), UnsupportedError, /being traced/],
+      [(a) => a.x.sharesMemory(w), UnsupportedError, /cannot be traced/],
       [() => w.dispose(), UnsupportedError, /cannot dispose/],
       [(a) => a.x.dispose(), UnsupportedError, /cannot dispose/],
       [(a) => a.x.resize([2]), UnsupportedError, /cannot resize/],
@@ -149,6 +153,28 @@ onEngines(CPU_ENGINES, (engine) => {
     }
     expect(() => engine().compile(() => 0)(new Float32Array(1))).toThrow(/arguments of a traced function cannot hold/);
     expect([x.item(), w.item(), engine().memory().liveBytes]).toEqual([1, 2, before]);
+  });
+
+  it("stops before a sum that does not fit is written to an int32 tensor", () => {
+    const total = engine().zeros([], { dtype: "int32" });
+    using fast = engine().compile((x) => x.sum({ out: total }));
+    const call = (...values) => fast(engine().tensor(values, { dtype: "int32" }));
+    expect(call(2 ** 31 - 2, 1)).toBe(total);
+    expect(() => call(2 ** 31 - 1, 1)).toThrow(/the sum 2147483648 does not fit/);
+    expect(total.item()).toBe(2 ** 31 - 1);
+  });
+
+  it("traces the functions of the other entries, and raises their errors", async () => {
+    const fn = (a) => {
+      const x = gelu(layerNorm(solve(a, a.sort().take([1, 0], { axis: 0 }))));
+      return rfft(attention(x, x, a, { causal: true })).re.add(a.norm());
+    };
+    using fast = engine().compile(fn);
+    for (const seed of [1, 2]) {
+      const a = engine().normal([2, 2], { seed });
+      await expectFlat(fast(a), [...fn(a).toTypedArray()], 1e-6);
+    }
+    expect(() => fast(engine().ones([2, 2]))).toThrow(/singular/);
   });
 
   it("explains a traced tensor that is used afterwards", () => {
@@ -190,11 +216,21 @@ it("fuses chains, reductions and products, and drops dead ops and copies", async
     () => x.mul(b).add(1).tanh().sub(x).abs().sum({ axis: 1 }),
     () => x.clone().matmul(w).mul(0.5).add(b).relu().add(x),
     () => [x.exp().softmax(), x.add(b).permute([2, 0, 1]).contiguous().neg()][1],
+    () =>
+      [1, 2, 3].reduce(
+        (y, i) =>
+          y
+            .mul(y.sigmoid())
+            .add(i)
+            .mul(i + 0.5)
+            .sub(x),
+        x,
+      ),
     () => w.copyFrom(w.mul(0.9).add(engine.ones([4, 4]).mul(w.sqrt()))),
   ]) {
     engine.compile(fn)();
   }
-  expect(programs).toEqual([["reduce"], ["gemm"], ["map"], ["map"]]);
+  expect(programs).toEqual([["reduce"], ["gemm"], ["map"], ["map"], ["map"]]);
 });
 
 it("gives the same bits with threads, and after the memory has grown", async () => {

@@ -1,5 +1,5 @@
 import type { Backend } from "../../backend/backend.js";
-import type { DType, FloatType } from "../../base/dtype.js";
+import type { DType, FloatType, TypedArray } from "../../base/dtype.js";
 import { DisposedError, OutOfMemoryError, UnsupportedError } from "../../base/errors.js";
 import { formatShape, type Shape, sizeOf } from "../../base/layout.js";
 import { type Block, bytesFor, denseView, type View } from "../../ops/view.js";
@@ -33,6 +33,8 @@ export interface Recording extends Backend {
   capture(ref: object, view: View): View;
   /** As `Device.unrepeatable`. */
   unrepeatable(make: () => View): View;
+  /** As `Device.verify`. */
+  verify(view: View, check: (values: TypedArray) => void): void;
 }
 
 export function tracedRead(call: string): UnsupportedError {
@@ -69,6 +71,20 @@ export class Device {
   /** New memory from `make`, which gives other values each time. A traced function calls it again at each run. */
   unrepeatable(make: () => View): View {
     return this.recording ? this.recording.unrepeatable(make) : make();
+  }
+
+  /** Whether the host can reach the engine's memory without waiting, as it cannot on WebGPU. */
+  get sharesHostMemory(): boolean {
+    return this.#backend?.borrow !== undefined;
+  }
+
+  /**
+   * Gives the values of a view that fills its block to `check`, which may throw. A traced function does so at this point
+   * of each run. It needs `sharesHostMemory`.
+   */
+  verify(view: View, check: (values: TypedArray) => void): void {
+    if (this.recording) this.recording.verify(view, check);
+    else check(this.backend.borrow?.(view.block, view.dtype) as TypedArray);
   }
 
   /** The float type that loses least: float64, except on WebGPU. */

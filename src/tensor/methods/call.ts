@@ -93,8 +93,8 @@ export class Call extends ProgramBuilder {
 
   /** Makes the call throw unless all of `sums` fit int32. It must come before any op that writes a target. */
   requireInt32(sums: View): void {
-    const { borrow, info } = this.device.backend;
-    if (!borrow) {
+    const { info } = this.device.backend;
+    if (!this.device.sharesHostMemory) {
       throw new UnsupportedError(
         `${this.name}: the ${info.backend} backend cannot check that sums fit an int32 tensor. Write to a float32 one`,
       );
@@ -171,17 +171,16 @@ export class Call extends ProgramBuilder {
     try {
       const ops = this.program.map((op) => replaceViews(op, bind));
       runAll(ops.splice(0, this.#checkAt));
-      for (const extremes of this.#extremes) this.#checkInt32(bind(extremes));
+      for (const extremes of this.#extremes) this.device.verify(bind(extremes), checkInt32.bind(undefined, this.name));
       runAll(ops);
     } finally {
       for (const block of temporaries.values()) backend.free(block);
     }
   }
+}
 
-  #checkInt32({ block, dtype }: View): void {
-    const [least, greatest] = this.device.backend.borrow?.(block, dtype) ?? [];
-    if (least >= -(2 ** 31) && greatest < 2 ** 31) return;
-    const sum = greatest >= 2 ** 31 ? greatest : least;
-    throw new ArgumentError(`${this.name}: the sum ${sum} does not fit an int32 tensor. Write to a float64 one`);
-  }
+function checkInt32(call: string, [least, greatest]: TypedArray): void {
+  if (least >= -(2 ** 31) && greatest < 2 ** 31) return;
+  const sum = greatest >= 2 ** 31 ? greatest : least;
+  throw new ArgumentError(`${call}: the sum ${sum} does not fit an int32 tensor. Write to a float64 one`);
 }

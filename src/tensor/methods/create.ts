@@ -6,7 +6,7 @@ import { ARRAY_TYPES, type DType } from "../../base/dtype.js";
 import { ArgumentError } from "../../base/errors.js";
 import { narrow, rowMajorStrides, type Shape, sizeOf } from "../../base/layout.js";
 import type { View } from "../../ops/view.js";
-import type { Device } from "../memory/device.js";
+import { type Device, tracedRead } from "../memory/device.js";
 import { checkTensor, refOf } from "../memory/storage-ref.js";
 import { checkDType, checkElement, checkShape } from "./checks.js";
 import { defaultDType, roundsIntegers, type TensorData, toHostArray } from "./host-data.js";
@@ -46,6 +46,7 @@ export function fromData(device: Device, source: unknown, options?: TensorOption
   const home = refOf(source)?.device;
   if (!home) return upload(device, toHostArray(device, "tensor", source as TensorData, dtype, shape));
   const view = checkTensor(home, "tensor", source);
+  if (home !== device && device.recording) throw tracedRead("Copying from another engine");
   const data = home === device ? undefined : { shape: view.shape, data: readNow(home, "tensor", view) };
   if (data) return upload(device, toHostArray(device, "tensor", data, dtype, shape));
   const dense = { ...view, strides: rowMajorStrides(view.shape) };

@@ -1,5 +1,5 @@
 import { checkOptions } from "../../base/checks.js";
-import { ShapeError } from "../../base/errors.js";
+import { ShapeError, UnsupportedError } from "../../base/errors.js";
 import type { Shape } from "../../base/layout.js";
 import { overlaps } from "../../ops/overlap.js";
 import { checkTensor, REF, refOf } from "../memory/storage-ref.js";
@@ -113,6 +113,7 @@ export abstract class ViewMethods<Self> extends TensorCore<Self> {
    */
   sharesMemory(other: Self): boolean {
     const device = refOf(other)?.device ?? this[REF].device;
+    if (this[REF].device.recording) throw new UnsupportedError("sharesMemory cannot be traced: each call may differ");
     return overlaps(this[REF].view, checkTensor(device, "sharesMemory", other));
   }
 }

@@ -63,7 +63,6 @@ export function compile<Args extends unknown[], Result>(
   const isWorthCompiling = (call: Signature): boolean => {
     const others = programs.filter(({ signature }) => sameTensors(signature, call));
     if (others.length < Math.min(PATIENCE, maxPrograms)) return true;
-    if (others.some(({ signature }) => sameItems(signature.values, call.values))) return true;
     uncompiled.unshift(call);
     uncompiled.splice(PATIENCE * maxPrograms);
     return uncompiled.filter((earlier) => sameSignature(earlier, call)).length >= PATIENCE;

@@ -5,7 +5,7 @@
 
 import type { Backend, BackendInfo, MemoryUsage } from "../../backend/backend.js";
 import { type DType, dtypeOf, type TypedArray } from "../../base/dtype.js";
-import { UnsupportedError } from "../../base/errors.js";
+import { LimitError, UnsupportedError } from "../../base/errors.js";
 import { broadcastTo } from "../../base/layout.js";
 import { ProgramBuilder, ScratchBlock } from "../../ops/builder.js";
 import type { Op } from "../../ops/op.js";
@@ -21,6 +21,17 @@ export interface Input {
   readonly captured?: StorageRef;
   readonly make?: () => View;
 }
+
+/** Values that are copied here go to `check` on the host. It is not scratch, so the copy is neither moved nor dropped. */
+export class CheckedBlock implements Block {
+  constructor(
+    readonly bytes: number,
+    readonly check: (values: TypedArray) => void,
+  ) {}
+}
+
+/** A loop is unrolled, and each op takes room in JavaScript's heap. */
+export const MAX_TRACED_OPS = 2 ** 18;
 
 export class Recorder implements Recording {
   readonly info: BackendInfo;
@@ -56,6 +67,10 @@ export class Recorder implements Recording {
     return this.builder.map("copy", out, this.addInput(out, { make }));
   }
 
+  verify(view: View, check: CheckedBlock["check"]): void {
+    this.builder.map("copy", { ...view, block: new CheckedBlock(view.block.bytes, check) }, view);
+  }
+
   allocate(bytes: number): Block {
     return new ScratchBlock(bytes);
   }
@@ -81,6 +96,11 @@ export class Recorder implements Recording {
   run(op: Op): void {
     if (isEmpty(op)) return;
     const { builder } = this;
+    if (builder.program.length >= MAX_TRACED_OPS) {
+      throw new LimitError(
+        `A traced function is past the limit of ${MAX_TRACED_OPS} ops. Compile one step of its loop`,
+      );
+    }
     const written: Block[] = [];
     forEachView(op, ({ block }, access) => access !== "read" && block instanceof SlotBlock && written.push(block));
     const protect = (view: View): View => {

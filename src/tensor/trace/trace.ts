@@ -20,7 +20,7 @@ export interface Result {
   readonly input: number;
 }
 
-/** It refers to no memory: every block is scratch, a constant or the slot of an input. */
+/** It refers to no memory: every block is scratch, a constant, a check or the slot of an input. */
 export interface Trace {
   readonly program: Program;
   /** The arguments come first, in the order of `Flattened`. */
@@ -39,30 +39,30 @@ export function liveView(device: Device, tensor: Resource): View {
 export function trace(device: Device, fn: (...args: never[]) => unknown, args: readonly unknown[]): Trace {
   const { tensors } = new Flattened(args, "arguments");
   const views = tensors.map((tensor) => liveView(device, tensor));
-  const outer = device.recording;
+  const { recording, scope } = device;
   const recorder = new Recorder(device.backend);
-  let recorded: Trace | undefined;
+  const made = new Set<StorageRef>();
   device.recording = recorder;
+  device.scope = made;
   try {
-    // Nothing is returned from this scope, so a stand-in that the function has kept somewhere ends with it.
-    runScope(device, () => {
-      const standIns = tensors.map((tensor, i) => {
-        const view = recorder.addInput(views[i]);
-        return wrapLike(tensor, new StorageRef(device, new Storage(view.block), view, false, tensor[REF].kind));
-      });
-      const returned = runScope(device, () => callUnchanged(fn, builderOf(args)(standIns) as never[]));
-      if (standIns.some((standIn) => standIn.isDisposed)) throw cannotReplay("dispose");
-      const results = new Flattened(returned, "results").tensors.map((like): Result => {
-        const view = liveView(device, like);
-        const input = recorder.inputs.findIndex(({ captured }, i) => captured === like[REF] || standIns[i] === like);
-        return { view, like, owns: like[REF].owns, input };
-      });
-      recorded = { program: recorder.builder.program, inputs: recorder.inputs, results, build: builderOf(returned) };
+    const standIns = tensors.map((tensor, i) => {
+      const view = recorder.addInput(views[i]);
+      return wrapLike(tensor, new StorageRef(device, new Storage(view.block), view, false, tensor[REF].kind));
     });
+    const returned = runScope(device, () => callUnchanged(fn, builderOf(args)(standIns) as never[]));
+    if (standIns.some((standIn) => standIn.isDisposed)) throw cannotReplay("dispose");
+    const results = new Flattened(returned, "results").tensors.map((like): Result => {
+      const view = liveView(device, like);
+      const input = recorder.inputs.findIndex(({ captured }, i) => captured === like[REF] || standIns[i] === like);
+      return { view, like, owns: like[REF].owns, input };
+    });
+    return { program: recorder.builder.program, inputs: recorder.inputs, results, build: builderOf(returned) };
   } finally {
-    device.recording = outer;
+    // None has any memory, so even one that the function has kept must end here.
+    for (const ref of made) ref.dispose();
+    device.recording = recording;
+    device.scope = scope;
   }
-  return recorded as Trace;
 }
 
 /** The function gets copies of its arguments' containers, so a change to one would be lost. */

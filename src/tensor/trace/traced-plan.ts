@@ -1,8 +1,9 @@
 /** A trace as a plan. Inputs and results are slots, so ops read and write the caller's tensors where they lie. */
 
-import { Plan, type PlanMemory } from "../../backend/plan.js";
+import { type Instruction, Plan, type PlanMemory, type Port } from "../../backend/plan.js";
 import { sameNumbers } from "../../base/layout.js";
 import { ScratchBlock } from "../../ops/builder.js";
+import type { Op } from "../../ops/op.js";
 import { forEachView } from "../../ops/operands.js";
 import { optimize } from "../../ops/plan/optimize.js";
 import { bindSlot, mayShare, SlotBlock } from "../../ops/plan/slot.js";
@@ -10,15 +11,35 @@ import { type Block, denseView, type View } from "../../ops/view.js";
 import type { Device, Storage } from "../memory/device.js";
 import type { Resource } from "../memory/resource.js";
 import { REF, StorageRef } from "../memory/storage-ref.js";
-import type { Input } from "./recorder.js";
+import { readNow } from "../methods/transfer.js";
+import { CheckedBlock, type Input } from "./recorder.js";
 import type { Result, Trace } from "./trace.js";
 import { wrapLike } from "./tree.js";
 
 /** Whether they differ only in their block and offset. */
 export function laidOutAlike(a: View, b: View): boolean {
-  return a.dtype === b.dtype && sameNumbers(a.shape, b.shape) && sameNumbers(a.strides, b.strides);
+  if (a.dtype !== b.dtype) return false;
+  return (
+    (a.shape === b.shape && a.strides === b.strides) ||
+    (sameNumbers(a.shape, b.shape) && sameNumbers(a.strides, b.strides))
+  );
 }
 
+interface CheckPort extends Port {
+  readonly check: CheckedBlock["check"];
+}
+
+function withPort(op: Op): Instruction<CheckPort>[] {
+  const { block } = op.out;
+  if (!(block instanceof CheckedBlock)) return [op];
+  const out = { ...op.out, block: new ScratchBlock(block.bytes) };
+  return [
+    { ...op, out },
+    { kind: "provide", view: out, check: block.check },
+  ];
+}
+
+/** The binding of an input that is yet to be made. */
 const NOTHING = denseView({ bytes: 0 }, []);
 
 export class TracedPlan {
@@ -30,7 +51,7 @@ export class TracedPlan {
   readonly #results: readonly (Result & { readonly first: number })[];
   readonly #build: Trace["build"];
   readonly #written = new Set<number>();
-  readonly #plan: Plan<never>;
+  readonly #plan: Plan<CheckPort>;
 
   constructor(device: Device, memory: PlanMemory, { program, inputs, results, build }: Trace) {
     const outputs = new Map<Block, SlotBlock>();
@@ -51,7 +72,7 @@ export class TracedPlan {
     this.#inputs = inputs;
     this.#outputs = [...outputs.values()];
     this.#build = build;
-    this.#plan = new Plan<never>(memory, optimize(program, outputs));
+    this.#plan = new Plan(memory, optimize(program, outputs).flatMap(withPort));
   }
 
   /** The bindings of the inputs, given those of the arguments. Undefined if the trace does not hold for them. */
@@ -60,8 +81,9 @@ export class TracedPlan {
     const bindings = args.slice();
     for (let i = args.length; i < inputs.length; i++) {
       const { view, captured } = inputs[i];
-      if (captured && (captured.disposed || !laidOutAlike(captured.view, view))) return undefined;
-      bindings.push(captured?.view ?? NOTHING);
+      const bound = captured ? captured.layout : NOTHING;
+      if (captured && (captured.disposed || !laidOutAlike(bound, view))) return undefined;
+      bindings.push(bound);
     }
     return this.#written.size === 0 || this.#allowsSharing(bindings) ? bindings : undefined;
   }
@@ -83,8 +105,8 @@ export class TracedPlan {
     const inputs = this.#inputs;
     try {
       for (let i = args.length; i < inputs.length; i++) bindings[i] = inputs[i].make?.() ?? bindings[i];
-      for (const { bytes } of this.#outputs) bindings.push(denseView(device.allocateBlock(bytes), NOTHING.shape));
-      this.#plan.runOn(bindings);
+      for (const { bytes } of this.#outputs) bindings.push({ ...NOTHING, block: device.allocateBlock(bytes) });
+      this.#plan.run(this.#serve, 0, undefined, bindings);
     } catch (error) {
       for (const { block } of bindings.slice(inputs.length)) device.backend.free(block);
       throw error;
@@ -95,6 +117,8 @@ export class TracedPlan {
     }
     return this.#build(this.#wrapResults(args, bindings));
   }
+
+  readonly #serve = ({ check }: CheckPort, view: View) => check(readNow(this.#device, "A compiled function", view));
 
   #wrapResults(args: readonly Resource[], bindings: readonly View[]): Resource[] {
     const device = this.#device;

@@ -158,4 +158,17 @@ export const expressionCases: Cases = function* (make) {
       yield { op: { kind: "reduce", fn, out, inputs, alpha: 1, beta: 0 } };
     }
   }
+
+  // The most that one op holds: six views and eight numbers, with six terms waiting to be added. One is used twice.
+  const shape = [67, 131];
+  const terms = [1, 2, 3, 4, 5, 6].map((i) => ({
+    fn: "sub",
+    inputs: [make.view(shape, make.pick(ARRANGEMENTS), small), i],
+  }));
+  const total = terms.reduceRight((sum, term) => ({ fn: "add", inputs: [term, sum] }));
+  const largest = { fn: "clamp", inputs: [{ fn: "mul", inputs: [terms[0], total] }, -20, 20] };
+  yield { op: { kind: "map", out: make.output(shape, "dense"), ...largest } };
+  yield {
+    op: { kind: "reduce", fn: "dot", out: make.output([67], "dense"), inputs: [largest, terms[0]], alpha: 1, beta: 0 },
+  };
 };
