@@ -23,6 +23,9 @@ export interface Vocabulary {
 /** The most text in one list of phrases or hints. */
 export const MAX_LIST_CHARACTERS = 1_000_000;
 
+/** A click or a knock can pass for a short word, but nobody says one by itself this fast. */
+const MIN_PHRASE_SECONDS = 0.14;
+
 /** Makes the vocabularies of one model. */
 export class Vocabularies {
   readonly #decoder: Decoder;
@@ -60,7 +63,7 @@ export class Vocabularies {
       rescores: false,
       rewrite(heard) {
         const phrase = bySpelling.get(textOf(heard));
-        if (!phrase) return { text: "", words: [] };
+        if (!phrase || heard[heard.length - 1].end - heard[0].start < MIN_PHRASE_SECONDS) return { text: "", words: [] };
         const rest = [...heard];
         return {
           text: phrase.text,
