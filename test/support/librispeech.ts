@@ -6,7 +6,7 @@ import { promisify } from "node:util";
 import { wordsByKey } from "../../bench/harness/words.js";
 import { CLI } from "./cli.js";
 
-const FOLDER = "../shared/outside/speech/librispeech";
+export const FOLDER = "../shared/outside/speech/librispeech";
 
 const lines = readFileSync(`${FOLDER}/text`, "utf8").trim().split("\n");
 

@@ -12,6 +12,7 @@ import { FORMATS, listDocuments } from "../transcribe/documents.js";
 import { listJobs } from "../transcribe/jobs.js";
 import { runJobs } from "../transcribe/run-jobs.js";
 import { startTranscribers } from "../transcribe/threads.js";
+import { readWordList } from "../transcribe/word-lists.js";
 import { checkOutputs, writeDocuments } from "../transcribe/write-documents.js";
 
 /** By ffmpeg's names. */
@@ -41,6 +42,11 @@ export const subcommand = defineSubcommand({
     format: choiceFlag("json has a line for each recording, and jsonl for each utterance", FORMATS, "text"),
     outputDir: stringFlag("write a file for each recording in this folder, and not to standard output", "folder"),
     segments: stringFlag("transcribe these parts of the recordings, given as in Kaldi's segments file", "file"),
+    phrases: stringFlag("hear only these phrases, one on each line, and give nothing for other speech", "file"),
+    hints: stringFlag(
+      'favour these names and terms, one on each line; give a new word as "word = sounds like"',
+      "file",
+    ),
     withKeys: booleanFlag("print text as in Kaldi's text file, even for a single recording"),
     lineLength: integerFlag("the most characters in a line of subtitles", DEFAULT_LINE_LENGTH, { min: 1 }),
     ...RAW_FLAGS,
@@ -54,12 +60,17 @@ export const subcommand = defineSubcommand({
     "model talk.wav",
     "--format=srt --output-dir=subtitles model *.mp4",
     "--format=ctm --segments=data/segments model scp:data/wav.scp",
+    "--hints=names.txt model meeting.wav",
     "--format=jsonl --raw-rate=16000 model -",
   ],
 
   async run({ model, audio }, flags, session, moreAudio) {
     const raw = rawFormat(flags);
     const jobs = await listJobs([audio, ...moreAudio], flags.segments, session);
+    if ([flags.phrases, flags.hints].includes("-") && jobs.some(({ source }) => source?.kind === "stdin")) {
+      throw new ArgumentError("Standard input can be read only once");
+    }
+    const wordList = await readWordList(flags.phrases, flags.hints, session);
     const documents = listDocuments(jobs, flags.format);
     const isTable = jobs.length > 1 || jobs[0].isFromTable;
     const output = { ...flags, withKeys: flags.withKeys || (isTable && !flags.outputDir) };
@@ -69,7 +80,11 @@ export const subcommand = defineSubcommand({
 
     // Each worker reads the model for itself, which a pipe would not allow.
     const threads = modelFiles.length > 0 ? Math.min(flags.threads, availableCores(), jobs.length) : 1;
-    const transcribers = await startTranscribers({ modelName: model, backend: flags.backend }, threads, session);
+    const transcribers = await startTranscribers(
+      { modelName: model, backend: flags.backend, wordList },
+      threads,
+      session,
+    );
     const inOrder = documents.flatMap((document) => document.jobs);
     await writeDocuments(documents, runJobs(inOrder, transcribers, raw, session), output, session);
   },

@@ -5,9 +5,8 @@ import { Worker } from "node:worker_threads";
 import { ArgumentError } from "../../base/errors.js";
 import { freeAddressSpace } from "../../node/limits.js";
 import { enableRelaxedSimd } from "../../node/relaxed-simd.js";
-import type { Utterance } from "../../speech/recognizer/transcript.js";
 import type { Session } from "../session.js";
-import { loadTranscriber, type Transcriber, type TranscriberSetup } from "./transcriber.js";
+import { type LoadedTranscriber, loadTranscriber, type Transcriber, type TranscriberSetup } from "./transcriber.js";
 import type { Reply, Request } from "./worker.js";
 
 /** A search takes memory as it runs, beyond what loading took. */
@@ -20,10 +19,11 @@ export async function startTranscribers(
   session: Session,
 ): Promise<Promise<Transcriber | undefined>[]> {
   enableRelaxedSimd();
-  if (threads === 1) return [Promise.resolve(await loadTranscriber(setup))];
   // Each worker holds the model, so the first shows how many more there is room for.
   const [usedBefore, spaceBefore] = [process.memoryUsage.rss(), freeAddressSpace()];
-  const first = await startWorker(setup, session);
+  const first = await (threads === 1 ? loadTranscriber(setup) : startWorker(setup, session));
+  for (const warning of first.warnings) session.warn(warning);
+  if (threads === 1) return [Promise.resolve(first)];
   const [used, space] = [process.memoryUsage.rss(), freeAddressSpace()];
   const room = Math.min(
     freeMemory(used) / Math.max(1, used - usedBefore),
@@ -45,7 +45,7 @@ function freeMemory(used: number): number {
   return Math.max(0, Math.min(free, (process.constrainedMemory() || Infinity) - used));
 }
 
-async function startWorker(setup: TranscriberSetup, session: Session): Promise<Transcriber> {
+async function startWorker(setup: TranscriberSetup, session: Session): Promise<LoadedTranscriber> {
   const worker = new Worker(new URL("./transcribe-worker.js", import.meta.url), { workerData: setup, execArgv: [] });
   session.defer(() => worker.terminate());
   let settle: (reply: Reply | Error) => void = () => {};
@@ -55,13 +55,16 @@ async function startWorker(setup: TranscriberSetup, session: Session): Promise<T
     crash = error;
     settle(error);
   });
-  async function ask(request: Request): Promise<readonly Utterance[]> {
+  async function ask<Value>(request: Request): Promise<Value> {
     if (crash) throw crash;
     worker.postMessage(request);
     const reply = await new Promise<Reply | Error>((resolve) => (settle = resolve));
-    if ("utterances" in reply) return reply.utterances;
+    if ("value" in reply) return reply.value as Value;
     throw "failure" in reply ? new ArgumentError(reply.failure) : reply;
   }
-  await ask({ kind: "load" });
-  return { push: (piece, channel) => ask({ kind: "push", piece, channel }), end: () => ask({ kind: "end" }) };
+  return {
+    warnings: await ask({ kind: "load" }),
+    push: (piece, channel) => ask({ kind: "push", piece, channel }),
+    end: () => ask({ kind: "end" }),
+  };
 }

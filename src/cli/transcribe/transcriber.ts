@@ -1,9 +1,11 @@
+import { locate } from "../../base/locate.js";
 import { createEngine } from "../../entries/index-node.js";
 import { loadSpeechModel, type Recognizer, type Utterance } from "../../entries/speech-node.js";
 import { KaldiReader } from "../../io/kaldi/reader.js";
 import { INT16_FULL_SCALE, type Samples } from "../../speech/audio/samples.js";
 import { readChannels } from "../../speech/audio/wave/wave.js";
 import type { Piece } from "./wave-stream.js";
+import type { WordList } from "./word-lists.js";
 
 /** Hears one recording after another, on this thread or on a worker. Wait for each call before making the next. */
 export interface Transcriber {
@@ -16,19 +18,33 @@ export interface Transcriber {
 export interface TranscriberSetup {
   readonly modelName: string;
   readonly backend: "wasm" | "js" | undefined;
+  readonly wordList: WordList | undefined;
 }
 
-export async function loadTranscriber({ modelName, backend }: TranscriberSetup): Promise<Transcriber> {
+export interface LoadedTranscriber extends Transcriber {
+  /** Those of the model. */
+  readonly warnings: readonly string[];
+}
+
+export async function loadTranscriber({ modelName, backend, wordList }: TranscriberSetup): Promise<LoadedTranscriber> {
   const model = await loadSpeechModel(await createEngine({ backend }), modelName);
+  const options = { ...wordList?.options, sampleScale: "unit" } as const;
+  try {
+    // An unknown word is reported once, and not for each recording.
+    if (wordList) model.recognizer({ ...options, sampleRate: model.sampleRate }).dispose();
+  } catch (error) {
+    throw locate(error, { file: wordList?.file });
+  }
   let recognizer: Recognizer | undefined;
   return {
+    warnings: model.warnings,
     async push({ format, bytes }, channel) {
       const { sampleRate, channelCount } = format;
       const channels = channel === undefined ? channelCount : 1;
       // Interleaved channels are decoded as if they were one.
       const layout = channel === undefined ? { ...format, channelCount: 1 } : format;
       const samples = readChannels(new KaldiReader(bytes), layout, bytes.length)[channel ?? 0];
-      recognizer ??= model.recognizer({ sampleRate, sampleScale: "unit", channels });
+      recognizer ??= model.recognizer({ ...options, sampleRate, channels });
       return recognizer.push(toUnitScale(samples));
     },
     async end() {

@@ -43,7 +43,7 @@ export class StaticLayout implements OverlayLayout {
       const paid = advances.get(arc.from) ?? new Map<number, number>();
       advances.set(arc.from, paid);
       for (const { previous } of paths) {
-        for (let step = previous; step && step.cost > arc.cost; step = step.previous) {
+        for (let step = previous; step?.previous && step.cost > arc.cost; step = step.previous) {
           paid.set(step.state, Math.min(paid.get(step.state) ?? 0, Math.max(arc.cost - step.cost, cost)));
         }
       }

@@ -4,9 +4,12 @@ import { type AcceptorArc, MODEL_STATE, type WordAcceptor } from "../fst/word-ac
 
 type Sentences = readonly (readonly number[])[];
 
-/** A static graph's costs include those of the phones' transitions, so there a word is allowed more. */
-const PHRASE_COSTS = { composed: { word: 0, leaving: 4 }, static: { word: 4, leaving: 4 } };
-const HINT_COSTS = { composed: { first: 6, later: 1 }, static: { first: 8, later: 4 } };
+/**
+ * Tuned on other speech than test/outside/vocabulary.test.ts measures. A static graph's costs include those of the
+ * phones' transitions, so there a word is allowed more.
+ */
+const PHRASE_COSTS = { composed: { word: 4, leaving: 4 }, static: { word: 5, leaving: 2.5 } };
+const HINT_COSTS = { composed: { first: 7, later: 1 }, static: { first: 9, later: 4 } };
 
 /**
  * The phrases compete with the whole language model, which a path may enter after any word, at a cost. So other speech

@@ -63,7 +63,8 @@ export class Vocabularies {
       rescores: false,
       rewrite(heard) {
         const phrase = bySpelling.get(textOf(heard));
-        if (!phrase || heard[heard.length - 1].end - heard[0].start < MIN_PHRASE_SECONDS) return { text: "", words: [] };
+        if (!phrase || heard[heard.length - 1].end - heard[0].start < MIN_PHRASE_SECONDS)
+          return { text: "", words: [] };
         const rest = [...heard];
         return {
           text: phrase.text,
