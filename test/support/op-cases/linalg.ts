@@ -1,8 +1,17 @@
 /** The cases of the factorisations. Their matrices are well conditioned, so that two methods agree element by element. */
 
 import { splitAxis } from "../../../src/base/layout.js";
+import { eliminationWork } from "../../../src/ops/defs/linalg/elimination.js";
+import { qrWork } from "../../../src/ops/defs/linalg/qr.js";
+import { eighWork, svdWork } from "../../../src/ops/defs/linalg/spectral.js";
 import { WRITABLE } from "../op-fixture.js";
 import type { Cases } from "./shared.js";
+
+function workLength({ kind, out, a, vectors, u, vt }) {
+  if (kind === "qr") return qrWork(a, out.shape[2]);
+  if (kind === "eigh") return eighWork(a, vectors);
+  return kind === "svd" ? svdWork(a, u, vt) : eliminationWork(a, kind.startsWith("solve") ? out : undefined);
+}
 
 /** `build` gets makers of stacks, in any arrangement. The diagonal of `a` is large, with values that lie apart. */
 const factorizationCases = (build): Cases =>
@@ -14,7 +23,8 @@ const factorizationCases = (build): Cases =>
       [0, 3, 0],
       [2, 5, 2],
       [2, 11, 6],
-      [1, 19, 23],
+      [1, 9, 9],
+      [1, 19, 25],
     ]) {
       const stack = (rows, columns, values) =>
         splitAxis(make.view([count * rows, columns], make.pick(WRITABLE), values), 0, [count, rows]);
@@ -29,8 +39,10 @@ const factorizationCases = (build): Cases =>
         values: (...shape) => make.output([count, ...shape], make.pick(WRITABLE)),
         flag: () => make.pick([false, true]),
       });
+      // Its guard bands show whether a kernel keeps to the room that the definition asks for.
+      const work = n > 2 ? make.output([workLength(op)], "dense", 0, "float64") : undefined;
       // Both compute in float64, so in float32 they differ by one rounding at most.
-      yield { op: { ...op, count }, ulps: make.dtype === "float32" ? 1 : 64, scale: 1 };
+      yield { op: { ...op, count, work }, ulps: make.dtype === "float32" ? 1 : 64, scale: 1 };
     }
   };
 
