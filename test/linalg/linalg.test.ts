@@ -249,6 +249,13 @@ it("a batch of solves is one op", async () => {
   expect(kinds).toEqual(["solve"]);
 });
 
+it("an engine with threads goes on after it refuses a matrix", async () => {
+  const engine = await checkedEngine({ backend: "wasm", threads: 2 });
+  expect(() => inv(engine.zeros([4, 2, 2]))).toThrow(LinearAlgebraError);
+  await expectValues(det(engine.eye(2)), 1);
+  engine.dispose();
+});
+
 it("WebGPU says that it has no factorisations", async () => {
   const a = (await checkedEngine({ backend: "js" }, { info: { backend: "webgpu" } })).eye(2);
   for (const call of [

@@ -6,7 +6,7 @@
  * and one that is killed or stuck is noticed by a deadline.
  */
 
-import { ArgumentError, BackendError } from "../../base/errors.js";
+import { ArgumentError, BackendError, LinearAlgebraError } from "../../base/errors.js";
 import type { Executor } from "./backend.js";
 import { workspaceOf } from "./heap.js";
 import { instantiateKernels, type Kernels } from "./module.js";
@@ -78,8 +78,8 @@ export class ThreadPool implements Executor {
     try {
       this.#kernels.run(address, bytes);
     } catch (cause) {
-      // This is `checkIndexes` refusing an index. No worker is busy then, so the pool is unharmed.
-      if (cause instanceof ArgumentError) throw cause;
+      // This is a kernel refusing an index or a matrix. No worker is busy then, so the pool is unharmed.
+      if (cause instanceof ArgumentError || cause instanceof LinearAlgebraError) throw cause;
       throw this.#fail(`A kernel failed: ${cause}`, cause);
     }
   }
