@@ -13,9 +13,15 @@ const engine = await createEngine();
 function stored(files) {
   if (!files.vectors || !files.labels) throw new Error("--vectors and --labels go together");
   const vectors = engine.tensor(readNpy(readFileSync(files.vectors)), { dtype: "float32" });
-  const labels = new TextDecoder().decode(readFileSync(files.labels)).trimEnd().split(/\r?\n/);
+  const lines = new TextDecoder()
+    .decode(readFileSync(files.labels))
+    .trimEnd()
+    .split(/\r\n?|\n/);
+  const labels = lines.map((line) => line.trim());
   if (vectors.rank === 2 && vectors.shape[0] === labels.length) return { vectors, labels };
-  throw new Error(`${labels.length} labels need a matrix with a row for each, not shape [${vectors.shape}]`);
+  throw new Error(
+    `The vectors have shape [${vectors.shape}], but need a row for each of ${labels.length} lines of labels`,
+  );
 }
 
 /** A word's vector says which words stand near it more often than by chance: positive pointwise mutual information. */
