@@ -23,7 +23,7 @@ function sorting(name, [rows, cols], target, { ours, loop, ...peers }) {
   };
 }
 
-// numpy-ts has no topk, and partitions in its place. TensorFlow.js has no sort but a topk of everything, which is far slower.
+// numpy-ts has no topk, and partitions in its place. TensorFlow.js has no sort, and takes a topk of everything.
 const topk = (k) =>
   sorting(`topk-${k}`, [1, MILLION], 1.3, {
     ours: (x) => x.topk(k).values,
@@ -37,6 +37,7 @@ const sort = (name, shape, target) =>
   sorting(name, shape, target, {
     ours: (x) => x.sort(),
     loop: ["sortedRows"],
+    tensorflow: (tf, x) => tf.tidy(() => tf.reverse(tf.topk(x, shape[1]).values, -1)),
     numpy: (np, x) => np.sort(x),
     jax: ({ numpy }, x) => numpy.sort(x),
   });

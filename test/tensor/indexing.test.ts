@@ -1,7 +1,7 @@
 /** What the recorded answers of NumPy leave out: errors, overlaps, `out`, and views that repeat elements. */
 
 import { expect, test } from "vitest";
-import { ArgumentError, ShapeError, UnsupportedError } from "../../src/base/errors.js";
+import { ArgumentError, OutOfMemoryError, ShapeError, UnsupportedError } from "../../src/base/errors.js";
 import { ALL_ENGINES, checkedEngine, counting, expectValues, gpuLikeEngine, onEngines } from "./engines.js";
 
 const integers = (engine, values) => engine.tensor(values, { dtype: "int32" });
@@ -113,6 +113,12 @@ test("einsum multiplies a chain in the order that keeps its parts small", async 
   using engine = await checkedEngine({ maxMemoryBytes: 2 ** 22 });
   const [tall, vector] = [engine.ones([4000, 2]), engine.ones([4000])];
   expect(engine.einsum("ij,kj,k->i", tall, tall, vector).get(0)).toBe(8000);
+});
+
+test("no table is built for a result that is empty, or past the limit on memory", async () => {
+  using engine = await checkedEngine({ maxMemoryBytes: 2 ** 22 });
+  expect(engine.zeros([2e9, 0]).takeAlongAxis([[]]).shape).toEqual([2e9, 0]);
+  expect(() => engine.ones([2]).repeat([2e9, 1])).toThrow(OutOfMemoryError);
 });
 
 test("repeated indexes add up to the same bits on any number of threads", async () => {

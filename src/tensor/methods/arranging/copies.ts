@@ -104,7 +104,8 @@ export function repeat(device: Device, input: View, repeats: unknown, options?: 
   }
   if (counts.length !== length) throw new ShapeError(`repeat needs one count or ${length}, not ${counts.length}`);
   const total = counts.reduce((sum, count) => sum + count, 0);
-  device.checkFits([total], "int32");
+  // The engine's limits are tried before the host builds a table of that length.
+  device.backend.free(device.allocate([total], "int32").block);
   const origins = new Int32Array(total);
   for (let i = 0, start = 0; i < length; start += counts[i++]) origins.fill(i, start, start + counts[i]);
   return call.read(whole, at, [call.constant(origins)], out);

@@ -2,7 +2,7 @@
 
 import { checkArray, checkFlag, checkOptions } from "../../../base/checks.js";
 import { ArgumentError, ShapeError } from "../../../base/errors.js";
-import { formatShape, sameNumbers } from "../../../base/layout.js";
+import { broadcastTo, formatShape, sameNumbers } from "../../../base/layout.js";
 import type { View } from "../../../ops/view.js";
 import type { Device } from "../../memory/device.js";
 import { Call, type Out } from "../call.js";
@@ -39,10 +39,13 @@ export const onSeveralAxes: Naming = (call, { shape }, indexes, axis = 0) => {
 export const alongAxis: Naming = (call, { shape }, indexes, axis = -1) => {
   const at = checkAxis(call.name, axis, shape);
   const given = call.positions(indexes, shape[at]);
-  if (given.shape.length !== shape.length || !commonShape([given.shape, shape.with(at, 1)])) {
+  const picked = commonShape([given.shape, shape.with(at, 1)]);
+  if (given.shape.length !== shape.length || !picked) {
     const shapes = `indexes of shape ${formatShape(given.shape)} do not match shape ${formatShape(shape)}`;
     throw new ShapeError(`${call.name}: ${shapes} on the axes other than ${at}`);
   }
+  // An empty result may have a long axis, whose positions nothing reads.
+  if (picked.includes(0)) return [0, shape.map(() => broadcastTo(given, picked))];
   return [0, shape.map((length, i) => (i === at ? given : call.everyPosition(length, shape.length - 1 - i)))];
 };
 
