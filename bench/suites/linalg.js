@@ -46,7 +46,7 @@ function factoring(name, compute, makeInputs, { loop, mlMatrix, ...peers }) {
   };
 }
 
-// The array libraries are left out of `qr`, `eigh` and `svd`, where they are slower than ml-matrix and would take minutes.
+// The array libraries are left out of `qr`, `eigh` and `svd`, where they are no faster than ml-matrix and take minutes.
 // jax-js cannot `jit` its `solve`.
 const large = [
   factoring("solve", solve, () => [random(SIZE, SIZE, 1), random(SIZE, 1, 2)], {
