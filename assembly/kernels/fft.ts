@@ -10,8 +10,12 @@ import { Fft } from "./structs.generated";
 function interleave<T>(to: usize, step: usize, matrix: View, row: i32, rows: i32): void {
   const stride = matrix.columnStride;
   if (rows < lanes<T>()) {
-    const end = to + step * matrix.columns;
-    for (let at = to, from = matrix.at(row, 0); at < end; at += step, from += stride) v128.store(at, v128.load_splat<T>(from));
+    let at = to, from = matrix.at(row, 0), left = matrix.columns;
+    for (; left >= 2; left -= 2, at += 2 * step, from += 2 * stride) {
+      v128.store(at, v128.load_splat<T>(from));
+      v128.store(at + step, v128.load_splat<T>(from + stride));
+    }
+    if (left > 0) v128.store(at, v128.load_splat<T>(from));
     if (rows == 1) return;
   }
   copyBlock<T>(to, step, sizeof<T>(), matrix.at(row, 0), stride, matrix.rowStride, matrix.columns, rows);
@@ -45,11 +49,12 @@ function pointAt(points: usize, count: i32, entry: usize): usize {
  * For real values, points k and n/2 − k give the transforms of the even and the odd ones, and those give bins k and
  * n/2 − k. The parameters are read once, since the compiler must assume that each store changes them.
  */
-function storeBins<T>(p: Fft, points: usize, row: i32, rows: i32): void {
-  const count = p.order.columns, order = p.order.address, hasIm = p.outIm.address != 0;
+@inline
+function storeBins<T>(p: Fft, points: usize, row: i32, rows: i32, isComplex: bool, hasIm: bool): void {
+  const count = p.order.columns, order = p.order.address;
   const to = p.out.at(row, 0), stride = p.out.rowStride, step = p.out.columnStride;
   const toIm = p.outIm.at(row, 0), strideIm = p.outIm.rowStride, stepIm = p.outIm.columnStride;
-  if (p.im.address) {
+  if (isComplex) {
     for (let k = 0; k < count; k++) {
       const point = pointAt(points, count, order + 4 * k);
       storeBin<T>(to + k * step, stride, toIm + k * stepIm, strideIm, hasIm, rows, v128.load(point), v128.load(point, 16));
@@ -79,6 +84,8 @@ export function fft<T>(p: Fft, start: i32, end: i32, workspace: usize): void {
     interleave<T>(workspace, im.address ? POINT : 16, re, row, rows);
     if (im.address) interleave<T>(workspace + 16, POINT, im, row, rows);
     transform<T>(workspace, count, p.roots.address, (im.address ? 2 : 4) * sizeof<T>(), workspace + count * POINT);
-    storeBins<T>(p, workspace, row, rows);
+    // The audio features' case is compiled apart, without its branches.
+    if (sizeof<T>() == 4 && !(im.address | p.outIm.address) && rows == 4) storeBins<T>(p, workspace, row, 4, false, false);
+    else storeBins<T>(p, workspace, row, rows, im.address != 0, p.outIm.address != 0);
   }
 }

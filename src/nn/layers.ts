@@ -2,9 +2,11 @@ import { checkFlag, checkInteger, checkOptions } from "../base/checks.js";
 import { ArgumentError } from "../base/errors.js";
 import { isContiguous, joinLeadingAxes, select, sizeOf, transpose } from "../base/layout.js";
 import { mix32 } from "../base/random.js";
+import type { PackedMatrix } from "../ops/packed.js";
 import type { View } from "../ops/view.js";
 import { apply, FloatCall } from "../tensor/float-call.js";
-import { refOf } from "../tensor/memory/storage-ref.js";
+import { checkRef, refOf } from "../tensor/memory/storage-ref.js";
+import { PackedWeights } from "../tensor/packed-weights.js";
 import type { OutOptions, Tensor } from "../tensor/tensor.js";
 import { checkRange, readIndexes, readParameter, shapeError } from "./checks.js";
 
@@ -25,19 +27,35 @@ export interface SeededDropoutOptions extends OutOptions {
   readonly training?: boolean;
 }
 
-/** input·weightᵀ + bias, for an `input` of [..., in] and a `weight` of [out, in]. */
-export function linear(input: Tensor, weight: Tensor, options?: LinearOptions): Tensor {
+/** The right-hand side of `linear`'s product. */
+function readWeight(call: FloatCall, weight: Tensor | PackedWeights): View | PackedMatrix {
+  if (weight instanceof PackedWeights) {
+    if ((weight.layout.format === "float64") !== (call.dtype === "float64")) {
+      throw new ArgumentError(`linear: a ${call.dtype} product cannot use ${weight.layout.format} packed weights`);
+    }
+    return { ...weight.layout, data: checkRef(call.device, "linear", weight, "packed matrix").view };
+  }
+  const matrix = call.read(weight);
+  if (matrix.shape.length !== 2) throw shapeError(call, "the weight", matrix, "[out, in]");
+  return transpose(matrix);
+}
+
+/** input·weightᵀ + bias, for an `input` of [..., in] and a `weight` of [out, in]. `weight.t().pack()` is faster in its place. */
+export function linear(input: Tensor, weight: Tensor | PackedWeights, options?: LinearOptions): Tensor {
   const checked = checkOptions("linear", options, ["bias", "out"]);
-  const call = new FloatCall("linear", [input, weight, checked.bias], checked.out);
-  const [x, w] = [call.read(input), call.read(weight)];
-  if (w.shape.length !== 2) throw shapeError(call, "the weight", w, "[out, in]");
-  const [outputs, inputs] = w.shape;
+  const call = new FloatCall(
+    "linear",
+    [input, weight instanceof PackedWeights ? undefined : weight, checked.bias],
+    checked.out,
+  );
+  const [x, right] = [call.read(input), readWeight(call, weight)];
+  const [inputs, outputs] = right.shape;
   if (x.shape.at(-1) !== inputs) throw shapeError(call, "the input", x, `[..., ${inputs}], as the weight is [out, in]`);
   const given = readParameter(call, "the bias", checked.bias, [outputs]);
   const bias = given && !isContiguous(given) ? call.evaluate([outputs], given) : given;
   return call.returning(x.shape.with(-1, outputs), (out) => {
     const rows = joinLeadingAxes(out) as View;
-    call.gemm(rows, [call.reshaped(x, [rows.shape[0], inputs])], [transpose(w)], { bias });
+    call.gemm(rows, [call.reshaped(x, [rows.shape[0], inputs])], [right], { bias });
   });
 }
 

@@ -30,6 +30,12 @@ onEngines({ wasm: CPU_ENGINES.wasm }, (engineOf) => {
     expect(nn.conv1d(x, weight, { stride: 7 }).sub(exact).abs().max().item()).toBeLessThan(2e-5);
   });
 
+  it("takes a packed weight in linear, of the input's dtype", () => {
+    const [x, weight, bias] = [normal(2, 3, 5), normal(4, 5), normal(4)];
+    expect(nn.linear(x, weight.t().pack(), { bias }).toArray()).toEqual(nn.linear(x, weight, { bias }).toArray());
+    expect(() => nn.linear(x.cast("float64"), weight.t().pack())).toThrow("cannot use float32 packed weights");
+  });
+
   it("gives zeros for a query that sees no key", async () => {
     const [q, v] = [normal(2, 3), engineOf().tensor([[5], [7]])];
     await expectValues(nn.attention(q, q, v, { mask: integers([0, 1]), causal: true }), [[0], [7]]);

@@ -46,6 +46,7 @@ export async function createProject(source?: string) {
 /** Judges what app/exercise.js returned. */
 export function expectRightReport(report, info: object = { backend: "wasm", threads: 2 }) {
   expect(report).toMatchObject({ info, wrongProducts: 0, solved: [1, 3], unzipped: [1, 2, 3] });
+  expect(report).toMatchObject({ convolved: [[1, 2]], bins: [6, -2, -2] });
   expect(report.scoreDifference).toBeLessThan(TOLERANCE);
   expect(report.mfccDifference).toBeLessThan(TOLERANCE);
   // The search has no JavaScript to fall back on.

@@ -2,8 +2,10 @@
 
 import { createEngine } from "stridewise";
 import { createMfcc, parseMfccConfig, readWave } from "stridewise/audio";
+import { rfft } from "stridewise/fft";
 import { codecs, readArchive, readNpz, writeNpz } from "stridewise/io";
 import { solve } from "stridewise/linalg";
+import { conv1d } from "stridewise/nn";
 import { loadModel } from "stridewise/nnet";
 import { loadSpeechModel } from "stridewise/speech";
 import { NetworkBuilder, Trainer } from "stridewise/train";
@@ -32,6 +34,8 @@ export async function exercise(read, transcribe = transcribeHere) {
     scoreDifference: await differenceFrom("output.ark", scores),
     mfccDifference: await differenceFrom("mfcc-8k.ark", mfcc.compute(readWave(await read("speech8k.wav")))),
     solved: solve(engine.eye(2).mul(2), engine.tensor([2, 6])).toArray(),
+    convolved: conv1d(engine.tensor([[1, 2, 4]]), engine.tensor([[[-1, 1]]])).toArray(),
+    bins: rfft(engine.arange(4)).re.toArray(),
     unzipped: [...readNpz(zipped).get("a").data],
     loss: await learnXor(engine),
     text: await transcribe(engine, read).catch((error) => error.code),

@@ -2,7 +2,9 @@
 
 import { createEngine, type Tensor } from "stridewise";
 import { createMfcc, readWave } from "stridewise/audio";
+import { irfft, rfft } from "stridewise/fft";
 import { codecs, readArchive } from "stridewise/io";
+import { conv1d } from "stridewise/nn";
 import { loadModel } from "stridewise/nnet";
 import { writeOutput } from "stridewise/node";
 import { formatSrt, loadSpeechModel } from "stridewise/speech";
@@ -37,4 +39,10 @@ export function hear(pcm: Uint8Array): string {
   // @ts-expect-error
   recognizer.setMaxAlternatives("3");
   return recognizer.acceptWaveform(pcm) ? recognizer.result().text : recognizer.partialResult().partial;
+}
+
+export function filter(signal: Tensor, weight: Tensor): Tensor {
+  // @ts-expect-error
+  conv1d(rfft(signal), weight);
+  return conv1d(irfft(rfft(signal)), weight, { padding: "same" });
 }

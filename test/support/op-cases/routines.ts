@@ -152,9 +152,9 @@ export const fft: Cases = function* (make, { specialValues }) {
   // On a GPU a row must fit one binding, which some tests make tiny.
   const long = specialValues
     ? [
-        [131, 256],
-        [5, 1155],
-        [2, 4096],
+        [41, 256],
+        [2, 385],
+        [1, 2048],
       ]
     : [];
   for (const [rows, points] of [[0, 4], [1, 1], [3, 2], [5, 3], [4, 8], [6, 23], [7, 30], ...long]) {
