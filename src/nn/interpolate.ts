@@ -113,6 +113,8 @@ export function interpolate(input: Tensor, options: InterpolateOptions): Tensor 
     let resized = images;
     // The height comes last, since its rows are copied out without a transposition.
     for (let i = rank - 1; i >= 0; i--) {
+      // As in PyTorch, these modes leave an axis alone if a factor is too near 1 to change its length.
+      if (counts[i] === images.shape[i + 2] && (mode.endsWith("linear") || checked.antialias)) continue;
       resized = resizeAxis(call, resized, i + 2, termsOf(checked, images.shape[i + 2], counts[i], factors[i]));
     }
     call.map("copy", out, resized);

@@ -1,4 +1,4 @@
-"""NumPy's answers for stridewise/fft. They are computed in float64, and then rounded."""
+"""NumPy's answers for stridewise/fft. They are computed in long double, and then rounded."""
 
 import numpy as np
 from recording import ROUNDS, case, rng, save, values
@@ -15,7 +15,7 @@ def split(array):
 def record(call, shape, **options):
     """Inputs have few bits, which compress well."""
     options = {name: value for name, value in options.items() if value is not None}
-    re, im = np.round(4 * values([2, *shape], "float64")) / 4
+    re, im = np.round(4 * values([2, *shape], "longdouble")) / 4
     x = re if call in ("rfft", "ihfft", "rfftn") else pick(re, re + 1j * im, re + 1j * im)
     result = getattr(np.fft, call)(x, **options)
     rtol = 4 * np.finfo(dtype).eps

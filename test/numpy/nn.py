@@ -37,6 +37,9 @@ def record(call, judge, *args, tolerance=1, relative=False, **options):
         result = judge(*map(wide, args), **snake).numpy().astype(dtype)
     except (RuntimeError, ValueError):
         return False
+    # For an empty batch, PyTorch does not check that the other lengths are positive.
+    if 0 in result.shape[1:]:
+        return False
     scale = 1e-30 if relative else max(1, np.abs(result[np.isfinite(result)]).max(initial=0))
     rtol = tolerance * (1e-6 if dtype == "float32" else 1e-14)
     case(call, [*args, options], result, rtol=rtol, scale=scale, gpu=call not in on_gpu)
@@ -85,8 +88,10 @@ def resizing():
     for mode, rank in [("bilinear", 2), ("bicubic", 2), ("linear", 1), ("nearest", 1), ("nearest", 2), ("nearest-exact", 2)]:
         flags = [{}] if "nearest" in mode else [{}, dict(alignCorners=True), dict(antialias=True)]
         for flag in flags:
-            target = pick(dict(size=draw(1, 9, rank)), dict(scaleFactor=pick(0.5, 0.7, 1.5, 2)))
-            record("interpolate", F.interpolate, coarse(1, 2, *draw(2, 8, rank)), mode=mode, **target, **flag)
+            # With antialias and a result one column wide, PyTorch 2.10 repeats the first row.
+            least = 2 if "antialias" in flag else 1
+            target = pick(dict(size=draw(least, 9, rank)), dict(scaleFactor=pick(0.5, 0.7, 1.5, 2, 3.3 if mode == "nearest" else 1.1)))
+            record("interpolate", F.interpolate, coarse(1, 2, *draw(2 * least, 8, rank)), mode=mode, **target, **flag)
 
 
 def batch_norm(x, running_mean=None, running_var=None, **options):
