@@ -266,7 +266,10 @@ export class Engine implements Disposable {
     size: Size,
     options: Options,
   ): Tensor {
-    return this.#result(random.draw(this.#device, options?.seed, () => maker(this.#device, size, options)));
+    // A compiled function draws again later, when the caller may have changed these.
+    const lengths = Array.isArray(size) ? (size.slice() as Size) : size;
+    const settings = options?.constructor === Object ? { ...options } : options;
+    return this.#result(random.draw(this.#device, options?.seed, () => maker(this.#device, lengths, settings)));
   }
 
   #triangle(kind: TriangleMatrix["kind"], source: Tensor): TriangleMatrix {

@@ -123,6 +123,16 @@ onEngines(CPU_ENGINES, (engine) => {
     expect(second[2]).toEqual(engine().normal([4], { seed: 1 }).toArray());
   });
 
+  it("draws with the shape and options that each maker was given", () => {
+    using fast = engine().compile(() => {
+      const [shape, range] = [[3], { low: 5, high: 6 }];
+      const first = engine().integers(shape, range);
+      [shape[0], range.low, range.high] = [1, 7, 8];
+      return engine().concat([first, engine().integers(shape, range)]);
+    });
+    expect(fast().toArray()).toEqual([5, 5, 5, 7]);
+  });
+
   it("inlines a compiled function that another calls", () => {
     const w = vector(3);
     using inner = engine().compile((x) => x.mul(w));
