@@ -1,3 +1,4 @@
+import { REAL_ENGINES } from "../tensor/engines.js";
 import { replay } from "./replay.js";
 
-replay("indexing");
+replay("indexing", {}, REAL_ENGINES);

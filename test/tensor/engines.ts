@@ -31,6 +31,9 @@ export const ALL_ENGINES = process.env.STRIDEWISE_TEST_WEBGPU
   ? { webgpu: () => checkedEngine({ backend: "webgpu" }) }
   : { ...CPU_ENGINES, "gpu-like": gpuLikeEngine };
 
+/** The same without the imitation of a GPU, for suites that are long. */
+export const REAL_ENGINES = process.env.STRIDEWISE_TEST_WEBGPU ? ALL_ENGINES : CPU_ENGINES;
+
 /** Declares `suite` once for each engine. It is given a function that returns the engine. */
 export function onEngines(engines, suite) {
   describe.each(Object.keys(engines))("on %s", (name) => {
