@@ -64,9 +64,11 @@ export function copyRows<T>(p: CopyRows, start: i32, end: i32, workspace: usize)
       copyFourColumns<T>(p, 4 * item);
       continue;
     }
-    // The processor cannot guess where the next row lies, so its first line is fetched while this one is copied.
-    const next = load<u32>(p.indexes + 4 * min(item + 1, end - 1));
-    if (p.source.hasRow(next)) load<u8>(p.source.at(next, 0));
+    // The processor cannot guess where rows lie, so the first lines of several are fetched together.
+    for (let ahead = item & 7 ? 0 : min(8, end - item); ahead > 0; ahead--) {
+      const next = load<u32>(p.indexes + 4 * (item + ahead - 1));
+      if (p.source.hasRow(next)) load<u8>(p.source.at(next, 0));
+    }
     copyRow<T>(p, item);
   }
 }
