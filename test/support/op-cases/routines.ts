@@ -81,6 +81,8 @@ export const searchSorted: Cases = function* (make, { dtypes }) {
 export const scan: Cases = function* (make, { specialValues }) {
   const nearOne = () => 1 + make.ordinary() / 16;
   for (const [rows, cols, outward, inward] of [...matrixCases(make), [2, 4099, "dense", "dense"]]) {
+    // On a GPU each level of the tree is a map, and maps have their own cases of every layout.
+    if (!specialValues && (outward !== "dense" || rows > 100)) continue;
     // Only a GPU takes the terms in another order, and there the roundings of a product add up.
     const multiplies = make.pick([false, true]) && (specialValues || cols < 100);
     const both = make.view([rows, cols], outward, nearOne);

@@ -18,10 +18,6 @@ export const MAX_REDUCED_ELEMENTS = 2 ** 31 - 1;
 const ROW_RUN = 1024;
 const COLUMN_RUN = 256;
 
-/** The longest rows that are quicker to transpose first. Finding a position along a row costs more than the rest does. */
-const SHORT_ROW = 4;
-const SHORT_ROW_FOR_POSITIONS = 32;
-
 /** Long reductions are divided until there are this many items. It must not depend on the number of threads. */
 const ENOUGH_ITEMS = 32;
 
@@ -54,7 +50,7 @@ export function encodeReduce(op: ReduceOp, launches: LaunchWriter): void {
     length === 0 ? [] : coalesce(inMemoryOrder(axesOf(shape, [...strides, positions], rank), leader)),
     leader,
     tile.elements,
-    positions.length > 0 ? SHORT_ROW_FOR_POSITIONS : SHORT_ROW,
+    (length) => isWorthTransposing(fn, length),
   );
 
   const outputTiles = countTiles(kept);
@@ -83,13 +79,19 @@ export function encodeReduce(op: ReduceOp, launches: LaunchWriter): void {
   if (parts > 1) writeReduce(launches.begin(Kernel.reduceJoin[dtype], outputTiles, outputs * parts), parameters);
 }
 
+/** As measured. A position is the dearest thing to find along a row, and a sum the cheapest. Rows of 3 transpose slowly. */
+function isWorthTransposing(fn: ReduceOp["fn"], rowLength: number): boolean {
+  if (fn === "argmin" || fn === "argmax") return rowLength <= 32;
+  return rowLength <= 4 && (rowLength !== 3 || fn === "min" || fn === "max");
+}
+
 /** A tile's columns are the axis along which the input is densest, whether that is kept or reduced. */
 function chooseTiling(
   kept: readonly Axis[],
   reduced: readonly Axis[],
   input: number,
   elements: number,
-  shortRow: number,
+  transposes: (rowLength: number) => boolean,
 ): Tiling {
   const spacing = (axis?: Axis) => Math.abs(axis?.strides[input] ?? 0) || Infinity;
   const [lastKept, last, beforeLast] = [kept.at(-1), reduced.at(-1), reduced.at(-2)];
@@ -110,6 +112,9 @@ function chooseTiling(
     return tiling(last.length < Math.min(beforeLast.length, 64), beforeLast, last);
   }
   // Short rows are transposed, so that each lane of a vector reduces one.
-  const isShort = !beforeLast && last.length <= Math.min(shortRow, elements / REDUCE_TILE_SIDE, lastKept?.length ?? 0);
+  const isShort =
+    !beforeLast &&
+    transposes(last.length) &&
+    last.length <= Math.min(elements / REDUCE_TILE_SIDE, lastKept?.length ?? 0);
   return isShort ? tiling(true, last, lastKept) : tiling(false, lastKept, last);
 }
