@@ -22,6 +22,12 @@ export const ENGINE_FLAGS = {
   ),
 };
 
+export const PRECISION_FLAG = choiceFlag(
+  "int8 is faster, and changes the output a little (default: float32, unless the model was saved as int8)",
+  ["float32", "int8"],
+  undefined,
+);
+
 /** The engine lasts until the subcommand ends. */
 export async function startEngine(
   { backend, threads }: FlagValues<typeof ENGINE_FLAGS>,

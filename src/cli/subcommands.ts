@@ -11,6 +11,7 @@ export const SUBCOMMANDS: readonly (readonly [string, string, () => Promise<{ su
   ["copy", "copy matrices or vectors between Kaldi's formats, npy and npz", () => import("./subcommands/copy.js")],
   ["info", "describe a model, as nnet3-info and nnet3-am-info", () => import("./subcommands/info.js")],
   ["init", "make a model from a config, as nnet3-init", () => import("./subcommands/init.js")],
+  ["quantize", "save a model as int8, in a quarter of the size", () => import("./subcommands/quantize.js")],
   ["plan", "show the computation that a model compiles to", () => import("./subcommands/plan.js")],
   ["lm train", "train an LSTM language model on a text", () => import("./subcommands/lm-train.js")],
   ["lm eval", "measure a language model's perplexity on a text", () => import("./subcommands/lm-eval.js")],

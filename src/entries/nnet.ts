@@ -62,5 +62,5 @@ export type { HmmState, TopologyEntry, TransitionModel, TransitionState } from "
 export { Computer, type ComputerOptions } from "../nnet/runtime/computer.js";
 export { type ComputationMemory, type MatrixPlacement, measureMemory } from "../nnet/runtime/measure.js";
 export { loadModel, Model } from "../nnet/runtime/model.js";
-export type { ComputeOptions, StreamOptions, XvectorOptions } from "../nnet/runtime/options.js";
+export type { ComputeOptions, ModelOptions, StreamOptions, XvectorOptions } from "../nnet/runtime/options.js";
 export { Stream } from "../nnet/runtime/stream.js";

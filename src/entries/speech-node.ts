@@ -10,14 +10,14 @@ export * from "./shared/speech-exports.js";
 
 /** As in speech.ts, whose declarations serve both. */
 export function loadSpeechModel(engine: Engine, source: ModelSource, options?: LoadOptions): Promise<SpeechModel> {
-  return loadSpeechModelFrom(engine, () => openModelPath(source, options));
+  return loadSpeechModelFrom(engine, () => openModelPath(source, options), options?.precision);
 }
 
 /** Likewise. */
 export function loadSpeakerModel(
   engine: Engine,
   source: ModelSource,
-  options?: Omit<LoadOptions, "rescore">,
+  options?: Omit<LoadOptions, "rescore" | "precision">,
 ): Promise<SpeakerModel> {
   return loadSpeakerModelFrom(engine, () => openModelPath(source, options, SPEAKER_MODEL));
 }

@@ -14,14 +14,14 @@ export * from "./shared/speech-exports.js";
  * The engine's backend must be `wasm` or `js`.
  */
 export function loadSpeechModel(engine: Engine, source: ModelSource, options?: LoadOptions): Promise<SpeechModel> {
-  return loadSpeechModelFrom(engine, () => openModelFolder(source, options));
+  return loadSpeechModelFrom(engine, () => openModelFolder(source, options), options?.precision);
 }
 
 /** Loads one of Vosk's speaker models: `final.ext.raw`, `mfcc.conf`, `mean.vec` and `transform.mat`. */
 export function loadSpeakerModel(
   engine: Engine,
   source: ModelSource,
-  options?: Omit<LoadOptions, "rescore">,
+  options?: Omit<LoadOptions, "rescore" | "precision">,
 ): Promise<SpeakerModel> {
   return loadSpeakerModelFrom(engine, () => openModelFolder(source, options, SPEAKER_MODEL));
 }

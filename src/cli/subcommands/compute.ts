@@ -5,14 +5,15 @@ import { MAX_OBJECT_BYTES } from "../../io/bytes/gzip.js";
 import type { Entry } from "../../io/kaldi/archive.js";
 import { codecs } from "../../io/kaldi/codec.js";
 import { MatrixInPieces } from "../../io/kaldi/matrix-pieces.js";
-import { Model } from "../../nnet/runtime/model.js";
+import type { Model } from "../../nnet/runtime/model.js";
 import { writeTable } from "../../node/tables/table-writer.js";
 import type { Engine } from "../../tensor/engine.js";
 import { AUDIO_INPUT_FLAGS, readFeatures } from "../audio/network-input.js";
-import { ENGINE_FLAGS, startEngine } from "../engine.js";
+import { ENGINE_FLAGS, PRECISION_FLAG } from "../engine.js";
 import { booleanFlag, type FlagValues, integerFlag, numberFlag, stringFlag } from "../flags.js";
-import { KALDI_COMPILER_FLAGS, MODEL_ARGUMENT, OUTPUT_NODE_FLAG, readModel, valuesOf } from "../model.js";
+import { KALDI_COMPILER_FLAGS, MODEL_ARGUMENT, OUTPUT_NODE_FLAG, valuesOf } from "../model.js";
 import { type Session, Skip } from "../session.js";
+import { startModel } from "../start-model.js";
 import { defineSubcommand } from "../subcommand.js";
 
 const FLAGS = {
@@ -32,6 +33,7 @@ const FLAGS = {
   looped: booleanFlag("carry the network's state from chunk to chunk, as Kaldi's online decoders do"),
   outputNode: OUTPUT_NODE_FLAG,
   ...AUDIO_INPUT_FLAGS,
+  precision: PRECISION_FLAG,
   ...ENGINE_FLAGS,
 };
 
@@ -55,8 +57,7 @@ export const subcommand = defineSubcommand({
 
   async run(args, flags, session) {
     checkFlags(flags);
-    const [engine, file] = await Promise.all([startEngine(flags, session), readModel(args.model, session)]);
-    const model = new Model(engine, file);
+    const { engine, model } = await startModel(args.model, flags, session);
     const ivectorsOf = await openIvectors(flags, session);
     const utterances = readFeatures(args.features, { ...flags, cmvnOf: args.model }, session);
     const results = session.mapEntries(utterances, async (features, key) => {

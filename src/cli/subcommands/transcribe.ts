@@ -5,7 +5,7 @@ import { availableCores } from "../../node/limits.js";
 import { MAX_CHANNELS, MAX_SAMPLE_RATE } from "../../speech/audio/limits.js";
 import type { WaveFormat } from "../../speech/audio/wave/wave-header.js";
 import { DEFAULT_LINE_LENGTH } from "../../speech/subtitles/cues.js";
-import { ENGINE_FLAGS } from "../engine.js";
+import { ENGINE_FLAGS, PRECISION_FLAG } from "../engine.js";
 import { booleanFlag, choiceFlag, type FlagValues, integerFlag, stringFlag } from "../flags.js";
 import { defineSubcommand } from "../subcommand.js";
 import { FORMATS, listDocuments } from "../transcribe/documents.js";
@@ -50,6 +50,7 @@ export const subcommand = defineSubcommand({
     withKeys: booleanFlag("print text as in Kaldi's text file, even for a single recording"),
     lineLength: integerFlag("the most characters in a line of subtitles", DEFAULT_LINE_LENGTH, { min: 1 }),
     ...RAW_FLAGS,
+    precision: PRECISION_FLAG,
     backend: choiceFlag("what to run the network with (default: wasm)", ["wasm", "js"], undefined),
     threads: {
       ...ENGINE_FLAGS.threads,
@@ -81,7 +82,7 @@ export const subcommand = defineSubcommand({
     // Each worker reads the model for itself, which a pipe would not allow.
     const threads = modelFiles.length > 0 ? Math.min(flags.threads, availableCores(), jobs.length) : 1;
     const transcribers = await startTranscribers(
-      { modelName: model, backend: flags.backend, wordList },
+      { modelName: model, backend: flags.backend, precision: flags.precision, wordList },
       threads,
       session,
     );

@@ -1,11 +1,11 @@
 import { codecs } from "../../io/kaldi/codec.js";
-import { Model } from "../../nnet/runtime/model.js";
 import { writeTable } from "../../node/tables/table-writer.js";
 import { readFeatures, SPEAKER_INPUT_FLAGS } from "../audio/network-input.js";
-import { ENGINE_FLAGS, startEngine } from "../engine.js";
+import { ENGINE_FLAGS, PRECISION_FLAG } from "../engine.js";
 import { booleanFlag, integerFlag } from "../flags.js";
-import { createEvaluator, KALDI_COMPILER_FLAGS, MODEL_ARGUMENT, OUTPUT_NODE_FLAG, readModel } from "../model.js";
+import { createEvaluator, KALDI_COMPILER_FLAGS, MODEL_ARGUMENT, OUTPUT_NODE_FLAG } from "../model.js";
 import { Skip } from "../session.js";
+import { startModel } from "../start-model.js";
 import { defineSubcommand } from "../subcommand.js";
 
 export const subcommand = defineSubcommand({
@@ -22,6 +22,7 @@ export const subcommand = defineSubcommand({
     padInput: booleanFlag("pad short chunks with their edge frames; if false, they are left out", true),
     outputNode: OUTPUT_NODE_FLAG,
     ...SPEAKER_INPUT_FLAGS,
+    precision: PRECISION_FLAG,
     ...ENGINE_FLAGS,
   },
   ignored: [
@@ -43,8 +44,7 @@ export const subcommand = defineSubcommand({
 
   async run(args, flags, session) {
     const { chunkSize, minChunkSize, padInput, outputNode: output } = flags;
-    const [engine, file] = await Promise.all([startEngine(flags, session), readModel(args.model, session)]);
-    const model = new Model(engine, file);
+    const { engine, model } = await startModel(args.model, flags, session);
     const evaluate = createEvaluator(engine);
     const results = session.mapEntries(readFeatures(args.features, flags, session), async (features) => {
       if (features instanceof Skip) return features;

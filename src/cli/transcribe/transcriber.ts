@@ -2,6 +2,7 @@ import { locate } from "../../base/locate.js";
 import { createEngine } from "../../entries/index-node.js";
 import { loadSpeechModel, type Recognizer, type Utterance } from "../../entries/speech-node.js";
 import { KaldiReader } from "../../io/kaldi/reader.js";
+import type { ModelOptions } from "../../nnet/runtime/options.js";
 import { INT16_FULL_SCALE, type Samples } from "../../speech/audio/samples.js";
 import { readChannels } from "../../speech/audio/wave/wave.js";
 import type { Piece } from "./wave-stream.js";
@@ -15,7 +16,7 @@ export interface Transcriber {
   end(): Promise<readonly Utterance[]>;
 }
 
-export interface TranscriberSetup {
+export interface TranscriberSetup extends ModelOptions {
   readonly modelName: string;
   readonly backend: "wasm" | "js" | undefined;
   readonly wordList: WordList | undefined;
@@ -26,8 +27,8 @@ export interface LoadedTranscriber extends Transcriber {
   readonly warnings: readonly string[];
 }
 
-export async function loadTranscriber({ modelName, backend, wordList }: TranscriberSetup): Promise<LoadedTranscriber> {
-  const model = await loadSpeechModel(await createEngine({ backend }), modelName);
+export async function loadTranscriber({ modelName, backend, precision, wordList }: TranscriberSetup): Promise<LoadedTranscriber> {
+  const model = await loadSpeechModel(await createEngine({ backend }), modelName, { precision });
   const options = { ...wordList?.options, sampleScale: "unit" } as const;
   try {
     // An unknown word is reported once, and not for each recording.

@@ -16,7 +16,7 @@ interface Signature {
 
 /** Kaldi's objects, matched past the binary header, leading space and any transition model. */
 const OBJECTS = {
-  nnet3: { description: "an nnet3 model", pattern: /^<Nnet3>/ },
+  nnet3: { description: "an nnet3 model", pattern: /^<(?:Nnet3|StridewiseInt8)>/ },
   nnet2: { description: "an nnet2 model (nnet3-am-init can convert it)", pattern: /^<Nnet>\s+<NumComponents>/ },
   nnet1: { description: "an nnet1 model", pattern: /^<(?:Nnet|AffineTransform|Splice|AddShift)>/ },
   gmm: { description: "a GMM model", pattern: /^<(?:DIMENSION|DiagGMM|FullGMM|DiagGMMBegin|FullGMMBegin)>/ },

@@ -89,6 +89,11 @@ export function fieldsOf(component: Component): Readonly<Record<string, unknown>
   return COMPONENT_TYPES.get(component.type)?.valuesOf(component) ?? {};
 }
 
+/** A component of the same name and type with these fields. */
+export function withFields(component: Component, fields: Record<string, unknown>): Component {
+  return typeNamed(component.type).create(component.name, fields);
+}
+
 /** The parts of a composite. Any other component is its own only part. */
 export function partsOf(component: Component): readonly Component[] {
   return composite.valuesOf(component)?.parts ?? [component];

@@ -1,10 +1,11 @@
 /**
  * Kaldi's nnet3 model files, in text or binary. A raw model (.raw) is the lines of its nodes followed by its
  * components. An acoustic model (.mdl) puts a transition model before that, and the context and priors after.
+ * An int8 model, which is ours alone, has a mark and a version before its nodes, and rounded matrices among its components.
  */
 
 import { checkFlag, checkOptions } from "../../base/checks.js";
-import { FormatError, UnsupportedError } from "../../base/errors.js";
+import { ArgumentError, FormatError, UnsupportedError } from "../../base/errors.js";
 import { located } from "../../base/locate.js";
 import type { Bytes } from "../../io/bytes/bytes.js";
 import { indexOfText, rejectOtherKinds } from "../../io/bytes/identify.js";
@@ -13,15 +14,20 @@ import { byteString, encodeText } from "../../io/bytes/text.js";
 import { nextVector } from "../../io/kaldi/matrix-reader.js";
 import { KaldiReader } from "../../io/kaldi/reader.js";
 import { KaldiWriter } from "../../io/kaldi/writer.js";
+import { checkPrecision, type Precision } from "../../tensor/methods/precision.js";
 import { ConfigLine } from "../base/config-line.js";
 import type { Component } from "../components/core/component.js";
 import { checkTypesKnown, readComponent, writeComponent } from "../components/registry.js";
 import type { Network, NetworkNode } from "./network.js";
 import { formatNode, parseNode } from "./node-lines.js";
+import { expandNetwork, quantizeNetwork } from "./quantize.js";
 import { readTransitionModel, type TransitionModel, writeTransitionModel } from "./transition-model.js";
 import { addNamed, checkIsNetwork, validateNetwork } from "./validate.js";
 
 const LONGEST_TAG = 80;
+
+const INT8_MARK = "<StridewiseInt8>";
+const INT8_VERSION = 1;
 
 /** What a .mdl file has beyond its network. */
 export interface AcousticModel {
@@ -41,9 +47,11 @@ export interface ModelFile {
   readonly network: Network;
   /** Present in an acoustic model (.mdl), and absent in a raw one. */
   readonly acoustic?: AcousticModel;
+  /** "int8" for a file that was saved so. It is the default for computing with it, and for writing it again. */
+  readonly precision?: Precision;
 }
 
-/** The options of `readModelFile` and `loadModel`. */
+/** The options of `readModelFile`. */
 export interface ReadModelOptions {
   /** Lets the weights of a binary model live in the given bytes, which are overwritten and must not be used again. */
   readonly consume?: boolean;
@@ -53,6 +61,8 @@ export interface ReadModelOptions {
 export interface WriteModelOptions {
   /** Kaldi's binary form, which is the default, or with `false` its text form. */
   readonly binary?: boolean;
+  /** "int8" makes a binary file of about a quarter of the size, which Kaldi cannot read. By default, a binary file keeps its own. */
+  readonly precision?: Precision;
 }
 
 /** Reads a raw or an acoustic model, in text or binary, and gzipped or not. */
@@ -76,15 +86,24 @@ export function readModelFile(contents: FileContents, options?: ReadModelOptions
 }
 
 function readModel(reader: KaldiReader): ModelFile {
-  if (reader.peekToken() !== "<TransitionModel>") return { network: readNetwork(reader) };
-  const transitionModel = readTransitionModel(reader);
-  const network = readNetwork(reader);
+  const transitionModel = reader.peekToken() === "<TransitionModel>" && readTransitionModel(reader);
+  const raw = { ...readPrecision(reader), network: readNetwork(reader) };
+  if (!transitionModel) return raw;
   reader.expectToken("<LeftContext>");
   const leftContext = reader.readInt();
   reader.expectToken("<RightContext>");
   const rightContext = reader.readInt();
   reader.expectToken("<Priors>");
-  return { network, acoustic: { transitionModel, leftContext, rightContext, priors: nextVector(reader, "float32") } };
+  return { ...raw, acoustic: { transitionModel, leftContext, rightContext, priors: nextVector(reader, "float32") } };
+}
+
+function readPrecision(reader: KaldiReader): Pick<ModelFile, "precision"> {
+  if (!reader.acceptToken(INT8_MARK)) return {};
+  const version = reader.readInt();
+  if (version === INT8_VERSION) return { precision: "int8" };
+  throw new UnsupportedError(
+    `This int8 model has version ${version}, and this release of stridewise reads only version ${INT8_VERSION}`,
+  );
 }
 
 function readNetwork(reader: KaldiReader): Network {
@@ -134,14 +153,27 @@ function* typesFrom(bytes: Uint8Array, start: number): Generator<string> {
   }
 }
 
-/** The bytes of a file that Kaldi reads: a .mdl if `acoustic` is there, and otherwise a .raw. */
+/** The file with its weights held as `precision` says. As int8, it keeps no hold on the bytes that it was read from. */
+export function withPrecision(file: ModelFile, precision = file.precision): ModelFile {
+  if (precision !== "int8") return { ...file, network: expandNetwork(file.network), precision };
+  const acoustic = file.acoustic && { ...file.acoustic, priors: file.acoustic.priors.slice() };
+  return { network: quantizeNetwork(file.network), acoustic, precision };
+}
+
+/** The bytes of a .mdl if `acoustic` is there, and otherwise of a .raw. Kaldi reads them, unless they are int8. */
 export function writeModelFile(file: ModelFile, options?: WriteModelOptions): Bytes {
-  const { binary = true } = checkOptions("writeModelFile", options, ["binary"]);
+  const { binary = true, precision: asked } = checkOptions("writeModelFile", options, ["binary", "precision"]);
   checkIsNetwork("The network of a model file", file?.network);
-  const { network, acoustic } = file;
-  validateNetwork(network);
+  validateNetwork(file.network);
   const writer = KaldiWriter.open(checkFlag("binary", binary));
+  const given = checkPrecision("writeModelFile", asked ?? (binary ? file.precision : undefined)) ?? "float32";
+  if (given === "int8" && !binary) throw new ArgumentError("writeModelFile: an int8 model has no text form");
+  const { network, acoustic } = withPrecision(file, given);
   if (acoustic) writeTransitionModel(writer, acoustic.transitionModel);
+  if (given === "int8") {
+    writer.writeToken(INT8_MARK);
+    writer.writeInt(INT8_VERSION);
+  }
   writeNetwork(writer, network);
   if (acoustic) {
     writer.writeToken("<LeftContext>");

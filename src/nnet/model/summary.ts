@@ -1,8 +1,10 @@
 /** Summaries of a network: plain data for programs, and the lines of `stridewise info`. */
 
+import { sizeOf } from "../../base/layout.js";
 import { formatFloat32 } from "../../io/bytes/decimal.js";
 import { dashedName } from "../../io/kaldi/options-file.js";
-import { type Component, parametersOf } from "../components/core/component.js";
+import { type Component, parameterShape } from "../components/core/component.js";
+import { QuantizedMatrix } from "../components/core/quantized-matrix.js";
 import { COMPONENT_TYPES } from "../components/registry.js";
 import { referencedNodes } from "./descriptor.js";
 import { componentOf, descriptorDim, nodeDim } from "./dimensions.js";
@@ -17,7 +19,9 @@ const MAX_LISTED = 32;
 const LSTM_GATES = ["i_t_sigmoid", "f_t_sigmoid", "c_t_tanh", "o_t_sigmoid", "m_t_tanh"];
 
 function countParametersOf(components: readonly Component[]): number {
-  return components.flatMap(parametersOf).reduce((count, [, values]) => count + values.length, 0);
+  return components
+    .flatMap(({ parameters = {} }) => Object.values(parameters))
+    .reduce((count, parameter) => count + sizeOf(parameterShape(parameter)), 0);
 }
 
 /** How many numbers the network's trainable components hold, as `nnet3-info` counts them. */
@@ -79,7 +83,9 @@ function summarizeComponent(component: Component): string {
   const values = type?.valuesOf(component);
   for (const { key } of (values && type?.writtenFields(values)) ?? []) {
     const [name, value] = [dashedName(key), values?.[key]];
-    const numbers = value instanceof Object && "data" in value ? value.data : value;
+    const isRounded = value instanceof QuantizedMatrix;
+    if (isRounded) facts.set("precision", "int8");
+    const numbers = isRounded ? value.floats() : value instanceof Object && "data" in value ? value.data : value;
     if (numbers instanceof Float32Array) {
       if (key === "derivAvg") for (const fact of derivativeFacts(component, numbers)) facts.set(...fact);
       if (numbers.length > 0) facts.set(`${name}-rms`, `${Number(rootMeanSquare(numbers).toPrecision(4))}`);

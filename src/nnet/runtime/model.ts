@@ -4,7 +4,9 @@ import { describe } from "../../base/describe.js";
 import { ArgumentError } from "../../base/errors.js";
 import type { FileContents } from "../../io/bytes/source.js";
 import type { Engine } from "../../tensor/engine.js";
+import { backendOf } from "../../tensor/internal.js";
 import { finalizer } from "../../tensor/memory/owned.js";
+import { checkPrecision, hasInt8, type Precision } from "../../tensor/methods/precision.js";
 import type { Tensor } from "../../tensor/tensor.js";
 import { checkNetwork } from "../compiler/graph/check-network.js";
 import { reachOf } from "../compiler/graph/reach.js";
@@ -15,13 +17,14 @@ import { MAX_CONTEXT } from "../compiler/rows/row-table.js";
 import { Loop, type LoopShape, MAX_STREAM_REACH } from "../compiler/streaming/loop.js";
 import { commonModulus } from "../model/descriptor.js";
 import { nodeDim } from "../model/dimensions.js";
-import { type ModelFile, type ReadModelOptions, readModelFile } from "../model/model-file.js";
+import { type ModelFile, type ReadModelOptions, readModelFile, withPrecision } from "../model/model-file.js";
 import { FEATURES, IVECTOR, type Network, OUTPUT } from "../model/network.js";
 import { checkFeatures, checkIvectors, type Ivectors, inputDim, requireIvectors } from "./inputs.js";
 import {
   COMPUTE_OPTIONS,
   type ComputeOptions,
   type FrameOptions,
+  type ModelOptions,
   STREAM_OPTIONS,
   type StreamOptions,
   XVECTOR_OPTIONS,
@@ -60,15 +63,18 @@ interface Settings {
 }
 
 /** Loads a Kaldi nnet3 model: `final.mdl` or `final.raw`, binary or text. */
-export function loadModel(engine: Engine, contents: FileContents, options?: ReadModelOptions): Model {
-  const { consume } = checkOptions("loadModel", options, ["consume"]);
-  return new Model(engine, readModelFile(contents, { consume }));
+export function loadModel(engine: Engine, contents: FileContents, options?: ReadModelOptions & ModelOptions): Model {
+  const { consume, precision } = checkOptions("loadModel", options, ["consume", "precision"]);
+  checkPrecision("loadModel", precision, backendOf(engine).info);
+  return new Model(engine, readModelFile(contents, { consume }), { precision });
 }
 
 /** A network on an engine, ready for inference. Dropout and batch-norm are in test mode, whatever the file says. */
 export class Model implements Disposable {
-  /** The network as it was given. The model does not follow later changes to it. */
+  /** The network as it was given, or in int8 a rounded copy. The model does not follow later changes to it. */
   readonly network: Network;
+  /** What it computes in. */
+  readonly precision: Precision;
   readonly #priors: Float32Array | undefined;
   readonly #hoisted: Network;
   readonly #runner: Runner;
@@ -78,12 +84,16 @@ export class Model implements Disposable {
   readonly #loops = new Cache<Loop>(MAX_CACHED_LOOPS);
 
   /** `file` is from `readModelFile`, or is `{ network }` for a network from a config. Weights move to the engine on first use. */
-  constructor(engine: Engine, file: ModelFile) {
+  constructor(engine: Engine, file: ModelFile, options?: ModelOptions) {
     if (!file?.network) throw new ArgumentError(`A model needs { network }, not ${describe(file)}`);
     checkNetwork(file.network);
-    this.network = file.network;
-    this.#priors = file.acoustic?.priors;
-    this.#hoisted = hoistRecurrentInputs(file.network);
+    const { info } = backendOf(engine);
+    const { precision = hasInt8(info) ? file.precision : undefined } = checkOptions("Model", options, ["precision"]);
+    this.precision = checkPrecision("Model", precision, info) ?? "float32";
+    const { network, acoustic } = withPrecision(file, this.precision);
+    this.network = network;
+    this.#priors = acoustic?.priors;
+    this.#hoisted = hoistRecurrentInputs(network);
     this.#runner = new Runner(engine);
     finalizer.register(this, this.#runner.memory);
   }

@@ -1,6 +1,16 @@
 /** The options of a model's methods. Their names are Kaldi's flags in camel case, with the same defaults. */
 
+import type { Precision } from "../../tensor/methods/precision.js";
 import type { Tensor } from "../../tensor/tensor.js";
+
+/** The options of making a model. */
+export interface ModelOptions {
+  /**
+   * "int8" rounds the weights of the large layers, which is faster, takes a quarter of the memory, and changes the
+   * output a little. By default "float32", unless the file was saved as int8. WebGPU has only "float32".
+   */
+  readonly precision?: Precision;
+}
 
 /** Which node to compute. */
 export interface OutputOptions {

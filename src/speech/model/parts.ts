@@ -3,6 +3,7 @@
 import { quote } from "../../base/describe.js";
 import { FormatError, ShapeError, UnsupportedError, WrongFormatError } from "../../base/errors.js";
 import type { Component } from "../../nnet/components/core/component.js";
+import { QuantizedMatrix } from "../../nnet/components/core/quantized-matrix.js";
 import { fieldsOf, partsOf } from "../../nnet/components/registry.js";
 import { nodeDim } from "../../nnet/model/dimensions.js";
 import { type ModelFile, readModelFile } from "../../nnet/model/model-file.js";
@@ -79,6 +80,8 @@ export function checkWeights(network: Network): void {
 /** Averages that were kept for diagnostics reach no output. */
 function checkComponent(component: Component): void {
   for (const [field, value] of Object.entries(fieldsOf(component))) {
+    // Rounded weights are finite, and their floats should not be made.
+    if (value instanceof QuantizedMatrix) continue;
     const data: unknown = Object(value).data ?? value;
     if (!(data instanceof Float32Array) || /Avg|Rms/.test(field)) continue;
     for (let i = 0; i < data.length; i++) {

@@ -8,6 +8,7 @@ import { createYield } from "../../base/yield.js";
 import { ByteQueue } from "../../io/bytes/byte-queue.js";
 import { MAX_OBJECT_BYTES } from "../../io/bytes/gzip.js";
 import { type Chunks, iterate } from "../../io/bytes/source.js";
+import type { ModelOptions } from "../../nnet/runtime/options.js";
 import { blame } from "./files.js";
 import {
   chooseFiles,
@@ -28,7 +29,7 @@ export interface LoadProgress {
 }
 
 /** The options of loading a speech model. */
-export interface LoadOptions {
+export interface LoadOptions extends ModelOptions {
   /** Called as bytes arrive. */
   readonly onProgress?: (progress: LoadProgress) => void;
   /** Aborting stops the loading, which then rejects with the signal's reason. */
@@ -63,7 +64,7 @@ export class Transfer {
       signal,
       rescore = true,
     } = kind === SPEECH_MODEL
-      ? checkOptions("loadSpeechModel", options, ["onProgress", "signal", "rescore"])
+      ? checkOptions("loadSpeechModel", options, ["onProgress", "signal", "rescore", "precision"])
       : checkOptions("loadSpeakerModel", options, ["onProgress", "signal"]);
     checkFlag("rescore", rescore);
     this.kind = { ...kind, paths: kind.paths.filter((path) => rescore || !RESCORING_PATHS.includes(path)) };

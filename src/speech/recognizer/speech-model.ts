@@ -2,8 +2,10 @@ import { checkOptions } from "../../base/checks.js";
 import { describe } from "../../base/describe.js";
 import { ArgumentError, DisposedError, UnsupportedError } from "../../base/errors.js";
 import { createYield } from "../../base/yield.js";
+import { withPrecision } from "../../nnet/model/model-file.js";
 import type { Engine } from "../../tensor/engine.js";
 import { backendOf } from "../../tensor/internal.js";
+import { checkPrecision, type Precision } from "../../tensor/methods/precision.js";
 import { checkRecording, type Recording } from "../audio/samples.js";
 import { featureGrid } from "../audio/window.js";
 import type { ModelFolder } from "../model/layout.js";
@@ -58,9 +60,15 @@ export interface SpeechModel extends Disposable {
   dispose(): void;
 }
 
-export async function loadSpeechModelFrom(engine: Engine, open: () => Promise<ModelFolder>): Promise<SpeechModel> {
+export async function loadSpeechModelFrom(
+  engine: Engine,
+  open: () => Promise<ModelFolder>,
+  precision?: Precision,
+): Promise<SpeechModel> {
   checkEngine(engine);
-  return new LoadedModel(engine, readModelFolder(await open()));
+  checkPrecision("loadSpeechModel", precision);
+  const parts = readModelFolder(await open());
+  return new LoadedModel(engine, { ...parts, modelFile: withPrecision(parts.modelFile, precision) });
 }
 
 export async function loadSpeakerModelFrom(engine: Engine, open: () => Promise<ModelFolder>): Promise<SpeakerModel> {

@@ -6,14 +6,14 @@
 import { narrow, type Shape, sizeOf } from "../../../base/layout.js";
 import { ProgramBuilder } from "../../../ops/builder.js";
 import { type Block, denseView, type View } from "../../../ops/view.js";
-import { type Emitter, type Parameter, parameterData } from "../../components/core/component.js";
+import { type Emitter, type Parameter, parameterShape } from "../../components/core/component.js";
 
 /** What a placeholder stands for. A "derived" value is computed from a parameter by `compute`. */
 export type ModelValue =
-  | { readonly kind: "parameter" | "gradient"; readonly source: Float32Array }
+  | { readonly kind: "parameter" | "gradient"; readonly source: Parameter }
   | {
       readonly kind: "derived";
-      readonly source: Float32Array;
+      readonly source: Parameter;
       readonly name: string;
       readonly shape: Shape;
       readonly compute: (ops: Emitter, out: View) => void;
@@ -28,21 +28,17 @@ export class ModelBlock implements Block {
   ) {}
 }
 
-export function parameterShape(parameter: Parameter): Shape {
-  return parameter instanceof Float32Array ? [parameter.length] : [parameter.rows, parameter.cols];
-}
-
 export class ComponentEmitter extends ProgramBuilder implements Emitter {
   parameter(parameter: Parameter): View {
-    return modelView({ kind: "parameter", source: parameterData(parameter) }, parameterShape(parameter));
+    return modelView({ kind: "parameter", source: parameter }, parameterShape(parameter));
   }
 
   gradient(parameter: Parameter): View {
-    return modelView({ kind: "gradient", source: parameterData(parameter) }, parameterShape(parameter));
+    return modelView({ kind: "gradient", source: parameter }, parameterShape(parameter));
   }
 
   derived(source: Parameter, name: string, shape: Shape, compute: (ops: Emitter, out: View) => void): View {
-    return modelView({ kind: "derived", source: parameterData(source), name, shape, compute }, shape);
+    return modelView({ kind: "derived", source, name, shape, compute }, shape);
   }
 
   uniform(shape: Shape): View {

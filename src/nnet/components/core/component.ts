@@ -114,6 +114,10 @@ export interface Component {
 /** What the compiler and the runtime need of a layer. Which views an op touches must not depend on the rows. */
 export type Behaviour = Omit<Component, "name" | "type">;
 
+export function parameterShape(parameter: Parameter): Shape {
+  return parameter instanceof Float32Array ? [parameter.length] : [parameter.rows, parameter.cols];
+}
+
 export function parameterData(parameter: Parameter): Float32Array {
   return parameter instanceof Float32Array ? parameter : parameter.data;
 }

@@ -16,6 +16,7 @@ import type { KaldiReader } from "../../../io/kaldi/reader.js";
 import type { KaldiWriter } from "../../../io/kaldi/writer.js";
 import { MAX_DIMENSION } from "../../base/limits.js";
 import type { ComponentConfig } from "./component-config.js";
+import { QuantizedMatrix } from "./quantized-matrix.js";
 
 /** How one kind of value is read and written, after its token. */
 export interface Codec<T> {
@@ -136,8 +137,8 @@ export const vector = new Field<Float32Array>({
 });
 
 export const matrix = new Field<HostMatrix>({
-  read: (reader) => nextMatrix(reader, "float32"),
-  write: (writer, value) => writer.writeMatrix(value),
+  read: (reader) => QuantizedMatrix.accept(reader) ?? nextMatrix(reader, "float32"),
+  write: (writer, value) => (value instanceof QuantizedMatrix ? value.write(writer) : writer.writeMatrix(value)),
 });
 
 /** Two values after one token. */

@@ -5,6 +5,8 @@
  * - If it is fixed, they are allocated on first use and kept. The parameter is uploaded only if an op reads it as it
  *   is, so the weights of a product exist only packed, and a branch that no request uses takes no memory.
  * - If it learns, they would go stale, so they are scratch that each run computes anew.
+ *
+ * In inference, a product by weights that are held as int8 reads them packed as that, and their floats are never made.
  */
 
 import { loadProgram } from "../../../backend/placement.js";
@@ -14,11 +16,14 @@ import { isContiguous, type Shape, sizeOf } from "../../../base/layout.js";
 import { mix32 } from "../../../base/random.js";
 import { ProgramBuilder } from "../../../ops/builder.js";
 import type { GemmOp } from "../../../ops/defs/gemm.js";
+import { Int8Panels } from "../../../ops/int8.js";
 import type { Op, Program } from "../../../ops/op.js";
 import { replaceViews } from "../../../ops/operands.js";
-import { isPacked, packedLength } from "../../../ops/packed.js";
+import { isPacked, type PackedMatrix, packedLength } from "../../../ops/packed.js";
 import type { View } from "../../../ops/view.js";
 import { ComponentEmitter, ModelBlock, type ModelValue } from "../../compiler/computation/emitter.js";
+import { parameterData } from "../../components/core/component.js";
+import { QuantizedMatrix } from "../../components/core/quantized-matrix.js";
 import type { Memory } from "./memory.js";
 
 type ParameterValue = Exclude<ModelValue, { kind: "random" }>;
@@ -38,9 +43,12 @@ export class Weights {
   /** The gradients and derived values of fixed parameters. */
   readonly #kept = new ValueMap<View>();
   readonly #gradients = new Set<View>();
+  /** By the range of columns that a tap takes. Absent unless products are computed in int8. */
+  readonly #int8: Map<QuantizedMatrix, Map<string, PackedMatrix>> | undefined;
 
-  /** `random` gives the state of dropout's generator. Test mode needs none. */
-  constructor(memory: Memory, random?: () => View) {
+  /** `random` gives the state of dropout's generator, and test mode needs none. Without `int8`, rounded weights act as floats. */
+  constructor(memory: Memory, random?: () => View, { int8 = false } = {}) {
+    this.#int8 = int8 ? new Map() : undefined;
     this.#memory = memory;
     this.#random = random;
   }
@@ -66,7 +74,7 @@ export class Weights {
     const builder = new ProgramBuilder();
     const scratch = new ValueMap<View>();
     const learns = (value: ModelValue | undefined): value is ParameterValue =>
-      value !== undefined && value.kind !== "random" && this.#learning.has(value.source);
+      value !== undefined && value.kind !== "random" && this.#learning.has(dataOf(value));
 
     const resolve = (view: View): View => {
       const value = modelValueOf(view);
@@ -82,15 +90,16 @@ export class Weights {
       // The first sum into a whole gradient overwrites it, which saves setting it to zero.
       const value = modelValueOf(op.out);
       const isWhole =
-        value?.kind === "gradient" && isContiguous(op.out) && sizeOf(op.out.shape) === value.source.length;
+        value?.kind === "gradient" && isContiguous(op.out) && sizeOf(op.out.shape) === dataOf(value).length;
       const overwrites = learns(value) && "beta" in op && isWhole && !scratch.has(value);
       if (overwrites) scratch.getOrMake(value, () => builder.scratch(shapeOf(value)));
       bound.push(replaceViews(overwrites ? { ...op, beta: 0 } : op, resolve));
     };
 
-    const packed = this.#packedProducts(instructions);
+    const products = instructions.map((item) => (item.kind === "gemm" ? this.#inInt8(item) : item));
+    const packed = this.#packedProducts(products);
     try {
-      for (const instruction of instructions) {
+      for (const instruction of products) {
         if (isOp<Port>(instruction)) add(packed.get(instruction) ?? instruction);
         else bound.push(instruction);
         this.#freeTemporary();
@@ -99,6 +108,30 @@ export class Weights {
       this.#freeTemporary();
     }
     return bound;
+  }
+
+  /** The product with int8 taps, if they are what affine and TDNN layers emit: ranges of a rounded matrix's columns. */
+  #inInt8(op: GemmOp): GemmOp {
+    const b: PackedMatrix[] = [];
+    for (const tap of op.b) {
+      if (!this.#int8 || isPacked(tap)) return op;
+      const value = modelValueOf(tap);
+      const matrix = value?.kind === "parameter" && value.source;
+      if (!(matrix instanceof QuantizedMatrix)) return op;
+      const { offset, shape, strides } = tap;
+      if (strides[0] !== 1 || strides[1] !== matrix.cols || shape[1] !== matrix.rows) return op;
+      const taps = getOrMake(this.#int8, matrix, () => new Map<string, PackedMatrix>());
+      b.push(getOrMake(taps, `${offset} ${shape}`, () => this.#packInt8(matrix, tap)));
+    }
+    return { ...op, b };
+  }
+
+  #packInt8(matrix: QuantizedMatrix, { offset, shape }: View): PackedMatrix {
+    const data = new Int32Array(packedLength("int8", shape));
+    const panels = new Int8Panels(data, shape[0]);
+    for (let row = 0; row < matrix.rows; row++)
+      panels.setColumn(row, matrix.row(row).subarray(offset), matrix.scales[row]);
+    return { format: "int8", shape, data: this.#memory.upload(data) };
   }
 
   /**
@@ -116,7 +149,7 @@ export class Weights {
       const weights = modelValueOf(b[0].data) as ParameterValue;
       const group = users.getOrMake(weights, () => []);
       group.push([op, replacement]);
-      if (group.length > 1 || !this.#learning.has(weights.source)) packed.set(...group[0]).set(op, replacement);
+      if (group.length > 1 || !this.#learning.has(dataOf(weights))) packed.set(...group[0]).set(op, replacement);
     }
     return packed;
   }
@@ -129,7 +162,7 @@ export class Weights {
   }
 
   #keptView(value: ParameterValue, uploads: Map<Float32Array, View>): View {
-    if (value.kind === "parameter") return this.#upload(value.source, uploads);
+    if (value.kind === "parameter") return this.#upload(dataOf(value), uploads);
     const make = () => this.#memory.allocateWith(shapeOf(value), (out) => this.#initialise(value, out));
     const view = this.#kept.getOrMake(value, make);
     if (value.kind === "gradient") this.#gradients.add(view);
@@ -163,13 +196,17 @@ class ValueMap<Item> {
   readonly #bySource = new Map<Float32Array, Map<string, Item>>();
 
   has(value: ParameterValue): boolean {
-    return this.#bySource.get(value.source)?.has(nameOf(value)) ?? false;
+    return this.#bySource.get(dataOf(value))?.has(nameOf(value)) ?? false;
   }
 
   getOrMake(value: ParameterValue, make: () => Item): Item {
-    const byName = getOrMake(this.#bySource, value.source, () => new Map<string, Item>());
+    const byName = getOrMake(this.#bySource, dataOf(value), () => new Map<string, Item>());
     return getOrMake(byName, nameOf(value), make);
   }
+}
+
+function dataOf(value: ParameterValue): Float32Array {
+  return parameterData(value.source);
 }
 
 function nameOf(value: ParameterValue): string {
@@ -181,7 +218,7 @@ function modelValueOf({ block }: View): ModelValue | undefined {
 }
 
 function shapeOf(value: ParameterValue): Shape {
-  return value.kind === "derived" ? value.shape : [value.source.length];
+  return value.kind === "derived" ? value.shape : [dataOf(value).length];
 }
 
 /** The ops that compute a derived value, or set a gradient to zero. */

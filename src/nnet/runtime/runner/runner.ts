@@ -29,7 +29,7 @@ export class Runner {
 
   constructor(engine: Engine) {
     this.memory = new Memory(engine, "model");
-    this.weights = new Weights(this.memory);
+    this.weights = new Weights(this.memory, undefined, { int8: true });
   }
 
   run(job: Job): void {

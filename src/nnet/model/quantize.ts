@@ -1,0 +1,95 @@
+/** Which layers of a network are held as int8, and the conversion both ways. docs/models.md states the rule. */
+
+import { getOrMake } from "../../base/cache.js";
+import type { HostMatrix } from "../../base/host-matrix.js";
+import { affine, linear, naturalGradientAffine } from "../components/affine.js";
+import type { Component } from "../components/core/component.js";
+import { QuantizedMatrix } from "../components/core/quantized-matrix.js";
+import { fieldsOf, partsOf, withFields, withParts } from "../components/registry.js";
+import { tdnn } from "../components/tdnn.js";
+import { referencedNodes } from "./descriptor.js";
+import { componentOf } from "./dimensions.js";
+import type { Network, NetworkNode } from "./network.js";
+
+const TYPES = new Set([affine, naturalGradientAffine, linear, tdnn].map(({ type }) => type));
+
+/** In a smaller matrix, rounding the activations costs more than it saves. */
+const FEWEST_WEIGHTS = 4096;
+const FEWEST_OUTPUTS = 16;
+
+/** The most that rounding may change a matrix, relative to its RMS. Normal weights change by 0.8%. */
+const LARGEST_ERROR = 0.02;
+
+/** The network itself if it is rounded already. Otherwise a copy that shares no array with it, so its file can be freed. */
+export function quantizeNetwork(network: Network): Network {
+  const first = firstLayers(network);
+  const rounded = new Map<unknown, HostMatrix>();
+  for (const component of network.components.values()) {
+    if (!TYPES.has(component.type) || first.has(component)) continue;
+    const weights = component.parameters?.weights as HostMatrix;
+    if (weights.rows < FEWEST_OUTPUTS || weights.rows * weights.cols < FEWEST_WEIGHTS) continue;
+    const matrix = QuantizedMatrix.from(weights);
+    if (matrix === weights) continue;
+    if (isClose(matrix, weights)) rounded.set(weights, matrix);
+    else if (weights instanceof QuantizedMatrix) rounded.set(weights, floatsOf(weights));
+  }
+  return rounded.size === 0 ? network : mapFields(network, (value) => rounded.get(value) ?? copyOf(value));
+}
+
+/** The network with floats in place of any rounded weights. */
+export function expandNetwork(network: Network): Network {
+  const isRounded = (value: unknown) => value instanceof QuantizedMatrix;
+  const parts = [...network.components.values()].flatMap(partsOf);
+  if (!parts.some((part) => Object.values(fieldsOf(part)).some(isRounded))) return network;
+  return mapFields(network, (value) => (isRounded(value) ? floatsOf(value) : value));
+}
+
+function floatsOf(matrix: QuantizedMatrix): HostMatrix {
+  return { rows: matrix.rows, cols: matrix.cols, data: matrix.floats() };
+}
+
+/**
+ * The components that an input reaches without passing trained weights. Features differ widely in size, so one
+ * step for a whole row would wipe out the small ones.
+ */
+function firstLayers(network: Network): Set<Component> {
+  const readers = new Map<string, NetworkNode[]>();
+  const reached = new Set<NetworkNode>();
+  for (const node of network.nodes.values()) {
+    if (node.kind === "input") reached.add(node);
+    const sources = node.kind === "input" ? [] : node.kind === "dimRange" ? [node.source] : referencedNodes(node.input);
+    for (const source of sources) getOrMake(readers, source, () => []).push(node);
+  }
+  const layers = new Set<Component>();
+  for (const node of reached) {
+    const component = node.kind === "component" ? componentOf(network, node) : undefined;
+    if (component && Object.values(component.parameters ?? {}).some((it) => "rows" in it)) layers.add(component);
+    else for (const reader of readers.get(node.name) ?? []) reached.add(reader);
+  }
+  return layers;
+}
+
+/** Rounding to a step errs by step/√12. A few huge weights make the steps too long, and NaN or infinity fails too. */
+function isClose({ cols, scales }: QuantizedMatrix, { data }: HostMatrix): boolean {
+  const error = (cols * sumOfSquares(scales)) / 12;
+  return error < Infinity && error <= LARGEST_ERROR ** 2 * sumOfSquares(data);
+}
+
+function sumOfSquares(values: Float32Array): number {
+  let sum = 0;
+  for (let i = 0; i < values.length; i++) sum += values[i] * values[i];
+  return sum;
+}
+
+function copyOf(value: unknown): unknown {
+  if (value instanceof Float32Array) return value.slice();
+  if (value instanceof QuantizedMatrix || !(value instanceof Object && "data" in value)) return value;
+  return { ...value, data: copyOf(value.data) };
+}
+
+function mapFields({ nodes, components }: Network, map: (value: unknown) => unknown): Network {
+  const mapPart = (part: Component) =>
+    withFields(part, Object.fromEntries(Object.entries(fieldsOf(part)).map(([key, value]) => [key, map(value)])));
+  const mapped = Array.from(components, ([name, it]) => [name, withParts(it, partsOf(it).map(mapPart))] as const);
+  return { nodes, components: new Map(mapped) };
+}
