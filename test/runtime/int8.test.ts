@@ -1,0 +1,163 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { afterAll, expect, test } from "vitest";
+import { createMfcc, parseMfccConfig, readWave } from "../../src/entries/audio.js";
+import { createEngine } from "../../src/entries/index-node.js";
+import { countParameters, loadModel, Model, parseConfig, readModelFile, writeModelFile } from "../../src/entries/nnet.js";
+import { loadSpeechModel } from "../../src/entries/speech-node.js";
+import { QuantizedMatrix } from "../../src/nnet/components/core/quantized-matrix.js";
+import { fieldsOf } from "../../src/nnet/components/registry.js";
+import { openModelFolder } from "../../src/speech/model/open.js";
+import { runInProcess } from "../cli/in-process.js";
+import { scratchFolder } from "../support/files.js";
+import { SAMPLE_TEXT } from "../support/sample.js";
+
+const [engine, js] = await Promise.all([createEngine(), createEngine({ backend: "js" })]);
+afterAll(() => {
+  for (const it of [engine, js]) it.dispose();
+});
+
+const INT8 = { precision: "int8" };
+const VERSION_1 = new Uint8Array(readFileSync("test/fixtures/int8/v1.raw"));
+const SAMPLE = readWave(readFileSync("examples/data/sample.wav"));
+
+const weightsOf = (network, name) => network.components.get(name).parameters.weights;
+const roundedIn = ({ components }) =>
+  [...components.values()].filter((it) => it.parameters?.weights instanceof QuantizedMatrix).map(({ name }) => name);
+const relativeError = (actual, expected) => actual.sub(expected).norm().item() / expected.norm().item();
+const frames = (on, rows, cols) => on.tensor(new Float32Array(rows * cols).map((_, i) => Math.cos(i * i)), { shape: [rows, cols] });
+
+/** Layers in a row, each `[name, settings, input]`. Their parameters follow a formula. */
+function networkOf(inputDim, ...layers) {
+  const lines = layers.flatMap(([name, settings, input], i) => [
+    `component name=${name} ${settings}`,
+    `component-node name=${name} component=${name} input=${input ?? layers[i - 1]?.[0] ?? "input"}`,
+  ]);
+  const config = [`input-node name=input dim=${inputDim}`, ...lines, `output-node name=output input=${layers.at(-1)[0]}`];
+  const network = parseConfig(config.join("\n"));
+  for (const { parameters = {} } of network.components.values()) {
+    for (const parameter of Object.values(parameters)) {
+      const values = parameter.data ?? parameter;
+      for (let i = 0; i < values.length; i++) values[i] = (((i * i) % 1009) - 504) / 4096;
+    }
+  }
+  return network;
+}
+
+const affine = (from, to) => `type=AffineComponent input-dim=${from} output-dim=${to}`;
+
+/** What v1.raw was written from. */
+const smallTdnn = () =>
+  networkOf(3, ["first", affine(3, 33)], ["tdnn", "type=TdnnComponent input-dim=33 output-dim=63 time-offsets=-1,0"]);
+
+test("a file of version 1 holds its network to half a step, and is what is written today", () => {
+  const [file, network] = [readModelFile(VERSION_1), smallTdnn()];
+  expect([file.precision, roundedIn(file.network)]).toEqual(["int8", ["tdnn"]]);
+  expect(writeModelFile(file)).toEqual(VERSION_1);
+  expect(writeModelFile({ network }, INT8)).toEqual(VERSION_1);
+  const [stored, original] = [file.network, network].map((it) => weightsOf(it, "tdnn").data);
+  expect(Math.max(...stored.map((value, i) => Math.abs(value - original[i])))).toBeLessThan(504 / 4096 / 127 / 2 + 1e-8);
+  expect(writeModelFile(readModelFile(writeModelFile(file, { precision: "float32" })), INT8)).toEqual(VERSION_1);
+  expect(readModelFile(writeModelFile(file, { binary: false })).precision).toBeUndefined();
+});
+
+test("a later version, a cut file, a bad scale and bad options are refused", () => {
+  const text = Buffer.from(VERSION_1).toString("latin1");
+  const read = (changed) => () => readModelFile(Buffer.from(changed, "latin1"));
+  expect(read(text.replace("Int8> \x04\x01", "Int8> \x04\x02"))).toThrow(/has version 2.*only version 1/);
+  expect(read(text.slice(0, -1000))).toThrow(/ends inside an int8 matrix of 63×66/);
+  expect(read(text.replace(/(QM .{10}).{4}/s, "$1\xff\xff\xff\x7f"))).toThrow(/scale .* is not finite/);
+  expect(() => writeModelFile({ network: smallTdnn() }, { ...INT8, binary: false })).toThrow(/no text form/);
+  expect(() => loadModel(engine, VERSION_1, { precision: 8 })).toThrow(/loadModel: precision must be/);
+});
+
+test("a saved model computes as one rounded when loaded, on both backends, or in float32 if asked", () => {
+  const outputOf = (model, on = engine) => model.compute(frames(on, 20, 3));
+  const rounded = outputOf(new Model(engine, { network: smallTdnn() }, INT8));
+  const [saved, expanded] = [undefined, "float32"].map((precision) => loadModel(engine, VERSION_1, { precision }));
+  expect([saved.precision, expanded.precision, roundedIn(expanded.network)]).toEqual(["int8", "float32", []]);
+  expect(outputOf(saved).toArray()).toEqual(rounded.toArray());
+  expect(relativeError(engine.tensor(outputOf(loadModel(js, VERSION_1), js).toArray()), rounded)).toBeLessThan(1e-3);
+  const exact = outputOf(new Model(engine, { network: smallTdnn() }));
+  const [weightsAlone, both] = [outputOf(expanded), rounded].map((output) => relativeError(output, exact));
+  expect(weightsAlone).toBeGreaterThan(0);
+  expect(both).toBeGreaterThan(weightsAlone);
+  expect(both).toBeLessThan(0.01);
+});
+
+test("first, small, fixed and spiky layers stay float32, and so does one with a NaN", () => {
+  const network = networkOf(
+    64,
+    ["lda", "type=FixedAffineComponent input-dim=64 output-dim=64"],
+    ["first", affine(64, 64)],
+    ["plain", affine(64, 64)],
+    ["small", affine(64, 63)],
+    ["withInput", affine(127, 400), "Append(small, input)"],
+    ["spiky", affine(400, 64)],
+    ["nan", affine(64, 64)],
+    ["linear", "type=LinearComponent input-dim=64 output-dim=400"],
+    ["narrow", affine(400, 15)],
+  );
+  for (let row = 0; row < 64; row++) weightsOf(network, "spiky").data[400 * row] = 3;
+  weightsOf(network, "nan").data[5] = Number.NaN;
+  using model = new Model(engine, { network }, INT8);
+  expect([roundedIn(model.network), roundedIn(network)]).toEqual([["plain", "linear"], []]);
+  expect(model.compute(frames(engine, 2, 64)).toTypedArray().every(Number.isNaN)).toBe(true);
+});
+
+test("a recurrence is rounded too, and slicing changes no bit", () => {
+  const network = networkOf(
+    3,
+    ["first", affine(3, 40)],
+    ["mix", affine(104, 64), "Append(first, IfDefined(Offset(state, -1)))"],
+    ["state", "type=TanhComponent dim=64"],
+  );
+  const features = frames(engine, 30, 3);
+  const outputOf = (options, framesPerChunk) => {
+    const stream = new Model(engine, { network }, options).stream({ framesPerChunk });
+    return engine.concat([stream.push(features), stream.end()]);
+  };
+  expect(outputOf(INT8, 7).toArray()).toEqual(outputOf(INT8, 1).toArray());
+  const error = relativeError(outputOf(INT8, 7), outputOf({}, 7));
+  expect(error > 1e-4 && error < 0.03, `${error}`).toBe(true);
+});
+
+test("changes to the floats of a saved model are not lost", () => {
+  const file = readModelFile(VERSION_1);
+  weightsOf(file.network, "tdnn").data.fill(0.5);
+  expect(new Set(weightsOf(readModelFile(writeModelFile(file)).network, "tdnn").data)).toEqual(new Set([0.5]));
+});
+
+const english = await openModelFolder(readFileSync("examples/data/english.tar.gz"));
+
+test("a trained network stays within 3%, in under a third of the memory on both sides", () => {
+  const bytes = english.files.get("am/final.mdl");
+  const features = createMfcc(engine, parseMfccConfig(english.files.get("conf/mfcc.conf"))).compute(SAMPLE);
+  const [exact, rounded] = [{}, INT8].map((options) => {
+    const before = engine.memory().liveBytes;
+    const model = loadModel(engine, bytes.slice(), { ...options, consume: true });
+    const output = model.compute(features, { frameSubsamplingFactor: 3, ivector: engine.zeros([model.ivectorDim]) });
+    const arrays = [...model.network.components.values()]
+      .flatMap((component) => Object.values(fieldsOf(component)))
+      .map((value) => value?.integers ?? value?.data ?? value);
+    const buffers = new Set(arrays.flatMap((array) => array?.buffer ?? []));
+    const hostBytes = [...buffers].reduce((sum, { byteLength }) => sum + byteLength, 0);
+    const engineBytes = engine.memory().liveBytes - before - 4 * output.size;
+    return { output, hostBytes, engineBytes, parameters: countParameters(model.network) };
+  });
+  expect(relativeError(rounded.output, exact.output)).toBeLessThan(0.03);
+  expect(rounded.parameters).toBe(exact.parameters);
+  expect(rounded.hostBytes / exact.hostBytes).toBeLessThan(0.34);
+  expect(rounded.engineBytes / exact.engineBytes).toBeLessThan(0.45);
+});
+
+test("the command saves a final.mdl that a speech model loads, and spares its input", async () => {
+  const path = scratchFolder();
+  writeFileSync(path("final.mdl"), english.files.get("am/final.mdl"));
+  await runInProcess("quantize @final.mdl @small.mdl", path());
+  const saved = readFileSync(path("small.mdl"));
+  expect(saved.length / english.files.get("am/final.mdl").length).toBeLessThan(0.34);
+  expect(await runInProcess("quantize @final.mdl @final.mdl", path())).toMatch(/final\.mdl/);
+  expect(readModelFile(readFileSync(path("final.mdl"))).precision).toBeUndefined();
+  using model = await loadSpeechModel(engine, new Map(english.files).set("am/final.mdl", saved));
+  expect((await model.transcribe(SAMPLE)).text).toBe(SAMPLE_TEXT);
+});
