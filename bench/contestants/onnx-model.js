@@ -1,6 +1,7 @@
 // Writes the protocol buffer of an ONNX model. The keys below are the field numbers of onnx.proto.
 
 const FLOAT = 1;
+const INT8 = 3;
 const FLOAT_ATTRIBUTE = 1;
 const INT_ATTRIBUTE = 2;
 const IR_VERSION = 8;
@@ -35,7 +36,12 @@ function valueInfo(name, dims) {
 }
 
 const initializer = ([name, { shape, data }]) =>
-  message({ 1: shape, 2: FLOAT, 8: name, 9: new Uint8Array(data.buffer, data.byteOffset, data.byteLength) });
+  message({
+    1: shape,
+    2: data instanceof Int8Array ? INT8 : FLOAT,
+    8: name,
+    9: new Uint8Array(data.buffer, data.byteOffset, data.byteLength),
+  });
 
 function attribute([name, value]) {
   if (Number.isInteger(value)) return message({ 1: name, 3: value, 20: INT_ATTRIBUTE });

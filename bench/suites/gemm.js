@@ -72,6 +72,25 @@ function decoding(rows, transposed) {
   };
 }
 
+/** Weights are packed beforehand on all sides. */
+function int8(shape) {
+  return {
+    name: `gemm/int8-${shape.join("x")}`,
+    async measure(context) {
+      const { a, b, size } = product(...shape);
+      const engine = await context.engine();
+      const x = engine.tensor(a);
+      const [ours, floats] = ["int8", "float32"].map((precision) => {
+        const weights = engine.tensor(b).pack({ precision });
+        return allocating(precision, () => x.matmul(weights));
+      });
+      const peer = await (await context.peers()).find(({ int8Matmul }) => int8Matmul).int8Matmul(a, b);
+      const standings = await context.race([floats, ours, peer], { ...size, tolerance: 0.03 });
+      return [standings.speed(ours, floats, 1.7), standings.speed(ours, peer, 1.5)];
+    },
+  };
+}
+
 export const gemm = [
   ...SHAPES.map((shape) => ({
     name: `gemm/${shape.join("x")}`,
@@ -86,6 +105,13 @@ export const gemm = [
   small("10000-of-3x3x3", [10_000, 3, 3], [10_000, 3, 3], [10_000, 3, 3, 3]),
   small("1000-of-16x16x16", [1000, 16, 16], [1000, 16, 16], [1000, 16, 16, 16]),
   small("720x1280x3-by-3", [720, 1280, 3], [3], [1, 720 * 1280, 3, 1]),
+  ...[
+    [512, 512, 512],
+    [50, 1536, 320],
+    [50, 320, 1536],
+    [8, 1536, 1536],
+    [1, 2048, 4096],
+  ].map(int8),
   ...[1, 2, 4].flatMap((rows) => [decoding(rows, false), decoding(rows, true)]),
   {
     name: "gemm/packed-1x512x2048",

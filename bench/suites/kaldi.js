@@ -99,7 +99,23 @@ async function oneAgainstKaldi(context, enter, [program, ...flags], command, tar
   return [(await context.race([theirs, ours], { processes: true })).speed(ours, theirs, target)];
 }
 
+/** These networks' weights are random, so they amplify any rounding. The tolerance only shows that the work is the same. */
+const int8AgainstKaldi = (name) => ({
+  name: `kaldi/int8-${name}`,
+  async measure(context) {
+    const enter = entrants(await scratchFolder(context), computeArgs(await filesOf(context, name)));
+    const theirs = enter("chunks of 510", [kaldiProgram("nnet3-compute"), "--use-gpu=no", "--frames-per-chunk=510"]);
+    const ours = enter("int8", [...cli("compute", 1), "--precision=int8"]);
+    const standings = await context.race([theirs, ours], { processes: true, tolerance: 0.5 });
+    return [
+      standings.speed(ours, theirs, context.runtime === "node" ? 1.1 : undefined),
+      figure("peak memory, int8", ours.logs.map(peakMegabytes), { unit: "MB" }),
+    ];
+  },
+});
+
 export const kaldi = [
+  ...["tdnnf-vosk", "tdnnf-librispeech"].map(int8AgainstKaldi),
   {
     name: "kaldi/tdnnf-vosk",
     async measure(context) {

@@ -1,6 +1,7 @@
 export type { DType, FloatArray, FloatType, TypedArray, TypedArrayOf } from "../base/dtype.js";
 export type { HostMatrix } from "../base/host-matrix.js";
 export type { Shape } from "../base/layout.js";
+export type { Precision } from "../ops/precision.js";
 export { Engine } from "./engine.js";
 export type {
   NestedData,
@@ -12,7 +13,6 @@ export type {
 } from "./methods/host-data.js";
 export type { Indexes, IndexPairs, NestedIndexes } from "./methods/indexes.js";
 export type * from "./methods/options.js";
-export type { PackOptions, Precision } from "./methods/precision.js";
 export { PackedWeights } from "./packed-weights.js";
 export { type ReplicateOptions, replicate } from "./replicate.js";
 export {

@@ -2,7 +2,14 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { afterAll, expect, test } from "vitest";
 import { createMfcc, parseMfccConfig, readWave } from "../../src/entries/audio.js";
 import { createEngine } from "../../src/entries/index-node.js";
-import { countParameters, loadModel, Model, parseConfig, readModelFile, writeModelFile } from "../../src/entries/nnet.js";
+import {
+  countParameters,
+  loadModel,
+  Model,
+  parseConfig,
+  readModelFile,
+  writeModelFile,
+} from "../../src/entries/nnet.js";
 import { loadSpeechModel } from "../../src/entries/speech-node.js";
 import { QuantizedMatrix } from "../../src/nnet/components/core/quantized-matrix.js";
 import { fieldsOf } from "../../src/nnet/components/registry.js";
@@ -24,7 +31,11 @@ const weightsOf = (network, name) => network.components.get(name).parameters.wei
 const roundedIn = ({ components }) =>
   [...components.values()].filter((it) => it.parameters?.weights instanceof QuantizedMatrix).map(({ name }) => name);
 const relativeError = (actual, expected) => actual.sub(expected).norm().item() / expected.norm().item();
-const frames = (on, rows, cols) => on.tensor(new Float32Array(rows * cols).map((_, i) => Math.cos(i * i)), { shape: [rows, cols] });
+const frames = (on, rows, cols) =>
+  on.tensor(
+    new Float32Array(rows * cols).map((_, i) => Math.cos(i * i)),
+    { shape: [rows, cols] },
+  );
 
 /** Layers in a row, each `[name, settings, input]`. Their parameters follow a formula. */
 function networkOf(inputDim, ...layers) {
@@ -32,7 +43,11 @@ function networkOf(inputDim, ...layers) {
     `component name=${name} ${settings}`,
     `component-node name=${name} component=${name} input=${input ?? layers[i - 1]?.[0] ?? "input"}`,
   ]);
-  const config = [`input-node name=input dim=${inputDim}`, ...lines, `output-node name=output input=${layers.at(-1)[0]}`];
+  const config = [
+    `input-node name=input dim=${inputDim}`,
+    ...lines,
+    `output-node name=output input=${layers.at(-1)[0]}`,
+  ];
   const network = parseConfig(config.join("\n"));
   for (const { parameters = {} } of network.components.values()) {
     for (const parameter of Object.values(parameters)) {
@@ -55,7 +70,9 @@ test("a file of version 1 holds its network to half a step, and is what is writt
   expect(writeModelFile(file)).toEqual(VERSION_1);
   expect(writeModelFile({ network }, INT8)).toEqual(VERSION_1);
   const [stored, original] = [file.network, network].map((it) => weightsOf(it, "tdnn").data);
-  expect(Math.max(...stored.map((value, i) => Math.abs(value - original[i])))).toBeLessThan(504 / 4096 / 127 / 2 + 1e-8);
+  expect(Math.max(...stored.map((value, i) => Math.abs(value - original[i])))).toBeLessThan(
+    504 / 4096 / 127 / 2 + 1e-8,
+  );
   expect(writeModelFile(readModelFile(writeModelFile(file, { precision: "float32" })), INT8)).toEqual(VERSION_1);
   expect(readModelFile(writeModelFile(file, { binary: false })).precision).toBeUndefined();
 });
@@ -101,7 +118,12 @@ test("first, small, fixed and spiky layers stay float32, and so does one with a 
   weightsOf(network, "nan").data[5] = Number.NaN;
   using model = new Model(engine, { network }, INT8);
   expect([roundedIn(model.network), roundedIn(network)]).toEqual([["plain", "linear"], []]);
-  expect(model.compute(frames(engine, 2, 64)).toTypedArray().every(Number.isNaN)).toBe(true);
+  expect(
+    model
+      .compute(frames(engine, 2, 64))
+      .toTypedArray()
+      .every(Number.isNaN),
+  ).toBe(true);
 });
 
 test("a recurrence is rounded too, and slicing changes no bit", () => {
@@ -129,7 +151,7 @@ test("changes to the floats of a saved model are not lost", () => {
 
 const english = await openModelFolder(readFileSync("examples/data/english.tar.gz"));
 
-test("a trained network stays within 3%, in under a third of the memory on both sides", () => {
+test("a trained network stays within 3%, and keeps no float weights on either side", () => {
   const bytes = english.files.get("am/final.mdl");
   const features = createMfcc(engine, parseMfccConfig(english.files.get("conf/mfcc.conf"))).compute(SAMPLE);
   const [exact, rounded] = [{}, INT8].map((options) => {
@@ -147,6 +169,7 @@ test("a trained network stays within 3%, in under a third of the memory on both 
   expect(relativeError(rounded.output, exact.output)).toBeLessThan(0.03);
   expect(rounded.parameters).toBe(exact.parameters);
   expect(rounded.hostBytes / exact.hostBytes).toBeLessThan(0.34);
+  // The engine also holds the activations, which in so small a network are not negligible.
   expect(rounded.engineBytes / exact.engineBytes).toBeLessThan(0.45);
 });
 
@@ -156,7 +179,7 @@ test("the command saves a final.mdl that a speech model loads, and spares its in
   await runInProcess("quantize @final.mdl @small.mdl", path());
   const saved = readFileSync(path("small.mdl"));
   expect(saved.length / english.files.get("am/final.mdl").length).toBeLessThan(0.34);
-  expect(await runInProcess("quantize @final.mdl @final.mdl", path())).toMatch(/final\.mdl/);
+  await expect(runInProcess("quantize @final.mdl @final.mdl", path())).rejects.toThrow(/also an input/);
   expect(readModelFile(readFileSync(path("final.mdl"))).precision).toBeUndefined();
   using model = await loadSpeechModel(engine, new Map(english.files).set("am/final.mdl", saved));
   expect((await model.transcribe(SAMPLE)).text).toBe(SAMPLE_TEXT);

@@ -27,7 +27,12 @@ export interface LoadedTranscriber extends Transcriber {
   readonly warnings: readonly string[];
 }
 
-export async function loadTranscriber({ modelName, backend, precision, wordList }: TranscriberSetup): Promise<LoadedTranscriber> {
+export async function loadTranscriber({
+  modelName,
+  backend,
+  precision,
+  wordList,
+}: TranscriberSetup): Promise<LoadedTranscriber> {
   const model = await loadSpeechModel(await createEngine({ backend }), modelName, { precision });
   const options = { ...wordList?.options, sampleScale: "unit" } as const;
   try {

@@ -14,7 +14,7 @@ import { byteString, encodeText } from "../../io/bytes/text.js";
 import { nextVector } from "../../io/kaldi/matrix-reader.js";
 import { KaldiReader } from "../../io/kaldi/reader.js";
 import { KaldiWriter } from "../../io/kaldi/writer.js";
-import { checkPrecision, type Precision } from "../../tensor/methods/precision.js";
+import { checkPrecision, type Precision } from "../../ops/precision.js";
 import { ConfigLine } from "../base/config-line.js";
 import type { Component } from "../components/core/component.js";
 import { checkTypesKnown, readComponent, writeComponent } from "../components/registry.js";

@@ -1,6 +1,6 @@
 /** The options of a model's methods. Their names are Kaldi's flags in camel case, with the same defaults. */
 
-import type { Precision } from "../../tensor/methods/precision.js";
+import type { Precision } from "../../ops/precision.js";
 import type { Tensor } from "../../tensor/tensor.js";
 
 /** The options of making a model. */

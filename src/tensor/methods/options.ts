@@ -2,6 +2,7 @@
 
 import type { DType, FloatType } from "../../base/dtype.js";
 import type { Shape } from "../../base/layout.js";
+import type { Precision } from "../../ops/precision.js";
 
 /** The options of the calls that make a tensor of a given size. */
 export interface DTypeOptions {
@@ -164,4 +165,10 @@ export interface TensordotOptions {
 export interface LinspaceOptions extends DTypeOptions {
   /** Whether the last value is the end, as by default, or one step before it. */
   readonly endpoint?: boolean;
+}
+
+/** The options of `pack`. */
+export interface PackOptions {
+  /** By default the matrix keeps every bit. "int8" rounds each column to 8 bits, and in each product each row to 7. */
+  readonly precision?: Precision;
 }

@@ -23,12 +23,13 @@ import {
   packedLength,
   productDType,
 } from "../../ops/packed.js";
+import { checkPrecision } from "../../ops/precision.js";
 import type { View } from "../../ops/view.js";
 import type { Device } from "../memory/device.js";
 import { checkRef } from "../memory/storage-ref.js";
 import { Call, type Out, SCALED } from "./call.js";
 import { checkMatrix } from "./checks.js";
-import { checkPrecision, type PackOptions } from "./precision.js";
+import type { PackOptions } from "./options.js";
 import { checkScaling, scales, sumDType } from "./promotion.js";
 import { emitSum } from "./sums.js";
 import { commonShape } from "./views.js";

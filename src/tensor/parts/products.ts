@@ -1,5 +1,5 @@
 import { checkRef, checkTensor, own, REF } from "../memory/storage-ref.js";
-import type { PackOptions } from "../methods/precision.js";
+import type { PackOptions } from "../methods/options.js";
 import * as product from "../methods/product.js";
 import { PackedWeights } from "../packed-weights.js";
 
