@@ -4,6 +4,7 @@ import { afterEach, describe, expect, it, vi } from "vitest";
 import { WasmBackend } from "../../src/backend/wasm/backend.js";
 import { createWasmBackend } from "../../src/backend/wasm/create.js";
 import { Heap, workspaceOf } from "../../src/backend/wasm/heap.js";
+import { LaunchWriter } from "../../src/backend/wasm/launches.js";
 import { compileKernels } from "../../src/backend/wasm/module.js";
 import { ThreadPool } from "../../src/backend/wasm/pool.js";
 import { BackendError } from "../../src/base/errors.js";
@@ -33,10 +34,12 @@ function runUntil(backend, op, done = () => false) {
 
 /** A pool whose worker is sent an altered setup. */
 async function sabotaged(alter, deadlineMs) {
-  const module = await compileKernels({ instructions: "simd", shared: true });
+  const build = { instructions: "simd", shared: true };
+  const module = await compileKernels(build);
   const heap = new Heap(2, true);
   const start = (setup, onEnd) => startNodeWorker({ ...setup, ...alter }, onEnd);
-  return new WasmBackend({}, heap, await ThreadPool.start(module, heap.memory, 2, start, deadlineMs));
+  const pool = await ThreadPool.start(module, heap.memory, 2, start, deadlineMs);
+  return new WasmBackend({}, heap, pool, new LaunchWriter(heap, build, false));
 }
 
 /** What a script prints, which has to end by itself. */
