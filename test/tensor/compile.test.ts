@@ -70,6 +70,13 @@ onEngines(CPU_ENGINES, (engine) => {
     }
   });
 
+  it("tells apart triangle matrices of each kind", async () => {
+    using fast = engine().compile((matrix) => engine().triangular(matrix.toDense().t()));
+    const source = counting(engine(), 2, 2).add(1);
+    await expectFlat(fast(engine().symmetric(source)).toDense(), [1, 0, 3, 4]);
+    await expectFlat(fast(engine().triangular(source)).toDense(), [1, 0, 0, 4]);
+  });
+
   it("follows a number that keeps changing without compiling for ever, and compiles one that settles", () => {
     const traced = [];
     using fast = engine().compile((x, rate) => {

@@ -99,6 +99,11 @@ export class WasmBackend implements Backend {
 
   #executable(code: Allocation, relocations: readonly Relocation[]): Executable {
     const { address, bytes } = code;
+    const bySlot: (Relocation[] | undefined)[] = [];
+    for (const relocation of relocations) bySlot[relocation.slot] = [];
+    for (const relocation of relocations) bySlot[relocation.slot]?.push(relocation);
+    // Most slots, such as those of weights, lie where they did in the last run.
+    const bound = Array.from(bySlot, () => -1);
     let disposed = false;
     return {
       run: (bindings) => {
@@ -110,8 +115,11 @@ export class WasmBackend implements Backend {
             resources.words = new Int32Array(resources.heap.buffer);
           }
           const { words } = resources;
-          for (const { word, slot, distance } of relocations) {
-            words[address / 4 + word] = addressOf(bindings[slot]) + distance;
+          for (let slot = 0; slot < bySlot.length; slot++) {
+            const start = addressOf(bindings[slot]);
+            if (start === bound[slot]) continue;
+            bound[slot] = start;
+            for (const { word, distance } of bySlot[slot] ?? []) words[address / 4 + word] = start + distance;
           }
         }
         resources.executor.run(address, bytes);

@@ -105,7 +105,10 @@ export class TracedPlan {
     const inputs = this.#inputs;
     try {
       for (let i = args.length; i < inputs.length; i++) bindings[i] = inputs[i].make?.() ?? bindings[i];
-      for (const { bytes } of this.#outputs) bindings.push({ ...NOTHING, block: device.allocateBlock(bytes) });
+      const { dtype, offset, shape, strides } = NOTHING;
+      for (const { bytes } of this.#outputs) {
+        bindings.push({ block: device.allocateBlock(bytes), dtype, offset, shape, strides });
+      }
       this.#plan.run(this.#serve, 0, undefined, bindings);
     } catch (error) {
       for (const { block } of bindings.slice(inputs.length)) device.backend.free(block);

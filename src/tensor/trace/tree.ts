@@ -3,7 +3,7 @@
 import { describe } from "../../base/describe.js";
 import { ArgumentError } from "../../base/errors.js";
 import { Resource } from "../memory/resource.js";
-import type { StorageRef } from "../memory/storage-ref.js";
+import { refOf, type StorageRef } from "../memory/storage-ref.js";
 import { PackedWeights } from "../packed-weights.js";
 import { Tensor } from "../tensor.js";
 import { TriangleMatrix } from "../triangle-matrix.js";
@@ -26,10 +26,14 @@ export class Flattened {
   #add(node: unknown, what: string, depth: number): void {
     const { structure } = this;
     if (depth > MAX_DEPTH) throw new ArgumentError(`The ${what} of a traced function nest too deeply, or in a circle`);
-    if (node instanceof Resource) {
-      this.tensors.push(node);
-      if (node instanceof PackedWeights) structure.push(PackedWeights, node.layout.format, ...node.layout.shape);
-      else structure.push(node instanceof TriangleMatrix ? node.kind : Tensor);
+    // A tensor has many prototypes, which makes `instanceof` a good part of a small call's time.
+    const ref = refOf(node);
+    if (ref) {
+      this.tensors.push(node as Resource);
+      structure.push(ref.kind);
+      if (ref.kind === "tensor") return;
+      if (node instanceof PackedWeights) structure.push(node.layout.format, ...node.layout.shape);
+      else structure.push((node as TriangleMatrix).kind);
     } else if (node === null || (typeof node !== "object" && typeof node !== "function")) {
       structure.push(undefined);
       this.values.push(node);
@@ -95,6 +99,7 @@ export function builderOf(tree: unknown): (tensors: readonly Resource[]) => unkn
 
 /** A tensor, packed matrix or triangle matrix such as `like`, on other memory. */
 export function wrapLike(like: Resource, ref: StorageRef): Resource {
+  if (ref.kind === "tensor") return new Tensor(ref);
   if (like instanceof PackedWeights) return new PackedWeights(ref, like.layout);
-  return like instanceof TriangleMatrix ? new TriangleMatrix(ref, like.kind) : new Tensor(ref);
+  return new TriangleMatrix(ref, (like as TriangleMatrix).kind);
 }
