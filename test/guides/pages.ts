@@ -112,6 +112,11 @@ const SETTINGS: Record<string, Page> = {
         'import { execSync } from "node:child_process";\nexecSync("tar xzf examples/data/english.tar.gz && mv english model");',
     },
   },
+  "docs/vocabulary.md": {
+    before: {
+      "--hints=hints.txt": "ln -s examples/data/english.tar.gz model; ln -s examples/data/sample.wav talk.wav",
+    },
+  },
   "docs/webgpu.md": { exempt: { "--backend=webgpu": "It needs a GPU, or Chromium's software driver" } },
 };
 
