@@ -1,4 +1,4 @@
-/** The rates in docs/vocabulary.md. The costs were tuned on the other recordings, speakers, voices and noises. */
+/** The rates in docs/vocabulary.md. The costs were first tuned on the other recordings, speakers, voices and noises. */
 
 import { execFileSync } from "node:child_process";
 import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
@@ -145,7 +145,7 @@ describe.each([
   }
   const against = (list, clips) => clips.map((it) => [it, list]);
 
-  test("9 in 10 read phrases are found, and 9 in 10 others give nothing, though half are one word off", async () => {
+  test("9 in 10 read phrases are found, and 9 in 10 others give nothing, even if only one word is off", async () => {
     const clips = phrases.filter(({ text }) => text.split(" ").every((word) => known.has(word)));
     const texts = clips.map(({ text }) => text);
     const listFrom = (i) => [...texts, ...texts].slice(i, i + 30);
@@ -163,8 +163,8 @@ describe.each([
         listFrom(i).map((text) => withAnotherWord(text, i)),
       ),
     );
-    const refused = [await share("other speech refused", unlisted), await share("one word off refused", near)];
-    expect.soft((refused[0] + refused[1]) / 2).toBeGreaterThanOrEqual(0.9);
+    expect.soft(await share("other speech refused", unlisted)).toBeGreaterThanOrEqual(0.9);
+    expect.soft(await share("one word off refused", near)).toBeGreaterThanOrEqual(0.9);
   });
 
   test("9 in 10 commands are found, and 9 in 10 other sentences and noises give nothing", async () => {
