@@ -11,6 +11,7 @@ import {
   writeModelFile,
 } from "../../src/entries/nnet.js";
 import { loadSpeechModel } from "../../src/entries/speech-node.js";
+import { Trainer } from "../../src/entries/train.js";
 import { QuantizedMatrix } from "../../src/nnet/components/core/quantized-matrix.js";
 import { fieldsOf } from "../../src/nnet/components/registry.js";
 import { openModelFolder } from "../../src/speech/model/open.js";
@@ -141,6 +142,17 @@ test("a recurrence is rounded too, and slicing changes no bit", () => {
   expect(outputOf(INT8, 7).toArray()).toEqual(outputOf(INT8, 1).toArray());
   const error = relativeError(outputOf(INT8, 7), outputOf({}, 7));
   expect(error > 1e-4 && error < 0.03, `${error}`).toBe(true);
+});
+
+test("a trainer starts from a saved model's weights, in float32", async () => {
+  const train = async (file) => {
+    using trainer = new Trainer(engine, readModelFile(file).network, { loss: "squared-error", learningRate: 0.1 });
+    await trainer.step({ sequences: 1, input: new Float32Array(2 * 3).fill(1), target: new Float32Array(63) });
+    return writeModelFile({ network: await trainer.network() });
+  };
+  const expanded = writeModelFile(readModelFile(VERSION_1), { precision: "float32" });
+  const [fromSaved, fromFloats] = [await train(VERSION_1), await train(expanded)].map((bytes) => Buffer.from(bytes));
+  expect([fromSaved.equals(fromFloats), fromSaved.equals(expanded)]).toEqual([true, false]);
 });
 
 test("changes to the floats of a saved model are not lost", () => {

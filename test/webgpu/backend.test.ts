@@ -1,9 +1,11 @@
 /** A quick look at the WebGPU backend. `npm run test:webgpu` has the rest. */
 
+import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { Dispatcher } from "../../src/backend/webgpu/dispatcher.js";
 import { gemm } from "../../src/backend/webgpu/kernels/gemm/gemm.js";
 import { ArgumentError, createEngine, type Engine, UnsupportedError } from "../../src/entries/index-node.js";
+import { loadModel } from "../../src/entries/nnet.js";
 import { openBackend } from "../../src/entries/shared/open-backend.js";
 import { loadSpeechModel } from "../../src/entries/speech-node.js";
 import { packedLength } from "../../src/ops/packed.js";
@@ -62,6 +64,14 @@ describe.skipIf(obstacle)("on webgpu", () => {
 
   it("refuses speech before it opens the model", () =>
     expect(loadSpeechModel(engine, "no such model")).rejects.toThrow(/webgpu backend.*use a wasm engine/));
+
+  it("refuses int8, and runs a model that was saved so in float32", async () => {
+    const saved = readFileSync("test/fixtures/int8/v1.raw");
+    expect(() => engine.ones([2, 2]).pack({ precision: "int8" })).toThrow(/webgpu backend has no int8/);
+    expect(() => loadModel(engine, saved, { precision: "int8" })).toThrow(/webgpu backend has no int8/);
+    using model = loadModel(engine, saved);
+    expect(model.precision).toBe("float32");
+  });
 
   it("names its adapter", () => {
     expect(engine.info).toMatchObject({ backend: "webgpu", reasons: [expect.stringContaining("adapter is")] });

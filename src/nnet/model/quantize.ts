@@ -20,7 +20,7 @@ const FEWEST_OUTPUTS = 16;
 /** The most that rounding may change a matrix, relative to its RMS. Normal weights change by 0.8%. */
 const LARGEST_ERROR = 0.02;
 
-/** The network itself if it is rounded already. Otherwise a copy that shares no array with it, so its file can be freed. */
+/** A copy that shares no floats with the network, so that the file that they lie in can be freed. */
 export function quantizeNetwork(network: Network): Network {
   const first = firstLayers(network);
   const rounded = new Map<unknown, HostMatrix>();
@@ -33,7 +33,7 @@ export function quantizeNetwork(network: Network): Network {
     if (isClose(matrix, weights)) rounded.set(weights, matrix);
     else if (weights instanceof QuantizedMatrix) rounded.set(weights, floatsOf(weights));
   }
-  return rounded.size === 0 ? network : mapFields(network, (value) => rounded.get(value) ?? copyOf(value));
+  return mapFields(network, (value) => rounded.get(value) ?? copyOf(value));
 }
 
 /** The network with floats in place of any rounded weights. */
