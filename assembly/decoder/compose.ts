@@ -14,6 +14,7 @@ import { addArc, Key } from "./arcs";
 import { Fst } from "./fst";
 import { Grammar, grammarArc, lowerBound, openGrammar, targetOf } from "./grammar";
 import { lookAhead, onlyMatch, reaches, reachesFinal } from "./lookahead";
+import { rowOf } from "./ngram";
 import { overlay, overlayEntry } from "./overlay";
 
 const STATE: i32 = i32.MAX_VALUE;
@@ -65,7 +66,8 @@ function expandOwing(hcl: Fst, key: Key, emitting: bool): void {
 function expandOpen(hcl: Fst, model: Grammar, key: Key, emitting: bool): void {
   const state = hclStateOf(key), history = key.second, advance = reinterpret<f32>(key.third), paid = rounded(advance);
   const grammar: Grammar = history < model.states ? model : overlay, own = history < model.states ? history : history - model.states;
-  const first = grammar.firstArc(own), last = grammar.firstArc(own + 1), final = grammar.final(own);
+  const row = history < model.states ? rowOf(model, own) : own;
+  const first = grammar.firstArc(row), last = grammar.firstArc(row + 1), final = grammar.final(own);
   openGrammar(grammar);
   let flag = 0;
   if (history == overlayEntry) {

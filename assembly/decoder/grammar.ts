@@ -76,24 +76,31 @@ export function indexGrammar(grammar: Grammar): void {
   const count = grammar.firstArc(grammar.states);
   let last = 0;
   for (let i: u32 = 0; i < count; i++) last = max(last, grammar.arc(i).input);
+  setLabels(grammar, last);
+  openGrammar(grammar);
+  for (let state = 0; state < grammar.states; state++) indexRow(grammar, state);
+}
+
+export function setLabels(grammar: Grammar, last: i32): void {
   grammar.labels = min(last, i32.MAX_VALUE - 1) + 1;
   grammar.labelScale = u32.MAX_VALUE / <u32>grammar.labels;
-  openGrammar(grammar);
-  for (let state = 0; state < grammar.states; state++) {
-    const first = grammar.firstArc(state), end = grammar.firstArc(state + 1);
-    let sum: f64 = 0, bucket = first >> BUCKET_SHIFT;
-    for (let i = first; i < end; i++) {
-      const arc = grammar.arc(i), weight = arc.weight;
-      targetOf(i).output = arc.output;
-      targetOf(i).next = arc.next;
-      if (arc.input != 0) sum += Mathf.exp(-weight);
-      grammarArc(i).weight = weight;
-      grammarArc(i).runningSum = sum;
-      if (!hasBuckets(first, end)) continue;
-      for (const own = bucketOf(first, end, arc.input); bucket <= own; bucket++) store<u32>(buckets + (bucket << 2), i);
-    }
-    for (; bucket < end >> BUCKET_SHIFT; bucket++) store<u32>(buckets + (bucket << 2), end);
+}
+
+/** Rearranges the arcs of one state of the open grammar. */
+export function indexRow(grammar: Grammar, row: i32): void {
+  const first = grammar.firstArc(row), end = grammar.firstArc(row + 1);
+  let sum: f64 = 0, bucket = first >> BUCKET_SHIFT;
+  for (let i = first; i < end; i++) {
+    const arc = grammar.arc(i), weight = arc.weight;
+    targetOf(i).output = arc.output;
+    targetOf(i).next = arc.next;
+    if (arc.input != 0) sum += Mathf.exp(-weight);
+    grammarArc(i).weight = weight;
+    grammarArc(i).runningSum = sum;
+    if (!hasBuckets(first, end)) continue;
+    for (const own = bucketOf(first, end, arc.input); bucket <= own; bucket++) store<u32>(buckets + (bucket << 2), i);
   }
+  for (; bucket < end >> BUCKET_SHIFT; bucket++) store<u32>(buckets + (bucket << 2), end);
 }
 
 /** The first of a state's arcs, those from `first` up to `end`, whose input is at least `label`; or else `end`. */

@@ -7,6 +7,7 @@ import { Fst } from "./fst";
 import { Grammar, indexGrammar } from "./grammar";
 import { setLookahead } from "./lookahead";
 import { allocate } from "./memory";
+import { hasNgramTree } from "./ngram";
 import { hasOverlay, overlay } from "./overlay";
 
 /** HCLG, or HCL. */
@@ -27,7 +28,7 @@ export function setGraph(fst: Fst): void {
 
 export function setGrammar(fst: Grammar, firstInterval: usize, intervals: usize, finalLabel: i32): void {
   grammar = fst;
-  indexGrammar(fst);
+  if (!hasNgramTree()) indexGrammar(fst);
   setLookahead(firstInterval, intervals, finalLabel);
 }
 

@@ -3,4 +3,5 @@
 export { clearCache, setCache } from "./cache";
 export { setPruning } from "./cutoff";
 export { setGrammar, setGraph } from "./graph";
+export { setNgramTree } from "./ngram";
 export * from "./search";

@@ -2,10 +2,10 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { readModelFile } from "../../src/entries/nnet.js";
 import { openModelPath } from "../../src/node/model-folder.js";
-import { readFst } from "../../src/speech/fst/read.js";
+import { readGrammar } from "../../src/speech/fst/read.js";
 import { transitionsOf } from "../../src/speech/fst/transitions.js";
 import { scratchFolder } from "../support/files.js";
-import { parseFst } from "../support/graphs.js";
+import { parseFst, withArcs } from "../support/graphs.js";
 import { run } from "../support/openfst.js";
 
 const { files } = await openModelPath("examples/data/english.tar.gz");
@@ -13,7 +13,7 @@ const bytesOf = ({ buffer, byteOffset, byteLength }) => Buffer.from(buffer, byte
 
 /** Costs are printed with nine digits, which is exact. Only the sign of a zero is lost. */
 function expectSameAsPrinted(path) {
-  const { fst } = readFst(readFileSync(path));
+  const fst = withArcs(readGrammar(readFileSync(path)).fst);
   const printed = parseFst(run("fstprint", ["--numeric", path]));
   const unsigned = (values) => bytesOf(values.map((value) => (value === 0 || value === -(2 ** 31) ? 0 : value)));
   expect(fst.start).toBe(printed.start);
@@ -35,7 +35,7 @@ test.each(["graph/HCLr.fst", "graph/Gr.fst"])("%s has the arcs that fstprint sho
 test("the words of Gr.fst are those that fstprint shows", () => {
   const bytes = files.get("graph/Gr.fst");
   const outputs = (flags) => `${run("fstprint", flags, bytes)}`.split("\n").map((line) => line.split("\t")[3]);
-  const { outputSymbols } = readFst(bytes);
+  const { outputSymbols } = readGrammar(bytes);
   const ours = outputs(["--numeric"]).map((label) => outputSymbols.get(Number(label)));
   expect(ours.join(" ") === outputs([]).join(" ")).toBe(true);
 });

@@ -11,7 +11,8 @@ import { readWave } from "../../src/entries/audio.js";
 import { createEngine } from "../../src/entries/index-node.js";
 import { loadSpeechModel } from "../../src/entries/speech-node.js";
 import { ARC, floatsOf } from "../../src/speech/fst/fst.js";
-import { readFst } from "../../src/speech/fst/read.js";
+import { readGrammar } from "../../src/speech/fst/read.js";
+import { withArcs } from "../support/graphs.js";
 import { FOLDER, SAID } from "../support/librispeech.js";
 
 const ENGLISH = "../shared/speech/english";
@@ -56,7 +57,8 @@ function clip(text, samples, sampleRate = RATE) {
 
 /** The English model's words, rarest first. */
 function byRarity() {
-  const { fst, outputSymbols } = readFst(readFileSync(`${ENGLISH}/graph/Gr.fst`));
+  const { fst: grammar, outputSymbols } = readGrammar(readFileSync(`${ENGLISH}/graph/Gr.fst`));
+  const fst = withArcs(grammar);
   const sizes = Array.from(fst.finals, (_, state) => fst.firstArc[state + 1] - fst.firstArc[state]);
   const unigram = sizes.indexOf(sizes.reduce((a, b) => Math.max(a, b)));
   const arcs = Array.from({ length: sizes[unigram] }, (_, i) => ARC.words * (fst.firstArc[unigram] + i));

@@ -4,11 +4,11 @@ import { expect, test } from "vitest";
 import { FormatError, LimitError, UnsupportedError, WrongFormatError } from "../../src/base/errors.js";
 import { readModelFile } from "../../src/entries/nnet.js";
 import { epsilonCycleArcs } from "../../src/speech/fst/cycles.js";
-import { readFst } from "../../src/speech/fst/read.js";
+import { readFst, readGrammar } from "../../src/speech/fst/read.js";
 import { readSymbols } from "../../src/speech/fst/symbols.js";
 import { transitionsOf } from "../../src/speech/fst/transitions.js";
 import { TEXT_VARIANTS } from "../support/files.js";
-import { compileFst, graphFixture, parseFst, tinyAcousticModel } from "../support/graphs.js";
+import { compileFst, graphFixture, parseFst, tinyAcousticModel, withArcs } from "../support/graphs.js";
 
 const FILES = [
   ["G-vector.fst", "G.txt"],
@@ -22,15 +22,15 @@ test.each(FILES)("%s has the arcs of %s, wherever it lies in memory", (file, tex
   const bytes = graphFixture(file);
   for (const offset of [0, 1, 2, 3]) {
     const moved = new Uint8Array([...Array(offset), ...bytes]).subarray(offset);
-    expect(readFst(moved).fst).toEqual(parseFst(graphFixture(text)));
+    expect(withArcs(readGrammar(moved).fst)).toEqual(parseFst(graphFixture(text)));
     expect(bytes.equals(moved)).toBe(true);
   }
-  expect(readFst(gzipSync(bytes)).fst).toEqual(parseFst(graphFixture(text)));
+  expect(withArcs(readGrammar(gzipSync(bytes)).fst)).toEqual(parseFst(graphFixture(text)));
 });
 
 test.each(FILES)("%s is refused if it is cut anywhere", (file) => {
   const bytes = graphFixture(file);
-  for (let end = 0; end < bytes.length; end++) expect(() => readFst(bytes.subarray(0, end))).toThrow(FormatError);
+  for (let end = 0; end < bytes.length; end++) expect(() => readGrammar(bytes.subarray(0, end))).toThrow(FormatError);
 });
 
 test("a vector file need not state its number of states", () => {
@@ -41,7 +41,7 @@ test("a vector file need not state its number of states", () => {
 
 test("the lookahead intervals hold the next words, by the numbers that Gr.fst has for them", () => {
   const { firstInterval, intervals, finalLabel } = readFst(graphFixture("HCLr.fst")).lookahead;
-  const words = new Map([...readFst(graphFixture("Gr.fst")).outputSymbols, [finalLabel, "final"]]);
+  const words = new Map([...readGrammar(graphFixture("Gr.fst")).outputSymbols, [finalLabel, "final"]]);
   const next = (state) =>
     [...words]
       .filter(([label]) =>
@@ -61,11 +61,28 @@ test.each([
   ["a huge label", compileFst("0 0 1 20000000"), LimitError, "20000000"],
   ["another type", Buffer.from(compileFst("0")).fill("x", 8, 14), UnsupportedError, '"xxxxxx"'],
   ["other arcs", Buffer.from(compileFst("0")).fill("x", 18, 26), UnsupportedError, '"standard"'],
+  ["n-grams, unless it is a grammar,", graphFixture("Gr.fst"), UnsupportedError, "Only Gr.fst"],
   ["text", graphFixture("G.txt"), WrongFormatError, "binary format"],
   ["a Git LFS pointer", Buffer.from("version https://git-lfs.github.com/spec/v1\n"), WrongFormatError, "git lfs pull"],
 ])("a file with %s is refused", (_, bytes, type, message) => {
   expect(() => readFst(bytes)).toThrow(type);
   expect(() => readFst(bytes)).toThrow(message);
+});
+
+test.each([
+  ["words", 1, 9, FormatError, "damaged"],
+  ["words", 3, 0, FormatError, "damaged"],
+  ["words", 2, 2 ** 24, LimitError, "16777216"],
+  ["oldestWord", 1, -1, FormatError, "negative label"],
+  ["costs", 7, Number.NaN, FormatError, "weight of NaN"],
+  ["backoffCosts", 5, -Infinity, FormatError, "weight of -Infinity"],
+])("an n-gram file is refused if its %s[%i] is %d", (part, index, value, type, message) => {
+  const file = graphFixture("Gr.fst");
+  // With its end aligned, the arrays are views of the file.
+  const bytes = new Uint8Array([...Array(-file.length & 3), ...file]).subarray(-file.length & 3);
+  readGrammar(bytes).fst[part][index] = value;
+  expect(() => readGrammar(bytes)).toThrow(type);
+  expect(() => readGrammar(bytes)).toThrow(message);
 });
 
 test.each(Object.entries(TEXT_VARIANTS))("words.txt with %s is the table in the FST", (_, save) => {

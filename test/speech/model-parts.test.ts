@@ -14,6 +14,7 @@ import {
   TINY_EXTRACTOR,
   tinyAcousticModel,
   tinyModel,
+  withArcs,
 } from "../support/graphs.js";
 
 const load = async (changes) => readModelFolder(await openModelFolder(tinyModel(changes)));
@@ -32,7 +33,7 @@ test("HCLr loses its disambiguation symbols, Gr gives the words, and no file cha
   const folder = await openModelFolder(tinyModel());
   const { graph, words, wordBoundaries, cmvnStats, ivectorExtractor } = readModelFolder(folder);
   expect(graph.hcl).toEqual(parseFst(`${graphFixture("HCLr.txt")}`.replace(/\t1[12]\t/g, "\t0\t")));
-  expect(graph.grammar).toEqual(parseFst(graphFixture("Gr.txt")));
+  expect(withArcs(graph.grammar)).toEqual(parseFst(graphFixture("Gr.txt")));
   expect([words.get(3), wordBoundaries.get(2), cmvnStats, ivectorExtractor]).toEqual([
     "a",
     "begin",

@@ -5,7 +5,7 @@ import { readWave } from "../../src/entries/audio.js";
 import { createEngine } from "../../src/entries/index-node.js";
 import { loadSpeechModel } from "../../src/entries/speech.js";
 import { writeZip } from "../../src/io/bytes/zip.js";
-import { readFst } from "../../src/speech/fst/read.js";
+import { readGrammar } from "../../src/speech/fst/read.js";
 import { openModelFolder } from "../../src/speech/model/open.js";
 import {
   cmvnStats,
@@ -62,7 +62,7 @@ function changeArcs(original, random) {
 }
 
 const FSTS = ["G-vector.fst", "G-const.fst", "G-aligned.fst", "Gr.fst", "HCLr.fst"].map(graphFixture);
-testMutations("readFst", FSTS, readFst);
+testMutations("readGrammar", FSTS, readGrammar);
 
 testFile("graph/HCLG.fst", [HCLG], { damage: changeArcs });
 testFile("graph/Gr.fst", [MODEL.get("graph/Gr.fst"), compileFst("0 1 4 0; 0 0 1 2 1; 1 0 2 3; 1 0 3 1; 1")], {

@@ -4,9 +4,11 @@ import { Heap } from "../../src/backend/wasm/heap.js";
 import { ArgumentError, DisposedError, NetworkError, OutOfMemoryError, ShapeError } from "../../src/base/errors.js";
 import { Random } from "../../src/base/random.js";
 import { floatsOf } from "../../src/speech/fst/fst.js";
+import { openModelFolder } from "../../src/speech/model/open.js";
+import { readModelFolder } from "../../src/speech/model/parts.js";
 import { Decoder } from "../../src/speech/search/decoder.js";
 import { isEndpoint } from "../../src/speech/search/endpoint.js";
-import { parseFst } from "../support/graphs.js";
+import { graphFixture, parseFst, tinyModel } from "../support/graphs.js";
 import { pathsOf, prefixed, randomScores, searched } from "../support/search.js";
 
 afterEach(() => vi.restoreAllMocks());
@@ -485,4 +487,17 @@ describe("an endpoint", () => {
     const [silence, length] = [{ minTrailingSilence: 1 }, { minUtteranceLength: 1 }];
     expect([ends([{ ...silence, ...length }], 40, 0), ends([silence, length], 40, 0)]).toEqual([false, true]);
   });
+});
+
+test("an n-gram tree gives the lattices that its arcs give, in whatever order its states are reached", async () => {
+  const { graph, transitions } = readModelFolder(await openModelFolder(tinyModel()));
+  const [tree, arcs] = [graph.grammar, parseFst(graphFixture("Gr.txt"))].map(
+    (grammar) => new Decoder({ ...graph, grammar }, transitions.pdf, UNPRUNED),
+  );
+  for (const frames of [2, 5, 12]) {
+    const scores = randomScores(frames, frames, tree.pdfs);
+    const expected = outcome(searched(arcs, scores));
+    expect(expected[3].words.some(Boolean)).toBe(true);
+    expect(outcome(searched(tree, scores))).toEqual(expected);
+  }
 });

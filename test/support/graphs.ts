@@ -4,7 +4,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { writeMatrix } from "../../src/entries/io.js";
 import { parseConfig, writeModelFile } from "../../src/entries/nnet.js";
-import { floatsOf } from "../../src/speech/fst/fst.js";
+import { floatsOf, isNgram } from "../../src/speech/fst/fst.js";
 
 export const graphFixture = (name) => readFileSync(`test/fixtures/graphs/${name}`);
 
@@ -29,6 +29,30 @@ export function parseFst(text) {
   const firstArc = new Int32Array(states.length + 1);
   for (const [i, { arcs }] of states.entries()) firstArc[i + 1] = firstArc[i] + arcs.length / 4;
   return { start: fields(lines[0])[0], finals: Float32Array.from(states, ({ final }) => final), firstArc, arcs };
+}
+
+/** An FST with all its arcs. Those of an n-gram tree are made as its definition says. */
+export function withArcs(fst) {
+  if (!isNgram(fst)) return fst;
+  const { start, finals, parents, backoffCosts, oldestWord, firstNgram, words, costs } = fst;
+  const histories = [[]];
+  for (let state = 1; state < finals.length; state++) histories.push([oldestWord[state], ...histories[parents[state]]]);
+  const states = new Map(histories.map((history, state) => [`${history}`, state]));
+  const longest = (history) => states.get(`${history}`) ?? longest(history.slice(1));
+  const arcs = new Int32Array(4 * (words.length + finals.length - 1));
+  const [weights, firstArc] = [floatsOf(arcs), new Int32Array(finals.length + 1)];
+  let count = 0;
+  const add = (word, cost, next) => {
+    arcs.set([word, word, 0, next], 4 * count);
+    weights[4 * count++ + 2] = cost;
+  };
+  for (const [state, history] of histories.entries()) {
+    if (state > 0) add(0, backoffCosts[state], parents[state]);
+    for (let i = firstNgram[state]; i < firstNgram[state + 1]; i++)
+      add(words[i], costs[i], longest([...history, words[i]]));
+    firstArc[state + 1] = count;
+  }
+  return { start, finals, firstArc, arcs };
 }
 
 /** The `vector` file that `fstcompile` makes of the text. */

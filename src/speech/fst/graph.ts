@@ -2,8 +2,9 @@
 
 import { FormatError, ShapeError, UnsupportedError } from "../../base/errors.js";
 import { epsilonCycleArcs } from "./cycles.js";
-import { ARC, type Fst, type Lookahead } from "./fst.js";
+import { ARC, type Fst, isNgram, type Lookahead, type NgramFst } from "./fst.js";
 import type { FstFile } from "./read.js";
+import type { Symbols } from "./symbols.js";
 import type { Transitions } from "./transitions.js";
 
 type Side = typeof ARC.input | typeof ARC.output;
@@ -54,30 +55,45 @@ export function prepareHcl(
 }
 
 /** Checks that Gr was numbered for this HCLr, and sorts its arcs by input label. */
-export function prepareGrammar({ fst, outputSymbols }: FstFile, { hcl, backoffLabels }: Hcl): Fst {
+export function prepareGrammar(
+  { fst, outputSymbols }: FstFile<Fst | NgramFst>,
+  { hcl, backoffLabels }: Hcl,
+): Fst | NgramFst {
   const misfit = (reason: string) => new ShapeError(`The grammar was not made for this HCLr.fst: ${reason}`);
   const words = labelsOf(fst, ARC.input);
-  const pronounceable = new Set(labelsOf(hcl, ARC.output));
-  const unknown = words.filter((label) => !pronounceable.has(label)).length;
+  const isPronounceable = usedLabels(hcl, ARC.output);
+  const unknown = words.filter((label) => !isPronounceable[label]).length;
   if (unknown > MOST_UNPRONOUNCEABLE * words.length) {
     throw misfit(`${unknown} of its ${words.length} words have no pronunciation there`);
   }
   // Converting HCL to the lookahead type renumbers its outputs, and the number that #0 gets tells vocabularies apart.
-  const backoffs = backoffLabelsOf(fst, outputSymbols);
-  if (backoffLabels.size > 0 && backoffs.length > 0 && !backoffs.some((label) => backoffLabels.has(label))) {
-    throw misfit(`its symbol #0 is ${backoffs[0]}, and there it is ${[...backoffLabels][0]}`);
-  }
-  if (epsilonCycleArcs(fst, backoffLabels).length > 0) throw new FormatError(EPSILON_CYCLE);
-  return sortArcs(fst, ARC.input);
+  const stray = backoffLabels.size > 0 ? strayBackoff(fst, outputSymbols, backoffLabels) : undefined;
+  if (stray !== undefined) throw misfit(`its symbol #0 is ${stray}, and there it is ${[...backoffLabels][0]}`);
+  // In an n-gram model, backing off leads from where a word ends to where it can be said again.
+  const hasCycle = isNgram(fst)
+    ? [...backoffLabels].some((label) => words.includes(label))
+    : epsilonCycleArcs(fst, backoffLabels).length > 0;
+  if (hasCycle) throw new FormatError(EPSILON_CYCLE);
+  return isNgram(fst) ? fst : sortArcs(fst, ARC.input);
 }
 
 /** The labels on one side of the arcs, in ascending order and without epsilon. */
-export function labelsOf({ arcs }: Fst, side: Side): number[] {
-  const used = new Uint8Array(lastLabel(arcs, side) + 1);
-  for (let at = side; at < arcs.length; at += ARC.words) used[arcs[at]] = 1;
+export function labelsOf(fst: Fst | NgramFst, side: Side): number[] {
+  const used = usedLabels(fst, side);
   const labels: number[] = [];
-  for (let label = used.indexOf(1, 1); label > 0; label = used.indexOf(1, label + 1)) labels.push(label);
+  for (let label = 1; label < used.length; label++) if (used[label]) labels.push(label);
   return labels;
+}
+
+/** 1 for each label on one side of the arcs. */
+function usedLabels(fst: Fst | NgramFst, side: Side): Uint8Array {
+  const used = new Uint8Array(isNgram(fst) ? fst.wordStates.length : lastLabel(fst.arcs, side) + 1);
+  return isNgram(fst) ? mark(used, fst.words, 1) : mark(used, fst.arcs.subarray(side), ARC.words);
+}
+
+function mark(used: Uint8Array, labels: Int32Array, stride: number): Uint8Array {
+  for (let at = 0; at < labels.length; at += stride) used[labels[at]] = 1;
+  return used;
 }
 
 export function lastLabel(arcs: Int32Array, side: Side): number {
@@ -86,8 +102,12 @@ export function lastLabel(arcs: Int32Array, side: Side): number {
   return last;
 }
 
-/** The input labels that output nothing. An acceptor has none, but its symbols are those of its inputs too. */
-function backoffLabelsOf({ arcs }: Fst, symbols: FstFile["outputSymbols"]): number[] {
+/**
+ * A label on which the grammar backs off, if it has such labels and none is `expected`. They are the inputs that output
+ * nothing. An acceptor has none, but its symbols are those of its inputs too.
+ */
+function strayBackoff(fst: Fst | NgramFst, symbols: Symbols | undefined, expected: ReadonlySet<number>) {
+  const arcs = isNgram(fst) ? new Int32Array(0) : fst.arcs;
   const labels = new Set<number>();
   let isAcceptor = true;
   for (let at = 0; at < arcs.length; at += ARC.words) {
@@ -95,7 +115,9 @@ function backoffLabelsOf({ arcs }: Fst, symbols: FstFile["outputSymbols"]): numb
     isAcceptor = false;
     if (arcs[at + ARC.output] === 0) labels.add(arcs[at + ARC.input]);
   }
-  return isAcceptor && symbols ? [...symbols.keys()].filter((label) => symbols.get(label) === "#0") : [...labels];
+  const named = isAcceptor ? symbols : undefined;
+  const isBackoff = (label: number) => (named ? named.get(label) === "#0" : labels.has(label));
+  return [...expected].some(isBackoff) ? undefined : [...(named ?? labels).keys()].find(isBackoff);
 }
 
 function checkTransitionIds(fst: Fst, { pdf }: Transitions): void {

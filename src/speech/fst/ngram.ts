@@ -1,19 +1,14 @@
-/**
- * Expands OpenFst's `ngram` type into plain arcs.
- *
- * Its states are the histories of a backoff model, as a tree numbered breadth first: state 0 is the empty history, and a
- * child adds one older word to its parent, to which it backs off. An arc stores only its word and cost. It leads to the
- * longest history in the tree that the word and the words before it make.
- */
+/** Reads OpenFst's `ngram` type. Making arcs of it takes long, so assembly/decoder/ngram.ts does so for the states in use. */
 
 import type { Cursor } from "./cursor.js";
-import { ARC, type Fst, floatsOf } from "./fst.js";
-import { MAX_LABEL } from "./limits.js";
+import { ARC, checkCosts, checkLabel, type Fst, floatsOf, type NgramFst } from "./fst.js";
 
 /** Finding where an arc leads takes a step for each word of history, so a damaged tree must not be deep. */
 export const MAX_NGRAM_ORDER = 32;
 
-export function nextNgramFst(cursor: Cursor): Fst {
+const DAMAGED = "The n-gram FST is damaged";
+
+export function nextNgramFst(cursor: Cursor): NgramFst {
   const [states, ngrams, finalCount] = [cursor.count(8), cursor.count(8), cursor.count(4)];
   const bits = (count: number) => cursor.int32s(Math.ceil(count / 64) * 2);
   // The tree opens with the bits 1, 0 for the root, and the n-grams with a 0.
@@ -22,81 +17,75 @@ export function nextNgramFst(cursor: Cursor): Fst {
   const isFinal = bits(states);
   const oldestWord = cursor.int32s(states + 1);
   const words = cursor.int32s(ngrams);
-  const backoffCosts = cursor.int32s(states + 1);
+  const backoffCosts = floatsOf(cursor.int32s(states + 1));
   const finalCosts = floatsOf(cursor.int32s(finalCount));
-  const costs = cursor.int32s(ngrams + 1);
-  const damaged = () => cursor.error("The n-gram FST is damaged");
-  if (states < 2 || firstChild[states] !== states || firstNgram[states] !== ngrams) throw damaged();
+  const costs = floatsOf(cursor.int32s(ngrams + 1)).subarray(0, ngrams);
+  if (states < 2 || firstChild[states] !== states || firstNgram[states] !== ngrams) throw cursor.error(DAMAGED);
 
-  const parents = new Int32Array(states);
-  const depths = new Uint8Array(states);
-  const finals = new Float32Array(states);
-  for (let state = 0, final = 0; state < states; state++) {
-    if (firstChild[state] <= state || depths[state] >= MAX_NGRAM_ORDER) throw damaged();
+  const parents = parentsOf(firstChild, cursor);
+  const finals = finalsOf(isFinal, finalCosts, states);
+  for (const part of [finals, backoffCosts.subarray(1, states), costs]) checkCosts(part);
+  const wordStates = new Int32Array(lastWordOf(firstNgram, words, cursor) + 1);
+  for (let state = 1; state < firstChild[1]; state++) wordStates[checkLabel(oldestWord[state])] = state;
+  return { start: 1, finals, parents, backoffCosts, firstChild, oldestWord, wordStates, firstNgram, words, costs };
+}
+
+/** The same states, of which only the empty history has its arcs. */
+export function unigramsOf({ start, finals, wordStates, firstNgram, words, costs }: NgramFst): Fst {
+  const arcs = new Int32Array(firstNgram[1] * ARC.words);
+  const weights = floatsOf(arcs);
+  for (let ngram = 0, at = 0; at < arcs.length; ngram++, at += ARC.words) {
+    arcs[at + ARC.input] = arcs[at + ARC.output] = words[ngram];
+    weights[at + ARC.weight] = costs[ngram];
+    arcs[at + ARC.next] = wordStates[words[ngram]];
+  }
+  return { start, finals, firstArc: new Int32Array(finals.length + 1).fill(firstNgram[1], 1), arcs };
+}
+
+function parentsOf(firstChild: Int32Array, cursor: Cursor): Int32Array {
+  const parents = new Int32Array(firstChild.length - 1);
+  const depths = new Uint8Array(parents.length);
+  for (let state = 0; state < parents.length; state++) {
+    if (firstChild[state] <= state || depths[state] >= MAX_NGRAM_ORDER) throw cursor.error(DAMAGED);
     for (let child = firstChild[state]; child < firstChild[state + 1]; child++) {
       parents[child] = state;
       depths[child] = depths[state] + 1;
     }
-    finals[state] = bitAt(isFinal, state) ? finalCosts[final++] : Infinity;
   }
-
-  // The root has a child for nearly every word, so those are looked up directly.
-  const lastWord = oldestWord[firstChild[1] - 1];
-  if (lastWord < 0 || lastWord > MAX_LABEL) throw damaged();
-  const stateOfWord = new Int32Array(lastWord + 1);
-  for (let state = 1; state < firstChild[1]; state++) stateOfWord[oldestWord[state]] = state;
-
-  const firstArc = new Int32Array(states + 1);
-  const arcs = new Int32Array((ngrams + states - 1) * ARC.words);
-  const history = new Int32Array(MAX_NGRAM_ORDER);
-  for (let state = 0, at = 0; state < states; state++) {
-    const depth = depths[state];
-    for (let node = state, age = depth - 1; age >= 0; node = parents[node]) history[age--] = oldestWord[node];
-    if (state > 0) {
-      arcs[at + ARC.weight] = backoffCosts[state];
-      arcs[at + ARC.next] = parents[state];
-      at += ARC.words;
-    }
-    for (let ngram = firstNgram[state]; ngram < firstNgram[state + 1]; ngram++, at += ARC.words) {
-      const word = words[ngram];
-      let next = stateOfWord[word] ?? 0;
-      for (let age = 0; age < depth && next > 0; age++) {
-        const child = find(oldestWord, firstChild[next], firstChild[next + 1], history[age]);
-        if (child < 0) break;
-        next = child;
-      }
-      arcs[at + ARC.input] = word;
-      arcs[at + ARC.output] = word;
-      arcs[at + ARC.weight] = costs[ngram];
-      arcs[at + ARC.next] = next;
-    }
-    firstArc[state + 1] = at / ARC.words;
-  }
-  return { start: 1, finals, firstArc, arcs };
+  return parents;
 }
 
-function bitAt(bits: Int32Array, at: number): number {
-  return (bits[at >>> 5] >>> (at & 31)) & 1;
+function finalsOf(isFinal: Int32Array, costs: Float32Array, states: number): Float32Array {
+  const finals = new Float32Array(states).fill(Infinity);
+  for (let state = 0, at = 0; state < states; state++) {
+    if ((isFinal[state >>> 5] >>> (state & 31)) & 1) finals[state] = costs[at++];
+  }
+  return finals;
+}
+
+/** Also checks that each state's words are sorted, and that none is epsilon. */
+function lastWordOf(firstNgram: Int32Array, words: Int32Array, cursor: Cursor): number {
+  let last = 0;
+  for (let state = 1, ngram = 0; state < firstNgram.length; state++) {
+    for (let previous = 1, end = firstNgram[state]; ngram < end; previous = words[ngram++]) {
+      if (words[ngram] < previous) throw cursor.error(DAMAGED);
+      if (words[ngram] > last) last = words[ngram];
+    }
+  }
+  return checkLabel(last);
 }
 
 /** The running totals of `count` numbers, each written as that many ones and then a zero. */
 function unaryOffsets(bits: Int32Array, firstBit: number, count: number, total: number): Int32Array {
   const offsets = new Int32Array(count + 1);
   offsets[0] = total;
-  for (let at = firstBit, index = 1; index <= count; at++) {
-    if (bitAt(bits, at)) total++;
-    else offsets[index++] = total;
+  for (let word = 0, index = 1; index <= count; word++) {
+    for (let zeros = ~bits[word] & (word === 0 ? -1 << firstBit : -1); zeros !== 0 && index <= count; index++) {
+      const at = 32 * word + 31 - Math.clz32(zeros & -zeros);
+      // Every bit before this zero is a one, except the zeros of the earlier numbers.
+      offsets[index] = total + at - firstBit - (index - 1);
+      zeros &= zeros - 1;
+    }
   }
   return offsets;
-}
-
-/** Where `value` is in a sorted range, or −1. */
-function find(values: Int32Array, low: number, high: number, value: number): number {
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (values[middle] === value) return middle;
-    if (values[middle] < value) low = middle + 1;
-    else high = middle;
-  }
-  return -1;
 }

@@ -1,17 +1,16 @@
 /** Reads OpenFst's binary files of the types that Kaldi and Vosk use: `vector`, `const`, `olabel_lookahead` and `ngram`. */
 
 import { quote } from "../../base/describe.js";
-import { FormatError, LimitError, UnsupportedError, WrongFormatError } from "../../base/errors.js";
+import { FormatError, UnsupportedError, WrongFormatError } from "../../base/errors.js";
 import { inflateIfGzip } from "../../io/bytes/gzip.js";
 import { explainFailure } from "../../io/bytes/identify.js";
 import { Cursor } from "./cursor.js";
-import { ARC, type Fst, floatsOf, type Lookahead } from "./fst.js";
-import { MAX_LABEL } from "./limits.js";
+import { ARC, checkCosts, checkLabel, type Fst, floatsOf, isNgram, type Lookahead, type NgramFst } from "./fst.js";
 import { nextNgramFst } from "./ngram.js";
 import { nextSymbols, type Symbols, skipSymbols } from "./symbols.js";
 
-export interface FstFile {
-  readonly fst: Fst;
+export interface FstFile<Body = Fst> {
+  readonly fst: Body;
   /** The words of its output labels, if the file has them. */
   readonly outputSymbols?: Symbols;
   /** Only in an `olabel_lookahead` file. Its output labels were renumbered to make the intervals few. */
@@ -31,24 +30,28 @@ const MAGIC = 2125659606;
 const ADD_ON_MAGIC = 446681434;
 const FLAGS = { inputSymbols: 1, outputSymbols: 2, aligned: 4 } as const;
 const ALIGNMENT = 16;
-/** Real costs are never far below 0. Sums of damaged ones could overflow, and then turn into NaN. */
-const LEAST_COST = -1e6;
 /** A state of a `const` file: its final cost, its first arc, its number of arcs, and two counts of epsilons. */
 const CONST_STATE = { final: 0, firstArc: 1, arcs: 2, words: 5 } as const;
 
 /** Reads an FST, and checks its states, labels and weights. Its arcs may be a view of `contents`, which is never changed. */
 export function readFst(contents: Uint8Array): FstFile {
+  const { fst, ...rest } = readGrammar(contents);
+  if (isNgram(fst)) throw new UnsupportedError('Only Gr.fst can be of type "ngram": use fstconvert --fst_type=const');
+  return { fst, ...rest };
+}
+
+/** As `readFst`, but the file may be of type `ngram`. */
+export function readGrammar(contents: Uint8Array): FstFile<Fst | NgramFst> {
   const bytes = inflateIfGzip(contents);
   return explainFailure(bytes, "an FST", ["fst"], () => nextFstFile(new Cursor(bytes)));
 }
 
-function nextFstFile(cursor: Cursor): FstFile {
+function nextFstFile(cursor: Cursor): FstFile<Fst | NgramFst> {
   const outer = nextHeader(cursor);
   const hasLookahead = outer.type === "olabel_lookahead";
   if (hasLookahead && cursor.int32() !== ADD_ON_MAGIC) throw cursor.error("The lookahead FST is damaged");
   const header = hasLookahead ? nextHeader(cursor) : outer;
   const fst = nextBody(cursor, header);
-  checkFst(fst);
   const lookahead = hasLookahead ? nextLookahead(cursor, fst.finals.length) : undefined;
   return { fst, outputSymbols: header.outputSymbols, lookahead };
 }
@@ -66,9 +69,9 @@ function nextHeader(cursor: Cursor): Header {
   return { type, aligned: version === 1 || (flags & FLAGS.aligned) !== 0, start, states, arcs, outputSymbols };
 }
 
-function nextBody(cursor: Cursor, header: Header): Fst {
-  if (header.type === "const") return nextConstFst(cursor, header);
-  if (header.type === "vector") return nextVectorFst(cursor, header);
+function nextBody(cursor: Cursor, header: Header): Fst | NgramFst {
+  if (header.type === "const") return checkFst(nextConstFst(cursor, header));
+  if (header.type === "vector") return checkFst(nextVectorFst(cursor, header));
   if (header.type === "ngram") return nextNgramFst(cursor);
   throw new UnsupportedError(`An FST of type ${quote(header.type)} cannot be read: use fstconvert --fst_type=const`);
 }
@@ -145,23 +148,19 @@ function nextLookahead(cursor: Cursor, states: number): Lookahead {
   return { firstInterval, intervals: intervals.subarray(0, at), finalLabel };
 }
 
-function checkFst({ start, finals, arcs }: Fst): void {
+function checkFst(fst: Fst): Fst {
+  const { start, finals, arcs } = fst;
   const states = finals.length;
   if (states === 0) throw new FormatError("The FST is empty");
   if (start < 0 || start >= states) throw new FormatError(`The FST starts in state ${start}, but has ${states} states`);
-  const badCost = (cost: number) => new FormatError(`The FST has a weight of ${cost}`);
-  for (let state = 0; state < states; state++) if (!(finals[state] > LEAST_COST)) throw badCost(finals[state]);
-  const costs = floatsOf(arcs);
+  checkCosts(finals);
+  checkCosts(floatsOf(arcs).subarray(ARC.weight), ARC.words);
   for (let at = 0; at < arcs.length; at += ARC.words) {
-    if (!(costs[at + ARC.weight] > LEAST_COST)) throw badCost(costs[at + ARC.weight]);
     const next = arcs[at + ARC.next];
     if (next < 0 || next >= states)
       throw new FormatError(`An arc leads to state ${next}, but the FST has ${states} states`);
-    const input = arcs[at + ARC.input];
-    const output = arcs[at + ARC.output];
-    if (input < 0 || output < 0) throw new FormatError("An arc of the FST has a negative label");
-    if (input > MAX_LABEL || output > MAX_LABEL) {
-      throw new LimitError(`The label ${Math.max(input, output)} is past the limit of ${MAX_LABEL}`);
-    }
+    checkLabel(arcs[at + ARC.input]);
+    checkLabel(arcs[at + ARC.output]);
   }
+  return fst;
 }

@@ -6,9 +6,9 @@ import { parseInteger } from "../../io/bytes/decimal.js";
 import { explainFailure } from "../../io/bytes/identify.js";
 import { unwrap } from "../../io/bytes/source.js";
 import { textLines } from "../../io/bytes/text.js";
-import { ARC, type DecodingGraph, type Fst } from "../fst/fst.js";
+import { ARC, type DecodingGraph, type Fst, type NgramFst } from "../fst/fst.js";
 import { labelsOf, prepareGrammar, prepareHcl, prepareHclg } from "../fst/graph.js";
-import { type FstFile, readFst } from "../fst/read.js";
+import { type FstFile, readFst, readGrammar } from "../fst/read.js";
 import { readSymbols, type Symbols } from "../fst/symbols.js";
 import type { Transitions } from "../fst/transitions.js";
 import { readWordBoundaries, type WordBoundaries } from "../lattice/word-boundaries.js";
@@ -52,14 +52,18 @@ export function readGraphParts(folder: ModelFolder, transitions: Transitions): G
     checkPhoneOrder(prepared.hcl, transitions, wordBoundaries);
     return prepared;
   });
-  const file = parseFile(folder, PATHS.grammar, readFst);
+  const file = parseFile(folder, PATHS.grammar, readGrammar);
   const grammar = parseFile(folder, PATHS.grammar, () => prepareGrammar(file, left));
   const graph = { kind: "composed", hcl: left.hcl, lookahead: left.lookahead, grammar } as const;
   return { graph, words: wordsOf(folder, PATHS.grammar, file), wordBoundaries };
 }
 
 /** The graph's own output symbols, or else words.txt. */
-function wordsOf(folder: ModelFolder, path: typeof PATHS.hclg | typeof PATHS.grammar, file: FstFile): Symbols {
+function wordsOf(
+  folder: ModelFolder,
+  path: typeof PATHS.hclg | typeof PATHS.grammar,
+  file: FstFile<Fst | NgramFst>,
+): Symbols {
   return parseFile(folder, file.outputSymbols ? path : PATHS.words, (bytes) => {
     const words = file.outputSymbols ?? readSymbols(bytes);
     const missing = labelsOf(file.fst, ARC.output).find((label) => !words.has(label));

@@ -88,16 +88,12 @@ export class Decoder {
     const minActive = checkInteger("minActive", options.minActive, 0, maxActive);
     const module = new DecoderModule(memory.maxBytes);
     const { exports } = module;
-    const acoustic = module.copyFst(graph.kind === "static" ? graph.hclg : graph.hcl, false);
+    const acoustic = module.copyFst(graph.kind === "static" ? graph.hclg : graph.hcl);
     exports.setGraph(acoustic);
     this.isStatic = graph.kind === "static";
     this.#layout =
       graph.kind === "static" ? this.#staticLayout(acoustic) : new ComposedLayout(graph.hcl, graph.grammar);
-    if (graph.kind === "composed") {
-      const { firstInterval, intervals, finalLabel } = graph.lookahead;
-      const grammar = module.copyFst(graph.grammar, true);
-      exports.setGrammar(grammar, module.copyIn(firstInterval), module.copyIn(intervals), finalLabel);
-    }
+    if (graph.kind === "composed") module.setGrammar(graph.grammar, graph.lookahead);
     exports.setCache(module.copyIn(pdf), memory.cacheBytes ?? CACHE_BYTES);
     // Infinity marks a link that is dropped, so it must be past the lattice beam.
     exports.setPruning(beam, maxActive, minActive, Math.min(latticeBeam, 1e30));
@@ -159,7 +155,7 @@ export class Decoder {
           if (frames > 0) throw new ComputationError("A search can change its grammar only between utterances");
           module.exports.setOverlay(
             address,
-            grammar ? module.copyFst(grammar.fst, true, grammar.serial, grammar.entry) : 0,
+            grammar ? module.copyGrammar(grammar.fst, grammar.serial, grammar.entry) : 0,
           );
         }),
       dispose: () => {

@@ -4,13 +4,14 @@ import type { Allocation } from "../../backend/wasm/allocator.js";
 import { Heap } from "../../backend/wasm/heap.js";
 import { OutOfMemoryError, UnsupportedError } from "../../base/errors.js";
 import { fromHex } from "../../base/hex.js";
-import { ARC, type Fst } from "../fst/fst.js";
+import { ARC, type Fst, isNgram, type Lookahead, type NgramFst } from "../fst/fst.js";
 import { hex } from "./decoder.generated.js";
 
 /** Addresses come back as signed numbers. A list is the address of its first record, and then their count. */
 interface Exports {
   setGraph(fst: number): void;
   setGrammar(fst: number, firstInterval: number, intervals: number, finalLabel: number): void;
+  setNgramTree(grammar: number, tree: number, lastWord: number): void;
   setCache(pdfs: number, bytes: number): void;
   setPruning(beam: number, maxActive: number, minActive: number, latticeBeam: number): void;
   clearCache(): void;
@@ -83,11 +84,14 @@ export class DecoderModule {
     return address;
   }
 
-  /** Copies an FST into one block, with room for `indexGrammar` if it is a grammar. Returns the block's address. */
-  copyFst({ start, finals, firstArc, arcs }: Fst, isGrammar: boolean, serial = 0, entry = -1): number {
-    const count = isGrammar ? arcs.length / ARC.words : 0;
+  /**
+   * Copies an FST into one block, with room to index `indexed` arcs if it is a grammar. That may be more than it has.
+   * Returns the block's address.
+   */
+  copyFst({ start, finals, firstArc, arcs }: Fst, indexed = 0, serial = 0, entry = -1): number {
+    const arcBytes = Math.max(arcs.byteLength, 4 * ARC.words * indexed);
     // Arcs and their targets come first, so that they are aligned.
-    const sizes = [4 * HEADER.fields, arcs.byteLength, 8 * count, finals.byteLength, firstArc.byteLength, count];
+    const sizes = [4 * HEADER.fields, arcBytes, 8 * indexed, finals.byteLength, 4 * (finals.length + 1), indexed];
     const address = this.allocate(sizes.reduce((a, b) => a + b));
     const [arcsAt, targetsAt, finalsAt, firstArcAt, bucketsAt] = sizes.map((_, i) =>
       sizes.slice(0, i + 1).reduce((a, b) => a + b, address),
@@ -99,6 +103,17 @@ export class DecoderModule {
     new Float32Array(this.buffer, finalsAt).set(finals);
     new Int32Array(this.buffer, firstArcAt).set(firstArc);
     return address;
+  }
+
+  /** Returns the address of the copy, whose arcs the module indexes. */
+  copyGrammar(fst: Fst, serial?: number, entry?: number): number {
+    return this.copyFst(fst, fst.arcs.length / ARC.words, serial, entry);
+  }
+
+  /** Copies in the model's grammar and HCL's lookahead, for the module to compose with its graph. */
+  setGrammar(fst: Fst | NgramFst, { firstInterval, intervals, finalLabel }: Lookahead): void {
+    const address = isNgram(fst) ? this.#copyNgram(fst) : this.copyGrammar(fst);
+    this.exports.setGrammar(address, this.copyIn(firstInterval), this.copyIn(intervals), finalLabel);
   }
 
   /** A copy that is not a grammar, where it lies. It is valid until the next call into the module. */
@@ -115,6 +130,18 @@ export class DecoderModule {
   read(list: number, fieldsPerRecord: number): Int32Array {
     const [address, length] = new Uint32Array(this.buffer, list >>> 0, 2);
     return new Int32Array(this.buffer, address, length * fieldsPerRecord);
+  }
+
+  /** Returns the address of a grammar with no arcs, which the module fills from the tree. */
+  #copyNgram(fst: NgramFst): number {
+    const { start, finals, parents, backoffCosts, firstChild, oldestWord, wordStates, firstNgram, words, costs } = fst;
+    const empty = { start, finals, firstArc: Int32Array.of(0), arcs: new Int32Array(0) };
+    const address = this.copyFst(empty, words.length + finals.length);
+    // In the order of assembly/decoder's `NgramTree`.
+    const arrays = [parents, backoffCosts, firstChild, oldestWord, wordStates, firstNgram, words, costs];
+    const tree = this.copyIn(Uint32Array.from(arrays, (array) => this.copyIn(array)));
+    this.exports.setNgramTree(address, tree, wordStates.length - 1);
+    return address;
   }
 
   #free(address: number): void {

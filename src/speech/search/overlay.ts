@@ -2,8 +2,9 @@
 
 import { ArgumentError } from "../../base/errors.js";
 import { epsilonCycleArcs } from "../fst/cycles.js";
-import { ARC, type Fst } from "../fst/fst.js";
+import { ARC, type Fst, isNgram, type NgramFst } from "../fst/fst.js";
 import { lastLabel } from "../fst/graph.js";
+import { unigramsOf } from "../fst/ngram.js";
 import { countStates, fstOf, MODEL_STATE, type WordAcceptor } from "../fst/word-acceptor.js";
 
 export interface Overlay {
@@ -41,7 +42,8 @@ export class ComposedLayout implements OverlayLayout {
   /** For each word: Gr's state after it, with no earlier history. */
   readonly #histories: Int32Array;
 
-  constructor(hcl: Fst, { start, finals, firstArc, arcs }: Fst) {
+  constructor(hcl: Fst, grammar: Fst | NgramFst) {
+    const { start, finals, firstArc, arcs } = isNgram(grammar) ? unigramsOf(grammar) : grammar;
     this.#start = start;
     this.#states = finals.length;
     const size = (state: number) => firstArc[state + 1] - firstArc[state];
