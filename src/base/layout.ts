@@ -94,9 +94,9 @@ export function permute<L extends Layout>(layout: L, axes: readonly number[]): L
   };
 }
 
-/** Swaps the two axes of a matrix. */
+/** Swaps the last two axes: those of a matrix, or of each in a batch. */
 export function transpose<L extends Layout>(layout: L): L {
-  return permute(layout, [1, 0]);
+  return moveAxisLast(layout, layout.shape.length - 2);
 }
 
 /** Makes `axis` the last, and keeps the order of the others. */

@@ -1,4 +1,4 @@
-/** Training: a builder for networks, a trainer, checkpoints, and LSTM language models. */
+/** Training: a builder for networks, a trainer, an optimiser for plain tensors, checkpoints, and LSTM language models. */
 
 export {
   type BuildOptions,
@@ -23,6 +23,12 @@ export {
 } from "../nnet/train/lm/train.js";
 export type { TextUnit } from "../nnet/train/lm/vocabulary.js";
 export {
+  Optimizer,
+  type TensorOptimizerOptions,
+  type TensorTree,
+  type UpdateOptions,
+} from "../nnet/train/optimizer.js";
+export {
   type CosineDecayOptions,
   cosineDecay,
   type Schedule,
@@ -34,4 +40,4 @@ export type { LossName } from "../nnet/train/task/loss.js";
 export type { TaskOptions } from "../nnet/train/task/task.js";
 export { type RunOptions, type StepResult, Trainer, type TrainerOptions } from "../nnet/train/trainer.js";
 export { DivergenceError } from "../nnet/train/update/divergence.js";
-export type { AdamOptions, OptimizerOptions, SgdOptions } from "../nnet/train/update/optimizer.js";
+export type { AdamOptions, OptimizerOptions, SgdOptions } from "../nnet/train/update/rule.js";

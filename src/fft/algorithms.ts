@@ -4,9 +4,10 @@ import { Cache } from "../base/cache.js";
 import { broadcastTo, joinLeadingAxes, moveAxisLast, narrow, select, splitAxis } from "../base/layout.js";
 import { useFft } from "../extensions/fft.js";
 import { MOST_FFT_POINTS } from "../ops/defs/fft.js";
+import { apply } from "../ops/expression.js";
 import { orderOf, radicesOf, rootsOf } from "../ops/fourier.js";
 import type { View } from "../ops/view.js";
-import { apply, type FloatCall } from "../tensor/float-call.js";
+import type { FloatCall } from "../tensor/float-call.js";
 
 /** The real parts, and the imaginary ones unless those are zero. */
 export type Parts = readonly View[];

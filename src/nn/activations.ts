@@ -2,9 +2,9 @@
 
 import { checkChoice, checkFinite, checkOptions } from "../base/checks.js";
 import { ArgumentError } from "../base/errors.js";
-import type { Expression } from "../ops/expression.js";
+import { apply, type Expression } from "../ops/expression.js";
 import type { View } from "../ops/view.js";
-import { apply, FloatCall } from "../tensor/float-call.js";
+import { FloatCall } from "../tensor/float-call.js";
 import type { OutOptions, Tensor } from "../tensor/tensor.js";
 
 /** The options of `gelu`. */

@@ -10,9 +10,9 @@ import {
   splitAxis,
   unsqueeze,
 } from "../base/layout.js";
-import type { Expression } from "../ops/expression.js";
+import { apply, type Expression } from "../ops/expression.js";
 import type { View } from "../ops/view.js";
-import { apply, FloatCall } from "../tensor/float-call.js";
+import { FloatCall } from "../tensor/float-call.js";
 import { nonzeroMask } from "../tensor/methods/elementwise.js";
 import { broadcastShape, broadcastTo as checkBroadcast, commonShape } from "../tensor/methods/views.js";
 import type { OutOptions, Tensor } from "../tensor/tensor.js";

@@ -1,8 +1,8 @@
 import { checkChoice, checkInteger, checkOptions } from "../base/checks.js";
 import { formatShape, moveAxisLast, reshape, sameNumbers, select, sizeOf, unsqueeze } from "../base/layout.js";
-import type { Expression } from "../ops/expression.js";
+import { apply, type Expression } from "../ops/expression.js";
 import type { View } from "../ops/view.js";
-import { apply, FloatCall } from "../tensor/float-call.js";
+import { FloatCall } from "../tensor/float-call.js";
 import type { OutOptions, Tensor } from "../tensor/tensor.js";
 import { checkRange, readIndexes, readParameter, shapeError } from "./checks.js";
 

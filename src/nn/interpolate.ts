@@ -3,9 +3,9 @@
 import { checkChoice, checkFlag, checkOptions } from "../base/checks.js";
 import { ArgumentError } from "../base/errors.js";
 import { permute, reshape, select, sizeOf } from "../base/layout.js";
-import type { Expression } from "../ops/expression.js";
+import { apply, type Expression } from "../ops/expression.js";
 import type { View } from "../ops/view.js";
-import { apply, FloatCall } from "../tensor/float-call.js";
+import { FloatCall } from "../tensor/float-call.js";
 import type { OutOptions, Tensor } from "../tensor/tensor.js";
 import { checkExtent, checkRange, type Extent, perAxis, readImages, shapeError } from "./checks.js";
 

@@ -1,9 +1,9 @@
 import { checkFlag, checkInteger, checkOptions } from "../base/checks.js";
 import { ArgumentError } from "../base/errors.js";
 import { permute, reshape, type Shape, sizeOf, splitAxis } from "../base/layout.js";
-import type { Expression } from "../ops/expression.js";
+import { apply, type Expression } from "../ops/expression.js";
 import type { View } from "../ops/view.js";
-import { apply, FloatCall } from "../tensor/float-call.js";
+import { FloatCall } from "../tensor/float-call.js";
 import { checkAxis } from "../tensor/methods/checks.js";
 import type { OutOptions, Tensor } from "../tensor/tensor.js";
 import { checkRange, readParameter, shapeError } from "./checks.js";

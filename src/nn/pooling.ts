@@ -2,9 +2,9 @@
 
 import { checkFlag, checkInteger, checkOptions } from "../base/checks.js";
 import { moveAxisLast, narrow, select, splitAxis } from "../base/layout.js";
-import { type Expression, MOST_VIEWS } from "../ops/expression.js";
+import { apply, type Expression, MOST_VIEWS } from "../ops/expression.js";
 import type { View } from "../ops/view.js";
-import { apply, FloatCall } from "../tensor/float-call.js";
+import { FloatCall } from "../tensor/float-call.js";
 import type { OutOptions, Tensor } from "../tensor/tensor.js";
 import { checkExtent, type Extent, readImages } from "./checks.js";
 import { padded, type Slide, slideOver, tapOf, windowsOf } from "./windows.js";

@@ -3,6 +3,7 @@ import { broadcastTo, narrow, type Shape } from "../base/layout.js";
 import type { GemmOp } from "./defs/gemm.js";
 import type { ReduceFunction } from "./defs/reduce.js";
 import type { MapFunction } from "./elementwise.js";
+import { apply, type Expression, fitsOneOp, isApplication, leavesOf } from "./expression.js";
 import type { Op } from "./op.js";
 import { type Block, bytesFor, denseView, sameView, type View } from "./view.js";
 
@@ -54,6 +55,31 @@ export class ProgramBuilder {
     const inputs = operands.map((input) => (typeof input === "number" ? input : broadcastTo(input, out.shape)));
     const changesNothing = fn === "copy" && typeof inputs[0] !== "number" && sameView(inputs[0], out);
     if (!changesNothing) this.emit({ kind: "map", fn, out, inputs });
+    return out;
+  }
+
+  /** A copy for reading, which holds each broadcast element only once. */
+  copyOf(view: View): View {
+    const shape = view.shape.map((length, axis) => (view.strides[axis] === 0 ? Math.min(length, 1) : length));
+    const copy = this.scratch(shape, view.dtype);
+    if (!shape.includes(0)) this.map("copy", copy, { ...view, shape });
+    return broadcastTo(copy, view.shape);
+  }
+
+  /** out = expression, with its views broadcast. One that is too large for an op is computed in parts. */
+  assign(out: View, expression: Expression): View {
+    if (!isApplication(expression)) return this.map("copy", out, expression);
+    const fitted = (part: Expression): Expression => {
+      if (isApplication(part)) return apply(part.fn, ...part.inputs.map(fitted));
+      return typeof part === "number" ? part : broadcastTo(part, out.shape);
+    };
+    const inputs = expression.inputs.map(fitted);
+    while (!fitsOneOp([apply(expression.fn, ...inputs)])) {
+      const sizes = inputs.map((input) => (isApplication(input) ? leavesOf([input]).length : 0));
+      const largest = sizes.indexOf(Math.max(...sizes));
+      inputs[largest] = this.assign(this.scratch(out.shape, out.dtype), inputs[largest]);
+    }
+    this.emit({ kind: "map", fn: expression.fn, out, inputs });
     return out;
   }
 

@@ -9,6 +9,7 @@
  */
 
 import type { DType } from "../base/dtype.js";
+import type { Backward } from "./backward.js";
 import type { Checker } from "./checker.js";
 import type { Expression } from "./expression.js";
 import type { PackedMatrix } from "./packed.js";
@@ -23,7 +24,7 @@ export type Operand = View | readonly (Expression | PackedMatrix)[];
 
 type NamesOf<O, Type> = { [Name in keyof O]-?: NonNullable<O[Name]> extends Type ? Name : never }[keyof O];
 
-export interface OpDefinition<O, Backward = never> {
+export interface OpDefinition<O, Emitted = never> {
   readonly operands: Readonly<Record<NamesOf<O, Operand>, Role>>;
   /** The dtypes that `out` may have. */
   readonly dtypes: readonly DType[];
@@ -33,12 +34,15 @@ export interface OpDefinition<O, Backward = never> {
   check(op: O, check: Checker): void;
   /** Plain loops over host memory, by which the kernels are judged. */
   reference(op: O): void;
-  /** Ops that add to the gradient of each input, given those of the outputs. `scratch` makes working memory. */
-  derivative?(op: O, gradientOf: (view: View) => View, scratch: (like: View) => View): Backward[];
+  /**
+   * Adds to the gradient of each input, given those of the outputs. It may read any operand, and no input shares memory
+   * with an output. What `out` held before needs a rule only if its role is "update".
+   */
+  derivative?(op: O, back: Backward<Emitted>): void;
 }
 
 /** A routine that needs no encoder: its wasm kernel gets its operands, which are vectors or matrices, and its settings. */
-export interface RoutineDefinition<O, Backward = never> extends OpDefinition<O, Backward> {
+export interface RoutineDefinition<O, Emitted = never> extends OpDefinition<O, Emitted> {
   /** The names of its integers and flags. */
   readonly settings: readonly NamesOf<O, number | boolean>[];
   /** The folder of assembly/kernels/ that has its kernel, if not that one itself. */

@@ -29,6 +29,10 @@ const MOST_INSTRUCTIONS = 32;
 /** The most leaves with repeats, since a chain that uses each value twice doubles its tree at every step. */
 const MOST_REPEATED_LEAVES = 96;
 
+export function apply(fn: MapFunction, ...inputs: Expression[]): Application {
+  return { fn, inputs };
+}
+
 export function isApplication(expression: Expression): expression is Application {
   return typeof expression === "object" && "fn" in expression;
 }

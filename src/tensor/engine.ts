@@ -2,6 +2,7 @@ import type { Backend, BackendInfo, MemoryUsage } from "../backend/backend.js";
 import { checkArray } from "../base/checks.js";
 import type { Shape } from "../base/layout.js";
 import type { View } from "../ops/view.js";
+import { type GradientFunction, stopGradient, valueAndGrad } from "./grad/value-and-grad.js";
 import { Device } from "./memory/device.js";
 import { keep, runScope } from "./memory/scope.js";
 import { checkTensor, own } from "./memory/storage-ref.js";
@@ -235,6 +236,23 @@ export class Engine implements Disposable {
     options?: CompileOptions,
   ): CompiledFunction<Args, Result> {
     return compile(this.#device, fn, options);
+  }
+
+  /**
+   * A function that returns `{ value, grad }`: what `fn` returns, a tensor of one element, and its gradient with respect
+   * to the first argument. That is a float tensor, or arrays, objects and maps of them, and `grad` is shaped as it is.
+   * If `fn` returns an object with a `value`, its other properties are passed on. Each call traces `fn`, which therefore
+   * cannot read a tensor's values on the host; `compile` the result to trace only once.
+   */
+  valueAndGrad<Args extends [unknown, ...unknown[]], Result extends Tensor | { value: Tensor }>(
+    fn: (...args: Args) => Result,
+  ): GradientFunction<Args, Result> {
+    return valueAndGrad(this.#device, fn);
+  }
+
+  /** A copy of `tensor` that `valueAndGrad` takes as a constant. */
+  stopGradient(tensor: Tensor): Tensor {
+    return this.#result(stopGradient(this.#device, checkTensor(this.#device, "stopGradient", tensor)));
   }
 
   /** Exempts a tensor, or all those within an array or object, from every running `scope`, and returns it. */

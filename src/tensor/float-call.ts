@@ -3,19 +3,14 @@
 import { describe } from "../base/describe.js";
 import type { DType } from "../base/dtype.js";
 import { ArgumentError } from "../base/errors.js";
-import { broadcastTo, isContiguous, type Shape } from "../base/layout.js";
-import type { MapFunction } from "../ops/elementwise.js";
-import { type Application, type Expression, fitsOneOp, isApplication, leavesOf } from "../ops/expression.js";
+import { isContiguous, type Shape } from "../base/layout.js";
+import type { Expression } from "../ops/expression.js";
 import type { View } from "../ops/view.js";
 import { refOf } from "./memory/storage-ref.js";
 import { Call } from "./methods/call.js";
 import { reshaped } from "./methods/indexing/staging.js";
 import { resultDType } from "./methods/promotion.js";
 import { resultOf, type Tensor } from "./tensor.js";
-
-export function apply(fn: MapFunction, ...inputs: Expression[]): Application {
-  return { fn, inputs };
-}
 
 export class FloatCall extends Call {
   readonly dtype: DType;
@@ -49,23 +44,6 @@ export class FloatCall extends Call {
   /** `view` under another shape, for reading. It is copied if no strides can express that. */
   reshaped(view: View, shape: Shape): View {
     return reshaped(this, view, shape);
-  }
-
-  /** out = expression, with its views broadcast. One that is too large for an op is computed in parts. */
-  assign(out: View, expression: Expression): View {
-    if (!isApplication(expression)) return this.map("copy", out, expression);
-    const fitted = (part: Expression): Expression => {
-      if (isApplication(part)) return apply(part.fn, ...part.inputs.map(fitted));
-      return typeof part === "number" ? part : broadcastTo(part, out.shape);
-    };
-    const inputs = expression.inputs.map(fitted);
-    while (!fitsOneOp([apply(expression.fn, ...inputs)])) {
-      const sizes = inputs.map((input) => (isApplication(input) ? leavesOf([input]).length : 0));
-      const largest = sizes.indexOf(Math.max(...sizes));
-      inputs[largest] = this.assign(this.scratch(out.shape, out.dtype), inputs[largest]);
-    }
-    this.emit({ kind: "map", fn: expression.fn, out, inputs });
-    return out;
   }
 
   /** As `assign`, into new memory. */

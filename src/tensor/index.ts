@@ -3,6 +3,7 @@ export type { HostMatrix } from "../base/host-matrix.js";
 export type { Shape } from "../base/layout.js";
 export type { Precision } from "../ops/precision.js";
 export { Engine } from "./engine.js";
+export type { GradientFunction } from "./grad/value-and-grad.js";
 export type {
   NestedData,
   NestedNumbers,

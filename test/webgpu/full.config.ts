@@ -6,6 +6,7 @@ export default defineConfig({
     include: [
       "test/webgpu/**/*.test.ts",
       "test/numpy/*.test.ts",
+      "test/grad/*.test.ts",
       "test/tensor/{chains,compile,examples,indexing,integers,long-sums,reading,tensor-indexes,topk}.test.ts",
     ],
     setupFiles: ["test/webgpu/adapter.ts"],

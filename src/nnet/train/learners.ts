@@ -16,7 +16,7 @@ import type { Weights } from "../runtime/machine/weights.js";
 import type { Embedding } from "./task/embedding.js";
 import type { Task } from "./task/task.js";
 import { type TrackedBatchNorm, trackBatchNorm } from "./update/batch-norm.js";
-import type { ComponentUpdate, Gradient } from "./update/optimizer.js";
+import type { ComponentUpdate, Gradient } from "./update/rule.js";
 import { isTrainable, type UpdateSettings, updateSettingsOf } from "./update/settings.js";
 
 /** A component, or one part of a composite, whose parameters follow the gradient. */

@@ -1,8 +1,21 @@
-import { checkInteger, checkOptions } from "../../base/checks.js";
+import { checkFinite, checkInteger, checkOptions } from "../../base/checks.js";
+import { ArgumentError } from "../../base/errors.js";
 import { checkPositive } from "./checks.js";
 
 /** Gives the learning rate of the next step, from the number of steps already taken. */
 export type Schedule = (steps: number) => number;
+
+export function toSchedule(learningRate: number | Schedule | undefined): Schedule {
+  if (typeof learningRate === "function") return learningRate;
+  const rate = checkPositive("learningRate", learningRate);
+  return () => rate;
+}
+
+export function rateAt(schedule: Schedule, steps: number): number {
+  const rate = checkFinite("The learning rate", schedule(steps));
+  if (rate < 0) throw new ArgumentError(`The learning rate must not be negative, as ${rate} is`);
+  return rate;
+}
 
 /** The options of `stepDecay`. */
 export interface StepDecayOptions {

@@ -20,7 +20,7 @@ import { type Batch, BatchEmitter, type BatchPort, type BatchShape } from "./tas
 import type { LossContext } from "./task/loss.js";
 import type { Task } from "./task/task.js";
 import { undoUnless } from "./update/divergence.js";
-import type { Gradient } from "./update/optimizer.js";
+import type { Gradient } from "./update/rule.js";
 import { Slots } from "./update/slots.js";
 
 /** How many shapes of batch keep their plans. */

@@ -1,7 +1,6 @@
 import type { Executable } from "../../backend/backend.js";
 import { loadProgram } from "../../backend/placement.js";
-import { checkFinite, checkInteger, checkOptions } from "../../base/checks.js";
-import { ArgumentError } from "../../base/errors.js";
+import { checkInteger, checkOptions } from "../../base/checks.js";
 import { select } from "../../base/layout.js";
 import { createYield } from "../../base/yield.js";
 import { ProgramBuilder } from "../../ops/builder.js";
@@ -12,16 +11,16 @@ import type { Network } from "../model/network.js";
 import { Memory } from "../runtime/machine/memory.js";
 import { Weights } from "../runtime/machine/weights.js";
 import { type Checkpoint, checkIsCheckpoint } from "./checkpoint.js";
-import { checkFunction, checkPositive } from "./checks.js";
+import { checkFunction } from "./checks.js";
 import { Learners } from "./learners.js";
-import type { Schedule } from "./schedule.js";
+import { rateAt, type Schedule, toSchedule } from "./schedule.js";
 import { StepPlans, type StepRecipe } from "./step.js";
 import { type Batch, hasNoTensors, type TensorBatch } from "./task/batch.js";
 import { LOSSES } from "./task/loss.js";
 import { TASK_OPTIONS, Task, type TaskOptions } from "./task/task.js";
 import { allFinite, DivergenceError } from "./update/divergence.js";
-import { Optimizer, type OptimizerOptions } from "./update/optimizer.js";
 import { constrainOrthonormal, ORTHONORMAL_PERIOD } from "./update/orthonormal.js";
+import { type OptimizerOptions, UpdateRule } from "./update/rule.js";
 import { Slots } from "./update/slots.js";
 
 /** The options of a `Trainer`. */
@@ -76,7 +75,8 @@ export class Trainer implements Disposable {
   readonly #schedule: Schedule;
   readonly #task: Task;
   readonly #slots: Slots;
-  readonly #optimizer: Optimizer;
+  readonly #rule: UpdateRule;
+  readonly #scalars: View;
   readonly #learners: Learners;
   /** The loss, the norm of the gradient, and whether the step was accepted. */
   readonly #results: View;
@@ -99,10 +99,11 @@ export class Trainer implements Disposable {
       const weights = new Weights(memory, () => slots.random());
       this.#task = task;
       this.#slots = slots;
-      this.#optimizer = new Optimizer(memory, slots, optimizer, maxGradientNorm);
+      this.#rule = ruleOn(slots, optimizer, maxGradientNorm);
+      this.#scalars = memory.allocate([3]);
       this.#learners = new Learners(memory, weights, network, task, frozen);
       this.#results = memory.allocate([3]);
-      const recipe = trainingRecipe(task, this.#learners, this.#optimizer, this.#results);
+      const recipe = trainingRecipe(task, this.#learners, this.#rule, this.#scalars, this.#results);
       this.#plans = new StepPlans(memory, task, recipe, slots, weights);
       this.#constrain = loadConstraints(memory, this.#learners, select(this.#results, 0, 2));
     } catch (error) {
@@ -124,9 +125,9 @@ export class Trainer implements Disposable {
    */
   async step(batch: Batch | TensorBatch): Promise<StepResult> {
     if (!hasNoTensors(batch)) return this.step(await this.#task.read(batch));
-    const learningRate = checkFinite("The learning rate", this.#schedule(this.#steps));
-    if (learningRate < 0) throw new ArgumentError(`The learning rate must not be negative, as ${learningRate} is`);
-    this.#optimizer.setRate(learningRate, this.#steps);
+    const learningRate = rateAt(this.#schedule, this.#steps);
+    const scalars = Float32Array.from(this.#rule.scalars(learningRate, this.#steps));
+    this.#memory.backend.write(this.#scalars.block, 0, scalars);
     const forget = this.#plans.run(batch);
     const steps = ++this.#steps;
     if (steps % ORTHONORMAL_PERIOD === 0) this.#constrain?.run();
@@ -191,8 +192,12 @@ export class Trainer implements Disposable {
   }
 }
 
-/** The trainer's memory holds this, so it must not refer to the trainer, which could then never be collected. */
-function trainingRecipe(task: Task, learners: Learners, optimizer: Optimizer, results: View): StepRecipe {
+/** The trainer's memory holds this and the recipe, so they must not refer to the trainer, which could then never be collected. */
+function ruleOn(slots: Slots, options: OptimizerOptions, maxNorm: number | undefined): UpdateRule {
+  return new UpdateRule(options, maxNorm, (name, { shape }) => slots.get(name, shape));
+}
+
+function trainingRecipe(task: Task, learners: Learners, rule: UpdateRule, scalars: View, results: View): StepRecipe {
   const [loss, norm, accepted] = [0, 1, 2].map((i) => select(results, 0, i));
   return {
     useOutput: (context) => LOSSES[task.loss]({ ...context, mean: loss }),
@@ -202,7 +207,7 @@ function trainingRecipe(task: Task, learners: Learners, optimizer: Optimizer, re
       statistics: learners.statistics,
       update(ops, embeddingGradient, changed) {
         ops.map("copy", accepted, allFinite(ops, [loss, ...changed]));
-        optimizer.emit(ops, learners.updates(ops, embeddingGradient), norm, accepted);
+        rule.emit(ops, learners.updates(ops, embeddingGradient), scalars, norm, accepted);
         return accepted;
       },
     },
@@ -224,10 +229,4 @@ function toCheckpoint(start: Network | Checkpoint): Checkpoint {
   if (!("network" in Object(start))) return { network: start as Network, steps: 0, slots: new Map() };
   checkIsCheckpoint(start as Checkpoint);
   return start as Checkpoint;
-}
-
-function toSchedule(learningRate: number | Schedule | undefined): Schedule {
-  if (typeof learningRate === "function") return learningRate;
-  const rate = checkPositive("learningRate", learningRate);
-  return () => rate;
 }

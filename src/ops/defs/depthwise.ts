@@ -1,9 +1,8 @@
-import { broadcastTo, narrow, permute, select, splitAxis } from "../../base/layout.js";
+import { narrow, permute, select, splitAxis } from "../../base/layout.js";
 import { FLOATS, type RoutineDefinition } from "../definition.js";
+import { apply } from "../expression.js";
 import { elementsOf, rowOf } from "../reference/host-block.js";
 import type { View } from "../view.js";
-import type { MapOp } from "./map.js";
-import type { ReduceOp } from "./reduce.js";
 
 /**
  * The cross-correlation of each plane with a small kernel, without padding. A row of `out`, `input` or `weights` is one
@@ -33,7 +32,7 @@ function tapsOf({ weights, kernelWidth, inputWidth, dilationY, dilationX }: Dept
   return [...Array(weights.shape[1]).keys()].map(tapAt);
 }
 
-export const depthwise: RoutineDefinition<DepthwiseOp, MapOp | ReduceOp> = {
+export const depthwise: RoutineDefinition<DepthwiseOp> = {
   operands: { out: "write", input: "read", weights: "read", bias: "read" },
   settings: SETTINGS,
   dtypes: FLOATS,
@@ -76,7 +75,7 @@ export const depthwise: RoutineDefinition<DepthwiseOp, MapOp | ReduceOp> = {
   },
 
   /** The result is a sum over the kernel's elements, each of which multiplies one view of the input. */
-  derivative(op, gradientOf) {
+  derivative(op, back) {
     const { out, input, weights, bias, outWidth } = op;
     const [channels, height] = [weights.shape[0], out.shape[1] / outWidth];
     // As [channel, image, row, column].
@@ -91,18 +90,13 @@ export const depthwise: RoutineDefinition<DepthwiseOp, MapOp | ReduceOp> = {
       };
       return permute(splitAxis(view, 0, [shape[0] / channels, channels]), [1, 0, 2, 3]);
     };
-    const g = windows(gradientOf(out), 0, outWidth, 1);
-    const adding = { kind: "reduce", alpha: 1, beta: 1 } as const;
-    const ops = tapsOf(op).flatMap((first, i): (MapOp | ReduceOp)[] => {
-      const [x, target] = [input, gradientOf(input)].map((view) =>
-        windows(view, first, op.strideY * op.inputWidth, op.strideX),
-      );
-      const weight = broadcastTo(splitAxis(narrow(weights, 1, i, 1), 1, [1, 1, 1]), g.shape);
-      return [
-        { kind: "map", fn: "mulAdd", out: target, inputs: [g, weight, target] },
-        { ...adding, fn: "dot", out: select(gradientOf(weights), 1, i), inputs: [g, x] },
-      ];
-    });
-    return bias ? [...ops, { ...adding, fn: "sum", out: select(gradientOf(bias), 1, 0), inputs: [g] }] : ops;
+    const g = windows(back.of(out), 0, outWidth, 1);
+    const sums = () => back.scratch([channels], out.dtype);
+    for (const [i, first] of tapsOf(op).entries()) {
+      const x = windows(input, first, op.strideY * op.inputWidth, op.strideX);
+      back.add(x, apply("mul", g, splitAxis(narrow(weights, 1, i, 1), 1, [1, 1, 1])));
+      back.add(select(weights, 1, i), back.reduce("dot", sums(), [g, x]));
+    }
+    if (bias) back.add(select(bias, 1, 0), back.reduce("sum", sums(), [g]));
   },
 };

@@ -1,4 +1,6 @@
+import { narrow } from "../../base/layout.js";
 import { FLOATS, type RoutineDefinition } from "../definition.js";
+import { apply } from "../expression.js";
 import { radicesOf } from "../fourier.js";
 import { elementsOf } from "../reference/host-block.js";
 import type { View } from "../view.js";
@@ -23,7 +25,7 @@ export interface FftOp {
 /** What a thread's workspace holds: the points of a row, and as many again as their largest odd prime factor. */
 export const MOST_FFT_POINTS = 2 ** 15;
 
-export const fft: RoutineDefinition<FftOp> = {
+export const fft: RoutineDefinition<FftOp, FftOp> = {
   operands: { out: "write", outIm: "write", re: "read", im: "read", roots: "read", order: "read" },
   settings: [],
   dtypes: FLOATS,
@@ -65,6 +67,30 @@ export const fft: RoutineDefinition<FftOp> = {
         if (outIm) resultsIm[at(outIm, row, k)] = from[2 * k + 1];
       }
     }
+  },
+
+  /** The adjoint is the unscaled inverse. For real values it is found as a Hartley transform, which needs the same tables. */
+  derivative(op, back) {
+    const { out, re, im } = op;
+    const [gRe, gIm] = [out, op.outIm ?? back.refuse("A power spectrum")].map((view) => back.of(view));
+    const [a, b] = [back.like(out), back.like(out)];
+    if (im) {
+      back.emit({ ...op, out: b, outIm: a, re: gIm, im: gRe });
+      back.add(re, a);
+      back.add(im, b);
+      return;
+    }
+    const half = re.shape[1] / 2;
+    const ends = (view: View) => narrow(view, 1, 0, 2, half);
+    const inner = (view: View) => narrow(view, 1, 1, half - 1);
+    const mirrored = (view: View) => narrow(view, 1, 2 * half - 1, half - 1, -1);
+    const folded = back.like(re);
+    back.assign(ends(folded), ends(gRe));
+    back.assign(inner(folded), apply("mul", apply("sub", inner(gRe), inner(gIm)), 0.5));
+    back.assign(mirrored(folded), apply("mul", apply("add", inner(gRe), inner(gIm)), 0.5));
+    back.emit({ ...op, out: a, outIm: b, re: folded });
+    back.add(narrow(re, 1, 0, half + 1), apply("sub", a, b));
+    back.add(mirrored(re), apply("add", inner(a), inner(b)));
   },
 };
 

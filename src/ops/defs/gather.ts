@@ -1,10 +1,15 @@
 /** The row gathers. An index that names no row is passed over, so no table can lead outside an operand. */
 
 import { ARRAY_TYPES } from "../../base/dtype.js";
+import { select } from "../../base/layout.js";
+import { counting } from "../backward.js";
 import { ALL_DTYPES, type OpDefinition } from "../definition.js";
+import { apply } from "../expression.js";
 import { elementsOf, rowOf, vectorOf } from "../reference/host-block.js";
 import { CHAIN } from "../summation.js";
 import type { View } from "../view.js";
+import { addRows, type ScatterRowsOp } from "./scatter-rows.js";
+import { floatBitsOf, type SearchSortedOp } from "./search-sorted.js";
 
 /** Row i of `out` becomes row indexes[i] of `source`, or zeros if there is no such row, as for −1. */
 export interface CopyRowsOp {
@@ -15,7 +20,7 @@ export interface CopyRowsOp {
   readonly indexes: View;
 }
 
-export const copyRows: OpDefinition<CopyRowsOp> = {
+export const copyRows: OpDefinition<CopyRowsOp, ScatterRowsOp> = {
   operands: { out: "write", source: "gather", indexes: "read" },
   dtypes: ALL_DTYPES,
 
@@ -40,6 +45,8 @@ export const copyRows: OpDefinition<CopyRowsOp> = {
       else for (let j = 0; j < cols; j++) to[start + j * toStep] = from[origin + j * fromStep];
     }
   },
+
+  derivative: ({ out, source, indexes }, back) => addRows(back, source, back.of(out), indexes),
 };
 
 /**
@@ -59,7 +66,7 @@ export interface AddRowsMultiOp {
   readonly beta: number;
 }
 
-export const addRowsMulti: OpDefinition<AddRowsMultiOp> = {
+export const addRowsMulti: OpDefinition<AddRowsMultiOp, ScatterRowsOp | SearchSortedOp> = {
   operands: { out: "accumulate", sources: "gather", starts: "read", entries: "read" },
   dtypes: ALL_DTYPES,
 
@@ -104,6 +111,20 @@ export const addRowsMulti: OpDefinition<AddRowsMultiOp> = {
         else to[at] = beta === 0 ? alpha * sums[j] : alpha * sums[j] + beta * to[at];
       }
     }
+  },
+
+  derivative({ out, sources, starts, entries, alpha }, back) {
+    const [count] = entries.shape;
+    const values = counting(back, [count]);
+    // For each entry, the row after the one that it goes to.
+    const next = back.like(values);
+    back.emit({ kind: "searchSorted", out: next, sorted: starts, values, right: true, floatBits: floatBitsOf(values) });
+    const terms = back.scratch([count, out.shape[1]], out.dtype);
+    back.copyRows(terms, back.like(out, apply("mul", back.of(out), alpha)), back.like(next, apply("sub", next, 1)));
+    sources.forEach((source, s) => {
+      const rows = apply("where", apply("equal", select(entries, 1, 0), s), select(entries, 1, 1), -1);
+      addRows(back, source, terms, back.like(values, rows));
+    });
   },
 };
 

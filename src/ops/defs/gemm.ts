@@ -1,10 +1,12 @@
-import { select } from "../../base/layout.js";
+import { broadcastTo, select, transpose } from "../../base/layout.js";
 import { FLOATS, type OpDefinition } from "../definition.js";
+import { apply } from "../expression.js";
 import { Int8Panels, quantizeActivations } from "../int8.js";
 import { isPacked, type PackedMatrix, packedDType, packedLength, panelsOf, productDType } from "../packed.js";
 import { elementsOf, floatsOf, vectorOf } from "../reference/host-block.js";
 import { CHAIN } from "../summation.js";
 import type { View } from "../view.js";
+import { asMatrices, rowsOfPanels, unpacked } from "./pack.js";
 
 /**
  * The matrix product with the elementwise work that often follows it, for floats:
@@ -40,7 +42,7 @@ function productAt(op: GemmOp, index: number): GemmOp {
   return { ...op, out: at(op.out), a: op.a.map(at), b, residual: op.residual && at(op.residual) };
 }
 
-export const gemm: OpDefinition<GemmOp> = {
+export const gemm: OpDefinition<GemmOp, GemmOp> = {
   operands: { out: "accumulate", a: "read", b: "read", bias: "read", scale: "read", offset: "read", residual: "read" },
   dtypes: FLOATS,
 
@@ -72,6 +74,38 @@ export const gemm: OpDefinition<GemmOp> = {
   reference(op) {
     if (op.out.shape.length === 2) multiply(op);
     else for (let index = 0; index < op.out.shape[0]; index++) multiply(productAt(op, index));
+  },
+
+  derivative(op, back) {
+    const { out, alpha, bias, scale, offset, relu, residual, residualScale = 1 } = op;
+    const spread = (row?: View) => row && broadcastTo(row, out.shape);
+    const batch = out.shape.slice(0, -2);
+    let g = back.of(out);
+    back.add(residual, apply("mul", g, residualScale));
+    back.add(spread(offset), g);
+    if (relu || scale) {
+      if (op.beta !== 0) back.refuse("gemm with both beta and an activation");
+      const unscaled = back.like(out);
+      back.emit({ kind: "gemm", out: unscaled, a: op.a, b: op.b, alpha, beta: 0, bias, relu });
+      back.add(spread(scale), apply("mul", g, unscaled));
+      g = back.like(out, apply("where", relu ? unscaled : 1, apply("mul", g, scale ?? 1), 0));
+    }
+    back.add(spread(bias), g);
+    const addProduct = (input: View, a: View, b: View) =>
+      back.into(input, (to, beta) => back.gemm(to, [a], [b], { alpha, beta }));
+    op.b.forEach((b, tap) => {
+      const a = op.a[tap];
+      const right = isPacked(b) ? unpacked(back, b) : b;
+      const batched = broadcastTo(right, [...batch, ...right.shape.slice(-2)]);
+      addProduct(a, g, transpose(batched));
+      if (!isPacked(b)) addProduct(b, transpose(a), g);
+      else {
+        const panels = rowsOfPanels(b);
+        const terms = back.like({ ...out, shape: [...batch, ...panels.shape] }, 0);
+        back.gemm(asMatrices(terms, b), [transpose(a)], [g], { alpha });
+        back.add(broadcastTo(panels, terms.shape), terms);
+      }
+    });
   },
 };
 

@@ -9,6 +9,8 @@ import type { View } from "../view.js";
 export interface MapOp extends Application {
   readonly kind: "map";
   readonly out: View;
+  /** No gradient passes through it. */
+  readonly stopsGradient?: true;
 }
 
 /** The dtype of the op's leaves. Only a copy of a view may convert. */
@@ -43,5 +45,10 @@ export const map: OpDefinition<MapOp> = {
       const result = evaluateLine(code, out.dtype, offsets, line, n, inPlace)[code.results[0]];
       if (!inPlace) for (let i = 0; i < n; i++) data[start + i * stride] = result[i];
     });
+  },
+
+  derivative(op, back) {
+    const [g, dtype] = [back.of(op.out), inputDTypeOf(op)];
+    back.add(op, dtype === g.dtype ? g : back.like({ ...g, dtype }, g), op.out);
   },
 };

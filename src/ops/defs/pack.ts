@@ -1,7 +1,16 @@
-import { select } from "../../base/layout.js";
+import { permute, select } from "../../base/layout.js";
+import type { Backward } from "../backward.js";
 import { FLOATS, type RoutineDefinition } from "../definition.js";
 import { Int8Panels, quantizeWeights } from "../int8.js";
-import { type PackedFormat, packedDType, packedLength, panelsOf, panelWidth, productDType } from "../packed.js";
+import {
+  type PackedFormat,
+  type PackedMatrix,
+  packedDType,
+  packedLength,
+  panelsOf,
+  panelWidth,
+  productDType,
+} from "../packed.js";
 import { elementsOf, floatsOf, vectorOf } from "../reference/host-block.js";
 import type { View } from "../view.js";
 
@@ -42,7 +51,27 @@ export const pack: RoutineDefinition<PackOp> = {
       }
     }
   },
+
+  derivative({ out, source, format }, back) {
+    back.add(source, unpacked(back, { format, shape: source.shape, data: back.of(out) }));
+  },
 };
+
+/** As [row, panel, column of the panel]. */
+export function rowsOfPanels(matrix: PackedMatrix): View {
+  return permute(panelsOf(matrix), [1, 0, 2]);
+}
+
+/** Contiguous copies of `rowsOfPanels`, without the columns that pad the last panel. */
+export function asMatrices(rows: View, { shape }: PackedMatrix): View {
+  return { ...rows, shape: [...rows.shape.slice(0, -2), shape[1]], strides: rows.strides.toSpliced(-2, 1) };
+}
+
+export function unpacked(back: Backward, matrix: PackedMatrix): View {
+  if (matrix.format === "int8") back.refuse("matmul with int8 weights");
+  const rows = rowsOfPanels(matrix);
+  return asMatrices(back.like(rows, rows), matrix);
+}
 
 function packInt8(out: View, source: View): void {
   const [k, n] = source.shape;

@@ -1,6 +1,6 @@
 import { axesOf, coalesce, stridesOf } from "../axes.js";
 import { ALL_DTYPES, type OpDefinition } from "../definition.js";
-import { type Expression, fitsOneOp, leavesOf, linearize } from "../expression.js";
+import { apply, type Expression, fitsOneOp, leavesOf, linearize } from "../expression.js";
 import { elementsOf } from "../reference/host-block.js";
 import { evaluateLine, forEachLine, forEachPosition } from "../reference/lines.js";
 import { createReducer } from "../reference/reducers.js";
@@ -77,5 +77,25 @@ export const reduce: OpDefinition<ReduceOp> = {
       const [at, result] = [offsets[code.leaves.length], alpha * reducer.result()];
       data[at] = beta === 0 ? result : result + beta * data[at];
     });
+  },
+
+  /** Equal extremes share the gradient equally. */
+  derivative(op, back) {
+    const { fn, out, alpha } = op;
+    const [a, b] = op.inputs;
+    const terms = reducedView(op);
+    const spread = (view: View) => ({
+      ...view,
+      shape: terms.shape,
+      strides: terms.shape.map((_, i) => view.strides[i] ?? 0),
+    });
+    const g = spread(alpha === 1 ? back.of(out) : back.like(out, apply("mul", back.of(out), alpha)));
+    if (fn === "sum") back.add(a, g);
+    else if (fn === "dot") back.add(apply("mul", a, b), g);
+    else if (b !== undefined) back.add(apply("sub", a, b), apply("mul", apply("sub", a, b), apply("mul", g, 2)));
+    else {
+      const isExtreme = back.like(terms, apply("equal", a, spread(out)));
+      back.add(a, apply("mul", isExtreme, apply("div", g, spread(back.reduce("sum", back.like(out), [isExtreme])))));
+    }
   },
 };

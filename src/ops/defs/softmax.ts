@@ -1,11 +1,9 @@
-import { broadcastTo, narrow, select } from "../../base/layout.js";
+import { unsqueeze } from "../../base/layout.js";
 import { FLOATS, type RoutineDefinition } from "../definition.js";
-import type { Expression } from "../expression.js";
+import { apply } from "../expression.js";
 import { elementsOf } from "../reference/host-block.js";
 import { CompensatedSum } from "../reference/sum.js";
 import type { View } from "../view.js";
-import type { MapOp } from "./map.js";
-import type { ReduceOp } from "./reduce.js";
 
 /**
  * Softmax, or its logarithm, of each row of a float matrix. `input` may be `out` itself.
@@ -18,7 +16,7 @@ export interface SoftmaxOp {
   readonly log: boolean;
 }
 
-export const softmax: RoutineDefinition<SoftmaxOp, MapOp | ReduceOp> = {
+export const softmax: RoutineDefinition<SoftmaxOp> = {
   operands: { out: "write", input: "read" },
   settings: ["log"],
   dtypes: FLOATS,
@@ -55,17 +53,13 @@ export const softmax: RoutineDefinition<SoftmaxOp, MapOp | ReduceOp> = {
   },
 
   /** y·(g − Σ g·y), and for the logarithm g − eʸ·Σ g. */
-  derivative({ out, input, log }, gradientOf, scratch) {
-    const [g, target] = [gradientOf(out), gradientOf(input)];
-    const column = scratch(narrow(out, 1, 0, 1));
-    const sums = broadcastTo(column, out.shape);
-    const term: Expression = log
-      ? { fn: "sub", inputs: [g, { fn: "mul", inputs: [{ fn: "exp", inputs: [out] }, sums] }] }
-      : { fn: "mul", inputs: [out, { fn: "sub", inputs: [g, sums] }] };
-    const sum = log ? ({ fn: "sum", inputs: [g] } as const) : ({ fn: "dot", inputs: [g, out] } as const);
-    return [
-      { kind: "reduce", ...sum, out: select(column, 1, 0), alpha: 1, beta: 0 },
-      { kind: "map", fn: "add", out: target, inputs: [target, term] },
-    ];
+  derivative({ out, input, log }, back) {
+    const g = back.of(out);
+    const rows = back.scratch([out.shape[0]], out.dtype);
+    const sums = unsqueeze(log ? back.reduce("sum", rows, [g]) : back.reduce("dot", rows, [g, out]), 1);
+    back.add(
+      input,
+      log ? apply("sub", g, apply("mul", apply("exp", out), sums)) : apply("mul", out, apply("sub", g, sums)),
+    );
   },
 };

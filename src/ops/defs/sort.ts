@@ -2,6 +2,7 @@ import { bytesPerElement } from "../../base/dtype.js";
 import { ALL_DTYPES, type RoutineDefinition } from "../definition.js";
 import { compare, sortRows } from "../reference/order.js";
 import type { View } from "../view.js";
+import { addColumns, type ScatterRowsOp } from "./scatter-rows.js";
 
 /** Each row of `input` in order, and the columns that its values came from. It is stable, and NaN is last either way. */
 export interface SortOp {
@@ -21,7 +22,7 @@ export function spareLength({ out, indexes }: Pick<SortOp, "out" | "indexes">): 
   return length > 2 ** 16 ? length * (bytesPerElement(out.dtype) / 4 + (indexes ? 1 : 0)) : 0;
 }
 
-export const sort: RoutineDefinition<SortOp> = {
+export const sort: RoutineDefinition<SortOp, SortOp | ScatterRowsOp> = {
   operands: { out: "write", indexes: "write", input: "read", spare: "update" },
   settings: ["descending"],
   dtypes: ALL_DTYPES,
@@ -42,5 +43,14 @@ export const sort: RoutineDefinition<SortOp> = {
 
   reference(op) {
     sortRows(op, op.descending ? (a, b) => compare(-a, -b) : compare);
+  },
+
+  derivative(op, back) {
+    const { out } = op;
+    const indexes = op.indexes ?? back.scratch(out.shape, "int32");
+    const length = spareLength({ out, indexes });
+    const spare = length > 0 ? back.scratch([out.shape[0], length], "int32") : undefined;
+    if (!op.indexes) back.emit({ ...op, out: back.like(out), indexes, spare });
+    addColumns(back, { ...op, indexes });
   },
 };

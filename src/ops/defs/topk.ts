@@ -1,6 +1,7 @@
 import { ALL_DTYPES, type RoutineDefinition } from "../definition.js";
 import { compare, sortRows } from "../reference/order.js";
 import type { View } from "../view.js";
+import { addColumns, type ScatterRowsOp } from "./scatter-rows.js";
 
 /**
  * The k largest values of each row of `input`, or the k smallest, best first, and their columns. NaN is larger than any
@@ -15,7 +16,7 @@ export interface TopkOp {
   readonly largest: boolean;
 }
 
-export const topk: RoutineDefinition<TopkOp> = {
+export const topk: RoutineDefinition<TopkOp, ScatterRowsOp> = {
   operands: { out: "write", indexes: "write", input: "read" },
   settings: ["largest"],
   dtypes: ALL_DTYPES,
@@ -31,4 +32,6 @@ export const topk: RoutineDefinition<TopkOp> = {
   reference(op) {
     sortRows(op, op.largest ? (a, b) => compare(b, a) : compare);
   },
+
+  derivative: (op, back) => addColumns(back, op),
 };

@@ -1,14 +1,14 @@
 /** Rewrites the ops that a function ran one at a time, so that they make fewer passes over memory. */
 
 import { ScratchBlock } from "../builder.js";
-import type { Op, OpKind, Program } from "../op.js";
+import type { Op, Program } from "../op.js";
 import { forEachView, replaceViews } from "../operands.js";
 import type { Block, View } from "../view.js";
 import { fillsBlock } from "./compose.js";
 import { fuse } from "./fuse.js";
 
 /** Any other op may raise an error for a bad value, and so runs even if nothing reads its result. */
-const CANNOT_FAIL: readonly OpKind[] = ["map", "reduce", "gemm", "pack", "softmax", "topk", "copyRows", "addRowsMulti"];
+const CANNOT_FAIL = /^(map|reduce|gemm|pack|softmax|scan|topk|sort|searchSorted|copyRows|scatterRows|addRowsMulti)$/;
 
 /** Scratch blocks are dead at the end, except the keys of `results`, whose last contents go to the blocks that they map to. */
 export function optimize(program: Program, results: ReadonlyMap<Block, Block> = new Map()): Program {
@@ -16,7 +16,7 @@ export function optimize(program: Program, results: ReadonlyMap<Block, Block> = 
 }
 
 /** Gives a scratch block a new identity whenever it is overwritten whole, so that most are written only once. */
-function renameOverwritten(program: Program, results: ReadonlyMap<Block, Block>): Program {
+export function renameOverwritten(program: Program, results: ReadonlyMap<Block, Block>): Program {
   // Going backwards, the name that each block has had since it was last overwritten.
   const names = new Map(results);
   const rename = (view: View): View => {
@@ -41,7 +41,7 @@ function renameOverwritten(program: Program, results: ReadonlyMap<Block, Block>)
 function dropDead(program: Program): Program {
   const read = new Set<Block>();
   const isLive = (op: Op): boolean => {
-    let live = !CANNOT_FAIL.includes(op.kind);
+    let live = !CANNOT_FAIL.test(op.kind);
     forEachView(op, ({ block }, access) => {
       live ||= access !== "read" && (read.has(block) || !(block instanceof ScratchBlock));
     });

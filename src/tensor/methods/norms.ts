@@ -15,6 +15,7 @@ function safeFactor(dtype: DType): number {
   return dtype === "float64" ? 2 ** 600 : 2 ** 90;
 }
 
+/** Before each root, `where` changes no value, but makes the gradient at 0 be 0 and not NaN. */
 export function norm(device: Device, input: View, options?: Axes & { p?: number }): View {
   const { p = 2, ...rest } = checkOptions("norm", options, [...REDUCE, "p"]);
   if (!(checkNumber("norm: p", p) >= 0)) throw new ArgumentError(`norm: p must be from 0 to Infinity, not ${p}`);
@@ -34,7 +35,8 @@ export function norm(device: Device, input: View, options?: Axes & { p?: number 
   call.map("min", scale, scale, greatestFloat(dtype));
   call.map("where", scale, scale, scale, 1);
   call.map("pow", sizes, call.map("div", sizes, sizes, call.alongside(scale)), p);
-  call.map("pow", result, call.over("sum", result, [sizes]), 1 / p);
+  call.over("sum", result, [sizes]);
+  call.map("pow", result, call.map("where", result, result, result, 0), 1 / p);
   return call.finish(call.map("mul", result, result, scale));
 }
 
@@ -63,7 +65,8 @@ function emitEuclidean(call: Reduction, out: View, values: View): View {
   call.map("where", scale, call.map("less", test, squares, factor), 1, 1 / factor);
   call.map("where", scale, call.map("less", test, squares, 1 / factor), factor, scale);
   const scaled = call.map("mul", call.scratch(values.shape, out.dtype), values, call.alongside(scale));
-  return call.map("div", out, call.map("sqrt", out, call.over("dot", out, [scaled, scaled])), scale);
+  call.over("dot", out, [scaled, scaled]);
+  return call.map("div", out, call.map("sqrt", out, call.map("where", out, out, out, 0)), scale);
 }
 
 /** Whether ‖a − b‖ ≤ tolerance·‖a‖ */

@@ -158,8 +158,16 @@ export function spread(
   const means = emitMean(call, scratch(), values);
   const squares = call.over("squaredDistance", scratch(), [values, call.alongside(means)]);
   const divisor = call.count - checkFinite(`${name}: correction`, correction);
+  // With `where`, the gradient of a deviation of 0 is 0 and not NaN.
   const variance: Formula = ["div", "a", divisor > 0 ? divisor : Number.NaN];
-  return call.finish(emitFormula(call, result, name === "std" ? ["sqrt", variance] : variance, squares));
+  return call.finish(
+    emitFormula(
+      call,
+      result,
+      name === "std" ? ["sqrt", ["where", "a", variance, divisor > 0 ? 0 : Number.NaN]] : variance,
+      squares,
+    ),
+  );
 }
 
 /** The terms are shifted by the greatest, which is kept finite so that infinities do not cancel. */

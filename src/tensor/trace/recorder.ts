@@ -6,7 +6,6 @@
 import type { Backend, BackendInfo, MemoryUsage } from "../../backend/backend.js";
 import { type DType, dtypeOf, type TypedArray } from "../../base/dtype.js";
 import { LimitError, UnsupportedError } from "../../base/errors.js";
-import { broadcastTo } from "../../base/layout.js";
 import { ProgramBuilder, ScratchBlock } from "../../ops/builder.js";
 import type { Op } from "../../ops/op.js";
 import { forEachView, isEmpty, replaceViews } from "../../ops/operands.js";
@@ -103,13 +102,10 @@ export class Recorder implements Recording {
     }
     const written: Block[] = [];
     forEachView(op, ({ block }, access) => access !== "read" && block instanceof SlotBlock && written.push(block));
-    const protect = (view: View): View => {
-      if (written.includes(view.block) || !written.some((block) => mayShare(block, view.block))) return view;
-      const shape = view.shape.map((length, axis) => (view.strides[axis] === 0 ? Math.min(length, 1) : length));
-      const copy = builder.scratch(shape, view.dtype);
-      if (!shape.includes(0)) builder.map("copy", copy, { ...view, shape });
-      return broadcastTo(copy, view.shape);
-    };
+    const protect = (view: View) =>
+      written.includes(view.block) || !written.some((block) => mayShare(block, view.block))
+        ? view
+        : builder.copyOf(view);
     builder.emit(written.length > 0 ? replaceViews(op, protect) : op);
   }
 

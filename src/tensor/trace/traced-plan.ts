@@ -3,9 +3,9 @@
 import { type Instruction, Plan, type PlanMemory, type Port } from "../../backend/plan.js";
 import { sameNumbers } from "../../base/layout.js";
 import { ScratchBlock } from "../../ops/builder.js";
-import type { Op } from "../../ops/op.js";
-import { forEachView } from "../../ops/operands.js";
-import { optimize } from "../../ops/plan/optimize.js";
+import type { Op, Program } from "../../ops/op.js";
+import { forEachView, replaceViews } from "../../ops/operands.js";
+import { optimize, renameOverwritten } from "../../ops/plan/optimize.js";
 import { bindSlot, mayShare, SlotBlock } from "../../ops/plan/slot.js";
 import { type Block, denseView, type View } from "../../ops/view.js";
 import type { Device, Storage } from "../memory/device.js";
@@ -51,7 +51,8 @@ export class TracedPlan {
   readonly #results: readonly (Result & { readonly first: number })[];
   readonly #build: Trace["build"];
   readonly #written = new Set<number>();
-  readonly #plan: Plan<CheckPort>;
+  /** Inside another trace it stays a program, whose ops join that trace as they are. */
+  readonly #plan: Plan<CheckPort> | Program;
 
   constructor(device: Device, memory: PlanMemory, { program, inputs, results, build }: Trace) {
     const outputs = new Map<Block, SlotBlock>();
@@ -72,7 +73,9 @@ export class TracedPlan {
     this.#inputs = inputs;
     this.#outputs = [...outputs.values()];
     this.#build = build;
-    this.#plan = new Plan(memory, optimize(program, outputs).flatMap(withPort));
+    this.#plan = device.recording
+      ? renameOverwritten(program, outputs)
+      : new Plan(memory, optimize(program, outputs).flatMap(withPort));
   }
 
   /** The bindings of the inputs, given those of the arguments. Undefined if the trace does not hold for them. */
@@ -104,12 +107,16 @@ export class TracedPlan {
     const device = this.#device;
     const inputs = this.#inputs;
     try {
-      for (let i = args.length; i < inputs.length; i++) bindings[i] = inputs[i].make?.() ?? bindings[i];
+      for (let i = args.length; i < inputs.length; i++) {
+        const { make } = inputs[i];
+        if (make) bindings[i] = device.unrepeatable(make);
+      }
       const { dtype, offset, shape, strides } = NOTHING;
       for (const { bytes } of this.#outputs) {
         bindings.push({ block: device.allocateBlock(bytes), dtype, offset, shape, strides });
       }
-      this.#plan.run(this.#serve, 0, undefined, bindings);
+      if (this.#plan instanceof Plan) this.#plan.run(this.#serve, 0, undefined, bindings);
+      else for (const op of this.#plan) device.backend.run(replaceViews(op, (view) => bindSlot(view, bindings)));
     } catch (error) {
       for (const { block } of bindings.slice(inputs.length)) device.backend.free(block);
       throw error;
@@ -145,6 +152,6 @@ export class TracedPlan {
   }
 
   dispose(): void {
-    this.#plan.dispose();
+    if (this.#plan instanceof Plan) this.#plan.dispose();
   }
 }

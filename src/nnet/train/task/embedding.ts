@@ -13,7 +13,7 @@ import { parseConfig } from "../../model/config.js";
 import { referencedNodes } from "../../model/descriptor.js";
 import { FEATURES, type Network } from "../../model/network.js";
 import type { Memory } from "../../runtime/machine/memory.js";
-import type { Gradient } from "../update/optimizer.js";
+import type { Gradient } from "../update/rule.js";
 import type { BatchEmitter } from "./batch.js";
 
 export class Embedding {

@@ -1,8 +1,12 @@
 /** Solves, determinants and Cholesky's factor. */
 
+import { splitAxis, transpose } from "../../../base/layout.js";
+import type { Backward } from "../../backward.js";
 import type { Checker } from "../../checker.js";
 import type { RoutineDefinition } from "../../definition.js";
+import { apply } from "../../expression.js";
 import type { View } from "../../view.js";
+import { addSymmetric, product, transposed, triangle, workFor } from "./derivatives.js";
 import { refuseMatrix } from "./fault.js";
 import { MatrixFault } from "./fault-codes.js";
 import {
@@ -64,7 +68,7 @@ function checkSolve(op: SolveOp | SolveTriangularOp, check: Checker): void {
   checkStack(check, op.b, "b", op.out.shape);
 }
 
-export const solve: RoutineDefinition<SolveOp> = {
+export const solve: RoutineDefinition<SolveOp, SolveOp> = {
   ...FACTORIZATION,
   operands: { out: "write", a: "read", b: "read", work: "update" },
   settings: ["count"],
@@ -86,9 +90,18 @@ export const solve: RoutineDefinition<SolveOp> = {
       write(out, index, (i, j) => x[i][j]);
     }
   },
+
+  derivative(op, back) {
+    const { out, a, b } = op;
+    const g = back.of(out);
+    const solved = b ? back.like(out) : product(back, transpose(out), g);
+    if (b) back.emit({ ...op, out: solved, a: transposed(back, a), b: g, work: op.work && back.like(op.work) });
+    back.add(b, solved);
+    back.add(a, apply("neg", product(back, solved, transpose(out))));
+  },
 };
 
-export const solveTriangular: RoutineDefinition<SolveTriangularOp> = {
+export const solveTriangular: RoutineDefinition<SolveTriangularOp, SolveTriangularOp> = {
   ...FACTORIZATION,
   operands: { out: "write", a: "read", b: "read", work: "update" },
   settings: ["count", "upper", "unitDiagonal"],
@@ -96,15 +109,21 @@ export const solveTriangular: RoutineDefinition<SolveTriangularOp> = {
 
   reference({ out, a, b, count, upper, unitDiagonal }) {
     for (let index = 0; index < count; index++) {
-      const [triangle, x] = [readMatrix(a, index), readMatrix(b, index)];
-      if (!unitDiagonal && triangle.some((row, k) => row[k] === 0)) refuseMatrix(MatrixFault.Singular, index, count);
-      substitute(triangle, x, upper, unitDiagonal);
+      const [t, x] = [readMatrix(a, index), readMatrix(b, index)];
+      if (!unitDiagonal && t.some((row, k) => row[k] === 0)) refuseMatrix(MatrixFault.Singular, index, count);
+      substitute(t, x, upper, unitDiagonal);
       write(out, index, (i, j) => x[i][j]);
     }
   },
+
+  derivative({ out, a, b, upper, unitDiagonal }, back) {
+    const solved = leftDivide(back, transposed(back, a), back.of(out), !upper, unitDiagonal);
+    back.add(b, solved);
+    back.add(a, apply("neg", triangle(back, product(back, solved, transpose(out)), upper, unitDiagonal ? 0 : 1)));
+  },
 };
 
-export const determinant: RoutineDefinition<DeterminantOp> = {
+export const determinant: RoutineDefinition<DeterminantOp, SolveOp> = {
   ...FACTORIZATION,
   operands: { out: "write", sign: "write", a: "read", work: "update" },
   settings: ["count"],
@@ -133,9 +152,18 @@ export const determinant: RoutineDefinition<DeterminantOp> = {
       write(sign, index, () => Math.sign(fraction));
     }
   },
+
+  /** It needs the inverse, and so refuses a singular matrix. */
+  derivative({ out, sign, a, count }, back) {
+    if (!back.reaches(out)) return;
+    const inverse = back.like(a);
+    back.emit({ kind: "solve", out: inverse, a, count, work: workFor(back, eliminationWork(a, inverse)) });
+    const [g, value] = [back.of(out), out].map((vector) => splitAxis(vector, 0, [count, 1, 1]));
+    back.add(a, apply("mul", transpose(inverse), sign ? g : apply("mul", g, value)));
+  },
 };
 
-export const cholesky: RoutineDefinition<CholeskyOp> = {
+export const cholesky: RoutineDefinition<CholeskyOp, SolveTriangularOp> = {
   ...FACTORIZATION,
   operands: { out: "write", a: "read", work: "update" },
   settings: ["count", "upper"],
@@ -156,7 +184,28 @@ export const cholesky: RoutineDefinition<CholeskyOp> = {
       write(out, index, (i, j) => (upper ? l[j][i] : l[i][j]));
     }
   },
+
+  /** With U = Lᵀ, it is U⁻¹·Φ(U·gL)·U⁻ᵀ, where Φ keeps the lower triangle and half the diagonal. */
+  derivative({ out, a, upper }, back) {
+    const [u, g] = upper ? [out, transpose(back.of(out))] : [transposed(back, out), back.of(out)];
+    const half = leftDivide(back, u, back.like(a, triangle(back, product(back, u, g), false, 0.5)), true);
+    addSymmetric(back, a, upper, leftDivide(back, u, transposed(back, half), true));
+  },
 };
+
+/** a⁻¹·b for one triangle of a, in a derivative. */
+export function leftDivide(
+  back: Backward<SolveTriangularOp>,
+  a: View,
+  b: View,
+  upper: boolean,
+  unitDiagonal = false,
+): View {
+  const out = back.like(b);
+  const work = workFor(back, eliminationWork(a, out));
+  back.emit({ kind: "solveTriangular", out, a, b, upper, unitDiagonal, count: a.shape[0], work });
+  return out;
+}
 
 /** Gaussian elimination, in place. The rows of `b` are swapped with those of `a`. Returns the number of swaps. */
 function factorLu(a: Matrix, b?: Matrix): number {

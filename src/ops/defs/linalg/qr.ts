@@ -1,5 +1,9 @@
+import { narrow, transpose } from "../../../base/layout.js";
 import type { RoutineDefinition } from "../../definition.js";
+import { apply } from "../../expression.js";
 import type { View } from "../../view.js";
+import { product, transposed, triangle } from "./derivatives.js";
+import { leftDivide, type SolveTriangularOp } from "./elimination.js";
 import {
   addScaled,
   headroomScale,
@@ -26,7 +30,7 @@ export function qrWork({ shape: [, m, n] }: View, k: number): number {
   return room(n + k, m) + room(n, k) + n;
 }
 
-export const qr: RoutineDefinition<QrOp> = {
+export const qr: RoutineDefinition<QrOp, SolveTriangularOp> = {
   ...FACTORIZATION,
   operands: { out: "write", r: "write", a: "read", work: "update" },
   settings: ["count"],
@@ -47,6 +51,27 @@ export const qr: RoutineDefinition<QrOp> = {
       write(out, index, (i, j) => (Number.isNaN(factor) ? factor : q[i][j]));
       write(r, index, (i, j) => (i > j ? 0 : triangle[i][j] / factor));
     }
+  },
+
+  /** The first k columns of a decide q, and must be independent. Any others are only multiplied by qᵀ. */
+  derivative({ out: q, r, a }, back) {
+    const [k, n] = r.shape.slice(1);
+    if (k > n) back.refuse("A complete qr of a tall matrix");
+    const [left, right] = [(view: View) => narrow(view, 2, 0, k), (view: View) => narrow(view, 2, k, n - k)];
+    const gr = back.of(r);
+    let gq = back.of(q);
+    if (n > k) {
+      gq = back.like(q, apply("add", gq, product(back, right(a), transpose(right(gr)))));
+      back.add(right(a), product(back, q, right(gr)));
+    }
+    const square = back.like(left(r), left(r));
+    const m = back.like(
+      square,
+      apply("sub", product(back, square, transpose(left(gr))), product(back, transpose(gq), q)),
+    );
+    const lower = back.like(m, triangle(back, m, false, 0.5));
+    const sum = back.like(q, apply("add", gq, product(back, q, back.like(m, apply("add", lower, transpose(lower))))));
+    back.add(left(a), transpose(leftDivide(back, square, transposed(back, sum), true)));
   },
 };
 

@@ -1,7 +1,11 @@
 /** Eigenvalues and singular values. Both refuse a matrix that is not finite. */
 
+import { transpose, unsqueeze } from "../../../base/layout.js";
+import type { Backward } from "../../backward.js";
 import type { RoutineDefinition } from "../../definition.js";
+import { apply, type Expression } from "../../expression.js";
 import type { View } from "../../view.js";
+import { addSymmetric, product, triangle, workFor } from "./derivatives.js";
 import { refuseMatrix } from "./fault.js";
 import { MatrixFault } from "./fault-codes.js";
 import { diagonalize, leadingSign } from "./jacobi.js";
@@ -49,7 +53,7 @@ export function svdWork({ shape: [, rows, columns] }: View, u?: View, vt?: View)
   return room(n + vectors, Math.max(rows, columns)) + room(3 * n + 6, n);
 }
 
-export const eigh: RoutineDefinition<EighOp> = {
+export const eigh: RoutineDefinition<EighOp, EighOp> = {
   ...FACTORIZATION,
   operands: { out: "write", vectors: "write", a: "read", work: "update" },
   settings: ["count", "upper"],
@@ -70,9 +74,25 @@ export const eigh: RoutineDefinition<EighOp> = {
       write(vectors, index, (i, j) => signs[order[j]] * left[order[j]][i]);
     }
   },
+
+  /** The vectors have none where two values are equal, and give what is not finite. */
+  derivative(op, back) {
+    const { out, a, upper } = op;
+    const v = op.vectors ?? back.like(a);
+    if (!op.vectors) back.emit({ ...op, out: back.like(out), vectors: v, work: workFor(back, eighWork(a, v)) });
+    let inner: Expression = unsqueeze(back.of(out), 1);
+    if (back.reaches(op.vectors)) {
+      const gaps = apply("sub", unsqueeze(out, 1), unsqueeze(out, 2));
+      inner = withDiagonal(back, product(back, transpose(v), back.of(v)), gaps, inner);
+    }
+    const scaled = back.reaches(op.vectors)
+      ? product(back, v, back.like(a, inner))
+      : back.like(a, apply("mul", v, inner));
+    addSymmetric(back, a, upper, product(back, scaled, transpose(v)));
+  },
 };
 
-export const svd: RoutineDefinition<SvdOp> = {
+export const svd: RoutineDefinition<SvdOp, SvdOp> = {
   ...FACTORIZATION,
   operands: { out: "write", u: "write", vt: "write", a: "read", work: "update" },
   settings: ["count"],
@@ -112,7 +132,44 @@ export const svd: RoutineDefinition<SvdOp> = {
       write(vt, index, (i, j) => (signs[i] ?? 1) * vs[i][j]);
     }
   },
+
+  /** The vectors have none where two values are equal, or one of an oblong matrix is 0, and give what is not finite. */
+  derivative(op, back) {
+    const { out, a } = op;
+    const [count, m, n] = a.shape;
+    const k = Math.min(m, n);
+    const hasVectors = op.u?.shape[2] === k && op.vt?.shape[1] === k;
+    const u = hasVectors ? (op.u as View) : back.scratch([count, m, k], a.dtype);
+    const vt = hasVectors ? (op.vt as View) : back.scratch([count, k, n], a.dtype);
+    if (!hasVectors) back.emit({ ...op, out: back.like(out), u, vt, work: workFor(back, svdWork(a, u, vt)) });
+    const g = unsqueeze(back.of(out), 1);
+    if (!back.reaches(op.u) && !back.reaches(op.vt)) {
+      back.add(a, product(back, back.like(u, apply("mul", u, g)), vt));
+      return;
+    }
+    if (!hasVectors) back.refuse("A full svd of an oblong matrix");
+    const [gu, gvt, across, down] = [back.of(u), back.of(vt), unsqueeze(out, 1), unsqueeze(out, 2)];
+    const [left, right] = [product(back, transpose(u), gu), product(back, vt, transpose(gvt))];
+    const skew = (view: View, values: View) => apply("mul", apply("sub", view, transpose(view)), values);
+    const turns = back.like(left, apply("add", skew(left, across), skew(right, down)));
+    const gaps = apply("mul", apply("sub", across, down), apply("add", across, down));
+    back.add(a, product(back, u, back.like(left, withDiagonal(back, turns, gaps, g)), vt));
+    // The parts of the gradients that lie outside the span of the vectors.
+    if (m > k)
+      back.add(a, product(back, back.like(u, apply("div", apply("sub", gu, product(back, u, left)), across)), vt));
+    if (n > k) {
+      const outside = apply("sub", gvt, product(back, transpose(right), vt));
+      back.add(a, product(back, u, back.like(vt, apply("div", outside, down))));
+    }
+  },
 };
+
+/** terms / gaps off the diagonal, and `diagonal` on it. */
+function withDiagonal(back: Backward, terms: View, gaps: Expression, diagonal: Expression): Expression {
+  const ones = back.like(terms, 1);
+  const isOff = back.like(terms, apply("add", triangle(back, ones, true, 0), triangle(back, ones, false, 0)));
+  return apply("where", isOff, apply("div", terms, apply("where", isOff, gaps, 1)), diagonal);
+}
 
 /** The matrix times the power of two that brings its largest element near 1, and that factor. */
 function scaledToUnit(a: Matrix, index: number, count: number): [Matrix, number] {

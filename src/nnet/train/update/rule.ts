@@ -1,4 +1,7 @@
-/** Clipping and the update, as the last ops of a step. They read the rate from memory, so one plan serves every step. */
+/**
+ * Clipping and the update, as the last ops of a step. They read the rate from memory, so one plan serves every step.
+ * `Trainer` and `Optimizer` both emit them.
+ */
 
 import { checkOptions } from "../../../base/checks.js";
 import { describe } from "../../../base/describe.js";
@@ -6,11 +9,9 @@ import { ArgumentError } from "../../../base/errors.js";
 import { select } from "../../../base/layout.js";
 import type { ProgramBuilder } from "../../../ops/builder.js";
 import type { View } from "../../../ops/view.js";
-import type { Memory } from "../../runtime/machine/memory.js";
 import { checkFraction, checkPositive } from "../checks.js";
 import { MAX_FLOAT } from "./divergence.js";
 import type { UpdateSettings } from "./settings.js";
-import type { Slots } from "./slots.js";
 
 /** Stochastic gradient descent: velocity = momentum·velocity + gradient, and weights −= rate·velocity. */
 export interface SgdOptions {
@@ -58,6 +59,7 @@ interface Gate {
   readonly accepted: View;
   readonly clip: View;
   readonly rate: View;
+  readonly epsilon: View;
   readonly tiny: View;
   /** Of the average gradient, and of Adam's average square. */
   readonly decays: readonly View[];
@@ -72,59 +74,62 @@ const MAX_CHANGE = 1e30;
 /** Added to decaying averages, so that those which get no gradient stop short of the slow subnormal numbers. */
 const TINY = 1e-30;
 
-export class Optimizer {
-  readonly #memory: Memory;
-  readonly #slots: Slots;
+export class UpdateRule {
+  /** The names of the averages that it keeps of each parameter's gradient. */
+  readonly averages: readonly string[];
   readonly #options: Required<OptimizerOptions>;
   readonly #maxNorm: number | undefined;
-  /** Minus the step size; Adam's epsilon; and the most that a weight can move for each unit of average gradient. */
-  readonly #scalars = new Float32Array(3);
-  readonly #scalarsView: View;
+  readonly #memoryOf: (name: string, parameter: View) => View;
 
-  constructor(memory: Memory, slots: Slots, options: OptimizerOptions, maxNorm: number | undefined) {
-    this.#memory = memory;
-    this.#slots = slots;
-    this.#options = withDefaults(options);
+  /** `memoryOf` gives the lasting memory of an average, such as "mean of layer1.bias", which starts as zeros. */
+  constructor(
+    options: OptimizerOptions,
+    maxNorm: number | undefined,
+    memoryOf: (name: string, parameter: View) => View,
+  ) {
+    const chosen = withDefaults(options);
+    this.#options = chosen;
     this.#maxNorm = maxNorm === undefined ? undefined : checkPositive("maxGradientNorm", maxNorm);
-    this.#scalarsView = memory.upload(this.#scalars);
+    this.#memoryOf = memoryOf;
+    this.averages = chosen.kind === "adam" ? ["mean", "square"] : chosen.momentum > 0 ? ["velocity"] : [];
   }
 
-  /** Writes the next step's scalars. `steps` have been taken so far. */
-  setRate(rate: number, steps: number): void {
+  /**
+   * The scalars of the step after `steps`: minus the step size; Adam's epsilon; and the most that a weight can move for
+   * each unit of average gradient.
+   */
+  scalars(rate: number, steps: number): number[] {
     const options = this.#options;
-    this.#scalars[0] = -rate;
-    this.#scalars[2] = rate;
-    if (options.kind === "adam") {
-      const correction = Math.sqrt(1 - options.beta2 ** (steps + 1));
-      this.#scalars[0] = (-rate * correction) / (1 - options.beta1 ** (steps + 1));
-      this.#scalars[1] = Math.max(options.epsilon * correction, TINY);
-      this.#scalars[2] = -this.#scalars[0] * Math.max(1, 1 / (this.#scalars[1] + Math.sqrt(TINY)));
-    }
-    this.#memory.backend.write(this.#scalarsView.block, 0, this.#scalars);
+    if (options.kind === "sgd") return [-rate, 0, rate];
+    const correction = Math.sqrt(1 - options.beta2 ** (steps + 1));
+    const size = (rate * correction) / (1 - options.beta1 ** (steps + 1));
+    const epsilon = Math.max(options.epsilon * correction, TINY);
+    return [-size, epsilon, size * Math.max(1, 1 / (epsilon + Math.sqrt(TINY)))];
   }
 
   /**
    * The scalar `norm` gets the length of all the gradients together, before clipping. The scalar `accepted` is set to 0
    * if the update could overflow. If it is 0, for that reason or from the start, no weight or average changes.
    */
-  emit(ops: ProgramBuilder, updates: readonly ComponentUpdate[], norm: View, accepted: View): void {
+  emit(ops: ProgramBuilder, updates: readonly ComponentUpdate[], scalars: View, norm: View, accepted: View): void {
     ops.map("copy", norm, 0);
     for (const { values } of updates.flatMap(({ parameters }) => parameters)) {
       ops.reduce("dot", norm, [values, values], { beta: 1 });
     }
     ops.map("sqrt", norm, norm);
-    const clip = ops.scratch([]);
+    const clip = ops.scratch([], scalars.dtype);
     if (this.#maxNorm === undefined) ops.map("copy", clip, 1);
     else ops.map("div", clip, this.#maxNorm, ops.map("max", clip, norm, this.#maxNorm));
-    this.#refuseOverflow(ops, updates, ops.map("mul", ops.scratch([]), norm, clip), accepted);
+    this.#refuseOverflow(ops, updates, scalars, ops.map("mul", ops.scratch([], scalars.dtype), norm, clip), accepted);
 
     const options = this.#options;
     const gated = (value: View | number, neutral: number) =>
-      ops.map("where", ops.scratch([]), accepted, value, neutral);
+      ops.map("where", ops.scratch([], scalars.dtype), accepted, value, neutral);
     const gate: Gate = {
       accepted,
       clip: gated(clip, 0),
-      rate: gated(select(this.#scalarsView, 0, 0), 0),
+      rate: gated(select(scalars, 0, 0), 0),
+      epsilon: select(scalars, 0, 1),
       tiny: gated(TINY, 0),
       decays: (options.kind === "sgd" ? [options.momentum] : [options.beta1, options.beta2]).map((it) => gated(it, 1)),
     };
@@ -132,8 +137,14 @@ export class Optimizer {
   }
 
   /** Tests an upper bound on the update. Computing the update itself would already have changed the averages. */
-  #refuseOverflow(ops: ProgramBuilder, updates: readonly ComponentUpdate[], clippedNorm: View, accepted: View): void {
-    const length = ops.map("copy", ops.scratch([]), 0);
+  #refuseOverflow(
+    ops: ProgramBuilder,
+    updates: readonly ComponentUpdate[],
+    scalars: View,
+    clippedNorm: View,
+    accepted: View,
+  ): void {
+    const length = ops.map("copy", ops.scratch([], scalars.dtype), 0);
     for (const { settings, parameters } of updates) {
       const alpha = (2 * settings.l2Regularize) ** 2;
       for (const update of parameters) {
@@ -144,7 +155,7 @@ export class Optimizer {
     }
     ops.map("add", length, ops.map("sqrt", length, length), clippedNorm);
     const factor = updates.reduce((most, { settings }) => Math.max(most, Math.abs(settings.learningRateFactor)), 0);
-    const change = ops.map("mul", ops.scratch([]), select(this.#scalarsView, 0, 2), factor);
+    const change = ops.map("mul", ops.scratch([], scalars.dtype), select(scalars, 0, 2), factor);
     ops.map("mul", change, change, length);
     ops.map("mul", accepted, accepted, ops.map("less", length, length, MAX_LENGTH));
     ops.map("mul", accepted, accepted, ops.map("less", change, change, MAX_CHANGE));
@@ -152,7 +163,7 @@ export class Optimizer {
 
   #updateComponent(ops: ProgramBuilder, { settings, parameters }: ComponentUpdate, gate: Gate): void {
     const { learningRateFactor, l2Regularize, maxChange } = settings;
-    const rate = ops.map("mul", ops.scratch([]), gate.rate, learningRateFactor);
+    const rate = ops.map("mul", ops.scratch([], gate.rate.dtype), gate.rate, learningRateFactor);
     // Plain SGD clips by its rate, which saves a pass and keeps the embedding's gradient sparse.
     const isPlain = l2Regularize === 0 && this.#averagesOf(parameters[0]).length === 0;
     if (isPlain) ops.map("mul", rate, rate, gate.clip);
@@ -162,7 +173,7 @@ export class Optimizer {
     });
 
     if (maxChange > 0) {
-      const length = ops.map("copy", ops.scratch([]), 0);
+      const length = ops.map("copy", ops.scratch([], gate.rate.dtype), 0);
       for (const { values } of directions) ops.reduce("dot", length, [values, values], { beta: 1 });
       ops.map("sqrt", length, ops.map("min", length, length, MAX_FLOAT));
       ops.map("abs", length, ops.map("mul", length, length, rate));
@@ -191,21 +202,19 @@ export class Optimizer {
         "mulAdd",
         gradient,
         parameter,
-        ops.map("mul", ops.scratch([]), gate.accepted, 2 * l2Regularize),
+        ops.map("mul", ops.scratch([], gate.rate.dtype), gate.accepted, 2 * l2Regularize),
         gradient,
       );
     }
     if (options.kind === "sgd") return average ? ops.accumulate(average, gradient) : gradient;
     ops.accumulate(average, gradient, 1 - options.beta1);
     ops.accumulate(square, ops.map("mul", gradient, gradient, gradient), 1 - options.beta2);
-    ops.map("add", gradient, ops.map("sqrt", gradient, square), select(this.#scalarsView, 0, 1));
+    ops.map("add", gradient, ops.map("sqrt", gradient, square), gate.epsilon);
     return ops.map("div", gradient, average, gradient);
   }
 
   #averagesOf({ name, parameter }: Update): View[] {
-    const options = this.#options;
-    const kinds = options.kind === "adam" ? ["mean", "square"] : options.momentum > 0 ? ["velocity"] : [];
-    return kinds.map((kind) => this.#slots.get(`${kind} of ${name}`, parameter.shape));
+    return this.averages.map((kind) => this.#memoryOf(`${kind} of ${name}`, parameter));
   }
 }
 
