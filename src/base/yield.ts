@@ -23,7 +23,7 @@ export function createYield(signal?: AbortSignal): () => Promise<void> {
 }
 
 /** Uses a message and not a timer, because a page in the background gets only one timer a second. */
-function nextTask(): Promise<void> {
+export function nextTask(): Promise<void> {
   const { port1, port2 } = new MessageChannel();
   return new Promise((resolve) => {
     port1.addEventListener("message", () => {

@@ -5,7 +5,6 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, describe, expect, test, vi } from "vitest";
-import { readWave } from "../../src/entries/audio.js";
 import {
   ArgumentError,
   createEngine,
@@ -14,30 +13,24 @@ import {
   IoError,
   ShapeError,
 } from "../../src/entries/index-node.js";
+import { Stream } from "../../src/entries/nnet.js";
 import { loadSpeakerModel, loadSpeechModel } from "../../src/entries/speech-node.js";
 import vosk, { Model, Recognizer, SpeakerModel } from "../../src/entries/vosk.js";
 import { readDecodingOptions } from "../../src/speech/model/options.js";
 import { withDelays } from "../../src/speech/recognizer/options.js";
-import { cmvnStats, tar, tinyAcousticModel, tinyModel, tinySpeakerModel, writeFolder } from "../support/graphs.js";
+import { tar, tinyModel, tinySpeakerModel, writeFolder } from "../support/graphs.js";
+import { sampleSpeech, TALKATIVE_MODEL, TALKATIVE_OPTIONS } from "../support/talkative.js";
 
 const RATE = 16000;
-const OPTIONS = "--acoustic-scale=0.3\n--lattice-beam=2\n--frame-subsampling-factor=3\n--endpoint.silence-phones=1\n";
-/** Its network never hears silence, so that there are words. */
-const FILES = tinyModel({
-  "am/final.mdl": tinyAcousticModel({ change: ({ parameters }) => parameters.bias.fill(-1000, 0, 2) }),
-  "am/global_cmvn.stats": cmvnStats(3),
-  "conf/model.conf": OPTIONS,
-  "conf/mfcc.conf": "--num-ceps=3\n--dither=0\n",
-});
 const wave = readFileSync("examples/data/sample.wav");
-const samples = Int16Array.from(readWave(wave).channels[0]).slice(RATE / 2, 2 * RATE);
+const samples = sampleSpeech(0.5, 2);
 const pcm = Buffer.from(samples.buffer);
 const FORMAT = { sampleRate: RATE, sampleScale: "int16" } as const;
 const recording = { ...FORMAT, channels: [samples] };
 
 const engine = await createEngine();
 afterAll(() => engine.dispose());
-const speechModel = await loadSpeechModel(engine, FILES);
+const speechModel = await loadSpeechModel(engine, TALKATIVE_MODEL);
 const speakerModel = await loadSpeakerModel(engine, tar(tinySpeakerModel()));
 const [utterance] = (await speechModel.transcribe(recording, { alternatives: 1000, speakerModel })).utterances;
 
@@ -81,7 +74,7 @@ describe("stridewise/speech", () => {
   test("sets the endpoint rules from delays", async () => {
     const { utterances } = await speechModel.transcribe(recording, { endpointDelays: { maxUtterance: 0.4 } });
     expect(utterances.length).toBeGreaterThan(2);
-    const { rules } = readDecodingOptions(OPTIONS).endpoint;
+    const { rules } = readDecodingOptions(TALKATIVE_OPTIONS).endpoint;
     expect(withDelays(rules, {})).toEqual(rules);
     expect(withDelays(rules, { pause: 7 }).map((rule) => rule.minTrailingSilence)).toEqual([8, 7, 7.5, 8, 0]);
   });
@@ -113,7 +106,7 @@ describe("stridewise/vosk", () => {
   const folder = mkdtempSync(join(tmpdir(), "stridewise-"));
   afterAll(() => rmSync(folder, { recursive: true }));
   const path = (name) => join(folder, name);
-  writeFolder(path("model"), FILES);
+  writeFolder(path("model"), TALKATIVE_MODEL);
   writeFolder(path("speaker"), tinySpeakerModel());
   const model = new Model(path("model"));
   const open = (more = {}) => new Recognizer({ model, sampleRate: RATE, ...more });
@@ -187,6 +180,14 @@ describe("stridewise/vosk", () => {
     recognizer.free();
     expect(await Promise.all(pending)).toEqual([false, false, false]);
     await expect(recognizer.acceptWaveformAsync(pcm)).rejects.toThrow(DisposedError);
+  });
+
+  test("scores the calls that are waiting as one batch", async () => {
+    using pushAll = vi.spyOn(Stream, "pushAll");
+    const recognizers = [open(), open(), open()];
+    await Promise.all(recognizers.map((recognizer) => recognizer.acceptWaveformAsync(pcm)));
+    expect(pushAll.mock.calls.map(([streams]) => streams.length)).toEqual(Array(8).fill(3));
+    for (const recognizer of recognizers) expect(recognizer.finalResult()).toEqual({ text });
   });
 
   test("frees in any order, and twice", () => {

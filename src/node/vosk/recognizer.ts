@@ -2,6 +2,7 @@ import { checkInteger } from "../../base/checks.js";
 import { quote } from "../../base/describe.js";
 import { DisposedError } from "../../base/errors.js";
 import { checkSampleRate } from "../../speech/audio/samples.js";
+import { Backlog, type Work, workAlone } from "../../speech/recognizer/backlog.js";
 import { Decoding, type DecodingModel, type Heard } from "../../speech/recognizer/decoding.js";
 import { PIECES_PER_SECOND } from "../../speech/recognizer/mixer.js";
 import { MAX_ALTERNATIVES, withDelays } from "../../speech/recognizer/options.js";
@@ -10,7 +11,6 @@ import type { EndpointRule } from "../../speech/search/endpoint.js";
 import type { SpeakerExtractor } from "../../speech/speaker/extractor.js";
 import type { Vocabulary } from "../../speech/vocabulary/vocabulary.js";
 import type { Word } from "../../speech/vocabulary/word.js";
-import { Backlog } from "./backlog.js";
 import { warn } from "./log.js";
 import { type Hold, Model, SpeakerModel } from "./models.js";
 import { PcmReader } from "./pcm.js";
@@ -25,6 +25,9 @@ export interface RecognizerParam {
   grammar?: readonly string[];
   speakerModel?: SpeakerModel;
 }
+
+/** Ends the calls that are pending at `free`. It reaches no caller. */
+const FREED = new DisposedError("The recogniser was freed");
 
 /** Turns 16-bit mono PCM into words. Its calls take effect in the order in which they are made. */
 export class Recognizer {
@@ -100,17 +103,19 @@ export class Recognizer {
   /** Takes the next bytes, and says whether an utterance ends with them. `result` then gives it. */
   acceptWaveform(data: Uint8Array): boolean {
     this.#settled();
-    const steps = this.#accept(this.#reader.read(data));
-    for (;;) {
-      const { done, value } = steps.next();
-      if (done) return value;
-    }
+    return workAlone(this.#accept(this.#reader.read(data)));
   }
 
-  /** As `acceptWaveform`, but the event loop turns after each 0.2 s of audio. The bytes are copied at once. */
+  /**
+   * As `acceptWaveform`, but the event loop turns before each 0.2 s of audio, and a model's recognisers that are waiting
+   * advance as one batch. The bytes are copied at once.
+   */
   async acceptWaveformAsync(data: Uint8Array): Promise<boolean> {
     this.#alive();
-    return this.#backlog.add(this.#accept(this.#reader.read(data)));
+    return this.#backlog.add(this.#accept(this.#reader.read(data))).catch((error) => {
+      if (error === FREED) return false;
+      throw error;
+    });
   }
 
   /** Ends the utterance under way, and gives its words. */
@@ -155,24 +160,26 @@ export class Recognizer {
     this.#isRunning = false;
   }
 
-  /** Frees the recogniser. Its models may be freed before or after it. */
+  /** Frees the recogniser. Its models may be freed before or after it. Pending calls drop their audio, and give false. */
   free(): void {
-    this.#backlog.finish();
+    this.#backlog.abandon(FREED);
     this.#stop();
     for (const hold of [this.#model, this.#speaker]) hold?.release();
     this.#model = this.#speaker = undefined;
   }
 
-  *#accept(samples: Float32Array): Generator<void, boolean> {
+  *#accept(samples: Float32Array): Work<boolean> {
     const length = Math.floor(this.#sampleRate / PIECES_PER_SECOND);
     const decoding = this.#running();
     this.#isRunning = true;
-    for (let at = 0; at < samples.length; at += length) {
-      if (at > 0) yield;
-      this.#guarded(() => {
+    try {
+      for (let at = 0; at < samples.length; at += length) {
         if (decoding.isExhausted) this.#earlier.push(...decoding.endUtterance(0).words);
-        decoding.advance(samples.subarray(at, at + length));
-      });
+        yield { decoding, piece: samples.subarray(at, at + length) };
+      }
+    } catch (error) {
+      this.#stop();
+      throw error;
     }
     return this.#earlier.length > 0 || decoding.isAtEndpoint(this.#rules);
   }

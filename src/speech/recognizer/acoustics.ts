@@ -4,7 +4,7 @@ import { OutOfMemoryError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
 import { Model } from "../../nnet/runtime/model.js";
 import type { StreamOptions } from "../../nnet/runtime/options.js";
-import type { Stream } from "../../nnet/runtime/stream.js";
+import { Stream } from "../../nnet/runtime/stream.js";
 import type { Engine } from "../../tensor/engine.js";
 import { finalizer } from "../../tensor/memory/owned.js";
 import type { Tensor } from "../../tensor/tensor.js";
@@ -133,6 +133,14 @@ export class AcousticStream {
   score(input: Tensor, last: boolean): Float32Array {
     const scores = this.#network.push(input);
     return framesOf(last ? this.#model.engine.concat([scores, this.#network.end()]) : scores).data;
+  }
+
+  /** As `score` for each, as one batch. If it throws, none has advanced. */
+  static scoreAll(streams: readonly AcousticStream[], inputs: readonly Tensor[]): Tensor[] {
+    return Stream.pushAll(
+      streams.map((stream) => stream.#network),
+      inputs,
+    );
   }
 
   dispose(): void {

@@ -4,6 +4,8 @@
  * and says when an utterance is over.
  */
 
+import type { Tensor } from "../../tensor/tensor.js";
+import { framesOf } from "../audio/tensors.js";
 import { decodeLattice, decodeSentences, type LatticeOptions } from "../lattice/decode.js";
 import type { DecodedWord, Lattice, Path } from "../lattice/lattice.js";
 import { bestAlignment } from "../lattice/path-costs.js";
@@ -51,6 +53,12 @@ export interface Heard extends Sentence {
   readonly speaker: Speaker | undefined;
 }
 
+/** A piece for a decoding to take, as by `advance`. */
+export interface Step {
+  readonly decoding: Decoding;
+  readonly piece: Float32Array;
+}
+
 /** As in Vosk, a speaker vector comes from no more than the latest rows of an utterance: 15 s in most models. */
 const SPEAKER_ROWS = 500;
 
@@ -59,8 +67,8 @@ const NOTHING: Heard = { text: "", words: [], sentences: [], speaker: undefined 
 
 /** The caller checks the samples. After an error, a decoding can only be disposed. */
 export class Decoding {
+  readonly sampleRate: number;
   readonly #model: DecodingModel;
-  readonly #sampleRate: number;
   readonly #start: number;
   readonly #digitalSilence: DigitalSilence;
   readonly #roomNoise: RoomNoise;
@@ -79,7 +87,7 @@ export class Decoding {
   constructor(model: DecodingModel, sampleRate: number, { vocabulary, speaker }: Listening, start = 0) {
     this.#start = start;
     this.#model = model;
-    this.#sampleRate = sampleRate;
+    this.sampleRate = sampleRate;
     this.#digitalSilence = new DigitalSilence(sampleRate);
     this.#roomNoise = new RoomNoise(sampleRate);
     this.#acoustics = new AcousticStream(model.acoustics, sampleRate);
@@ -95,7 +103,7 @@ export class Decoding {
 
   /** The length of the audio so far. */
   get seconds(): number {
-    return this.#samples / this.#sampleRate;
+    return this.#samples / this.sampleRate;
   }
 
   /** Whether the utterance under way must end now. If every path has died, only a new one can hear anything. */
@@ -112,7 +120,7 @@ export class Decoding {
 
   /** It hears the audio from here on. */
   setSpeakerModel(extractor: SpeakerExtractor): void {
-    const stream = new SpeakerStream(extractor, this.#sampleRate, this.seconds);
+    const stream = new SpeakerStream(extractor, this.sampleRate, this.seconds);
     this.#speaker?.dispose();
     this.#speaker = stream;
   }
@@ -121,6 +129,35 @@ export class Decoding {
   advance(piece: Float32Array | undefined): void {
     const scores = this.#model.acoustics.engine.scope(() => this.#acoustics.score(this.#inputFor(piece), !piece));
     this.#searchScores(scores);
+  }
+
+  /** Takes a step of each decoding, with one batch for those of a model. Returns the errors of the steps that failed. */
+  static advanceAll(steps: readonly Step[]): Map<Step, unknown> {
+    const errors = new Map<Step, unknown>();
+    const attempt = (affected: readonly Step[], action: () => unknown) => {
+      try {
+        action();
+      } catch (error) {
+        for (const step of affected) errors.set(step, error);
+      }
+    };
+    const advanceBatch = (batch: readonly Step[]) => {
+      const inputs = new Map<Step, Tensor>();
+      for (const step of batch) attempt([step], () => inputs.set(step, step.decoding.#inputFor(step.piece)));
+      const streams = Array.from(inputs.keys(), ({ decoding }) => decoding.#acoustics);
+      let scores: Tensor[] = [];
+      // If the batch fails, as for want of memory, each is scored alone, and gets only an error of its own.
+      if (streams.length > 1) attempt([], () => (scores = AcousticStream.scoreAll(streams, [...inputs.values()])));
+      [...inputs].forEach(([step, input], i) => {
+        const scored = () => (scores[i] ? framesOf(scores[i]).data : streams[i].score(input, false));
+        attempt([step], () => step.decoding.#searchScores(scored()));
+      });
+    };
+    for (const model of new Set(steps.map(({ decoding }) => decoding.#model))) {
+      const batch = steps.filter(({ decoding }) => decoding.#model === model);
+      attempt(batch, () => model.acoustics.engine.scope(() => advanceBatch(batch)));
+    }
+    return errors;
   }
 
   isAtEndpoint(rules: readonly EndpointRule[]): boolean {

@@ -22,21 +22,27 @@ export class Mixer {
     this.#piece = new Float32Array(Math.ceil(sampleRate / PIECES_PER_SECOND));
   }
 
-  /** Calls `onPiece` with each piece that is now whole. The next piece overwrites it. */
-  add(samples: Samples, onPiece: (piece: Float32Array) => void): void {
-    for (let i = 0; i < samples.length; i++) {
-      this.#sum += samples[i];
-      if (++this.#channel < this.#channels) continue;
-      this.#piece[this.#filled++] = this.#sum * this.#gain;
-      this.#channel = this.#sum = 0;
-      if (this.#filled < this.#piece.length) continue;
+  /** Yields each piece that is now whole. The next piece overwrites it. */
+  *add(samples: Samples): Generator<Float32Array, void> {
+    for (let at = this.#fill(samples, 0); this.#filled === this.#piece.length; at = this.#fill(samples, at)) {
       this.#filled = 0;
-      onPiece(this.#piece);
+      yield this.#piece;
     }
   }
 
   /** What has come since the last whole piece. */
   rest(): Float32Array {
     return this.#piece.subarray(0, this.#filled);
+  }
+
+  /** Takes samples from `at` on until the piece is whole, and returns how far it got. */
+  #fill(samples: Samples, at: number): number {
+    for (; at < samples.length && this.#filled < this.#piece.length; at++) {
+      this.#sum += samples[at];
+      if (++this.#channel < this.#channels) continue;
+      this.#piece[this.#filled++] = this.#sum * this.#gain;
+      this.#channel = this.#sum = 0;
+    }
+    return at;
   }
 }

@@ -3,6 +3,7 @@ import { ArgumentError, ComputationError, DisposedError } from "../../base/error
 import { MAX_CHANNELS } from "../audio/limits.js";
 import { type AudioFormat, checkFormat, type Samples } from "../audio/samples.js";
 import type { Hint } from "../vocabulary/vocabulary.js";
+import { Backlog, type Work, workAlone } from "./backlog.js";
 import type { DecodingModel } from "./decoding.js";
 import { SampleReader } from "./input.js";
 import {
@@ -32,6 +33,11 @@ export interface Recognizer extends Disposable {
    */
   push(samples: Samples | Uint8Array): Utterance[];
   /**
+   * As `push`, but the event loop turns before each 0.2 s of audio, and a model's recognisers that are waiting advance as
+   * one batch. The samples are copied at once. Every other call but `partial` and `dispose` first finishes the work.
+   */
+  pushAsync(samples: Samples | Uint8Array): Promise<Utterance[]>;
+  /**
    * The utterance under way, if it has any words yet. They may still change. They are those of the best sentence, each
    * with a confidence of 1, unless `confidences` asks for its rivals to be weighed too, which is slower.
    */
@@ -42,7 +48,7 @@ export interface Recognizer extends Disposable {
   end(): Utterance[];
   /** Forgets the audio and its speaker, and starts again from time 0. */
   reset(): void;
-  /** Frees the recogniser's memory. The model stays usable. */
+  /** Frees the recogniser's memory. A `pushAsync` that is under way rejects with a `DisposedError`. The model stays usable. */
   dispose(): void;
 }
 
@@ -58,6 +64,7 @@ export class LiveRecognizer implements Recognizer {
   #settings: Settings;
   readonly #format: AudioFormat;
   readonly #channels: number;
+  readonly #backlog = new Backlog();
   #reader: SampleReader;
   #state: Segmenter | keyof typeof REFUSALS | "disposed";
 
@@ -74,9 +81,14 @@ export class LiveRecognizer implements Recognizer {
   }
 
   push(slice: Samples | Uint8Array): Utterance[] {
+    this.#backlog.finish();
     this.#segmenter();
-    const samples = this.#reader.read(slice);
-    return this.#work((segmenter) => segmenter.push(samples));
+    return workAlone(this.#push(this.#reader.read(slice)));
+  }
+
+  async pushAsync(slice: Samples | Uint8Array): Promise<Utterance[]> {
+    this.#segmenter();
+    return this.#backlog.add(this.#push(this.#reader.read(slice).slice()));
   }
 
   partial(options?: { readonly confidences?: boolean }): Utterance | undefined {
@@ -86,14 +98,21 @@ export class LiveRecognizer implements Recognizer {
   }
 
   setHints(hints: readonly Hint[]): void {
+    this.#backlog.finish();
     this.#checkAlive();
     if (this.#settings.hasPhrases) throw new ArgumentError(NOT_BOTH);
     const vocabulary = this.#model().vocabularies.hints(hints);
     this.#settings = { ...this.#settings, vocabulary };
-    if (typeof this.#state === "object") this.#work((segmenter) => segmenter.setVocabulary(vocabulary));
+    try {
+      if (typeof this.#state === "object") this.#state.setVocabulary(vocabulary);
+    } catch (error) {
+      this.#become("failed");
+      throw error;
+    }
   }
 
   end(): Utterance[] {
+    this.#backlog.finish();
     const segmenter = this.#segmenter();
     this.#reader.checkWhole();
     try {
@@ -104,12 +123,14 @@ export class LiveRecognizer implements Recognizer {
   }
 
   reset(): void {
+    this.#backlog.finish();
     this.#checkAlive();
     this.#become(this.#start());
     this.#reader = new SampleReader(this.#format, this.#channels);
   }
 
   dispose(): void {
+    this.#backlog.abandon(new DisposedError("The recogniser was disposed before it had taken these samples"));
     this.#become("disposed");
   }
 
@@ -117,10 +138,10 @@ export class LiveRecognizer implements Recognizer {
     this.dispose();
   }
 
-  #work<Result>(action: (segmenter: Segmenter) => Result): Result {
+  *#push(samples: Samples): Work<Utterance[]> {
     const segmenter = this.#segmenter();
     try {
-      return action(segmenter);
+      return yield* segmenter.pushInSteps(samples);
     } catch (error) {
       this.#become("failed");
       throw error;

@@ -1,5 +1,6 @@
 import type { AudioFormat, Samples } from "../audio/samples.js";
 import type { Vocabulary } from "../vocabulary/vocabulary.js";
+import { type Work, workAlone } from "./backlog.js";
 import { Decoding, type DecodingModel, type Heard, type Sentence } from "./decoding.js";
 import { Mixer } from "./mixer.js";
 import type { Settings } from "./options.js";
@@ -24,12 +25,16 @@ export class Segmenter {
 
   /** Takes interleaved channels, and returns the utterances that ended. */
   push(samples: Samples): Utterance[] {
-    this.#mixer.add(samples, (piece) => this.#takePiece(piece));
+    return workAlone(this.pushInSteps(samples));
+  }
+
+  *pushInSteps(samples: Samples): Work<Utterance[]> {
+    for (const piece of this.#mixer.add(samples)) yield* this.#takePiece(piece);
     return this.#ended.splice(0);
   }
 
   end(): Utterance[] {
-    this.#takePiece(this.#mixer.rest());
+    workAlone(this.#takePiece(this.#mixer.rest()));
     this.#decoding.advance(undefined);
     this.#endUtterance();
     return this.#ended.splice(0);
@@ -43,8 +48,8 @@ export class Segmenter {
     this.#decoding.dispose();
   }
 
-  #takePiece(piece: Float32Array): void {
-    this.#decoding.advance(piece);
+  *#takePiece(piece: Float32Array): Work<void> {
+    yield { decoding: this.#decoding, piece };
     if (this.#decoding.isAtEndpoint(this.#settings.endpointRules)) this.#endUtterance();
   }
 

@@ -103,7 +103,9 @@ function nextBatch(cursors: readonly SequenceCursor[]): SequenceCursor[] {
     cursor.loop === leader.loop &&
     cursor.loop.representative(cursor.next) === leader.loop.representative(leader.next) &&
     runLength(cursor) === runLength(leader);
-  return waiting.filter(alike).slice(0, MAX_BATCH);
+  const batch = waiting.filter(alike).slice(0, MAX_BATCH);
+  // Each size needs a plan of its own, so only powers of two are run.
+  return batch.slice(0, 2 ** Math.floor(Math.log2(batch.length)));
 }
 
 /** How many chunks the next run takes. */
