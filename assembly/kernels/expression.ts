@@ -12,6 +12,7 @@ import { ElementType, Expression } from "./structs.generated";
 const NUMBERS = 2 * TILE_BYTES;
 export const EXPRESSION_BYTES = NUMBERS + 128;
 
+/** Of a type that computes. */
 @inline
 export function sizeOfType(type: ElementType): isize {
   return type == ElementType.float64 ? 8 : 4;

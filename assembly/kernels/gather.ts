@@ -27,7 +27,7 @@ function copyRow<T>(p: CopyRows, row: i32): void {
     for (let left = p.out.columns, stride = p.out.columnStride; left > 0; left--, to += stride) store<T>(to, 0);
   } else if (p.out.columnStride == size && source.columnStride == size && p.out.columns < LONGEST_COPY) {
     const bytes = p.out.columns * size;
-    if (bytes >= SHORTEST_NATIVE_COPY && bytes <= LONGEST_NATIVE_COPY) memory.copy(to, source.at(index, 0), bytes);
+    if (size == 1 || (bytes >= SHORTEST_NATIVE_COPY && bytes <= LONGEST_NATIVE_COPY)) memory.copy(to, source.at(index, 0), bytes);
     else copyBytes(to, source.at(index, 0), bytes);
   } else {
     copyLine<T>(to, p.out.columnStride, source.at(index, 0), source.columnStride, p.out.columns);

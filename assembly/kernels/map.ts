@@ -1,8 +1,9 @@
+import { copyWithBytes } from "./bytes";
 import { copyMatrix, denseMatrixIn } from "./common/copy";
 import { RUN_BYTES, Tile, TILE_BYTES } from "./common/tile";
 import { applyAs, evaluate, EXPRESSION_BYTES, sizeOfType, startTile, storeNumber } from "./expression";
 import { Leaf } from "./launch";
-import { SimpleMap, TiledMap } from "./structs.generated";
+import { ElementType, SimpleMap, TiledMap } from "./structs.generated";
 
 const PIECE_LENGTH = 1 << 14;
 
@@ -37,6 +38,10 @@ export function tiledMap(p: TiledMap, start: i32, end: i32, workspace: usize): v
   for (let index = start; index < end; index++) {
     const tile = startTile(p.expression, p.out, workspace), out = tile.operand(0);
     tile.seek(p.nest, index);
+    if (p.expression.type == ElementType.uint8 || p.expression.leafType == ElementType.uint8) {
+      copyWithBytes(tile, p.expression.type, p.expression.leafType, staging);
+      continue;
+    }
     if (out.columnStride == size) {
       evaluate(p.expression, tile, buffers);
       continue;

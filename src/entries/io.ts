@@ -1,7 +1,7 @@
 /** Kaldi's and NumPy's files, and safetensors: bytes in, bytes out. Nothing here needs an engine or Node. */
 
 export type { HostMatrix } from "../base/host-matrix.js";
-export type { NdArray } from "../io/arrays/nd-array.js";
+export type { NdArray, WritableArray } from "../io/arrays/nd-array.js";
 export { readNpy, writeNpy } from "../io/arrays/npy.js";
 export { type NpzArray, readNpz, type WriteNpzOptions, writeNpz } from "../io/arrays/npz.js";
 export {

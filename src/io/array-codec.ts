@@ -47,8 +47,8 @@ export function arrayCodec({ kind, dtype, intVector = codecs.intVector }: ArrayC
     },
     write(writer, array, options) {
       if (array.shape.length !== 1) matrix.write(writer, toMatrix(array), options);
-      else if (array.data instanceof Int32Array) intVector.write(writer, array.data, options);
-      else vector.write(writer, array.data, options);
+      else if (areFloats(array.data)) vector.write(writer, array.data, options);
+      else intVector.write(writer, new Int32Array(array.data), options);
     },
     slice: (array, range) =>
       array.shape.length === 1
@@ -81,6 +81,10 @@ function peekKind(reader: KaldiReader, inTable: boolean): ArrayKind | "row" {
   return kind;
 }
 
+function areFloats(data: NdArray["data"]): data is FloatArray {
+  return data instanceof Float32Array || data instanceof Float64Array;
+}
+
 function fromVector(data: NdArray["data"]): NdArray {
   return { shape: [data.length], data };
 }
@@ -95,7 +99,7 @@ function toMatrix({ shape, data }: NdArray): HostMatrix<FloatArray> {
     throw new ShapeError(`Kaldi's files hold vectors and matrices, and this array's shape is ${formatShape(shape)}`);
   }
   const [rows, cols] = shape;
-  if (!(data instanceof Int32Array)) return { rows, cols, data };
+  if (areFloats(data)) return { rows, cols, data };
   const fitsFloat32 = data.every((value) => Math.fround(value) === value);
   return { rows, cols, data: fitsFloat32 ? new Float32Array(data) : new Float64Array(data) };
 }

@@ -63,7 +63,6 @@ export function readImages(call: FloatCall, tensor: unknown, rank: number) {
 
 /** An int32 tensor, as a vector. */
 export function readIndexes(call: FloatCall, name: string, tensor: unknown): View {
-  const view = call.viewOf(tensor);
-  if (view.dtype === "int32") return call.reshaped(view, [sizeOf(view.shape)]);
-  throw new ArgumentError(`${call.name}: ${name} must be int32, not ${view.dtype}. Call cast("int32")`);
+  const view = call.integers(call.viewOf(tensor), name);
+  return call.reshaped(view, [sizeOf(view.shape)]);
 }

@@ -1,4 +1,5 @@
 import { checkChoice, checkInteger, checkOptions } from "../base/checks.js";
+import { isInteger } from "../base/dtype.js";
 import { formatShape, moveAxisLast, reshape, sameNumbers, select, sizeOf, unsqueeze } from "../base/layout.js";
 import { apply, type Expression } from "../ops/expression.js";
 import type { View } from "../ops/view.js";
@@ -60,7 +61,7 @@ export function crossEntropy(logits: Tensor, target: Tensor, options?: CrossEntr
   const axis = x.shape.length > 1 ? 1 : 0;
   const [classes, shape] = [x.shape[axis], x.shape.toSpliced(axis, 1)];
   if (!classes) throw shapeError(call, "logits", x, "[batch, classes, …] or [classes], with a class");
-  const isSoft = given.dtype !== "int32";
+  const isSoft = !isInteger(given.dtype);
   if (!sameNumbers(given.shape, isSoft ? x.shape : shape)) {
     const wanted = `int32 classes of ${formatShape(shape)}, or probabilities of ${formatShape(x.shape)}`;
     throw shapeError(call, `the ${given.dtype} target`, given, wanted);

@@ -1,4 +1,5 @@
 import { checkFlag, checkInteger, checkOptions } from "../base/checks.js";
+import { isInteger } from "../base/dtype.js";
 import { ArgumentError } from "../base/errors.js";
 import { permute, reshape, type Shape, sizeOf, splitAxis } from "../base/layout.js";
 import { apply, type Expression } from "../ops/expression.js";
@@ -151,8 +152,8 @@ export function batchNorm(input: Tensor, options: BatchNormOptions): Tensor {
     throw new ArgumentError("batchNorm needs both runningMean and runningVar, or in training neither");
   }
   const targets = training && runningMean ? [call.target(runningMean), call.target(runningVar)] : [];
-  if (targets.some(({ dtype }) => dtype === "int32"))
-    throw new ArgumentError("batchNorm cannot update int32 statistics");
+  if (targets.some(({ dtype }) => isInteger(dtype)))
+    throw new ArgumentError("batchNorm cannot update int32 or uint8 statistics");
   const x = readChannels(call, input);
   const [channels, rank] = [x.shape[1], x.shape.length];
   const count = sizeOf(x.shape.toSpliced(1, 1));

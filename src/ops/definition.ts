@@ -52,4 +52,6 @@ export interface RoutineDefinition<O, Emitted = never> extends OpDefinition<O, E
 }
 
 export const FLOATS: readonly DType[] = ["float32", "float64"];
-export const ALL_DTYPES: readonly DType[] = [...FLOATS, "int32"];
+export const ARITHMETIC_DTYPES: readonly DType[] = [...FLOATS, "int32"];
+/** Only ops that move elements take uint8. */
+export const ALL_DTYPES: readonly DType[] = [...ARITHMETIC_DTYPES, "uint8"];

@@ -39,7 +39,8 @@ const BITWISE = { derivative: [0, 0], integers: true, floats: false } as const;
 
 // biome-ignore format: a table
 const FUNCTIONS = {
-  /** As the only function of an op, it converts from any dtype. To int32 it truncates and saturates, and NaN gives 0. */
+  /** As the only function of an op, it converts from any dtype. To int32 it truncates, and to uint8 it rounds halves to even.
+   * Both saturate, and make NaN 0. */
   copy:      { derivative: ["g"],
                loop: (n, out, a) => { for (let i = 0; i < n; i++) out[i] = a[i]; },
                integers: (n, out, a) => { for (let i = 0; i < n; i++) out[i] = saturate(a[i]); } },

@@ -3,7 +3,7 @@ import type { Op, Program } from "./op.js";
 import { type Part, rolesOf } from "./operands.js";
 import type { Block, View } from "./view.js";
 
-const DTYPE_NAMES = { float32: "f32", float64: "f64", int32: "i32" } as const;
+const DTYPE_NAMES = { float32: "f32", float64: "f64", int32: "i32", uint8: "u8" } as const;
 
 /** Settings that change nothing at these values, and so are not printed. */
 const NEUTRAL: Readonly<Record<string, number>> = { alpha: 1, beta: 0, residualScale: 1 };

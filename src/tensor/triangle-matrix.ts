@@ -11,7 +11,7 @@ import { REF, type StorageRef } from "./memory/storage-ref.js";
 import { Call, OUT } from "./methods/call.js";
 import type { TensorJson } from "./methods/host-data.js";
 import { finishProduct } from "./methods/product.js";
-import { resultDType } from "./methods/promotion.js";
+import { movedDType } from "./methods/promotion.js";
 import { copyOf } from "./methods/transfer.js";
 import { type OutOptions, resultOf, type ScaledOptions, Tensor } from "./tensor.js";
 
@@ -138,7 +138,7 @@ export class TriangleMatrix extends Resource {
     const { device, view } = this[REF];
     const call = new Call(device, name);
     const out = call.optionalTarget(checkOptions(name, options, OUT).out);
-    const result = call.result(out, shape, resultDType(call, [view], out));
+    const result = call.result(out, shape, movedDType(call, [view], out));
     emit(call, result, call.input(view, result.dtype));
     return resultOf(device, call.finish(result), options);
   }

@@ -1,7 +1,7 @@
 /** The cases on which every backend must agree with the js one. They are written in op-cases/. */
 
 import type { DType } from "../../src/base/dtype.js";
-import { ALL_DTYPES, FLOATS } from "../../src/ops/definition.js";
+import { ARITHMETIC_DTYPES, FLOATS } from "../../src/ops/definition.js";
 import { REDUCE_FUNCTIONS } from "../../src/ops/defs/reduce.js";
 import { ELEMENTWISE } from "../../src/ops/elementwise.js";
 import { OPS, type OpKind } from "../../src/ops/op.js";
@@ -34,14 +34,14 @@ function familiesOf<Fn extends string>(
 ): Family[] {
   return (Object.keys(table) as Fn[]).map((fn) => ({
     fn,
-    dtypes: table[fn].floats === false ? ["int32"] : table[fn].integers ? ALL_DTYPES : FLOATS,
+    dtypes: table[fn].floats === false ? ["int32"] : table[fn].integers ? ARITHMETIC_DTYPES : FLOATS,
     cases: cases(fn),
   }));
 }
 
 /** `map` and `reduce` have cases for each function. Any other op has one set, run in each of its dtypes. */
 const FAMILIES: Record<OpKind, Family[] | Cases> = {
-  map: [...familiesOf(ELEMENTWISE, mapCases), { fn: "expression", dtypes: ALL_DTYPES, cases: expressionCases }],
+  map: [...familiesOf(ELEMENTWISE, mapCases), { fn: "expression", dtypes: ARITHMETIC_DTYPES, cases: expressionCases }],
   reduce: familiesOf(REDUCE_FUNCTIONS, reduceCases),
   ...gemm,
   ...gather,
@@ -50,7 +50,9 @@ const FAMILIES: Record<OpKind, Family[] | Cases> = {
 };
 
 /** A group for each op, function and dtype. An op that has no cases throws. */
-export function caseGroups(capabilities: Capabilities = { dtypes: ALL_DTYPES, specialValues: true }): CaseGroup[] {
+export function caseGroups(
+  capabilities: Capabilities = { dtypes: ARITHMETIC_DTYPES, specialValues: true },
+): CaseGroup[] {
   const stale = capabilities.specialValues ? Number.NaN : 1e30;
   const familiesFor = (kind) =>
     typeof FAMILIES[kind] === "function" ? [{ dtypes: OPS[kind].dtypes, cases: FAMILIES[kind] }] : FAMILIES[kind];
@@ -61,7 +63,7 @@ export function caseGroups(capabilities: Capabilities = { dtypes: ALL_DTYPES, sp
         .map((dtype) => ({
           name: `${fn ? `${kind}.${fn}` : kind} ${dtype}`,
           kind,
-          cases: () => cases(new OpFixture(dtype, stale, 3 * seed + ALL_DTYPES.indexOf(dtype)), capabilities),
+          cases: () => cases(new OpFixture(dtype, stale, 3 * seed + ARITHMETIC_DTYPES.indexOf(dtype)), capabilities),
         })),
     ),
   );

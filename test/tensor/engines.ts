@@ -18,7 +18,7 @@ export async function checkedEngine(options, overrides = {}) {
 
 /** Offers only what a GPU does: no float64, and no memory that the host can reach. */
 export function gpuLikeEngine() {
-  return checkedEngine({ backend: "js" }, { borrow: undefined, dtypes: ["float32", "int32"] });
+  return checkedEngine({ backend: "js" }, { borrow: undefined, dtypes: ["float32", "int32", "uint8"] });
 }
 
 export const CPU_ENGINES = {

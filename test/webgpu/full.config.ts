@@ -7,7 +7,7 @@ export default defineConfig({
       "test/webgpu/**/*.test.ts",
       "test/numpy/*.test.ts",
       "test/grad/*.test.ts",
-      "test/tensor/{chains,compile,examples,indexing,integers,long-sums,reading,tensor-indexes,topk}.test.ts",
+      "test/tensor/{chains,compile,examples,indexing,integers,long-sums,reading,tensor-indexes,topk,uint8}.test.ts",
     ],
     setupFiles: ["test/webgpu/adapter.ts"],
     env: { STRIDEWISE_TEST_WEBGPU: "1" },

@@ -19,7 +19,7 @@ export function createJsBackend({ maxMemoryBytes = Infinity }: JsBackendOptions 
 
 class JsBackend implements Backend {
   readonly info: BackendInfo = { backend: "js", kernels: "scalar", threads: 1, reasons: [] };
-  readonly dtypes: readonly DType[] = ["float32", "float64", "int32"];
+  readonly dtypes: readonly DType[] = ["float32", "float64", "int32", "uint8"];
   readonly #maxBytes: number;
   readonly #blocks = new Set<HostBlock>();
   #liveBytes = 0;

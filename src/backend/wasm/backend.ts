@@ -27,7 +27,7 @@ const ABANDONED = new FinalizationRegistry<Executor>((executor) => executor.stop
 
 export class WasmBackend implements Backend {
   readonly info: BackendInfo;
-  readonly dtypes: readonly DType[] = ["float32", "float64", "int32"];
+  readonly dtypes: readonly DType[] = ["float32", "float64", "int32", "uint8"];
   readonly bindsSlots = true;
   /** Dropped on disposal, which is the only way to give linear memory back. */
   #resources: Resources | undefined;

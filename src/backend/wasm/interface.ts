@@ -14,7 +14,7 @@
  */
 
 import type { DType } from "../../base/dtype.js";
-import { ALL_DTYPES, FLOATS } from "../../ops/definition.js";
+import { ARITHMETIC_DTYPES, FLOATS } from "../../ops/definition.js";
 
 /** A method of `LaunchWriter`, or the name of a struct. In brackets, a list of those. */
 type Field = string | readonly [item: string];
@@ -118,8 +118,9 @@ export const KERNELS: Record<string, KernelEntry> = {
   sevensGemm: { file: "gemm/sevens", struct: "Gemm" },
   simpleMap: { file: "map", struct: "SimpleMap" },
   tiledMap: { file: "map", struct: "TiledMap" },
-  reduce: { file: "reduce", struct: "Reduce", dtypes: ALL_DTYPES },
-  reduceJoin: { file: "reduce", struct: "Reduce", dtypes: ALL_DTYPES },
-  copyRows: { file: "gather", struct: "CopyRows", dtypes: ALL_DTYPES },
-  addRowsMulti: { file: "gather", struct: "AddRowsMulti", dtypes: ALL_DTYPES },
+  reduce: { file: "reduce", struct: "Reduce", dtypes: ARITHMETIC_DTYPES },
+  reduceJoin: { file: "reduce", struct: "Reduce", dtypes: ARITHMETIC_DTYPES },
+  /** It only moves bits, so the kernel of float32 serves int32 too. */
+  copyRows: { file: "gather", struct: "CopyRows", dtypes: [...FLOATS, "uint8"] },
+  addRowsMulti: { file: "gather", struct: "AddRowsMulti", dtypes: ARITHMETIC_DTYPES },
 };

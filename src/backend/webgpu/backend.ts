@@ -26,7 +26,7 @@ import { softmax } from "./kernels/softmax.js";
 import { searchSorted, sort, topk } from "./kernels/sort.js";
 import { uniform } from "./kernels/uniform.js";
 import { WORD_BYTES } from "./pipelines.js";
-import { Queue } from "./queue.js";
+import { Queue, stagingBytes } from "./queue.js";
 import type { BindingLimits } from "./windows.js";
 
 /** `normal` needs float64, so for a GPU the host draws those values. */
@@ -64,7 +64,7 @@ export interface DeviceSetup {
 
 export class WebGpuBackend implements Backend {
   readonly info: BackendInfo;
-  readonly dtypes: readonly DType[] = ["float32", "int32"];
+  readonly dtypes: readonly DType[] = ["float32", "int32", "uint8"];
   readonly #setup: DeviceSetup;
   readonly #limits: BindingLimits;
   readonly #faults: Faults;
@@ -145,7 +145,7 @@ export class WebGpuBackend implements Backend {
   async #read(block: Block, offset: number, into: TypedArray): Promise<void> {
     this.#faults.check();
     if (into.length === 0) return;
-    const staging = this.#stagingPool.take(into.byteLength);
+    const staging = this.#stagingPool.take(stagingBytes(offset, into));
     const reading = this.#queue.read(block, offset, into, staging.buffer).finally(() => {
       this.#stagingPool.give(staging);
       this.#reads.delete(reading);

@@ -112,8 +112,12 @@ export class Dispatcher {
 
   #cover(box: Box, launchFor: (box: Box) => Launch): void {
     const launch = launchFor(box);
-    const { kernel, groups, items } = launch;
-    const windows = windowsOf(viewsOf(launch), this.limits);
+    const { groups, items } = launch;
+    const views = viewsOf(launch);
+    const kernel = views.some(({ dtype }) => dtype === "uint8")
+      ? { ...launch.kernel, name: `${launch.kernel.name} with uint8`, takesBytes: true }
+      : launch.kernel;
+    const windows = windowsOf(views, this.limits);
     const isCrowded = windows.length > MAX_SLOTS || items.length > MAX_ITEMS;
     if (!isCrowded && this.#excess(windows) === 0) {
       const bindings = new Map<View, Binding>();

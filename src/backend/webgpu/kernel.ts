@@ -6,7 +6,7 @@
  * would not let them bind twice, and one pipeline serves every shape and layout.
  */
 
-import { type DType, saturate } from "../../base/dtype.js";
+import { type DType, isInteger, saturate } from "../../base/dtype.js";
 import type { View } from "../../ops/view.js";
 import { float32Bits } from "../float-bits.js";
 
@@ -19,7 +19,7 @@ export const MAX_SLOTS = 7;
 export type Scalar = "f32" | "i32";
 
 export function scalarOf(dtype: DType): Scalar {
-  return dtype === "int32" ? "i32" : "f32";
+  return isInteger(dtype) ? "i32" : "f32";
 }
 
 /** A view, or the bits of a constant that reads the same everywhere and ignores writes. */
@@ -44,6 +44,8 @@ export interface Kernel<Header extends Fields = Fields, Item extends Fields = Fi
   readonly header: Header;
   /** The fields of a list of any length, such as a product's taps, which the code reads as `items[i].name`. */
   readonly item?: Item;
+  /** Whether an operand may be uint8. The dispatcher sets it, and the code must reach memory only by the shader's functions. */
+  readonly takesBytes?: boolean;
   /** WGSL that defines `fn run(group: u32, thread: u32)`. */
   code(slots: number): string;
 }

@@ -6,10 +6,13 @@ import { bitsOf, type Fields, type Kernel, type Launch, type Values } from "./ke
 /** The slot of a constant. */
 export const NO_SLOT = -1;
 
+/** Added to the slot of a uint8 view, whose offset and strides count bytes. */
+export const BYTES_FLAG = 8;
+
 /** The size of an `Operand`, and its alignment, which a uniform buffer demands. */
 const OPERAND_WORDS = 4;
 
-/** Where a view is bound: its slot, and the element of its block at which the slot starts. */
+/** Where a view is bound: its slot, and the word of its block at which the slot starts. */
 export interface Binding {
   readonly slot: number;
   readonly start: number;
@@ -52,7 +55,9 @@ function appendStruct(
     }
     if (typeof value === "object") {
       const { slot, start } = bindings.get(value) ?? { slot: NO_SLOT, start: value.offset };
-      words.push(slot, value.offset - start, value.strides.at(-2) ?? 0, value.strides.at(-1) ?? 0);
+      const isBytes = value.dtype === "uint8" && slot !== NO_SLOT;
+      words.push(isBytes ? slot + BYTES_FLAG : slot, value.offset - (isBytes ? 4 : 1) * start);
+      words.push(value.strides.at(-2) ?? 0, value.strides.at(-1) ?? 0);
     } else if (fields[name] === "Operand") words.push(NO_SLOT, value, 0, 0);
     else words.push(fields[name] === "f32" ? bitsOf(value) : value);
   }

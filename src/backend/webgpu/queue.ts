@@ -19,6 +19,15 @@ const MAX_HELD_BYTES = 2 ** 26;
 /** The value of `GPUMapMode.READ`. */
 const MAP_TO_READ = 0x1;
 
+function wholeWords(bytes: number): number {
+  return Math.ceil(bytes / WORD_BYTES) * WORD_BYTES;
+}
+
+/** A device copies only whole words. */
+export function stagingBytes(offset: number, into: TypedArray): number {
+  return wholeWords(((offset * into.BYTES_PER_ELEMENT) % WORD_BYTES) + into.byteLength);
+}
+
 export class Queue {
   readonly #device: GPUDevice;
   readonly #faults: Faults;
@@ -63,20 +72,28 @@ export class Queue {
     } else this.#pool.give(freed);
   }
 
+  /** Bytes start at a whole word, and are padded to one. They are always the end of a block, or of a constant's own room. */
   write(block: Block, offset: number, data: TypedArray): void {
     if (this.#inUse.has(block)) this.#submit();
     // Shared memory, such as that of an engine with threads, crashes Node's WebGPU.
-    const unshared = data.buffer instanceof ArrayBuffer ? data : data.slice();
-    this.#faults.watch(() => this.#device.queue.writeBuffer(bufferOf(block), offset * WORD_BYTES, unshared));
+    let words: ArrayBufferView = data;
+    if (!(data.buffer instanceof ArrayBuffer) || data.byteLength % WORD_BYTES !== 0) {
+      const padded = new Uint8Array(wholeWords(data.byteLength));
+      padded.set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength));
+      words = padded;
+    }
+    this.#faults.watch(() => this.#device.queue.writeBuffer(bufferOf(block), offset * data.BYTES_PER_ELEMENT, words));
   }
 
-  /** By way of `staging`, a buffer for reading that is at least as large as `into`. */
+  /** By way of `staging`, a buffer for reading with room for `stagingBytes`. */
   async read(block: Block, offset: number, into: TypedArray, staging: GPUBuffer): Promise<void> {
-    const size = into.byteLength;
-    this.#submit((encoder) => encoder.copyBufferToBuffer(bufferOf(block), offset * WORD_BYTES, staging, 0, size));
+    const [start, size] = [offset * into.BYTES_PER_ELEMENT, stagingBytes(offset, into)];
+    const skipped = start % WORD_BYTES;
+    this.#submit((encoder) => encoder.copyBufferToBuffer(bufferOf(block), start - skipped, staging, 0, size));
     await this.#faults.confirm(this.#faults.watch(() => staging.mapAsync(MAP_TO_READ, 0, size)));
     try {
-      new Uint8Array(into.buffer, into.byteOffset, size).set(new Uint8Array(staging.getMappedRange(0, size)));
+      const mapped = new Uint8Array(staging.getMappedRange(0, size), skipped, into.byteLength);
+      new Uint8Array(into.buffer, into.byteOffset).set(mapped);
     } finally {
       staging.unmap();
     }

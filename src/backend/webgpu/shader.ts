@@ -1,7 +1,7 @@
 /** The WGSL around every kernel's own: its bindings, its ways to reach memory, and its entry point. */
 
 import { type Fields, type Kernel, THREADS } from "./kernel.js";
-import { itemFieldsOf, NO_SLOT } from "./parameters.js";
+import { BYTES_FLAG, itemFieldsOf, NO_SLOT } from "./parameters.js";
 
 const LANES = [..."xyzw"];
 
@@ -25,22 +25,9 @@ function members(fields: Fields): string[] {
   return Object.entries(fields).map(([name, type]) => `${type === "Operand" ? "@align(16) " : ""}${name}: ${type}`);
 }
 
-/** The whole shader. */
-export function sourceOf(kernel: Kernel, slots: number): string {
+function wordAccess(slots: number): string {
   const inSlot = (body: (slot: string) => string) => inSlotOf("operand", slots, body);
   return /* wgsl */ `
-    const THREADS = ${THREADS}u;
-
-    struct Operand { slot: i32, offset: i32, rowStride: i32, columnStride: i32 }
-    struct Header { groups: u32, zero: u32, ${members(kernel.header)} }
-    struct Item { ${members(itemFieldsOf(kernel))} }
-
-    @group(0) @binding(0) var<uniform> p: Header;
-    @group(0) @binding(1) var<storage, read> items: array<Item>;
-    ${repeat(slots, (i) => `@group(0) @binding(${i + 2}) var<storage, read_write> slot${i}: array<u32>;`)}
-
-    fn isBound(operand: Operand) -> bool { return operand.slot != ${NO_SLOT}; }
-
     fn load(operand: Operand, index: i32) -> u32 {
       let i = operand.offset + index;
       var bits = bitcast<u32>(operand.offset);
@@ -64,7 +51,62 @@ export function sourceOf(kernel: Kernel, slots: number): string {
     fn storeFourBits(operand: Operand, indexes: vec4i, bits: vec4u) {
       let i = operand.offset + indexes;
       if isBound(operand) { ${inSlot((slot) => LANES.map((lane) => `${slot}[i.${lane}] = bits.${lane};`).join(" "))} }
+    }`;
+}
+
+/** As `wordAccess`, but a uint8 operand gives and takes int32, which saturates. Threads that write one word need atomics. */
+function byteAccess(slots: number): string {
+  const inSlot = (body: (word: string) => string) => inSlotOf("place", slots, (slot) => body(`&${slot}[place.word]`));
+  return /* wgsl */ `
+    struct Place { slot: i32, word: i32, shift: u32, mask: u32 }
+
+    fn placeOf(operand: Operand, index: i32) -> Place {
+      let i = operand.offset + index;
+      if operand.slot < ${BYTES_FLAG} { return Place(operand.slot, i, 0, 0xffffffff); }
+      return Place(operand.slot - ${BYTES_FLAG}, i >> 2, 8 * u32(i & 3), 255);
     }
+
+    fn load(operand: Operand, index: i32) -> u32 {
+      let place = placeOf(operand, index);
+      var bits = bitcast<u32>(operand.offset);
+      if isBound(operand) { ${inSlot((word) => `bits = (atomicLoad(${word}) >> place.shift) & place.mask;`)} }
+      return bits;
+    }
+
+    // Sets the bits that must be set and clears the others, so that storing one value twice is no race.
+    fn store(operand: Operand, index: i32, bits: u32) {
+      let place = placeOf(operand, index);
+      let value = select(bits, u32(clamp(bitcast<i32>(bits), 0, 255)), place.mask == 255) << place.shift;
+      let kept = value | ~(place.mask << place.shift);
+      if isBound(operand) { ${inSlot((word) => `atomicAnd(${word}, kept); atomicOr(${word}, value);`)} }
+    }
+
+    fn loadFourBits(operand: Operand, indexes: vec4i) -> vec4u {
+      return vec4u(${LANES.map((lane) => `load(operand, indexes.${lane})`)});
+    }
+
+    fn storeFourBits(operand: Operand, indexes: vec4i, bits: vec4u) {
+      for (var lane = 0; lane < 4; lane++) { store(operand, indexes[lane], bits[lane]); }
+    }`;
+}
+
+/** The whole shader. */
+export function sourceOf(kernel: Kernel, slots: number): string {
+  const word = kernel.takesBytes ? "atomic<u32>" : "u32";
+  return /* wgsl */ `
+    const THREADS = ${THREADS}u;
+
+    struct Operand { slot: i32, offset: i32, rowStride: i32, columnStride: i32 }
+    struct Header { groups: u32, zero: u32, ${members(kernel.header)} }
+    struct Item { ${members(itemFieldsOf(kernel))} }
+
+    @group(0) @binding(0) var<uniform> p: Header;
+    @group(0) @binding(1) var<storage, read> items: array<Item>;
+    ${repeat(slots, (i) => `@group(0) @binding(${i + 2}) var<storage, read_write> slot${i}: array<${word}>;`)}
+
+    fn isBound(operand: Operand) -> bool { return operand.slot != ${NO_SLOT}; }
+
+    ${kernel.takesBytes ? byteAccess(slots) : wordAccess(slots)}
 
     fn loadFour(operand: Operand, indexes: vec4i) -> vec4f { return bitcast<vec4f>(loadFourBits(operand, indexes)); }
     fn storeFour(operand: Operand, indexes: vec4i, values: vec4f) { storeFourBits(operand, indexes, bitcast<vec4u>(values)); }

@@ -3,10 +3,11 @@
  * share one; and a block may be larger than a binding, so views that lie far apart do not.
  */
 
+import { bytesPerElement } from "../../base/dtype.js";
 import { spanOf } from "../../base/layout.js";
 import type { Block, View } from "../../ops/view.js";
 
-/** A range of a block, in elements, and the views inside it. */
+/** A range of a block, in 32-bit words, and the views inside it. */
 export interface Window {
   readonly block: Block;
   readonly start: number;
@@ -14,7 +15,7 @@ export interface Window {
   readonly views: View[];
 }
 
-/** What a device allows of one binding, in elements. */
+/** What a device allows of one binding, in words. */
 export interface BindingLimits {
   readonly alignment: number;
   readonly length: number;
@@ -24,7 +25,8 @@ export interface BindingLimits {
 export function windowsOf(views: readonly View[], { alignment, length }: BindingLimits): Window[] {
   const byBlock = new Map<Block, Window[]>();
   for (const view of views) {
-    const { start, end } = spanOf(view);
+    const [span, words] = [spanOf(view), bytesPerElement(view.dtype) / 4];
+    const [start, end] = [Math.floor(span.start * words), Math.ceil(span.end * words)];
     const windows = byBlock.get(view.block) ?? [];
     windows.push({ block: view.block, start: start - (start % alignment), end, views: [view] });
     byBlock.set(view.block, windows);

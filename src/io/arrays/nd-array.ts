@@ -1,22 +1,25 @@
 /** Arrays in files: what they are in memory, and how each stored type of element becomes one that a tensor has. */
 
 import { checkArray } from "../../base/checks.js";
-import type { TypedArray } from "../../base/dtype.js";
+import { ARRAY_TYPES, type TypedArray } from "../../base/dtype.js";
 import { ArgumentError, ShapeError, UnsupportedError } from "../../base/errors.js";
 import { formatShape, type Shape, sizeOf } from "../../base/layout.js";
 
 /** An array of any rank in ordinary memory, with its values in row-major order. */
-export interface NdArray {
+export interface NdArray<Data = TypedArray> {
   /** The length of each axis. A scalar has none. */
   readonly shape: Shape;
   /** As many values as the product of `shape`. */
-  readonly data: TypedArray;
+  readonly data: Data;
 }
 
+/** An array to be written. A `Uint8Array` is uint8, as a `Uint8ClampedArray` is. */
+export type WritableArray = NdArray<TypedArray | Uint8Array>;
+
 /** The bytes of an array that is about to be written. */
-export function checkedBytes({ shape, data }: NdArray): Uint8Array {
-  if (!(data instanceof Float32Array || data instanceof Float64Array || data instanceof Int32Array)) {
-    throw new ArgumentError("The data of an array must be a Float32Array, a Float64Array or an Int32Array");
+export function checkedBytes({ shape, data }: WritableArray): Uint8Array {
+  if (![...Object.values(ARRAY_TYPES), Uint8Array].some((type) => data instanceof type)) {
+    throw new ArgumentError("The data of an array must be a Float32Array, a Float64Array, an Int32Array or bytes");
   }
   if (!isShape(checkArray("A shape", shape)) || countOf(shape) !== data.length) {
     throw new ShapeError(`An array of ${formatShape(shape)} cannot have ${data.length} values`);
@@ -51,7 +54,7 @@ export const STORED_TYPES = {
   int16: { bytes: 2, decode: (buffer) => new Int32Array(new Int16Array(buffer)) },
   uint16: { bytes: 2, decode: (buffer) => new Int32Array(new Uint16Array(buffer)) },
   int8: { bytes: 1, decode: (buffer) => new Int32Array(new Int8Array(buffer)) },
-  uint8: { bytes: 1, decode: (buffer) => new Int32Array(new Uint8Array(buffer)) },
+  uint8: { bytes: 1, decode: (buffer) => new Uint8ClampedArray(buffer) },
   bool: { bytes: 1, decode: (buffer) => widenBooleans(new Uint8Array(buffer)) },
 } satisfies Record<string, StoredType>;
 

@@ -10,7 +10,7 @@ import { setUint16, uint16At, uint32At } from "../bytes/little-endian.js";
 import { type FileContents, unwrap } from "../bytes/source.js";
 import { decodeUtf8, encodeText } from "../bytes/text.js";
 import { KaldiReader } from "../kaldi/reader.js";
-import { checkedBytes, countOf, type NdArray, STORED_TYPES, type StoredType } from "./nd-array.js";
+import { checkedBytes, countOf, type NdArray, STORED_TYPES, type StoredType, type WritableArray } from "./nd-array.js";
 
 /** NumPy's own limit. */
 export const MAX_NPY_RANK = 64;
@@ -45,11 +45,11 @@ const REFUSED_KINDS = new Map([
   ["m", "time spans"],
 ]);
 
-const TYPE_CODES = { float32: "<f4", float64: "<f8", int32: "<i4" } as const;
+const TYPE_CODES = { float32: "<f4", float64: "<f8", int32: "<i4", uint8: "|u1" } as const;
 
 /**
- * Reads an npy file of any byte order and element order. No value changes: float16 becomes float32, and booleans
- * and integers become int32, or float64 if one is too large for that. Other types are an `UnsupportedError`.
+ * Reads an npy file of any byte order and element order. No value changes: uint8 stays so, float16 becomes float32, and
+ * booleans and other integers become int32, or float64 if one is too large for that. Other types are an `UnsupportedError`.
  */
 export function readNpy(contents: FileContents): NdArray {
   const { reader, type, fortranOrder, shape } = readNpyHeader(unwrap(contents));
@@ -68,7 +68,7 @@ export function readNpy(contents: FileContents): NdArray {
 }
 
 /** Writes an npy file, little-endian and row-major. */
-export function writeNpy({ shape, data }: NdArray): Bytes {
+export function writeNpy({ shape, data }: WritableArray): Bytes {
   const values = checkedBytes({ shape, data });
   checkRank(shape);
   const tuple = shape.length === 1 ? `${shape[0]},` : shape.join(", ");

@@ -9,7 +9,7 @@ import type { Bytes } from "../bytes/bytes.js";
 import { explainFailure } from "../bytes/identify.js";
 import { type FileContents, unwrap } from "../bytes/source.js";
 import { checkZipSize, readZip, writeZip } from "../bytes/zip.js";
-import type { NdArray } from "./nd-array.js";
+import type { NdArray, WritableArray } from "./nd-array.js";
 import { readNpy, readNpyHeader, writeNpy } from "./npy.js";
 
 export const MAX_NPZ_KEY_LENGTH = 4096;
@@ -59,7 +59,7 @@ function unreadable(key: string, shape: Shape, { message }: Error): NpzArray {
 }
 
 /** Writes an npz file from a Map, or from any other list of names and arrays. */
-export function writeNpz(arrays: Iterable<readonly [string, NdArray]>, options?: WriteNpzOptions): Bytes {
+export function writeNpz(arrays: Iterable<readonly [string, WritableArray]>, options?: WriteNpzOptions): Bytes {
   const compress = checkFlag("compress", checkOptions("writeNpz", options, ["compress"]).compress);
   const files = new Map<string, Uint8Array>();
   let size = 0;

@@ -11,7 +11,15 @@ import { explainFailure } from "../bytes/identify.js";
 import { uint32At } from "../bytes/little-endian.js";
 import { toBytes } from "../bytes/source.js";
 import { decodeUtf8, encodeText } from "../bytes/text.js";
-import { checkedBytes, countOf, isShape, type NdArray, STORED_TYPES, type StoredType } from "./nd-array.js";
+import {
+  checkedBytes,
+  countOf,
+  isShape,
+  type NdArray,
+  STORED_TYPES,
+  type StoredType,
+  type WritableArray,
+} from "./nd-array.js";
 
 /** The format's own limit. */
 export const MAX_SAFETENSORS_HEADER_BYTES = 100_000_000;
@@ -34,7 +42,7 @@ const TYPES = new Map<string, StoredType>([
   ["BOOL", STORED_TYPES.bool],
 ]);
 
-const TYPE_CODES = { float32: "F32", float64: "F64", int32: "I32" } as const;
+const TYPE_CODES = { float32: "F32", float64: "F64", int32: "I32", uint8: "U8" } as const;
 
 /** The arrays of a safetensors file by name, each of which `engine.tensor` takes. */
 export interface Safetensors extends Map<string, NdArray> {
@@ -49,8 +57,8 @@ export interface WriteSafetensorsOptions {
 }
 
 /**
- * Reads every array. No value changes: float16 and bfloat16 become float32, and booleans and integers become int32, or
- * float64 if one is too large for that. Other types are an `UnsupportedError`.
+ * Reads every array. No value changes: uint8 stays so, float16 and bfloat16 become float32, and booleans and other integers
+ * become int32, or float64 if one is too large for that. Other types are an `UnsupportedError`.
  */
 export function readSafetensors(contents: Uint8Array | ArrayBuffer): Safetensors {
   const bytes = toBytes(contents);
@@ -120,7 +128,7 @@ function entryOf(entry: unknown) {
 
 /** Writes a safetensors file from a Map, or from any other list of names and arrays. */
 export function writeSafetensors(
-  arrays: Iterable<readonly [string, NdArray]>,
+  arrays: Iterable<readonly [string, WritableArray]>,
   options?: WriteSafetensorsOptions,
 ): Bytes {
   const { metadata } = checkOptions("writeSafetensors", options, ["metadata"]);

@@ -3,7 +3,7 @@
 import { ARRAY_TYPES } from "../../base/dtype.js";
 import { select } from "../../base/layout.js";
 import { counting } from "../backward.js";
-import { ALL_DTYPES, type OpDefinition } from "../definition.js";
+import { ALL_DTYPES, ARITHMETIC_DTYPES, type OpDefinition } from "../definition.js";
 import { apply } from "../expression.js";
 import { elementsOf, rowOf, vectorOf } from "../reference/host-block.js";
 import { CHAIN } from "../summation.js";
@@ -68,7 +68,7 @@ export interface AddRowsMultiOp {
 
 export const addRowsMulti: OpDefinition<AddRowsMultiOp, ScatterRowsOp | SearchSortedOp> = {
   operands: { out: "accumulate", sources: "gather", starts: "read", entries: "read" },
-  dtypes: ALL_DTYPES,
+  dtypes: ARITHMETIC_DTYPES,
 
   check({ out, sources, starts, entries, alpha, beta }, check) {
     const [rows, cols] = check.shapeOf(out, "out", 2);

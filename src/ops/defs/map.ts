@@ -19,12 +19,17 @@ export function inputDTypeOf({ fn, out, inputs }: Omit<MapOp, "kind">): View["dt
   return fn === "copy" && typeof first === "object" && !isApplication(first) ? first.dtype : out.dtype;
 }
 
+export function isCopy({ fn, inputs }: Application): boolean {
+  return fn === "copy" && !isApplication(inputs[0]);
+}
+
 export const map: OpDefinition<MapOp> = {
   operands: { out: "write", inputs: "read" },
   dtypes: ALL_DTYPES,
   inPlace: true,
 
   check(op, check) {
+    if (op.out.dtype === "uint8" && !isCopy(op)) check.fail("only a copy is defined on uint8");
     check.expression(op, op.out.shape, inputDTypeOf(op));
     if (op.inputs.some(isApplication) && !fitsOneOp([op])) check.fail("its expression is too large");
   },

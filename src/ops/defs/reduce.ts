@@ -1,5 +1,5 @@
 import { axesOf, coalesce, stridesOf } from "../axes.js";
-import { ALL_DTYPES, type OpDefinition } from "../definition.js";
+import { ARITHMETIC_DTYPES, type OpDefinition } from "../definition.js";
 import { apply, type Expression, fitsOneOp, leavesOf, linearize } from "../expression.js";
 import { elementsOf } from "../reference/host-block.js";
 import { evaluateLine, forEachLine, forEachPosition } from "../reference/lines.js";
@@ -42,7 +42,7 @@ export function reducedView({ inputs }: Pick<ReduceOp, "inputs">): View {
 
 export const reduce: OpDefinition<ReduceOp> = {
   operands: { out: "accumulate", inputs: "read" },
-  dtypes: ALL_DTYPES,
+  dtypes: ARITHMETIC_DTYPES,
 
   check(op, check) {
     const { fn, out, inputs, alpha, beta } = op;

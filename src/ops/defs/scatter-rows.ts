@@ -24,7 +24,8 @@ export const scatterRows: RoutineDefinition<ScatterRowsOp, ScatterRowsOp> = {
   settings: ["add"],
   dtypes: ALL_DTYPES,
 
-  check({ out, source, indexes }, check) {
+  check({ out, source, indexes, add }, check) {
+    if (add && out.dtype === "uint8") check.fail("it cannot add uint8");
     const [rows] = check.shapeOf(source, "source", 2);
     check.view(source, "source", [rows, check.shapeOf(out, "out", 2)[1]]);
     check.contiguous(indexes, "indexes", [rows], "int32");

@@ -1,5 +1,4 @@
-import { bytesPerElement } from "../../base/dtype.js";
-import { ALL_DTYPES, type RoutineDefinition } from "../definition.js";
+import { ARITHMETIC_DTYPES, type RoutineDefinition } from "../definition.js";
 import { compare, sortRows } from "../reference/order.js";
 import type { View } from "../view.js";
 import { addColumns, type ScatterRowsOp } from "./scatter-rows.js";
@@ -19,13 +18,13 @@ export interface SortOp {
 /** Room for a row's values and columns; or 0 where a thread's workspace holds them, and the op needs no `spare`. */
 export function spareLength({ out, indexes }: Pick<SortOp, "out" | "indexes">): number {
   const length = out.shape[1];
-  return length > 2 ** 16 ? length * (bytesPerElement(out.dtype) / 4 + (indexes ? 1 : 0)) : 0;
+  return length > 2 ** 16 ? length * ((out.dtype === "float64" ? 2 : 1) + (indexes ? 1 : 0)) : 0;
 }
 
 export const sort: RoutineDefinition<SortOp, SortOp | ScatterRowsOp> = {
   operands: { out: "write", indexes: "write", input: "read", spare: "update" },
   settings: ["descending"],
-  dtypes: ALL_DTYPES,
+  dtypes: ARITHMETIC_DTYPES,
 
   check(op, check) {
     const { out, indexes, input, spare } = op;

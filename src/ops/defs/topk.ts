@@ -1,4 +1,4 @@
-import { ALL_DTYPES, type RoutineDefinition } from "../definition.js";
+import { ARITHMETIC_DTYPES, type RoutineDefinition } from "../definition.js";
 import { compare, sortRows } from "../reference/order.js";
 import type { View } from "../view.js";
 import { addColumns, type ScatterRowsOp } from "./scatter-rows.js";
@@ -19,7 +19,7 @@ export interface TopkOp {
 export const topk: RoutineDefinition<TopkOp, ScatterRowsOp> = {
   operands: { out: "write", indexes: "write", input: "read" },
   settings: ["largest"],
-  dtypes: ALL_DTYPES,
+  dtypes: ARITHMETIC_DTYPES,
 
   check({ out, indexes, input }, check) {
     const [rows, k] = check.shapeOf(out, "out", 2);

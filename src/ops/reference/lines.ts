@@ -38,7 +38,7 @@ function advance(offsets: number[], strides: readonly number[], steps: number): 
   for (let operand = 0; operand < offsets.length; operand++) offsets[operand] += steps * strides[operand];
 }
 
-const buffers: Record<DType, TypedArray[]> = { float32: [], float64: [], int32: [] };
+const buffers: Record<DType, TypedArray[]> = { float32: [], float64: [], int32: [], uint8: [] };
 
 /** Room for one line of a register. Its contents last until the next op. */
 function lineBuffer(dtype: DType, register: number): TypedArray {

@@ -1,6 +1,7 @@
 /** Reverse mode, on a program: the derivative of each op that leads from the arguments to the value, from last to first. */
 
 import { getOrMake } from "../../base/cache.js";
+import { isInteger } from "../../base/dtype.js";
 import { isContiguous } from "../../base/layout.js";
 import { ProgramBuilder } from "../../ops/builder.js";
 import { definitionOf, type Op, type Program } from "../../ops/op.js";
@@ -56,7 +57,7 @@ export function reverse(traced: Program, value: View, parameters: readonly View[
       lastWrites.set(familyOf(view.block), now);
       getOrMake(written, familyOf(view.block), () => new Set()).add(view.block);
       // Integers have no gradient, but int8 weights are only kept as integers.
-      if (depends && !("stopsGradient" in op) && (view.dtype !== "int32" || op.kind === "pack")) {
+      if (depends && !("stopsGradient" in op) && (!isInteger(view.dtype) || op.kind === "pack")) {
         getOrMake(activeWrites, view.block, () => []).push({ view, at: now });
         active.add(now);
       }

@@ -1,6 +1,7 @@
 /** `engine.valueAndGrad`: traces a function, adds the ops of its gradient to the trace, and runs that once. */
 
 import { describe } from "../../base/describe.js";
+import { isInteger } from "../../base/dtype.js";
 import { ArgumentError, ShapeError } from "../../base/errors.js";
 import { formatShape, rowMajorStrides } from "../../base/layout.js";
 import { repeatsElements } from "../../ops/overlap.js";
@@ -71,7 +72,7 @@ export function valueAndGrad<Args extends unknown[], Result>(
 }
 
 function isFloat(value: unknown): value is Tensor {
-  return value instanceof Tensor && value.dtype !== "int32";
+  return value instanceof Tensor && !isInteger(value.dtype);
 }
 
 export function stopGradient(device: Device, view: View): View {

@@ -1,5 +1,6 @@
 import { checkFlag, checkNumber, checkOptions } from "../../base/checks.js";
 import { describe } from "../../base/describe.js";
+import { isInteger } from "../../base/dtype.js";
 import { ArgumentError } from "../../base/errors.js";
 import type { OutOptions, ReduceOptions, Tensor } from "../tensor.js";
 import { svdvals } from "./decompose.js";
@@ -28,7 +29,7 @@ export function vectorNorm(a: Tensor, options?: VectorNormOptions): Tensor {
   if (Number.isNaN(checkNumber("vectorNorm: ord", ord))) throw new ArgumentError("vectorNorm: ord must not be NaN");
   return scoped("vectorNorm", [a], (device) => {
     if (ord >= 0) return a.norm({ p: ord, axis, keepDims, out });
-    const sizes = inDType(a, a.dtype === "int32" ? device.widestFloat : a.dtype).abs();
+    const sizes = inDType(a, isInteger(a.dtype) ? device.widestFloat : a.dtype).abs();
     if (ord === -Infinity) return sizes.min({ axis, keepDims, out });
     // Dividing the least size by each, where that is neither 0 nor infinite, keeps the reciprocals in range.
     const least = sizes.min({ axis, keepDims: true }).clamp(2 ** -100, 2 ** 100);

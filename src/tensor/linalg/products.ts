@@ -1,6 +1,7 @@
 /** Products and views. They are written with the other ops, so WebGPU has them too. */
 
 import { checkInteger, checkOptions } from "../../base/checks.js";
+import { isInteger } from "../../base/dtype.js";
 import { ShapeError } from "../../base/errors.js";
 import { broadcastTo, formatShape, type Shape, select } from "../../base/layout.js";
 import { checkTensor } from "../memory/storage-ref.js";
@@ -103,7 +104,7 @@ export function cross(a: Tensor, b: Tensor, options?: AxisOptions & OutOptions):
 export function matrixPower(a: Tensor, power: number): Tensor {
   return scoped("matrixPower", [a], (device) => {
     checkMatrices("matrixPower", a.shape, true);
-    const dtype = a.dtype === "int32" ? device.widestFloat : a.dtype;
+    const dtype = isInteger(a.dtype) ? device.widestFloat : a.dtype;
     if (checkInteger("matrixPower: the power", power) === 0 || power === 1) {
       const result = a.cast(dtype);
       if (power === 0) result.fill(0).diagonal().fill(1);

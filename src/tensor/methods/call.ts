@@ -4,12 +4,13 @@
  * of memory, has written nothing and keeps nothing.
  */
 
-import type { DType, TypedArray } from "../../base/dtype.js";
+import { type DType, isInteger, type TypedArray } from "../../base/dtype.js";
 import { ArgumentError, ShapeError, UnsupportedError } from "../../base/errors.js";
 import { broadcastTo, formatShape, type Shape, sameNumbers, select } from "../../base/layout.js";
 import { ConstantBlock, ProgramBuilder } from "../../ops/builder.js";
-import type { Program } from "../../ops/op.js";
-import { isEmpty, replaceViews } from "../../ops/operands.js";
+import { isCopy } from "../../ops/defs/map.js";
+import type { Op, Program } from "../../ops/op.js";
+import { forEachView, isEmpty, replaceViews } from "../../ops/operands.js";
 import { overlaps } from "../../ops/overlap.js";
 import { mayShare } from "../../ops/plan/slot.js";
 import { type Block, sameView, type View } from "../../ops/view.js";
@@ -46,6 +47,12 @@ export class Call extends ProgramBuilder {
     return checkTensor(this.device, this.name, tensor);
   }
 
+  /** Checks that an argument, called `what`, can be indexes. */
+  integers(view: View, what: string): View {
+    if (isInteger(view.dtype)) return view;
+    throw new ArgumentError(`${this.name}: ${what} must be int32, not ${view.dtype}. Call cast("int32")`);
+  }
+
   /** Declares a tensor that the call writes to. All are declared before any `input`. */
   target(tensor: unknown): View {
     const view = checkRef(this.device, this.name, tensor).writableView(this.name);
@@ -66,6 +73,7 @@ export class Call extends ProgramBuilder {
         `${this.name}: the result has shape ${formatShape(shape)}, but out has ${formatShape(out.shape)}`,
       );
     }
+    if (out?.dtype === "uint8" && dtype !== "uint8") throw notBytes(this.name, dtype);
     const computed = out?.dtype === dtype ? out : this.scratch(shape, dtype);
     if (out && beta !== 0) this.map("copy", computed, out);
     this.#out = out;
@@ -89,6 +97,25 @@ export class Call extends ProgramBuilder {
   convert(view: View, into: (shape: Shape) => View): View {
     const distinct = view.shape.map((length, axis) => (view.strides[axis] === 0 ? Math.min(length, 1) : length));
     return broadcastTo(this.map("copy", into(distinct), { ...view, shape: distinct }), view.shape);
+  }
+
+  /** Backends only move uint8. An op that computes gets int32 copies of such views, and its results are copied back. */
+  override emit(op: Op): void {
+    const bytes = new Map<View, View>();
+    const written: View[] = [];
+    const moves = op.kind === "map" ? isCopy(op) : op.kind === "copyRows" || op.kind === "scatterRows";
+    if (!moves) {
+      forEachView(op, (view, access) => {
+        if (view.dtype !== "uint8") return;
+        if (access !== "read") written.push(view);
+        const widened = (shape: Shape) => this.scratch(shape, "int32");
+        // Outputs come first, so a view that is both read and written ends up with the copy of its values.
+        if (access === "write") bytes.set(view, widened(view.shape));
+        else bytes.set(view, this.convert(view, widened));
+      });
+    }
+    super.emit(bytes.size === 0 ? op : replaceViews(op, (view) => bytes.get(view) ?? view));
+    for (const view of written) this.map("copy", view, bytes.get(view) as View);
   }
 
   /** Makes the call throw unless all of `sums` fit int32. It must come before any op that writes a target. */
@@ -177,6 +204,10 @@ export class Call extends ProgramBuilder {
       for (const block of temporaries.values()) backend.free(block);
     }
   }
+}
+
+export function notBytes(call: string, dtype: DType): ArgumentError {
+  return new ArgumentError(`${call}: a result of ${dtype} cannot be written to a uint8 tensor. Use cast or copyFrom`);
 }
 
 function checkInt32(call: string, [least, greatest]: TypedArray): void {

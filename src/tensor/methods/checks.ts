@@ -8,15 +8,21 @@ import { formatShape, type Shape } from "../../base/layout.js";
 
 export const MAX_RANK = 32;
 
-/** A value to be stored in `dtype`. Floats round, but int32 takes only what it can hold. */
+/** Floats round, but integers take only what they can hold. */
+export function takes(dtype: DType, value: number): boolean {
+  return dtype === "int32" ? isInt32(value) : dtype !== "uint8" || (value & 255) === value;
+}
+
+/** A value to be stored in `dtype`. */
 export function checkElement(what: string, value: unknown, dtype: DType): number {
   if (typeof value === "bigint") {
     const number = Number(value);
     if (Number.isFinite(number) && BigInt(number) === value) return checkElement(what, number, dtype);
     throw new ArgumentError(`${what} is ${value}n, which no dtype holds exactly. To round it, convert it with Number`);
   }
-  if (typeof value === "number" && (dtype !== "int32" || isInt32(value))) return value;
-  throw new ArgumentError(`${what} must be ${dtype === "int32" ? "an int32" : "a number"}, not ${describe(value)}`);
+  if (typeof value === "number" && takes(dtype, value)) return value;
+  const wanted = dtype === "int32" ? "an int32" : dtype === "uint8" ? "an integer from 0 to 255" : "a number";
+  throw new ArgumentError(`${what} must be ${wanted}, not ${describe(value)}`);
 }
 
 /** Counts a negative axis from the last. `rank` is larger than the shape's where an axis is to be added. */
@@ -53,5 +59,5 @@ export function checkMatrix(what: string, shape: Shape): void {
 
 export function checkDType(call: string, dtype: unknown): DType {
   if (typeof dtype === "string" && Object.hasOwn(ARRAY_TYPES, dtype)) return dtype as DType;
-  throw new ArgumentError(`${call}: dtype must be "float32", "float64" or "int32", not ${describe(dtype)}`);
+  throw new ArgumentError(`${call}: dtype must be "float32", "float64", "int32" or "uint8", not ${describe(dtype)}`);
 }

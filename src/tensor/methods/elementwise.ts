@@ -2,7 +2,7 @@
 
 import { checkNumber, checkOptions, isInt32 } from "../../base/checks.js";
 import { describe } from "../../base/describe.js";
-import type { DType } from "../../base/dtype.js";
+import { type DType, isInteger } from "../../base/dtype.js";
 import { ArgumentError } from "../../base/errors.js";
 import { broadcastTo, type Shape, sameNumbers } from "../../base/layout.js";
 import type { Scaling } from "../../ops/builder.js";
@@ -65,7 +65,8 @@ export function map(device: Device, name: string, fn: MapFunction, inputs: reado
   const out = target === undefined ? undefined : checkRef(device, name, target).writableView(name);
   const like = out ?? ((typeof inputs[0] === "number" ? inputs[1] : inputs[0]) as View);
   // Most calls need no conversion, broadcast or copy, and on small tensors a program would cost more than the work.
-  if ((like.dtype !== "int32" || ELEMENTWISE[fn].integers) && fitAsTheyAre(inputs, like, out)) {
+  const computes = like.dtype === "int32" ? ELEMENTWISE[fn].integers : like.dtype !== "uint8";
+  if (computes && fitAsTheyAre(inputs, like, out)) {
     if (!out) return mapIntoNew(device, fn, inputs, like);
     device.backend.run({ kind: "map", fn, out, inputs });
     return out;
@@ -123,7 +124,7 @@ export function clamp(device: Device, input: View, min: Input, max: Input, optio
 
 /** 1 where `view` is not 0, in `dtype`. The test comes first, since converting could turn a small value into 0. */
 export function nonzeroMask(call: Call, view: View, dtype: DType): View {
-  return call.input(call.map("notEqual", call.scratch(view.shape, view.dtype), view, 0), dtype);
+  return call.input(call.map("notEqual", call.scratch(view.shape, promote([view])), view, 0), dtype);
 }
 
 export function where(device: Device, condition: View, ifTrue: Input, ifFalse: Input, options?: Out): View {
@@ -144,9 +145,9 @@ export function replace(device: Device, input: View, from: number, to: number, o
   const out = call.optionalTarget(checkOptions("replace", options, OUT).out);
   const dtype = resultDType(call, [input, checkNumber("replace: the new value", to)], out);
   // The match is made in the tensor's own dtype, where 0.1 means the value that 0.1 was stored as.
-  const matches = call.scratch(input.shape, input.dtype);
+  const matches = call.scratch(input.shape, promote([input]));
   if (Number.isNaN(checkNumber("replace: the old value", from))) call.map("notEqual", matches, input, input);
-  else if (input.dtype === "int32" && !isInt32(from)) call.map("copy", matches, 0);
+  else if (isInteger(input.dtype) && !isInt32(from)) call.map("copy", matches, 0);
   else call.map("equal", matches, input, from);
   const { result, operands } = prepare(call, [matches, to, input], out, dtype);
   return call.finish(call.map("where", result, ...operands));
@@ -180,7 +181,7 @@ export function emitFormula(call: Call, out: View, formula: Formula, ...operands
 
 /** Squares and cubes are products, which take a hundredth of the time. */
 export function pow(device: Device, base: View, exponent: Input, options?: Out): View {
-  if (base.dtype !== "int32") {
+  if (!isInteger(base.dtype)) {
     if (exponent === 2) return map(device, "pow", "mul", [base, base], options);
     if (exponent === 3) return compose(device, "pow", ["mul", ["mul", "a", "a"], "a"], [base], options);
   }

@@ -6,7 +6,7 @@ import { ARRAY_TYPES, type DType, dtypeOf, saturate, type TypedArray, type Typed
 import { ShapeError } from "../../base/errors.js";
 import { formatShape, type Shape, sizeOf } from "../../base/layout.js";
 import type { Device } from "../memory/device.js";
-import { checkDType, checkElement, checkRank, checkShape } from "./checks.js";
+import { checkDType, checkElement, checkRank, checkShape, takes } from "./checks.js";
 
 /** Any typed array. */
 export type NumberArray = (ArrayLike<number> | ArrayLike<bigint>) & ArrayBufferView;
@@ -32,12 +32,13 @@ export interface TensorJson {
   readonly data: readonly (number | "NaN" | "Infinity" | "-Infinity")[];
 }
 
-/** Nested arrays, or flat row-major data with its shape, as the readers of `stridewise/io` return it. */
+/** Nested arrays; flat row-major data with its shape, as the readers of `stridewise/io` return it; or an image's pixels. */
 export type TensorData =
   | NestedData
   | TensorJson
   | { readonly rows: number; readonly cols: number; readonly data: NumberArray | readonly number[] }
-  | { readonly shape: Shape; readonly data: NumberArray | readonly number[] };
+  | { readonly shape: Shape; readonly data: NumberArray | readonly number[] }
+  | { readonly width: number; readonly height: number; readonly data: NumberArray };
 
 export interface HostArray {
   readonly shape: Shape;
@@ -55,6 +56,10 @@ export function isList(value: unknown): value is ArrayLike<unknown> {
 /** The name of a typed array's class, by its tag, so that arrays from another realm are known too. */
 function typeOf(list: unknown): string {
   return isTypedArray(list) ? Reflect.get(list, Symbol.toStringTag) : "Array";
+}
+
+function isBytes(list: unknown): list is Uint8Array {
+  return typeOf(list).startsWith("Uint8");
 }
 
 /** The shape of nested arrays, judging by the first element at each depth. */
@@ -91,8 +96,10 @@ export function defaultDType(device: Device, rows: readonly ArrayLike<unknown>[]
   const hasFloat64 = device.widestFloat === "float64";
   if (types.has("Float64Array")) return "float64";
   if (types.has("Int32Array") && types.size === 1) return "int32";
+  if (types.has("Uint8ClampedArray") && types.size === 1) return "uint8";
   if (hasFloat64 && [...types].some((type) => /^(Int32|Uint32|Big)/.test(type))) return "float64";
-  if (types.has("Float32Array") || !roundsIntegers(rows)) return "float32";
+  const areSmall = [...types].every((type) => /nt(8|16)/.test(type));
+  if (areSmall || types.has("Float32Array") || !roundsIntegers(rows)) return "float32";
   return hasFloat64 ? "float64" : "int32";
 }
 
@@ -116,8 +123,8 @@ function flatten(call: string, nested: unknown, shape: Shape, dtype: DType): Typ
         path.push(i);
         visit(item);
         path.pop();
-      } else if (typeof item === "number" && (dtype !== "int32" || isInt32(item))) data[filled++] = item;
-      else if (typeof item === "bigint" && isInt32(Number(item))) data[filled++] = Number(item);
+      } else if (typeof item === "number" && takes(dtype, item)) data[filled++] = item;
+      else if (typeof item === "bigint" && dtype !== "uint8" && isInt32(Number(item))) data[filled++] = Number(item);
       else if (isList(item))
         throw new ShapeError(`${place()}[${i}] is an array, where shape ${formatShape(shape)} needs a number`);
       else data[filled++] = checkElement(`${place()}[${i}]`, item, dtype);
@@ -137,6 +144,14 @@ export function toJson(data: TypedArray, shape: Shape): TensorJson {
 /** The values in `source`, with the shape and dtype that it states, if any. */
 function unwrap(call: string, source: TensorData): { nested: unknown; shape?: Shape; dtype?: DType } {
   if (typeof source !== "object" || source === null || !("data" in source)) return { nested: source };
+  if ("width" in source) {
+    const { width, height, data } = source;
+    const channels = data?.length / sizeOf(checkShape(`${call}'s height and width`, [height, width]));
+    if (!(Number.isInteger(channels) && channels > 0)) {
+      throw new ShapeError(`${call}: an image of ${width} by ${height} pixels cannot have ${data?.length} values`);
+    }
+    return { nested: data, shape: [height, width, channels], dtype: isBytes(data) ? "uint8" : undefined };
+  }
   const shape = "shape" in source ? source.shape : [source.rows, source.cols];
   if (!("dtype" in source && source.dtype && Array.isArray(source.data))) return { nested: source.data, shape };
   const nested = source.data.map((value) => (NON_FINITE.includes(value) ? Number(value) : value));
@@ -159,8 +174,13 @@ export function toHostArray(device: Device, call: string, source: TensorData, dt
   const finalDType = dtype ?? stated.dtype ?? defaultDType(device, rowsOf(nested, found.length));
   device.checkFits(finalShape, finalDType);
   const type = ARRAY_TYPES[finalDType];
-  if (typeOf(nested) !== type.name) return { shape: finalShape, data: flatten(call, nested, found, finalDType) };
-  const data = nested as TypedArray;
+  // Every dtype holds every byte, so those need no check.
+  if (typeOf(nested) !== type.name && !isBytes(nested)) {
+    return { shape: finalShape, data: flatten(call, nested, found, finalDType) };
+  }
+  const data = (
+    isBytes(nested) ? new Uint8ClampedArray(nested.buffer, nested.byteOffset, nested.length) : nested
+  ) as TypedArray;
   return { shape: finalShape, data: data instanceof type && !device.borrowed.has(data.buffer) ? data : new type(data) };
 }
 

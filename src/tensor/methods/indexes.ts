@@ -25,10 +25,7 @@ function checkCount(call: string, found: number, count: number, items: string): 
 /** A copy of `count` indexes, each from −1 to limit − 1. Those of a tensor are checked and copied by the call's first op. */
 export function checkIndexes(call: Call, indexes: unknown, count: number, limit: number): Int32Array | View {
   if (!refOf(indexes)) return checkHostIndexes(call.name, indexes, count, limit);
-  const view = call.viewOf(indexes);
-  if (view.dtype !== "int32") {
-    throw new ArgumentError(`${call.name}: a tensor of indexes must be int32, not ${view.dtype}. Call cast("int32")`);
-  }
+  const view = call.integers(call.viewOf(indexes), "a tensor of indexes");
   if (!sameNumbers(view.shape, [count])) {
     throw new ShapeError(`${call.name} needs ${count} indexes, not shape ${formatShape(view.shape)}`);
   }

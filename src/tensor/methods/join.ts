@@ -8,7 +8,7 @@ import type { Device } from "../memory/device.js";
 import { Call, type Out } from "./call.js";
 import { checkAxis } from "./checks.js";
 import type { AxisOptions } from "./options.js";
-import { resultDType } from "./promotion.js";
+import { movedDType } from "./promotion.js";
 import { unsqueeze } from "./views.js";
 
 function atLeast(rank: number, view: View): View {
@@ -52,7 +52,7 @@ export function join(
 
   const out = call.optionalTarget(target);
   const total = parts.reduce((length, { view }) => length + view.shape[at], 0);
-  const result = call.result(out, first.with(at, total), resultDType(call, given, out));
+  const result = call.result(out, first.with(at, total), movedDType(call, given, out));
   let start = 0;
   for (const part of parts.map(({ view }) => call.input(view))) {
     call.map("copy", narrow(result, at, start, part.shape[at]), part);

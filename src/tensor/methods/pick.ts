@@ -7,7 +7,7 @@ import { Call, type Out } from "./call.js";
 import { checkAxis, checkMatrix } from "./checks.js";
 import { checkIndexes } from "./indexes.js";
 import type { AxisOptions } from "./options.js";
-import { resultDType } from "./promotion.js";
+import { movedDType } from "./promotion.js";
 
 /** One element of each row or column. The matrix's storage is viewed as one long column, and `copyRows` gathers from that. */
 export function pick(device: Device, matrix: View, indexes: unknown, options?: AxisOptions & Out): View {
@@ -17,7 +17,7 @@ export function pick(device: Device, matrix: View, indexes: unknown, options?: A
   const out = call.optionalTarget(target);
   const lines = checkAxis("pick", axis, matrix.shape) === 1 ? matrix : transpose(matrix);
   const positions = checkIndexes(call, indexes, lines.shape[0], lines.shape[1]);
-  const result = call.result(out, [lines.shape[0]], resultDType(call, [matrix], out));
+  const result = call.result(out, [lines.shape[0]], movedDType(call, [matrix], out));
 
   // The span holds more than the matrix, so an `out` between its elements must not be written directly.
   const { start, end } = spanOf(lines);

@@ -1,7 +1,7 @@
 /** Matrix products, with NumPy's rules for vectors and batches. */
 
 import { checkOptions } from "../../base/checks.js";
-import type { DType } from "../../base/dtype.js";
+import { type DType, isInteger } from "../../base/dtype.js";
 import { ArgumentError, ShapeError } from "../../base/errors.js";
 import {
   broadcastTo,
@@ -141,7 +141,7 @@ function isPlainGemm(a: View, side: RightSide, out: View | undefined): boolean {
   const right = side.shape;
   const b = dataOf(side);
   if (shape.length !== 2 || right.length !== 2 || shape[1] !== right[0] || shape[0] === 0 || right[1] < 2) return false;
-  if (a.dtype === "int32" || b.dtype !== a.dtype) return false;
+  if (isInteger(a.dtype) || b.dtype !== a.dtype) return false;
   if (!out) return true;
   const apart = out.block !== a.block && out.block !== b.block;
   return apart && out.dtype === a.dtype && sameNumbers(out.shape, [shape[0], right[1]]);

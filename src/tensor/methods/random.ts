@@ -1,7 +1,7 @@
 /** Random tensors. The numbers are drawn on the host, so a seed gives the same ones on every backend. */
 
 import { checkFinite, checkInteger, checkOptions } from "../../base/checks.js";
-import type { DType } from "../../base/dtype.js";
+import { type DType, isInteger } from "../../base/dtype.js";
 import { ArgumentError, ShapeError } from "../../base/errors.js";
 import { formatShape, type Shape, sizeOf } from "../../base/layout.js";
 import { Random } from "../../base/random.js";
@@ -32,7 +32,7 @@ function seeded(call: string, seed: number | undefined): Random {
 }
 
 function randomSource(call: string, { seed, dtype = "float32" }: RandomOptions): { random: Random; dtype: DType } {
-  if (checkDType(call, dtype) === "int32") throw new ArgumentError(`${call} makes float32 or float64, not int32`);
+  if (isInteger(checkDType(call, dtype))) throw new ArgumentError(`${call} makes float32 or float64, not ${dtype}`);
   return { random: seeded(call, seed), dtype };
 }
 

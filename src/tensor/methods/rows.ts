@@ -10,11 +10,11 @@ import { formatShape, narrow, select, transpose } from "../../base/layout.js";
 import { invertScatter, type RowGather } from "../../ops/builder.js";
 import type { View } from "../../ops/view.js";
 import type { Device } from "../memory/device.js";
-import { Call } from "./call.js";
+import { Call, notBytes } from "./call.js";
 import { checkElement, checkMatrix } from "./checks.js";
 import { checkIndexes, checkRanges, checkRowPairs, type IndexPairs } from "./indexes.js";
 import type { AlphaOptions } from "./options.js";
-import { resultDType } from "./promotion.js";
+import { movedDType } from "./promotion.js";
 
 /** Issuing an op takes about as long as gathering this many elements. */
 const OP_COST = 2000;
@@ -93,7 +93,7 @@ export class RowCall extends Call {
     );
     const starts = new Int32Array(out.shape[0] + 1);
     for (let row = 1; row < starts.length; row++) starts[row] = row;
-    this.addRowsMulti(out, from, { starts, entries }, { alpha: this.#alpha(options, out), beta });
+    this.addRowsMulti(out, from, { starts, entries }, { alpha: this.#alpha(options, out, beta === 1), beta });
     this.run();
   }
 
@@ -202,13 +202,14 @@ export class RowCall extends Call {
   }
 
   #readInto(view: View, out: View): View {
-    // Refuses floats into int32.
-    resultDType(this, [view], out);
+    // Refuses what `out` cannot hold.
+    movedDType(this, [view], out);
     return this.input(view, out.dtype);
   }
 
-  #alpha(options: AlphaOptions | undefined, out: View): number {
+  #alpha(options: AlphaOptions | undefined, out: View, adds = true): number {
     const { alpha = 1 } = checkOptions(this.name, options, ["alpha"]);
+    if (out.dtype === "uint8" && adds) throw notBytes(this.name, "int32");
     return checkElement(`${this.name}: alpha`, checkFinite(`${this.name}: alpha`, alpha), out.dtype);
   }
 

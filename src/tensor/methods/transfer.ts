@@ -38,10 +38,15 @@ export function copyInto(device: Device, target: unknown, source: unknown): void
   call.run();
 }
 
-/** Calls `use` with `view` if it is contiguous, and otherwise with a copy that is freed when `use` returns. */
-export function withContiguous<Result>(device: Device, view: View, use: (dense: View) => Result): Result {
-  if (isContiguous(view)) return use(view);
-  const dense = copyOf(device, view, view.shape, view.dtype);
+/** Calls `use` with `view` if it is contiguous and of `dtype`, and otherwise with a copy that is freed when `use` returns. */
+export function withContiguous<Result>(
+  device: Device,
+  view: View,
+  use: (dense: View) => Result,
+  dtype = view.dtype,
+): Result {
+  if (dtype === view.dtype && isContiguous(view)) return use(view);
+  const dense = copyOf(device, view, view.shape, dtype);
   try {
     return use(dense);
   } finally {
@@ -67,15 +72,16 @@ export function borrow(device: Device, view: View): TypedArray {
   return memory;
 }
 
-export function readNow(device: Device, call: string, view: View): TypedArray {
-  return withContiguous(device, view, (dense) => memoryOf(device, call, dense).slice());
+export function readNow(device: Device, call: string, view: View, dtype?: DType): TypedArray {
+  return withContiguous(device, view, (dense) => memoryOf(device, call, dense).slice(), dtype);
 }
 
-export async function read(device: Device, view: View): Promise<TypedArray> {
-  return withContiguous(device, view, async ({ block, offset, shape, dtype }) => {
+export async function read(device: Device, view: View, dtype = view.dtype): Promise<TypedArray> {
+  const fetch = async ({ block, offset, shape }: View) => {
     const data = new ARRAY_TYPES[dtype](sizeOf(shape));
     if (data.length > 0) await device.backend.read(block, offset, data);
     await device.finalizer.yieldIfCollecting();
     return data;
-  });
+  };
+  return withContiguous(device, view, fetch, dtype);
 }

@@ -1,3 +1,4 @@
+import { isInteger } from "../../base/dtype.js";
 import type { Formula, MapFunction } from "../../ops/elementwise.js";
 import { REF } from "../memory/storage-ref.js";
 import * as elementwise from "../methods/elementwise.js";
@@ -179,7 +180,7 @@ function rounded<Self>(tensor: TensorCore<Self>, call: string, formula: Formula,
   const { device, view } = tensor[REF];
   return computed(
     tensor,
-    elementwise.compose(device, call, view.dtype === "int32" ? ["floor", "a"] : formula, [view], options),
+    elementwise.compose(device, call, isInteger(view.dtype) ? ["floor", "a"] : formula, [view], options),
     options,
   );
 }

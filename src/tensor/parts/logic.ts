@@ -1,3 +1,4 @@
+import { isInteger } from "../../base/dtype.js";
 import type { Formula, MapFunction } from "../../ops/elementwise.js";
 import { REF } from "../memory/storage-ref.js";
 import * as elementwise from "../methods/elementwise.js";
@@ -67,7 +68,7 @@ export abstract class LogicMethods<Self> extends FunctionMethods<Self> {
 
   /** 1 where this is negative or −0, and 0 elsewhere, as for any NaN. */
   signbit(options?: OutOptions<Self>): Self {
-    return test(this, "signbit", ["less", this.dtype === "int32" ? "a" : ["copysign", 1, "a"], 0], options);
+    return test(this, "signbit", ["less", isInteger(this.dtype) ? "a" : ["copysign", 1, "a"], 0], options);
   }
 
   /** 1 where this is 0, and 0 elsewhere. */

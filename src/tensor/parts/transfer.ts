@@ -28,7 +28,7 @@ export abstract class TransferMethods<Self> extends ViewMethods<Self> {
     return this.isContiguous ? derived(this, this[REF].view) : this.clone();
   }
 
-  /** A copy in `dtype`. To int32, values are truncated and saturate, and NaN gives 0. */
+  /** A copy in `dtype`. To int32 values are truncated, and to uint8 rounded, halves to even. Both saturate, and NaN gives 0. */
   cast(dtype: DType): Self {
     const view = this[REF].view;
     return computed(this, transfer.copyOf(this[REF].device, view, view.shape, checkDType("cast", dtype)));
@@ -49,7 +49,7 @@ export abstract class TransferMethods<Self> extends ViewMethods<Self> {
    */
   async read<Type extends DType = DType>(options?: ConvertOptions<Type>): Promise<TypedArrayOf<Type>> {
     const dtype = wantedDType("read", options, this.dtype);
-    return convert(await transfer.read(this[REF].device, this[REF].view), dtype);
+    return convert(await transfer.read(this[REF].device, this[REF].view, backendDType(dtype)), dtype);
   }
 
   /** As `read`, but with the shape: plain data that can be posted to a worker, where `engine.tensor` takes it. */
@@ -68,7 +68,7 @@ export abstract class TransferMethods<Self> extends ViewMethods<Self> {
   ): Promise<HostMatrix<TypedArrayOf<Type>>> {
     const dtype = wantedDType("toHostMatrix", options, this.dtype === "float32" ? "float32" : "float64");
     if (dtype !== "float32" && dtype !== "float64") {
-      throw new ArgumentError("toHostMatrix makes float32 or float64, not int32");
+      throw new ArgumentError(`toHostMatrix makes float32 or float64, not ${dtype}`);
     }
     checkMatrix("toHostMatrix: the tensor", this.shape);
     const [rows, cols] = this.shape;
@@ -78,7 +78,7 @@ export abstract class TransferMethods<Self> extends ViewMethods<Self> {
   /** As `read`, without the wait. Not on WebGPU. */
   toTypedArray<Type extends DType = DType>(options?: ConvertOptions<Type>): TypedArrayOf<Type> {
     const dtype = wantedDType("toTypedArray", options, this.dtype);
-    return convert(transfer.readNow(this[REF].device, "toTypedArray", this[REF].view), dtype);
+    return convert(transfer.readNow(this[REF].device, "toTypedArray", this[REF].view, backendDType(dtype)), dtype);
   }
 
   /** A copy as nested arrays, or a number if there are no axes. `toArray({ rank: 2 })` is a `number[][]`. Not on WebGPU. */
@@ -169,6 +169,11 @@ export abstract class TransferMethods<Self> extends ViewMethods<Self> {
   toString(): string {
     return formatTensor(this[REF]);
   }
+}
+
+/** The backend converts to uint8, since that is faster and leaves less to read. The host converts to the others. */
+function backendDType(wanted: DType): DType | undefined {
+  return wanted === "uint8" ? wanted : undefined;
 }
 
 function wantedDType<Type extends DType>(call: string, options: ConvertOptions<Type> | undefined, usual: DType): Type {

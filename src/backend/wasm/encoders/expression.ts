@@ -29,5 +29,6 @@ export function expressionOf(code: Code, leafType: DType, type: DType, tile: Til
 
 /** Looking a code up by name would take a good part of a small op's time. */
 export function typeCode(dtype: DType): ElementType {
-  return dtype === "float32" ? ElementType.float32 : dtype === "float64" ? ElementType.float64 : ElementType.int32;
+  if (dtype === "float32") return ElementType.float32;
+  return dtype === "float64" ? ElementType.float64 : dtype === "int32" ? ElementType.int32 : ElementType.uint8;
 }

@@ -13,7 +13,7 @@ function beginGather(kernel: number, out: View, cost: number, launches: LaunchWr
 }
 
 export function encodeCopyRows({ out, source, indexes }: CopyRowsOp, launches: LaunchWriter): void {
-  const byColumns = beginGather(Kernel.copyRows[out.dtype], out, 1, launches);
+  const byColumns = beginGather(Kernel.copyRows[out.dtype === "int32" ? "float32" : out.dtype], out, 1, launches);
   writeCopyRows(launches, { out, byColumns, source, indexes });
 }
 

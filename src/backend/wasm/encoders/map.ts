@@ -45,14 +45,14 @@ export function encodeMap(op: MapOp, launches: LaunchWriter): void {
   });
 }
 
-/** Whether it is one function of numbers and of contiguous views that have the dtype of `out`. */
+/** Whether it is one function of numbers and of contiguous views that have the dtype of `out`, which computes. */
 function isSimple({ out, inputs }: MapOp): boolean {
   for (let i = 0; i < inputs.length; i++) {
     const input = inputs[i] as Leaf;
     // A nested expression has no dtype, so it fails this test too.
     if (typeof input !== "number" && (input.dtype !== out.dtype || !isContiguous(input))) return false;
   }
-  return isContiguous(out);
+  return out.dtype !== "uint8" && isContiguous(out);
 }
 
 function encodeTiled(op: MapOp, size: number, launches: LaunchWriter): void {

@@ -90,8 +90,11 @@ const INTEGER_EXPRESSIONS: Readonly<Partial<Record<MapFunction, string>>> = {
   remainder: "select(a - integerQuotient(a, b) * b, 0, b == 0)",
 };
 
-/** WGSL's own conversion stops at the greatest int32 that is also a float32. */
-const TRUNCATE = "select(select(i32(a), 0x7fffffff, a >= 0x1p31f), 0, isNan(a))";
+/** From float32. WGSL's own conversion stops at the greatest int32 that is also a float32. */
+const TO_INTEGER: Readonly<Partial<Record<MapFunction, string>>> = {
+  copy: "select(select(i32(a), 0x7fffffff, a >= 0x1p31f), 0, isNan(a))",
+  round: "select(i32(round(a)), 0, isNan(a))",
+};
 
 /** A nest steps through four operands, so an expression with more has several nests of the same axes. */
 const PER_NEST = 4;
@@ -99,7 +102,7 @@ const PER_NEST = 4;
 /** The body of `apply`, whose parameters r0, r1 … are the leaves. */
 function statementsOf({ instructions, results }: Code, from: Scalar, to: Scalar): string {
   const lines = instructions.map(({ fn, inputs, out }, index) => {
-    const special = from === "i32" ? INTEGER_EXPRESSIONS[fn] : to === "i32" ? TRUNCATE : undefined;
+    const special = from === "i32" ? INTEGER_EXPRESSIONS[fn] : to === "i32" ? TO_INTEGER[fn] : undefined;
     const value = special ?? EXPRESSIONS[fn];
     // Each intermediate result is rounded, as on the other backends.
     const rounded = to === "f32" && index < instructions.length - 1 ? `fenced(${value})` : value;
@@ -143,8 +146,10 @@ function mapKernel(code: Code, from: Scalar, to: Scalar): Kernel<Fields, typeof 
 }
 
 export function map(op: Omit<MapOp, "kind">, dispatcher: Dispatcher): void {
-  const code = linearize([op]);
   const [from, to] = [inputDTypeOf(op), op.out.dtype].map(scalarOf);
+  // A float is rounded on its way to uint8, and the store saturates.
+  const rounds = op.out.dtype === "uint8" && from === "f32";
+  const code = linearize([rounds ? { fn: "round", inputs: op.inputs } : op]);
   // A plain copy moves bits, whatever they stand for.
   const movesBits = op.fn === "copy" && code.instructions.length === 1 && from === to;
   const kernel = movesBits ? mapKernel(code, "i32", "i32") : mapKernel(code, from, to);

@@ -14,12 +14,12 @@ import { isList } from "../host-data.js";
 import { Selection } from "../indexing/selection.js";
 import { reshaped, valuesForShape, writeReshaped } from "../indexing/staging.js";
 import type { AxesOptions, AxisOptions, MeshgridOptions, OffsetOptions } from "../options.js";
-import { resultDType } from "../promotion.js";
+import { movedDType } from "../promotion.js";
 
 /** The memory for a result of `shape`, and the input in its dtype, safe to read. */
 export function prepare(call: Call, input: View, shape: Shape, target: unknown): [result: View, source: View] {
   const out = call.optionalTarget(target);
-  const result = call.result(out, shape, resultDType(call, [input], out));
+  const result = call.result(out, shape, movedDType(call, [input], out));
   return [result, call.input(input, result.dtype)];
 }
 

@@ -5,7 +5,6 @@
  */
 
 import { checkInteger } from "../../../base/checks.js";
-import { ArgumentError } from "../../../base/errors.js";
 import { gcd } from "../../../base/gcd.js";
 import { broadcastTo, isContiguous, permute, reshape, type Shape, sizeOf } from "../../../base/layout.js";
 import { repeatsElements } from "../../../ops/overlap.js";
@@ -13,9 +12,9 @@ import { mayShare } from "../../../ops/plan/slot.js";
 import type { View } from "../../../ops/view.js";
 import { refOf } from "../../memory/storage-ref.js";
 import { Call } from "../call.js";
-import { checkRank } from "../checks.js";
+import { checkElement, checkRank } from "../checks.js";
 import { type TensorData, toHostArray } from "../host-data.js";
-import { resultDType } from "../promotion.js";
+import { movedDType, resultDType } from "../promotion.js";
 import * as views from "../views.js";
 import { reshaped, writeReshaped } from "./staging.js";
 
@@ -39,10 +38,7 @@ export class Selection extends Call {
       }
       return this.constant(checked, shape);
     }
-    const view = this.viewOf(indexes);
-    if (view.dtype !== "int32") {
-      throw new ArgumentError(`${this.name}: a tensor of indexes must be int32, not ${view.dtype}. Call cast("int32")`);
-    }
+    const view = this.integers(this.viewOf(indexes), "a tensor of indexes");
     const checked = this.checkIndexes(reshaped(this, view), length, 0 - length, true);
     this.#computed.push(checked);
     return reshape(checked, view.shape) as View;
@@ -59,7 +55,7 @@ export class Selection extends Call {
   read(source: View, first: number, indexes: readonly View[], target: unknown): View {
     const out = this.optionalTarget(target);
     const { shape, matrix, order, rows } = this.#locate(source, first, indexes);
-    resultDType(this, [source], out);
+    movedDType(this, [source], out);
     const result = this.result(out, shape, out?.dtype ?? source.dtype);
     const failed = out && this.#failed();
     const isDirect = !failed && result.dtype === source.dtype && !mayShare(result.block, source.block);
@@ -75,7 +71,9 @@ export class Selection extends Call {
   write(target: View, first: number, indexes: readonly View[], values: View | number, add: boolean): void {
     const { shape, matrix, order, rows } = this.#locate(target, first, indexes);
     const { dtype } = target;
-    resultDType(this, [values], target);
+    if (add || (typeof values === "number" && dtype !== "uint8")) resultDType(this, [values], target);
+    else if (typeof values === "number") checkElement(`${this.name}: the value`, values, dtype);
+    else movedDType(this, [values], target);
     // The matrix may cover more than the target, so values from anywhere in its block are copied.
     const given =
       typeof values === "number"

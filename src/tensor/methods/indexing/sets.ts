@@ -1,7 +1,7 @@
 /** Distinct values and their counts. */
 
 import { checkInteger, checkOptions } from "../../../base/checks.js";
-import { ARRAY_TYPES } from "../../../base/dtype.js";
+import { ARRAY_TYPES, isInteger } from "../../../base/dtype.js";
 import { ArgumentError, ShapeError } from "../../../base/errors.js";
 import { broadcastTo, formatShape, sameNumbers, sizeOf, unsqueeze } from "../../../base/layout.js";
 import type { View } from "../../../ops/view.js";
@@ -54,7 +54,7 @@ export function unique(device: Device, name: string, input: View, wanted: readon
 export function bincount(device: Device, bins: View, options?: { length?: number; weights?: unknown }): View {
   const call = new Call(device, "bincount");
   const { length, weights } = checkOptions(call.name, options, ["length", "weights"]);
-  if (bins.dtype !== "int32") throw new ArgumentError(`bincount needs int32, not ${bins.dtype}. Call cast("int32")`);
+  if (!isInteger(bins.dtype)) throw new ArgumentError(`bincount needs int32, not ${bins.dtype}. Call cast("int32")`);
   const terms = weights === undefined ? undefined : call.viewOf(weights);
   if (terms && !sameNumbers(terms.shape, bins.shape)) {
     throw new ShapeError(

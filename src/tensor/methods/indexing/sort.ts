@@ -2,6 +2,7 @@
 
 import { checkFlag, checkInteger, checkOptions, isInt32 } from "../../../base/checks.js";
 import { describe } from "../../../base/describe.js";
+import { isInteger } from "../../../base/dtype.js";
 import { ArgumentError, ShapeError } from "../../../base/errors.js";
 import { formatShape, isContiguous, moveAxisLast, narrow, reshape, sizeOf } from "../../../base/layout.js";
 import { floatBitsOf } from "../../../ops/defs/search-sorted.js";
@@ -13,7 +14,7 @@ import { Call, OUT, type Out } from "../call.js";
 import { checkAxis, MAX_RANK } from "../checks.js";
 import { type TensorData, toHostArray } from "../host-data.js";
 import type { SearchSortedOptions, SortOptions, TopkOptions } from "../options.js";
-import { promote, resultDType } from "../promotion.js";
+import { movedDType, promote } from "../promotion.js";
 import { flip } from "../views.js";
 import { reshaped, writeReshaped } from "./staging.js";
 
@@ -40,7 +41,7 @@ export function sort(device: Device, name: "sort" | "argsort", input: View, opti
   const at = checkAxis(name, axis, input.shape);
   const call = new Call(device, name);
   const out = call.optionalTarget(target);
-  const result = call.result(out, input.shape, name === "sort" ? resultDType(call, [input], out) : "int32");
+  const result = call.result(out, input.shape, name === "sort" ? movedDType(call, [input], out) : "int32");
   const source = moveAxisLast(call.input(input, name === "sort" ? result.dtype : input.dtype), at);
   const moved = moveAxisLast(result, at);
   const [values, positions] = name === "sort" ? [moved] : [call.scratch(source.shape, input.dtype), moved];
@@ -87,11 +88,11 @@ function comparable(call: Call, own: View, other: unknown): View[] {
   else {
     const integers =
       other instanceof Int32Array || [other].flat(MAX_RANK).every((x) => typeof x === "number" && isInt32(x));
-    const dtype = own.dtype !== "int32" || integers ? own.dtype : call.device.widestFloat;
+    const dtype = integers || !isInteger(own.dtype) ? promote([own]) : call.device.widestFloat;
     const host = toHostArray(call.device, call.name, other as TensorData, dtype);
     given = call.constant(host.data, host.shape);
   }
-  const dtype = own.dtype === given.dtype ? own.dtype : call.device.widestFloat;
+  const dtype = promote([own]) === promote([given]) ? promote([own]) : call.device.widestFloat;
   return [own, given].map((view) => call.input(view, dtype));
 }
 
