@@ -3,6 +3,7 @@ import type { Subcommand } from "./subcommand.js";
 /** In the order of --help: a name, a summary, and the module, which is loaded only if it is to run. */
 export const SUBCOMMANDS: readonly (readonly [string, string, () => Promise<{ subcommand: Subcommand }>])[] = [
   ["transcribe", "turn speech into text or subtitles", () => import("./subcommands/transcribe.js")],
+  ["align", "time the words of a known text, for subtitles", () => import("./subcommands/align.js")],
   ["compute", "run a network on features, as nnet3-compute", () => import("./subcommands/compute.js")],
   ["xvector", "extract x-vectors, as nnet3-xvector-compute", () => import("./subcommands/xvector.js")],
   ["mfcc", "compute MFCC features from audio, as compute-mfcc-feats", () => import("./subcommands/mfcc.js")],

@@ -17,6 +17,11 @@ export interface Page {
 }
 
 const SETTINGS: Record<string, Page> = {
+  "docs/alignment.md": {
+    files: () => ({ "talk.txt": "Every word stays on your own machine.\n" }),
+    before: { "talk.srt": "ln -s examples/data/english.tar.gz model; ln -s examples/data/sample.wav talk.wav" },
+    after: { "talk.srt": 'grep -q "^Every word" talk.srt' },
+  },
   "docs/architecture.md": { exempt: { "▼": "A diagram" } },
   "docs/audio.md": {
     files: () => ({

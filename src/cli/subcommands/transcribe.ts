@@ -2,35 +2,16 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { ArgumentError } from "../../base/errors.js";
 import { availableCores } from "../../node/limits.js";
-import { MAX_CHANNELS, MAX_SAMPLE_RATE } from "../../speech/audio/limits.js";
-import type { WaveFormat } from "../../speech/audio/wave/wave-header.js";
-import { DEFAULT_LINE_LENGTH } from "../../speech/subtitles/cues.js";
-import { ENGINE_FLAGS, PRECISION_FLAG } from "../engine.js";
-import { booleanFlag, choiceFlag, type FlagValues, integerFlag, stringFlag } from "../flags.js";
+import { ENGINE_FLAGS } from "../engine.js";
+import { booleanFlag, choiceFlag, stringFlag } from "../flags.js";
 import { defineSubcommand } from "../subcommand.js";
 import { FORMATS, listDocuments } from "../transcribe/documents.js";
+import { rawFormat, SPEECH_FLAGS } from "../transcribe/flags.js";
 import { listJobs } from "../transcribe/jobs.js";
 import { runJobs } from "../transcribe/run-jobs.js";
 import { startTranscribers } from "../transcribe/threads.js";
 import { readWordList } from "../transcribe/word-lists.js";
 import { checkOutputs, writeDocuments } from "../transcribe/write-documents.js";
-
-/** By ffmpeg's names. */
-const RAW_CODINGS = {
-  s16le: { coding: "integer", bytesPerSample: 2 },
-  f32le: { coding: "float", bytesPerSample: 4 },
-  mulaw: { coding: "mu-law", bytesPerSample: 1 },
-  alaw: { coding: "a-law", bytesPerSample: 1 },
-} as const;
-
-const RAW_FLAGS = {
-  rawRate: integerFlag("input with no wave header is raw PCM, at this many Hz", undefined, {
-    min: 1,
-    max: MAX_SAMPLE_RATE,
-  }),
-  rawChannels: integerFlag("the interleaved channels of raw PCM", 1, { min: 1, max: MAX_CHANNELS }),
-  rawFormat: choiceFlag("the samples of raw PCM", ["s16le", "f32le", "mulaw", "alaw"], "s16le"),
-};
 
 export const subcommand = defineSubcommand({
   arguments: {
@@ -48,10 +29,7 @@ export const subcommand = defineSubcommand({
       "file",
     ),
     withKeys: booleanFlag("print text as in Kaldi's text file, even for a single recording"),
-    lineLength: integerFlag("the most characters in a line of subtitles", DEFAULT_LINE_LENGTH, { min: 1 }),
-    ...RAW_FLAGS,
-    precision: PRECISION_FLAG,
-    backend: choiceFlag("what to run the network with (default: wasm)", ["wasm", "js"], undefined),
+    ...SPEECH_FLAGS,
     threads: {
       ...ENGINE_FLAGS.threads,
       help: "how many recordings or segments to work on at once, at most one for each core; results do not depend on it",
@@ -90,12 +68,6 @@ export const subcommand = defineSubcommand({
     await writeDocuments(documents, runJobs(inOrder, transcribers, raw, session), output, session);
   },
 });
-
-function rawFormat({ rawRate, rawChannels, rawFormat }: FlagValues<typeof RAW_FLAGS>): WaveFormat | undefined {
-  if (rawRate) return { ...RAW_CODINGS[rawFormat], littleEndian: true, channelCount: rawChannels, sampleRate: rawRate };
-  if (rawChannels === 1 && rawFormat === "s16le") return undefined;
-  throw new ArgumentError("Raw PCM needs --raw-rate");
-}
 
 /** Nothing if the model is not on a disk, or cannot be read, which loading it will explain. */
 function filesOf(model: string): string[] {

@@ -21,7 +21,8 @@ export interface Document {
 /** Gives a document's text bit by bit, as its utterances come. */
 export interface Formatter {
   readonly header?: string;
-  utterance(utterance: Utterance): string;
+  /** With `next`, subtitles make way for it in time. */
+  utterance(utterance: Utterance, next?: Utterance): string;
   /** `failure` says why the utterances so far are not all. */
   end?(failure?: string): string;
 }

@@ -3,7 +3,7 @@ import { createEngine } from "../../entries/index-node.js";
 import { loadSpeechModel, type Recognizer, type Utterance } from "../../entries/speech-node.js";
 import { KaldiReader } from "../../io/kaldi/reader.js";
 import type { ModelOptions } from "../../nnet/runtime/options.js";
-import { INT16_FULL_SCALE, type Samples } from "../../speech/audio/samples.js";
+import { INT16_FULL_SCALE } from "../../speech/audio/samples.js";
 import { readChannels } from "../../speech/audio/wave/wave.js";
 import type { Piece } from "./wave-stream.js";
 import type { WordList } from "./word-lists.js";
@@ -44,14 +44,11 @@ export async function loadTranscriber({
   let recognizer: Recognizer | undefined;
   return {
     warnings: model.warnings,
-    async push({ format, bytes }, channel) {
-      const { sampleRate, channelCount } = format;
+    async push(piece, channel) {
+      const { sampleRate, channelCount } = piece.format;
       const channels = channel === undefined ? channelCount : 1;
-      // Interleaved channels are decoded as if they were one.
-      const layout = channel === undefined ? { ...format, channelCount: 1 } : format;
-      const samples = readChannels(new KaldiReader(bytes), layout, bytes.length)[channel ?? 0];
       recognizer ??= model.recognizer({ ...options, sampleRate, channels });
-      return recognizer.push(toUnitScale(samples));
+      return recognizer.push(samplesOf(piece, channel));
     },
     async end() {
       const ended = recognizer;
@@ -65,8 +62,14 @@ export async function loadTranscriber({
   };
 }
 
-/** A recogniser takes faint fractions on the 16-bit scale for a mistake, and a file of floats may well start with them. */
-function toUnitScale(samples: Samples): Float32Array {
+/**
+ * One channel, or all interleaved, on the unit scale. A recogniser takes faint fractions on the 16-bit scale for a
+ * mistake, and a file of floats may well start with them.
+ */
+export function samplesOf({ format, bytes }: Piece, channel?: number): Float32Array {
+  // Interleaved channels are decoded as if they were one.
+  const layout = channel === undefined ? { ...format, channelCount: 1 } : format;
+  const samples = readChannels(new KaldiReader(bytes), layout, bytes.length)[channel ?? 0];
   const scaled = new Float32Array(samples.length);
   for (let i = 0; i < samples.length; i++) scaled[i] = samples[i] / INT16_FULL_SCALE;
   return scaled;

@@ -4,7 +4,12 @@ export type { ModelSource } from "../../speech/model/open.js";
 export type { LoadOptions, LoadProgress } from "../../speech/model/transfer.js";
 export type { EndpointDelays, RecognitionOptions } from "../../speech/recognizer/options.js";
 export type { Recognizer, RecognizerOptions } from "../../speech/recognizer/recognizer.js";
-export type { SpeechModel, TranscribeOptions, TranscribeProgress } from "../../speech/recognizer/speech-model.js";
+export type {
+  AlignOptions,
+  SpeechModel,
+  TranscribeOptions,
+  TranscribeProgress,
+} from "../../speech/recognizer/speech-model.js";
 export type { Alternative, Transcript, Utterance, Word } from "../../speech/recognizer/transcript.js";
 export type { SpeakerModel } from "../../speech/speaker/extractor.js";
 export type { Speaker } from "../../speech/speaker/stream.js";

@@ -4,7 +4,7 @@ import { filesOfDrop } from "../model/dropped.js";
 import type { ModelSource } from "../model/open.js";
 import type { LoadOptions } from "../model/transfer.js";
 import type { RecognizerOptions } from "../recognizer/recognizer.js";
-import type { TranscribeOptions } from "../recognizer/speech-model.js";
+import type { AlignOptions, TranscribeOptions } from "../recognizer/speech-model.js";
 import type { Transcript } from "../recognizer/transcript.js";
 import { Connection } from "./connection.js";
 import type { Heard, Listening } from "./listening.js";
@@ -82,6 +82,13 @@ export class SpeechClient implements Disposable {
     const { onProgress, signal, ...options } = settings;
     const recording = await this.#recordingOf(audio);
     return this.#connection.finish({ kind: "transcribe", recording, options }, signal, onProgress);
+  }
+
+  /** Times for each word of a text that a recording or a file says. */
+  async align(audio: Recording | Blob, text: string, settings: AlignOptions = {}): Promise<Transcript> {
+    const { onProgress, signal, ...options } = settings;
+    const recording = await this.#recordingOf(audio);
+    return this.#connection.finish({ kind: "align", recording, text, options }, signal, onProgress);
   }
 
   /** Stops the worker and any microphone. Calls that are under way reject with a `DisposedError`. */

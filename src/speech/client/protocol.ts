@@ -8,6 +8,7 @@ import type { ModelSource } from "../model/open.js";
 export type Job =
   | { readonly kind: "load"; readonly source: ModelSource; readonly cache: boolean; readonly options: object }
   | { readonly kind: "transcribe"; readonly recording: Recording; readonly options: object }
+  | { readonly kind: "align"; readonly recording: Recording; readonly text: string; readonly options: object }
   /** `audio` brings samples from the microphone, and then null. */
   | { readonly kind: "listen"; readonly audio: MessagePort; readonly sampleRate: number; readonly options: object };
 

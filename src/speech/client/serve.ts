@@ -25,6 +25,7 @@ export function serveClient(load: Load): (event: MessageEvent<Job>) => Promise<v
     if (job.kind === "listen") return listen(await model, job, context);
     const options = { ...job.options, signal: context.signal, onProgress: context.update };
     if (job.kind === "transcribe") return (await model).transcribe(job.recording, options);
+    if (job.kind === "align") return (await model).align(job.recording, job.text, options);
     model = job.cache ? withCache(() => load(job.source, options)) : load(job.source, options);
     return { sampleRate: (await model).sampleRate };
   }

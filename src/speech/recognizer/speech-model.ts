@@ -6,6 +6,7 @@ import { withPrecision } from "../../nnet/model/model-file.js";
 import { checkPrecision, type Precision } from "../../ops/precision.js";
 import type { Engine } from "../../tensor/engine.js";
 import { backendOf } from "../../tensor/internal.js";
+import { Aligner } from "../alignment/aligner.js";
 import { checkRecording, type Recording } from "../audio/samples.js";
 import { featureGrid } from "../audio/window.js";
 import type { ModelFolder } from "../model/layout.js";
@@ -19,7 +20,7 @@ import { AcousticModel } from "./acoustics.js";
 import type { DecodingModel } from "./decoding.js";
 import { checkNotFaint, measure, NO_LEVEL } from "./input.js";
 import { PIECES_PER_SECOND } from "./mixer.js";
-import { checkRecognitionOptions, RECOGNITION_OPTIONS, type RecognitionOptions } from "./options.js";
+import { checkRecognitionOptions, RECOGNITION_OPTIONS, type RecognitionOptions, type Settings } from "./options.js";
 import { LiveRecognizer, type Recognizer, type RecognizerOptions } from "./recognizer.js";
 import { Segmenter } from "./segmenter.js";
 import type { Transcript, Utterance } from "./transcript.js";
@@ -43,6 +44,9 @@ export interface TranscribeOptions extends RecognitionOptions {
   readonly signal?: AbortSignal;
 }
 
+/** How `align` is followed and cancelled. */
+export type AlignOptions = Pick<TranscribeOptions, "onProgress" | "signal">;
+
 /** Turns speech into words. Any number of recordings and recognisers can share it. No scope of the engine frees it. */
 export interface SpeechModel extends Disposable {
   /** The rate in Hz that the model was trained on. Other audio is resampled. */
@@ -54,6 +58,11 @@ export interface SpeechModel extends Disposable {
    * samples unchanged until it is done.
    */
   transcribe(recording: Recording, options?: TranscribeOptions): Promise<Transcript>;
+  /**
+   * Times for each word of a text that the recording says, spelled as it is written. A word that was not found has a
+   * confidence of 0. Rejects with an `ArgumentError` if the text does not belong to the recording.
+   */
+  align(recording: Recording, text: string, options?: AlignOptions): Promise<Transcript>;
   /** Makes a recogniser for live audio, which gives the same utterances as `transcribe`. */
   recognizer(options: RecognizerOptions): Recognizer;
   /** Frees the model's memory. Its recognisers can then only be disposed. */
@@ -119,8 +128,21 @@ export class LoadedModel implements SpeechModel {
 
   async transcribe(recording: Recording, options?: TranscribeOptions): Promise<Transcript> {
     const given = checkOptions("transcribe", options, ["onProgress", "signal", ...RECOGNITION_OPTIONS]);
-    const { onProgress, signal } = given;
-    const settings = checkRecognitionOptions(given, this.shared());
+    return this.#recognize(recording, checkRecognitionOptions(given, this.shared()), given);
+  }
+
+  async align(recording: Recording, text: string, options?: AlignOptions): Promise<Transcript> {
+    const given = checkOptions("align", options, ["onProgress", "signal"]);
+    const aligner = new Aligner(this.shared(), text);
+    const { utterances } = await this.#recognize(recording, aligner.settings, given);
+    return aligner.align(utterances, recording.channels[0].length / recording.sampleRate);
+  }
+
+  async #recognize(
+    recording: Recording,
+    settings: Settings,
+    { onProgress, signal }: AlignOptions,
+  ): Promise<Transcript> {
     if (onProgress !== undefined && typeof onProgress !== "function") {
       throw new ArgumentError(`onProgress must be a function, not ${describe(onProgress)}`);
     }

@@ -27,19 +27,30 @@ const LINGER_SECONDS = 0.5;
 const LONG_PAUSE_SECONDS = 1;
 /** Any pause of this length or more is an equally good place to break. */
 const CLEAR_PAUSE_SECONDS = 0.3;
+/** A full stop inside an utterance is that of an abbreviation. */
+const CLAUSE_END = /(?!\.)[\p{Terminal_Punctuation}–—][\p{Pe}\p{Pf}"']?$/u;
 
-/** Gives a function from an utterance to its cues. Call it in order of time: no cue then overlaps an earlier one. */
-export function createCueMaker(call: string, options?: SubtitleOptions): (utterance: Utterance) => Cue[] {
+/** Takes one utterance after another, and the one after it if that is known yet. */
+export type InOrder<Result> = (utterance: Utterance, next?: Utterance) => Result;
+
+/** No cue overlaps an earlier one. A passage that was not read has none. */
+export function createCueMaker(call: string, options?: SubtitleOptions): InOrder<Cue[]> {
   const { lineLength = DEFAULT_LINE_LENGTH } = checkOptions(call, options, ["lineLength"]);
   checkInteger("lineLength", lineLength, 1);
   let previousEnd = 0;
-  return ({ words }) =>
-    groupWords(words, lineLength).map(({ from, to, lines }) => {
+  return ({ words }, next) =>
+    groupWords(isUnread({ words }) ? [] : words, lineLength).map(({ from, to, lines }) => {
       const start = Math.max(words[from].start, previousEnd);
-      const end = Math.min(words[to - 1].end + LINGER_SECONDS, words[to]?.start ?? Infinity, start + MAX_CUE_SECONDS);
+      const following = (words[to] ?? next)?.start ?? Infinity;
+      const end = Math.min(words[to - 1].end + LINGER_SECONDS, following, start + MAX_CUE_SECONDS);
       previousEnd = toMilliseconds(Math.max(end, start + MIN_CUE_SECONDS));
       return { start: toMilliseconds(start), end: previousEnd, lines };
     });
+}
+
+/** Whether it is a passage of an aligned text that the recording does not have. */
+export function isUnread({ words }: Pick<Utterance, "words">): boolean {
+  return words.every(({ start, end, confidence }) => confidence === 0 && start === end);
 }
 
 interface Group {
@@ -52,7 +63,7 @@ interface Group {
 
 /**
  * Chooses the breaks by dynamic programming, as a typesetter breaks a paragraph. A break costs less the longer the pause
- * there, and a cue costs more the emptier it is, so that no word is left alone when it could have company.
+ * there, or after a comma. A cue costs more the emptier it is, so that no word is left alone when it could have company.
  */
 function groupWords(words: readonly Word[], lineLength: number): Group[] {
   // Line breaks in a word would end its cue.
@@ -62,7 +73,8 @@ function groupWords(words: readonly Word[], lineLength: number): Group[] {
   /** The last group of the cheapest way to group the words before each index. */
   const best: Group[] = [{ from: 0, to: 0, lines: [], cost: 0 }];
   for (let to = 1; to <= words.length; to++) {
-    const breakCost = 2 * Math.max(0, 1 - pauseBefore(to) / CLEAR_PAUSE_SECONDS);
+    const weight = CLAUSE_END.test(texts[to - 1]) ? 0.5 : 2;
+    const breakCost = weight * Math.max(0, 1 - pauseBefore(to) / CLEAR_PAUSE_SECONDS);
     for (let from = to - 1; from >= 0; from--) {
       const { split, widest, total } = balanceLines(widths.slice(from, to), lineLength);
       const isTooLong = widest > lineLength || words[to - 1].end - words[from].start > MAX_CUE_SECONDS;

@@ -2,23 +2,23 @@
 
 import { checkArray, checkString } from "../../base/checks.js";
 import type { Transcript, Utterance } from "../recognizer/transcript.js";
-import { type Cue, createCueMaker, type SubtitleOptions } from "./cues.js";
+import { type Cue, createCueMaker, type InOrder, type SubtitleOptions } from "./cues.js";
 
 type Utterances = Pick<Transcript, "utterances">;
 
 /** Breaks a transcript at pauses into subtitles of at most two lines and seven seconds, which never overlap. */
 export function subtitleCues(transcript: Utterances, options?: SubtitleOptions): Cue[] {
-  return utterancesOf(transcript).flatMap(createCueMaker("subtitleCues", options));
+  return mapInOrder(transcript, createCueMaker("subtitleCues", options)).flat();
 }
 
 /** The text of a SubRip (.srt) file, with the subtitles of `subtitleCues`. */
 export function formatSrt(transcript: Utterances, options?: SubtitleOptions): string {
-  return utterancesOf(transcript).map(createSrtFormatter(options)).join("");
+  return mapInOrder(transcript, createSrtFormatter(options)).join("");
 }
 
 /** The text of a WebVTT (.vtt) file, with the subtitles of `subtitleCues`. */
 export function formatVtt(transcript: Utterances, options?: SubtitleOptions): string {
-  return VTT_HEADER + utterancesOf(transcript).map(createVttFormatter(options)).join("");
+  return VTT_HEADER + mapInOrder(transcript, createVttFormatter(options)).join("");
 }
 
 /** NIST's CTM, a line for each word: the recording's `key`, channel 1, the start, the length, the word, its confidence. */
@@ -32,21 +32,21 @@ export function formatCtm(transcript: Utterances, key: string): string {
 export const VTT_HEADER = "WEBVTT\n\n";
 
 /** Gives a function that formats one utterance after another. */
-export function createSrtFormatter(options?: SubtitleOptions): (utterance: Utterance) => string {
+export function createSrtFormatter(options?: SubtitleOptions): InOrder<string> {
   const cuesOf = createCueMaker("formatSrt", options);
   let count = 0;
   // SubRip has no escapes. An invisible word joiner keeps players from seeing a tag, a style code or a line of times.
   const neutralize = (line: string) => line.replace(/[<{\\]|&(?=#?\w+;)|--(?=>)/g, "$&\u2060");
   const format = (cue: Cue) => `${++count}\n${cueText(cue, ",", neutralize)}`;
-  return (utterance) => cuesOf(utterance).map(format).join("");
+  return (utterance, next) => cuesOf(utterance, next).map(format).join("");
 }
 
 /** Gives a function that formats one utterance after another. `VTT_HEADER` goes before them. */
-export function createVttFormatter(options?: SubtitleOptions): (utterance: Utterance) => string {
+export function createVttFormatter(options?: SubtitleOptions): InOrder<string> {
   const cuesOf = createCueMaker("formatVtt", options);
   const escapeLine = (line: string) => line.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
   const format = (cue: Cue) => cueText(cue, ".", escapeLine);
-  return (utterance) => cuesOf(utterance).map(format).join("");
+  return (utterance, next) => cuesOf(utterance, next).map(format).join("");
 }
 
 /** `channel` counts from 1. */
@@ -73,6 +73,10 @@ function timestamp(seconds: number, decimalMark: string): string {
   const ms = Math.round(seconds * 1000);
   const pad = (value: number, digits = 2) => String(Math.floor(value)).padStart(digits, "0");
   return `${pad(ms / 3_600_000)}:${pad((ms / 60_000) % 60)}:${pad((ms / 1000) % 60)}${decimalMark}${pad(ms % 1000, 3)}`;
+}
+
+export function mapInOrder<Result>(transcript: Utterances, take: InOrder<Result>): Result[] {
+  return utterancesOf(transcript).map((utterance, i, all) => take(utterance, all[i + 1]));
 }
 
 function utterancesOf(transcript: Utterances): readonly Utterance[] {
