@@ -6,6 +6,22 @@ export type { InputLocation };
 export abstract class StridewiseError extends Error {
   /** Tells the kinds of error apart, and never changes. Messages are for people, and may. */
   abstract readonly code: string;
+  #location: InputLocation = {};
+
+  /** Where in a file the fault is, as far as that is known. The message starts with the same. */
+  get location(): InputLocation {
+    return this.#location;
+  }
+
+  /**
+   * Adds what an outer reader knows, such as the file's name. What is already known stays.
+   * @internal
+   */
+  locate(outer: InputLocation): this {
+    this.#location = { ...outer, ...this.#location };
+    this.message = withLocation(this.message, outer);
+    return this;
+  }
 }
 
 /** An argument or option has a value that the call cannot use. */
@@ -63,7 +79,6 @@ export class FormatError extends StridewiseError {
   readonly code: "ERR_FORMAT" | "ERR_WRONG_FORMAT" = "ERR_FORMAT";
   /** The message without the location. */
   readonly reason: string;
-  #location: InputLocation = {};
 
   constructor(reason: string, location: InputLocation = {}, options?: ErrorOptions) {
     super(reason, options);
@@ -71,18 +86,10 @@ export class FormatError extends StridewiseError {
     this.locate(location);
   }
 
-  /** Where the fault is. The message starts with the same. */
-  get location(): InputLocation {
-    return this.#location;
-  }
-
-  /**
-   * Adds what an outer reader knows, such as the file's name. What is already known stays.
-   * @internal
-   */
-  locate(outer: InputLocation): this {
-    this.#location = { ...outer, ...this.#location };
-    this.message = withLocation(this.reason, this.#location);
+  /** @internal */
+  override locate(outer: InputLocation): this {
+    super.locate(outer);
+    this.message = withLocation(this.reason, this.location);
     return this;
   }
 }

@@ -1,13 +1,11 @@
 /** Outer readers know what inner ones do not, such as the file and the key, and add it to errors on their way out. */
 
-import { FormatError, StridewiseError } from "./errors.js";
-import { type InputLocation, withLocation } from "./input-location.js";
+import { StridewiseError } from "./errors.js";
+import type { InputLocation } from "./input-location.js";
 
 /** Makes one of our errors say where it arose, and gives it back to be thrown again. */
 export function locate(error: unknown, location: InputLocation): unknown {
-  if (error instanceof FormatError) return error.locate(location);
-  if (error instanceof StridewiseError) error.message = withLocation(error.message, location);
-  return error;
+  return error instanceof StridewiseError ? error.locate(location) : error;
 }
 
 /** Runs `action`, and locates any error from it. Finding the place can be slow, so that waits for an error. */

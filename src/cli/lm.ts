@@ -1,8 +1,7 @@
 /** What the `lm` subcommands share. */
 
 import { FormatError } from "../base/errors.js";
-import { unwrap } from "../io/bytes/source.js";
-import { decodeText } from "../io/bytes/text.js";
+import { readText } from "../io/bytes/source.js";
 import { readCheckpoint } from "../nnet/train/checkpoint.js";
 import { LanguageModel } from "../nnet/train/lm/model.js";
 import { parseInput } from "../node/files/input.js";
@@ -17,7 +16,7 @@ export const MODEL_ARGUMENT = "a language model, from lm train";
 /** Decoded here, so that a fault is reported with the file's name and before any work. */
 export function readCorpus(name: string, { access }: Session): Promise<string> {
   return parseInput(parseInputName(name), access, (bytes) => {
-    const text = decodeText(unwrap(bytes));
+    const text = readText(bytes);
     if (text.trim() === "") throw new FormatError("The text is empty");
     return text;
   });

@@ -11,7 +11,7 @@ export {
   writeSafetensors,
 } from "../io/arrays/safetensors.js";
 export type { Bytes } from "../io/bytes/bytes.js";
-export type { Chunks, FileContents } from "../io/bytes/source.js";
+export { type Chunks, type FileContents, readText } from "../io/bytes/source.js";
 export { type Entry, readArchive, streamArchive, writeArchive } from "../io/kaldi/archive.js";
 export { type Codec, codecs, type WriteOptions } from "../io/kaldi/codec.js";
 export type { CompressionMethod } from "../io/kaldi/compressed.js";

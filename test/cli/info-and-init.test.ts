@@ -31,10 +31,8 @@ test("info describes an acoustic model", () => {
 
 test("info still describes a network whose output cannot be computed", () => {
   const path = scratchFolder();
-  writeFileSync(
-    path("loop.raw"),
-    writeModelFile({ network: parseConfig(SMALL_CONFIG.replace("input=tdnn", "input=relu")) }),
-  );
+  const text = Buffer.from(writeModelFile({ network: parseConfig(SMALL_CONFIG) }, { binary: false })).toString();
+  writeFileSync(path("loop.raw"), text.replace("input=tdnn", "input=relu"));
   const { status, stdout, stderr } = bash("stridewise info loop.raw", path());
   expect(status).toBe(0);
   expect(stdout).toMatch(/^num-parameters: 41\n/);
@@ -59,6 +57,8 @@ test("init takes a seed, adds to a base and reads the files that a config names"
 
 test.each([
   ["component name=c type=TanhComponent dim=x", /a\.config, component "c", line 11: dim must be an integer/],
+  ["component name=c type=TahnComponent dim=1", /a\.config: line 11: Unknown component types: "TahnComponent"/],
+  ["component-node name=c component=relu input=c", /a\.config: line 11: Node "c" depends on itself/],
   ["component name=c type=LinearComponent matrix='touch ran |'", /Cannot read touch ran \|, which the config names/],
 ])("init refuses %j in one line, and writes nothing", (line, message) => {
   const path = scratchFolder();

@@ -96,6 +96,27 @@ describe("files named in a config", () => {
     expect(textOf(configHolding([line]), options)).toMatch(expected);
   });
 
+  test.each([
+    ["FixedAffineComponent matrix=f", [6, 7]],
+    ["AffineComponent matrix=f output-dim=2", [2, 7]],
+    ["LinearComponent matrix=f", [6, 6]],
+    ["FixedScaleComponent scales=f", [6]],
+  ])("a stand-in for the file of %s is asked for in a shape that fits", (settings, expected) => {
+    const config = `input-node name=input dim=3
+      component name=c type=${settings}
+      component-node name=c component=c input=Append(input, Offset(input, 1))
+      output-node name=output input=c`;
+    const asked = [];
+    const standIn = (path, shape) => {
+      asked.push([path, shape]);
+      return `[ ${`${"0 ".repeat(shape.at(-1))}\n`.repeat(shape.length === 2 ? shape[0] : 1).trim()} ]`;
+    };
+    expect(nodeDim(parseConfig(config, { ...options, standIn }), "output")).toBe(expected[0]);
+    expect(asked).toEqual([["f", expected]]);
+    expect(() => parseConfig(config.replace("(input, 1)", "(inptu, 1)"), { standIn })).toThrow(/^line 3: .*"inptu"/);
+    expect(() => parseConfig(config, options)).toThrow(/"f", but readFile gave nothing/);
+  });
+
   test("faults name both files' places", () => {
     const parse =
       (line, given = options) =>
@@ -122,16 +143,33 @@ test.each([
   ["name=half", "name=1/2", FormatError, /^line 8: name must be letters/],
   ["quadratic", "cubic", FormatError, /^line 10: objective/],
   ["dim-range-node", "relu-batchnorm-layer", FormatError, /^line 8: .*xconfig/],
-  [/Tdnn|Rectified/g, "Odd$&", UnsupportedError, /types: "OddTdnnComponent", "OddRectifiedLinearComponent"$/],
-  ["input=tdnn", "input=tdn", NetworkError, /^Node "relu": There is no node named "tdn"/],
-  ["component=relu", "component=rlu", NetworkError, /^Node "relu": There is no component named "rlu"/],
-  ["input=final", "input=output", NetworkError, /^Node "output": .*output-node cannot be read/],
-  ["input-node=relu", "input-node=half", NetworkError, /^Node "half": .*itself a dim-range-node/],
-  ["dim-offset=2", "dim-offset=3", NetworkError, /^Node "half": It takes 2 columns from 3 on, but "relu" has 4/],
-  ["dim-offset=2", "dim-offset=-1", NetworkError, /^Node "half"/],
-  ["input-dim=6", "input-dim=5", NetworkError, /^Node "final": Its input has 6 columns, but component "final" takes 5/],
-  ["0.5, input", "0.5, relu", NetworkError, /^Node "final": .*differ in dimension: 2, 4/],
+  [
+    /Tdnn|Rectified/g,
+    "Odd$&",
+    UnsupportedError,
+    /^line 3: .*types: "OddTdnnComponent", "OddRectifiedLinearComponent"$/,
+  ],
+  ["input=tdnn", "input=tdn", NetworkError, /^line 7: Node "relu": There is no node named "tdn"/],
+  ["component=relu", "component=rlu", NetworkError, /^line 7: Node "relu": There is no component named "rlu"/],
+  ["input=final", "input=output", NetworkError, /^line 10: Node "output": .*output-node cannot be read/],
+  ["input-node=relu", "input-node=half", NetworkError, /^line 8: Node "half": .*itself a dim-range-node/],
+  [
+    "dim-offset=2",
+    "dim-offset=3",
+    NetworkError,
+    /^line 8: Node "half": It takes 2 columns from 3 on, but "relu" has 4/,
+  ],
+  ["dim-offset=2", "dim-offset=-1", NetworkError, /^line 8: Node "half"/],
+  [
+    "input-dim=6",
+    "input-dim=5",
+    NetworkError,
+    /^line 9: Node "final": Its input has 6 columns, but component "final" takes 5/,
+  ],
+  ["0.5, input", "0.5, relu", NetworkError, /^line 9: Node "final": .*differ in dimension: 2, 4/],
   ["input=final", "input=Sum(Append(relu, half), Append(half, relu))", NetworkError, /differ in dimension: 4, 2/],
+  ["input=tdnn", "input=relu", NetworkError, /^line 7: Node "relu" depends on itself: /],
+  ["input=tdnn", "input=Append(half, IfDefined(half))", NetworkError, /^line 7: .*itself through "half"/],
   [/half/g, "relu_input", NetworkError, /keeps the name "relu_input"/],
   [/output-node.*/, "", NetworkError, /no output-node/],
   ["input-dim=6 output-dim=3", "input-dim=4000000 output-dim=4000000", LimitError, /limit of \d+ parameters/],
@@ -140,6 +178,19 @@ test.each([
   const parse = () => parseConfig(SMALL_CONFIG.replace(from, to));
   expect(parse).toThrow(type);
   expect(parse).toThrow(message);
+});
+
+test("an error's location has the line, but not for a node of the base", () => {
+  const locationOf = (...args) => {
+    try {
+      parseConfig(...args);
+    } catch (error) {
+      return error.location;
+    }
+  };
+  expect(locationOf(SMALL_CONFIG.replace("Rectified", "Rectifyed"))).toEqual({ line: 4 });
+  expect(locationOf(SMALL_CONFIG.replace("input=tdnn", "input=tdn"))).toEqual({ line: 7 });
+  expect(locationOf("component name=relu type=TanhComponent dim=9", { base: parseConfig(SMALL_CONFIG) })).toEqual({});
 });
 
 const samples = [SMALL_CONFIG, ...[...DENSE_COMPONENTS, ...ODD_COMPONENTS].map((line) => configHolding([line]))];

@@ -28,6 +28,11 @@ export function unwrap(contents: FileContents): Uint8Array {
   return hasUtf8Mark(bytes) ? bytes.subarray(3) : bytes;
 }
 
+/** The text of a file in UTF-8, or UTF-16 with a byte-order mark, with "\n" for every line ending. Other bytes are refused. */
+export function readText(contents: FileContents): string {
+  return decodeText(unwrap(contents));
+}
+
 /** As `unwrap`, but piece by piece, and so with no limit on the total. A UTF-8 byte-order mark stays. */
 export function unwrapChunks(chunks: Chunks): AsyncGenerator<Uint8Array> {
   const inflated = convert(iterate(chunks), (head) => (isGzip(head) ? new GzipInflater() : undefined));

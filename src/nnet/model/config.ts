@@ -1,20 +1,20 @@
 /** Networks from config files, in the syntax of Kaldi's nnet3-init. */
 
 import { checkOptions } from "../../base/checks.js";
-import { quote } from "../../base/describe.js";
-import { ArgumentError, FormatError } from "../../base/errors.js";
 import { located } from "../../base/locate.js";
 import { Random } from "../../base/random.js";
 import { explainFailure } from "../../io/bytes/identify.js";
 import { type FileContents, unwrap } from "../../io/bytes/source.js";
 import { textLines } from "../../io/bytes/text.js";
-import { readMatrix, readVector } from "../../io/kaldi/object.js";
 import { ConfigLine } from "../base/config-line.js";
 import type { Component } from "../components/core/component.js";
 import { ComponentConfig, type ParameterSource } from "../components/core/component-config.js";
-import { checkTypesKnown, configureComponent } from "../components/registry.js";
+import { COMPONENT_TYPES, checkTypesKnown, configureComponent } from "../components/registry.js";
+import { ParameterFiles } from "./config-files.js";
+import { checkCycles } from "./cycles.js";
 import type { Network, NetworkNode } from "./network.js";
 import { parseNode } from "./node-lines.js";
+import { declaredOn } from "./node-places.js";
 import { addNamed, checkIsNetwork, validateNetwork } from "./validate.js";
 
 /** The options of `parseConfig`. */
@@ -24,7 +24,12 @@ export interface ConfigOptions {
   /** A network to add to. Its nodes and components are replaced by any of the same name, and otherwise shared. */
   readonly base?: Network;
   /** Gives the bytes of a file that the config names, as in `matrix=lda.mat`. */
-  readonly readFile?: (path: string) => FileContents;
+  readonly readFile?: (path: string) => FileContents | undefined;
+  /**
+   * Gives the bytes of a file that `readFile` does not, for a look at a network whose files are not at hand. `shape` is
+   * that of a matrix or vector which fits the component's input, and keeps its width unless `output-dim` is given.
+   */
+  readonly standIn?: (path: string, shape: readonly number[]) => FileContents;
 }
 
 interface ComponentLine {
@@ -36,10 +41,10 @@ interface ComponentLine {
 
 /** Builds the network that a config in the syntax of `nnet3-init` describes, with newly initialised parameters. */
 export function parseConfig(config: FileContents, options?: ConfigOptions): Network {
-  const { seed = 0, base, readFile } = checkOptions("parseConfig", options, ["seed", "base", "readFile"]);
-  if (base !== undefined) checkIsNetwork("base", base);
+  const { seed = 0, ...rest } = checkOptions("parseConfig", options, ["seed", "base", "readFile", "standIn"]);
+  if (rest.base !== undefined) checkIsNetwork("base", rest.base);
   const random = new Random(seed);
-  return checkConfig(config, { base, readFile })(random);
+  return checkConfig(config, rest)(random);
 }
 
 /**
@@ -48,20 +53,32 @@ export function parseConfig(config: FileContents, options?: ConfigOptions): Netw
  */
 export function checkConfig(
   config: FileContents,
-  { base, readFile }: Omit<ConfigOptions, "seed"> = {},
+  { base, ...sources }: Omit<ConfigOptions, "seed"> = {},
 ): (random?: Random) => Network {
   const bytes = unwrap(config);
   const declared = explainFailure(bytes, "a network config", ["config"], () => declarations(bytes));
-  checkTypesKnown(Array.from(declared.components.values(), ({ type }) => type));
-  const kept = [...(base?.nodes ?? [])].filter(([name]) => !declared.nodes.has(name));
+  const unknown = [...declared.components.values()].filter(({ type }) => !COMPONENT_TYPES.has(type));
+  located(
+    () => ({ line: unknown[0].line }),
+    () => checkTypesKnown(unknown.map(({ type }) => type)),
+  );
+  // Copies, or an error would give them the line that they had in another config.
+  const inherited = Array.from(base?.nodes ?? [], ([name, node]) => [name, { ...node }] as const);
+  const kept = inherited.filter(([name]) => !declared.nodes.has(name));
   const nodes = new Map([...kept, ...declared.nodes]);
-  const files = parameterFiles(readFile);
+  const files = new ParameterFiles(sources);
 
   const build = (random?: Random): Network => {
-    const source: ParameterSource = { ...files, allocated: 0, random };
     const components = new Map<string, Component>(base?.components);
+    let settings: ComponentConfig;
+    const source: ParameterSource = {
+      readMatrix: (path) => files.matrix(path, settings, { nodes, components }),
+      readVector: (path) => files.vector(path, settings, { nodes, components }),
+      allocated: 0,
+      random,
+    };
     for (const [name, { line, text }] of declared.components) {
-      const settings = new ComponentConfig(text, source);
+      settings = new ComponentConfig(text, source);
       const make = () => configureComponent(settings, settings.name());
       components.set(
         name,
@@ -70,7 +87,9 @@ export function checkConfig(
     }
     return { nodes, components };
   };
-  validateNetwork(build());
+  const trial = build();
+  validateNetwork(trial);
+  checkCycles(trial);
   return build;
 }
 
@@ -80,32 +99,10 @@ function declarations(config: Uint8Array) {
   for (const { line, text } of textLines(config, { comments: true })) {
     const declare = () => {
       const settings = new ConfigLine(text);
-      if (settings.keyword !== "component") addNamed(nodes, "nodes", parseNode(settings));
+      if (settings.keyword !== "component") addNamed(nodes, "nodes", declaredOn(line, parseNode(settings)));
       else addNamed(components, "components", { name: settings.name(), line, text, type: settings.string("type") });
     };
     located(() => ({ line }), declare);
   }
   return { nodes, components };
-}
-
-/** Reads the files that a config names, each only once. */
-function parameterFiles(readFile: ConfigOptions["readFile"]): Pick<ParameterSource, "readMatrix" | "readVector"> {
-  const contents = new Map<string, Uint8Array>();
-  const read = <T>(path: string, parse: (bytes: Uint8Array) => T): T => {
-    if (!readFile)
-      throw new ArgumentError(`The config names the file ${quote(path)}, so the readFile option is needed`);
-    try {
-      const bytes = contents.get(path) ?? unwrap(readFile(path));
-      contents.set(path, bytes);
-      return parse(bytes);
-    } catch (error) {
-      if (!(error instanceof FormatError)) throw error;
-      // A new error, so that the place in this file is not taken for a place in the config.
-      throw new FormatError(error.locate({ file: path }).message, {}, { cause: error });
-    }
-  };
-  return {
-    readMatrix: (path) => read(path, (bytes) => readMatrix(bytes, { dtype: "float32" })),
-    readVector: (path) => read(path, (bytes) => readVector(bytes, { dtype: "float32" })),
-  };
 }

@@ -2,10 +2,12 @@
 
 import { describe, quote } from "../../base/describe.js";
 import { ArgumentError, FormatError, LimitError, NetworkError } from "../../base/errors.js";
+import { locate } from "../../base/locate.js";
 import { MAX_DIMENSION, MAX_NODES } from "../base/limits.js";
 import { commonModulus, descriptorModulus, inKaldiOrder, referencedNodes } from "./descriptor.js";
 import { componentOf, descriptorDim, nodeDim } from "./dimensions.js";
 import type { Network, NetworkNode } from "./network.js";
+import { placeOf } from "./node-places.js";
 
 /** The period in t of the network's structure: shifting a request by a multiple of it changes nothing else. */
 export function networkModulus(network: Network): number {
@@ -43,9 +45,8 @@ export function validateNetwork(network: Network): void {
       try {
         check(network, node);
       } catch (error) {
-        throw error instanceof NetworkError
-          ? new NetworkError(`Node ${JSON.stringify(node.name)}: ${error.message}`)
-          : error;
+        const named = error instanceof NetworkError && `Node ${JSON.stringify(node.name)}: ${error.message}`;
+        throw locate(named ? new NetworkError(named) : error, placeOf(node));
       }
     }
   }

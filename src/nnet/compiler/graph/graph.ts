@@ -1,10 +1,11 @@
 /** A network in the form that the compiler walks: numbered vertices in dependency order, with names resolved. */
 
-import { NetworkError } from "../../../base/errors.js";
+import { type InputLocation, NetworkError } from "../../../base/errors.js";
 import type { Component } from "../../components/core/component.js";
 import { appendedParts } from "../../model/descriptor.js";
 import { descriptorDim, nodeDim } from "../../model/dimensions.js";
 import type { Descriptor, Network } from "../../model/network.js";
+import { placeOf } from "../../model/node-places.js";
 import { checkNetwork } from "./check-network.js";
 import { dependenciesOf } from "./dependencies.js";
 import { stronglyConnectedComponents } from "./strongly-connected.js";
@@ -82,6 +83,11 @@ export class Graph {
       [...ancestryOf([vertex])].flatMap(({ dependencies }) => dependencies).reduce((sum, { rows }) => sum + rows, 0);
     this.#fanIns.set(vertex, total);
     return total;
+  }
+
+  /** Where a config declared the vertex's node. */
+  placeOf({ name }: Vertex): InputLocation {
+    return placeOf(this.#network.nodes.get(name));
   }
 
   #unknown(name: string): NetworkError {

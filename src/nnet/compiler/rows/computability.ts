@@ -163,5 +163,6 @@ export class Computability {
 }
 
 export function cycleError(rows: RowTable, row: number): NetworkError {
-  return new NetworkError(`${rows.describe(row)} depends on itself: a cycle of nodes needs an Offset in time`);
+  const message = `${rows.describe(row)} depends on itself: a cycle of nodes needs an Offset in time`;
+  return new NetworkError(message).locate(rows.placeOf(row));
 }

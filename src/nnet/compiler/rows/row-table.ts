@@ -1,6 +1,6 @@
 /** Numbers each (vertex, n, t, x) that it is asked about, so that the rest of the compiler handles rows as integers. */
 
-import { LimitError } from "../../../base/errors.js";
+import { type InputLocation, LimitError } from "../../../base/errors.js";
 import { allocateIndexes, type RowIndexes } from "../../base/indexes.js";
 import { FIRST_CAPACITY, grown } from "../computation/growth.js";
 import type { Graph } from "../graph/graph.js";
@@ -41,6 +41,10 @@ export class RowTable {
     return this.#graph.vertices[this.#vertexIds[row]];
   }
 
+  placeOf(row: number): InputLocation {
+    return this.#graph.placeOf(this.vertexOf(row));
+  }
+
   /** Notes some rows that the request names, which widens how far a search may go. */
   admit(times: Interval, count: number, fanIn = 0): void {
     this.#times = hull(this.#times, times);
@@ -54,7 +58,7 @@ export class RowTable {
     throw new LimitError(
       `The recurrence through "${this.vertexOf(row).name}" never starts: ` +
         "it must depend on an input outside any IfDefined, and on its own past inside one",
-    );
+    ).locate(this.placeOf(row));
   }
 
   /** The number of a row. A new one gets the next. */
@@ -86,7 +90,7 @@ export class RowTable {
       throw new LimitError(
         `The request reaches ${this.describe(row)}, over ${MAX_CONTEXT} frames away: ` +
           "the context is too wide, or a recurrence depends on no input and so never starts",
-      );
+      ).locate(this.placeOf(row));
     }
     if (2 * row > mask) this.#rehash();
     return row;

@@ -1,6 +1,5 @@
 import { LimitError } from "../../../base/errors.js";
-import { type FileContents, unwrap } from "../../../io/bytes/source.js";
-import { decodeText } from "../../../io/bytes/text.js";
+import { type FileContents, readText } from "../../../io/bytes/source.js";
 
 /** What a language model's tokens are: words, separated by white space, or characters, which are Unicode code points. */
 export type TextUnit = "word" | "character";
@@ -19,7 +18,7 @@ export const MAX_VOCABULARY = 500_000;
 
 /** The tokens of a text. Each line ends in `<eos>`, the last one too. */
 export function* tokenize(contents: FileContents, unit: TextUnit): Generator<string> {
-  const lines = decodeText(unwrap(contents)).normalize().split("\n");
+  const lines = readText(contents).normalize().split("\n");
   if (lines.at(-1) === "") lines.pop();
   for (const line of lines) {
     yield* unit === "word" ? (line.match(/\S+/g) ?? []) : line;
