@@ -11,6 +11,8 @@ import {
 } from "./lineup.js";
 import type { News } from "./task.js";
 
+const COLUMNS = ["Backend", "Speed", "Time", "Against JS"];
+
 const sizes = find("size", HTMLSelectElement);
 
 let size = Number(sizes.value);
@@ -58,19 +60,28 @@ function describeWorkload(workload: WorkloadName): HTMLElement {
     return tableRow(title, bar(Math.min(...times.values()) / ms, tone), formatTime(ms), speedUp);
   });
   const { title, shapes } = EVENTS[workload];
+  const headings = html("tr", {}, ...COLUMNS.map((name) => html("th", { scope: "col" }, name)));
   return html(
     "section",
     { class: "panel", id: workload },
     html("header", {}, html("h2", {}, title), html("p", { class: "note" }, shapes(size))),
-    html("table", { "aria-label": `${title}: time, and speed against plain JavaScript` }, html("tbody", {}, ...rows)),
+    html("table", { "aria-label": title }, html("thead", {}, headings), html("tbody", {}, ...rows)),
   );
 }
 
-onSubmit(find("form", HTMLFormElement), () => {
+function clear(): void {
   size = Number(sizes.value);
   news = [];
   show();
+}
+
+onSubmit(find("form", HTMLFormElement), () => {
+  clear();
   job.start({ size });
+});
+sizes.addEventListener("change", () => {
+  clear();
+  job.stop("cancelled", "These sizes have not been run yet.");
 });
 
 show();

@@ -3,7 +3,7 @@ import { find, html } from "../shell/dom.js";
 import { formatNumber, formatTime, plural } from "../shell/format.js";
 import { Job } from "../shell/job.js";
 import { Plot } from "../shell/plot.js";
-import { EXAMPLES } from "./examples.js";
+import { Source } from "./source.js";
 import type { Settings } from "./task.js";
 import { showComputation } from "./view.js";
 
@@ -22,12 +22,18 @@ const PURPOSES: Readonly<Record<keyof OptimizeOptions, string>> = {
   renumber: "drops no-ops and unused matrices",
 };
 
-const example = find("example", HTMLSelectElement);
-const config = find("config", HTMLTextAreaElement);
+const source = new Source(compile);
+const standIns = find("stand-ins", HTMLElement);
 const sequences = find("sequences", HTMLInputElement);
 const switches = passNames.map((name) => {
   const purpose = PURPOSES[name];
-  const input = html("input", { type: "checkbox", name, checked: "", "aria-description": purpose });
+  const input = html("input", {
+    type: "checkbox",
+    name,
+    checked: "",
+    autocomplete: "off",
+    "aria-description": purpose,
+  });
   const label = html("label", { class: "check" }, input, name);
   const explain = () => find("purpose", HTMLElement).replaceChildren(`${name}: ${purpose}.`);
   label.addEventListener("pointerenter", explain);
@@ -55,20 +61,40 @@ const racing = new Job("race", {
   },
 });
 
+/** Timing a recipe's network takes many seconds, so it waits until its panel is on the screen. */
+let untimed: Settings | undefined;
+let isRaceSeen = false;
+
+function raceIfSeen(): void {
+  if (!untimed || !isRaceSeen) return;
+  racing.start(untimed);
+  untimed = undefined;
+}
+
 const compiling = new Job("compile", {
   status: find("status", HTMLElement),
   results: find("results", HTMLElement),
   running: "Compiling…",
   onResult(compiled) {
+    source.editor.clearError();
+    standIns.textContent = compiled.remark;
     showComputation(compiled);
-    racing.update(settings());
+    untimed = settings();
+    raceIfSeen();
     return `Compiled to ${plural(compiled.commands.length, "command")}.`;
+  },
+  onStop(message, line) {
+    untimed = undefined;
+    standIns.textContent = "";
+    if (line) source.editor.markError(line, message);
+    else source.editor.clearError();
   },
 });
 
 function settings(): Settings {
   return {
-    config: config.value,
+    config: source.editor.text,
+    files: source.files,
     sequences: sequences.valueAsNumber,
     frames: FRAMES,
     train: find("backward", HTMLInputElement).checked,
@@ -81,21 +107,18 @@ function compile(): void {
   compiling.update(settings());
 }
 
-function loadExample(): void {
-  config.value = EXAMPLES.get(example.value) ?? "";
-}
-
 function switchAll(on: boolean): void {
   for (const input of switches) input.checked = on;
   compile();
 }
 
-example.append(...Array.from(EXAMPLES.keys(), (name) => html("option", {}, name)));
-example.addEventListener("input", loadExample);
+new IntersectionObserver((changes) => {
+  isRaceSeen = changes[changes.length - 1].isIntersecting;
+  raceIfSeen();
+}).observe(find("race-panel", HTMLElement));
 find("frames", HTMLElement).textContent = `${FRAMES}`;
-for (const id of ["editor", "passes", "sequences"]) find(id, HTMLElement).addEventListener("input", compile);
+for (const id of ["backward", "passes", "sequences"]) find(id, HTMLElement).addEventListener("input", compile);
 find("all-on", HTMLElement).addEventListener("click", () => switchAll(true));
 find("all-off", HTMLElement).addEventListener("click", () => switchAll(false));
 
-loadExample();
 compile();

@@ -7,28 +7,31 @@ import {
   frameRequest,
   measureMemory,
   type OptimizeOptions,
-  parseConfig,
   wholeMatrix,
 } from "stridewise/nnet";
 import { bestTime } from "../worker/timing.js";
+import { buildNetwork } from "./network.js";
 
 export interface Settings {
   readonly config: string;
+  /** Files that the config may name. */
+  readonly files: readonly File[];
   readonly sequences: number;
   readonly frames: number;
   readonly train: boolean;
   readonly passes: OptimizeOptions;
 }
 
-export type Compiled = ReturnType<typeof compile>;
+export type Compiled = Awaited<ReturnType<typeof compile>>;
 
-export function compile({ config, passes, ...batch }: Settings) {
-  const network = parseConfig(config);
+export async function compile({ config, files, passes, ...batch }: Settings) {
+  const { network, remark } = await buildNetwork(config, files);
   const request = frameRequest(network, batch);
   const plain = new Compiler(network, { optimize: false }).compile(request);
   const computation = new Compiler(network, { optimize: passes }).compile(request);
   const analysis = new ComputationAnalysis(computation);
   return {
+    remark,
     before: sizeOf(plain),
     after: sizeOf(computation),
     commands: computation.commands.map((command) => formatCommand(command, computation.matrices)),
@@ -42,8 +45,8 @@ export function compile({ config, passes, ...batch }: Settings) {
 }
 
 /** Times both ways to compile, for batches up to the chosen size. Each compiler is new, and so has nothing cached. */
-export async function race({ config, passes, ...batch }: Settings) {
-  const network = parseConfig(config);
+export async function race({ config, files, passes, ...batch }: Settings) {
+  const { network } = await buildNetwork(config, files);
   const time = (sequences: number, expand: boolean) => {
     const request = frameRequest(network, { ...batch, sequences });
     return bestTime((calls) => {

@@ -31,7 +31,9 @@ export function showComputation(compiled: Compiled): void {
   picker.onchange = () => select(compiled, picker.selectedIndex, true);
   results.onclick = ({ target }) => {
     const button = (target as Element).closest<HTMLElement>("[data-matrix]");
-    if (button) select(compiled, Number(button.dataset.matrix), !listing.contains(button));
+    if (!button) return;
+    select(compiled, Number(button.dataset.matrix), !listing.contains(button));
+    find("analysis", HTMLElement).scrollIntoView({ block: "nearest" });
   };
   select(compiled, kept, false);
 }

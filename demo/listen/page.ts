@@ -109,7 +109,7 @@ function showSound({ levels, heard }: Recognition): void {
   showHeatMap(find("mfcc", HTMLElement), heard?.mfcc ?? NO_FEATURES, "MFCC");
 }
 
-onPick(find("file", HTMLInputElement), open);
+onPick(find("file", HTMLInputElement), ([file]) => open(file));
 onDrop(([file]) => open(file));
 fileName.textContent = FILE_HINT;
 stopRecording();

@@ -10,6 +10,12 @@ export const formatPercent = (part: number) => `${(100 * part).toFixed(1)}%`;
 
 export const plural = (count: number, noun: string) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 
+/** The first few names, and how many more there are. */
+export function formatNames(names: readonly string[], most = 8): string {
+  const more = names.length > most ? ` and ${formatCount(names.length - most)} more` : "";
+  return names.slice(0, most).join(", ") + more;
+}
+
 /** Joined by a no-break space. */
 const withUnit = (value: number, unit: string) => `${formatNumber(value)}\u00a0${unit}`;
 

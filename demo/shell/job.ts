@@ -17,8 +17,8 @@ export interface JobOptions<Name extends TaskName> {
   readonly onProgress?: (progress: ProgressOf<Name>) => void;
   /** Shows the result. Gives the final status, or nothing if more input is on its way. */
   readonly onResult: (result: ResultOf<Name>) => string | undefined;
-  /** Called when a run is cancelled or fails. */
-  readonly onStop?: () => void;
+  /** Called when a run is cancelled or fails. `line` is that of the fault, if it is in a text. */
+  readonly onStop?: (message: string, line?: number) => void;
 }
 
 export class Job<Name extends TaskName> {
@@ -83,7 +83,7 @@ export class Job<Name extends TaskName> {
 
   #receive(reply: Reply<ProgressOf<Name>, ResultOf<Name>>): void {
     if (reply.kind === "error") {
-      this.#settle("failed", reply.message);
+      this.#settle("failed", reply.message, reply.line);
       return;
     }
     const { results, onProgress, onResult } = this.#options;
@@ -98,12 +98,12 @@ export class Job<Name extends TaskName> {
     }
   }
 
-  #settle(state: State, message: string | undefined): void {
+  #settle(state: State, message: string | undefined, line?: number): void {
     this.#running = false;
     if (this.#waiting) {
       this.#send(this.#waiting);
     } else if (message !== undefined) {
-      if (state !== "done") this.#options.onStop?.();
+      if (state !== "done") this.#options.onStop?.(message, line);
       this.#status.show(state, message);
       this.#options.results?.classList.toggle("stale", !this.#fresh);
     }

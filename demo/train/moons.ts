@@ -77,7 +77,9 @@ function train(): void {
   job.start({ units, noise });
 }
 
-onSubmit(find("moons-form", HTMLFormElement), train);
+const form = find("moons-form", HTMLFormElement);
+onSubmit(form, train);
+form.addEventListener("change", train);
 onThemeChange(show);
 show();
 train();

@@ -1,15 +1,18 @@
+import { readText } from "stridewise/io";
 import licence from "../../LICENSE?raw";
 import { find, onSubmit, showFigures } from "../shell/dom.js";
 import { onDrop, onPick } from "../shell/files.js";
-import { formatBytes, formatCount, formatNumber, formatTime, messageOf } from "../shell/format.js";
+import { formatBytes, formatCount, formatNames, formatNumber, formatTime, messageOf } from "../shell/format.js";
 import { Job } from "../shell/job.js";
 import { Plot } from "../shell/plot.js";
+import { errorIn, read } from "../worker/read.js";
 import type { TextProgress } from "./text-task.js";
 
 /** The longest training run reads no more than this, and a text box holds little more. */
-const MAX_FILE_BYTES = 2_000_000;
+const MAX_BYTES = 2_000_000;
 
 const text = find("text", HTMLTextAreaElement);
+const refusal = find("text-refusal", HTMLElement);
 const plot = new Plot(find("text-loss", HTMLElement), { xLabel: "Step", tones: ["accent"], formatY: formatNumber });
 
 const job = new Job("trainText", {
@@ -36,29 +39,43 @@ function show(progress?: TextProgress): void {
 }
 
 function train(): void {
+  refusal.textContent = "";
   plot.show([]);
   show();
   job.start({ text: text.value, steps: Number(find("steps", HTMLSelectElement).value) });
 }
 
-async function open(file: File): Promise<void> {
+/** Trains on the files, one after another. If any is refused, the text and any run under way stay as they are. */
+async function open(files: File[]): Promise<void> {
   try {
-    if (file.size > MAX_FILE_BYTES) throw new Error(`this page takes at most ${formatBytes(MAX_FILE_BYTES)}`);
-    const contents = await file.text();
-    if (contents.includes("\0")) throw new Error("this is not UTF-8 text");
-    text.value = contents;
+    if (files.reduce((sum, { size }) => sum + size, 0) > MAX_BYTES) throw tooLong(files);
+    const joined = (await Promise.all(files.map((file) => read(file, readLines)))).join("");
+    // A gzipped file is longer than its size.
+    if (joined.length > MAX_BYTES) throw tooLong(files);
+    text.value = joined;
     train();
   } catch (error) {
-    job.stop("failed", `${file.name}: ${messageOf(error)}`);
+    refusal.textContent = messageOf(error);
+    refusal.scrollIntoView({ block: "nearest" });
   }
+}
+
+function readLines(bytes: Uint8Array): string {
+  const lines = readText(bytes);
+  if (lines.trim() === "") throw new Error("The file has no text");
+  return lines.endsWith("\n") ? lines : `${lines}\n`;
+}
+
+function tooLong(files: File[]): Error {
+  return errorIn(formatNames(files.map(({ name }) => name)), `This page takes at most ${formatBytes(MAX_BYTES)}`);
 }
 
 onSubmit(find("text-form", HTMLFormElement), train);
 onPick(find("text-file", HTMLInputElement), open);
-onDrop(([file]) => open(file));
+onDrop(open);
 
-// A paragraph to a line.
-text.value = licence
+// A paragraph to a line. As the default, it gives way to a text that the browser restores.
+text.defaultValue = licence
   .trim()
   .split(/\n\s*\n/)
   .map((paragraph) => paragraph.trim().replace(/\s+/g, " "))

@@ -1,3 +1,4 @@
+import type { StridewiseError } from "stridewise";
 import { messageOf } from "../shell/format.js";
 import type { Call, Reply, Report, TaskName } from "./protocol.js";
 import { TASKS } from "./tasks.js";
@@ -13,6 +14,6 @@ self.onmessage = async ({ data: { task, input } }: MessageEvent<Call<TaskName>>)
       result: await run(input, (progress, part) => reply({ kind: "progress", progress, part })),
     });
   } catch (error) {
-    reply({ kind: "error", message: messageOf(error) });
+    reply({ kind: "error", message: messageOf(error), line: (error as Partial<StridewiseError>)?.location?.line });
   }
 };

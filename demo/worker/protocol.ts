@@ -22,4 +22,4 @@ export interface Call<Name extends TaskName> {
 export type Reply<Progress, Result> =
   | { readonly kind: "progress"; readonly progress: Progress; readonly part: number }
   | { readonly kind: "result"; readonly result: Result }
-  | { readonly kind: "error"; readonly message: string };
+  | { readonly kind: "error"; readonly message: string; readonly line?: number };

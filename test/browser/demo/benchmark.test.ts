@@ -1,16 +1,27 @@
 import { expect, it } from "vitest";
-import { page, press, settled, useBrowser, visit } from "./visitor.js";
+import { leaveAndReturn, PHONE, page, press, settled, useBrowser, visit } from "./visitor.js";
 
 useBrowser(() => ["--enable-unsafe-webgpu"]);
 
 it("times every backend on an isolated page, and labels a software adapter", async () => {
-  await visit("benchmark/", { isolated: true });
+  await visit("benchmark/", { isolated: true, ...PHONE });
   await page.getByLabel("Sizes").selectOption("128");
   await press("Run the benchmark");
   expect(await settled()).toContain("All the answers agree");
   const times = await page.locator("#results td:nth-child(3)").allTextContents();
   expect(times.filter((time) => /\d\s[µm]?s$/.test(time))).toHaveLength(20);
   expect((await page.locator("#results td:last-child").allTextContents()).join(" ")).not.toMatch(/\b0\.0+×/);
+  expect(await page.locator("#matmul").getByRole("columnheader").allTextContents()).toEqual([
+    "Backend",
+    "Speed",
+    "Time",
+    "Against JS",
+  ]);
+  for (const width of [320, 700, 1280]) {
+    await page.setViewportSize({ width, height: 640 });
+    expect((await page.locator("#softmax .bar").first().boundingBox()).width).toBeGreaterThan(100);
+    expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(width);
+  }
   const contestants = await page.textContent("#contestants");
   expect(contestants).toMatch(/[2-8] threads/);
   const label = await page.locator("#matmul th").last().textContent();
@@ -25,4 +36,8 @@ it("says why there are no threads on a plain page, and can be cancelled", async 
   await press("Cancel");
   await settled("cancelled");
   expect(await page.locator("#matmul tr", { hasText: "Threads" }).textContent()).toContain("n/a");
+
+  await leaveAndReturn();
+  expect(await page.textContent("#matmul header")).toContain("512×512");
+  expect(await page.inputValue("#size")).toBe("256");
 });

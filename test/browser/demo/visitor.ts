@@ -7,6 +7,7 @@ import { afterAll, afterEach, beforeAll, expect, inject } from "vitest";
 import { launchChromium } from "../../support/browser.js";
 
 export const ROOT = join(import.meta.dirname, "../../..");
+export const CASES = join(ROOT, "../shared/kaldi-cases");
 export const MARKUP = "<img/src=x/onerror=alert(1)>";
 export const PHONE = { viewport: { width: 320, height: 640 } };
 
@@ -38,7 +39,7 @@ export async function visit(path, { isolated = false, ...options } = {}) {
   context.on("request", (request) => request.url().includes(new URL(site).origin) || faults.push(request.url()));
   context.on("response", (response) => response.ok() || faults.push(response.url()));
   page = await context.newPage();
-  page.setDefaultTimeout(120_000);
+  page.setDefaultTimeout(60_000);
   await page.goto(site + path);
 }
 
@@ -72,4 +73,17 @@ export async function drop(...files) {
     named.map(([name, contents]) => [name, Buffer.from(contents).toString("base64")]),
   );
   await page.dispatchEvent("h1", "drop", { dataTransfer });
+}
+
+/** Leaves the page and comes Back. Playwright turns off the back-forward cache, so the page is loaded again. */
+export async function leaveAndReturn() {
+  await page.locator(".brand").click();
+  await page.waitForURL(/site\/$/);
+  await page.goBack();
+}
+
+/** Whether all of an element's height is on the screen. */
+export async function isInView(selector) {
+  const { y, height } = await page.locator(selector).boundingBox();
+  return y >= -1 && y + height <= page.viewportSize().height + 1;
 }
