@@ -1,6 +1,7 @@
 import { arrays } from "./arrays.js";
 import { compile } from "./compile.js";
 import { gemm } from "./gemm.js";
+import { gradients } from "./gradients.js";
 import { indexing } from "./indexing.js";
 import { layers } from "./layers.js";
 import { linearAlgebra } from "./linalg.js";
@@ -20,5 +21,6 @@ export const portable = [
   ...layers,
   ...linearAlgebra,
   ...compile,
+  ...gradients,
   ...threads,
 ];

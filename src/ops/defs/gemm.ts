@@ -92,7 +92,11 @@ export const gemm: OpDefinition<GemmOp, GemmOp> = {
     }
     back.add(spread(bias), g);
     const addProduct = (input: View, a: View, b: View) =>
-      back.into(input, (to, beta) => back.gemm(to, [a], [b], { alpha, beta }));
+      back.into(input, (to, beta) => {
+        // Products are written fastest along rows.
+        const [sums, left, right] = to.strides.at(-1) === 1 ? [to, a, b] : [to, b, a].map(transpose);
+        back.gemm(sums, [left], [right], { alpha, beta });
+      });
     op.b.forEach((b, tap) => {
       const a = op.a[tap];
       const right = isPacked(b) ? unpacked(back, b) : b;
