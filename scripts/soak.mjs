@@ -10,7 +10,7 @@ import { program } from "commander";
 program
   .name("npm run soak --")
   .option("--utterances <n>", "how many go from audio to an archive of scores", Number, 10_000)
-  .option("--steps <n>", "how many calls a compiled function gets", Number, 100_000)
+  .option("--steps <n>", "how many calls a compiled function gets, and a compiled training step", Number, 100_000)
   .option("--engines <n>", "how many engines start with threads", Number, 1000)
   .option("--hours <n>", "how much speech a recogniser is given", Number, 3)
   .option("--minutes <n>", "how much silence, noise and speech with no pause it is given", Number, 10)
@@ -21,7 +21,9 @@ const options = program.opts();
 const load = (entry) => import(pathToFileURL(resolve(options.dist, `${entry}.js`)));
 const [{ createEngine }, { createMfcc, readWave }, { codecs }, { loadModel }, { readTable, writeTable }] =
   await Promise.all(["index-node", "audio", "io", "nnet", "node"].map(load));
-const { loadSpeechModel } = await load("speech-node");
+const [{ loadSpeechModel }, { crossEntropy, linear }, { cosineDecay, Optimizer }] = await Promise.all(
+  ["speech-node", "nn", "train"].map(load),
+);
 
 const MEGABYTE = 2 ** 20;
 const SAMPLES = 10;
@@ -170,6 +172,35 @@ async function soakCompiled(count) {
   gauge.judge();
 }
 
+/** Trains a classifier on new random points at each step. One step in a hundred is not compiled. */
+async function soakTraining(count) {
+  const engine = await createEngine({ threads: 2 });
+  const truth = engine.normal([4, 16], { seed: 1 });
+  const weights = [engine.normal([32, 16], { seed: 2, std: 0.25 }), engine.zeros([4, 32])];
+  const optimizer = new Optimizer(engine, weights, {
+    kind: "adam",
+    learningRate: cosineDecay({ rate: 0.01, steps: count }),
+  });
+  const lossAndGradient = engine.valueAndGrad(([first, second], x) =>
+    crossEntropy(linear(linear(x, first).tanh(), second), linear(x, truth).argmax({ axis: 1 })),
+  );
+  const step = () => {
+    const { value, grad } = lossAndGradient(weights, engine.normal([32, 16]));
+    optimizer.step(grad);
+    return value;
+  };
+  const compiled = engine.compile(step);
+  const gauge = new Gauge(`${count} training steps`, count);
+  let average = 0;
+  for (let i = 0; i < count; i++) {
+    average += (engine.scope(() => (i % 100 ? compiled : step)().item()) - average) / 20;
+    await gauge.after(i, engine);
+  }
+  if (!(average < 0.5)) throw new Error(`The training ended with a loss of ${average}`);
+  engine.dispose();
+  gauge.judge();
+}
+
 /** A word may lie this many seconds from its place in the first round: its context and its i-vector differ. */
 const TIME_SLACK = 0.1;
 
@@ -238,6 +269,7 @@ const folder = mkdtempSync(join(tmpdir(), "stridewise-soak-"));
 try {
   if (options.utterances > 0) await soakUtterances(options.utterances, folder);
   if (options.steps > 0) await soakCompiled(options.steps);
+  if (options.steps > 0) await soakTraining(options.steps);
   if (options.engines > 0) await soakEngines(options.engines);
   if (options.hours > 0 || options.minutes > 0) await soakSpeech(options.hours, options.minutes);
 } finally {

@@ -16,7 +16,12 @@ export function randomClassifier(batch, shapes) {
   });
   const labels = randomIntegers(batch, CLASSES, 2);
   const oneHot = new Float32Array(batch * CLASSES).map((_, i) => labels[Math.floor(i / CLASSES)] === i % CLASSES);
-  return { layers, labels, images: randomTensor([batch, 1, 28, 28], 1), oneHot: { shape: [batch, CLASSES], data: oneHot } };
+  return {
+    layers,
+    labels,
+    images: randomTensor([batch, 1, 28, 28], 1),
+    oneHot: { shape: [batch, CLASSES], data: oneHot },
+  };
 }
 
 /** `step` gives the loss. Those of later steps depend on the gradients, so three are compared. */
@@ -125,7 +130,11 @@ export async function jaxStep({ layers, images, oneHot }) {
       const y = np.matmul(x.reshape([batch, -1]), w.transpose()).add(bias);
       return i < layers.length - 1 ? nn.relu(y) : y;
     }, first);
-    return nn.logSoftmax(logits).mul(wanted).sum().mul(-1 / batch);
+    return nn
+      .logSoftmax(logits)
+      .mul(wanted)
+      .sum()
+      .mul(-1 / batch);
   };
   const descend = jit((parameters, x, y) => {
     const [loss, gradients] = valueAndGrad(lossOf)(tree.ref(parameters), x, y);

@@ -24,7 +24,7 @@ export const rowsFor = (flags) => [...portable, ...(flags.webgpu ? webgpu : [])]
 async function extraFiles(models) {
   const { outputFiles } = await build({
     entryPoints: [join(ROOT, "bench", "hosts", "page.js")],
-    external: ["stridewise"],
+    external: ["stridewise", "node:*"],
     bundle: true,
     format: "esm",
     write: false,

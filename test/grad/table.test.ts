@@ -1,4 +1,7 @@
-/** Every derivative, and the derivative of that, against finite differences along a random direction. */
+/**
+ * Every derivative against finite differences, along a random direction. Derivatives are ordinary ops, so only a few
+ * cases are also differentiated twice and compared between backends. With ROUNDS=1, all are.
+ */
 
 import { expect, it, vi } from "vitest";
 import * as fft from "../../src/entries/fft.js";
@@ -11,6 +14,8 @@ import { ALL_ENGINES, onEngines } from "../tensor/engines.js";
 import { CASES, FACTORIZATIONS, WITHOUT_CASE } from "./cases.js";
 
 const STEP = 1e-6;
+const FEW = ["put", "cumprod", "conv2d by Winograd, in float32", "cholesky"];
+const isThorough = (name) => process.env.ROUNDS || FEW.includes(name);
 
 const spies = Object.entries(OPS).map(([kind, op]) => [kind, op.derivative && vi.spyOn(op, "derivative")]);
 const exact = await createEngine();
@@ -30,12 +35,11 @@ const lossOf = (engine, fn) => (inputs) => {
   );
 };
 
-it.each(Object.entries(CASES))("%s", (_, [shapes, fn]) =>
+it.each(Object.entries(CASES))("%s", (name, [shapes, fn]) =>
   exact.scope(() => {
     const [inputs, direction] = [0, 10].map((seed) => random(exact, shapes, seed, "float64"));
     const loss = lossOf(exact, fn);
     const slope = (at) => inner(exact.valueAndGrad(loss)(at).grad, direction);
-    const { value, grad } = exact.valueAndGrad(slope)(inputs);
     const difference = (f) => {
       const [before, after] = [-STEP, STEP].map((step) =>
         f(inputs.map((x, i) => x.add(direction[i].mul(step)))).item(),
@@ -44,8 +48,8 @@ it.each(Object.entries(CASES))("%s", (_, [shapes, fn]) =>
     };
     const expectNear = (actual, wanted) =>
       expect(Math.abs(actual.item() - wanted)).toBeLessThan(1e-6 * (1 + Math.abs(wanted)));
-    expectNear(value, difference(loss));
-    expectNear(inner(grad, direction), difference(slope));
+    expectNear(slope(inputs), difference(loss));
+    if (isThorough(name)) expectNear(inner(exact.valueAndGrad(slope)(inputs).grad, direction), difference(slope));
   }),
 );
 
@@ -64,30 +68,26 @@ it("has a case for every public function", () => {
   expect(names.filter((name) => !(name in CASES) && !WITHOUT_CASE.includes(name))).toEqual([]);
 });
 
-// The derivatives are ordinary ops, which other tests compare between backends. So all of them run only on request.
-onEngines(
-  process.env.ROUNDS || process.env.STRIDEWISE_TEST_WEBGPU ? ALL_ENGINES : { wasm: ALL_ENGINES.wasm },
-  (engine) => {
-    it.each(Object.entries(CASES))("%s in float32", async (name, [shapes, fn]) => {
-      if (!engine().device.sharesHostMemory && name in FACTORIZATIONS) return;
-      const [actual, wanted] = await Promise.all(
-        [
-          [engine(), "float32"],
-          [exact, "float64"],
-        ].map(([on, dtype]) =>
-          on
-            .scope(() =>
-              on.concat(
-                on
-                  .valueAndGrad(lossOf(on, fn))(random(on, shapes, 0, dtype))
-                  .grad.map((g) => g.flatten()),
-              ),
-            )
-            .read(),
-        ),
-      );
-      const largest = wanted.reduce((most, value) => Math.max(most, Math.abs(value)), 1);
-      expect(wanted.findIndex((value, i) => !(Math.abs(value - actual[i]) <= 1e-4 * largest))).toBe(-1);
-    });
-  },
-);
+onEngines(ALL_ENGINES, (engine) => {
+  it.each(Object.entries(CASES).filter(([name]) => isThorough(name)))("%s in float32", async (name, [shapes, fn]) => {
+    if (!engine().device.sharesHostMemory && name in FACTORIZATIONS) return;
+    const [actual, wanted] = await Promise.all(
+      [
+        [engine(), "float32"],
+        [exact, "float64"],
+      ].map(([on, dtype]) =>
+        on
+          .scope(() =>
+            on.concat(
+              on
+                .valueAndGrad(lossOf(on, fn))(random(on, shapes, 0, dtype))
+                .grad.map((g) => g.flatten()),
+            ),
+          )
+          .read(),
+      ),
+    );
+    const largest = wanted.reduce((most, value) => Math.max(most, Math.abs(value)), 1);
+    expect(wanted.findIndex((value, i) => !(Math.abs(value - actual[i]) <= 1e-4 * largest))).toBe(-1);
+  });
+});

@@ -1,5 +1,6 @@
 import { expect, it, vi } from "vitest";
 import { ArgumentError, LinearAlgebraError, ShapeError, UnsupportedError } from "../../src/base/errors.js";
+import { createEngine } from "../../src/entries/index-node.js";
 import { det, qr } from "../../src/entries/linalg.js";
 import { randomFunction } from "../support/random-function.js";
 import { ALL_ENGINES, CPU_ENGINES, expectFlat, expectValues, onEngines } from "../tensor/engines.js";
@@ -158,4 +159,17 @@ onEngines({ wasm: CPU_ENGINES.wasm }, (engine) => {
     );
     expect(engine().memory().liveBytes).toBe(liveBytes);
   });
+});
+
+it("gives the same bits with threads", async () => {
+  const results = [];
+  for (const threads of [1, 2]) {
+    using engine = await createEngine({ threads });
+    const [table, w] = [1, 2].map((seed) => engine.normal([256, 256], { seed, std: 0.1 }));
+    const rows = engine.integers([512], { high: 256, seed: 3 });
+    const loss = ([a, b]) => a.take(rows, { axis: 0 }).matmul(b).add(b.select(0, 0)).softmax().square().sum();
+    results.push(Buffer.from(engine.concat(engine.valueAndGrad(loss)([table, w]).grad).toTypedArray().buffer));
+    expect(engine.info.threads).toBe(threads);
+  }
+  expect([results[0].equals(results[1]), results[0].some(Boolean)]).toEqual([true, true]);
 });
