@@ -24,7 +24,8 @@ function isInstalled([name, version]) {
 /** Apart from the other peers, since it is large and few rows need it. Its bridge comes prebuilt. */
 export function installVosk() {
   const folder = join(BENCH, "vosk");
-  if (!existsSync(join(folder, "node_modules", "vosk"))) npm("ci --ignore-scripts --loglevel=error", folder);
+  const isThere = (name) => existsSync(join(folder, "node_modules", name));
+  if (!Object.keys(manifestIn(folder).dependencies).every(isThere)) npm("ci --ignore-scripts --loglevel=error", folder);
 }
 
 export function prepare() {

@@ -1,6 +1,7 @@
 // Contestants that are whole processes: Kaldi's programs, and ours. Node only.
 
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -15,6 +16,8 @@ const ENVIRONMENT = { ...process.env, OPENBLAS_NUM_THREADS: "1", MKL_NUM_THREADS
 /** Some hosts set these, which keeps OpenBLAS from the fastest kernels of the processor. A user's Kaldi is not held back. */
 const { OPENBLAS_CORETYPE: _coreType, OPENBLAS_L2_SIZE: _cacheSize, ...NATIVE_ENVIRONMENT } = ENVIRONMENT;
 
+const environmentOf = (native) => (native ? { ...NATIVE_ENVIRONMENT, OPENBLAS_VERBOSE: "2" } : ENVIRONMENT);
+
 export const CLI = join(ROOT, "dist", "cli.js");
 
 export const programPath = (name) => join(ROOT, "bench", "programs", name);
@@ -25,8 +28,26 @@ export const peakMegabytes = ({ stderr }) => Number(/^peak bytes: (\d+)$/m.exec(
 
 /** Resolves to `{ stdout, stderr }`, or rejects with what the program said. Node counts as `native` if it loads a BLAS. */
 export function execute([program, ...args], { native = program !== process.execPath } = {}) {
-  const env = native ? { ...NATIVE_ENVIRONMENT, OPENBLAS_VERBOSE: "2" } : ENVIRONMENT;
-  return promisify(execFile)(program, args, { env, maxBuffer: 2 ** 28 });
+  return promisify(execFile)(program, args, { env: environmentOf(native), maxBuffer: 2 ** 28 });
+}
+
+/** A Node program that lasts as long as the row. `ask` sends it a message, if one is given, and gives its next. */
+export function startChild({ defer }, args, native) {
+  const child = spawn(process.execPath, args, {
+    env: environmentOf(native),
+    stdio: ["ignore", "ignore", "pipe", "ipc"],
+  });
+  defer(() => child.kill());
+  const handle = {
+    stderr: "",
+    async ask(message) {
+      if (message !== undefined) child.send(message);
+      return (await Promise.race([once(child, "message"), ended]))[0];
+    },
+  };
+  const ended = once(child, "close").then(() => Promise.reject(new Error(handle.stderr)));
+  child.stderr.on("data", (text) => (handle.stderr += text));
+  return handle;
 }
 
 /** The kernel that OpenBLAS chose in a native program, such as "SkylakeX", from what `execute` gives. */

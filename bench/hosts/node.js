@@ -9,6 +9,7 @@ import { programPath } from "../harness/processes.js";
 import { kernelsInUse, measureRow } from "../harness/row.js";
 import { compiler } from "../suites/compiler.js";
 import { kaldi } from "../suites/kaldi.js";
+import { live } from "../suites/live.js";
 import { networks } from "../suites/networks.js";
 import { portable } from "../suites/portable.js";
 import { scaling } from "../suites/scaling.js";
@@ -19,7 +20,17 @@ import { describeAdapter, webgpu } from "../suites/webgpu.js";
 import { describe } from "./describe.js";
 
 const WEBGPU_PEERS = ["@tensorflow/tfjs-backend-webgpu", "@jax-js/jax"];
-const CPU_ROWS = [...startup, ...portable, ...compiler, ...networks, ...training, ...scaling, ...kaldi, ...speech];
+const CPU_ROWS = [
+  ...startup,
+  ...portable,
+  ...compiler,
+  ...networks,
+  ...training,
+  ...scaling,
+  ...kaldi,
+  ...speech,
+  ...live,
+];
 
 export const rowsFor = (flags) => [...CPU_ROWS, ...(flags.webgpu ? webgpu : [])];
 

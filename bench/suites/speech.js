@@ -15,9 +15,9 @@ const MODEL = "stock-size";
 const MAX_DIFFERENCE = 2;
 
 /** The model and the recordings, read once so that no contestant waits for the disk. */
-function argumentsFor({ models, recordings, quick }) {
-  const model = join(models ?? "", MODEL);
-  if (!models || !existsSync(model)) throw new Skip(`It needs ${MODEL} in --models=DIR (bench/README.md says how).`);
+export function argumentsFor({ models, recordings, quick }, name = MODEL) {
+  const model = join(models ?? "", name);
+  if (!models || !existsSync(model)) throw new Skip(`It needs ${name} in --models=DIR (bench/README.md says how).`);
   if (!recordings) throw new Skip("It needs --recordings=DIR, a folder of 16-bit mono waves of English speech.");
   const all = readdirSync(recordings).filter((name) => name.endsWith(".wav"));
   const waves = all
