@@ -53,6 +53,8 @@ export interface Backend {
   readonly dtypes: readonly DType[];
   /** Whether `prepare` takes a program with slots. */
   readonly bindsSlots?: boolean;
+  /** Whether Winograd's shortcuts pay here, and `strict` has not ruled them out. */
+  readonly allowsShortcuts?: boolean;
 
   /** The contents are undefined, and `bytes` may be 0. Throws `OutOfMemoryError`. */
   allocate(bytes: number): Block;

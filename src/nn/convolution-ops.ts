@@ -8,6 +8,7 @@
 
 import {
   broadcastTo,
+  joinLeadingAxes,
   narrow,
   permute,
   reshape,
@@ -18,6 +19,7 @@ import {
   unsqueeze,
 } from "../base/layout.js";
 import { useNn } from "../extensions/nn.js";
+import { apply } from "../ops/expression.js";
 import { CHAIN } from "../ops/summation.js";
 import type { View } from "../ops/view.js";
 import type { FloatCall } from "../tensor/float-call.js";
@@ -43,9 +45,9 @@ const FEWEST_TAP_CHANNELS = 16;
 /** Copying patches of one channel pays only if they serve this many kernels. */
 const FEWEST_GEMM_ROWS = 4;
 
-/** With fewer channels or rows, Winograd's transforms cost more than they save. */
-const FEWEST_WINOGRAD_CHANNELS = 32;
-const FEWEST_WINOGRAD_ROWS = 7;
+/** With fewer channels or pixels, Winograd's transforms cost more than they save. */
+const FEWEST_WINOGRAD_CHANNELS = 64;
+const FEWEST_WINOGRAD_PIXELS = 256;
 
 /** The most elements to copy for patches, where taps would do. */
 const MOST_PATCH_ELEMENTS = 2 ** 24;
@@ -61,10 +63,11 @@ export function convolve(call: FloatCall, convolution: Convolution): void {
     groups === 1 &&
     down.size === 3 &&
     down.dilation === 1 &&
-    down.count >= FEWEST_WINOGRAD_ROWS &&
+    down.count > 3 &&
+    sizeOf(out.shape) / outputs >= FEWEST_WINOGRAD_PIXELS &&
     Math.min(inputs, outputs) >= FEWEST_WINOGRAD_CHANNELS &&
     call.dtype === "float32" &&
-    call.device.backend.info.backend !== "webgpu";
+    call.device.backend.allowsShortcuts;
   if (inputs === 1 && outputs < FEWEST_GEMM_ROWS) (area <= CHAIN ? depthwise : byDots)(call, convolution);
   else if (allowsTaps && allowsWinograd) byWinograd(call, convolution);
   else if (allowsTaps && (inputs >= FEWEST_TAP_CHANNELS || patchElements > MOST_PATCH_ELEMENTS))
@@ -160,6 +163,12 @@ function asImages(rows: View): View {
   return permute(rows, [1, 3, 0, 2]);
 }
 
+/** A copy of the weight as [row, column, group, in channel, out channel]. */
+function kernelsByTap(call: FloatCall, weight: View): View {
+  const turned = permute(weight, [3, 4, 0, 2, 1]);
+  return call.evaluate(turned.shape, turned);
+}
+
 function byTaps(call: FloatCall, convolution: Convolution): void {
   const { weight, slides } = convolution;
   const [groups, outputs] = weight.shape;
@@ -172,65 +181,52 @@ function byTaps(call: FloatCall, convolution: Convolution): void {
     const matrices = viewAs(rows, [sizeOf(rows.shape.slice(0, 3)), groups, rows.shape[3] / groups]);
     return permute(narrow(matrices, 0, first, count), [1, 0, 2]);
   };
-  const kernels = permute(weight, [3, 4, 0, 2, 1]);
-  const dense = call.map("copy", call.temporary(kernels.shape), kernels);
+  const kernels = kernelsByTap(call, weight);
   const positions = positionsIn(slides);
   call.gemm(
     pixelsFrom(sums, 0),
     positions.map(([y, x]) => pixelsFrom(source, y * down.dilation * batch * width + x * across.dilation)),
-    positions.map(([y, x]) => select(select(dense, 0, y), 0, x)),
+    positions.map(([y, x]) => select(select(kernels, 0, y), 0, x)),
   );
   finish(call, convolution, asImages(sums));
 }
 
-// Winograd's F(4, 3), at the points 0, ±1, ±2 and ∞.
-// biome-ignore format: matrices
-const [ROW_TRANSFORM, KERNEL_TRANSFORM, SUM_TRANSFORM] = [
-  [[4, 0, -5, 0, 1, 0], [0, -4, -4, 1, 1, 0], [0, 4, -4, -1, 1, 0], [0, -2, -1, 2, 1, 0], [0, 2, -1, -2, 1, 0], [0, 4, 0, -5, 0, 1]],
-  [[1 / 4, 0, 0], [-1 / 6, -1 / 6, -1 / 6], [-1 / 6, 1 / 6, -1 / 6], [1 / 24, 1 / 12, 1 / 6], [1 / 24, -1 / 12, 1 / 6], [0, 0, 1]],
-  [[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]],
-];
-
 /**
- * A kernel three rows high gives a band of four rows from six products in place of twelve. The transforms mix whole
- * rows, so they are products too. Only the height is transformed, which loses far less accuracy than both axes would.
+ * Winograd's F(2, 3) along the height: two rows of output from four products in place of six. Each row depends only on
+ * the three that it reads, so a NaN or a huge value reaches no other. Larger tiles save more, but mix all their rows.
  */
 function byWinograd(call: FloatCall, convolution: Convolution): void {
   const { weight, slides } = convolution;
-  const [, outputs, inputs] = weight.shape;
   const [down, across] = slides;
-  const bands = Math.ceil(down.count / 4);
-  const transform = (out: View, matrix: number[][], rows: View) => {
-    const left = call.table(matrix.flat(), [matrix.length, matrix[0].length]);
-    call.gemm(out, [broadcastTo(left, [...out.shape.slice(0, -2), ...left.shape])], [rows]);
-  };
-
-  const kernels = call.temporary([6, across.size, inputs, outputs]);
-  const kernelRows = call.reshaped(permute(weight, [3, 4, 0, 2, 1]), [3, across.size * inputs * outputs]);
-  transform(viewAs(kernels, [6, kernelRows.shape[1]]), KERNEL_TRANSFORM, kernelRows);
-
-  const source = pixelRows(call, convolution, 4 * bands + 2);
-  const [height, batch, width] = source.shape;
-  const pixels = batch * width;
-  const byBand = (view: View) => permute(viewAs(view, [6, bands, pixels * view.shape[2]]), [1, 0, 2]);
-  const factors = call.temporary([6, bands * pixels, inputs]);
-  const band = { size: 6, stride: 4, dilation: 1, before: 0, count: bands };
-  const rows = windowsOf(viewAs(source, [height, pixels * inputs]), 0, band);
-  transform(byBand(factors), ROW_TRANSFORM, permute(rows, [0, 2, 1]));
-
-  const products = call.temporary([6, bands * pixels, outputs]);
-  const overhang = reachOf(across) - 1;
-  const count = bands * pixels - overhang;
+  const pairs = Math.ceil(down.count / 2);
+  const source = pixelRows(call, convolution, 2 * pairs + 2);
+  const [, batch, width] = source.shape;
+  const [d0, d1, d2, d3] = [0, 1, 2, 3].map((y) => narrow(source, 0, y, pairs, 2));
+  const kernels = select(kernelsByTap(call, weight), 2, 0);
+  const [g0, g1, g2] = [0, 1, 2].map((y) => select(kernels, 0, y));
+  const mixed = (fn: "add" | "sub") => call.evaluate(g0.shape, apply("mul", apply(fn, apply("add", g0, g2), g1), 0.5));
+  const factors = [
+    { rows: apply("sub", d0, d2), kernel: g0 },
+    { rows: apply("add", d1, d2), kernel: mixed("add") },
+    { rows: apply("sub", d2, d1), kernel: mixed("sub") },
+    { rows: apply("sub", d1, d3), kernel: g2 },
+  ];
+  const count = pairs * batch * width - reachOf(across) + 1;
+  const pixelsFrom = (rows: View, first: number) => narrow(joinLeadingAxes(rows) as View, 0, first, count);
   const columns = [...Array(across.size).keys()];
-  call.gemm(
-    narrow(products, 1, 0, count),
-    columns.map((x) => narrow(factors, 1, x * across.dilation, count)),
-    columns.map((x) => select(kernels, 1, x)),
-  );
-
-  const sums = call.temporary([4 * bands, batch, width, outputs]);
-  const computed = (view: View) => narrow(view, 2, 0, (pixels - overhang) * outputs);
-  transform(computed(viewAs(sums, [bands, 4, pixels * outputs])), SUM_TRANSFORM, computed(byBand(products)));
+  const [m0, m1, m2, m3] = factors.map(({ rows, kernel }) => {
+    const pixels = call.evaluate(d0.shape, rows);
+    const products = call.temporary(d0.shape.with(3, weight.shape[1]));
+    call.gemm(
+      pixelsFrom(products, 0),
+      columns.map((x) => pixelsFrom(pixels, x * across.dilation)),
+      columns.map((x) => select(kernel, 0, x)),
+    );
+    return narrow(products, 2, 0, across.count);
+  });
+  const sums = call.temporary(m0.shape.with(0, 2 * pairs));
+  call.assign(narrow(sums, 0, 0, pairs, 2), apply("add", apply("add", m1, m2), m0));
+  call.assign(narrow(sums, 0, 1, pairs, 2), apply("sub", apply("sub", m1, m2), m3));
   finish(call, convolution, asImages(sums));
 }
 

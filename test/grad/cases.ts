@@ -23,7 +23,7 @@ const PAIRS = [[1, 2], [0, 0], [1, 2]];
 // biome-ignore format: a table
 const TENSOR = {
   ...each("sqrt exp expm1 log log1p log2 log10 sin cos tan asin acos atan sinh cosh tanh asinh atanh sigmoid erf reciprocal square", (name) => [[M], (x) => x[name]()]),
-  ...each("neg abs relu floor ceil trunc round sign flatten tril triu clone t softmax logSoftmax cumsum cumprod diff sort median flip unstack", (name) => [[M], (x) => signed(x)[name]()]),
+  ...each("neg abs relu floor ceil trunc round sign flatten tril triu clone t softmax logSoftmax diff sort median flip unstack", (name) => [[M], (x) => signed(x)[name]()]),
   ...each("add sub mul div floorDivide remainder pow minimum maximum hypot logAddExp atan2", (name) => [[[3, 1], [4]], (a, b) => a[name](b)]),
   ...each("sum mean variance std prod logSumExp norm min max", (name) => [[[2, 3, 4]], (x) => [x[name](), x[name]({ axis: [0, 2], keepDims: true })]]),
   acosh: [[M], (x) => x.add(1).acosh()],
@@ -32,7 +32,8 @@ const TENSOR = {
   clamp: [[M, M, M], (x, a, b) => x.clamp(a.mul(0.6), b.add(0.2))],
   replace: [[M], (x) => x.replace(0, 1)],
   "norm with p": [[M], (x) => [1, 3, Infinity].map((p) => signed(x).norm({ p, axis: 1 }))],
-  "cumprod and prod at zeros": [[[2, 7]], (x, e) => { const y = x.mul(e.tensor([1, 0, 1, 1, 1, 0, 1])); return [y.cumprod(), y.narrow(1, 0, 4).prod({ axis: 1 })]; }],
+  ...each("cumsum cumprod", (name) => [[M], (x) => signed(x)[name]({ axis: 1 })]),
+  "cumprod and prod at zeros": [[[2, 7]], (x, e) => { const y = x.mul(e.tensor([1, 0, 1, 1, 1, 0, 1])); return [y.cumprod({ axis: 1 }), y.narrow(1, 0, 4).prod({ axis: 1 })]; }],
   "cumsum down the columns": [[M], (x) => x.cumsum({ axis: 0, includeInitial: true })],
   "softmax in place, by columns": [[M], (x) => { const y = x.exp(); return y.softmax({ axis: 0, out: y }); }],
   dot: [[M, [4], [3]], (a, b, c) => [b.dot(b), a.dot(b, { axis: 1, alpha: 2, beta: 3, out: c.exp() })]],
@@ -114,7 +115,7 @@ const NETWORKS = {
   "conv1d by dots": [[[1, 1, 262], [1, 1, 260]], (x, w) => nn.conv1d(x, w)],
   conv2d: [[IMAGES, [3, 2, 2, 3], [3]], (x, w, bias) => nn.conv2d(x, w, { bias, padding: 1, stride: [1, 2] })],
   "conv2d by taps": [[[2, 32, 4, 5], [4, 16, 2, 2]], (x, w) => nn.conv2d(x, w, { groups: 2, padding: 1 })],
-  "conv2d by Winograd, in float32": [[[1, 32, 9, 3], [32, 32, 3, 2]], (x, w) => nn.conv2d(x, w)],
+  "conv2d by Winograd, in float32": [[[1, 64, 7, 53], [64, 64, 3, 2]], (x, w) => nn.conv2d(x, w)],
   "conv2d of single channels": [[IMAGES, [4, 1, 2, 2], [4]], (x, w, bias) => nn.conv2d(x, w, { bias, groups: 2, stride: [2, 1] })],
   convTranspose1d: [[[2, 2, 4], [2, 3, 3]], (x, w) => nn.convTranspose1d(x, w, { stride: 2, padding: 1 })],
   convTranspose2d: [[[1, 2, 2, 3], [2, 2, 2, 2], [2]], (x, w, bias) => nn.convTranspose2d(x, w, { bias })],

@@ -3,22 +3,42 @@
 import { expect, it } from "vitest";
 import { ArgumentError, ShapeError } from "../../src/base/errors.js";
 import * as nn from "../../src/entries/nn.js";
-import { CPU_ENGINES, expectValues, onEngines } from "../tensor/engines.js";
+import { CPU_ENGINES, checkedEngine, expectValues, onEngines } from "../tensor/engines.js";
 
 onEngines({ wasm: CPU_ENGINES.wasm }, (engineOf) => {
   const normal = (...shape) => engineOf().normal(shape, { seed: shape.length + shape[0] });
   const integers = (values) => engineOf().tensor(values, { dtype: "int32" });
 
   it.each([
-    [[2, 33, 9, 5], [35, 33, 3, 3], { padding: 1 }],
-    [[1, 32, 10, 9], [32, 32, 3, 2], { dilation: [1, 3] }],
-    [[3, 32, 13], [40, 32, 3], { padding: 2 }],
+    [[2, 65, 27, 5], [67, 65, 3, 3], { padding: 1 }],
+    [[1, 64, 18, 19], [64, 64, 3, 2], { dilation: [1, 3] }],
+    [[3, 64, 85], [72, 64, 3], { padding: 2 }],
   ])("keeps Winograd's shortcut near the float64 sums, for %j by %j", (inputShape, weightShape, options) => {
     const [x, weight, bias] = [normal(...inputShape), normal(...weightShape), normal(weightShape[0])];
     const conv = x.rank === 3 ? nn.conv1d : nn.conv2d;
     const exact = conv(x.cast("float64"), weight, { ...options, bias });
     const error = conv(x, weight, { ...options, bias }).sub(exact);
     expect(error.abs().max().item()).toBeLessThan(3e-6 * exact.abs().max().item());
+  });
+
+  it.each([Number.NaN, Infinity, 1e30])("keeps %d to the windows that hold it", (outlier) => {
+    const [x, weight] = [normal(64, 16, 16), normal(64, 64, 3, 3)];
+    const clean = nn.conv2d(x, weight, { padding: 1 });
+    for (const row of [4, 5]) {
+      const spoilt = x.clone();
+      spoilt.set(0, row, 8, outlier);
+      const [rows, columns] = nn.conv2d(spoilt, weight, { padding: 1 }).notEqual(clean).any({ axis: 0 }).nonzero();
+      expect(rows.uniqueValues().toArray()).toEqual([row - 1, row, row + 1]);
+      expect(columns.uniqueValues().toArray()).toEqual([7, 8, 9]);
+    }
+  });
+
+  it("takes no shortcut on a strict engine, compiled or not", async () => {
+    using engine = await checkedEngine({ backend: "wasm", strict: true });
+    const x = engine.ones([64, 16, 16]);
+    x.set(0, 5, 8, Infinity);
+    const conv = (image) => nn.conv2d(image, engine.ones([64, 64, 3, 3]), { padding: 1 });
+    for (const run of [conv, engine.compile(conv)]) await expectValues(run(x).isInf().sum(), 64 * 9);
   });
 
   it("adds up a long filter as a product with its windows does", () => {

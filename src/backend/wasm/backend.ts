@@ -29,6 +29,7 @@ export class WasmBackend implements Backend {
   readonly info: BackendInfo;
   readonly dtypes: readonly DType[] = ["float32", "float64", "int32", "uint8"];
   readonly bindsSlots = true;
+  readonly allowsShortcuts: boolean;
   /** Dropped on disposal, which is the only way to give linear memory back. */
   #resources: Resources | undefined;
   #liveBytes = 0;
@@ -36,6 +37,7 @@ export class WasmBackend implements Backend {
 
   constructor(info: BackendInfo, heap: Heap, executor: Executor, launches: LaunchWriter) {
     this.info = info;
+    this.allowsShortcuts = !launches.strict;
     this.#resources = { heap, executor, launches };
     if (executor.stop) ABANDONED.register(this, executor, this);
   }

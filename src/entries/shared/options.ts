@@ -18,7 +18,7 @@ export interface EngineOptions {
   readonly threads?: number;
   /**
    * Gives the same bits on every machine, however a stream is sliced or batched. That is slower: it gives up relaxed
-   * SIMD, whose rounding depends on the processor, and shortcuts by which the rows of a TDNN-F share products.
+   * SIMD, whose rounding depends on the processor, and shortcuts by which the rows of a TDNN-F or a convolution share products.
    * On WebGPU it only keeps the sums of a product in order, and the bits still depend on the device.
    */
   readonly strict?: boolean;

@@ -35,6 +35,7 @@ export const MAX_TRACED_OPS = 2 ** 18;
 export class Recorder implements Recording {
   readonly info: BackendInfo;
   readonly dtypes: readonly DType[];
+  readonly allowsShortcuts?: boolean;
   /** By the index of their slots. */
   readonly inputs: Input[] = [];
   readonly builder = new ProgramBuilder();
@@ -46,6 +47,7 @@ export class Recorder implements Recording {
     this.#outer = outer;
     this.info = outer.info;
     this.dtypes = outer.dtypes;
+    this.allowsShortcuts = outer.allowsShortcuts;
   }
 
   addInput(like: View, source?: Omit<Input, "view">): View {
