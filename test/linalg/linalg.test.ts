@@ -163,15 +163,20 @@ onEngines(CPU_ENGINES, (engineOf) => {
     for (const values of [eigvalsh(a), svdvals(a)]) await expectValues(values.log().sum(), Math.log(0.972e-60), 1e-14);
   });
 
-  it("finds the rank of tall float32 data, and takes a tolerance for each matrix", async () => {
-    const engine = engineOf();
-    const columns = engine.normal([2000, 2], { seed: 1 }).matmul(
-      engine.tensor([
-        [1, 0, 0.3],
-        [0, 1e-4, 1e-5],
-      ]),
-    );
-    await expectValues(matrixRank(columns), 2);
+  it("keeps small columns in a float32 regression", async () => {
+    const a = engineOf()
+      .uniform([50, 3], { seed: 1 })
+      .mul(engineOf().tensor([1e6, 1, 0.05]));
+    const b = a.matmul(engineOf().tensor([1e-6, 2, 30]));
+    for (const x of [lstsq(a, b).x, pinv(a).matmul(b)]) await expectValues(x, [1e-6, 2, 30], 1e-5);
+  });
+
+  it("has NumPy's default tolerance for the rank, and takes one for each matrix", async () => {
+    const tall = engineOf()
+      .eye(100, 3)
+      .mul(engineOf().tensor([1, 2e-5, 1e-5]));
+    await expectValues(matrixRank(tall), 2);
+    await expectValues(matrixRank(tall.cast("float64")), 3);
     await expectValues(
       matrixRank(
         matrix([

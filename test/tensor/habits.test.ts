@@ -24,6 +24,10 @@ onEngines(ALL_ENGINES, (engine) => {
     },
   );
 
+  test("a running sum or product of a matrix needs an axis", () => {
+    for (const name of ["cumsum", "cumprod"]) expect(() => engine().eye(2)[name]()).toThrow(/needs an axis/);
+  });
+
   test("a long float32 running sum stays accurate, in place", async () => {
     const terms = engine().full([200_000], 0.1);
     await expectValues(terms.cumsum({ out: terms }).select(0, -1), 20_000, 1e-6);

@@ -29,6 +29,11 @@ onEngines(ALL_ENGINES, (engine) => {
     await expect(async () => integers(engine(), [-1]).bincount({ length: 2 }).read()).rejects.toThrow(/from 0 to 1/);
   });
 
+  test("bincount adds up many float32 weights without drift", async () => {
+    const bins = engine().ones([20_000], { dtype: "int32" });
+    await expectValues(bins.bincount({ length: 3, weights: engine().full([20_000], 0.1) }), [0, 2000, 0], 1e-5);
+  });
+
   test("what is read may lie in what is written", async () => {
     const x = integers(engine(), [2, 0, 1]);
     await expectValues(x.take(x, { out: x }), [1, 2, 0]);

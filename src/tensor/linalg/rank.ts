@@ -12,7 +12,7 @@ import { matrixTranspose } from "./products.js";
 export interface RankToleranceOptions {
   /**
    * A singular value counts as 0 unless it exceeds this fraction of the largest. A tensor gives one for each matrix.
-   * For an m × n matrix the default is max(m, n)·2⁻⁵², and in float32 min(m, n)·2⁻²³.
+   * For an m × n matrix the default is max(m, n)·2⁻⁵², but for `matrixRank` of float32 max(m, n)·2⁻²³.
    */
   readonly rtol?: Operand;
 }
@@ -30,12 +30,10 @@ export interface LeastSquares {
 }
 
 /** Checks the arguments. `scaled` is factor·a in float64, and the factor keeps its singular values finite. */
-function prepare(call: string, a: Tensor, options: RankToleranceOptions | undefined) {
+function prepare(call: string, a: Tensor, options: RankToleranceOptions | undefined, epsilon = 2 ** -52) {
   requireFactorizations(call, deviceOf(call, a));
   const [m, n] = checkMatrices(call, a.shape);
-  // Rounding to float32 moves the singular values by an amount that does not grow with the longer side.
-  const usual = Math.max(Math.max(m, n) * 2 ** -52, a.dtype === "float32" ? Math.min(m, n) * 2 ** -23 : 0);
-  const { rtol = usual } = checkOptions(call, options, ["rtol"]);
+  const { rtol = Math.max(m, n) * epsilon } = checkOptions(call, options, ["rtol"]);
   if (typeof rtol !== "number") deviceOf(`${call}: rtol`, a, rtol);
   else if (checkFinite(`${call}: rtol`, rtol) < 0)
     throw new ArgumentError(`${call}: rtol must not be negative, but is ${rtol}`);
@@ -110,7 +108,7 @@ export function pinv(a: Tensor, options?: RankToleranceOptions): Tensor {
  */
 export function matrixRank(a: Tensor, options?: RankToleranceOptions): Tensor {
   return scoped("matrixRank", [a], () => {
-    const { scaled, counted } = prepare("matrixRank", a, options);
+    const { scaled, counted } = prepare("matrixRank", a, options, a.dtype === "float32" ? 2 ** -23 : undefined);
     return counted(svdvals(scaled)).countNonzero({ axis: -1 });
   });
 }

@@ -31,6 +31,14 @@ export function checkAxis(call: string, axis: unknown, shape: Shape, rank = shap
   throw new ArgumentError(`${call}: there is no axis ${describe(axis)} in shape ${formatShape(shape)}`);
 }
 
+/** An axis that only a vector may leave out. NumPy flattens other shapes there, so any default would surprise someone. */
+export function requireAxis(call: string, axis: unknown, shape: Shape): number {
+  if (axis !== undefined || shape.length < 2) return checkAxis(call, axis === undefined ? 0 : axis, shape);
+  throw new ArgumentError(
+    `${call}: shape ${formatShape(shape)} needs an axis, such as { axis: 0 }, or flatten() first`,
+  );
+}
+
 export function checkAxes(call: string, axes: readonly number[], shape: Shape): number[] {
   const checked: number[] = [];
   for (const axis of checkArray(`${call}: the axes`, axes)) {

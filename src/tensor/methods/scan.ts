@@ -6,7 +6,7 @@ import type { View } from "../../ops/view.js";
 import type { Device } from "../memory/device.js";
 import { emitAlongAxis } from "./along-axis.js";
 import { Call, type Out } from "./call.js";
-import { checkAxis } from "./checks.js";
+import { checkAxis, requireAxis } from "./checks.js";
 import { reshaped } from "./indexing/staging.js";
 import type { CumulativeOptions, DiffOptions } from "./options.js";
 import { resultDType, sumDType } from "./promotion.js";
@@ -19,8 +19,8 @@ export function cumulative(
   options?: CumulativeOptions & Out,
 ): View {
   const call = new Call(device, name);
-  const { axis = -1, includeInitial, out: target } = checkOptions(name, options, ["axis", "includeInitial", "out"]);
-  const at = checkAxis(name, axis, input.shape);
+  const { axis, includeInitial, out: target } = checkOptions(name, options, ["axis", "includeInitial", "out"]);
+  const at = requireAxis(name, axis, input.shape);
   const first = Number(checkFlag(`${name}: includeInitial`, includeInitial));
   const length = input.shape[at];
   const multiplies = name === "cumprod";

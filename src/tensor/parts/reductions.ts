@@ -109,12 +109,12 @@ export abstract class ReductionMethods<Self> extends LogicMethods<Self> {
     );
   }
 
-  /** The running sums along `axis`, by default the last. Those of int32 are float64. */
+  /** The running sums along `axis`, which only a vector may leave out. Those of int32 are float64. */
   cumsum(options?: CumulativeOptions & OutOptions<Self>): Self {
     return computed(this, scan.cumulative(this[REF].device, "cumsum", this[REF].view, options), options);
   }
 
-  /** The running products along `axis`, by default the last. Those of int32 are float64. */
+  /** The running products along `axis`, which only a vector may leave out. Those of int32 are float64. */
   cumprod(options?: CumulativeOptions & OutOptions<Self>): Self {
     return computed(this, scan.cumulative(this[REF].device, "cumprod", this[REF].view, options), options);
   }

@@ -3,7 +3,8 @@
 import { checkInteger, checkOptions } from "../../../base/checks.js";
 import { ARRAY_TYPES, isInteger } from "../../../base/dtype.js";
 import { ArgumentError, ShapeError } from "../../../base/errors.js";
-import { broadcastTo, formatShape, sameNumbers, sizeOf, unsqueeze } from "../../../base/layout.js";
+import { broadcastTo, formatShape, sameNumbers, sizeOf, splitAxis, unsqueeze } from "../../../base/layout.js";
+import { CHAIN } from "../../../ops/summation.js";
 import type { View } from "../../../ops/view.js";
 import type { Device } from "../../memory/device.js";
 import { Call } from "../call.js";
@@ -67,10 +68,20 @@ export function bincount(device: Device, bins: View, options?: { length?: number
       : checkInteger("bincount: length", length, 0);
   const indexes = call.checkIndexes(reshaped(call, bins), limit, 0);
   // One bin may take every weight, so they are added up in the widest float.
-  const sums = call.map("copy", call.scratch([limit], terms ? device.widestFloat : "int32"), 0);
+  const dtype = terms ? device.widestFloat : "int32";
   const source = terms
-    ? reshaped(call, call.input(terms, sums.dtype))
+    ? reshaped(call, call.input(terms, dtype))
     : broadcastTo(call.constant(Int32Array.of(1)), indexes.shape);
-  call.emit({ kind: "scatterRows", out: unsqueeze(sums, 1), source: unsqueeze(source, 1), indexes, add: true });
-  return call.finish(terms ? call.input(sums, sumDType(call, [terms], undefined)) : sums);
+  const addUp = (rows: View, count: number) => {
+    const sums = call.map("copy", call.scratch([count], dtype), 0);
+    call.emit({ kind: "scatterRows", out: unsqueeze(sums, 1), source: unsqueeze(source, 1), indexes: rows, add: true });
+    return sums;
+  };
+  if (!terms) return call.finish(addUp(indexes, limit));
+  if (dtype === "float64") return call.finish(call.input(addUp(indexes, limit), sumDType(call, [terms], undefined)));
+  // Long float32 sums drift, so the weights take turns among several sums for each bin.
+  const lanes = Math.ceil(indexes.shape[0] / Math.max(limit, CHAIN)) || 1;
+  const turns = call.constant(new Int32Array(indexes.shape[0]).map((_, i) => i % lanes));
+  const partial = addUp(call.map("mulAdd", call.scratch(indexes.shape, "int32"), indexes, lanes, turns), limit * lanes);
+  return call.finish(call.reduce("sum", call.scratch([limit]), [splitAxis(partial, 0, [limit, lanes])]));
 }

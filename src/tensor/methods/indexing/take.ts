@@ -1,12 +1,12 @@
 /** The ways to name elements. Each gives the indexes of a `Selection`, which both reads and writes them. */
 
 import { checkArray, checkFlag, checkOptions } from "../../../base/checks.js";
-import { ArgumentError, ShapeError } from "../../../base/errors.js";
+import { ShapeError } from "../../../base/errors.js";
 import { broadcastTo, formatShape, sameNumbers } from "../../../base/layout.js";
 import type { View } from "../../../ops/view.js";
 import type { Device } from "../../memory/device.js";
 import { Call, type Out } from "../call.js";
-import { checkAxis } from "../checks.js";
+import { checkAxis, requireAxis } from "../checks.js";
 import { inputOf } from "../elementwise.js";
 import type { AxisOptions, PutOptions } from "../options.js";
 import { commonShape } from "../views.js";
@@ -17,10 +17,7 @@ import { uploaded, valuesForShape } from "./staging.js";
 type Naming = (call: Selection, view: View, indexes: unknown, axis?: number) => [first: number, positions: View[]];
 
 export const onOneAxis: Naming = (call, { shape }, indexes, axis) => {
-  if (axis === undefined && shape.length > 1) {
-    throw new ArgumentError(`${call.name}: shape ${formatShape(shape)} needs an axis, such as { axis: 0 } for rows`);
-  }
-  const at = checkAxis(call.name, axis ?? 0, shape);
+  const at = requireAxis(call.name, axis, shape);
   return [at, [call.positions(indexes, shape[at])]];
 };
 
