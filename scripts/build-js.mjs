@@ -22,7 +22,8 @@ const { dependencies, peerDependencies } = readJson("package.json");
 /** The speech worker is one file and runs one thread, so it need not carry the kernels for shared memory. */
 const WITHOUT_SHARED_BUILDS = {
   name: "without-shared-builds",
-  setup: ({ onLoad }) => onLoad({ filter: /-shared\.generated\.ts$/ }, () => ({ contents: 'export const hex = "";' })),
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /-shared\.generated\.ts$/ }, () => ({ contents: 'export const embedded = "";' })),
 };
 
 async function bundle(entryPoints, { splitting, plugins }) {

@@ -6,7 +6,9 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { BINDINGS, extensions } from "./wasm-bindings.mjs";
+import { BINDINGS, extensions, load } from "./wasm-bindings.mjs";
+
+const { embed } = await load("base/embedded");
 
 const [KERNELS, DECODER] = ["assembly/kernels", "assembly/decoder"];
 const binaryPath = (target) => `dist/wasm/${target}.wasm`;
@@ -20,6 +22,7 @@ function hashOfSources(folder, ...imported) {
     ...imported,
     "asconfig.json",
     "scripts/build-wasm.mjs",
+    "src/base/embedded.ts",
     "node_modules/assemblyscript/package.json",
   ]) {
     hash.update(path).update(readFileSync(path));
@@ -97,7 +100,7 @@ async function extensionBuild(target, { name, entry, mostBytes }) {
   const binary = await shaken(readFileSync(binaryPath(target)), (exported) => exported === entry);
   if (binary.length > mostBytes) throw new Error(`${name} takes ${binary.length} bytes, more than protocol.ts allows`);
   const memoryImport = "\x03env\x06memory\x02";
-  return [target, { hex: binary.toString("hex"), memoryFlags: binary.indexOf(memoryImport) + memoryImport.length }];
+  return [target, { embedded: embed(binary), memoryFlags: binary.indexOf(memoryImport) + memoryImport.length }];
 }
 
 for (const [path, text] of Object.entries(BINDINGS)) if (!isCurrent(path, text)) replaceFile(path, text);
@@ -110,19 +113,19 @@ const version = hashOfSources(
 const named = process.argv.slice(2);
 const targets = named.length > 0 ? named : Object.keys(JSON.parse(readFileSync("asconfig.json", "utf8")).targets);
 const stampOf = (hash) => `// Built by scripts/build-wasm.mjs from sources ${hash}\n`;
-const embed = (target, stamp, binary) =>
-  replaceFile(modulePath(target), `${stamp}export const hex: string = "${Buffer.from(binary).toString("hex")}";\n`);
+const writeModule = (target, stamp, binary) =>
+  replaceFile(modulePath(target), `${stamp}export const embedded: string = ${JSON.stringify(embed(binary))};\n`);
 const stamp = stampOf(version);
 let hasChanged = false;
 for (const target of targets) {
   if (target === "decoder") {
     const own = stampOf(hashOfSources(DECODER));
-    if (!isCurrent(modulePath(target), own)) embed(target, own, await compile(DECODER, target));
+    if (!isCurrent(modulePath(target), own)) writeModule(target, own, await compile(DECODER, target));
   } else if (!existsSync(binaryPath(target)) || !isCurrent(modulePath(target), stamp)) {
     const [binary, mark] = [await compile(KERNELS, target), label(`${target} ${version}`)];
     const core = await shaken(binary, (name) => !extensions.some(({ entry }) => entry === name));
     replaceFile(binaryPath(target), Buffer.concat([binary, mark]));
-    embed(target, stamp, Buffer.concat([core, mark]));
+    writeModule(target, stamp, Buffer.concat([core, mark]));
     hasChanged = true;
   }
 }

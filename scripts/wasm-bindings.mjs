@@ -2,7 +2,7 @@
 
 import { tsImport } from "tsx/esm/api";
 
-const load = (path) => tsImport(`../src/${path}.ts`, import.meta.url);
+export const load = (path) => tsImport(`../src/${path}.ts`, import.meta.url);
 const [{ STRUCTS, KERNELS }, protocol, { OPS }, { EXTENSIONS }, { ELEMENTWISE }, { REDUCE_FUNCTIONS }] =
   await Promise.all(
     [
@@ -25,7 +25,6 @@ export const extensions = Object.entries(EXTENSIONS).map(([name, routines], inde
 /** The kinds of field, each written by the `LaunchWriter` method of its name: its size in words, and its type on each side. */
 const PRIMITIVES = {
   i32: { words: 1, host: "number", kernel: "i32" },
-  setting: { words: 1, host: "number | boolean", kernel: "i32" },
   flag: { words: 1, host: "boolean | undefined", kernel: "i32" },
   f64: { words: 2, host: "number", kernel: "f64" },
   address: { words: 1, host: "View | undefined", kernel: "usize" },
@@ -40,13 +39,11 @@ const lines = (object, line) =>
     .flatMap(([name, value]) => line(name, value))
     .join("\n");
 
+// `encodeRoutine` writes these structs.
 const routines = [OPS, ...Object.values(EXTENSIONS)].flatMap(Object.entries).filter(([, { work }]) => work);
 const [structs, kernels] = [{ ...STRUCTS }, { ...KERNELS }];
 for (const [kind, { operands, settings, dtypes, folder }] of routines) {
-  const fields = [
-    ...Object.keys(operands).map((name) => [name, "matrix"]),
-    ...settings.map((name) => [name, "setting"]),
-  ];
+  const fields = [...Object.keys(operands).map((name) => [name, "matrix"]), ...settings.map((name) => [name, "i32"])];
   structs[capitalize(kind)] = Object.fromEntries(fields);
   const file = (folder ? `${folder}/` : "") + kind.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
   kernels[kind] = { file, struct: capitalize(kind), dtypes: dtypes.length > 1 ? dtypes : undefined };
@@ -182,8 +179,8 @@ export const Kernel = {
 ${lines(kernels, kernelNumbers)}
 };
 
-export const ROUTINE_WRITERS = { ${routines.map(([kind]) => `${kind}: write${capitalize(kind)}`).join(", ")} };
-${lines(structs, hostStruct)}
+export type RoutineKind = ${routines.map(([kind]) => `"${kind}"`).join(" | ")};
+${lines(STRUCTS, hostStruct)}
 `,
 
   "assembly/kernels/structs.generated.ts": `${HEADER}

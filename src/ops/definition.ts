@@ -1,6 +1,6 @@
 /**
- * The form of an op's definition. Validation, printing, the `js` backend, the wasm structs and the differential tests are
- * derived from it.
+ * The form of an op's definition. Validation, printing, gradients, the wasm structs and the differential tests are
+ * derived from it. Its reference loop is in src/backend/js/kernels/.
  *
  * An op is a plain object: a `kind`, operands and settings. Its first output is called `out`. Unless it says otherwise,
  * its views have any strides and the dtype of `out`, and may be empty. An output repeats no element and shares none with
@@ -32,8 +32,6 @@ export interface OpDefinition<O, Emitted = never> {
   readonly inPlace?: true;
   /** The rules on shapes, dtypes and layouts. */
   check(op: O, check: Checker): void;
-  /** Plain loops over host memory, by which the kernels are judged. */
-  reference(op: O): void;
   /**
    * Adds to the gradient of each input, given those of the outputs. It may read any operand, and no input shares memory
    * with an output. What `out` held before needs a rule only if its role is "update".
@@ -49,6 +47,12 @@ export interface RoutineDefinition<O, Emitted = never> extends OpDefinition<O, E
   readonly folder?: string;
   /** How many independent items it has for threads to share, such as rows, and the cost of one, counted in additions. */
   work(op: O): { readonly items: number; readonly cost: number };
+}
+
+/** A routine that is listed in extensions.ts. */
+export interface ExtensionDefinition<O, Emitted = never> extends RoutineDefinition<O, Emitted> {
+  /** Plain loops over host memory, by which the kernels are judged. */
+  reference(op: O): void;
 }
 
 export const FLOATS: readonly DType[] = ["float32", "float64"];

@@ -9,7 +9,6 @@ import type { OpDefinition } from "./definition.js";
 import { checkIndexes } from "./defs/check-indexes.js";
 import { addRowsMulti, copyRows } from "./defs/gather.js";
 import { gemm } from "./defs/gemm.js";
-import { lstm, lstmGradient } from "./defs/lstm.js";
 import { map } from "./defs/map.js";
 import { normal } from "./defs/normal.js";
 import { pack } from "./defs/pack.js";
@@ -37,8 +36,6 @@ const CORE_OPS = {
   copyRows,
   addRowsMulti,
   checkIndexes,
-  lstm,
-  lstmGradient,
   uniform,
   normal,
 };
@@ -48,7 +45,7 @@ export const OPS = CORE_OPS as typeof CORE_OPS & ExtensionOps;
 
 export type OpKind = keyof typeof OPS;
 
-export type Op = Parameters<(typeof OPS)[OpKind]["reference"]>[0];
+export type Op = Parameters<(typeof OPS)[OpKind]["check"]>[0];
 
 export type OpOf<Kind extends OpKind> = Extract<Op, { kind: Kind }>;
 

@@ -2,10 +2,11 @@
 
 import { type DType, dtypeOf, type TypedArray } from "../../base/dtype.js";
 import { OutOfMemoryError } from "../../base/errors.js";
-import { definitionOf, type Op, type Program } from "../../ops/op.js";
+import type { Op, Program } from "../../ops/op.js";
 import { elementsOf, HostBlock } from "../../ops/reference/host-block.js";
 import type { Block } from "../../ops/view.js";
 import type { Backend, BackendInfo, Executable, MemoryUsage } from "../backend.js";
+import { runReference } from "./kernels/index.js";
 
 export interface JsBackendOptions {
   /** The most that live blocks may take together. By default, whatever the platform gives. */
@@ -70,7 +71,7 @@ class JsBackend implements Backend {
   }
 
   run(op: Op): void {
-    definitionOf(op).reference(op);
+    runReference(op);
   }
 
   prepare(program: Program): Executable {

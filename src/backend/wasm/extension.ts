@@ -3,7 +3,7 @@
  * so the module's bytes are put in linear memory, from where each thread compiles them when it first needs them.
  */
 
-import { fromHex } from "../../base/hex.js";
+import { extract } from "../../base/embedded.js";
 import type { ExtensionOps } from "../../ops/extensions.js";
 import { OPS, type OpKind } from "../../ops/op.js";
 import type { Build } from "./module.js";
@@ -13,7 +13,7 @@ export interface ExtensionKernels {
   /** Where the module's length goes, with its bytes after that. */
   readonly address: number;
   /** `memoryFlags` is the byte that says which kind of memory the module imports. */
-  readonly builds: Readonly<Record<Build["instructions"], { readonly hex: string; readonly memoryFlags: number }>>;
+  readonly builds: Readonly<Record<Build["instructions"], { readonly embedded: string; readonly memoryFlags: number }>>;
 }
 
 const SHARED_FLAG = 2;
@@ -35,8 +35,8 @@ export function installKernel(kind: OpKind, memory: ArrayBuffer, { instructions,
   if (!kernels) return;
   const length = new Uint32Array(memory, kernels.address, 1);
   if (length[0] > 0) return;
-  const { hex, memoryFlags } = kernels.builds[instructions];
-  const bytes = fromHex(hex);
+  const { embedded, memoryFlags } = kernels.builds[instructions];
+  const bytes = extract(embedded);
   if (shared) bytes[memoryFlags] |= SHARED_FLAG;
   new Uint8Array(memory).set(bytes, kernels.address + length.byteLength);
   length[0] = bytes.length;

@@ -29,6 +29,9 @@ export interface Relocation {
   readonly distance: number;
 }
 
+/** The size of what `matrix` writes. */
+export const MATRIX_WORDS = 5;
+
 // A float64's bits are read back through these.
 const FLOAT64 = new Float64Array(1);
 const FLOAT_WORDS = new Int32Array(FLOAT64.buffer);
@@ -86,10 +89,6 @@ export class LaunchWriter {
 
   i32(at: number, value: number): void {
     this.#words[at] = value;
-  }
-
-  setting(at: number, value: number | boolean): void {
-    this.#words[at] = Number(value);
   }
 
   flag(at: number, value: boolean | undefined): void {

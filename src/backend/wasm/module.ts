@@ -1,8 +1,7 @@
 /** Which builds of the kernels a platform can run, and how one is loaded. */
 
-import { instantiateSync } from "@assemblyscript/loader";
+import { extract } from "../../base/embedded.js";
 import { BackendError, UnsupportedError } from "../../base/errors.js";
-import { fromHex } from "../../base/hex.js";
 import { indexError } from "../../ops/defs/check-indexes.js";
 import { refuseMatrix } from "../../ops/defs/linalg/fault.js";
 import { version } from "./builds/version.generated.js";
@@ -59,8 +58,8 @@ export function buildOf(module: WebAssembly.Module): Build | undefined {
 
 export async function compileKernels({ instructions, shared }: Build): Promise<WebAssembly.Module> {
   try {
-    const { hex } = await BUILDS[instructions][shared ? "shared" : "plain"]();
-    return await WebAssembly.compile(fromHex(hex));
+    const { embedded } = await BUILDS[instructions][shared ? "shared" : "plain"]();
+    return await WebAssembly.compile(extract(embedded));
   } catch (cause) {
     // The builds are valid, so this is a policy, such as a page's Content Security Policy.
     const Failure = cause instanceof WebAssembly.CompileError ? UnsupportedError : BackendError;
@@ -79,8 +78,7 @@ export function instantiateKernels(
   checkWorkers: (round: number) => void = () => {},
 ): Kernels {
   const imports = importsOf(memory, { checkWorkers, refuseIndex, refuseMatrix }, () => instance.exports);
-  // The asynchronous form touches `Response`, which makes Node load its whole HTTP client.
-  const { instance }: { instance: WebAssembly.Instance } = instantiateSync(module, imports);
-  // The loader's own exports are wrappers that cost more than a small op.
+  // The kernels have no strings or objects, so AssemblyScript's loader would only add to the tensor entry.
+  const instance: WebAssembly.Instance = new WebAssembly.Instance(module, imports);
   return instance.exports as unknown as Kernels;
 }

@@ -2,6 +2,7 @@
 
 import type { HostMatrix } from "../../base/host-matrix.js";
 import { narrow, select, transpose } from "../../base/layout.js";
+import { useNn } from "../../extensions/nn.js";
 import type { View } from "../../ops/view.js";
 import { splitColumns } from "./core/blocks.js";
 import type { BackwardContext, Behaviour, Emitter, ForwardContext, Parameter } from "./core/component.js";
@@ -62,6 +63,7 @@ export const lstmNonlinearity = defineComponent({
     checkLength("<SelfRepairProb>", statistics.selfRepairProb, 5);
     const maskCount = useDropout ? 3 : 0;
     const operands = ({ ops, input }: ForwardContext) => {
+      useNn();
       const [gates, previous, masks] = splitColumns(input, [4 * cells, cells, maskCount]);
       return { gates, previous, peepholes: ops.parameter(weights), ...(useDropout && { masks }) };
     };

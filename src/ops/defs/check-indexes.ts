@@ -1,6 +1,5 @@
 import { ArgumentError } from "../../base/errors.js";
 import type { RoutineDefinition } from "../definition.js";
-import { elementsOf, vectorOf } from "../reference/host-block.js";
 import type { View } from "../view.js";
 
 /**
@@ -34,13 +33,4 @@ export const checkIndexes: RoutineDefinition<CheckIndexesOp> = {
 
   // One item, so that it runs on the thread that can throw.
   work: ({ out }) => ({ items: 1, cost: out.shape[0] }),
-
-  reference({ out, indexes, lowest, limit, fromEnd }) {
-    const [to, from] = [vectorOf(out), elementsOf(indexes)];
-    for (let i = 0; i < to.length; i++) {
-      to[i] = from[indexes.offset + i * indexes.strides[0]];
-      if (to[i] < lowest || to[i] >= limit) throw indexError(to[i], lowest, limit);
-      if (to[i] < 0 && fromEnd) to[i] += limit;
-    }
-  },
 };

@@ -1,5 +1,5 @@
 import { narrow, permute, select, splitAxis } from "../../base/layout.js";
-import { FLOATS, type RoutineDefinition } from "../definition.js";
+import { type ExtensionDefinition, FLOATS } from "../definition.js";
 import { apply } from "../expression.js";
 import { elementsOf, rowOf } from "../reference/host-block.js";
 import type { View } from "../view.js";
@@ -32,7 +32,7 @@ function tapsOf({ weights, kernelWidth, inputWidth, dilationY, dilationX }: Dept
   return [...Array(weights.shape[1]).keys()].map(tapAt);
 }
 
-export const depthwise: RoutineDefinition<DepthwiseOp> = {
+export const depthwise: ExtensionDefinition<DepthwiseOp> = {
   operands: { out: "write", input: "read", weights: "read", bias: "read" },
   settings: SETTINGS,
   dtypes: FLOATS,

@@ -1,5 +1,5 @@
 import { narrow } from "../../base/layout.js";
-import { FLOATS, type RoutineDefinition } from "../definition.js";
+import { type ExtensionDefinition, FLOATS } from "../definition.js";
 import { apply } from "../expression.js";
 import { radicesOf } from "../fourier.js";
 import { elementsOf } from "../reference/host-block.js";
@@ -25,7 +25,7 @@ export interface FftOp {
 /** What a thread's workspace holds: the points of a row, and as many again as their largest odd prime factor. */
 export const MOST_FFT_POINTS = 2 ** 15;
 
-export const fft: RoutineDefinition<FftOp, FftOp> = {
+export const fft: ExtensionDefinition<FftOp, FftOp> = {
   operands: { out: "write", outIm: "write", re: "read", im: "read", roots: "read", order: "read" },
   settings: [],
   dtypes: FLOATS,

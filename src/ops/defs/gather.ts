@@ -1,12 +1,9 @@
 /** The row gathers. An index that names no row is passed over, so no table can lead outside an operand. */
 
-import { ARRAY_TYPES } from "../../base/dtype.js";
 import { select } from "../../base/layout.js";
 import { counting } from "../backward.js";
 import { ALL_DTYPES, ARITHMETIC_DTYPES, type OpDefinition } from "../definition.js";
 import { apply } from "../expression.js";
-import { elementsOf, rowOf, vectorOf } from "../reference/host-block.js";
-import { CHAIN } from "../summation.js";
 import type { View } from "../view.js";
 import { addRows, type ScatterRowsOp } from "./scatter-rows.js";
 import { floatBitsOf, type SearchSortedOp } from "./search-sorted.js";
@@ -28,22 +25,6 @@ export const copyRows: OpDefinition<CopyRowsOp, ScatterRowsOp> = {
     const [rows, cols] = check.shapeOf(out, "out", 2);
     check.view(source, "source", [check.shapeOf(source, "source", 2)[0], cols]);
     check.contiguous(indexes, "indexes", [rows], "int32");
-  },
-
-  reference({ out, source, indexes }) {
-    const [rows, cols] = out.shape;
-    const to = elementsOf(out);
-    const from = elementsOf(source);
-    const toStep = out.strides[1];
-    const fromStep = source.strides[1];
-    const chosen = vectorOf(indexes);
-    for (let i = 0; i < rows && cols > 0; i++) {
-      const start = out.offset + i * out.strides[0];
-      const origin = source.offset + chosen[i] * source.strides[0];
-      if (!hasRow(source, chosen[i])) for (let j = 0; j < cols; j++) to[start + j * toStep] = 0;
-      else if (toStep === 1 && fromStep === 1) to.set(rowOf(source, chosen[i]), start);
-      else for (let j = 0; j < cols; j++) to[start + j * toStep] = from[origin + j * fromStep];
-    }
   },
 
   derivative: ({ out, source, indexes }, back) => addRows(back, source, back.of(out), indexes),
@@ -80,39 +61,6 @@ export const addRowsMulti: OpDefinition<AddRowsMultiOp, ScatterRowsOp | SearchSo
     }
   },
 
-  reference({ out, sources, starts, entries, alpha, beta }) {
-    const [rows, cols] = out.shape;
-    const to = elementsOf(out);
-    const step = out.strides[1];
-    const bounds = vectorOf(starts);
-    const pairs = elementsOf(entries).subarray(entries.offset);
-    const integers = out.dtype === "int32";
-    // Within a chain each partial sum is rounded, as in the kernels and in Kaldi. Pooled standard deviations show the difference.
-    const sums = new ARRAY_TYPES[out.dtype](cols);
-    const carried = integers ? new Int32Array(cols) : new Float64Array(cols);
-    for (let i = 0; i < rows; i++) {
-      sums.fill(0);
-      let terms = 0;
-      for (let entry = Math.max(bounds[i], 0); entry < Math.min(bounds[i + 1], entries.shape[0]); entry++) {
-        const source = sources[pairs[2 * entry]];
-        const row = pairs[2 * entry + 1];
-        if (!hasRow(source, row)) continue;
-        const from = elementsOf(source);
-        const origin = source.offset + row * source.strides[0];
-        const fromStep = source.strides[1];
-        for (let j = 0; j < cols; j++) sums[j] += from[origin + j * fromStep];
-        if (++terms % CHAIN !== 0) continue;
-        for (let j = 0; j < cols; j++) carried[j] = sums[j] + (terms > CHAIN ? carried[j] : 0);
-        sums.fill(0);
-      }
-      if (terms >= CHAIN) for (let j = 0; j < cols; j++) sums[j] += carried[j];
-      for (let j = 0, at = out.offset + i * out.strides[0]; j < cols; j++, at += step) {
-        if (integers) to[at] = Math.imul(alpha, sums[j]) + Math.imul(beta, to[at]);
-        else to[at] = beta === 0 ? alpha * sums[j] : alpha * sums[j] + beta * to[at];
-      }
-    }
-  },
-
   derivative({ out, sources, starts, entries, alpha }, back) {
     const [count] = entries.shape;
     const values = counting(back, [count]);
@@ -127,7 +75,3 @@ export const addRowsMulti: OpDefinition<AddRowsMultiOp, ScatterRowsOp | SearchSo
     });
   },
 };
-
-function hasRow(matrix: View | undefined, row: number): matrix is View {
-  return matrix !== undefined && row >= 0 && row < matrix.shape[0];
-}

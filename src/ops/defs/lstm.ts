@@ -1,5 +1,5 @@
 import type { Checker } from "../checker.js";
-import type { RoutineDefinition } from "../definition.js";
+import type { ExtensionDefinition } from "../definition.js";
 import { elementsOf, rowOf } from "../reference/host-block.js";
 import { sigmoid } from "../reference/math.js";
 import type { View } from "../view.js";
@@ -38,9 +38,9 @@ export const lstm = {
   check: checkCell,
   work: ({ previous: { shape } }: Pick<LstmOp, "previous">) => ({ items: shape[0], cost: 50 * shape[1] }),
   reference: computeCell,
-} satisfies RoutineDefinition<LstmOp>;
+} satisfies ExtensionDefinition<LstmOp>;
 
-export const lstmGradient: RoutineDefinition<LstmGradientOp> = {
+export const lstmGradient: ExtensionDefinition<LstmGradientOp> = {
   ...lstm,
   operands: { ...lstm.operands, outputDeriv: "read" },
 };

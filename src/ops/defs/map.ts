@@ -1,8 +1,5 @@
-import { axesOf, coalesce, inMemoryOrder, stridesOf } from "../axes.js";
 import { ALL_DTYPES, type OpDefinition } from "../definition.js";
-import { type Application, fitsOneOp, isApplication, linearize } from "../expression.js";
-import { elementsOf } from "../reference/host-block.js";
-import { evaluateLine, forEachLine } from "../reference/lines.js";
+import { type Application, fitsOneOp, isApplication } from "../expression.js";
 import type { View } from "../view.js";
 
 /** out = fn(inputs), element by element. Its views have the shape of `out`, and any of them may be `out` itself. */
@@ -32,24 +29,6 @@ export const map: OpDefinition<MapOp> = {
     if (op.out.dtype === "uint8" && !isCopy(op)) check.fail("only a copy is defined on uint8");
     check.expression(op, op.out.shape, inputDTypeOf(op));
     if (op.inputs.some(isApplication) && !fitsOneOp([op])) check.fail("its expression is too large");
-  },
-
-  reference(op) {
-    const { out } = op;
-    const code = linearize([op]);
-    const operands = [...code.leaves, out];
-    const target = code.leaves.length;
-    const offsets = operands.map((operand) => (typeof operand === "number" ? 0 : operand.offset));
-    const outer = coalesce(inMemoryOrder(axesOf(out.shape, operands.map(stridesOf)), target));
-    const line = outer.pop() ?? { length: 1, strides: operands.map(() => 1) };
-    const data = elementsOf(out);
-    const stride = line.strides[target];
-    forEachLine(outer, line, offsets, (n) => {
-      const start = offsets[target];
-      const inPlace = stride === 1 ? data.subarray(start, start + n) : undefined;
-      const result = evaluateLine(code, out.dtype, offsets, line, n, inPlace)[code.results[0]];
-      if (!inPlace) for (let i = 0; i < n; i++) data[start + i * stride] = result[i];
-    });
   },
 
   derivative(op, back) {

@@ -1,6 +1,4 @@
-import { boxMuller, uniformAt } from "../../base/random.js";
 import type { RoutineDefinition } from "../definition.js";
-import { vectorOf } from "../reference/host-block.js";
 import type { View } from "../view.js";
 
 /**
@@ -27,13 +25,4 @@ export const normal: RoutineDefinition<NormalOp> = {
   },
 
   work: ({ out }) => ({ items: out.shape[0], cost: 24 }),
-
-  reference({ out, moments, seed }) {
-    const [mean, std, margin] = vectorOf(moments);
-    const data = vectorOf(out);
-    for (let i = 0; i < data.length; i++) {
-      const value = mean + std * boxMuller(uniformAt(seed, 2 * i), uniformAt(seed, 2 * i + 1));
-      data[i] = Object.is(Math.fround(value - margin), Math.fround(value + margin)) ? value : Number.NaN;
-    }
-  },
 };

@@ -1,7 +1,6 @@
-import { permute, select } from "../../base/layout.js";
+import { permute } from "../../base/layout.js";
 import type { Backward } from "../backward.js";
 import { FLOATS, type RoutineDefinition } from "../definition.js";
-import { Int8Panels, quantizeWeights } from "../int8.js";
 import {
   type PackedFormat,
   type PackedMatrix,
@@ -11,7 +10,6 @@ import {
   panelWidth,
   productDType,
 } from "../packed.js";
-import { elementsOf, floatsOf, vectorOf } from "../reference/host-block.js";
 import type { View } from "../view.js";
 
 /** Makes `out` the data of a `PackedMatrix` that holds `source`. */
@@ -36,22 +34,6 @@ export const pack: RoutineDefinition<PackOp> = {
     return { items: Math.ceil(shape[1] / panelWidth(format)), cost: shape[0] * panelWidth(format) };
   },
 
-  reference({ out, source, format }) {
-    if (format === "int8") return packInt8(out, source);
-    const [panels, k, width] = panelsOf({ format, shape: source.shape, data: out }).shape;
-    const to = elementsOf(out);
-    const from = elementsOf(source);
-    const [rowStride, columnStride] = source.strides;
-    let at = out.offset;
-    for (let panel = 0; panel < panels; panel++) {
-      for (let i = 0; i < k; i++) {
-        for (let j = panel * width; j < (panel + 1) * width; j++) {
-          to[at++] = j < source.shape[1] ? from[source.offset + i * rowStride + j * columnStride] : 0;
-        }
-      }
-    }
-  },
-
   derivative({ out, source, format }, back) {
     back.add(source, unpacked(back, { format, shape: source.shape, data: back.of(out) }));
   },
@@ -71,11 +53,4 @@ export function unpacked(back: Backward, matrix: PackedMatrix): View {
   if (matrix.format === "int8") back.refuse("matmul with int8 weights");
   const rows = rowsOfPanels(matrix);
   return asMatrices(back.like(rows, rows), matrix);
-}
-
-function packInt8(out: View, source: View): void {
-  const [k, n] = source.shape;
-  const panels = new Int8Panels(vectorOf(out).fill(0) as Int32Array, k);
-  const integers = new Int8Array(k);
-  for (let j = 0; j < n; j++) panels.setColumn(j, integers, quantizeWeights(floatsOf(select(source, 1, j)), integers));
 }

@@ -1,9 +1,5 @@
-import { axesOf, coalesce, stridesOf } from "../axes.js";
 import { ARITHMETIC_DTYPES, type OpDefinition } from "../definition.js";
-import { apply, type Expression, fitsOneOp, leavesOf, linearize } from "../expression.js";
-import { elementsOf } from "../reference/host-block.js";
-import { evaluateLine, forEachLine, forEachPosition } from "../reference/lines.js";
-import { createReducer } from "../reference/reducers.js";
+import { apply, type Expression, fitsOneOp, leavesOf } from "../expression.js";
 import type { View } from "../view.js";
 
 /** The reductions: how many inputs each takes, and whether it is defined on int32. */
@@ -55,28 +51,6 @@ export const reduce: OpDefinition<ReduceOp> = {
     check.view(out, "out", shape.slice(0, out.shape.length), fn === "argmin" || fn === "argmax" ? "int32" : dtype);
     const scalable = dtype !== "int32" && (fn === "sum" || fn === "dot" || fn === "squaredDistance");
     if (!scalable && (alpha !== 1 || beta !== 0)) check.fail("only sums of floats take alpha and beta");
-  },
-
-  reference(op) {
-    const { fn, out, alpha, beta } = op;
-    const { shape, dtype } = reducedView(op);
-    const code = linearize(op.inputs);
-    const [a, b = a] = code.results;
-    const operands = [...code.leaves, out];
-    const strides = operands.map(stridesOf);
-    const offsets = operands.map((operand) => (typeof operand === "number" ? 0 : operand.offset));
-    const reduced = coalesce(axesOf(shape, strides, out.shape.length));
-    const line = reduced.pop() ?? { length: 1, strides: operands.map(() => 0) };
-    const data = elementsOf(out);
-    forEachPosition(axesOf(shape, strides, 0, out.shape.length), offsets, () => {
-      const reducer = createReducer(fn, dtype);
-      forEachLine(reduced, line, offsets, (n) => {
-        const registers = evaluateLine(code, dtype, offsets, line, n);
-        reducer.add(n, registers[a], registers[b]);
-      });
-      const [at, result] = [offsets[code.leaves.length], alpha * reducer.result()];
-      data[at] = beta === 0 ? result : result + beta * data[at];
-    });
   },
 
   /** Equal extremes share the gradient equally. */

@@ -1,7 +1,6 @@
 import { narrow } from "../../base/layout.js";
 import { FLOATS, type RoutineDefinition } from "../definition.js";
 import { apply } from "../expression.js";
-import { elementsOf } from "../reference/host-block.js";
 import type { View } from "../view.js";
 
 /**
@@ -26,18 +25,6 @@ export const scan: RoutineDefinition<ScanOp, ScanOp> = {
   },
 
   work: ({ out }) => ({ items: out.shape[0], cost: 8 * out.shape[1] }),
-
-  reference({ out, input, multiplies }) {
-    const [to, from] = [out, input].map(elementsOf);
-    for (let i = 0; i < out.shape[0]; i++) {
-      let total = multiplies ? 1 : -0;
-      for (let j = 0; j < out.shape[1]; j++) {
-        const term = from[input.offset + i * input.strides[0] + j * input.strides[1]];
-        total = multiplies ? total * term : total + term;
-        to[out.offset + i * out.strides[0] + j * out.strides[1]] = total;
-      }
-    }
-  },
 
   /**
    * For products it is y[i − 1]·r[i], where r[i] = g[i] + x[i + 1]·r[i + 1]. That recurrence is solved in steps that

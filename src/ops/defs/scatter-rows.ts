@@ -2,7 +2,6 @@ import { reshape, select, sizeOf } from "../../base/layout.js";
 import { type Backward, counting } from "../backward.js";
 import { ALL_DTYPES, type RoutineDefinition } from "../definition.js";
 import { apply } from "../expression.js";
-import { elementsOf, vectorOf } from "../reference/host-block.js";
 import type { View } from "../view.js";
 
 /**
@@ -33,19 +32,6 @@ export const scatterRows: RoutineDefinition<ScatterRowsOp, ScatterRowsOp> = {
 
   // An item is 64 columns of all rows.
   work: ({ source }) => ({ items: Math.ceil(source.shape[1] / 64), cost: 64 * source.shape[0] }),
-
-  reference({ out, source, indexes, add }) {
-    const [to, from, chosen] = [elementsOf(out), elementsOf(source), vectorOf(indexes)];
-    const [toStep, fromStep] = [out.strides[1], source.strides[1]];
-    for (let i = 0; i < chosen.length; i++) {
-      if (chosen[i] < 0 || chosen[i] >= out.shape[0]) continue;
-      let at = out.offset + chosen[i] * out.strides[0];
-      let origin = source.offset + i * source.strides[0];
-      for (let left = out.shape[1]; left > 0; left--, at += toStep, origin += fromStep) {
-        to[at] = add ? to[at] + from[origin] : from[origin];
-      }
-    }
-  },
 
   derivative(op, back) {
     const { out, source, indexes, add } = op;

@@ -1,6 +1,4 @@
 import type { RoutineDefinition } from "../definition.js";
-import { elementsOf, vectorOf } from "../reference/host-block.js";
-import { compare } from "../reference/order.js";
 import type { View } from "../view.js";
 
 /**
@@ -33,19 +31,4 @@ export const searchSorted: RoutineDefinition<SearchSortedOp> = {
   },
 
   work: ({ out }) => ({ items: out.shape[0], cost: 200 }),
-
-  reference({ out, sorted, values, right }) {
-    const [to, list, wanted] = [vectorOf(out), elementsOf(sorted), elementsOf(values)];
-    for (let i = 0; i < to.length; i++) {
-      const value = wanted[values.offset + i * values.strides[0]];
-      let low = 0;
-      for (let high = sorted.shape[0]; low < high; ) {
-        const middle = (low + high) >>> 1;
-        const order = compare(list[sorted.offset + middle * sorted.strides[0]], value);
-        if (order < 0 || (right && order === 0)) low = middle + 1;
-        else high = middle;
-      }
-      to[i] = low;
-    }
-  },
 };

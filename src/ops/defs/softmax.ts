@@ -1,8 +1,6 @@
 import { unsqueeze } from "../../base/layout.js";
 import { FLOATS, type RoutineDefinition } from "../definition.js";
 import { apply } from "../expression.js";
-import { elementsOf } from "../reference/host-block.js";
-import { CompensatedSum } from "../reference/sum.js";
 import type { View } from "../view.js";
 
 /**
@@ -27,30 +25,6 @@ export const softmax: RoutineDefinition<SoftmaxOp> = {
   },
 
   work: ({ out }) => ({ items: out.shape[0], cost: 8 * out.shape[1] + 100 }),
-
-  reference({ out, input, log }) {
-    const [rows, cols] = out.shape;
-    const to = elementsOf(out);
-    const from = elementsOf(input);
-    const toStep = out.strides[1];
-    const fromStep = input.strides[1];
-    const exps = new Float64Array(cols);
-    for (let i = 0; i < rows; i++) {
-      const start = out.offset + i * out.strides[0];
-      const origin = input.offset + i * input.strides[0];
-      let max = -Infinity;
-      for (let j = 0; j < cols; j++) max = Math.max(max, from[origin + j * fromStep]);
-      const total = new CompensatedSum();
-      for (let j = 0; j < cols; j++) {
-        exps[j] = Math.exp(from[origin + j * fromStep] - max);
-        total.add(exps[j]);
-      }
-      const sum = total.value;
-      const logSum = Math.log(sum);
-      if (log) for (let j = 0; j < cols; j++) to[start + j * toStep] = from[origin + j * fromStep] - max - logSum;
-      else for (let j = 0; j < cols; j++) to[start + j * toStep] = exps[j] / sum;
-    }
-  },
 
   /** y·(g − Σ g·y), and for the logarithm g − eʸ·Σ g. */
   derivative({ out, input, log }, back) {

@@ -1,5 +1,4 @@
 import { ARITHMETIC_DTYPES, type RoutineDefinition } from "../definition.js";
-import { compare, sortRows } from "../reference/order.js";
 import type { View } from "../view.js";
 import { addColumns, type ScatterRowsOp } from "./scatter-rows.js";
 
@@ -39,10 +38,6 @@ export const sort: RoutineDefinition<SortOp, SortOp | ScatterRowsOp> = {
   },
 
   work: ({ out }) => ({ items: out.shape[0], cost: 64 * out.shape[1] }),
-
-  reference(op) {
-    sortRows(op, op.descending ? (a, b) => compare(-a, -b) : compare);
-  },
 
   derivative(op, back) {
     const { out } = op;

@@ -1,5 +1,4 @@
 import { ARITHMETIC_DTYPES, type RoutineDefinition } from "../definition.js";
-import { compare, sortRows } from "../reference/order.js";
 import type { View } from "../view.js";
 import { addColumns, type ScatterRowsOp } from "./scatter-rows.js";
 
@@ -28,10 +27,6 @@ export const topk: RoutineDefinition<TopkOp, ScatterRowsOp> = {
   },
 
   work: ({ out, input }) => ({ items: out.shape[0], cost: 4 * input.shape[1] + 100 * out.shape[1] }),
-
-  reference(op) {
-    sortRows(op, op.largest ? (a, b) => compare(b, a) : compare);
-  },
 
   derivative: (op, back) => addColumns(back, op),
 };

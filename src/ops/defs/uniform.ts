@@ -1,7 +1,5 @@
 import { sizeOf } from "../../base/layout.js";
-import { uniformAt } from "../../base/random.js";
 import type { RoutineDefinition } from "../definition.js";
-import { elementsOf, vectorOf } from "../reference/host-block.js";
 import type { View } from "../view.js";
 
 /** Element i of the contiguous float32 `out` becomes `uniformAt(state[0], state[1] + i)`. */
@@ -23,11 +21,4 @@ export const uniform: RoutineDefinition<UniformOp> = {
   },
 
   work: ({ out }) => ({ items: sizeOf(out.shape), cost: 4 }),
-
-  reference({ out, state }) {
-    const [seed, counter] = vectorOf(state);
-    const data = elementsOf(out);
-    const size = sizeOf(out.shape);
-    for (let i = 0; i < size; i++) data[out.offset + i] = uniformAt(seed, counter + i);
-  },
 };

@@ -2,8 +2,8 @@
 
 import { ARRAY_TYPES, type DType, saturate, type TypedArray } from "../../base/dtype.js";
 import type { Axis } from "../axes.js";
-import { ELEMENTWISE } from "../elementwise.js";
 import type { Code, Leaf } from "../expression.js";
+import { INTEGER_LOOPS, LOOPS } from "./elementwise.js";
 import { elementsOf } from "./host-block.js";
 
 const LINE_LENGTH = 1024;
@@ -71,10 +71,9 @@ export function evaluateLine(
 ): TypedArray[] {
   const registers = leaves.map((leaf, i) => readLine(leaf, dtype, i, offsets[i], line.strides[i], n));
   for (const instruction of instructions) {
-    const { loop, integers } = ELEMENTWISE[instruction.fn];
     const [a, b, c] = instruction.inputs;
     const result = (instruction === instructions.at(-1) && out) || lineBuffer(dtype, instruction.out);
-    const compute = dtype === "int32" && typeof integers === "function" ? integers : loop;
+    const compute = (dtype === "int32" && INTEGER_LOOPS[instruction.fn]) || LOOPS[instruction.fn];
     compute(n, result, registers[a], registers[b], registers[c]);
     registers[instruction.out] = result;
   }

@@ -1,11 +1,12 @@
 /** An instance of assembly/decoder, with a memory of its own. */
 
+import { instantiateSync } from "@assemblyscript/loader";
 import type { Allocation } from "../../backend/wasm/allocator.js";
 import { Heap } from "../../backend/wasm/heap.js";
+import { extract } from "../../base/embedded.js";
 import { OutOfMemoryError, UnsupportedError } from "../../base/errors.js";
-import { fromHex } from "../../base/hex.js";
 import { ARC, type Fst, isNgram, type Lookahead, type NgramFst } from "../fst/fst.js";
-import { hex } from "./decoder.generated.js";
+import { embedded } from "./decoder.generated.js";
 
 /** Addresses come back as signed numbers. A list is the address of its first record, and then their count. */
 interface Exports {
@@ -33,7 +34,7 @@ let compiled: WebAssembly.Module | undefined;
 
 function compile(): WebAssembly.Module {
   try {
-    return new WebAssembly.Module(fromHex(hex));
+    return new WebAssembly.Module(extract(embedded));
   } catch (cause) {
     throw new UnsupportedError(`Speech recognition needs WebAssembly with SIMD, which did not load: ${cause}`, {
       cause,
@@ -54,7 +55,7 @@ export class DecoderModule {
       allocate: (bytes: number) => this.allocate(bytes),
       free: (address: number) => this.#free(address >>> 0),
     };
-    const instance = new WebAssembly.Instance(compiled, { env: { memory: this.#heap.memory }, host });
+    const { instance } = instantiateSync(compiled, { env: { memory: this.#heap.memory }, host });
     this.exports = instance.exports as unknown as Exports;
   }
 

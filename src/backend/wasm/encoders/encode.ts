@@ -4,14 +4,14 @@ import type { DType } from "../../../base/dtype.js";
 import type { RoutineDefinition } from "../../../ops/definition.js";
 import { type KernelTable, OPS, type OpKind, type OpOf } from "../../../ops/op.js";
 import { isEmpty } from "../../../ops/operands.js";
-import type { LaunchWriter } from "../launches.js";
-import { Kernel, ROUTINE_WRITERS } from "../structs.generated.js";
+import type { View } from "../../../ops/view.js";
+import { type LaunchWriter, MATRIX_WORDS } from "../launches.js";
+import { Kernel, type RoutineKind } from "../structs.generated.js";
 import { encodeAddRowsMulti, encodeCopyRows } from "./gather.js";
 import { encodeGemm } from "./gemm.js";
 import { encodeMap } from "./map.js";
 import { encodeReduce } from "./reduce.js";
 
-type RoutineKind = keyof typeof ROUTINE_WRITERS;
 type Routine = OpOf<RoutineKind>;
 
 /** The ops that need an encoder of their own, to choose a kernel or to cut up their work. */
@@ -31,10 +31,13 @@ export function encode(op: OpOf<OpKind>, launches: LaunchWriter): void {
   }
 }
 
+/** A routine's struct is its operands and then its settings, in the order of its definition. */
 function encodeRoutine(op: Routine, launches: LaunchWriter): void {
-  const { items, cost } = (OPS[op.kind] as RoutineDefinition<Routine>).work(op);
+  const { operands, settings, work } = OPS[op.kind] as RoutineDefinition<Routine>;
+  const { items, cost } = work(op);
   const kernel = Kernel[op.kind] as number | Record<DType, number>;
   launches.install(op.kind);
   launches.begin(typeof kernel === "number" ? kernel : kernel[op.out.dtype], items, cost);
-  (ROUTINE_WRITERS[op.kind] as (launches: LaunchWriter, op: Routine) => void)(launches, op);
+  for (const name in operands) launches.matrix(launches.reserve(MATRIX_WORDS), op[name as keyof Routine] as View);
+  for (const name of settings) launches.i32(launches.reserve(1), Number(op[name]));
 }

@@ -3,7 +3,7 @@
 import { splitAxis, transpose } from "../../../base/layout.js";
 import type { Backward } from "../../backward.js";
 import type { Checker } from "../../checker.js";
-import type { RoutineDefinition } from "../../definition.js";
+import type { ExtensionDefinition } from "../../definition.js";
 import { apply } from "../../expression.js";
 import type { View } from "../../view.js";
 import { addSymmetric, product, transposed, triangle, workFor } from "./derivatives.js";
@@ -68,7 +68,7 @@ function checkSolve(op: SolveOp | SolveTriangularOp, check: Checker): void {
   checkStack(check, op.b, "b", op.out.shape);
 }
 
-export const solve: RoutineDefinition<SolveOp, SolveOp> = {
+export const solve: ExtensionDefinition<SolveOp, SolveOp> = {
   ...FACTORIZATION,
   operands: { out: "write", a: "read", b: "read", work: "update" },
   settings: ["count"],
@@ -101,7 +101,7 @@ export const solve: RoutineDefinition<SolveOp, SolveOp> = {
   },
 };
 
-export const solveTriangular: RoutineDefinition<SolveTriangularOp, SolveTriangularOp> = {
+export const solveTriangular: ExtensionDefinition<SolveTriangularOp, SolveTriangularOp> = {
   ...FACTORIZATION,
   operands: { out: "write", a: "read", b: "read", work: "update" },
   settings: ["count", "upper", "unitDiagonal"],
@@ -123,7 +123,7 @@ export const solveTriangular: RoutineDefinition<SolveTriangularOp, SolveTriangul
   },
 };
 
-export const determinant: RoutineDefinition<DeterminantOp, SolveOp> = {
+export const determinant: ExtensionDefinition<DeterminantOp, SolveOp> = {
   ...FACTORIZATION,
   operands: { out: "write", sign: "write", a: "read", work: "update" },
   settings: ["count"],
@@ -163,7 +163,7 @@ export const determinant: RoutineDefinition<DeterminantOp, SolveOp> = {
   },
 };
 
-export const cholesky: RoutineDefinition<CholeskyOp, SolveTriangularOp> = {
+export const cholesky: ExtensionDefinition<CholeskyOp, SolveTriangularOp> = {
   ...FACTORIZATION,
   operands: { out: "write", a: "read", work: "update" },
   settings: ["count", "upper"],

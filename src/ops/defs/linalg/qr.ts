@@ -1,5 +1,5 @@
 import { narrow, transpose } from "../../../base/layout.js";
-import type { RoutineDefinition } from "../../definition.js";
+import type { ExtensionDefinition } from "../../definition.js";
 import { apply } from "../../expression.js";
 import type { View } from "../../view.js";
 import { product, transposed, triangle } from "./derivatives.js";
@@ -30,7 +30,7 @@ export function qrWork({ shape: [, m, n] }: View, k: number): number {
   return room(n + k, m) + room(n, k) + n;
 }
 
-export const qr: RoutineDefinition<QrOp, SolveTriangularOp> = {
+export const qr: ExtensionDefinition<QrOp, SolveTriangularOp> = {
   ...FACTORIZATION,
   operands: { out: "write", r: "write", a: "read", work: "update" },
   settings: ["count"],

@@ -2,7 +2,7 @@
 
 import { transpose, unsqueeze } from "../../../base/layout.js";
 import type { Backward } from "../../backward.js";
-import type { RoutineDefinition } from "../../definition.js";
+import type { ExtensionDefinition } from "../../definition.js";
 import { apply, type Expression } from "../../expression.js";
 import type { View } from "../../view.js";
 import { addSymmetric, product, triangle, workFor } from "./derivatives.js";
@@ -53,7 +53,7 @@ export function svdWork({ shape: [, rows, columns] }: View, u?: View, vt?: View)
   return room(n + vectors, Math.max(rows, columns)) + room(3 * n + 6, n);
 }
 
-export const eigh: RoutineDefinition<EighOp, EighOp> = {
+export const eigh: ExtensionDefinition<EighOp, EighOp> = {
   ...FACTORIZATION,
   operands: { out: "write", vectors: "write", a: "read", work: "update" },
   settings: ["count", "upper"],
@@ -92,7 +92,7 @@ export const eigh: RoutineDefinition<EighOp, EighOp> = {
   },
 };
 
-export const svd: RoutineDefinition<SvdOp, SvdOp> = {
+export const svd: ExtensionDefinition<SvdOp, SvdOp> = {
   ...FACTORIZATION,
   operands: { out: "write", u: "write", vt: "write", a: "read", work: "update" },
   settings: ["count"],
