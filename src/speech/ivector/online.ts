@@ -221,11 +221,13 @@ function rowOf({ cols, data }: HostMatrix, row: number): Float32Array {
 /** Where the `count` largest values are, largest first. */
 function largest(values: Float32Array, count: number): number[] {
   const best: number[] = [];
+  let least = -Infinity;
   for (let i = 0; i < values.length; i++) {
-    if (best.length === count && !(values[i] > values[best[count - 1]])) continue;
+    if (!(values[i] > least) && best.length === count) continue;
     let place = Math.min(best.length, count - 1);
     for (; place > 0 && values[i] > values[best[place - 1]]; place--) best[place] = best[place - 1];
     best[place] = i;
+    least = values[best[best.length - 1]];
   }
   return best;
 }

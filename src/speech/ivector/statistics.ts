@@ -38,10 +38,10 @@ export class SubspaceTerms {
     const linear = new Float64Array(cols * rows);
     const quadratic = new Float64Array((cols * (cols + 1)) / 2);
     const column = new Float64Array(rows);
-    for (let i = 0, at = 0; i < cols; i++) {
+    for (let i = 0, at = 0; i < cols; at += ++i) {
       for (let k = 0; k < rows; k++) column[k] = data[k * cols + i];
-      for (let k = 0; k < rows; k++) linear[i * rows + k] = dot(column, precision, k * rows);
-      for (let j = 0; j <= i; j++) quadratic[at++] = dot(column, linear, j * rows);
+      addProduct(linear.subarray(i * rows, (i + 1) * rows), precision, column);
+      addProduct(quadratic.subarray(at, at + i + 1), linear, column);
     }
     return { linear, quadratic };
   }
@@ -105,8 +105,8 @@ export class IvectorStatistics {
     for (const [gaussian, { weight, sum }] of this.#pending) {
       const terms = this.#terms.of(gaussian);
       frame.set(sum);
-      for (let i = 0; i < linear.length; i++) linear[i] += dot(frame, terms.linear, i * frame.length);
-      for (let i = 0; i < quadratic.length; i++) quadratic[i] += weight * terms.quadratic[i];
+      addProduct(linear, terms.linear, frame);
+      addScaled(quadratic, weight, terms.quadratic);
     }
     this.#pending.clear();
   }
@@ -153,6 +153,34 @@ function multiply(out: Float64Array, triangle: Float64Array, diagonal: number, v
     }
     out[i] = sum + (triangle[at] + diagonal) * vector[i];
   }
+}
+
+function addScaled(out: Float64Array, scale: number, values: Float64Array): void {
+  for (let i = 0; i < out.length; i++) out[i] += scale * values[i];
+}
+
+/** Adds matrix · vector, for as many rows as `out` has. Four sums run side by side, since each must wait for its last add. */
+function addProduct(out: Float64Array, matrix: Float64Array, vector: Float64Array): void {
+  const cols = vector.length;
+  let row = 0;
+  for (; row + 4 <= out.length; row += 4) {
+    let a = 0;
+    let b = 0;
+    let c = 0;
+    let d = 0;
+    for (let col = 0, at = row * cols; col < cols; col++, at++) {
+      const value = vector[col];
+      a += value * matrix[at];
+      b += value * matrix[at + cols];
+      c += value * matrix[at + 2 * cols];
+      d += value * matrix[at + 3 * cols];
+    }
+    out[row] += a;
+    out[row + 1] += b;
+    out[row + 2] += c;
+    out[row + 3] += d;
+  }
+  for (; row < out.length; row++) out[row] += dot(vector, matrix, row * cols);
 }
 
 /** The product of all of `a` with as much of `b`, from `offset` on. */

@@ -11,14 +11,15 @@ export interface Onset {
 }
 
 /** The alignment must begin with a phone. Self-loops follow the transition out of their state, as in Kaldi's graphs. */
-export function phoneOnsets(transitionIds: readonly number[], { phone, isSelfLoop, isFinal }: Transitions): Onset[] {
+export function phoneOnsets(transitionIds: ArrayLike<number>, { phone, isSelfLoop, isFinal }: Transitions): Onset[] {
   const onsets: Onset[] = [];
   let phoneIsOver = true;
-  transitionIds.forEach((id, frame) => {
-    if (isSelfLoop[id]) return;
+  for (let frame = 0; frame < transitionIds.length; frame++) {
+    const id = transitionIds[frame];
+    if (isSelfLoop[id]) continue;
     if (phoneIsOver) onsets.push({ frame, phone: phone[id] });
     phoneIsOver = isFinal[id] === 1;
-  });
+  }
   return onsets;
 }
 
@@ -46,7 +47,7 @@ export function wordsOnPath(
   transitions: Transitions,
   boundaries: WordBoundaries | undefined,
 ): DecodedWord[] | undefined {
-  const phones = phoneOnsets(Array.from(transitionIds), transitions);
+  const phones = phoneOnsets(transitionIds, transitions);
   if (!boundaries || !fitsBoundaries(phones, words.length, boundaries)) return undefined;
   return phones
     .filter(({ phone }) => !continuesWord(boundaries.get(phone)))

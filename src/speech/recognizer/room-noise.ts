@@ -50,13 +50,12 @@ export class RoomNoise {
 
   /** Takes the next samples, on the 16-bit scale. */
   accept(samples: Float32Array): void {
-    for (const sample of samples) {
-      const change = sample - (this.#sample ?? sample);
-      this.#sample = sample;
-      this.#filtered = this.#decay * (this.#filtered + change);
-      this.#open.low += this.#filtered * this.#filtered;
-      this.#open.high += change * change;
-      if (++this.#filled === this.#blockLength) this.#closeBlock();
+    for (let at = 0; at < samples.length; ) {
+      const part = samples.subarray(at, at + this.#blockLength - this.#filled);
+      this.#addToBlock(part);
+      at += part.length;
+      this.#filled += part.length;
+      if (this.#filled === this.#blockLength) this.#closeBlock();
     }
   }
 
@@ -74,6 +73,24 @@ export class RoomNoise {
 
   #indexAt(time: number): number {
     return Math.max(0, Math.floor(time * this.#blocksPerSecond) - this.#first);
+  }
+
+  /** The sums run in local variables, which is several times as fast as in fields. */
+  #addToBlock(samples: Float32Array): void {
+    const decay = this.#decay;
+    let { low, high } = this.#open;
+    let previous = +(this.#sample ?? samples[0]);
+    let filtered = this.#filtered;
+    for (let i = 0; i < samples.length; i++) {
+      const change = samples[i] - previous;
+      previous = samples[i];
+      filtered = decay * (filtered + change);
+      low += filtered * filtered;
+      high += change * change;
+    }
+    this.#open = { low, high, isNoise: false };
+    this.#sample = previous;
+    this.#filtered = filtered;
   }
 
   #closeBlock(): void {
