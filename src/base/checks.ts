@@ -17,7 +17,15 @@ export function checkFinite(what: string, value: unknown): number {
   return value as number;
 }
 
-/** Both bounds are included. */
+/** A finite number. Here and below, both bounds are included. */
+export function checkRange(what: string, value: unknown, min: number, max = Infinity): number {
+  const number = checkFinite(what, value);
+  if (number >= min && number <= max) return number;
+  throw new ArgumentError(
+    `${what} must be ${max < Infinity ? `from ${min} to ${max}` : `at least ${min}`}, not ${number}`,
+  );
+}
+
 export function checkInteger(what: string, value: unknown, min = -Infinity, max = Infinity): number {
   if (typeof value === "number" && Number.isSafeInteger(value) && value >= min && value <= max) return value + 0;
   if (max < min) throw new ArgumentError(`${what} is ${describe(value)}, but there is nothing to choose from`);

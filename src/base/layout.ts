@@ -109,6 +109,11 @@ export function unsqueeze<L extends Layout>(layout: L, axis: number): L {
   return { ...layout, shape: layout.shape.toSpliced(axis, 0, 1), strides: layout.strides.toSpliced(axis, 0, 0) };
 }
 
+/** Appends axes of length 1 up to `rank`, so that the layout broadcasts along leading axes. */
+export function withRank<L extends Layout>(layout: L, rank: number): L {
+  return layout.shape.length < rank ? withRank(unsqueeze(layout, layout.shape.length), rank) : layout;
+}
+
 /** Replaces `axis` by row-major axes of the given lengths, whose product is its length. */
 export function splitAxis<L extends Layout>(layout: L, axis: number, lengths: Shape): L {
   const strides = rowMajorStrides(lengths).map((stride) => stride * layout.strides[axis]);

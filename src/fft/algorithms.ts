@@ -20,7 +20,7 @@ const tables = new Cache<Float64Array>(8);
 const LONGEST_KEPT_TABLE = 2 ** 18;
 
 function rootTable(call: FloatCall, name: string, n: number, count: number, turns?: (i: number) => number): View {
-  call.device.checkFits([count, 2], call.dtype);
+  call.device.checkRoom([count, 2], call.dtype);
   const make = () => rootsOf(n, count, turns);
   return call.table(count > LONGEST_KEPT_TABLE ? make() : tables.get(`${name} ${n}`, make), [count, 2]);
 }

@@ -1,6 +1,6 @@
 import { ShapeError } from "../base/errors.js";
 import { formatShape, sameNumbers } from "../base/layout.js";
-import { FloatCall } from "../tensor/float-call.js";
+import { checkOperands } from "../tensor/operands.js";
 import type { Tensor } from "../tensor/tensor.js";
 
 /** A complex tensor, as two of one shape. */
@@ -11,13 +11,11 @@ export interface Complex {
   readonly im: Tensor;
 }
 
-/** A call on a real or a complex tensor, and the views of its one or two parts. */
-export function begin(name: string, input: Tensor | Complex) {
-  const tensors = "re" in Object(input) ? [(input as Complex).re, (input as Complex).im] : [input];
-  const call = new FloatCall(name, tensors);
-  const parts = tensors.map((tensor) => call.viewOf(tensor));
+/** The one part of a real tensor, or the two of a complex one. */
+export function checkParts(call: string, input: Tensor | Complex): Tensor[] {
+  const parts = "re" in Object(input) ? [(input as Complex).re, (input as Complex).im] : [input as Tensor];
+  checkOperands(call, ...parts);
   const [re, im = re] = parts.map(({ shape }) => shape);
-  if (!sameNumbers(re, im))
-    throw new ShapeError(`${name}: re has shape ${formatShape(re)}, but im has ${formatShape(im)}`);
-  return { call, parts };
+  if (sameNumbers(re, im)) return parts;
+  throw new ShapeError(`${call}: re has shape ${formatShape(re)}, but im has ${formatShape(im)}`);
 }

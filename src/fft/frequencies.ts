@@ -1,12 +1,12 @@
 import { checkChoice, checkFinite, checkInteger, checkOptions } from "../base/checks.js";
 import type { FloatType } from "../base/dtype.js";
 import { ArgumentError } from "../base/errors.js";
-import { narrow } from "../base/layout.js";
 import type { Engine } from "../tensor/engine.js";
 import { deviceOf } from "../tensor/internal.js";
 import { checkAxes } from "../tensor/methods/checks.js";
-import { resultOf, type Tensor } from "../tensor/tensor.js";
-import { begin, type Complex } from "./complex.js";
+import { scoped } from "../tensor/operands.js";
+import type { Tensor } from "../tensor/tensor.js";
+import { type Complex, checkParts } from "./complex.js";
 
 /** The options of `fftfreq` and `rfftfreq`. */
 export interface FrequencyOptions {
@@ -28,7 +28,7 @@ function frequencies(name: string, engine: Engine, n: number, isHalf: boolean, o
   checkInteger(`${name}: n`, n, 1);
   if (checkFinite(`${name}: d`, d) === 0) throw new ArgumentError(`${name}: d must not be 0`);
   const count = isHalf ? Math.floor(n / 2) + 1 : n;
-  device.checkFits([count], checkChoice(`${name}: dtype`, dtype, ["float32", "float64"]));
+  device.checkRoom([count], checkChoice(`${name}: dtype`, dtype, ["float32", "float64"]));
   const values = new Float64Array(count).map((_, k) => (isHalf || 2 * k < n ? k : k - n) / (n * d));
   return engine.tensor(values, { dtype });
 }
@@ -44,22 +44,12 @@ export function rfftfreq(engine: Engine, n: number, options?: FrequencyOptions):
 }
 
 function shift(name: string, input: Tensor | Complex, round: (half: number) => number, options?: ShiftOptions) {
-  const { call, parts } = begin(name, input);
+  const parts = checkParts(name, input);
   const { shape } = parts[0];
   const { axes = [...shape.keys()] } = checkOptions(name, options, ["axes"]);
   const checked = checkAxes(name, typeof axes === "number" ? [axes] : axes, shape);
-  const shifted = parts.map((view) => {
-    const fresh = () => call.scratch(shape, view.dtype);
-    if (checked.length === 0) return call.map("copy", fresh(), view);
-    return checked.reduce((from, axis) => {
-      const [to, by] = [fresh(), round(shape[axis] / 2)];
-      const rest = shape[axis] - by;
-      call.map("copy", narrow(to, axis, by, rest), narrow(from, axis, 0, rest));
-      call.map("copy", narrow(to, axis, 0, by), narrow(from, axis, rest, by));
-      return to;
-    }, view);
-  });
-  const [re, im] = call.finishAll(shifted).map((view) => resultOf(call.device, view));
+  const shifts = checked.map((axis) => round(shape[axis] / 2));
+  const [re, im] = scoped(name, parts, () => parts.map((part) => part.roll(shifts, { axis: checked })));
   return im ? { re, im } : re;
 }
 

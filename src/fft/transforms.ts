@@ -2,10 +2,11 @@ import { checkArray, checkChoice, checkInteger, checkOptions } from "../base/che
 import { ArgumentError } from "../base/errors.js";
 import { moveAxisLast, sizeOf } from "../base/layout.js";
 import type { View } from "../ops/view.js";
+import { FloatCall } from "../tensor/float-call.js";
 import { checkAxes } from "../tensor/methods/checks.js";
-import { resultOf, type Tensor } from "../tensor/tensor.js";
+import type { Tensor } from "../tensor/tensor.js";
 import { fitted, type Parts, transform, transformHermitian } from "./algorithms.js";
-import { begin, type Complex } from "./complex.js";
+import { type Complex, checkParts } from "./complex.js";
 
 /** Which direction is divided by the length: the "backward" one, by default, or the "forward" one. "ortho" divides both by its root. */
 export type FftNorm = "backward" | "ortho" | "forward";
@@ -35,7 +36,8 @@ type RealSide = "input" | "result" | "neither";
 
 function transformAxes(name: string, input: Tensor | Complex, real: RealSide, inverse: boolean, options?: FftnOptions) {
   const { s, axes: named, norm = "backward" } = checkOptions(name, options, ["s", "axes", "norm"]);
-  const { call, parts } = begin(name, input);
+  const parts = checkParts(name, input);
+  const call = new FloatCall(name, parts);
   if (real === "input" && parts.length > 1) throw new ArgumentError(`${name} needs a real tensor, not { re, im }`);
   checkChoice(`${name}: norm`, norm, ["backward", "ortho", "forward"]);
   const given = parts[0].shape;
@@ -57,7 +59,7 @@ function transformAxes(name: string, input: Tensor | Complex, real: RealSide, in
   const size = sizeOf(steps.map(({ n }) => n));
   const scale = norm === "ortho" ? 1 / Math.sqrt(size) : (norm === "backward") === inverse ? 1 / size : 1;
 
-  let values: Parts = parts.map((view) => call.input(view, call.dtype));
+  let values: Parts = parts.map((part) => call.read(part));
   // A real input is halved first, and a real result is made last.
   for (const { axis, n, side } of real === "result" ? steps : steps.toReversed()) {
     const half = Math.floor(n / 2) + 1;
@@ -77,7 +79,7 @@ function transformAxes(name: string, input: Tensor | Complex, real: RealSide, in
   }
   if (real !== "result" && scale !== 1)
     values = values.map((view) => call.map("mul", call.temporary(view.shape), view, scale));
-  const [re, im] = call.finishAll(values).map((view) => resultOf(call.device, view));
+  const [re, im] = call.returnAll(values);
   return { re, im };
 }
 

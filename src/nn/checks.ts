@@ -1,7 +1,7 @@
-import { checkFinite, checkInteger } from "../base/checks.js";
+import { checkInteger } from "../base/checks.js";
 import { describe } from "../base/describe.js";
 import { ArgumentError, ShapeError } from "../base/errors.js";
-import { formatShape, type Shape, sameNumbers, sizeOf, unsqueeze } from "../base/layout.js";
+import { formatShape, type Shape, sameNumbers, unsqueeze } from "../base/layout.js";
 import type { View } from "../ops/view.js";
 import type { FloatCall } from "../tensor/float-call.js";
 
@@ -19,14 +19,6 @@ export function perAxis(what: string, value: Extent, rank: number): number[] {
 export function checkExtent(what: string, value: Extent, rank: number, min: number): number[] {
   const [height, width = min] = perAxis(what, value, rank).map((item) => checkInteger(what, item, min, 2 ** 31 - 1));
   return [height, width];
-}
-
-export function checkRange(what: string, value: unknown, min: number, max = Infinity): number {
-  const number = checkFinite(what, value);
-  if (number >= min && number <= max) return number;
-  throw new ArgumentError(
-    `${what} must be ${max < Infinity ? `from ${min} to ${max}` : `at least ${min}`}, not ${number}`,
-  );
 }
 
 export function shapeError(call: FloatCall, name: string, { shape }: { shape: Shape }, wanted: string): ShapeError {
@@ -64,5 +56,5 @@ export function readImages(call: FloatCall, tensor: unknown, rank: number) {
 /** An int32 tensor, as a vector. */
 export function readIndexes(call: FloatCall, name: string, tensor: unknown): View {
   const view = call.integers(call.viewOf(tensor), name);
-  return call.reshaped(view, [sizeOf(view.shape)]);
+  return call.reshaped(view);
 }

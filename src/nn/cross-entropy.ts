@@ -1,11 +1,11 @@
-import { checkChoice, checkInteger, checkOptions } from "../base/checks.js";
+import { checkChoice, checkInteger, checkOptions, checkRange } from "../base/checks.js";
 import { isInteger } from "../base/dtype.js";
 import { formatShape, moveAxisLast, reshape, sameNumbers, select, sizeOf, unsqueeze } from "../base/layout.js";
 import { apply, type Expression } from "../ops/expression.js";
 import type { View } from "../ops/view.js";
 import { FloatCall } from "../tensor/float-call.js";
 import type { OutOptions, Tensor } from "../tensor/tensor.js";
-import { checkRange, readIndexes, readParameter, shapeError } from "./checks.js";
+import { readIndexes, readParameter, shapeError } from "./checks.js";
 
 /** The options of `crossEntropy`. */
 export interface CrossEntropyOptions extends OutOptions {

@@ -1,13 +1,13 @@
 /** Resizing, one axis at a time. Each new row is a weighted sum of a few old ones, which are gathered. */
 
-import { checkChoice, checkFlag, checkOptions } from "../base/checks.js";
+import { checkChoice, checkFlag, checkOptions, checkRange } from "../base/checks.js";
 import { ArgumentError } from "../base/errors.js";
 import { permute, reshape, select, sizeOf } from "../base/layout.js";
 import { apply, type Expression } from "../ops/expression.js";
 import type { View } from "../ops/view.js";
 import { FloatCall } from "../tensor/float-call.js";
 import type { OutOptions, Tensor } from "../tensor/tensor.js";
-import { checkExtent, checkRange, type Extent, perAxis, readImages, shapeError } from "./checks.js";
+import { checkExtent, type Extent, perAxis, readImages, shapeError } from "./checks.js";
 
 /** The options of `interpolate`, which needs either `size` or `scaleFactor`. */
 export interface InterpolateOptions extends OutOptions {
@@ -23,8 +23,13 @@ export interface InterpolateOptions extends OutOptions {
   readonly antialias?: boolean;
 }
 
-/** The old positions that make up a new one, with their weights. */
-type Terms = (readonly [position: number, weight: number])[];
+/** The old positions that make up each new one, and their weights, as [width, count]. Position −1 gathers zeros. */
+interface Terms {
+  readonly count: number;
+  readonly width: number;
+  readonly positions: Int32Array;
+  readonly weights?: Float64Array;
+}
 
 function triangle(distance: number): number {
   return Math.max(0, 1 - distance);
@@ -35,51 +40,51 @@ function cubic(a: number): (distance: number) => number {
   return (x) => (x < 1 ? ((a + 2) * x - (a + 3)) * x * x + 1 : x < 2 ? a * (((x - 5) * x + 8) * x - 4) : 0);
 }
 
-function termsOf(options: InterpolateOptions, length: number, count: number, factor: number | undefined): Terms[] {
+function termsOf(options: InterpolateOptions, length: number, count: number, factor: number | undefined): Terms {
   const { mode = "nearest", alignCorners, antialias } = options;
   const step = alignCorners ? (length - 1) / Math.max(count - 1, 1) : factor ? 1 / factor : length / count;
+  const inside = (position: number) => Math.max(0, Math.min(position, length - 1));
+  if (mode.startsWith("nearest")) {
+    const shift = mode === "nearest" ? 0 : 0.5;
+    // PyTorch finds the position in float32, which decides the ties.
+    const nearest = (_: number, i: number) => inside(Math.floor(Math.fround((i + shift) * Math.fround(step))));
+    return { count, width: 1, positions: new Int32Array(count).map(nearest) };
+  }
   const filter = mode === "bicubic" ? cubic(antialias ? -0.5 : -0.75) : triangle;
   const spread = antialias ? Math.max(step, 1) : 1;
   const radius = (mode === "bicubic" ? 2 : 1) * spread;
-  const inside = (position: number) => Math.max(0, Math.min(position, length - 1));
-  return Array.from({ length: count }, (_, i): Terms => {
-    if (mode.startsWith("nearest")) {
-      // PyTorch finds the position in float32, which decides the ties.
-      return [[inside(Math.floor(Math.fround((mode === "nearest" ? i : i + 0.5) * Math.fround(step)))), 1]];
-    }
+  const width = Math.ceil(2 * radius);
+  const [positions, weights] = [new Int32Array(width * count).fill(-1), new Float64Array(width * count)];
+  for (let i = 0; i < count; i++) {
     const centre = alignCorners ? i * step : (i + 0.5) * step - 0.5;
-    const terms: Terms = [];
-    for (let at = Math.floor(centre - radius) + 1; at < centre + radius; at++) {
-      if (!antialias || at === inside(at)) terms.push([inside(at), filter(Math.abs(at - centre) / spread)]);
+    let total = 0;
+    for (let j = 0, at = Math.floor(centre - radius) + 1; j < width && at < centre + radius; j++, at++) {
+      if (antialias && at !== inside(at)) continue;
+      positions[j * count + i] = inside(at);
+      weights[j * count + i] = filter(Math.abs(at - centre) / spread);
+      total += weights[j * count + i];
     }
-    const total = terms.reduce((sum, [, weight]) => sum + weight, 0);
-    return terms.map(([position, weight]) => [position, weight / total]);
-  });
+    for (let j = 0; j < width; j++) weights[j * count + i] /= total;
+  }
+  return { count, width, positions, weights };
 }
 
-function resizeAxis(call: FloatCall, images: View, axis: number, terms: readonly Terms[]): View {
+function resizeAxis(call: FloatCall, images: View, axis: number, { count, width, positions, weights }: Terms): View {
   const order = [axis, ...[0, 1, 2, 3].toSpliced(axis, 1)];
   const turned = permute(images, order);
-  const shape = [terms.length, sizeOf(turned.shape.slice(1))];
+  const shape = [count, sizeOf(turned.shape.slice(1))];
   const rows = call.reshaped(turned, [turned.shape[0], shape[1]]);
-  const width = terms.reduce((most, { length }) => Math.max(most, length), 0);
-  // A row with fewer terms gathers zeros for the rest.
-  const [positions, weights] = [new Int32Array(width * shape[0]).fill(-1), new Float64Array(width * shape[0])];
-  for (const [i, row] of terms.entries()) {
-    for (const [j, term] of row.entries()) [positions[j * shape[0] + i], weights[j * shape[0] + i]] = term;
-  }
-  const gather = (j: number) =>
-    call.copyRows(call.temporary(shape), rows, positions.slice(j * shape[0], (j + 1) * shape[0]));
+  const gather = (j: number) => call.copyRows(call.temporary(shape), rows, positions.slice(j * count, (j + 1) * count));
   let resized = gather(0);
-  if (width > 1) {
-    const table = call.table(weights, [width, shape[0], 1]);
+  if (weights) {
+    const table = call.table(weights, [width, count, 1]);
     let sum: Expression = apply("mul", resized, select(table, 0, 0));
     for (let j = 1; j < width; j++)
       sum = apply("mulAdd", gather(j), select(table, 0, j), j % 2 ? sum : call.evaluate(shape, sum));
     resized = call.evaluate(shape, sum);
   }
   const restored = [0, 1, 2, 3].map((each) => order.indexOf(each));
-  return permute(reshape(resized, turned.shape.with(0, terms.length)) as View, restored);
+  return permute(reshape(resized, turned.shape.with(0, count)) as View, restored);
 }
 
 /** Resizes [batch, channels, length] or [batch, channels, height, width]. */

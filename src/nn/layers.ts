@@ -1,4 +1,4 @@
-import { checkFlag, checkInteger, checkOptions } from "../base/checks.js";
+import { checkFlag, checkInteger, checkOptions, checkRange } from "../base/checks.js";
 import { ArgumentError } from "../base/errors.js";
 import { isContiguous, joinLeadingAxes, select, sizeOf, transpose } from "../base/layout.js";
 import { mix32 } from "../base/random.js";
@@ -9,7 +9,7 @@ import { FloatCall } from "../tensor/float-call.js";
 import { checkRef, refOf } from "../tensor/memory/storage-ref.js";
 import { PackedWeights } from "../tensor/packed-weights.js";
 import type { OutOptions, Tensor } from "../tensor/tensor.js";
-import { checkRange, readIndexes, readParameter, shapeError } from "./checks.js";
+import { readIndexes, readParameter, shapeError } from "./checks.js";
 
 /** The options of `linear`. */
 export interface LinearOptions extends OutOptions {

@@ -1,13 +1,13 @@
-import { checkFlag, checkInteger, checkOptions } from "../base/checks.js";
+import { checkFlag, checkInteger, checkOptions, checkRange } from "../base/checks.js";
 import { isInteger } from "../base/dtype.js";
 import { ArgumentError } from "../base/errors.js";
-import { permute, reshape, type Shape, sizeOf, splitAxis } from "../base/layout.js";
+import { permute, type Shape, sizeOf, splitAxis, withRank } from "../base/layout.js";
 import { apply, type Expression } from "../ops/expression.js";
 import type { View } from "../ops/view.js";
 import { FloatCall } from "../tensor/float-call.js";
 import { checkAxis } from "../tensor/methods/checks.js";
 import type { OutOptions, Tensor } from "../tensor/tensor.js";
-import { checkRange, readParameter, shapeError } from "./checks.js";
+import { readParameter, shapeError } from "./checks.js";
 
 /** What the options of the normalisations have in common. */
 export interface NormalizationOptions extends OutOptions {
@@ -37,12 +37,10 @@ export interface BatchNormOptions extends NormalizationOptions {
   readonly momentum?: number;
 }
 
-const OPTIONS = ["weight", "bias", "eps", "out"] as const;
+/** The weight and the bias, either of which may be absent. */
+type Affine = readonly (View | undefined)[];
 
-/** Appends axes of length 1. */
-function widened(view: View, rank: number): View {
-  return reshape(view, [...view.shape, ...Array(rank - view.shape.length).fill(1)]) as View;
-}
+const OPTIONS = ["weight", "bias", "eps", "out"] as const;
 
 /** The mean and the variance over all axes but the first `kept`. Two passes lose nothing to a large mean. */
 function momentsOf(call: FloatCall, input: View, kept: number): View[] {
@@ -50,7 +48,7 @@ function momentsOf(call: FloatCall, input: View, kept: number): View[] {
   const count = sizeOf(input.shape.slice(kept));
   // Divides, where a reciprocal would round, so that equal values become exactly zero.
   const mean = call.evaluate(shape, apply("div", call.reduce("sum", call.temporary(shape), [input]), count));
-  const terms = [input, widened(mean, input.shape.length)];
+  const terms = [input, withRank(mean, input.shape.length)];
   return [mean, call.reduce("squaredDistance", call.temporary(shape), terms, { alpha: 1 / count })];
 }
 
@@ -64,12 +62,10 @@ function normalize(
   [weight, bias]: Affine,
 ) {
   const scale = call.evaluate(variance.shape, apply("div", 1, apply("sqrt", apply("add", variance, eps))));
-  const unit = apply("mul", centred, widened(scale, out.shape.length));
+  const unit = apply("mul", centred, withRank(scale, out.shape.length));
   if (weight && bias) call.assign(out, apply("mulAdd", unit, weight, bias));
   else call.assign(out, weight ? apply("mul", unit, weight) : bias ? apply("add", unit, bias) : unit);
 }
-
-type Affine = readonly (View | undefined)[];
 
 function readAffine(call: FloatCall, { weight, bias }: NormalizationOptions, shape: Shape): Affine {
   return [readParameter(call, "the weight", weight, shape), readParameter(call, "the bias", bias, shape)];
@@ -92,17 +88,11 @@ function normalizeLayer(name: "layerNorm" | "rmsNorm", input: Tensor, given?: La
   return call.returning(x.shape, (out) => {
     if (name === "layerNorm") {
       const [mean, variance] = momentsOf(call, x, kept);
-      normalize(call, out, apply("sub", x, widened(mean, rank)), variance, eps, affine);
+      normalize(call, out, apply("sub", x, withRank(mean, rank)), variance, eps, affine);
     } else {
       const alpha = 1 / sizeOf(x.shape.slice(kept));
-      normalize(
-        call,
-        out,
-        x,
-        call.reduce("dot", call.temporary(x.shape.slice(0, kept)), [x, x], { alpha }),
-        eps,
-        affine,
-      );
+      const meanSquare = call.reduce("dot", call.temporary(x.shape.slice(0, kept)), [x, x], { alpha });
+      normalize(call, out, x, meanSquare, eps, affine);
     }
   });
 }
@@ -133,11 +123,11 @@ export function groupNorm(input: Tensor, groups: number, options?: Normalization
     throw shapeError(call, "the input", x, `[batch, a multiple of ${groups} channels, …]`);
   }
   const parts = [groups, channels / groups];
-  const affine = readAffine(call, checked, [channels]).map((view) => view && widened(splitAxis(view, 0, parts), rank));
+  const affine = readAffine(call, checked, [channels]).map((view) => view && withRank(splitAxis(view, 0, parts), rank));
   return call.returning(x.shape, (out) => {
     const grouped = splitAxis(x, 1, parts);
     const [mean, variance] = momentsOf(call, grouped, 2);
-    normalize(call, splitAxis(out, 1, parts), apply("sub", grouped, widened(mean, rank + 1)), variance, eps, affine);
+    normalize(call, splitAxis(out, 1, parts), apply("sub", grouped, withRank(mean, rank + 1)), variance, eps, affine);
   });
 }
 
@@ -162,11 +152,11 @@ export function batchNorm(input: Tensor, options: BatchNormOptions): Tensor {
   const running = (["runningMean", "runningVar"] as const).flatMap(
     (name) => readParameter(call, name, checked[name], [channels]) ?? [],
   );
-  const affine = readAffine(call, checked, [channels]).map((view) => view && widened(view, rank));
+  const affine = readAffine(call, checked, [channels]).map((view) => view && withRank(view, rank));
   const byChannel = (view: View) => permute(view, [1, 0, ...[...x.shape.keys()].slice(2)]);
   return call.returning(x.shape, (out) => {
     const moments = training ? momentsOf(call, byChannel(x), 1) : running;
-    normalize(call, byChannel(out), apply("sub", byChannel(x), widened(moments[0], rank)), moments[1], eps, affine);
+    normalize(call, byChannel(out), apply("sub", byChannel(x), withRank(moments[0], rank)), moments[1], eps, affine);
     // The running variance is the unbiased one.
     const shares = [momentum, (momentum * count) / (count - 1)];
     for (const [i, target] of targets.entries()) {

@@ -1,6 +1,7 @@
 /** A window's maximum or mean is that of its columns' maxima or means, so images are pooled one axis at a time. */
 
 import { checkFlag, checkInteger, checkOptions } from "../base/checks.js";
+import { LimitError } from "../base/errors.js";
 import { moveAxisLast, narrow, select, splitAxis } from "../base/layout.js";
 import { apply, type Expression, MOST_VIEWS } from "../ops/expression.js";
 import type { View } from "../ops/view.js";
@@ -32,6 +33,9 @@ export interface AvgPoolOptions extends PoolOptions {
 }
 
 type Kind = "max" | "sum";
+
+/** Where the parts of adaptive pooling differ in length, each is an op. */
+const MAX_UNEVEN_PARTS = 2 ** 15;
 
 /** Pools along `axis`, and divides by `divisor`. */
 function poolAxis(
@@ -115,6 +119,11 @@ function adaptivePool(name: string, kind: Kind, rank: number, input: Tensor, siz
     const [count, length] = [out.shape[axis], from.shape[axis]];
     if (length % count === 0) {
       return reduce(out, moveAxisLast(splitAxis(from, axis, [count, length / count]), axis + 1), length / count);
+    }
+    if (count > MAX_UNEVEN_PARTS) {
+      throw new LimitError(
+        `${name}: a size that does not divide the input's is at most ${MAX_UNEVEN_PARTS}, not ${count}`,
+      );
     }
     for (let i = 0; i < count; i++) {
       const start = Math.floor((i * length) / count);

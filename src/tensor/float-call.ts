@@ -1,15 +1,12 @@
-/** What the functions of `stridewise/nn` and `stridewise/fft` are written with: a call that computes in one float type. */
+/** What the functions of linalg, fft and nn are written with: a call that computes in one float type. */
 
-import { describe } from "../base/describe.js";
 import type { DType } from "../base/dtype.js";
-import { ArgumentError } from "../base/errors.js";
 import { isContiguous, type Shape } from "../base/layout.js";
 import type { Expression } from "../ops/expression.js";
 import type { View } from "../ops/view.js";
-import { refOf } from "./memory/storage-ref.js";
 import { Call } from "./methods/call.js";
-import { reshaped } from "./methods/indexing/staging.js";
-import { resultDType } from "./methods/promotion.js";
+import { resultDType, type sumDType } from "./methods/promotion.js";
+import { checkOperands } from "./operands.js";
 import { resultOf, type Tensor } from "./tensor.js";
 
 export class FloatCall extends Call {
@@ -17,15 +14,13 @@ export class FloatCall extends Call {
   readonly #out: Tensor | undefined;
   readonly #target: View | undefined;
 
-  /** The first of the `operands` decides the engine, and the widest the dtype. The others may be absent. */
-  constructor(name: string, operands: readonly unknown[], out?: Tensor) {
-    const device = refOf(operands[0])?.device;
-    if (!device) throw new ArgumentError(`${name} needs a tensor, not ${describe(operands[0])}`);
-    super(device, name);
+  /** The first of the `operands` decides the engine, and `promotion` the dtype. The others may be absent. */
+  constructor(name: string, operands: readonly unknown[], out?: Tensor, promotion: typeof sumDType = resultDType) {
+    super(checkOperands(name, operands[0]), name);
     this.#out = out;
     this.#target = this.optionalTarget(out);
     const views = operands.filter((operand) => operand !== undefined).map((operand) => this.viewOf(operand));
-    this.dtype = resultDType(this, views, this.#target, true);
+    this.dtype = promotion(this, views, this.#target, true);
   }
 
   /** A tensor argument, in the call's dtype. */
@@ -37,13 +32,9 @@ export class FloatCall extends Call {
     return this.scratch(shape, this.dtype);
   }
 
+  /** Constants from the host, in the call's dtype. */
   table(values: ArrayLike<number>, shape?: Shape): View {
     return this.constant(this.dtype === "float64" ? new Float64Array(values) : new Float32Array(values), shape);
-  }
-
-  /** `view` under another shape, for reading. It is copied if no strides can express that. */
-  reshaped(view: View, shape: Shape): View {
-    return reshaped(this, view, shape);
   }
 
   /** As `assign`, into new memory. */
@@ -57,5 +48,16 @@ export class FloatCall extends Call {
     const result = isContiguous(target) ? target : this.temporary(shape);
     if (!shape.includes(0)) emit(result);
     return resultOf(this.device, this.finish(result), { out: this.#out });
+  }
+
+  /** Runs the call, whose result is in a temporary. Any `out` is written last, so an op that fails leaves it unchanged. */
+  returnOne(computed: View): Tensor {
+    if (!this.#target) return this.returnAll([computed])[0];
+    return this.returning(computed.shape, (result) => this.map("copy", result, computed));
+  }
+
+  /** Runs the call, whose results are in temporaries. */
+  returnAll(computed: readonly View[]): Tensor[] {
+    return this.finishAll(computed).map((view) => resultOf(this.device, view));
   }
 }

@@ -35,6 +35,7 @@ onEngines({ wasm: CPU_ENGINES.wasm }, (engineOf) => {
       [() => rfft({ re: x, im: x }), ArgumentError, "needs a real tensor"],
       [() => fft(x, { n: 0 }), ArgumentError, "at least 1"],
       [() => fft(x, { n: 2 ** 40 }), OutOfMemoryError, "past the limit"],
+      [() => fftfreq(engineOf(), 2e9), OutOfMemoryError, "memory"],
       [() => irfft(one), ArgumentError, "at least 1, not 0"],
       [() => fft(x, { norm: "none" }), ArgumentError, '"ortho"'],
       [() => fftn(x, { s: [2], axes: [0, 1] }), ArgumentError, "1 lengths for 2 axes"],

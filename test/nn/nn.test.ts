@@ -1,7 +1,7 @@
 /** What PyTorch's recorded answers, in test/numpy, cannot show. */
 
 import { expect, it } from "vitest";
-import { ArgumentError, ShapeError } from "../../src/base/errors.js";
+import { ArgumentError, LimitError, ShapeError } from "../../src/base/errors.js";
 import * as nn from "../../src/entries/nn.js";
 import { CPU_ENGINES, checkedEngine, expectValues, onEngines } from "../tensor/engines.js";
 
@@ -110,6 +110,7 @@ onEngines({ wasm: CPU_ENGINES.wasm }, (engineOf) => {
       [() => nn.maxPool2d(x, 2, { padding: 2 }), ArgumentError, "from 0 to 1"],
       [() => nn.interpolate(x, {}), ArgumentError, "either size or scaleFactor"],
       [() => nn.interpolate(x, { size: 2 ** 30 }), Error, "past the limit"],
+      [() => nn.adaptiveAvgPool1d(matrix, 1e6), LimitError, "at most 32768"],
       [() => nn.layerNorm(x, { weight: floats }), ShapeError, "must be [5]"],
       [() => nn.groupNorm(x, 3), ShapeError, "multiple of 3"],
       [() => nn.batchNorm(x, {}), ArgumentError, "runningMean"],

@@ -1,8 +1,6 @@
 /** The factorisations whose factors are the result. */
 
-import { checkFlag, checkOptions } from "../../base/checks.js";
-import { describe } from "../../base/describe.js";
-import { ArgumentError } from "../../base/errors.js";
+import { checkChoice, checkFlag, checkOptions } from "../../base/checks.js";
 import { eliminationWork } from "../../ops/defs/linalg/elimination.js";
 import { qrWork } from "../../ops/defs/linalg/qr.js";
 import { eighWork, svdWork } from "../../ops/defs/linalg/spectral.js";
@@ -49,9 +47,7 @@ export function cholesky(a: Tensor, options?: TriangleOptions): Tensor {
 /** q·r = a, where `q` has orthonormal columns and `r` is upper triangular. The signs are NumPy's. */
 export function qr(a: Tensor, options?: QrOptions): { q: Tensor; r: Tensor } {
   const { mode = "reduced" } = checkOptions("qr", options, ["mode"]);
-  if (mode !== "reduced" && mode !== "complete") {
-    throw new ArgumentError(`qr: mode must be "reduced" or "complete", not ${describe(mode)}`);
-  }
+  checkChoice("qr: mode", mode, ["reduced", "complete"]);
   const call = new Factorization("qr", [a], "any");
   const k = mode === "complete" ? call.rows : Math.min(call.rows, call.columns);
   const [stack, out, triangle] = [call.stack(), call.output(call.rows, k), call.output(k, call.columns)];

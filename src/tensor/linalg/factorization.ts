@@ -1,34 +1,27 @@
-import type { DType } from "../../base/dtype.js";
 import { broadcastTo, reshape, type Shape, sizeOf } from "../../base/layout.js";
 import { useLinalg } from "../../extensions/linalg.js";
 import { isStack, SMALL_WORK } from "../../ops/defs/linalg/routine.js";
 import type { View } from "../../ops/view.js";
-import { Call } from "../methods/call.js";
+import { FloatCall } from "../float-call.js";
 import { sumDType } from "../methods/promotion.js";
-import { resultOf, type Tensor } from "../tensor.js";
-import { checkMatrices, deviceOf, requireFactorizations } from "./operands.js";
+import type { Tensor } from "../tensor.js";
+import { checkMatrices, requireFactorizations } from "./checks.js";
 
 /** A call that is one routine on a batch of matrices, with copies only where a dtype or a layout needs them. */
-export class Factorization extends Call {
+export class Factorization extends FloatCall {
   readonly views: readonly View[];
-  readonly dtype: DType;
   /** Those of the first tensor. */
   readonly batch: Shape;
   readonly rows: number;
   readonly columns: number;
-  readonly #out: Tensor | undefined;
-  readonly #target: View | undefined;
 
   constructor(name: string, tensors: readonly Tensor[], form: "square" | "any", out?: Tensor) {
-    super(deviceOf(name, ...tensors), name);
+    super(name, tensors, out, sumDType);
     requireFactorizations(name, this.device);
     useLinalg();
     this.views = tensors.map((tensor) => this.viewOf(tensor));
     [this.rows, this.columns] = checkMatrices(name, this.views[0].shape, form === "square");
     this.batch = this.views[0].shape.slice(0, -2);
-    this.#out = out;
-    this.#target = this.optionalTarget(out);
-    this.dtype = sumDType(this, this.views, this.#target, true);
   }
 
   /** Matrices, broadcast to `batch`, as a routine reads them. */
@@ -38,28 +31,27 @@ export class Factorization extends Call {
     const shape = [sizeOf(batch), ...sides];
     const stack = reshape(all, shape);
     if (stack && isStack(stack) && view.dtype === this.dtype) return stack;
-    return reshape(this.map("copy", this.scratch(all.shape, this.dtype), all), shape) as View;
+    return reshape(this.evaluate(all.shape, all), shape) as View;
   }
 
   /** New memory for one item of this shape for each matrix, as a routine writes it. */
   output(...shape: Shape): View {
-    return this.scratch([sizeOf(this.batch), ...shape], this.dtype);
+    return this.temporary([sizeOf(this.batch), ...shape]);
   }
 
+  /** The routine's working memory, unless the thread's own workspace holds it. */
   work(length: number): View | undefined {
     return length > SMALL_WORK ? this.scratch([length], "float64") : undefined;
   }
 
   /** Runs the call, and returns its outputs with the batch's own axes. */
   tensors(...outputs: readonly View[]): Tensor[] {
-    return this.finishAll(outputs.map((view) => this.#unstack(view))).map((view) => resultOf(this.device, view));
+    return this.returnAll(outputs.map((view) => this.#unstack(view)));
   }
 
-  /** As `tensors`, for one output, which may go to `out`. That is written last, so a refused matrix leaves it unchanged. */
-  tensor(output: View, shape = this.#unstack(output).shape): Tensor {
-    const computed = reshape(output, shape) as View;
-    const result = this.#target ? this.map("copy", this.result(this.#target, shape, this.dtype), computed) : computed;
-    return resultOf(this.device, this.finish(result), { out: this.#out });
+  /** As `tensors`, for one output, which may go to `out`. */
+  tensor(output: View): Tensor {
+    return this.returnOne(this.#unstack(output));
   }
 
   #unstack(output: View): View {

@@ -1,10 +1,10 @@
-import { checkFlag, checkNumber, checkOptions } from "../../base/checks.js";
-import { describe } from "../../base/describe.js";
+import { checkChoice, checkFlag, checkNumber, checkOptions } from "../../base/checks.js";
 import { isInteger } from "../../base/dtype.js";
 import { ArgumentError } from "../../base/errors.js";
+import { inDType, scoped } from "../operands.js";
 import type { OutOptions, ReduceOptions, Tensor } from "../tensor.js";
+import { checkMatrices, requireFactorizations } from "./checks.js";
 import { svdvals } from "./decompose.js";
-import { checkMatrices, inDType, requireFactorizations, scoped } from "./operands.js";
 
 /** The options of `vectorNorm`. */
 export interface VectorNormOptions extends ReduceOptions {
@@ -43,9 +43,7 @@ const ORDERS: readonly unknown[] = ["fro", "nuc", 1, -1, 2, -2, Infinity, -Infin
 /** A norm of each matrix. Those of the singular values need a factorisation, which WebGPU lacks. */
 export function matrixNorm(a: Tensor, options?: MatrixNormOptions): Tensor {
   const { ord = "fro", keepDims, out } = checkOptions("matrixNorm", options, ["ord", "keepDims", "out"]);
-  if (!ORDERS.includes(ord)) {
-    throw new ArgumentError(`matrixNorm: ord must be "fro", "nuc", ±1, ±2 or ±Infinity, not ${describe(ord)}`);
-  }
+  checkChoice("matrixNorm: ord", ord, ORDERS);
   return scoped("matrixNorm", [a], (device) => {
     checkMatrices("matrixNorm", a.shape);
     const reduction = { axis: [-2, -1], keepDims: checkFlag("matrixNorm: keepDims", keepDims), out };

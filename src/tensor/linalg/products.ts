@@ -11,9 +11,10 @@ import { tensordot as contract } from "../methods/einsum.js";
 import type { AxisOptions, TensordotOptions } from "../methods/options.js";
 import { resultDType } from "../methods/promotion.js";
 import { broadcastShape } from "../methods/views.js";
+import { checkOperands, inDType, scoped } from "../operands.js";
 import type { PackedWeights } from "../packed-weights.js";
 import { type OutOptions, resultOf, type ScaledOptions, type Tensor } from "../tensor.js";
-import { checkMatrices, deviceOf, inDType, scoped } from "./operands.js";
+import { checkMatrices } from "./checks.js";
 import { inv } from "./solve.js";
 
 /** The options of `diagonal` and `trace`. */
@@ -24,26 +25,26 @@ export interface DiagonalOptions {
 
 /** The same as `a.matmul(b)`. */
 export function matmul(a: Tensor, b: Tensor | PackedWeights, options?: ScaledOptions): Tensor {
-  deviceOf("matmul", a);
+  checkOperands("matmul", a);
   return a.matmul(b, options);
 }
 
 /** The same as `engine.tensordot(a, b)`. */
 export function tensordot(a: Tensor, b: Tensor, options?: TensordotOptions & OutOptions): Tensor {
-  const device = deviceOf("tensordot", a);
+  const device = checkOperands("tensordot", a);
   return resultOf(device, contract(device, checkTensor(device, "tensordot", a), b, options), options);
 }
 
 /** A view with the last two axes exchanged. */
 export function matrixTranspose(a: Tensor): Tensor {
-  deviceOf("matrixTranspose", a);
+  checkOperands("matrixTranspose", a);
   checkMatrices("matrixTranspose", a.shape);
   return a.transpose(-2, -1);
 }
 
 /** A view of the diagonal of each matrix. */
 export function diagonal(a: Tensor, options?: DiagonalOptions): Tensor {
-  deviceOf("diagonal", a);
+  checkOperands("diagonal", a);
   return a.diagonal(checkOptions("diagonal", options, ["offset"]).offset);
 }
 
@@ -76,14 +77,14 @@ function alignVectors(call: string, a: Shape, b: Shape, axis = -1): { shape: Sha
 /** The dot products of the vectors along `axis`, by default the last. The other axes broadcast. */
 export function vecdot(a: Tensor, b: Tensor, options?: AxisOptions & OutOptions): Tensor {
   const { axis, out } = checkOptions("vecdot", options, ["axis", "out"]);
-  deviceOf("vecdot", a, b);
+  checkOperands("vecdot", a, b);
   return a.dot(b, { axis: alignVectors("vecdot", a.shape, b.shape, axis).at, out });
 }
 
 /** The cross products of the vectors of length 3 along `axis`, by default the last. The other axes broadcast. */
 export function cross(a: Tensor, b: Tensor, options?: AxisOptions & OutOptions): Tensor {
   const { axis, out } = checkOptions("cross", options, ["axis", "out"]);
-  const call = new Call(deviceOf("cross", a, b), "cross");
+  const call = new Call(checkOperands("cross", a, b), "cross");
   const { shape, at } = alignVectors("cross", a.shape, b.shape, axis);
   if (shape[at] !== 3) throw new ShapeError(`cross needs vectors of length 3, not ${shape[at]}`);
   const [target, views] = [call.optionalTarget(out), [call.viewOf(a), call.viewOf(b)]];

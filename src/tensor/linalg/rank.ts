@@ -1,11 +1,11 @@
 /** The functions that take small singular values for 0. Each works in float64, and rounds only its results. */
 
-import { checkFinite, checkOptions } from "../../base/checks.js";
-import { ArgumentError } from "../../base/errors.js";
+import { checkOptions, checkRange } from "../../base/checks.js";
 import { broadcastShape } from "../methods/views.js";
+import { checkOperands, inDType, scoped } from "../operands.js";
 import type { Operand, Tensor } from "../tensor.js";
+import { checkMatrices, checkRightSide, requireFactorizations } from "./checks.js";
 import { svd, svdvals } from "./decompose.js";
-import { checkMatrices, checkRightSide, deviceOf, inDType, requireFactorizations, scoped } from "./operands.js";
 import { matrixTranspose } from "./products.js";
 
 /** The options of `lstsq`, `pinv` and `matrixRank`. */
@@ -31,12 +31,11 @@ export interface LeastSquares {
 
 /** Checks the arguments. `scaled` is factor·a in float64, and the factor keeps its singular values finite. */
 function prepare(call: string, a: Tensor, options: RankToleranceOptions | undefined, epsilon = 2 ** -52) {
-  requireFactorizations(call, deviceOf(call, a));
+  requireFactorizations(call, checkOperands(call, a));
   const [m, n] = checkMatrices(call, a.shape);
   const { rtol = Math.max(m, n) * epsilon } = checkOptions(call, options, ["rtol"]);
-  if (typeof rtol !== "number") deviceOf(`${call}: rtol`, a, rtol);
-  else if (checkFinite(`${call}: rtol`, rtol) < 0)
-    throw new ArgumentError(`${call}: rtol must not be negative, but is ${rtol}`);
+  if (typeof rtol !== "number") checkOperands(`${call}: rtol`, a, rtol);
+  else checkRange(`${call}: rtol`, rtol, 0);
 
   const wide = inDType(a, "float64");
   const isHuge = wide

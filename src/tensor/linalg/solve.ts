@@ -1,16 +1,15 @@
 /** Square systems, inverses and determinants. */
 
 import { checkFlag, checkOptions } from "../../base/checks.js";
-import { ShapeError } from "../../base/errors.js";
-import { broadcastTo, formatShape, permute, reshape, sizeOf, unsqueeze } from "../../base/layout.js";
+import { broadcastTo, permute, reshape, sizeOf, unsqueeze } from "../../base/layout.js";
 import { eliminationWork, type SolveTriangularOp } from "../../ops/defs/linalg/elimination.js";
 import type { View } from "../../ops/view.js";
 import { OUT } from "../methods/call.js";
-import { commonShape } from "../methods/views.js";
+import { broadcastShape } from "../methods/views.js";
 import type { OutOptions, Tensor } from "../tensor.js";
+import { checkRightSide } from "./checks.js";
 import type { TriangleOptions } from "./decompose.js";
 import { Factorization } from "./factorization.js";
-import { checkRightSide } from "./operands.js";
 
 /** The options of `solveTriangular`. */
 export interface SolveTriangularOptions extends TriangleOptions {
@@ -49,29 +48,25 @@ function finishSolve(call: Factorization, method: Method): Tensor {
   const [left, given] = call.views;
   checkRightSide(call.name, left.shape, given.shape);
   const right = given.shape.length === 1 ? unsqueeze(given, 1) : given;
-  const batch = commonShape([call.batch, right.shape.slice(0, -2)]);
-  if (!batch) {
-    const shapes = `${formatShape(left.shape)} and ${formatShape(right.shape)}`;
-    throw new ShapeError(`${call.name}: the batch axes of ${shapes} do not broadcast together`);
-  }
+  const batch = broadcastShape(`${call.name}: the batch axes`, [call.batch, right.shape.slice(0, -2)]);
   const shape = [...batch, ...given.shape.slice(-2)];
   const emit = (a: View, b: View) => {
-    const out = call.scratch(b.shape, call.dtype);
+    const out = call.temporary(b.shape);
     call.emit({ ...method, out, a, b, count: a.shape[0], work: call.work(eliminationWork(a, out)) });
     return out;
   };
   if (sizeOf(call.batch) !== 1 || sizeOf(batch) <= 1) {
-    return call.tensor(emit(call.stack(left, batch), call.stack(right, batch)), shape);
+    return call.returnOne(reshape(emit(call.stack(left, batch), call.stack(right, batch)), shape) as View);
   }
 
   // One matrix is factored once, with all the right-hand sides side by side.
   const rowsFirst = (view: View) => permute(view, [batch.length, ...batch.keys(), batch.length + 1]);
-  const result = call.scratch([...batch, ...right.shape.slice(-2)], call.dtype);
+  const result = call.temporary([...batch, ...right.shape.slice(-2)]);
   const sides = rowsFirst(broadcastTo(right, result.shape));
-  const joined = call.map("copy", call.scratch(sides.shape, call.dtype), sides);
+  const joined = call.evaluate(sides.shape, sides);
   const x = emit(call.stack(), reshape(joined, [1, call.rows, sizeOf(sides.shape.slice(1))]) as View);
   call.map("copy", rowsFirst(result), reshape(x, sides.shape) as View);
-  return call.tensor(result, shape);
+  return call.returnOne(reshape(result, shape) as View);
 }
 
 /**

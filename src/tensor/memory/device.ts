@@ -105,6 +105,12 @@ export class Device {
     }
   }
 
+  /** As `checkFits`, and a large size is tried against the memory too, before the host spends time on tables for it. */
+  checkRoom(shape: Shape, dtype: DType): void {
+    if (sizeOf(shape) < 2 ** 24) this.checkFits(shape, dtype);
+    else this.backend.free(this.allocate(shape, dtype).block);
+  }
+
   /** As the backend's `allocate`, but its error names the usual cause. */
   allocateBlock(bytes: number): Block {
     if (this.finalizer.recentCount >= MAX_UNDISPOSED) {

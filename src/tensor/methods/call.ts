@@ -6,7 +6,7 @@
 
 import { type DType, isInteger, type TypedArray } from "../../base/dtype.js";
 import { ArgumentError, ShapeError, UnsupportedError } from "../../base/errors.js";
-import { broadcastTo, formatShape, type Shape, sameNumbers, select } from "../../base/layout.js";
+import { broadcastTo, formatShape, reshape, type Shape, sameNumbers, select, sizeOf } from "../../base/layout.js";
 import { ConstantBlock, ProgramBuilder } from "../../ops/builder.js";
 import { isCopy } from "../../ops/defs/map.js";
 import type { Op, Program } from "../../ops/op.js";
@@ -93,6 +93,13 @@ export class Call extends ProgramBuilder {
     return this.convert(view, (shape) => this.scratch(shape, dtype));
   }
 
+  /** `view` under another shape, by default as a vector, for reading. It is copied if no strides can express that. */
+  reshaped(view: View, shape: Shape = [sizeOf(view.shape)]): View {
+    return (
+      reshape(view, shape) ?? (reshape(this.map("copy", this.scratch(view.shape, view.dtype), view), shape) as View)
+    );
+  }
+
   /** Copies `view` into the memory that `into` gives, taking each broadcast element only once. */
   convert(view: View, into: (shape: Shape) => View): View {
     const distinct = view.shape.map((length, axis) => (view.strides[axis] === 0 ? Math.min(length, 1) : length));
@@ -134,7 +141,7 @@ export class Call extends ProgramBuilder {
   }
 
   override scratch(shape: Shape, dtype: DType = "float32"): View {
-    this.device.checkFits(shape, dtype);
+    this.device.checkRoom(shape, dtype);
     return this.#placeholder(super.scratch(shape, dtype));
   }
 

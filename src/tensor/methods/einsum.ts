@@ -10,7 +10,7 @@ import type { View } from "../../ops/view.js";
 import { type Device, MAX_ELEMENTS } from "../memory/device.js";
 import { Call, OUT, type Out } from "./call.js";
 import { checkAxes, checkRank } from "./checks.js";
-import { reshaped, writeReshaped } from "./indexing/staging.js";
+import { writeReshaped } from "./indexing/staging.js";
 import type { TensordotOptions } from "./options.js";
 import { resultDType, sumDType } from "./promotion.js";
 import { emitSum } from "./sums.js";
@@ -166,8 +166,8 @@ function contract(call: Call, given: readonly Labelled[], wanted: readonly Label
     if ([rows, columns, summed].some((labels) => sizeOfAll(labels) <= 1)) return sumInto(to, a, b);
     const matrices = (of: Labelled, ...groups: Label[][]) =>
       [arrange(of, groups.flat()), groups.map(sizeOfAll)] as const;
-    const left = reshaped(call, ...matrices(a, batch, rows, summed));
-    const right = reshaped(call, ...matrices(b, batch, summed, columns));
+    const left = call.reshaped(...matrices(a, batch, rows, summed));
+    const right = call.reshaped(...matrices(b, batch, summed, columns));
     writeReshaped(call, ...matrices(to, batch, rows, columns), (products) => call.gemm(products, [left], [right]));
     return to;
   };

@@ -7,7 +7,6 @@ import type { Device } from "../memory/device.js";
 import { emitAlongAxis } from "./along-axis.js";
 import { Call, type Out } from "./call.js";
 import { checkAxis, requireAxis } from "./checks.js";
-import { reshaped } from "./indexing/staging.js";
 import type { CumulativeOptions, DiffOptions } from "./options.js";
 import { resultDType, sumDType } from "./promotion.js";
 import { type Axes, REDUCE, Reduction } from "./reduce.js";
@@ -39,7 +38,7 @@ export function prod(device: Device, input: View, options?: Axes): View {
   const result = call.result(call.out, call.shape, sumDType(call, [input], call.out));
   if (call.count === 0) return call.finish(call.map("copy", result, 1));
   const shape = [sizeOf(call.shape), call.count];
-  const factors = reshaped(call, call.input(call.withReducedLast(input), result.dtype), shape);
+  const factors = call.reshaped(call.input(call.withReducedLast(input), result.dtype), shape);
   const products = call.scratch(shape, result.dtype);
   call.emit({ kind: "scan", out: products, input: factors, multiplies: true });
   call.map("copy", result, reshape(select(products, 1, call.count - 1), call.shape) as View);

@@ -1,7 +1,6 @@
 /** The same elements in another arrangement, by strided copies. */
 
-import { checkArray, checkInteger, checkOptions } from "../../../base/checks.js";
-import { describe } from "../../../base/describe.js";
+import { checkArray, checkChoice, checkInteger, checkOptions } from "../../../base/checks.js";
 import { ARRAY_TYPES } from "../../../base/dtype.js";
 import { ArgumentError, ShapeError } from "../../../base/errors.js";
 import { formatShape, narrow, reshape, type Shape, sizeOf, splitAxis, unsqueeze } from "../../../base/layout.js";
@@ -12,7 +11,7 @@ import { Call, OUT, type Out } from "../call.js";
 import { checkAxes, checkAxis, checkRank, checkShape } from "../checks.js";
 import { isList } from "../host-data.js";
 import { Selection } from "../indexing/selection.js";
-import { reshaped, valuesForShape, writeReshaped } from "../indexing/staging.js";
+import { valuesForShape, writeReshaped } from "../indexing/staging.js";
 import type { AxesOptions, AxisOptions, MeshgridOptions, OffsetOptions } from "../options.js";
 import { movedDType } from "../promotion.js";
 
@@ -68,7 +67,7 @@ export function roll(device: Device, input: View, shift: unknown, options?: Axes
     copy(narrow(to, at, wrapped, length - wrapped), narrow(from, at, 0, length - wrapped), i + 1);
   };
   if (axis !== undefined) copy(result, source);
-  else writeReshaped(call, result, [sizeOf(input.shape)], (flat) => copy(flat, reshaped(call, source)));
+  else writeReshaped(call, result, [sizeOf(input.shape)], (flat) => copy(flat, call.reshaped(source)));
   return call.finish(result);
 }
 
@@ -92,8 +91,8 @@ export function tile(device: Device, input: View, repetitions: Shape, options?: 
 export function repeat(device: Device, input: View, repeats: unknown, options?: AxisOptions & Out): View {
   const { axis, out } = checkOptions("repeat", options, ["axis", "out"]);
   const call = new Selection(device, "repeat");
-  const whole = axis === undefined ? reshaped(call, input) : input;
-  const at = checkAxis("repeat", axis ?? 0, whole.shape);
+  const whole = axis === undefined ? call.reshaped(input) : input;
+  const at = checkAxis("repeat", axis === undefined ? 0 : axis, whole.shape);
   const length = whole.shape[at];
   const list = refOf(repeats) ? valuesForShape(call, call.viewOf(repeats)) : isList(repeats) ? repeats : [repeats];
   const counts = Array.from(list, (count) => checkInteger("repeat: each count", count, 0));
@@ -104,8 +103,7 @@ export function repeat(device: Device, input: View, repeats: unknown, options?: 
   }
   if (counts.length !== length) throw new ShapeError(`repeat needs one count or ${length}, not ${counts.length}`);
   const total = counts.reduce((sum, count) => sum + count, 0);
-  // The engine's limits are tried before the host builds a table of that length.
-  device.backend.free(device.allocate([total], "int32").block);
+  device.checkRoom([total], "int32");
   const origins = new Int32Array(total);
   for (let i = 0, start = 0; i < length; start += counts[i++]) origins.fill(i, start, start + counts[i]);
   return call.read(whole, at, [call.constant(origins)], out);
@@ -114,11 +112,9 @@ export function repeat(device: Device, input: View, repeats: unknown, options?: 
 export function meshgrid(device: Device, tensors: readonly unknown[], options?: MeshgridOptions): View[] {
   const call = new Call(device, "meshgrid");
   const { indexing = "xy" } = checkOptions(call.name, options, ["indexing"]);
-  if (indexing !== "xy" && indexing !== "ij") {
-    throw new ArgumentError(`meshgrid: indexing must be "xy" or "ij", not ${describe(indexing)}`);
-  }
+  checkChoice("meshgrid: indexing", indexing, ["xy", "ij"]);
   checkRank(call.name, checkArray("meshgrid: the vectors", tensors).length);
-  const vectors = Array.from(tensors, (tensor) => reshaped(call, call.viewOf(tensor)));
+  const vectors = Array.from(tensors, (tensor) => call.reshaped(call.viewOf(tensor)));
   const axisOf = (i: number) => (indexing === "xy" && vectors.length > 1 && i < 2 ? 1 - i : i);
   const shape = vectors.map((_, axis) => vectors[axisOf(axis)].shape[0]);
   const grids = vectors.map((vector, i) => {

@@ -1,7 +1,6 @@
 /** The input goes into the middle of the result, which then grows outwards an axis at a time. */
 
-import { checkArray, checkInteger, checkOptions } from "../../../base/checks.js";
-import { describe } from "../../../base/describe.js";
+import { checkArray, checkChoice, checkInteger, checkOptions } from "../../../base/checks.js";
 import { ArgumentError, ShapeError } from "../../../base/errors.js";
 import { formatShape, narrow, type Shape } from "../../../base/layout.js";
 import type { View } from "../../../ops/view.js";
@@ -50,8 +49,7 @@ function extend(call: Call, view: View, axis: number, length: number, mode: stri
 
 export function pad(device: Device, input: View, widths: PadWidths, options?: PadOptions & Out): View {
   const { mode = "constant", value, out } = checkOptions("pad", options, ["mode", "value", "out"]);
-  if (!MODES.includes(mode))
-    throw new ArgumentError(`pad: mode must be one of ${MODES.join(", ")}, not ${describe(mode)}`);
+  checkChoice("pad: mode", mode, MODES);
   if (value !== undefined && mode !== "constant") throw new ArgumentError(`pad: mode "${mode}" takes no value`);
   const pairs = checkWidths(widths, input.shape);
   const call = new Call(device, "pad");

@@ -1,41 +1,26 @@
-import { checkFinite, checkFlag, checkOptions } from "../../../base/checks.js";
-import { ArgumentError } from "../../../base/errors.js";
-import { permute, reshape, select, sizeOf } from "../../../base/layout.js";
+import { checkOptions, checkRange } from "../../../base/checks.js";
+import { reshape, select, sizeOf } from "../../../base/layout.js";
 import type { Expression } from "../../../ops/expression.js";
 import type { View } from "../../../ops/view.js";
 import type { Device } from "../../memory/device.js";
-import { Call } from "../call.js";
-import { checkAxes, checkRank } from "../checks.js";
+import type { Call } from "../call.js";
+import { checkRank } from "../checks.js";
 import { sumDType } from "../promotion.js";
-import { type Axes, REDUCE } from "../reduce.js";
+import { type Axes, REDUCE, Reduction } from "../reduce.js";
 import { emitSort } from "./sort.js";
-import { reshaped } from "./staging.js";
 
 /** Sorts, and interpolates between the two values nearest to each fraction. A list of fractions adds a first axis. */
 export function quantile(device: Device, name: string, input: View, q: unknown, options?: Axes): View {
-  const { axis, keepDims, out: target } = checkOptions(name, options, REDUCE);
-  const fractions = Array.from(Array.isArray(q) ? q : [q], (fraction) => {
-    if (checkFinite(`${name}: q`, fraction) >= 0 && fraction <= 1) return fraction as number;
-    throw new ArgumentError(`${name}: q must be from 0 to 1, not ${fraction}`);
-  });
-  const all = [...input.shape.keys()];
-  const reduced = axis === undefined ? all : checkAxes(name, [axis].flat(), input.shape);
-  const kept = all.filter((at) => !reduced.includes(at));
-  const [keptShape, reducedShape] = [kept, reduced].map((axes) => axes.map((at) => input.shape[at]));
-  const each = checkFlag(`${name}: keepDims`, keepDims)
-    ? input.shape.map((length, at) => (reduced.includes(at) ? 1 : length))
-    : keptShape;
-  const shape = Array.isArray(q) ? [q.length, ...each] : each;
+  const call = new Reduction(device, name, input.shape, checkOptions(name, options, REDUCE));
+  const { count, out } = call;
+  const fractions = Array.from(Array.isArray(q) ? q : [q], (fraction) => checkRange(`${name}: q`, fraction, 0, 1));
+  const shape = Array.isArray(q) ? [q.length, ...call.shape] : call.shape;
   checkRank(name, shape.length);
-
-  const call = new Call(device, name);
-  const out = call.optionalTarget(target);
   const result = call.result(out, shape, sumDType(call, [input], out, true));
-  const count = sizeOf(reducedShape);
   if (count === 0) return call.finish(call.map("copy", result, Number.NaN));
-  const sorted = call.scratch([sizeOf(keptShape), count], input.dtype);
-  emitSort(call, reshaped(call, permute(input, [...kept, ...reduced]), sorted.shape), sorted);
-  const ranked = (rank: number) => call.input(reshape(select(sorted, 1, rank), each) as View, result.dtype);
+  const sorted = call.scratch([sizeOf(call.shape), count], input.dtype);
+  emitSort(call, call.reshaped(call.withReducedLast(input), sorted.shape), sorted);
+  const ranked = (rank: number) => call.input(reshape(select(sorted, 1, rank), call.shape) as View, result.dtype);
   const greatest = ranked(count - 1);
   for (const [i, fraction] of fractions.entries()) {
     const place = fraction * (count - 1);

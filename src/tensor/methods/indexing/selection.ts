@@ -6,7 +6,7 @@
 
 import { checkInteger } from "../../../base/checks.js";
 import { gcd } from "../../../base/gcd.js";
-import { broadcastTo, isContiguous, permute, reshape, type Shape, sizeOf } from "../../../base/layout.js";
+import { broadcastTo, isContiguous, permute, reshape, type Shape, sizeOf, withRank } from "../../../base/layout.js";
 import { repeatsElements } from "../../../ops/overlap.js";
 import { mayShare } from "../../../ops/plan/slot.js";
 import type { View } from "../../../ops/view.js";
@@ -16,7 +16,7 @@ import { checkElement, checkRank } from "../checks.js";
 import { type TensorData, toHostArray } from "../host-data.js";
 import { movedDType, resultDType } from "../promotion.js";
 import * as views from "../views.js";
-import { reshaped, writeReshaped } from "./staging.js";
+import { writeReshaped } from "./staging.js";
 
 /** The axes from `start` to `end`, with `end` excluded. */
 type Run = readonly [start: number, end: number];
@@ -39,7 +39,7 @@ export class Selection extends Call {
       return this.constant(checked, shape);
     }
     const view = this.integers(this.viewOf(indexes), "a tensor of indexes");
-    const checked = this.checkIndexes(reshaped(this, view), length, 0 - length, true);
+    const checked = this.checkIndexes(this.reshaped(view), length, 0 - length, true);
     this.#computed.push(checked);
     return reshape(checked, view.shape) as View;
   }
@@ -48,7 +48,7 @@ export class Selection extends Call {
   everyPosition(length: number, after: number): View {
     const positions = new Int32Array(length);
     for (let i = 0; i < length; i++) positions[i] = i;
-    return withAxesAfter(this.constant(positions), after);
+    return withRank(this.constant(positions), 1 + after);
   }
 
   /** Runs `source[…, indexes[0], indexes[1], …]`, where the first of the `positions` is for axis `first`. */
@@ -82,7 +82,7 @@ export class Selection extends Call {
           ? values
           : this.convert(values, (lengths) => this.scratch(lengths, dtype));
     const size = [rows.shape[0], matrix.shape[1]];
-    const source = reshaped(this, permute(views.broadcastTo(this.name, given, shape), order), size);
+    const source = this.reshaped(permute(views.broadcastTo(this.name, given, shape), order), size);
     const failed = this.#failed();
     const guarded = failed ? this.map("where", this.scratch(rows.shape, "int32"), failed, -1, rows) : rows;
     this.emit({ kind: "scatterRows", out: matrix, source, indexes: guarded, add });
@@ -127,7 +127,7 @@ export class Selection extends Call {
       factor: view.strides[axis] / matrix.strides[0],
       positions:
         axis >= first && axis < end
-          ? withAxesAfter(indexes[axis - first], behind(first + picked.length - 1))
+          ? withRank(indexes[axis - first], indexes[axis - first].shape.length + behind(first + picked.length - 1))
           : this.everyPosition(view.shape[axis], behind(axis < first ? axis : axis + shift)),
     }));
     const rows = this.#addUp(terms, firstRow, shape.includes(0) ? [0] : rowShape);
@@ -149,12 +149,8 @@ export class Selection extends Call {
           : this.map("mulAdd", this.scratch(lengths, "int32"), positions, factor, sum);
     }
     const whole = typeof sum === "number" ? undefined : broadcastTo(sum, shape);
-    return reshaped(this, whole && isContiguous(whole) ? whole : this.map("copy", this.scratch(shape, "int32"), sum));
+    return this.reshaped(whole && isContiguous(whole) ? whole : this.map("copy", this.scratch(shape, "int32"), sum));
   }
-}
-
-function withAxesAfter(view: View, count: number): View {
-  return reshape(view, [...view.shape, ...new Array(count).fill(1)]) as View;
 }
 
 /** The matrix whose columns are the axes of `run`, unless those are unevenly spaced or its rows would overlap. */

@@ -1,8 +1,8 @@
 /** Distinct values and their counts. */
 
 import { checkInteger, checkOptions } from "../../../base/checks.js";
-import { ARRAY_TYPES, isInteger } from "../../../base/dtype.js";
-import { ArgumentError, ShapeError } from "../../../base/errors.js";
+import { ARRAY_TYPES } from "../../../base/dtype.js";
+import { ShapeError } from "../../../base/errors.js";
 import { broadcastTo, formatShape, sameNumbers, sizeOf, splitAxis, unsqueeze } from "../../../base/layout.js";
 import { CHAIN } from "../../../ops/summation.js";
 import type { View } from "../../../ops/view.js";
@@ -10,7 +10,7 @@ import type { Device } from "../../memory/device.js";
 import { Call } from "../call.js";
 import { sumDType } from "../promotion.js";
 import { emitSort } from "./sort.js";
-import { reshaped, uploaded, valuesForShape } from "./staging.js";
+import { uploaded, valuesForShape } from "./staging.js";
 
 export type UniquePart = "values" | "indexes" | "inverseIndexes" | "counts";
 
@@ -22,7 +22,7 @@ export function unique(device: Device, name: string, input: View, wanted: readon
   const outputs = [input.dtype, ...(needsOrder ? ["int32" as const] : [])].map((dtype) =>
     sorting.scratch([size], dtype),
   );
-  emitSort(sorting, reshaped(sorting, input), outputs[0], outputs[1]);
+  emitSort(sorting, sorting.reshaped(input), outputs[0], outputs[1]);
   const owned = sorting.finishAll(outputs);
   const call = new Call(device, name);
   try {
@@ -55,7 +55,7 @@ export function unique(device: Device, name: string, input: View, wanted: readon
 export function bincount(device: Device, bins: View, options?: { length?: number; weights?: unknown }): View {
   const call = new Call(device, "bincount");
   const { length, weights } = checkOptions(call.name, options, ["length", "weights"]);
-  if (!isInteger(bins.dtype)) throw new ArgumentError(`bincount needs int32, not ${bins.dtype}. Call cast("int32")`);
+  call.integers(bins, "the tensor");
   const terms = weights === undefined ? undefined : call.viewOf(weights);
   if (terms && !sameNumbers(terms.shape, bins.shape)) {
     throw new ShapeError(
@@ -66,11 +66,11 @@ export function bincount(device: Device, bins: View, options?: { length?: number
     length === undefined
       ? (valuesForShape(call, bins) as Int32Array).reduce((most, bin) => Math.max(most, bin + 1), 0)
       : checkInteger("bincount: length", length, 0);
-  const indexes = call.checkIndexes(reshaped(call, bins), limit, 0);
+  const indexes = call.checkIndexes(call.reshaped(bins), limit, 0);
   // One bin may take every weight, so they are added up in the widest float.
   const dtype = terms ? device.widestFloat : "int32";
   const source = terms
-    ? reshaped(call, call.input(terms, dtype))
+    ? call.reshaped(call.input(terms, dtype))
     : broadcastTo(call.constant(Int32Array.of(1)), indexes.shape);
   const addUp = (rows: View, count: number) => {
     const sums = call.map("copy", call.scratch([count], dtype), 0);

@@ -1,9 +1,8 @@
 /** Sorting along an axis, and searching what is sorted. */
 
-import { checkFlag, checkInteger, checkOptions, isInt32 } from "../../../base/checks.js";
-import { describe } from "../../../base/describe.js";
+import { checkChoice, checkFlag, checkInteger, checkOptions, isInt32 } from "../../../base/checks.js";
 import { isInteger } from "../../../base/dtype.js";
-import { ArgumentError, ShapeError } from "../../../base/errors.js";
+import { ShapeError } from "../../../base/errors.js";
 import { formatShape, isContiguous, moveAxisLast, narrow, reshape, sizeOf } from "../../../base/layout.js";
 import { floatBitsOf } from "../../../ops/defs/search-sorted.js";
 import { spareLength } from "../../../ops/defs/sort.js";
@@ -16,7 +15,7 @@ import { type TensorData, toHostArray } from "../host-data.js";
 import type { SearchSortedOptions, SortOptions, TopkOptions } from "../options.js";
 import { movedDType, promote } from "../promotion.js";
 import { flip } from "../views.js";
-import { reshaped, writeReshaped } from "./staging.js";
+import { writeReshaped } from "./staging.js";
 
 const rowsAndColumns = ({ shape }: View) => [sizeOf(shape.slice(0, -1)), shape[shape.length - 1]];
 
@@ -29,7 +28,7 @@ export function emitSort(call: Call, input: View, values: View, positions?: View
     const emit = (indexes?: View) => {
       const length = spareLength({ out, indexes });
       const spare = length > 0 ? call.scratch([shape[0], length], "int32") : undefined;
-      call.emit({ kind: "sort", out, indexes, input: reshaped(call, input, shape), spare, descending });
+      call.emit({ kind: "sort", out, indexes, input: call.reshaped(input, shape), spare, descending });
     };
     if (positions) fill(positions, emit);
     else emit();
@@ -71,7 +70,7 @@ export function topk(device: Device, input: View, k: number, options?: TopkOptio
     if (largest) call.map("sub", positions, length - 1, columns);
     else call.map("copy", positions, columns);
   } else {
-    const rows = reshaped(call, source, rowsAndColumns(source));
+    const rows = call.reshaped(source, rowsAndColumns(source));
     writeReshaped(call, values, rowsAndColumns(values), (out) =>
       writeReshaped(call, positions, out.shape, (indexes) =>
         call.emit({ kind: "topk", out, indexes, input: rows, largest }),
@@ -97,7 +96,7 @@ function comparable(call: Call, own: View, other: unknown): View[] {
 }
 
 function emitSearch(call: Call, target: View, sorted: View, wanted: View, right: boolean): View {
-  const values = reshaped(call, wanted);
+  const values = call.reshaped(wanted);
   const emit = (out: View) =>
     call.emit({ kind: "searchSorted", out, sorted, values, right, floatBits: floatBitsOf(values) });
   writeReshaped(call, target, values.shape, emit, isContiguous);
@@ -107,9 +106,7 @@ function emitSearch(call: Call, target: View, sorted: View, wanted: View, right:
 export function searchSorted(device: Device, list: View, values: unknown, options?: SearchSortedOptions & Out): View {
   const call = new Call(device, "searchSorted");
   const { side = "left", out: target } = checkOptions(call.name, options, ["side", "out"]);
-  if (side !== "left" && side !== "right") {
-    throw new ArgumentError(`searchSorted: side must be "left" or "right", not ${describe(side)}`);
-  }
+  checkChoice("searchSorted: side", side, ["left", "right"]);
   if (list.shape.length !== 1)
     throw new ShapeError(`searchSorted needs a vector, not shape ${formatShape(list.shape)}`);
   const out = call.optionalTarget(target);
@@ -126,7 +123,7 @@ export function isin(device: Device, input: View, members: unknown, options?: Ou
   const [size, count] = [sizeOf(input.shape), sizeOf(set.shape)];
   if (count === 0) return call.finish(call.map("copy", result, 0));
   const sorted = call.scratch([count], set.dtype);
-  emitSort(call, reshaped(call, set), sorted);
+  emitSort(call, call.reshaped(set), sorted);
   // Leaving the last member out of the search keeps every place inside the set.
   const places = emitSearch(call, call.scratch([size], "int32"), narrow(sorted, 0, 0, count - 1), elements, false);
   const nearest = call.copyRows(call.scratch([size, 1], set.dtype), reshape(sorted, [count, 1]) as View, places);

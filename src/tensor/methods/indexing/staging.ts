@@ -2,15 +2,10 @@
 
 import type { TypedArray } from "../../../base/dtype.js";
 import { UnsupportedError } from "../../../base/errors.js";
-import { reshape, type Shape, sizeOf } from "../../../base/layout.js";
+import { reshape, type Shape } from "../../../base/layout.js";
 import type { View } from "../../../ops/view.js";
 import type { Call } from "../call.js";
 import { readNow } from "../transfer.js";
-
-/** `view` under another shape of its size, for reading. */
-export function reshaped(call: Call, view: View, shape: Shape = [sizeOf(view.shape)]): View {
-  return reshape(view, shape) ?? (reshape(call.map("copy", call.scratch(view.shape, view.dtype), view), shape) as View);
-}
 
 /** Has `write` fill `target` under another shape: directly if that can be viewed and `suits` it. */
 export function writeReshaped(
