@@ -35,7 +35,7 @@ export interface AvgPoolOptions extends PoolOptions {
 type Kind = "max" | "sum";
 
 /** Where the parts of adaptive pooling differ in length, each is an op. */
-const MAX_UNEVEN_PARTS = 2 ** 15;
+export const MAX_UNEVEN_PARTS = 2 ** 15;
 
 /** Pools along `axis`, and divides by `divisor`. */
 function poolAxis(

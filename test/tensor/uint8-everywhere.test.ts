@@ -42,6 +42,7 @@ const RANGES = Int32Array.of(0, 3, 1, 2, 0, 0);
 // biome-ignore format: a table
 const ARGUMENTS = [
   [/^(take|pick)$/, ({ a, at }) => [[a, at, { axis: 1 }]]],
+  [/^cum(sum|prod)$/, ({ a }) => [[a, { axis: 1 }]]],
   [/^takeAlongAxis$/, ({ a, at }) => [[a, at.unsqueeze(1)]]],
   [/^putAlongAxis$/, ({ a, at }) => [[a, at.unsqueeze(1), 7]]],
   [/^put$/, ({ a, b, at }) => [[a, at, b, { axis: 0 }], [a, at, b, { axis: 0, accumulate: true }], [a, at, 256, { axis: 0 }]]],

@@ -25,7 +25,7 @@ interface Labelled {
 }
 
 /** Choosing the order takes the fourth power of this. */
-const MAX_OPERANDS = 64;
+export const MAX_OPERANDS = 64;
 
 const countdown = (count: number) => Array.from({ length: count }, (_, i) => count - i);
 
