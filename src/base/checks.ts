@@ -76,3 +76,12 @@ export function checkOptions<Options extends object>(
   }
   return options;
 }
+
+/** Each may be absent. */
+export function checkCallbacks(callbacks: Readonly<Record<string, unknown>>): void {
+  for (const [name, value] of Object.entries(callbacks)) {
+    if (value !== undefined && typeof value !== "function") {
+      throw new ArgumentError(`${name} must be a function, not ${describe(value)}`);
+    }
+  }
+}

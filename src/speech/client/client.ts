@@ -1,23 +1,28 @@
+import { checkCallbacks } from "../../base/checks.js";
 import { ArgumentError, FormatError, IoError } from "../../base/errors.js";
 import type { Recording } from "../audio/samples.js";
 import { filesOfDrop } from "../model/dropped.js";
 import type { ModelSource } from "../model/open.js";
 import type { LoadOptions } from "../model/transfer.js";
 import type { RecognizerOptions } from "../recognizer/recognizer.js";
-import type { AlignOptions, TranscribeOptions } from "../recognizer/speech-model.js";
+import type { AlignOptions, SpeechModel, TranscribeOptions } from "../recognizer/speech-model.js";
 import type { Transcript } from "../recognizer/transcript.js";
 import { Connection } from "./connection.js";
 import type { Heard, Listening } from "./listening.js";
 import { capture } from "./microphone.js";
+import type { TranscribeUpdate } from "./protocol.js";
 
 /** How a client loads its model. */
 export interface SpeechClientOptions extends LoadOptions {
   /** Whether a model from a URL is kept in the browser's storage, and used again while it is current. Default true. */
   readonly cache?: boolean;
+  /** One of Vosk's speaker models, which is loaded second. Each utterance with enough speech then gets a `speaker`. */
+  readonly speakerModel?: ModelSource;
 }
 
 /** What to listen to, and the options of its recogniser. */
-export interface ListenOptions extends Omit<RecognizerOptions, "sampleRate" | "sampleScale" | "channels"> {
+export interface ListenOptions
+  extends Omit<RecognizerOptions, "sampleRate" | "sampleScale" | "channels" | "speakerModel"> {
   /** Sound to recognise in place of the default microphone. */
   readonly stream?: MediaStream;
 }
@@ -25,23 +30,26 @@ export interface ListenOptions extends Omit<RecognizerOptions, "sampleRate" | "s
 /** A speech model in a Worker, so that the page never waits for it. Its methods can be called while it still loads. */
 export class SpeechClient implements Disposable {
   /** Resolves once the model has loaded. If that fails, so does every other call, with the same error. */
-  readonly ready: Promise<{ readonly sampleRate: number }>;
+  readonly ready: Promise<Pick<SpeechModel, "sampleRate" | "warnings">>;
   readonly #connection: Connection;
   readonly #worklet: URL;
   /** Resolves once the worker has been told what to load, which comes before any other job. */
   readonly #started: Promise<unknown>;
+  #listenings = 0;
 
   /** `createSpeechClient` makes one. */
   constructor(worker: never);
   /** @internal */
   constructor(worker: Worker, worklet: URL, source: ModelSource, options?: SpeechClientOptions);
   constructor(worker: Worker, worklet?: URL, source?: ModelSource, settings: SpeechClientOptions = {}) {
-    const { cache = true, onProgress, signal, ...options } = settings;
+    const { cache = true, speakerModel, onProgress, signal, ...options } = settings;
     const connection = new Connection(worker);
-    const sent = sendable(source as ModelSource);
+    const sent = Promise.all([sendable(source as ModelSource), speakerModel && sendable(speakerModel)]);
     this.#connection = connection;
     this.#worklet = worklet as URL;
-    this.ready = sent.then((source) => connection.finish({ kind: "load", source, cache, options }, signal, onProgress));
+    this.ready = sent.then(([source, speakerSource]) =>
+      connection.finish({ kind: "load", source, speakerSource, cache, options }, signal, onProgress),
+    );
     this.ready.catch((error) => connection.close(error));
     this.#started = sent;
   }
@@ -57,10 +65,12 @@ export class SpeechClient implements Disposable {
     const captured = await capture(this.#worklet, stream);
     const { audio, sampleRate, stop } = captured;
     try {
-      const { replies } = this.#connection.start<Heard, void>({ kind: "listen", audio, sampleRate, options });
+      const id = this.#listenings++;
+      const replies = this.#connection.start<Heard, void>({ kind: "listen", id, audio, sampleRate, options });
       closed.addEventListener("abort", stop);
       return {
         stop,
+        setHints: (hints) => this.#connection.finish({ kind: "hints", id, hints }),
         async *[Symbol.asyncIterator]() {
           try {
             yield* replies;
@@ -78,10 +88,16 @@ export class SpeechClient implements Disposable {
   }
 
   /** The words of a recording, or of a file in any format that the browser can decode. */
-  async transcribe(audio: Recording | Blob, settings: TranscribeOptions = {}): Promise<Transcript> {
-    const { onProgress, signal, ...options } = settings;
+  async transcribe(
+    audio: Recording | Blob,
+    settings: Omit<TranscribeOptions, "speakerModel"> = {},
+  ): Promise<Transcript> {
+    const { onProgress, onUtterance, signal, ...options } = settings;
+    checkCallbacks({ onProgress, onUtterance });
     const recording = await this.#recordingOf(audio);
-    return this.#connection.finish({ kind: "transcribe", recording, options }, signal, onProgress);
+    return this.#connection.finish({ kind: "transcribe", recording, options }, signal, (update: TranscribeUpdate) =>
+      "progress" in update ? onProgress?.(update.progress) : onUtterance?.(update.utterance),
+    );
   }
 
   /** Times for each word of a text that a recording or a file says. */

@@ -2,14 +2,7 @@
 
 import { ArgumentError, BackendError, DisposedError } from "../../base/errors.js";
 import { Inbox } from "./inbox.js";
-import { type Control, type Job, type Reply, receiveError } from "./protocol.js";
-
-/** A job that is under way. */
-export interface Running<Update, Result> {
-  /** Its updates, and then its result or its error. */
-  readonly replies: AsyncGenerator<Update, Result>;
-  send(control: Control): void;
-}
+import { type Job, type Reply, receiveError } from "./protocol.js";
 
 export class Connection {
   readonly #worker: Worker;
@@ -28,7 +21,8 @@ export class Connection {
     return this.#closed.signal;
   }
 
-  start<Update, Result>(job: Job, signal?: AbortSignal): Running<Update, Result> {
+  /** Gives the job's updates, and then its result or its error. */
+  start<Update, Result>(job: Job, signal?: AbortSignal): AsyncGenerator<Update, Result> {
     const signals = signal ? [this.closed, signal] : [this.closed];
     for (const each of signals) each.throwIfAborted();
     const { port1: port, port2 } = new MessageChannel();
@@ -45,7 +39,6 @@ export class Connection {
     for (const each of signals) {
       each.addEventListener("abort", () => inbox.put({ aborted: each.reason }), { signal: finished.signal });
     }
-    const send = (control: Control) => port.postMessage(control);
 
     async function* replies(): AsyncGenerator<Update, Result> {
       try {
@@ -56,22 +49,22 @@ export class Connection {
           else throw "error" in reply ? receiveError(reply.error) : reply.aborted;
         }
       } finally {
-        send({ kind: "cancel" });
+        port.postMessage("cancel");
         port.close();
         finished.abort();
       }
     }
-    return { replies: replies(), send };
+    return replies();
   }
 
-  /** Runs a job whose updates tell its progress. */
-  async finish<Progress, Result>(job: Job, signal?: AbortSignal, onProgress?: (progress: Progress) => void) {
-    const { replies } = this.start<Progress, Result>(job, signal);
+  /** Runs a job to its end. */
+  async finish<Update, Result>(job: Job, signal?: AbortSignal, onUpdate?: (update: Update) => void) {
+    const replies = this.start<Update, Result>(job, signal);
     try {
       for (;;) {
         const { done, value } = await replies.next();
         if (done) return value;
-        onProgress?.(value);
+        onUpdate?.(value);
       }
     } finally {
       await replies.return(undefined as Result);

@@ -3,13 +3,25 @@
 import { StridewiseError } from "../../base/errors.js";
 import type { ModelSource } from "../model/open.js";
 import type { LoadOptions } from "../model/transfer.js";
+import type { Recognizer } from "../recognizer/recognizer.js";
 import type { SpeechModel } from "../recognizer/speech-model.js";
+import type { SpeakerModel } from "../speaker/extractor.js";
 import { Inbox } from "./inbox.js";
 import type { Heard } from "./listening.js";
 import { ModelCache } from "./model-cache.js";
-import { type Control, type Job, sendError } from "./protocol.js";
+import { type Job, sendError } from "./protocol.js";
 
-type Load = (source: ModelSource, options: LoadOptions) => Promise<SpeechModel>;
+/** These load onto one engine. */
+export interface Loaders {
+  speech(source: ModelSource, options: LoadOptions): Promise<SpeechModel>;
+  speaker(source: ModelSource, options: Pick<LoadOptions, "signal">): Promise<SpeakerModel>;
+}
+
+interface Models {
+  readonly model: SpeechModel;
+  readonly speakerModel?: SpeakerModel;
+}
+
 type JobOf<Kind> = Extract<Job, { kind: Kind }>;
 
 interface Context {
@@ -17,22 +29,51 @@ interface Context {
   update(update: unknown): void;
 }
 
-/** Gives the worker's handler of messages. The first job loads the model, and the others wait for that. */
-export function serveClient(load: Load): (event: MessageEvent<Job>) => Promise<void> {
-  let model: Promise<SpeechModel>;
+/** Gives the worker's handler of messages. The first job loads the models, and the others wait for that, in order. */
+export function serveClient(start: () => Promise<Loaders>): (event: MessageEvent<Job>) => Promise<void> {
+  let models: Promise<Models>;
+  const recognizers = new Map<number, Recognizer>();
+
+  async function load({ source, speakerSource, options }: JobOf<"load">, { signal, update }: Context): Promise<Models> {
+    const { speech, speaker } = await start();
+    const model = await speech(source, { ...options, signal, onProgress: update });
+    return { model, speakerModel: speakerSource === undefined ? undefined : await speaker(speakerSource, { signal }) };
+  }
 
   async function run(job: Job, context: Context): Promise<unknown> {
-    if (job.kind === "listen") return listen(await model, job, context);
-    const options = { ...job.options, signal: context.signal, onProgress: context.update };
-    if (job.kind === "transcribe") return (await model).transcribe(job.recording, options);
-    if (job.kind === "align") return (await model).align(job.recording, job.text, options);
-    model = job.cache ? withCache(() => load(job.source, options)) : load(job.source, options);
-    return { sampleRate: (await model).sampleRate };
+    if (job.kind === "load") models = job.cache ? withCache(() => load(job, context)) : load(job, context);
+    const { model, speakerModel } = await models;
+    switch (job.kind) {
+      case "load":
+        return { sampleRate: model.sampleRate, warnings: model.warnings };
+      case "transcribe":
+        return model.transcribe(job.recording, {
+          speakerModel,
+          ...job.options,
+          signal: context.signal,
+          onProgress: (progress) => context.update({ progress }),
+          onUtterance: (utterance) => context.update({ utterance }),
+        });
+      case "align":
+        return model.align(job.recording, job.text, {
+          ...job.options,
+          signal: context.signal,
+          onProgress: context.update,
+        });
+      case "listen": {
+        const { id, audio, sampleRate, options } = job;
+        const recognizer = model.recognizer({ speakerModel, ...options, sampleRate, sampleScale: "unit" });
+        recognizers.set(id, recognizer);
+        return listen(recognizer, audio, context).finally(() => recognizers.delete(id));
+      }
+      case "hints":
+        return recognizers.get(job.id)?.setHints(job.hints);
+    }
   }
 
   return async ({ data: job, ports: [port] }) => {
     const cancelled = new AbortController();
-    port.onmessage = (_: MessageEvent<Control>) => cancelled.abort();
+    port.onmessage = () => cancelled.abort();
     const context = { signal: cancelled.signal, update: (update: unknown) => port.postMessage({ update }) };
     port.postMessage(
       await run(job, context).then(
@@ -44,14 +85,14 @@ export function serveClient(load: Load): (event: MessageEvent<Job>) => Promise<v
 }
 
 /** Nothing else runs in this worker, so its `fetch` can be replaced. */
-async function withCache(load: () => Promise<SpeechModel>): Promise<SpeechModel> {
+async function withCache(load: () => Promise<Models>): Promise<Models> {
   const cache = await ModelCache.open(fetch.bind(globalThis));
   if (!cache) return load();
   globalThis.fetch = (url, init) => cache.fetch(String(url), init);
   try {
-    const model = await load();
+    const models = await load();
     await cache.keep();
-    return model;
+    return models;
   } catch (error) {
     if (error instanceof StridewiseError) await cache.discard();
     throw error;
@@ -59,11 +100,10 @@ async function withCache(load: () => Promise<SpeechModel>): Promise<SpeechModel>
 }
 
 /** The audio waits in its port until this starts, so words that were spoken while the model loaded are heard. */
-async function listen(model: SpeechModel, job: JobOf<"listen">, { signal, update }: Context): Promise<void> {
+async function listen(recognizer: Recognizer, audio: MessagePort, { signal, update }: Context): Promise<void> {
   const pieces = new Inbox<Float32Array | null>();
-  job.audio.onmessage = ({ data }) => pieces.put(data);
+  audio.onmessage = ({ data }) => pieces.put(data);
   signal.addEventListener("abort", () => pieces.put(null));
-  const recognizer = model.recognizer({ ...job.options, sampleRate: job.sampleRate, sampleScale: "unit" });
   let shown = "";
   const tell = (heard: Heard) => {
     shown = heard.isFinal ? "" : heard.text;
@@ -80,7 +120,7 @@ async function listen(model: SpeechModel, job: JobOf<"listen">, { signal, update
     }
   } finally {
     recognizer.dispose();
-    job.audio.close();
+    audio.close();
   }
 }
 

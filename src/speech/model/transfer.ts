@@ -1,8 +1,7 @@
 /** Bringing a model's files into memory, with progress, cancelling and a limit. */
 
-import { checkFlag, checkOptions } from "../../base/checks.js";
-import { describe } from "../../base/describe.js";
-import { ArgumentError, IoError, LimitError, StridewiseError } from "../../base/errors.js";
+import { checkCallbacks, checkFlag, checkOptions } from "../../base/checks.js";
+import { IoError, LimitError, StridewiseError } from "../../base/errors.js";
 import { located } from "../../base/locate.js";
 import { createYield } from "../../base/yield.js";
 import { ByteQueue } from "../../io/bytes/byte-queue.js";
@@ -68,9 +67,7 @@ export class Transfer {
       : checkOptions("loadSpeakerModel", options, ["onProgress", "signal"]);
     checkFlag("rescore", rescore);
     this.kind = { ...kind, paths: kind.paths.filter((path) => rescore || !RESCORING_PATHS.includes(path)) };
-    if (onProgress !== undefined && typeof onProgress !== "function") {
-      throw new ArgumentError(`onProgress must be a function, not ${describe(onProgress)}`);
-    }
+    checkCallbacks({ onProgress });
     this.#onProgress = onProgress;
     this.pause = createYield(signal);
     this.signal = signal;

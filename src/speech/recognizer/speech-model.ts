@@ -1,6 +1,5 @@
-import { checkOptions } from "../../base/checks.js";
-import { describe } from "../../base/describe.js";
-import { ArgumentError, DisposedError, UnsupportedError } from "../../base/errors.js";
+import { checkCallbacks, checkOptions } from "../../base/checks.js";
+import { DisposedError, UnsupportedError } from "../../base/errors.js";
 import { createYield } from "../../base/yield.js";
 import { withPrecision } from "../../nnet/model/model-file.js";
 import { checkPrecision, type Precision } from "../../ops/precision.js";
@@ -40,6 +39,8 @@ export interface TranscribeProgress {
 export interface TranscribeOptions extends RecognitionOptions {
   /** Called after each 0.2 s of audio, and at the end. */
   readonly onProgress?: (progress: TranscribeProgress) => void;
+  /** Called with each utterance as it ends, so that a long recording can be read before it is done. */
+  readonly onUtterance?: (utterance: Utterance) => void;
   /** Once it is aborted, `transcribe` rejects with its reason. */
   readonly signal?: AbortSignal;
 }
@@ -127,7 +128,7 @@ export class LoadedModel implements SpeechModel {
   }
 
   async transcribe(recording: Recording, options?: TranscribeOptions): Promise<Transcript> {
-    const given = checkOptions("transcribe", options, ["onProgress", "signal", ...RECOGNITION_OPTIONS]);
+    const given = checkOptions("transcribe", options, ["onProgress", "onUtterance", "signal", ...RECOGNITION_OPTIONS]);
     return this.#recognize(recording, checkRecognitionOptions(given, this.shared()), given);
   }
 
@@ -141,11 +142,9 @@ export class LoadedModel implements SpeechModel {
   async #recognize(
     recording: Recording,
     settings: Settings,
-    { onProgress, signal }: AlignOptions,
+    { onProgress, onUtterance, signal }: TranscribeOptions,
   ): Promise<Transcript> {
-    if (onProgress !== undefined && typeof onProgress !== "function") {
-      throw new ArgumentError(`onProgress must be a function, not ${describe(onProgress)}`);
-    }
+    checkCallbacks({ onProgress, onUtterance });
     const yieldIfDue = createYield(signal);
     checkRecording(recording);
     const { channels, sampleRate, sampleScale } = recording;
@@ -161,17 +160,21 @@ export class LoadedModel implements SpeechModel {
     checkNotFaint(level, sampleScale);
 
     const utterances: Utterance[] = [];
+    const keep = (utterance: Utterance) => {
+      utterances.push(utterance);
+      onUtterance?.(utterance);
+    };
     const segmenter = new Segmenter(this.shared(), recording, channels.length, settings);
     try {
       for (let start = 0; start < length; start += pieceLength) {
         await yieldIfDue();
         this.shared();
         const end = Math.min(start + pieceLength, length);
-        utterances.push(...segmenter.push(interleave(channels, start, end)));
+        segmenter.push(interleave(channels, start, end)).forEach(keep);
         if (end < length) onProgress?.({ done: end / sampleRate, total: length / sampleRate });
       }
       signal?.throwIfAborted();
-      utterances.push(...segmenter.end());
+      segmenter.end().forEach(keep);
     } finally {
       segmenter.dispose();
     }
