@@ -14,7 +14,11 @@ export const CONTESTANTS = {
 /** Each workload's shapes follow from one size. */
 export const EVENTS = {
   network: { title: "A whole network", shapes: (size: number) => `5 TDNN layers of ${size}, ${size} frames` },
+  speech: { title: "Transcription", shapes: () => "A sentence of 4 seconds, with the bundled model" },
   matmul: { title: "matmul", shapes: (size: number) => `${2 * size}×${2 * size} by ${2 * size}×${2 * size}` },
+  int8: { title: "matmul in int8", shapes: (size: number) => `As matmul, with ${2 * size}×${2 * size} packed weights` },
+  solve: { title: "solve", shapes: (size: number) => `${size} equations, ${size} right-hand sides` },
+  svd: { title: "Singular values", shapes: (size: number) => `${size / 16} matrices of 32×32` },
   softmax: { title: "softmax", shapes: (size: number) => `${size} rows of ${8 * size}` },
   copyRows: { title: "copyRows", shapes: (size: number) => `${8 * size} rows of ${size}` },
   addRowsMulti: { title: "addRowsMulti", shapes: (size: number) => `${8 * size} rows of ${size}, from 4 matrices` },

@@ -55,7 +55,10 @@ function describeWorkload(workload: WorkloadName): HTMLElement {
     const software = entry?.kind === "entered" && entry.engine.adapter?.isSoftware;
     const title = software ? "WebGPU, software" : CONTESTANTS[contestant].title;
     const ms = times.get(contestant);
-    if (ms === undefined) return tableRow(title, "", entry?.kind === "absent" ? "n/a" : "–", "");
+    const isUnsupported = news.some(
+      (it) => it.kind === "unsupported" && it.workload === workload && it.contestant === contestant,
+    );
+    if (ms === undefined) return tableRow(title, "", entry?.kind === "absent" || isUnsupported ? "n/a" : "–", "");
     const speedUp = formatRatio((times.get("js") ?? ms) / ms);
     return tableRow(title, bar(Math.min(...times.values()) / ms, tone), formatTime(ms), speedUp);
   });

@@ -1,11 +1,4 @@
-import {
-  type BackendInfo,
-  createEngine,
-  type Engine,
-  type EngineOptions,
-  type Tensor,
-  UnsupportedError,
-} from "stridewise";
+import { type BackendInfo, createEngine, type Engine, type EngineOptions, UnsupportedError } from "stridewise";
 import { THREADS } from "../worker/engine.js";
 import type { Report } from "../worker/protocol.js";
 import { bestTime } from "../worker/timing.js";
@@ -15,6 +8,7 @@ import { WORKLOADS } from "./workloads.js";
 export type News = { readonly contestant: ContestantName } & (
   | { readonly kind: "entered"; readonly engine: BackendInfo }
   | { readonly kind: "absent"; readonly reason: string }
+  | { readonly kind: "unsupported"; readonly workload: WorkloadName }
   | { readonly kind: "timed"; readonly workload: WorkloadName; readonly ms: number }
 );
 
@@ -47,14 +41,18 @@ export async function benchmark({ size }: { size: number }, report: Report<News>
       // The js backend runs first, and the others are checked against its answer.
       let expected: ArrayLike<number> | undefined;
       for (const [contestant, engine] of engines) {
-        const call = WORKLOADS[workload](engine, size);
-        const answer = await call().read();
+        const part = ++done / (WORKLOAD_NAMES.length * engines.size);
+        const tried = await attempt(workload, engine, size);
+        if (!tried) {
+          report({ kind: "unsupported", contestant, workload }, part);
+          continue;
+        }
+        const { answer, repeat } = tried;
         expected ??= answer;
         if (!agree(answer, expected)) {
           throw new Error(`${CONTESTANTS[contestant].title} and plain JavaScript disagree on ${workload}`);
         }
-        const ms = await time(call);
-        report({ kind: "timed", contestant, workload, ms }, ++done / (WORKLOAD_NAMES.length * engines.size));
+        report({ kind: "timed", contestant, workload, ms: await bestTime(repeat, BUDGET_MS) }, part);
       }
     }
   } finally {
@@ -79,12 +77,15 @@ async function enter(contestant: ContestantName): Promise<Engine | string> {
   }
 }
 
-function time(call: () => Tensor): Promise<number> {
-  return bestTime(async (calls) => {
-    for (let i = 1; i < calls; i++) call();
-    // A GPU has not finished until something is read from it.
-    await call().select(0, 0).read();
-  }, BUDGET_MS);
+/** A trial and its answer, or nothing if the backend does not have that kind of work. */
+async function attempt(workload: WorkloadName, engine: Engine, size: number) {
+  try {
+    const trial = await WORKLOADS[workload](engine, size);
+    return { repeat: trial.repeat, answer: await trial.answer() };
+  } catch (error) {
+    if (error instanceof UnsupportedError) return undefined;
+    throw error;
+  }
 }
 
 function agree(actual: ArrayLike<number>, expected: ArrayLike<number>): boolean {
@@ -93,5 +94,5 @@ function agree(actual: ArrayLike<number>, expected: ArrayLike<number>): boolean 
     difference = Math.max(difference, Math.abs(actual[i] - expected[i]));
     largest = Math.max(largest, Math.abs(expected[i]));
   }
-  return difference <= TOLERANCE * largest;
+  return actual.length === expected.length && difference <= TOLERANCE * largest;
 }

@@ -2,11 +2,11 @@
 
 import { readText } from "stridewise/io";
 import { find, html } from "../shell/dom.js";
+import { Drafts, withStorage } from "../shell/drafts.js";
 import { Editor } from "../shell/editor.js";
 import { baseName, download, onDrop, onPick } from "../shell/files.js";
 import { formatBytes, messageOf } from "../shell/format.js";
 import { errorIn, read } from "../worker/read.js";
-import { allDrafts, deleteDraft, lastShown, rememberShown, saveDraft } from "./drafts.js";
 import { EXAMPLES } from "./examples.js";
 
 /** Far more than any recipe's config, and well within what the browser's storage holds. */
@@ -18,7 +18,12 @@ const picker = find("example", HTMLSelectElement);
 const forget = find("forget", HTMLButtonElement);
 const remark = find("file-remark", HTMLElement);
 
-const textOf = (name: string) => EXAMPLES.get(name) ?? allDrafts().get(name);
+/** Under this key is the name of the config or example that was last on show. */
+const LAST_SHOWN = "stridewise-current-config";
+
+const drafts = new Drafts("config");
+const lastShown = () => withStorage((storage) => storage.getItem(LAST_SHOWN)) ?? "";
+const textOf = (name: string) => EXAMPLES.get(name) ?? drafts.all().get(name);
 
 export class Source {
   readonly editor: Editor;
@@ -38,7 +43,7 @@ export class Source {
     picker.addEventListener("change", () => this.#show(picker.value));
     forget.addEventListener("click", () => {
       if (!confirm(`Delete “${picker.value}” from this browser?`)) return;
-      deleteDraft(picker.value);
+      drafts.delete(picker.value);
       this.#show(FIRST_EXAMPLE);
     });
     find("save", HTMLElement).addEventListener("click", () => download("nnet.config", this.editor.text));
@@ -54,7 +59,7 @@ export class Source {
   }
 
   #keep(name: string): void {
-    const kept = saveDraft(name, this.editor.text);
+    const kept = drafts.save(name, this.editor.text);
     remark.textContent = kept ? "" : "This browser will not store your config, so download it before you leave.";
     if (name !== picker.value) list(name);
     this.#onChange();
@@ -101,9 +106,9 @@ function freeName(wanted: string): string {
 function list(current: string): void {
   const group = (label: string, names: Iterable<string>) =>
     html("optgroup", { label }, ...Array.from(names, (name) => html("option", { value: name }, name)));
-  const yours = allDrafts().size > 0 ? [group("Yours", [...allDrafts().keys()].sort())] : [];
+  const yours = drafts.all().size > 0 ? [group("Yours", [...drafts.all().keys()].sort())] : [];
   picker.replaceChildren(...yours, group("Examples", EXAMPLES.keys()));
   picker.value = current;
   forget.disabled = EXAMPLES.has(current);
-  rememberShown(current);
+  withStorage((storage) => storage.setItem(LAST_SHOWN, current));
 }

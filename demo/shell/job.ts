@@ -14,6 +14,8 @@ export interface JobOptions<Name extends TaskName> {
   readonly results?: HTMLElement;
   /** The status while it runs. */
   readonly running: string;
+  /** Whether each run gets a new worker, as code that may leave anything behind needs. */
+  readonly freshWorker?: boolean;
   readonly onProgress?: (progress: ProgressOf<Name>) => void;
   /** Shows the result. Gives the final status, or nothing if more input is on its way. */
   readonly onResult: (result: ResultOf<Name>) => string | undefined;
@@ -111,7 +113,7 @@ export class Job<Name extends TaskName> {
 
   #abandon(): void {
     this.#waiting = undefined;
-    if (!this.#running) return;
+    if (!this.#running && !this.#options.freshWorker) return;
     this.#worker?.terminate();
     this.#worker = undefined;
     this.#running = false;

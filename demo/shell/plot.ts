@@ -3,20 +3,22 @@ import "uplot/dist/uPlot.min.css";
 import { onThemeChange, themeValue } from "./theme.js";
 
 export interface PlotOptions {
-  readonly xLabel: string;
+  readonly xLabel?: string;
   /** The name of a colour for each line. */
   readonly tones: readonly string[];
   readonly formatY: (value: number) => string;
   readonly points?: boolean;
+  /** Whether the axes span just the values, and do not start from zero. */
+  readonly fit?: boolean;
 }
 
-/** Lines that start from zero, and follow their element's size and the theme. */
+/** Lines that follow their element's size and the theme. */
 export class Plot {
   readonly #plot: uPlot;
   readonly #lines: number;
   #rows: (readonly number[])[] = [];
 
-  constructor(root: HTMLElement, { xLabel, tones, formatY, points = false }: PlotOptions) {
+  constructor(root: HTMLElement, { xLabel, tones, formatY, points = false, fit = false }: PlotOptions) {
     const font = `12px ${themeValue("sans")}`;
     const axis = { font, labelFont: font, stroke: () => themeValue("muted"), ticks: { show: false } };
     const grid = { stroke: () => themeValue("rule"), width: 1 };
@@ -30,7 +32,9 @@ export class Plot {
       padding: [10, 14, 0, 0],
       legend: { show: false },
       cursor: { show: false },
-      scales: { x: { time: false, range: fromZero(1, 100) }, y: { range: fromZero(1.1, 4) } },
+      scales: fit
+        ? { x: { time: false } }
+        : { x: { time: false, range: fromZero(1, 100) }, y: { range: fromZero(1.1, 4) } },
       axes: [
         { ...axis, label: xLabel, labelSize: 18, size: 24, grid: { show: false } },
         { ...axis, grid, size: 54, values: (_, ticks) => ticks.map(formatY) },

@@ -1,7 +1,7 @@
 /** All that a worker can be asked to do. Each task is loaded when it is first called. */
 export const TASKS = {
   probe: async () => (await import("./engine.js")).probe,
-  recognise: async () => (await import("../listen/task.js")).recognise,
+  play: async () => (await import("../playground/task.js")).play,
   runModel: async () => (await import("../model/task.js")).runModel,
   compile: async () => (await import("../compiler/task.js")).compile,
   race: async () => (await import("../compiler/task.js")).race,

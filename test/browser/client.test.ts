@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { afterAll, expect, it, onTestFinished } from "vitest";
 import { IMPORT_MAP_PAGE, launchChromium, serve } from "../support/browser.js";
 import { scratchFolder } from "../support/files.js";
+import { tinySpeakerModel, writeFolder } from "../support/graphs.js";
 import { SAMPLE_TEXT } from "../support/sample.js";
 
 const ROOT = join(import.meta.dirname, "../..");
@@ -81,6 +82,7 @@ it("transcribes a file, can be cancelled, and keeps the classes of errors", asyn
       await failure(client.transcribe(file, { beem: 1 })),
       await failure(client.listen()),
       (await client.transcribe(file)).text,
+      (await client.align(file, "${SAMPLE_TEXT}!")).text,
       await failure(Promise.all([client.transcribe(file), client.dispose()])),
       await caches.keys(),
     ];`);
@@ -90,6 +92,7 @@ it("transcribes a file, can be cancelled, and keeps the classes of errors", asyn
     expect.stringMatching(/^ArgumentError.*beem/),
     expect.stringMatching(/^IoError: The microphone was refused. Allow it/),
     SAMPLE_TEXT,
+    `${SAMPLE_TEXT}!`,
     expect.stringMatching(/^DisposedError/),
     [],
   ]);
@@ -112,6 +115,40 @@ it("loads a kept folder while its server is down", async () => {
   const models = await serve(at(), { headers: { "Access-Control-Allow-Origin": "*" } });
   const { run } = await openPage();
   const load = () => run(`return createSpeechClient("${models.url}english/").ready`);
-  expect(await load().finally(models[Symbol.dispose])).toEqual({ sampleRate: 16000 });
-  expect(await load()).toEqual({ sampleRate: 16000 });
+  expect(await load().finally(models[Symbol.dispose])).toEqual({ sampleRate: 16000, warnings: [] });
+  expect(await load()).toEqual({ sampleRate: 16000, warnings: [] });
+});
+
+it("loads an archive that its server sends with Content-Encoding, and again from the cache", async () => {
+  const headers = { "Access-Control-Allow-Origin": "*", "Content-Encoding": "gzip" };
+  const models = await serve(join(ROOT, "examples/data"), { headers });
+  const { run } = await openPage();
+  const load = () => run(`return failure(createSpeechClient("${models.url}english.tar.gz").ready)`);
+  expect([await load().finally(models[Symbol.dispose]), await load()]).toEqual(["no error", "no error"]);
+});
+
+it("gives the model's warnings, and each utterance as it ends, with its speaker", async () => {
+  const at = scratchFolder();
+  execFileSync("tar", ["-xzf", "-", "-C", at()], { input: ARCHIVE });
+  writeFolder(at(), [["english/rnnlm/final.raw", ""]]);
+  writeFolder(at("speaker"), tinySpeakerModel());
+  const models = await serve(at(), { headers: { "Access-Control-Allow-Origin": "*" } });
+  onTestFinished(models[Symbol.dispose]);
+  const { run } = await openPage();
+  const { warnings, early, utterances } = await run(`
+    const client = createSpeechClient("${models.url}english/", { speakerModel: "${models.url}speaker/", cache: false });
+    const { readWave } = await import("stridewise/audio");
+    const wave = readWave(await (await fetch("/examples/data/sample.wav")).arrayBuffer());
+    const samples = new Float32Array(8 * wave.sampleRate);
+    samples.set(wave.channels[0]);
+    let seconds;
+    const early = [];
+    const { utterances } = await client.transcribe({ ...wave, channels: [samples] }, {
+      onProgress: ({ done }) => (seconds = done),
+      onUtterance: (utterance) => seconds < 7 && early.push(utterance),
+    });
+    return { ...(await client.ready), early, utterances };`);
+  expect(warnings).toEqual([expect.stringContaining("rnnlm")]);
+  expect(early).toEqual(utterances);
+  expect(utterances.map(({ text, speaker }) => [text, speaker.vector.length])).toEqual([[SAMPLE_TEXT, 2]]);
 });

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { codecs, readArchive, writeArchive } from "../../src/entries/io.js";
 import { loadModel, parseConfig, readModelFile, writeModelFile } from "../../src/entries/nnet.js";
@@ -29,10 +29,13 @@ test("Kaldi gives a trained language model's loss, from one-hot rows", async () 
   expect(await evaluator.loss({ sequences: 1, input, target })).toBeCloseTo(theirs, 5);
 });
 
-test("nnet3-xvector-compute agrees on the digit model", async () => {
+test("nnet3-xvector-compute agrees on a network that pools statistics, as the digit example has", async () => {
   const engine = await testEngine();
-  const bytes = readFileSync("examples/data/spoken-digits/final.raw");
-  const features = { rows: 40, cols: 20, data: normals(800, 1).map((value) => 10 * value) };
+  const net = new NetworkBuilder();
+  const frames = net.relu(net.tdnn(net.input(20), { dim: 16, offsets: [-2, 0, 2] }));
+  net.output(net.logSoftmax(net.affine(net.statisticsPooling(frames), { dim: 10 })));
+  const bytes = writeModelFile({ network: net.build() });
+  const features = { rows: 40, cols: 20, data: normals(800, 1) };
   const theirs = runKaldi("nnet3-xvector-compute", "--min-chunk-size=28", bytes, features, codecs.vector);
   const ours = loadModel(engine, bytes).xvector(engine.tensor(features), { minChunkSize: 28 });
   expect(ours.toArray()).toEqual(Array.from(theirs, (value) => expect.closeTo(value, 4)));

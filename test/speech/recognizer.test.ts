@@ -235,6 +235,7 @@ describe("transcribe", async () => {
     [mono(Float32Array.from(speech, (sample) => sample / 32768)), {}, /use "unit"/],
     [speech, {}, /A recording is/],
     [mono(speech), { onProgress: 1 }, /onProgress must be a function/],
+    [mono(speech), { onUtterance: 1 }, /onUtterance must be a function/],
   ])("refuses bad arguments %#", (recording, options, message) =>
     expect(model.transcribe(recording, options)).rejects.toThrow(message),
   );
