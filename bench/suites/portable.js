@@ -9,6 +9,7 @@ import { rows } from "./rows.js";
 import { softmax } from "./softmax.js";
 import { tensors } from "./tensors.js";
 import { threads } from "./threads.js";
+import { transfer } from "./transfer.js";
 
 /** The rows that run both in Node and in a browser. */
 export const portable = [
@@ -17,6 +18,7 @@ export const portable = [
   ...rows,
   ...tensors,
   ...arrays,
+  ...transfer,
   ...indexing,
   ...layers,
   ...linearAlgebra,

@@ -53,7 +53,8 @@ export class Engine implements Disposable {
 
   /**
    * A tensor with a copy of `data`: a number, nested arrays, a typed array, `{ rows, cols, data }`,
-   * `{ shape, data }`, the parsed JSON of a tensor, or another tensor. An int32 tensor refuses host values that it cannot hold exactly.
+   * `{ shape, data }`, the parsed JSON of a tensor, or another tensor. An `ImageData` becomes uint8,
+   * of shape [height, width, channels]. An int32 or uint8 tensor refuses host values that it cannot hold exactly.
    */
   tensor(data: TensorData | Tensor, options?: TensorOptions): Tensor {
     return this.#result(create.fromData(this.#device, data, options));

@@ -87,3 +87,20 @@ it("refuses what it cannot write", () => {
 });
 
 testMutations("readSafetensors", [TYPES], readSafetensors);
+
+it("writes both kinds of bytes as uint8", () => {
+  const bytes = { shape: [3], data: Uint8ClampedArray.of(0, 128, 255) };
+  for (const data of [bytes.data, Buffer.from([9, 0, 128, 255]).subarray(1)]) {
+    expect(readSafetensors(writeSafetensors([["a", { shape: [3], data }]])).get("a")).toEqual(bytes);
+  }
+});
+
+it("reads a file at any alignment, and keeps none of its memory", () => {
+  const expected = readSafetensors(TYPES);
+  for (const shift of [0, 1, 2]) {
+    const bytes = Uint8Array.from([...Buffer.alloc(shift), ...TYPES]).subarray(shift);
+    const arrays = readSafetensors(bytes);
+    bytes.fill(7);
+    expect(arrays).toEqual(expected);
+  }
+});

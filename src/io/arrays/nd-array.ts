@@ -38,25 +38,34 @@ export function countOf(shape: Shape): number {
 
 export interface StoredType {
   readonly bytes: number;
-  /** Takes little-endian elements, and may keep their buffer. No value changes. */
-  decode(buffer: ArrayBuffer): TypedArray;
+  /** Copies little-endian elements out of a file. No value changes. */
+  decode(raw: Uint8Array): TypedArray;
 }
 
 export const STORED_TYPES = {
-  float64: { bytes: 8, decode: (buffer) => new Float64Array(buffer) },
-  float32: { bytes: 4, decode: (buffer) => new Float32Array(buffer) },
-  float16: { bytes: 2, decode: (buffer) => widenHalves(new Uint16Array(buffer)) },
-  bfloat16: { bytes: 2, decode: (buffer) => widenBfloats(new Uint16Array(buffer)) },
-  int64: { bytes: 8, decode: (buffer) => narrowLongs(new BigInt64Array(buffer)) },
-  uint64: { bytes: 8, decode: (buffer) => narrowLongs(new BigUint64Array(buffer)) },
-  int32: { bytes: 4, decode: (buffer) => new Int32Array(buffer) },
-  uint32: { bytes: 4, decode: (buffer) => narrowUnsigned(new Int32Array(buffer)) },
-  int16: { bytes: 2, decode: (buffer) => new Int32Array(new Int16Array(buffer)) },
-  uint16: { bytes: 2, decode: (buffer) => new Int32Array(new Uint16Array(buffer)) },
-  int8: { bytes: 1, decode: (buffer) => new Int32Array(new Int8Array(buffer)) },
-  uint8: { bytes: 1, decode: (buffer) => new Uint8ClampedArray(buffer) },
-  bool: { bytes: 1, decode: (buffer) => widenBooleans(new Uint8Array(buffer)) },
+  float64: { bytes: 8, decode: (raw) => new Float64Array(raw.slice().buffer) },
+  float32: { bytes: 4, decode: (raw) => new Float32Array(raw.slice().buffer) },
+  float16: { bytes: 2, decode: (raw) => widenHalves(viewAs(Uint16Array, raw)) },
+  bfloat16: { bytes: 2, decode: (raw) => widenBfloats(viewAs(Uint16Array, raw)) },
+  int64: { bytes: 8, decode: (raw) => narrowLongs(viewAs(Int32Array, raw), true) },
+  uint64: { bytes: 8, decode: (raw) => narrowLongs(viewAs(Int32Array, raw), false) },
+  int32: { bytes: 4, decode: (raw) => new Int32Array(raw.slice().buffer) },
+  uint32: { bytes: 4, decode: (raw) => narrowUnsigned(new Int32Array(raw.slice().buffer)) },
+  int16: { bytes: 2, decode: (raw) => new Int32Array(viewAs(Int16Array, raw)) },
+  uint16: { bytes: 2, decode: (raw) => new Int32Array(viewAs(Uint16Array, raw)) },
+  int8: { bytes: 1, decode: (raw) => new Int32Array(viewAs(Int8Array, raw)) },
+  uint8: { bytes: 1, decode: (raw) => new Uint8ClampedArray(raw) },
+  bool: { bytes: 1, decode: widenBooleans },
 } satisfies Record<string, StoredType>;
+
+/** For reading. It is a copy only where the bytes are not aligned. */
+function viewAs<Elements>(
+  type: { BYTES_PER_ELEMENT: number; new (buffer: ArrayBufferLike, offset: number, length: number): Elements },
+  raw: Uint8Array,
+): Elements {
+  const { buffer, byteOffset } = raw.byteOffset % type.BYTES_PER_ELEMENT === 0 ? raw : raw.slice();
+  return new type(buffer, byteOffset, raw.length / type.BYTES_PER_ELEMENT);
+}
 
 /** The float32 of every float16, by its bits. */
 let halves: Float32Array | undefined;
@@ -64,7 +73,15 @@ let halves: Float32Array | undefined;
 function widenHalves(stored: Uint16Array): Float32Array {
   halves ??= new Float32Array(2 ** 16).map((_, bits) => halfToNumber(bits));
   const [table, values] = [halves, new Float32Array(stored.length)];
-  for (let i = 0; i < values.length; i++) values[i] = table[stored[i]];
+  let i = 0;
+  // Four at a time, since the loop costs as much as a look-up.
+  for (; i + 3 < values.length; i += 4) {
+    values[i] = table[stored[i]];
+    values[i + 1] = table[stored[i + 1]];
+    values[i + 2] = table[stored[i + 2]];
+    values[i + 3] = table[stored[i + 3]];
+  }
+  for (; i < values.length; i++) values[i] = table[stored[i]];
   return values;
 }
 
@@ -76,11 +93,11 @@ function halfToNumber(bits: number): number {
   return sign * (exponent === 0 ? fraction * 2 ** -24 : (1024 + fraction) * 2 ** (exponent - 25));
 }
 
-/** A bfloat16 is the upper half of a float32. */
+/** A bfloat16 is the upper half of a float32. The platform's own loops widen each to 32 bits, and move it up there. */
 function widenBfloats(stored: Uint16Array): Float32Array {
-  const bits = new Int32Array(stored.length);
-  for (let i = 0; i < bits.length; i++) bits[i] = stored[i] << 16;
-  return new Float32Array(bits.buffer);
+  const { buffer } = new Uint32Array(stored);
+  new Uint16Array(buffer).copyWithin(1, 0).fill(0, 0, 1);
+  return new Float32Array(buffer);
 }
 
 function widenBooleans(stored: Uint8Array): Int32Array {
@@ -96,25 +113,27 @@ function narrowUnsigned(bits: Int32Array): TypedArray {
 }
 
 /** Works on pairs of words, since making a BigInt of each takes a hundred times as long. */
-function narrowLongs(longs: BigInt64Array | BigUint64Array): TypedArray {
-  const [words, values] = [new Int32Array(longs.buffer), new Int32Array(longs.length)];
-  const signMask = longs instanceof BigInt64Array ? -1 : 0;
+function narrowLongs(words: Int32Array, isSigned: boolean): TypedArray {
+  const values = new Int32Array(words.length / 2);
+  let [misfits, signs] = [0, 0];
   for (let i = 0; i < values.length; i++) {
     const low = words[2 * i];
-    if (words[2 * i + 1] !== low >> 31 || (low & ~signMask) < 0) return exactNumbers(longs, signMask !== 0);
+    misfits |= words[2 * i + 1] ^ (low >> 31);
+    signs |= low;
     values[i] = low;
   }
-  return values;
+  return misfits === 0 && (isSigned || signs >= 0) ? values : exactNumbers(words, isSigned);
 }
 
-function exactNumbers(longs: BigInt64Array | BigUint64Array, isSigned: boolean): Float64Array {
-  const [words, values] = [new Uint32Array(longs.buffer), new Float64Array(longs.length)];
+function exactNumbers(words: Int32Array, isSigned: boolean): Float64Array {
+  const values = new Float64Array(words.length / 2);
   for (let i = 0; i < values.length; i++) {
-    const high = 2 ** 32 * (isSigned ? words[2 * i + 1] | 0 : words[2 * i + 1]);
-    values[i] = high + words[2 * i];
-    if (values[i] - high !== words[2 * i]) {
-      const name = isSigned ? "int64" : "uint64";
-      throw new UnsupportedError(`The file holds the ${name} ${longs[i]}, which neither int32 nor float64 can hold`);
+    const low = words[2 * i] >>> 0;
+    const high = 2 ** 32 * (isSigned ? words[2 * i + 1] : words[2 * i + 1] >>> 0);
+    values[i] = high + low;
+    if (values[i] - high !== low) {
+      const long = `${isSigned ? "int64" : "uint64"} ${BigInt(high) + BigInt(low)}`;
+      throw new UnsupportedError(`The file holds the ${long}, which neither int32 nor float64 can hold`);
     }
   }
   return values;

@@ -60,10 +60,10 @@ export function readNpy(contents: FileContents): NdArray {
     throw new UnsupportedError(`The npy file holds ${name} (${quote(type)}); only real numbers can be read`);
   }
   const { bytes, decode } = stored;
-  const raw = reader.readBytes(bytes * countOf(shape), `an array of ${formatShape(shape)}`).slice();
+  const raw = reader.readBytes(bytes * countOf(shape), `an array of ${formatShape(shape)}`);
   if (reader.remaining > 0) throw reader.error(`${reader.remaining} bytes follow the array of ${formatShape(shape)}`);
   // Reversing all the bytes swaps those of each value, and reverses the order of the values.
-  const data = byteOrder === ">" ? decode(raw.reverse().buffer).reverse() : decode(raw.buffer);
+  const data = byteOrder === ">" ? decode(raw.toReversed()).reverse() : decode(raw);
   return { shape, data: fortranOrder ? toRowMajor(data, shape) : data };
 }
 

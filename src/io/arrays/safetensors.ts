@@ -85,7 +85,7 @@ export function readSafetensors(contents: Uint8Array | ArrayBuffer): Safetensors
   const arrays = entries.map(({ key, type, shape, start, end }) => {
     const data = located(
       () => ({ key }),
-      () => type.decode(body.slice(start, end).buffer),
+      () => type.decode(body.subarray(start, end)),
     );
     return [key, { shape, data }] as const;
   });

@@ -40,6 +40,8 @@ export type TensorData =
   | { readonly shape: Shape; readonly data: NumberArray | readonly number[] }
   | { readonly width: number; readonly height: number; readonly data: NumberArray };
 
+type Image = Extract<TensorData, { width: number }>;
+
 export interface HostArray {
   readonly shape: Shape;
   readonly data: TypedArray;
@@ -141,17 +143,22 @@ export function toJson(data: TypedArray, shape: Shape): TensorJson {
   return { dtype: dtypeOf(data), shape, data: Array.from(data, spell) };
 }
 
+function isImage(source: object): source is Image {
+  return "width" in source && !("shape" in source || "rows" in source);
+}
+
+function pixelsOf(call: string, { width, height, data }: Image): ReturnType<typeof unwrap> {
+  const channels = data?.length / sizeOf(checkShape(`${call}'s height and width`, [height, width]));
+  if (!(Number.isInteger(channels) && channels > 0)) {
+    throw new ShapeError(`${call}: an image of ${width} by ${height} pixels cannot have ${data?.length} values`);
+  }
+  return { nested: data, shape: [height, width, channels], dtype: isBytes(data) ? "uint8" : undefined };
+}
+
 /** The values in `source`, with the shape and dtype that it states, if any. */
 function unwrap(call: string, source: TensorData): { nested: unknown; shape?: Shape; dtype?: DType } {
   if (typeof source !== "object" || source === null || !("data" in source)) return { nested: source };
-  if ("width" in source) {
-    const { width, height, data } = source;
-    const channels = data?.length / sizeOf(checkShape(`${call}'s height and width`, [height, width]));
-    if (!(Number.isInteger(channels) && channels > 0)) {
-      throw new ShapeError(`${call}: an image of ${width} by ${height} pixels cannot have ${data?.length} values`);
-    }
-    return { nested: data, shape: [height, width, channels], dtype: isBytes(data) ? "uint8" : undefined };
-  }
+  if (isImage(source)) return pixelsOf(call, source);
   const shape = "shape" in source ? source.shape : [source.rows, source.cols];
   if (!("dtype" in source && source.dtype && Array.isArray(source.data))) return { nested: source.data, shape };
   const nested = source.data.map((value) => (NON_FINITE.includes(value) ? Number(value) : value));
