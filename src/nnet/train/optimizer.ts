@@ -1,6 +1,6 @@
 import { checkFinite, checkInteger, checkOptions } from "../../base/checks.js";
 import { describe } from "../../base/describe.js";
-import { ARRAY_TYPES, type DType, type TypedArray } from "../../base/dtype.js";
+import { ARRAY_TYPES, type DType, isInteger, type TypedArray } from "../../base/dtype.js";
 import { ArgumentError, ShapeError } from "../../base/errors.js";
 import { formatShape, type Shape, sameNumbers, select } from "../../base/layout.js";
 import { overlaps } from "../../ops/overlap.js";
@@ -213,7 +213,7 @@ function checkParameters(engine: Engine, parameters: ReadonlyMap<string, Tensor>
   const views: View[] = [];
   for (const [name, tensor] of parameters) {
     const view = viewOf(tensor, engine, "Optimizer");
-    if (view.dtype === "int32" || view.dtype !== (views[0] ?? view).dtype) {
+    if (isInteger(view.dtype) || view.dtype !== (views[0] ?? view).dtype) {
       throw new ArgumentError(`Optimizer: the parameters must have one float dtype, but ${name} is ${view.dtype}`);
     }
     if (views.some((other) => overlaps(view, other))) {

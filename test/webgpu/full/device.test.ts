@@ -5,6 +5,7 @@ import { BackendError, createEngine, LimitError, OutOfMemoryError } from "../../
 import { denseView } from "../../../src/ops/view.js";
 import { backendOf } from "../../../src/tensor/internal.js";
 import { differenceFromKaldi, FIXTURE_CASES, openCase, TOLERANCE } from "../../support/cases.js";
+import "../../support/extensions.js";
 import { expectFlat } from "../../tensor/engines.js";
 import { requestDevice } from "../adapter.js";
 
