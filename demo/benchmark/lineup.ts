@@ -14,7 +14,7 @@ export const CONTESTANTS = {
 /** Each workload's shapes follow from one size. */
 export const EVENTS = {
   network: { title: "A whole network", shapes: (size: number) => `5 TDNN layers of ${size}, ${size} frames` },
-  speech: { title: "Transcription", shapes: () => "A sentence of 4 seconds, with the bundled model" },
+  speech: { title: "Transcription", shapes: () => "5 s of speech; downloads 10 MB" },
   matmul: { title: "matmul", shapes: (size: number) => `${2 * size}×${2 * size} by ${2 * size}×${2 * size}` },
   int8: { title: "matmul in int8", shapes: (size: number) => `As matmul, with ${2 * size}×${2 * size} packed weights` },
   solve: { title: "solve", shapes: (size: number) => `${size} equations, ${size} right-hand sides` },

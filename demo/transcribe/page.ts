@@ -82,7 +82,7 @@ async function transcribe(file: File, signal: AbortSignal): Promise<string> {
   });
   const took = formatTime(performance.now() - startedAt);
   if ((await isTruncated(file, seconds)) && !signal.aborted) {
-    remark.textContent = `${file.name} is cut short: it states a greater length. These are the words of what is there.`;
+    remark.textContent = `${file.name} seems to be cut short: it states a greater length. These are the words of what is there.`;
   }
   return `${countWords()} in ${formatClock(seconds)} of sound, which took ${took}.`;
 }

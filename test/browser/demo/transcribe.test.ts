@@ -54,7 +54,7 @@ it("transcribes a file with speech on the right only, plays from a word, and giv
   expect(`${await download("WebVTT")}`).toMatch(/^WEBVTT\n.*00:00:04\.\d+\nevery word/s);
 
   await drop(["cut.wav", SAMPLE.subarray(0, SAMPLE.length / 2)]);
-  expect(await remark()).toContain("cut.wav is cut short");
+  expect(await remark()).toContain("cut.wav seems to be cut short");
   expect(await lines()).toEqual([expect.stringMatching(/^every word stays/)]);
 });
 
