@@ -5,6 +5,9 @@ import { formatShape, type Shape, sameNumbers, unsqueeze } from "../base/layout.
 import type { View } from "../ops/view.js";
 import type { FloatCall } from "../tensor/float-call.js";
 
+/** Where the parts of adaptive pooling differ in length, each is an op. */
+export const MAX_UNEVEN_PARTS = 2 ** 15;
+
 /** One number for all the spatial axes, or one for each. */
 export type Extent = number | readonly number[];
 

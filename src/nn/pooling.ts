@@ -7,7 +7,7 @@ import { apply, type Expression, MOST_VIEWS } from "../ops/expression.js";
 import type { View } from "../ops/view.js";
 import { FloatCall } from "../tensor/float-call.js";
 import type { OutOptions, Tensor } from "../tensor/tensor.js";
-import { checkExtent, type Extent, readImages } from "./checks.js";
+import { checkExtent, type Extent, MAX_UNEVEN_PARTS, readImages } from "./checks.js";
 import { padded, type Slide, slideOver, tapOf, windowsOf } from "./windows.js";
 
 /** What the options of max and average pooling have in common. */
@@ -33,9 +33,6 @@ export interface AvgPoolOptions extends PoolOptions {
 }
 
 type Kind = "max" | "sum";
-
-/** Where the parts of adaptive pooling differ in length, each is an op. */
-export const MAX_UNEVEN_PARTS = 2 ** 15;
 
 /** Pools along `axis`, and divides by `divisor`. */
 function poolAxis(
