@@ -15,7 +15,7 @@ import { run } from "../support/openfst.js";
 import { randomScores, searched } from "../support/search.js";
 
 const folder = await openModelPath("examples/data/english.tar.gz");
-const { graph, transitions } = readModelFolder(folder);
+const { graph, transitions } = readModelFolder(structuredClone(folder));
 
 /** A bigram with backoff over some of the model's words, small enough for OpenFst to compose whole. */
 function smallGrammar() {

@@ -61,6 +61,12 @@ test.each([
   ["a huge label", compileFst("0 0 1 20000000"), LimitError, "20000000"],
   ["another type", Buffer.from(compileFst("0")).fill("x", 8, 14), UnsupportedError, '"xxxxxx"'],
   ["other arcs", Buffer.from(compileFst("0")).fill("x", 18, 26), UnsupportedError, '"standard"'],
+  [
+    "a word that is not UTF-8",
+    Buffer.from(graphFixture("G-const.fst").latin1Slice().replaceAll("\xc3", "\xff"), "latin1"),
+    FormatError,
+    "not UTF-8",
+  ],
   ["n-grams, unless it is a grammar,", graphFixture("Gr.fst"), UnsupportedError, "Only Gr.fst"],
   ["text", graphFixture("G.txt"), WrongFormatError, "binary format"],
   ["a Git LFS pointer", Buffer.from("version https://git-lfs.github.com/spec/v1\n"), WrongFormatError, "git lfs pull"],
@@ -87,8 +93,8 @@ test.each([
 
 test.each(Object.entries(TEXT_VARIANTS))("words.txt with %s is the table in the FST", (_, save) => {
   const symbols = readSymbols(save(`${graphFixture("words.txt")}`));
-  expect([...symbols.values()]).toEqual(["<eps>", "a", "be", "été", "#0"]);
-  expect(symbols).toEqual(readFst(graphFixture("G-const.fst")).outputSymbols);
+  expect(Array.from(symbols, ([, word]) => word)).toEqual(["<eps>", "a", "be", "été", "#0"]);
+  expect([...symbols]).toEqual([...readFst(graphFixture("G-const.fst")).outputSymbols]);
 });
 
 test("a word may have several numbers, a number several words, and a word may be a space of another kind", () => {

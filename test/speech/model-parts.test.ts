@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { createEngine } from "../../src/entries/index-node.js";
 import { readModelFile, writeModelFile } from "../../src/entries/nnet.js";
+import { parametersOf } from "../../src/nnet/components/core/component.js";
 import { blame } from "../../src/speech/model/files.js";
 import { openModelFolder } from "../../src/speech/model/open.js";
 import { readDecodingOptions } from "../../src/speech/model/options.js";
@@ -29,7 +30,7 @@ function changedHcl(arc, field, value) {
   return { "graph/HCLr.fst": bytes };
 }
 
-test("HCLr loses its disambiguation symbols, Gr gives the words, and no file changes", async () => {
+test("HCLr loses its disambiguation symbols, and Gr gives the words", async () => {
   const folder = await openModelFolder(tinyModel());
   const { graph, words, wordBoundaries, cmvnStats, ivectorExtractor } = readModelFolder(folder);
   expect(graph.hcl).toEqual(parseFst(`${graphFixture("HCLr.txt")}`.replace(/\t1[12]\t/g, "\t0\t")));
@@ -40,7 +41,31 @@ test("HCLr loses its disambiguation symbols, Gr gives the words, and no file cha
     undefined,
     undefined,
   ]);
-  expect(folder.files).toEqual(tinyModel());
+});
+
+test("releasing the graph empties its arrays and files, and spares the words", async () => {
+  const folder = await openModelFolder(tinyModel());
+  const { graph, words, releaseGraph } = readModelFolder(folder);
+  releaseGraph();
+  expect([graph.hcl.arcs.length, graph.grammar.words.length, folder.files.get("graph/Gr.fst").length]).toEqual([
+    0, 0, 0,
+  ]);
+  expect(words.get(3)).toBe("a");
+});
+
+test("files that share a buffer, as in a zip, are neither emptied nor kept alive by the network", async () => {
+  const folder = await openModelFolder(tinyModel());
+  const zip = new Uint8Array(Buffer.concat([...folder.files.values()]));
+  let at = 0;
+  for (const [path, { length }] of folder.files) {
+    folder.files.set(path, zip.subarray(at, at + length));
+    at += length;
+  }
+  const { modelFile, releaseGraph } = readModelFolder(folder);
+  releaseGraph();
+  expect(zip.length).toBe(at);
+  const weights = [...modelFile.network.components.values()].flatMap(parametersOf);
+  expect(new Set(weights.map(([, values]) => values.buffer === zip.buffer))).toEqual(new Set([false]));
 });
 
 test("a grammar may back off on #0, and its arcs are sorted", async () => {
@@ -78,7 +103,11 @@ test("options that only the extractor can judge are refused by the name of their
 test.each(Object.entries(TEXT_VARIANTS))("text files with %s give the same model", async (_, save) => {
   const texts = [...tinyModel()].filter(([path]) => /\.(?:conf|int)$/.test(path));
   const changes = Object.fromEntries(texts.map(([path, bytes]) => [path, save(`${Buffer.from(bytes)}`)]));
-  const comparable = ({ features, modelFile, ...rest }) => ({ ...rest, ...features.options });
+  const comparable = ({ features, modelFile, releaseGraph, words, ...rest }) => ({
+    ...rest,
+    words: [...words],
+    ...features.options,
+  });
   expect(comparable(await load(changes))).toEqual(comparable(await load()));
 });
 

@@ -53,6 +53,21 @@ export class Cursor {
     return text;
   }
 
+  /** Checks a string and moves past it. ASCII needs no decoding for that. */
+  skipString(): void {
+    const bytes = this.#bytes;
+    const field = this.at;
+    let at = this.skip(this.int32());
+    while (at < this.at && bytes[at] < 0x80) at++;
+    if (at === this.at) return;
+    this.at = field;
+    this.string();
+  }
+
+  copySince(start: number): Uint8Array {
+    return new Uint8Array(this.#bytes.subarray(start, this.at));
+  }
+
   /** A view of the file if the numbers are aligned in memory, and otherwise a copy. */
   int32s(count: number): Int32Array {
     const { buffer, byteOffset } = this.#bytes;

@@ -29,18 +29,18 @@ export function prepareHclg({ fst }: FstFile, transitions: Transitions): Fst {
   return fst;
 }
 
-/** Checks HCLr, turns its disambiguation symbols into epsilons, and sorts its arcs by output label. */
+/** Checks HCLr, turns its disambiguation symbols into epsilons where they lie, and sorts its arcs by output label. */
 export function prepareHcl(
   { fst, lookahead }: FstFile,
   disambiguation: ReadonlySet<number>,
   transitions: Transitions,
 ): Hcl {
   if (!lookahead) throw new UnsupportedError('The FST must be of type "olabel_lookahead", to be composed with Gr.fst');
-  const arcs = fst.arcs.slice();
+  const { arcs } = fst;
   for (let at = ARC.input; at < arcs.length; at += ARC.words) {
     if (arcs[at] >= transitions.pdf.length && disambiguation.has(arcs[at])) arcs[at] = 0;
   }
-  const hcl = sortArcs({ ...fst, arcs }, ARC.output);
+  const hcl = sortArcs(fst, ARC.output);
   checkTransitionIds(hcl, transitions);
   checkLookahead(hcl, lookahead);
   // A cycle may take no input only if it outputs a label, so that the grammar can end it.

@@ -23,6 +23,20 @@ export function parseOptionalFile<T>(
   return folder.files.has(path) ? parseFile(folder, path, parse) : undefined;
 }
 
+/** False for a part of something larger, such as a file in a zip. `Transfer` pads a file by up to three bytes. */
+export function ownsBuffer({ buffer, byteLength }: ArrayBufferView): boolean {
+  return buffer.byteLength - byteLength < 4;
+}
+
+/**
+ * Empties arrays that are no longer needed. Left alone, they would hold their memory until the next full garbage
+ * collection, which may be minutes away. Moved to new objects, they lose it at the next small one.
+ */
+export function release(arrays: readonly ArrayBufferView[]): void {
+  const buffers = new Set(arrays.filter(ownsBuffer).map(({ buffer }) => buffer as ArrayBuffer));
+  structuredClone(buffers, { transfer: [...buffers] });
+}
+
 /** Adds a file's name to an error, and gives a failed allocation our own type, even if a reader took it for damage. */
 export function blame(cause: unknown, file: string | undefined): unknown {
   const isMemory = [cause, Object(cause).cause].some(

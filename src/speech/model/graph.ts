@@ -12,12 +12,13 @@ import { type FstFile, readFst, readGrammar } from "../fst/read.js";
 import { readSymbols, type Symbols } from "../fst/symbols.js";
 import type { Transitions } from "../fst/transitions.js";
 import { readWordBoundaries, type WordBoundaries } from "../lattice/word-boundaries.js";
-import { parseFile, parseOptionalFile } from "./files.js";
+import { parseFile, parseOptionalFile, release } from "./files.js";
 import { baseName, type ModelFolder, PATHS, pathIn } from "./layout.js";
 
 export interface GraphParts {
-  /** Its arcs may be a view of the file, so drop it once a decoder has its own copy. */
   readonly graph: DecodingGraph;
+  /** Frees `graph` and its files. Call it once a decoder has its own copy. */
+  releaseGraph(): void;
   /** Has every output label of the graph. */
   readonly words: Symbols;
   /** If the model has them, they cover every phone. */
@@ -28,6 +29,13 @@ export interface GraphParts {
 const MOST_PHONES_OUT_OF_ORDER = 0.05;
 
 export function readGraphParts(folder: ModelFolder, transitions: Transitions): GraphParts {
+  const parts = readGraph(folder, transitions);
+  const files = [PATHS.hclg, PATHS.hcl, PATHS.grammar].flatMap((path) => folder.files.get(path) ?? []);
+  const arrays = Object.values(parts.graph).flatMap(Object.values).filter(ArrayBuffer.isView);
+  return { ...parts, releaseGraph: release.bind(undefined, [...files, ...arrays]) };
+}
+
+function readGraph(folder: ModelFolder, transitions: Transitions): Omit<GraphParts, "releaseGraph"> {
   const wordBoundaries = parseOptionalFile(folder, PATHS.wordBoundaries, (bytes) => {
     const boundaries = readWordBoundaries(bytes);
     const missing = transitions.phone.subarray(1).find((phone) => !boundaries.has(phone));

@@ -14,7 +14,7 @@ import { type Transitions, transitionsOf } from "../fst/transitions.js";
 import { type IvectorExtractor, readIvectorExtractor } from "../ivector/extractor.js";
 import type { LanguageModels } from "../rescoring/rescore.js";
 import { type Features, readFeatures } from "./features.js";
-import { parseFile, parseOptionalFile } from "./files.js";
+import { ownsBuffer, parseFile, parseOptionalFile } from "./files.js";
 import { type GraphParts, readGraphParts } from "./graph.js";
 import { type ModelFolder, PATHS, pathIn } from "./layout.js";
 import { type DecodingOptions, FLAT_LAYOUT_OPTIONS, readDecodingOptions } from "./options.js";
@@ -33,7 +33,7 @@ export interface ModelParts extends GraphParts, DecodingOptions {
   readonly warnings: readonly string[];
 }
 
-/** Every error names the file at fault. The folder's bytes are not changed. */
+/** Every error names the file at fault. The parts live in the folder's bytes, which are overwritten. */
 export function readModelFolder(folder: ModelFolder): ModelParts {
   parseOptionalFile(folder, PATHS.pitch, () => {
     throw new UnsupportedError("The model needs pitch features, which this library does not compute");
@@ -59,7 +59,7 @@ export function readModelFolder(folder: ModelFolder): ModelParts {
 }
 
 function readAcousticModel(bytes: Uint8Array) {
-  const modelFile = readModelFile(bytes);
+  const modelFile = readModelFile(bytes, { consume: ownsBuffer(bytes) });
   const { network, acoustic } = modelFile;
   if (!acoustic) throw new WrongFormatError("Expected an acoustic model, but this network has no transition model");
   const transitions = transitionsOf(acoustic.transitionModel);

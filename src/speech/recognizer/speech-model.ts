@@ -108,6 +108,7 @@ export class LoadedModel implements SpeechModel {
     this.sampleRate = rate;
     this.warnings = parts.warnings;
     const decoder = new Decoder(parts.graph, transitions.pdf, search);
+    parts.releaseGraph();
     this.#shared = {
       decoder,
       vocabularies: new Vocabularies(decoder, words),

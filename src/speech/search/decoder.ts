@@ -39,7 +39,7 @@ export interface Grammar extends Overlay {
   readonly serial: number;
 }
 
-const CACHE_BYTES = 32 << 20;
+const CACHE_BYTES = 16 << 20;
 /** How many rows of scores are copied in at a time. */
 const BATCH_ROWS = 32;
 
