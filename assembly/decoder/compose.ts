@@ -12,9 +12,9 @@
 
 import { addArc, Key } from "./arcs";
 import { Fst } from "./fst";
-import { Grammar, grammarArc, lowerBound, openGrammar, targetOf } from "./grammar";
+import { Grammar, grammarArc, lowerBound, openGrammar, Target, targetOf } from "./grammar";
 import { lookAhead, onlyMatch, reaches, reachesFinal } from "./lookahead";
-import { rowOf } from "./ngram";
+import { hasNgramTree, ngramTarget, rowOf } from "./ngram";
 import { overlay, overlayEntry } from "./overlay";
 
 const STATE: i32 = i32.MAX_VALUE;
@@ -63,6 +63,12 @@ function expandOwing(hcl: Fst, key: Key, emitting: bool): void {
   }
 }
 
+/** The target of an arc of the open grammar, which leaves the state `history`. */
+@inline
+function targetFrom(model: Grammar, history: i32, arc: u32): Target {
+  return hasNgramTree() && history < model.states ? ngramTarget(history, grammarArc(arc).input) : targetOf(arc);
+}
+
 function expandOpen(hcl: Fst, model: Grammar, key: Key, emitting: bool): void {
   const state = hclStateOf(key), history = key.second, advance = reinterpret<f32>(key.third), paid = rounded(advance);
   const grammar: Grammar = history < model.states ? model : overlay, own = history < model.states ? history : history - model.states;
@@ -75,16 +81,17 @@ function expandOpen(hcl: Fst, model: Grammar, key: Key, emitting: bool): void {
     if (!emitting && mayBackOff(key)) addArc(0, 0, -paid, state, model.states, 0);
   }
   for (let j = first; j < last && grammarArc(j).input == 0; j++) {
-    const backoff = targetOf(j);
     flag = NO_BACKOFF;
-    if (!emitting && mayBackOff(key)) addArc(0, backoff.output, grammarArc(j).weight - paid, state, backoff.next, 0);
+    if (emitting || !mayBackOff(key)) break;
+    const backoff = targetFrom(model, history, j);
+    addArc(0, backoff.output, grammarArc(j).weight - paid, state, backoff.next, 0);
   }
   for (let i = hcl.firstArc(state), end = hcl.firstArc(state + 1); i < end; i++) {
     const arc = hcl.arc(i);
     if ((arc.input != 0) != emitting) continue;
     if (arc.output != 0) {
       for (let j = lowerBound(first, last, arc.output); j < last && grammarArc(j).input == arc.output; j++) {
-        const match = targetOf(j);
+        const match = targetFrom(model, history, j);
         addArc(arc.input, match.output, arc.weight + (grammarArc(j).weight - paid), arc.next, match.next, 0);
       }
       continue;
@@ -95,7 +102,7 @@ function expandOpen(hcl: Fst, model: Grammar, key: Key, emitting: bool): void {
       cost = lookAhead(arc.next, first, last);
       if (final < Infinity && reachesFinal(arc.next)) cost = min(cost, final);
       else if (onlyMatch >= 0) {
-        const match = targetOf(onlyMatch), label = grammarArc(onlyMatch).input;
+        const match = targetFrom(model, history, onlyMatch), label = grammarArc(onlyMatch).input;
         addArc(arc.input, match.output, arc.weight + (cost - paid), arc.next | flag, match.next | OWES_LABEL, label);
         continue;
       }

@@ -78,6 +78,12 @@ export function indexGrammar(grammar: Grammar): void {
   for (let i: u32 = 0; i < count; i++) last = max(last, grammar.arc(i).input);
   setLabels(grammar, last);
   openGrammar(grammar);
+  for (let i: u32 = 0; i < count; i++) {
+    const arc = grammar.arc(i);
+    targetOf(i).output = arc.output;
+    targetOf(i).next = arc.next;
+    grammarArc(i).weight = arc.weight;
+  }
   for (let state = 0; state < grammar.states; state++) indexRow(grammar, state);
 }
 
@@ -86,17 +92,14 @@ export function setLabels(grammar: Grammar, last: i32): void {
   grammar.labelScale = u32.MAX_VALUE / <u32>grammar.labels;
 }
 
-/** Rearranges the arcs of one state of the open grammar. */
+/** Fills in the running sums and the buckets of one state of the open grammar. */
 export function indexRow(grammar: Grammar, row: i32): void {
   const first = grammar.firstArc(row), end = grammar.firstArc(row + 1);
   let sum: f64 = 0, bucket = first >> BUCKET_SHIFT;
   for (let i = first; i < end; i++) {
-    const arc = grammar.arc(i), weight = arc.weight;
-    targetOf(i).output = arc.output;
-    targetOf(i).next = arc.next;
-    if (arc.input != 0) sum += Mathf.exp(-weight);
-    grammarArc(i).weight = weight;
-    grammarArc(i).runningSum = sum;
+    const arc = grammarArc(i);
+    if (arc.input != 0) sum += Mathf.exp(-arc.weight);
+    arc.runningSum = sum;
     if (!hasBuckets(first, end)) continue;
     for (const own = bucketOf(first, end, arc.input); bucket <= own; bucket++) store<u32>(buckets + (bucket << 2), i);
   }

@@ -1,9 +1,10 @@
 /**
  * A grammar that is an n-gram tree. Speech visits few of its states, so each gets its arcs when it is first needed. They
- * are appended to the grammar's, and the row of a state is its place in that order.
+ * are appended to the grammar's, and the row of a state is its place in that order. When there is no room, all rows
+ * are dropped: nothing outside the expansion of one state refers to them.
  */
 
-import { Grammar, indexRow, openGrammar, setLabels } from "./grammar";
+import { Grammar, grammarArc, indexRow, openGrammar, setLabels, Target } from "./grammar";
 import { allocate } from "./memory";
 
 @unmanaged
@@ -28,20 +29,28 @@ export class NgramTree {
 }
 
 const MAX_NGRAM_ORDER = 32;
-/** The words of the history being expanded, from the oldest on. */
+/** The words of a history, from the oldest on. */
 const history = memory.data(4 * MAX_NGRAM_ORDER, 4);
+const target = changetype<Target>(memory.data(offsetof<Target>(), 4));
 
 let tree = changetype<NgramTree>(0);
 /** For each state: its row, or -1. */
 let rows: usize = 0;
 let rowCount: i32 = 0;
+let mostArcs: u32 = 0;
 
-/** The grammar has no arcs yet, and room for all. Memory that is never touched costs nothing. */
-export function setNgramTree(grammar: Grammar, ngrams: NgramTree, lastWord: i32): void {
+/** The grammar has no arcs yet, and `room` for at least those of any one state. */
+export function setNgramTree(grammar: Grammar, ngrams: NgramTree, lastWord: i32, room: u32): void {
   rows = allocate(4.0 * grammar.states);
-  memory.fill(rows, 0xff, 4 * grammar.states);
   tree = ngrams;
+  mostArcs = room;
   setLabels(grammar, lastWord);
+  dropRows(grammar);
+}
+
+function dropRows(grammar: Grammar): void {
+  memory.fill(rows, 0xff, 4 * grammar.states);
+  rowCount = 0;
 }
 
 @inline
@@ -58,38 +67,42 @@ export function rowOf(grammar: Grammar, state: i32): i32 {
 }
 
 function addRow(grammar: Grammar, state: i32): i32 {
-  let length = 0, end = grammar.firstArc(rowCount);
-  for (let node = state; node > 0; node = tree.parents.at(node)) store<i32>(history + (length++ << 2), tree.oldestWord.at(node));
-  if (state > 0) setArc(grammar, end++, 0, tree.backoffCosts.at(state), tree.parents.at(state));
-  for (let i = tree.firstNgram.at(state), last = tree.firstNgram.at(state + 1); i < last; i++) {
-    const word = tree.words.at(i);
-    setArc(grammar, end++, word, tree.costs.at(i), stateAfter(word, length));
-  }
+  const first = tree.firstNgram.at(state), last = tree.firstNgram.at(state + 1);
+  if (grammar.firstArc(rowCount) + 1 + (last - first) > mostArcs) dropRows(grammar);
+  openGrammar(grammar);
+  let end = grammar.firstArc(rowCount);
+  if (state > 0) setArc(end++, 0, tree.backoffCosts.at(state));
+  for (let i = first; i < last; i++) setArc(end++, tree.words.at(i), tree.costs.at(i));
   store<u32>(grammar.firstArcs + (<usize>rowCount << 2), end, 4);
   store<i32>(rows + (<usize>state << 2), rowCount);
-  openGrammar(grammar);
   indexRow(grammar, rowCount);
   return rowCount++;
 }
 
 @inline
-function setArc(grammar: Grammar, index: u32, word: i32, costBits: i32, next: i32): void {
-  const arc = grammar.arc(index);
-  arc.input = arc.output = word;
-  arc.weight = reinterpret<f32>(costBits);
-  arc.next = next;
+function setArc(index: u32, word: i32, costBits: i32): void {
+  grammarArc(index).input = word;
+  grammarArc(index).weight = reinterpret<f32>(costBits);
 }
 
-/** The longest history in the tree that a word and the `length` words of `history` make. */
+/** Where a state's arc for this word leads, until the next call. Few arcs are ever taken, so the rows do not hold this. */
+export function ngramTarget(state: i32, word: i32): Target {
+  target.output = word;
+  target.next = word == 0 ? tree.parents.at(state) : stateAfter(state, word);
+  return target;
+}
+
+/** The longest history in the tree that a state's words and one more make. */
 @inline
-function stateAfter(word: i32, length: i32): i32 {
-  let state = tree.wordStates.at(word);
-  for (let i = length - 1; i >= 0 && state > 0; i--) {
-    const child = childOf(state, load<i32>(history + (i << 2)));
+function stateAfter(state: i32, word: i32): i32 {
+  let length = 0, next = tree.wordStates.at(word);
+  for (let node = state; node > 0; node = tree.parents.at(node)) store<i32>(history + (length++ << 2), tree.oldestWord.at(node));
+  while (length > 0 && next > 0) {
+    const child = childOf(next, load<i32>(history + (--length << 2)));
     if (child < 0) break;
-    state = child;
+    next = child;
   }
-  return state;
+  return next;
 }
 
 /** The history that has this word before those of `state`, or -1. */

@@ -1,6 +1,5 @@
 /** The engine, for the subcommands that compute. */
 
-import { setFlagsFromString } from "node:v8";
 import { createEngine } from "../entries/index-node.js";
 import { MAX_THREADS } from "../entries/shared/options.js";
 import { availableCores } from "../node/limits.js";
@@ -8,6 +7,7 @@ import { enableRelaxedSimd } from "../node/relaxed-simd.js";
 import type { Engine } from "../tensor/engine.js";
 import { choiceFlag, type FlagValues, integerFlag } from "./flags.js";
 import type { Session } from "./session.js";
+import { optimiseOnlyHotCode } from "./v8-flags.js";
 
 export const ENGINE_FLAGS = {
   backend: choiceFlag(
@@ -39,12 +39,4 @@ export async function startEngine(
   session.defer(() => engine.dispose());
   session.note(`Computing with ${JSON.stringify(engine.info)}`);
   return engine;
-}
-
-/**
- * Compiling a network runs hundreds of functions often, and then never again. Node 20 would optimise them all, on a core
- * that the kernels need. Later versions have a cheaper tier for such code, and no such flag.
- */
-function optimiseOnlyHotCode(): void {
-  if (process.versions.node.startsWith("20.")) setFlagsFromString("--interrupt-budget=4000000");
 }

@@ -489,10 +489,10 @@ describe("an endpoint", () => {
   });
 });
 
-test("an n-gram tree gives the lattices that its arcs give, in whatever order its states are reached", async () => {
+test.each([0, 1])("an n-gram tree gives the lattices that its arcs give, with room for %i of them all", async (ngramShare) => {
   const { graph, transitions } = readModelFolder(await openModelFolder(tinyModel()));
   const [tree, arcs] = [graph.grammar, parseFst(graphFixture("Gr.txt"))].map(
-    (grammar) => new Decoder({ ...graph, grammar }, transitions.pdf, UNPRUNED),
+    (grammar) => new Decoder({ ...graph, grammar }, transitions.pdf, UNPRUNED, { ngramShare }),
   );
   for (const frames of [2, 5, 12]) {
     const scores = randomScores(frames, frames, tree.pdfs);

@@ -62,6 +62,7 @@ export const subcommand = defineSubcommand({
     const transcribers = await startTranscribers(
       { modelName: model, backend: flags.backend, precision: flags.precision, wordList },
       threads,
+      modelFiles.reduce((sum, path) => sum + sizeOf(path), 0),
       session,
     );
     const inOrder = documents.flatMap((document) => document.jobs);
@@ -76,5 +77,14 @@ function filesOf(model: string): string[] {
     return readdirSync(model, { recursive: true, encoding: "utf8" }).map((name) => join(model, name));
   } catch {
     return [];
+  }
+}
+
+/** Zero for what cannot be read, such as a broken link. */
+function sizeOf(path: string): number {
+  try {
+    return statSync(path).size;
+  } catch {
+    return 0;
   }
 }

@@ -6,36 +6,54 @@ import { ArgumentError } from "../../base/errors.js";
 import { freeAddressSpace } from "../../node/limits.js";
 import { enableRelaxedSimd } from "../../node/relaxed-simd.js";
 import type { Session } from "../session.js";
-import { type LoadedTranscriber, loadTranscriber, type Transcriber, type TranscriberSetup } from "./transcriber.js";
+import { keepYoungHeapSmall } from "../v8-flags.js";
+import type { LoadedTranscriber, Transcriber, TranscriberSetup } from "./transcriber.js";
 import type { Reply, Request } from "./worker.js";
 
 /** A search takes memory as it runs, beyond what loading took. */
 const MEMORY_MARGIN = 2;
 
-/** Resolves when the first is ready. The others are still loading, and one that fails gives undefined. */
+/** More than a worker is ever likely to need: this much, and so many times the size of a model that may be compressed. */
+const AMPLE = { bytes: 2 ** 28, perModelByte: 16 };
+
+/** Resolves when the first is ready. The others may still be loading, and one that fails gives undefined. */
 export async function startTranscribers(
   setup: TranscriberSetup,
   threads: number,
+  modelBytes: number,
   session: Session,
 ): Promise<Promise<Transcriber | undefined>[]> {
   enableRelaxedSimd();
-  // Each worker holds the model, so the first shows how many more there is room for.
+  keepYoungHeapSmall();
+  const start = () => startWorker(setup, session);
   const [usedBefore, spaceBefore] = [process.memoryUsage.rss(), freeAddressSpace()];
-  const first = await (threads === 1 ? loadTranscriber(setup) : startWorker(setup, session));
+  const isAmple =
+    spaceBefore === Infinity && freeMemory(usedBefore) > threads * (AMPLE.bytes + AMPLE.perModelByte * modelBytes);
+  const loading = threads === 1 ? (await import("./transcriber.js")).loadTranscriber(setup) : start();
+  let others = isAmple ? Array.from({ length: threads - 1 }, start) : [];
+  // If the model is at fault, the first one's error says it all.
+  void Promise.allSettled(others);
+  const first = await loading;
   for (const warning of first.warnings) session.warn(warning);
   if (threads === 1) return [Promise.resolve(first)];
+
+  if (!isAmple) others = Array.from({ length: Math.min(threads - 1, roomForMore(usedBefore, spaceBefore)) }, start);
+  const count = 1 + others.length;
+  if (count < threads)
+    session.warn(`There is memory for only ${count} of ${threads} threads, since each holds the model`);
+  session.note(`Worker threads: ${count}`);
+  const goOnWithout = (error: Error) => void session.warn(`Going on with one thread fewer: ${error.message}`);
+  return [Promise.resolve(first), ...others.map((other) => other.catch(goOnWithout))];
+}
+
+/** How many more workers fit, judging by what the first has taken of the memory and the address space. */
+function roomForMore(usedBefore: number, spaceBefore: number): number {
   const [used, space] = [process.memoryUsage.rss(), freeAddressSpace()];
   const room = Math.min(
     freeMemory(used) / Math.max(1, used - usedBefore),
     space === Infinity ? Infinity : space / Math.max(1, spaceBefore - space),
   );
-  const count = Math.min(threads, 1 + Math.floor(room / MEMORY_MARGIN));
-  if (count < threads)
-    session.warn(`There is memory for only ${count} of ${threads} threads, since each holds the model`);
-  session.note(`Worker threads: ${count}`);
-  const goOnWithout = (error: Error) => void session.warn(`Going on with one thread fewer: ${error.message}`);
-  const others = Array.from({ length: count - 1 }, () => startWorker(setup, session).catch(goOnWithout));
-  return [Promise.resolve(first), ...others];
+  return Math.floor(room / MEMORY_MARGIN);
 }
 
 /** Within the limit of a container or a cluster job, if there is one. */

@@ -63,12 +63,12 @@ function finalsOf(isFinal: Int32Array, costs: Float32Array, states: number): Flo
   return finals;
 }
 
-/** Also checks that each state's words are sorted, and that none is epsilon. */
+/** Also checks that each state's words ascend, and that none is epsilon. */
 function lastWordOf(firstNgram: Int32Array, words: Int32Array, cursor: Cursor): number {
   let last = 0;
   for (let state = 1, ngram = 0; state < firstNgram.length; state++) {
-    for (let previous = 1, end = firstNgram[state]; ngram < end; previous = words[ngram++]) {
-      if (words[ngram] < previous) throw cursor.error(DAMAGED);
+    for (let previous = 0, end = firstNgram[state]; ngram < end; previous = words[ngram++]) {
+      if (words[ngram] <= previous) throw cursor.error(DAMAGED);
       if (words[ngram] > last) last = words[ngram];
     }
   }

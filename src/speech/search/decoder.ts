@@ -29,6 +29,8 @@ export interface SearchOptions {
 export interface DecoderMemory {
   /** Expanded states are dropped when they take more than this. */
   readonly cacheBytes?: number;
+  /** The share of an n-gram grammar's arcs that can be held at a time. */
+  readonly ngramShare?: number;
   /** For the graph, the cache and all searches. */
   readonly maxBytes?: number;
 }
@@ -40,6 +42,7 @@ export interface Grammar extends Overlay {
 }
 
 const CACHE_BYTES = 16 << 20;
+const NGRAM_SHARE = 1 / 8;
 /** How many rows of scores are copied in at a time. */
 const BATCH_ROWS = 32;
 
@@ -93,7 +96,7 @@ export class Decoder {
     this.isStatic = graph.kind === "static";
     this.#layout =
       graph.kind === "static" ? this.#staticLayout(acoustic) : new ComposedLayout(graph.hcl, graph.grammar);
-    if (graph.kind === "composed") module.setGrammar(graph.grammar, graph.lookahead);
+    if (graph.kind === "composed") module.setGrammar(graph.grammar, graph.lookahead, memory.ngramShare ?? NGRAM_SHARE);
     exports.setCache(module.copyIn(pdf), memory.cacheBytes ?? CACHE_BYTES);
     // Infinity marks a link that is dropped, so it must be past the lattice beam.
     exports.setPruning(beam, maxActive, minActive, Math.min(latticeBeam, 1e30));

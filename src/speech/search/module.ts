@@ -12,7 +12,7 @@ import { embedded } from "./decoder.generated.js";
 interface Exports {
   setGraph(fst: number): void;
   setGrammar(fst: number, firstInterval: number, intervals: number, finalLabel: number): void;
-  setNgramTree(grammar: number, tree: number, lastWord: number): void;
+  setNgramTree(grammar: number, tree: number, lastWord: number, room: number): void;
   setCache(pdfs: number, bytes: number): void;
   setPruning(beam: number, maxActive: number, minActive: number, latticeBeam: number): void;
   clearCache(): void;
@@ -112,8 +112,8 @@ export class DecoderModule {
   }
 
   /** Copies in the model's grammar and HCL's lookahead, for the module to compose with its graph. */
-  setGrammar(fst: Fst | NgramFst, { firstInterval, intervals, finalLabel }: Lookahead): void {
-    const address = isNgram(fst) ? this.#copyNgram(fst) : this.copyGrammar(fst);
+  setGrammar(fst: Fst | NgramFst, { firstInterval, intervals, finalLabel }: Lookahead, ngramShare: number): void {
+    const address = isNgram(fst) ? this.#copyNgram(fst, ngramShare) : this.copyGrammar(fst);
     this.exports.setGrammar(address, this.copyIn(firstInterval), this.copyIn(intervals), finalLabel);
   }
 
@@ -134,14 +134,16 @@ export class DecoderModule {
   }
 
   /** Returns the address of a grammar with no arcs, which the module fills from the tree. */
-  #copyNgram(fst: NgramFst): number {
+  #copyNgram(fst: NgramFst, share: number): number {
     const { start, finals, parents, backoffCosts, firstChild, oldestWord, wordStates, firstNgram, words, costs } = fst;
     const empty = { start, finals, firstArc: Int32Array.of(0), arcs: new Int32Array(0) };
-    const address = this.copyFst(empty, words.length + finals.length);
+    // A state has at most an arc for each word, and one to back off.
+    const room = wordStates.length + Math.ceil(share * (words.length + finals.length));
+    const address = this.copyFst(empty, room);
     // In the order of assembly/decoder's `NgramTree`.
     const arrays = [parents, backoffCosts, firstChild, oldestWord, wordStates, firstNgram, words, costs];
     const tree = this.copyIn(Uint32Array.from(arrays, (array) => this.copyIn(array)));
-    this.exports.setNgramTree(address, tree, wordStates.length - 1);
+    this.exports.setNgramTree(address, tree, wordStates.length - 1, room);
     return address;
   }
 
