@@ -11,8 +11,8 @@ export {
   svd,
   svdvals,
   type TriangleOptions,
-} from "../tensor/linalg/decompose.js";
-export { type MatrixNormOptions, matrixNorm, type VectorNormOptions, vectorNorm } from "../tensor/linalg/norms.js";
+} from "../linalg/decompose.js";
+export { type MatrixNormOptions, matrixNorm, type VectorNormOptions, vectorNorm } from "../linalg/norms.js";
 export {
   cross,
   type DiagonalOptions,
@@ -24,6 +24,6 @@ export {
   tensordot,
   trace,
   vecdot,
-} from "../tensor/linalg/products.js";
-export { type LeastSquares, lstsq, matrixRank, pinv, type RankToleranceOptions } from "../tensor/linalg/rank.js";
-export { det, inv, type SolveTriangularOptions, slogdet, solve, solveTriangular } from "../tensor/linalg/solve.js";
+} from "../linalg/products.js";
+export { type LeastSquares, lstsq, matrixRank, pinv, type RankToleranceOptions } from "../linalg/rank.js";
+export { det, inv, type SolveTriangularOptions, slogdet, solve, solveTriangular } from "../linalg/solve.js";

@@ -1,9 +1,9 @@
 /** The functions that take small singular values for 0. Each works in float64, and rounds only its results. */
 
-import { checkOptions, checkRange } from "../../base/checks.js";
-import { broadcastShape } from "../methods/views.js";
-import { checkOperands, inDType, scoped } from "../operands.js";
-import type { Operand, Tensor } from "../tensor.js";
+import { checkOptions, checkRange } from "../base/checks.js";
+import { broadcastShape } from "../tensor/methods/views.js";
+import { checkOperands, inDType, scoped } from "../tensor/operands.js";
+import type { Operand, Tensor } from "../tensor/tensor.js";
 import { checkMatrices, checkRightSide, requireFactorizations } from "./checks.js";
 import { svd, svdvals } from "./decompose.js";
 import { matrixTranspose } from "./products.js";

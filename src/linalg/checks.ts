@@ -1,6 +1,6 @@
-import { ShapeError, UnsupportedError } from "../../base/errors.js";
-import { formatShape, type Shape } from "../../base/layout.js";
-import type { Device } from "../memory/device.js";
+import { ShapeError, UnsupportedError } from "../base/errors.js";
+import { formatShape, type Shape } from "../base/layout.js";
+import type { Device } from "../tensor/memory/device.js";
 
 export function requireFactorizations(call: string, device: Device): void {
   if (device.backend.info.backend !== "webgpu") return;

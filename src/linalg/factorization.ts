@@ -1,10 +1,10 @@
-import { broadcastTo, reshape, type Shape, sizeOf } from "../../base/layout.js";
-import { useLinalg } from "../../extensions/linalg.js";
-import { isStack, SMALL_WORK } from "../../ops/defs/linalg/routine.js";
-import type { View } from "../../ops/view.js";
-import { FloatCall } from "../float-call.js";
-import { sumDType } from "../methods/promotion.js";
-import type { Tensor } from "../tensor.js";
+import { broadcastTo, reshape, type Shape, sizeOf } from "../base/layout.js";
+import { useLinalg } from "../extensions/linalg.js";
+import { isStack, SMALL_WORK } from "../ops/defs/linalg/routine.js";
+import type { View } from "../ops/view.js";
+import { FloatCall } from "../tensor/float-call.js";
+import { sumDType } from "../tensor/methods/promotion.js";
+import type { Tensor } from "../tensor/tensor.js";
 import { checkMatrices, requireFactorizations } from "./checks.js";
 
 /** A call that is one routine on a batch of matrices, with copies only where a dtype or a layout needs them. */

@@ -1,12 +1,12 @@
 /** Square systems, inverses and determinants. */
 
-import { checkFlag, checkOptions } from "../../base/checks.js";
-import { broadcastTo, permute, reshape, sizeOf, unsqueeze } from "../../base/layout.js";
-import { eliminationWork, type SolveTriangularOp } from "../../ops/defs/linalg/elimination.js";
-import type { View } from "../../ops/view.js";
-import { OUT } from "../methods/call.js";
-import { broadcastShape } from "../methods/views.js";
-import type { OutOptions, Tensor } from "../tensor.js";
+import { checkFlag, checkOptions } from "../base/checks.js";
+import { broadcastTo, permute, reshape, sizeOf, unsqueeze } from "../base/layout.js";
+import { eliminationWork, type SolveTriangularOp } from "../ops/defs/linalg/elimination.js";
+import type { View } from "../ops/view.js";
+import { OUT } from "../tensor/methods/call.js";
+import { broadcastShape } from "../tensor/methods/views.js";
+import type { OutOptions, Tensor } from "../tensor/tensor.js";
 import { checkRightSide } from "./checks.js";
 import type { TriangleOptions } from "./decompose.js";
 import { Factorization } from "./factorization.js";

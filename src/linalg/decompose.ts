@@ -1,12 +1,12 @@
 /** The factorisations whose factors are the result. */
 
-import { checkChoice, checkFlag, checkOptions } from "../../base/checks.js";
-import { eliminationWork } from "../../ops/defs/linalg/elimination.js";
-import { qrWork } from "../../ops/defs/linalg/qr.js";
-import { eighWork, svdWork } from "../../ops/defs/linalg/spectral.js";
-import type { View } from "../../ops/view.js";
-import { OUT } from "../methods/call.js";
-import type { OutOptions, Tensor } from "../tensor.js";
+import { checkChoice, checkFlag, checkOptions } from "../base/checks.js";
+import { eliminationWork } from "../ops/defs/linalg/elimination.js";
+import { qrWork } from "../ops/defs/linalg/qr.js";
+import { eighWork, svdWork } from "../ops/defs/linalg/spectral.js";
+import type { View } from "../ops/view.js";
+import { OUT } from "../tensor/methods/call.js";
+import type { OutOptions, Tensor } from "../tensor/tensor.js";
 import { Factorization } from "./factorization.js";
 
 /** The options of `eigh`. */

@@ -1,8 +1,8 @@
-import { checkChoice, checkFlag, checkNumber, checkOptions } from "../../base/checks.js";
-import { isInteger } from "../../base/dtype.js";
-import { ArgumentError } from "../../base/errors.js";
-import { inDType, scoped } from "../operands.js";
-import type { OutOptions, ReduceOptions, Tensor } from "../tensor.js";
+import { checkChoice, checkFlag, checkNumber, checkOptions } from "../base/checks.js";
+import { isInteger } from "../base/dtype.js";
+import { ArgumentError } from "../base/errors.js";
+import { inDType, scoped } from "../tensor/operands.js";
+import type { OutOptions, ReduceOptions, Tensor } from "../tensor/tensor.js";
 import { checkMatrices, requireFactorizations } from "./checks.js";
 import { svdvals } from "./decompose.js";
 

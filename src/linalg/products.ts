@@ -1,19 +1,19 @@
 /** Products and views. They are written with the other ops, so WebGPU has them too. */
 
-import { checkInteger, checkOptions } from "../../base/checks.js";
-import { isInteger } from "../../base/dtype.js";
-import { ShapeError } from "../../base/errors.js";
-import { broadcastTo, formatShape, type Shape, select } from "../../base/layout.js";
-import { checkTensor } from "../memory/storage-ref.js";
-import { Call, OUT } from "../methods/call.js";
-import { checkAxis } from "../methods/checks.js";
-import { tensordot as contract } from "../methods/einsum.js";
-import type { AxisOptions, TensordotOptions } from "../methods/options.js";
-import { resultDType } from "../methods/promotion.js";
-import { broadcastShape } from "../methods/views.js";
-import { checkOperands, inDType, scoped } from "../operands.js";
-import type { PackedWeights } from "../packed-weights.js";
-import { type OutOptions, resultOf, type ScaledOptions, type Tensor } from "../tensor.js";
+import { checkInteger, checkOptions } from "../base/checks.js";
+import { isInteger } from "../base/dtype.js";
+import { ShapeError } from "../base/errors.js";
+import { broadcastTo, formatShape, type Shape, select } from "../base/layout.js";
+import { checkTensor } from "../tensor/memory/storage-ref.js";
+import { Call, OUT } from "../tensor/methods/call.js";
+import { checkAxis } from "../tensor/methods/checks.js";
+import { tensordot as contract } from "../tensor/methods/einsum.js";
+import type { AxisOptions, TensordotOptions } from "../tensor/methods/options.js";
+import { resultDType } from "../tensor/methods/promotion.js";
+import { broadcastShape } from "../tensor/methods/views.js";
+import { checkOperands, inDType, scoped } from "../tensor/operands.js";
+import type { PackedWeights } from "../tensor/packed-weights.js";
+import { type OutOptions, resultOf, type ScaledOptions, type Tensor } from "../tensor/tensor.js";
 import { checkMatrices } from "./checks.js";
 import { inv } from "./solve.js";
 
