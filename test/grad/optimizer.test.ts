@@ -77,9 +77,9 @@ onEngines({ wasm: CPU_ENGINES.wasm }, (engine) => {
 
   it("refuses bad parameters, gradients and options, outlives a scope, and frees its memory", () => {
     const x = engine().ones([2]);
-    const [wide, options] = [x.cast("float64"), { kind: "adam", learningRate: 1 }];
+    const [wide, bytes, options] = [x.cast("float64"), x.cast("uint8"), { kind: "adam", learningRate: 1 }];
     const { liveBytes } = engine().memory();
-    for (const parameters of [[x, x], [x, wide], [], 3]) {
+    for (const parameters of [[x, x], [x, wide], bytes, [], 3]) {
       expect(() => new Optimizer(engine(), parameters, options)).toThrow(ArgumentError);
     }
     for (const bad of [{ kind: "lion" }, { momentum: 0.5 }, { learningRate: -1 }, { l2Regularize: -1 }, { rate: 1 }]) {
