@@ -113,6 +113,23 @@ export async function tensorflowStep({ layers, images, oneHot }) {
   return contestant("TensorFlow.js", step, () => tf.dispose([weights, input, target]));
 }
 
+/** As its users write it, with its own gradients and optimiser. On wasm that works only without convolutions. */
+export async function tensorflowOwnStep({ layers, images, oneHot }) {
+  await (await import("./tensorflow.js")).tensorflow();
+  const tf = await import("@tensorflow/tfjs-core");
+  const tensor = ({ shape, data }) => tf.tensor(data, shape);
+  // Importing this registers the gradients.
+  await import("@tensorflow/tfjs-layers");
+  const weights = tf.tidy(() => layers.map((layer) => layer.map((it) => tf.variable(tf.transpose(tensor(it))))));
+  const [input, target] = [tf.tensor(images.data, [images.shape[0], 28 * 28]), tensor(oneHot)];
+  const optimizer = tf.train.sgd(RATE);
+  const dense = (a, [b, bias], i) =>
+    tf.fused.matMul({ a, b, bias, activation: i < layers.length - 1 ? "relu" : "linear" });
+  const loss = () => tf.losses.softmaxCrossEntropy(target, weights.reduce(dense, input));
+  const step = () => tf.tidy(() => optimizer.minimize(loss, true, weights.flat()).dataSync()[0]);
+  return contestant("TensorFlow.js, own gradients", step, () => tf.dispose([weights, input, target]));
+}
+
 /** The whole step is under `jit`. A call consumes its arguments unless they are passed by `ref`. */
 export async function jaxStep({ layers, images, oneHot }) {
   await (await import("./jax.js")).jax();

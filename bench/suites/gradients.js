@@ -1,16 +1,18 @@
 // Training steps that are written with tensors: the loss, its gradient and the update, as one compiled function.
 
-import { jaxStep, ourStep, randomClassifier, tensorflowStep } from "../contestants/classifiers.js";
+import { jaxStep, ourStep, randomClassifier, tensorflowOwnStep, tensorflowStep } from "../contestants/classifiers.js";
 
 function trainingStep(name, batch, ...shapes) {
   return {
     name: `gradients/${name}`,
     async measure(context) {
       const model = randomClassifier(batch, shapes);
-      const [ours, tensorflow] = [ourStep(await context.engine(), model), await tensorflowStep(model)];
-      const others = context.runtime === "chromium" ? [await jaxStep(model)] : [];
-      const standings = await context.race([ours, tensorflow, ...others]);
-      return [standings.speed(ours, tensorflow, 3), ...others.map((jax) => standings.speed(ours, jax, 1))];
+      const ours = ourStep(await context.engine(), model);
+      const tensorflow = [await tensorflowStep(model)];
+      if (shapes.every((shape) => shape.length === 2)) tensorflow.push(await tensorflowOwnStep(model));
+      const jax = context.runtime === "chromium" ? [await jaxStep(model)] : [];
+      const standings = await context.race([ours, ...tensorflow, ...jax]);
+      return [...standings.speeds(ours, tensorflow, 3), ...standings.speeds(ours, jax, 1)];
     },
   };
 }

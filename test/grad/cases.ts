@@ -81,6 +81,7 @@ const TENSOR = {
   scatter: [[M, [3]], (x, v) => x.exp().scatter([[0, 2, 0], [1, 3, 1]], v)],
   maskedFill: [[M, []], (x, v) => x.maskedFill(x.less(0.5), v)],
   topk: [[M, [40]], (x, v) => [x.topk(2, { axis: 0 }).values, v.topk(20).values]],
+  bincount: [[[3]], (weights, e) => int32(e, [2, 0, 2]).bincount({ weights, length: 4 })],
   quantile: [[M], (x) => x.quantile([0.2, 0.9], { axis: 1 })],
   ...each("copyRows addRows", (name) => [[M, M], (x, y, e) => [[2, -1, 2], int32(e, [1, 1, -1])].map((rows) => x.exp()[name](y, rows))]),
   ...each("copyCols addCols", (name) => [[M, M], (x, y) => x.exp()[name](y, [3, 0, -1, 0])]),
@@ -115,7 +116,7 @@ const NETWORKS = {
   "conv1d by dots": [[[1, 1, 262], [1, 1, 260]], (x, w) => nn.conv1d(x, w)],
   conv2d: [[IMAGES, [3, 2, 2, 3], [3]], (x, w, bias) => nn.conv2d(x, w, { bias, padding: 1, stride: [1, 2] })],
   "conv2d by taps": [[[2, 32, 4, 5], [4, 16, 2, 2]], (x, w) => nn.conv2d(x, w, { groups: 2, padding: 1 })],
-  "conv2d by Winograd, in float32": [[[1, 64, 7, 53], [64, 64, 3, 2]], (x, w) => nn.conv2d(x, w)],
+  "conv2d of many channels": [[[1, 64, 7, 53], [64, 64, 3, 2]], (x, w) => nn.conv2d(x, w)],
   "conv2d of single channels": [[IMAGES, [4, 1, 2, 2], [4]], (x, w, bias) => nn.conv2d(x, w, { bias, groups: 2, stride: [2, 1] })],
   convTranspose1d: [[[2, 2, 4], [2, 3, 3]], (x, w) => nn.convTranspose1d(x, w, { stride: 2, padding: 1 })],
   convTranspose2d: [[[1, 2, 2, 3], [2, 2, 2, 2], [2]], (x, w, bias) => nn.convTranspose2d(x, w, { bias })],
@@ -161,7 +162,7 @@ export const WITHOUT_CASE = `
   equal notEqual less lessEqual greater greaterEqual isNaN isInf isFinite signbit logicalNot logicalAnd logicalOr logicalXor
   bitwiseInvert bitwiseAnd bitwiseOr bitwiseXor bitwiseLeftShift bitwiseRightShift
   argmin argmax argsort countNonzero all any searchSorted isin matrixRank
-  nonzero maskedSelect maskedPut bincount uniqueValues uniqueCounts uniqueInverse uniqueAll
+  nonzero maskedSelect maskedPut uniqueValues uniqueCounts uniqueInverse uniqueAll
   compile valueAndGrad stopGradient cast
 `
   .trim()

@@ -14,7 +14,7 @@ import { ALL_ENGINES, onEngines } from "../tensor/engines.js";
 import { CASES, FACTORIZATIONS, WITHOUT_CASE } from "./cases.js";
 
 const STEP = 1e-6;
-const FEW = ["put", "cumprod", "conv2d by Winograd, in float32", "cholesky"];
+const FEW = ["put", "cumprod", "conv2d of many channels", "cholesky"];
 const isThorough = (name) => process.env.ROUNDS || FEW.includes(name);
 
 const spies = Object.entries(OPS).map(([kind, op]) => [kind, op.derivative && vi.spyOn(op, "derivative")]);

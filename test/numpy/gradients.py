@@ -29,7 +29,7 @@ def record(loss, shapes, *batch):
     value.backward()
     grad = {name: leaf.grad.float().numpy() for name, leaf in leaves.items()}
     scale = max(np.abs(array).max() for array in grad.values())
-    case(loss.__name__, [weights, *batch], {"value": value.detach().float().numpy(), "grad": grad}, rtol=2e-5, scale=scale)
+    case(loss.__name__, [weights, *batch], {"value": value.detach().float().numpy(), "grad": grad}, rtol=2e-5, scale=scale, gpu=loss is cnn)
 
 
 for _ in range(ROUNDS):
