@@ -24,7 +24,9 @@ const UNTRIED =
 const FUNCTIONS = [
   ...methodsOf(Tensor.prototype).map((name) => [name, (_, self, ...rest) => self[name](...rest)]),
   ...methodsOf(Engine.prototype).map((name) => [name, (engine, ...args) => engine[name](...args)]),
-  ...Object.entries({ ...nn, ...fft, ...linalg, replicate }).map(([name, fn]) => [name, (_, ...args) => fn(...args)]),
+  ...Object.entries({ ...nn, ...fft, ...linalg, replicate })
+    .filter(([, fn]) => typeof fn === "function")
+    .map(([name, fn]) => [name, (_, ...args) => fn(...args)]),
 ].filter(([name]) => !UNTRIED.test(name));
 
 /** Near enough to 0 and 255 that any arithmetic would leave the range. `a` is positive definite. */

@@ -115,7 +115,8 @@ function narrowUnsigned(bits: Int32Array): TypedArray {
 /** Works on pairs of words, since making a BigInt of each takes a hundred times as long. */
 function narrowLongs(words: Int32Array, isSigned: boolean): TypedArray {
   const values = new Int32Array(words.length / 2);
-  let [misfits, signs] = [0, 0];
+  let misfits = 0;
+  let signs = 0;
   for (let i = 0; i < values.length; i++) {
     const low = words[2 * i];
     misfits |= words[2 * i + 1] ^ (low >> 31);

@@ -10,11 +10,12 @@ type Settings = Omit<SoftmaxOp, "out" | "input"> | Omit<ScanOp, "out" | "input">
 export function emitAlongAxis(call: Call, out: View, input: View, axis: number, settings: Settings): void {
   const [to, from] = [out, input].map((view) => moveAxisLast(view, axis));
   const [toRows, fromRows] = [joinLeadingAxes(to), joinLeadingAxes(from)];
-  if (fromRows && toRows) call.emit({ ...settings, out: toRows, input: fromRows });
+  // Adding properties after a spread would take V8 longer than all the rest of a small call.
+  if (fromRows && toRows) call.emit({ out: toRows, input: fromRows, ...settings });
   else {
     const dense = call.map("copy", call.scratch(from.shape, out.dtype), from);
     const rows = joinLeadingAxes(dense) as View;
-    call.emit({ ...settings, out: rows, input: rows });
+    call.emit({ out: rows, input: rows, ...settings });
     call.map("copy", to, dense);
   }
 }

@@ -108,21 +108,23 @@ export class Call extends ProgramBuilder {
 
   /** Backends only move uint8. An op that computes gets int32 copies of such views, and its results are copied back. */
   override emit(op: Op): void {
-    const bytes = new Map<View, View>();
-    const written: View[] = [];
-    const moves = op.kind === "map" ? isCopy(op) : op.kind === "copyRows" || op.kind === "scatterRows";
-    if (!moves) {
-      forEachView(op, (view, access) => {
-        if (view.dtype !== "uint8") return;
-        if (access !== "read") written.push(view);
-        const widened = (shape: Shape) => this.scratch(shape, "int32");
-        // Outputs come first, so a view that is both read and written ends up with the copy of its values.
-        if (access === "write") bytes.set(view, widened(view.shape));
-        else bytes.set(view, this.convert(view, widened));
-      });
+    let hasBytes = false;
+    forEachView(op, ({ dtype }) => {
+      hasBytes ||= dtype === "uint8";
+    });
+    if (!hasBytes || (op.kind === "map" ? isCopy(op) : op.kind === "copyRows" || op.kind === "scatterRows")) {
+      super.emit(op);
+      return;
     }
-    super.emit(bytes.size === 0 ? op : replaceViews(op, (view) => bytes.get(view) ?? view));
-    for (const view of written) this.map("copy", view, bytes.get(view) as View);
+    const copies = new Map<View, View>();
+    const widened = (shape: Shape) => this.scratch(shape, "int32");
+    // Outputs come first, so a view that is both written and read ends up with the copy of its values.
+    forEachView(op, (view, access) => {
+      if (view.dtype === "uint8")
+        copies.set(view, access === "write" ? widened(view.shape) : this.convert(view, widened));
+    });
+    super.emit(replaceViews(op, (view) => copies.get(view) ?? view));
+    forEachView(op, (view, access) => access !== "read" && this.map("copy", view, copies.get(view) ?? view));
   }
 
   /** Makes the call throw unless all of `sums` fit int32. It must come before any op that writes a target. */
