@@ -42,6 +42,7 @@ export interface StoredType {
   decode(raw: Uint8Array): TypedArray;
 }
 
+/** @internal */
 export const STORED_TYPES = {
   float64: { bytes: 8, decode: (raw) => new Float64Array(raw.slice().buffer) },
   float32: { bytes: 4, decode: (raw) => new Float32Array(raw.slice().buffer) },
