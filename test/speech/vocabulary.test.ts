@@ -25,10 +25,11 @@ test.each([
   ["“Don’t   go!”", "don't go"],
   ["¿go? — (go…)", "go go"],
   ["one A.M., 'Em.", "one a.m. 'em"],
+  ["_go_ **one**, “_twenty-one._”", "go one twenty one"],
   ["Twenty-one,go E-Mail:", "twenty one go e-mail"],
   ["cafe\u0301\u00a0[unk]\u200b", "CAFÉ [unk]"],
 ])("%s is read as %s", (typed, expected) => {
-  const labels = vocabularies.lexicon.read(typed, "").flatMap(({ words }) => words);
+  const labels = vocabularies.lexicon.read([typed], String)[0].flatMap(({ words }) => words);
   expect(labels.map((label) => symbols.get(label)).join(" ")).toBe(expected);
 });
 
@@ -36,6 +37,10 @@ test.each([
   ["phrases", ["go", "go Zork!"], /the word "Zork!" in "go Zork!"/],
   ["phrases", ["go 21"], /"21".*numbers as words/],
   ["phrases", ["go & go"], /"&"/],
+  ["phrases", ["go * go"], /"\*"/],
+  ["hints", ["zork", "go", "go blorb", "zork", { word: "x", soundsLike: "qux" }], /"zork".*also lacks "blorb", "qux"$/],
+  ["hints", ["R2D2"], /"R2D2".*sounds like/],
+  ["hints", ["A", "B"].map((word) => ({ word, soundsLike: "go" })), /"A" and "B" both sound like "go"/],
   ["phrases", ["#0"], /"#0"/],
   ["phrases", ["unsaid"], /"unsaid"/],
   ["phrases", ["?!"], /no words in "\?!"/],

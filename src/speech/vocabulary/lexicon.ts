@@ -13,7 +13,12 @@ export interface TypedWord {
 /** Punctuation that nobody says aloud, unlike & or %. */
 const SILENT = String.raw`[\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Terminal_Punctuation}"'…¿¡]`;
 const SILENT_RUNS = new RegExp(`(${SILENT}+)`, "u");
+/** Marks of emphasis in plain text, as in _never_ and *never*. */
+const EMPHASIS = /(?<!\p{L})[*_]+(?=\p{L})|(?<=[\p{L}\p{P}])(?<![*_])[*_]+(?!\p{L})/gu;
 const JOINTS = /[\p{Pd},;…]+/u;
+
+/** An error names up to so many more unknown words than the first. */
+const MAX_NAMED = 20;
 
 /** Past this length, a word is looked up only as it is. */
 const MAX_WORD_LENGTH = 200;
@@ -53,22 +58,36 @@ export class Lexicon {
     const whole = this.#findOne(folded(typed));
     if (whole) return whole;
     const parts = folded(typed)
+      .replace(EMPHASIS, "")
       .split(JOINTS)
       .map((part) => this.#findOne(part));
     return parts.every((part) => part !== undefined) ? parts.flat() : undefined;
   }
 
-  /** `advice` ends the error for a word that the model lacks. */
-  read(text: string, advice: string): TypedWord[] {
-    const words = text.split(/\s+/).flatMap((typed) => {
-      const words = this.find(typed);
-      if (words) return words.length > 0 ? { typed, words } : [];
-      const place = typed === text.trim() ? "" : ` in ${quote(text)}`;
-      const remedy = /\d/.test(typed) ? "write numbers as words" : advice;
-      throw new ArgumentError(`The model does not know the word ${quote(typed)}${place}: ${remedy}`);
+  /** The words of each text of a list. `adviceFor` says what to do about a word of that text that the model lacks. */
+  read(texts: readonly string[], adviceFor: (index: number) => string): TypedWord[][] {
+    return texts.map((text, index) => {
+      const words = text.split(/\s+/).flatMap((typed) => {
+        const words = this.find(typed);
+        if (words) return words.length > 0 ? { typed, words } : [];
+        const place = typed === text.trim() ? "" : ` in ${quote(text)}`;
+        const remedy = /^\P{L}*\d/u.test(typed) ? "write numbers as words" : adviceFor(index);
+        const others = this.#otherUnknown(texts, typed);
+        throw new ArgumentError(`The model does not know the word ${quote(typed)}${place}: ${remedy}${others}`);
+      });
+      if (words.length === 0) throw new ArgumentError(`There are no words in ${quote(text)}`);
+      return words;
     });
-    if (words.length === 0) throw new ArgumentError(`There are no words in ${quote(text)}`);
-    return words;
+  }
+
+  /** So that a list can be mended in one go. */
+  #otherUnknown(texts: readonly string[], first: string): string {
+    const words = new Set(texts.flatMap((text) => text.split(/\s+/)));
+    const others = [...words].filter((typed) => typed !== first && !this.find(typed));
+    if (others.length === 0) return "";
+    const named = others.slice(0, MAX_NAMED).map((typed) => quote(typed));
+    const rest = others.length > MAX_NAMED ? ` and ${others.length - MAX_NAMED} more` : "";
+    return `. It also lacks ${named.join(", ")}${rest}`;
   }
 
   /** Punctuation at either end is kept only where the model has it, as in "a.m." or "'em". */

@@ -1,6 +1,6 @@
 /** What one recogniser listens for: a grammar for its search, and how the words that it finds become the result. */
 
-import { describe } from "../../base/describe.js";
+import { describe, quote } from "../../base/describe.js";
 import { ArgumentError, LimitError, UnsupportedError } from "../../base/errors.js";
 import type { Symbols } from "../fst/symbols.js";
 import type { Decoder, Grammar } from "../search/decoder.js";
@@ -51,10 +51,9 @@ export class Vocabularies {
   phrases(phrases: readonly string[]): Vocabulary {
     checkList("phrases", phrases, "strings", (phrase) => [phrase]);
     if (phrases.length === 0) throw new ArgumentError("The list of phrases is empty, so nothing could be recognised");
-    const listed = phrases.map((text) => {
-      const typed = this.lexicon.read(text, "use other words, or ones that sound like it");
-      return { text, typed, labels: typed.flatMap(({ words }) => words) };
-    });
+    const listed = this.lexicon
+      .read(phrases, () => "use other words, or ones that sound like it")
+      .map((typed, i) => ({ text: phrases[i], typed, labels: typed.flatMap(({ words }) => words) }));
     // Of phrases with the same words, the first wins.
     const bySpelling = new Map(listed.map((phrase) => [this.#spell(phrase.labels), phrase] as const).reverse());
     const sentences = listed.map(({ labels }) => labels);
@@ -84,18 +83,25 @@ export class Vocabularies {
     const newWords = new Map<string, string>();
     /** The lengths of what each new word sounds like. */
     const lengths = new Set<number>();
-    for (const hint of hints) {
-      const typed =
-        typeof hint === "string"
-          ? this.lexicon.read(hint, "give it with known words that it sounds like")
-          : this.lexicon.read(hint.soundsLike, "what a new word sounds like must be known words");
-      const labels = typed.flatMap(({ words }) => words);
+    const read = this.lexicon.read(
+      hints.map((hint) => (typeof hint === "string" ? hint : hint.soundsLike)),
+      (i) =>
+        typeof hints[i] === "string"
+          ? "give it with known words that it sounds like"
+          : "what a new word sounds like must be known words",
+    );
+    for (const [i, hint] of hints.entries()) {
+      const labels = read[i].flatMap(({ words }) => words);
       const spelling = this.#spell(labels);
       sentences.set(spelling, labels);
-      if (typeof hint === "string" || newWords.has(spelling)) continue;
-      if (hint.word.trim() === "")
-        throw new ArgumentError(`The word that sounds like ${describe(hint.soundsLike)} is empty`);
-      newWords.set(spelling, hint.word.trim());
+      if (typeof hint === "string") continue;
+      const word = hint.word.trim();
+      const rival = newWords.get(spelling) ?? word;
+      if (word === "") throw new ArgumentError(`The word that sounds like ${quote(hint.soundsLike)} is empty`);
+      if (rival !== word) {
+        throw new ArgumentError(`${quote(rival)} and ${quote(word)} both sound like ${quote(spelling)}: keep one`);
+      }
+      newWords.set(spelling, word);
       lengths.add(labels.length);
     }
     const longestFirst = [...lengths].sort((a, b) => b - a);
