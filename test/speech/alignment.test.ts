@@ -3,6 +3,7 @@ import { afterAll, describe, expect, test } from "vitest";
 import { ArgumentError, FormatError, LimitError } from "../../src/base/errors.js";
 import { Random } from "../../src/base/random.js";
 import { readPlainText } from "../../src/cli/subcommands/align.js";
+import { createFormatter } from "../../src/cli/transcribe/documents.js";
 import { readWave } from "../../src/entries/audio.js";
 import { createEngine } from "../../src/entries/index-node.js";
 import { loadSpeechModel, subtitleCues } from "../../src/entries/speech-node.js";
@@ -64,6 +65,7 @@ test.each([
     "we met sore cling _ _ _ warp was there too",
     { "Zorkling.": [0.6, 1.2], Qwerp: [2.1, 2.4] },
   ],
+  ["a name after a stray sound", "Qwerp was there too", "oh oh _ _ _ _ warp was there too", { Qwerp: [1.8, 2.1] }],
   [
     "a name after other speech",
     "We went to town. Qwerp was there too",
@@ -84,6 +86,8 @@ test("utterances are sentences, and each subtitle starts with its first word", (
     "a title is doctor brown in no he is out good",
   );
   expect(transcript.utterances.map(({ text }) => text)).toEqual(sentences.map((it) => it.replace("\n", " ")));
+  const plain = createFormatter({ key: "", jobs: [{}] }, { format: "text" });
+  expect(plain.utterance(transcript.utterances[1])).toBe(`${sentences[1]}\n`);
   expect(subtitleCues(transcript).map(({ start }) => start)).toEqual([0, 0.6, 1.8, 3]);
 });
 

@@ -1,6 +1,7 @@
 /** What is written for the jobs, in each format. A document is the text for one key. */
 
 import type { Utterance } from "../../speech/recognizer/transcript.js";
+import { asPlainText } from "../../speech/subtitles/cues.js";
 import {
   asField,
   createSrtFormatter,
@@ -50,10 +51,10 @@ export function createFormatter(
   const texts: string[] = [];
   switch (format) {
     case "text":
-      if (!withKeys) return { utterance: (utterance) => `${lineOf(utterance)}\n` };
+      if (!withKeys) return { utterance: (utterance) => `${lineOf(utterance, asPlainText)}\n` };
       return {
         utterance(utterance) {
-          texts.push(lineOf(utterance));
+          texts.push(lineOf(utterance, asField));
           return "";
         },
         // Half a line would be scored as if it were whole.
@@ -82,8 +83,8 @@ export function fileNameOf({ key }: Document, format: Format): string {
   return `${escaped}.${format === "text" ? "txt" : format}`;
 }
 
-function lineOf({ words }: Utterance): string {
-  return words.map(({ word }) => asField(word)).join(" ");
+function lineOf({ words }: Utterance, write: (word: string) => string): string {
+  return words.map(({ word }) => write(word)).join(" ");
 }
 
 function recordingOf({ key, segment }: Job): string {

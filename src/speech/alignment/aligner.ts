@@ -8,7 +8,7 @@ import type { DecodingModel } from "../recognizer/decoding.js";
 import { checkRecognitionOptions, type Settings } from "../recognizer/options.js";
 import type { Transcript, Utterance } from "../recognizer/transcript.js";
 import { textOf, type Word } from "../vocabulary/word.js";
-import { fillGap, MAX_SLIP_WORDS, PAUSE_SECONDS } from "./gaps.js";
+import { fillGap, LONG_PAUSE_SECONDS, MAX_SLIP_WORDS, PAUSE_SECONDS } from "./gaps.js";
 import { textGrammar, UNKNOWN } from "./grammar.js";
 import { matchWords } from "./match.js";
 import { readTokens, type Token } from "./tokens.js";
@@ -29,8 +29,7 @@ const ENOUGH_OF_SHORTER = [
 /** A confidence of 0 is kept for the words that were not found, also when it is printed with two decimals. */
 const LEAST_CONFIDENCE = 0.01;
 
-/** Any such pause ends an utterance, and a short one does once the utterance is long. */
-const LONG_PAUSE_SECONDS = 1;
+/** From this length on, a short pause ends an utterance. */
 const LONG_UTTERANCE_SECONDS = 10;
 
 /** A token that was found, and the words that were heard for it. */

@@ -27,14 +27,18 @@ export const MAX_SLIP_WORDS = 4;
 
 /** No word is laid across a pause this long. */
 export const PAUSE_SECONDS = 0.25;
+/** A sentence seldom runs on across one this long. */
+export const LONG_PAUSE_SECONDS = 1;
 
 /** A span for each token, in order. Those of a passage that was not read have no length. */
 export function fillGap(gap: Gap): Span[] {
   const { tokens, heard, start, end } = gap;
   if (tokens.length === 0) return [];
-  if (canStandFor(heard, tokens)) return spread(tokens, heard);
-
   const [headLength, tailLength] = edgesOf(gap);
+  const near = headLength + tailLength === tokens.length ? adjoining(gap, headLength > 0, tailLength > 0) : [];
+  const speech = [near, heard].find((spans) => canStandFor(spans, tokens));
+  if (speech) return spread(tokens, speech);
+
   const head = tokens.slice(0, headLength);
   const middle = tokens.slice(headLength, tokens.length - tailLength);
   const tail = tokens.slice(tokens.length - tailLength);
@@ -60,6 +64,15 @@ function edgesOf({ tokens, heard, start, end, before, after }: Gap): [number, nu
   const head = endsSentence(before) ? 0 : first + 1;
   const tail = after ? tokens.length - 1 - tokens.map(endsSentence).lastIndexOf(true) : 0;
   return [head <= MAX_SLIP_WORDS ? head : 0, tail <= MAX_SLIP_WORDS ? tail : 0];
+}
+
+/** The speech that runs on from the gap's start, and up to its end. A stray sound in a long pause is neither. */
+function adjoining({ heard, start, end }: Gap, atStart: boolean, atEnd: boolean): Span[] {
+  const runsOn = (i: number) => (heard[i]?.start ?? end) - (heard[i - 1]?.end ?? start) < LONG_PAUSE_SECONDS;
+  let [from, to] = [0, heard.length];
+  while (atStart && from < to && runsOn(from)) from++;
+  while (atEnd && from < to && runsOn(to)) to--;
+  return heard.filter((_, i) => i < from || i >= to);
 }
 
 function canStandFor(heard: readonly Span[], tokens: readonly Token[]): boolean {

@@ -53,6 +53,11 @@ export function isUnread({ words }: Pick<Utterance, "words">): boolean {
   return words.every(({ start, end, confidence }) => confidence === 0 && start === end);
 }
 
+/** A word may hold spaces, but a line break would end its cue or its line. */
+export function asPlainText(word: string): string {
+  return word.replace(/[\s\p{Cc}]+/gu, " ").trim() || "_";
+}
+
 interface Group {
   readonly from: number;
   readonly to: number;
@@ -66,8 +71,7 @@ interface Group {
  * there, or after a comma. A cue costs more the emptier it is, so that no word is left alone when it could have company.
  */
 function groupWords(words: readonly Word[], lineLength: number): Group[] {
-  // Line breaks in a word would end its cue.
-  const texts = words.map(({ word }) => word.replace(/[\s\p{Cc}]+/gu, " ").trim() || "_");
+  const texts = words.map(({ word }) => asPlainText(word));
   const widths = texts.map(widthOf);
   const pauseBefore = (index: number) => (words[index]?.start ?? Infinity) - words[index - 1].end;
   /** The last group of the cheapest way to group the words before each index. */
