@@ -9,8 +9,8 @@ it("times every backend on an isolated page, and labels a software adapter", asy
   await press("Run the benchmark");
   expect(await settled()).toContain("All the answers agree");
   const times = await page.locator("#results td:nth-child(3)").allTextContents();
-  expect(times.filter((time) => /\d\s[µm]?s$/.test(time))).toHaveLength(33);
-  for (const workload of ["speech", "solve", "svd"]) {
+  expect(times.filter((time) => /\d\s[µm]?s$/.test(time))).toHaveLength(32);
+  for (const workload of ["speech", "int8", "solve", "svd"]) {
     expect(await page.locator(`#${workload} td:nth-child(3)`).last().textContent()).toBe("n/a");
   }
   expect((await page.locator("#results td:last-child").allTextContents()).join(" ")).not.toMatch(/\b0\.0+×/);
