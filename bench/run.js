@@ -14,6 +14,7 @@ A NAME picks the rows whose names start with it, such as "gemm" or "gemm/512".
   --json            print JSON in place of the table
   --models=DIR      the full-size Kaldi models (default: $STRIDEWISE_BENCH_MODELS)
   --recordings=DIR  wave files of English speech, for the speech rows
+  --rounds=N        the rounds of the speech rows that hear all the recordings
   --relaxed         turn on relaxed SIMD in Node 20
   --webgpu          add the WebGPU rows`;
 
@@ -26,6 +27,7 @@ async function main() {
       ...Object.fromEntries(SWITCHES.map((name) => [name, { type: "boolean" }])),
       models: { type: "string" },
       recordings: { type: "string" },
+      rounds: { type: "string" },
     },
   });
   if (flags.help) return console.log(USAGE);

@@ -35,12 +35,13 @@ const TOLERANCE = 1e-4;
  * @param {object} options
  * @param {boolean} [options.quick]
  * @param {boolean} [options.processes] Each run is a new process: there is nothing to warm up, and the first run counts.
+ * @param {number} [options.processRounds] For processes that take too long for the usual number.
  * @param {number} [options.work] How much one run does, in `unit`s.
  * @param {string} [options.unit] What rates are counted in, such as "GFLOP". Without it, times are shown.
  * @param {number} [options.tolerance]
  */
-export async function race(contestants, { quick, processes, work = 1, unit, tolerance = TOLERANCE }) {
-  const pace = quick ? PACES.quick : PACES.full;
+export async function race(contestants, { quick, processes, processRounds, work = 1, unit, tolerance = TOLERANCE }) {
+  const pace = quick ? PACES.quick : { ...PACES.full, ...(processRounds && { processRounds }) };
   try {
     const firstMs = await checkAgreement(contestants, tolerance);
     const repeats = processes ? firstMs.map(() => 1) : await warmUp(contestants, firstMs, pace);

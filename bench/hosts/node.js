@@ -63,7 +63,7 @@ async function provideWebGpu() {
   navigator.gpu = create([]);
 }
 
-export async function openHost({ quick, relaxed, models, recordings, webgpu }) {
+export async function openHost({ quick, relaxed, models, recordings, rounds, webgpu }) {
   if (relaxed) enableRelaxedSimd();
   const runtime = process.versions.node.startsWith("20.") ? "node20" : "node";
   const kernels = await kernelsInUse();
@@ -81,6 +81,6 @@ export async function openHost({ quick, relaxed, models, recordings, webgpu }) {
   return {
     description,
     measure: (row) =>
-      measureRow(row, { quick, relaxed, runtime, peers, startLoopWorker, models, recordings, readModels }),
+      measureRow(row, { quick, relaxed, runtime, peers, startLoopWorker, models, recordings, rounds, readModels }),
   };
 }

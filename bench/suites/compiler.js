@@ -1,7 +1,11 @@
 // Compiling and optimising a TDNN-F. Each run has a new `Compiler`, so no computation comes from a cache.
 
+import { join } from "node:path";
 import { Compiler, frameRequest, measureMemory } from "stridewise/nnet";
-import { readTdnnf, SUBSAMPLING } from "../harness/models.js";
+import { figure } from "../harness/figure.js";
+import { NO_MODELS, readTdnnf, SUBSAMPLING } from "../harness/models.js";
+import { execute, programPath } from "../harness/processes.js";
+import { Skip } from "../harness/row.js";
 
 /** A usual chunk of a chain model. */
 const FRAMES = 150;
@@ -39,6 +43,16 @@ export const compiler = [
       const long = compiling(`${name}, ${10 * FRAMES} frames`, file.network, requestFor(file.network, 10 * FRAMES, 1));
       const usual = compiling(`${FRAMES} frames`, file.network, requestFor(file.network, FRAMES, 1));
       return [(await context.race([long, usual])).time(long, usual, 10)];
+    },
+  },
+  {
+    name: "compiler/cold",
+    async measure({ models, quick }) {
+      if (!models) throw new Skip(NO_MODELS);
+      const command = [process.execPath, programPath("first-compute.js"), join(models, "tdnnf-vosk", "model.raw")];
+      const times = [];
+      while (times.length < (quick ? 2 : 9)) times.push(Number((await execute(command)).stdout));
+      return [figure("tdnnf-vosk, plans and packing in a new process", times, { unit: "ms", atMost: 100 })];
     },
   },
 ];

@@ -175,4 +175,24 @@ export const kaldi = [
       return oneAgainstKaldi(context, enter, ["compute-mfcc-feats"], "mfcc", 1);
     },
   },
+  {
+    name: "kaldi/mfcc-short-files",
+    async measure(context) {
+      const folder = await scratchFolder(context);
+      // As in a corpus of spoken digits.
+      const waves = Array.from({ length: 3000 }, (_, i) => join(folder, `${i}.wav`));
+      for (const [i, wave] of waves.entries()) await writeFile(wave, syntheticWave(0.25 + (i % 40) / 100, 8000));
+      const script = join(folder, "wav.scp");
+      await writeFile(script, waves.map((wave, i) => `digit${i} ${wave}\n`).join(""));
+      const args = ["--sample-frequency=8000", `scp:${script}`];
+      const plain = entrants(folder, ["--dither=0", ...args]);
+      // The two programs' noises differ, so with dither there is nothing to agree on.
+      const dithered = (name, command) =>
+        Object.assign(entrants(folder, args)(`${name}, dither`, command), { read: undefined });
+      return [
+        ...(await oneAgainstKaldi(context, plain, ["compute-mfcc-feats"], "mfcc", 1)),
+        ...(await oneAgainstKaldi(context, dithered, ["compute-mfcc-feats"], "mfcc", 1)),
+      ];
+    },
+  },
 ];

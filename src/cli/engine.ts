@@ -34,7 +34,7 @@ export async function startEngine(
   session: Session,
 ): Promise<Engine> {
   enableRelaxedSimd();
-  optimiseOnlyHotCode();
+  if (threads >= availableCores()) optimiseOnlyHotCode();
   const engine = await createEngine({ backend, threads });
   session.defer(() => engine.dispose());
   session.note(`Computing with ${JSON.stringify(engine.info)}`);

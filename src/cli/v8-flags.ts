@@ -6,8 +6,8 @@ import { setFlagsFromString } from "node:v8";
 const NODE_VERSION = Number.parseInt(process.versions.node, 10);
 
 /**
- * Compiling a network runs hundreds of functions often, and then never again. Node 20 would optimise them all, on a core
- * that the kernels need. Later versions have a cheaper tier for such code, and no such flag.
+ * Compiling a network runs hundreds of functions often, and then never again. Node 20 would optimise them all, which
+ * does harm if the kernels need every core. Later versions have a cheaper tier for such code, and no such flag.
  */
 export function optimiseOnlyHotCode(): void {
   if (NODE_VERSION === 20) setFlagsFromString("--interrupt-budget=4000000");

@@ -489,15 +489,18 @@ describe("an endpoint", () => {
   });
 });
 
-test.each([0, 1])("an n-gram tree gives the lattices that its arcs give, with room for %i of them all", async (ngramShare) => {
-  const { graph, transitions } = readModelFolder(await openModelFolder(tinyModel()));
-  const [tree, arcs] = [graph.grammar, parseFst(graphFixture("Gr.txt"))].map(
-    (grammar) => new Decoder({ ...graph, grammar }, transitions.pdf, UNPRUNED, { ngramShare }),
-  );
-  for (const frames of [2, 5, 12]) {
-    const scores = randomScores(frames, frames, tree.pdfs);
-    const expected = outcome(searched(arcs, scores));
-    expect(expected[3].words.some(Boolean)).toBe(true);
-    expect(outcome(searched(tree, scores))).toEqual(expected);
-  }
-});
+test.each([0, 1])(
+  "an n-gram tree gives the lattices that its arcs give, with room for %i of them all",
+  async (ngramShare) => {
+    const { graph, transitions } = readModelFolder(await openModelFolder(tinyModel()));
+    const [tree, arcs] = [graph.grammar, parseFst(graphFixture("Gr.txt"))].map(
+      (grammar) => new Decoder({ ...graph, grammar }, transitions.pdf, UNPRUNED, { ngramShare }),
+    );
+    for (const frames of [2, 5, 12]) {
+      const scores = randomScores(frames, frames, tree.pdfs);
+      const expected = outcome(searched(arcs, scores));
+      expect(expected[3].words.some(Boolean)).toBe(true);
+      expect(outcome(searched(tree, scores))).toEqual(expected);
+    }
+  },
+);

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -46,7 +45,7 @@ export class Spool {
 
   /** The file loses its name at once, so that it is gone however the process ends. */
   #moveToFile(bytes: Uint8Array): void {
-    const path = join(tmpdir(), `stridewise-${randomUUID()}`);
+    const path = join(tmpdir(), `stridewise-${crypto.randomUUID()}`);
     this.#store = openSync(path, "wx+", 0o600);
     unlinkSync(path);
     writeFileSync(this.#store, bytes);
