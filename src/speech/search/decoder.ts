@@ -41,7 +41,7 @@ export interface Grammar extends Overlay {
   readonly serial: number;
 }
 
-const CACHE_BYTES = 16 << 20;
+const CACHE_BYTES = 20 << 20;
 const NGRAM_SHARE = 1 / 8;
 /** How many rows of scores are copied in at a time. */
 const BATCH_ROWS = 32;
