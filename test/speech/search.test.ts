@@ -504,3 +504,11 @@ test.each([0, 1])(
     }
   },
 );
+
+test("equal acceptors share a grammar, and others do not", () => {
+  const decoder = decoderOf(staticGraph("0 0 1 1; 0"));
+  const grammarOf = (cost, final) =>
+    decoder.grammar({ start: 1, arcs: [{ from: 1, to: 1, word: 1, cost }], finals: new Map([[1, final]]) });
+  expect(grammarOf(1, 0)).toBe(grammarOf(1, 0));
+  expect(new Set([grammarOf(1, 0), grammarOf(2, 0), grammarOf(1, 2)].map(({ serial }) => serial)).size).toBe(3);
+});

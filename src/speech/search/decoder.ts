@@ -1,5 +1,6 @@
 /** Beam search through a decoding graph, with the results of Kaldi's lattice-faster decoder. */
 
+import { Cache } from "../../base/cache.js";
 import { checkInteger } from "../../base/checks.js";
 import {
   ArgumentError,
@@ -43,6 +44,7 @@ export interface Grammar extends Overlay {
 
 const CACHE_BYTES = 20 << 20;
 const NGRAM_SHARE = 1 / 8;
+const REMEMBERED_GRAMMARS = 16;
 /** How many rows of scores are copied in at a time. */
 const BATCH_ROWS = 32;
 
@@ -76,7 +78,8 @@ export class Decoder {
   readonly isStatic: boolean;
   #module: DecoderModule | undefined;
   readonly #layout: OverlayLayout;
-  #grammars = 0;
+  readonly #grammars = new Cache<Grammar>(REMEMBERED_GRAMMARS);
+  #serials = 0;
   readonly #scores: number;
   /** Frees the searches that were dropped without `dispose`. */
   readonly #finalizer = new FinalizationRegistry<number>((search) => this.#module?.exports.freeSearch(search));
@@ -110,8 +113,12 @@ export class Decoder {
     return this.#layout.canSay(word);
   }
 
+  /** An acceptor that equals a recent one gets the same grammar, and so finds its states in the cache. */
   grammar(acceptor: WordAcceptor): Grammar {
-    return { ...this.#layout.overlayOf(acceptor), serial: (this.#grammars++ % (2 ** 32 - 1)) + 1 };
+    return this.#grammars.get(JSON.stringify({ ...acceptor, finals: [...acceptor.finals] }), () => ({
+      ...this.#layout.overlayOf(acceptor),
+      serial: (this.#serials++ % (2 ** 32 - 1)) + 1,
+    }));
   }
 
   search(): Search {
