@@ -127,6 +127,15 @@ it("loads an archive that its server sends with Content-Encoding, and again from
   expect([await load().finally(models[Symbol.dispose]), await load()]).toEqual(["no error", "no error"]);
 });
 
+it("loads an archive that the browser's own gzip refuses for its padding, but not a damaged one", async () => {
+  const padded = Buffer.concat([ARCHIVE, Buffer.alloc(9000)]);
+  const damaged = Buffer.from(ARCHIVE).fill(0, ARCHIVE.length - 8, ARCHIVE.length - 4);
+  const { run } = await openPage({ pages: { "/padded": padded, "/damaged": damaged } });
+  const load = (url) => run(`return failure(createSpeechClient("${url}").ready)`);
+  expect(await load("/padded")).toBe("no error");
+  expect(await load("/damaged")).toMatch(/^FormatError.*damaged or cut short/);
+});
+
 it("gives the model's warnings, and each utterance as it ends, with its speaker", async () => {
   const at = scratchFolder();
   execFileSync("tar", ["-xzf", "-", "-C", at()], { input: ARCHIVE });

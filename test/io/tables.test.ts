@@ -196,6 +196,18 @@ describe("gzip", () => {
     ]);
   });
 
+  test("zeros may follow, but nothing after them", async () => {
+    for (const zeros of [1, 4, 600, 200_000]) {
+      const padded = Buffer.concat([member, Buffer.alloc(zeros)]);
+      expect(readArchive(padded, codecs.int)).toEqual([["a", 1]]);
+      expect(await stream(padded, codecs.int, Math.ceil(zeros / 7))).toEqual([["a", 1]]);
+      const cut = Buffer.concat([member.subarray(0, -6), Buffer.alloc(zeros)]);
+      for (const bytes of [Buffer.concat([padded, gzipSync("b 2\n")]), cut]) {
+        expect(() => readArchive(bytes, codecs.int)).toThrow("damaged or cut short");
+      }
+    }
+  });
+
   test("a cut or a changed value is noticed", async () => {
     const changed = Buffer.from(member.toString("latin1").replace("a 1", "a 2"), "latin1");
     for (const bytes of [member.subarray(0, -1), member.subarray(0, -8), changed, Buffer.concat([changed, member])]) {

@@ -58,6 +58,11 @@ test.each([
   ["a zip from macOS", writeZip([...appleDoubles, ["m/", new Uint8Array(0)], ...under("m/")], true)],
   ["a zip from PowerShell", writeZip(backslashed, false)],
   ["a tar.gz of ./", tarGz([["./", "", { type: "5" }], ...under("./")])],
+  ["a tar.gz that is padded with zeros", Buffer.concat([tarGz(MODEL), Buffer.alloc(9000)])],
+  [
+    "a tar.gz of two members",
+    Buffer.concat([tar(MODEL).subarray(0, 700), tar(MODEL).subarray(700)].map((it) => gzipSync(it))),
+  ],
   ["a tar two folders deep", tar(under("a/b/"))],
   ["ustar's prefixes", tarGz(under("").map((entry) => [...entry, { prefix: "p".repeat(150) }]))],
   ["GNU's long names", tarGz(withHeaders((path) => ["././@LongLink", `${path}\0`, { type: "L" }]))],

@@ -47,7 +47,10 @@ function inflationLimit(compressed: number): number {
   return Math.min(MAX_OBJECT_BYTES, Math.max(FREE_INFLATED_BYTES, MAX_INFLATION_RATIO * compressed));
 }
 
-/** Inflates gzip data in small pieces. Joined gzip files are one file of several members, each with its checksum. */
+/**
+ * Inflates gzip data in small pieces. Joined gzip files are one file of several members, each with its checksum.
+ * Zeros may follow the last, as they do when BSD's tar writes to a pipe.
+ */
 export class GzipInflater {
   readonly #gunzip = new (loadFflate().Gunzip)((piece) => {
     this.#checksum = crc32(piece, this.#checksum);
@@ -59,6 +62,7 @@ export class GzipInflater {
   #received = 0;
   #checksum = 0;
   #size = 0;
+  #isInPadding = false;
 
   constructor() {
     this.#gunzip.onmember = (start) => this.#endMember(start);
@@ -75,27 +79,46 @@ export class GzipInflater {
       this.#history.drop(Math.max(0, this.#history.length - HISTORY_BYTES));
       this.#history.append(slice);
       this.#received += slice.length;
-      try {
-        // A copy, since fflate keeps what it has not used yet.
-        this.#gunzip.push(slice.slice());
-      } catch (cause) {
-        throw cause instanceof FormatError ? cause : damaged(this.#received, cause);
-      }
+      if (!this.#isInPadding) this.#inflate(slice);
+      else if (slice.some((byte) => byte !== 0)) throw damaged(this.#received);
       yield* this.#ready.splice(0);
     }
   }
 
   end(): void {
-    this.#endMember(this.#received);
+    if (!this.#isInPadding && !this.#isComplete()) throw damaged(this.#received);
+  }
+
+  #inflate(slice: Uint8Array): void {
+    try {
+      // A copy, since fflate keeps what it has not used yet.
+      this.#gunzip.push(slice.slice());
+    } catch (cause) {
+      if (cause instanceof FormatError) throw cause;
+      if (!this.#isComplete()) throw damaged(this.#received, cause);
+      this.#isInPadding = true;
+    }
+  }
+
+  /** Whether nothing but zeros has followed the member's trailer, which may itself end in some. */
+  #isComplete(): boolean {
+    const { bytes } = this.#history;
+    for (let zeros = 0; !this.#hasTrailerBefore(this.#received - zeros); zeros++) {
+      if (bytes.at(-1 - zeros) !== 0) return false;
+    }
+    return true;
   }
 
   #endMember(end: number): void {
-    const trailer = this.#history.length - (this.#received - end) - TRAILER_BYTES;
-    const { bytes } = this.#history;
-    const matches = uint32At(bytes, trailer) === this.#checksum && uint32At(bytes, trailer + 4) === this.#size >>> 0;
-    if (trailer < 0 || !matches) throw damaged(end);
+    if (!this.#hasTrailerBefore(end)) throw damaged(end);
     this.#checksum = 0;
     this.#size = 0;
+  }
+
+  #hasTrailerBefore(end: number): boolean {
+    const { bytes } = this.#history;
+    const at = bytes.length - (this.#received - end) - TRAILER_BYTES;
+    return at >= 0 && uint32At(bytes, at) === this.#checksum && uint32At(bytes, at + 4) === this.#size >>> 0;
   }
 }
 

@@ -120,6 +120,11 @@ export class Transfer {
     }
   }
 
+  /** Forgets what has been read, for a second try. */
+  restart(): void {
+    this.#loaded = this.#held = 0;
+  }
+
   /** What to throw when the platform could not read something. */
   failure(cause: unknown, name = "the model"): unknown {
     if (this.signal?.aborted) return this.signal.reason;
