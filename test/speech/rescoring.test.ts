@@ -91,6 +91,15 @@ test("a word that the language models lack keeps its cost, and work is bounded",
   expect(rescore(MODELS, lattice, { work: 20 })).toBeUndefined();
 });
 
+test.each([-1, -3, 1])("a link of %d, which only the overflow table could explain, is refused", (link) => {
+  const bytes = Buffer.from(CARPA);
+  const cells = bytes.indexOf("<LmStates> ") + "<LmStates> ".length + 9;
+  const firstLink = cells + 4 * 4;
+  expect(bytes.readInt32LE(firstLink) % 2).toBe(1);
+  bytes.writeInt32LE(link, firstLink);
+  expect(() => ConstArpa.read(bytes)).toThrow("a link leads nowhere");
+});
+
 const RESCORING = { "rescore/G.carpa": CARPA, "rescore/G.fst": compileFst("0 0 1 1; 0") };
 const partsOf = async (source, options?) => readModelFolder(await openModelFolder(source, options));
 

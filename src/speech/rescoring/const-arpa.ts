@@ -3,7 +3,7 @@
  *
  * A node is an n-gram: its log-probability, its backoff weight, a count, and that many pairs of a word and a link,
  * sorted by word. An even link is the log-probability of an n-gram that has no node. An odd one is twice the distance
- * to the node plus one, or if it is negative, likewise names an entry in a table of nodes that lie too far off.
+ * to the node plus one. Kaldi has an overflow table for distances past 4 GiB, which no file within our limit needs.
  */
 
 import { FormatError, UnsupportedError } from "../../base/errors.js";
@@ -28,7 +28,6 @@ export class ConstArpa {
   readonly #cells: DataView;
   /** The node of each word, or `NONE`. */
   readonly #unigrams: Float64Array;
-  readonly #farNodes: Float64Array;
 
   /** Checks every node, so that no look-up can fail. It keeps a view of `contents`. */
   static read(contents: Uint8Array): ConstArpa {
@@ -54,7 +53,7 @@ export class ConstArpa {
     [this.sentenceStart, this.sentenceEnd, this.#unknown, this.#order] = info;
     this.#cells = section("LmStates", () => nextCells(reader));
     this.#unigrams = section("LmUnigram", () => nextAddresses(reader));
-    this.#farNodes = section("LmOverflow", () => nextAddresses(reader));
+    section("LmOverflow", () => nextAddresses(reader));
     reader.expectToken("</ConstArpaLm>");
     this.#check();
   }
@@ -126,8 +125,7 @@ export class ConstArpa {
 
   #follow(node: number, link: number): number {
     const value = this.#int(link);
-    if (value % 2 === 0) return NONE;
-    return value > 1 ? node + (value >> 1) : this.#farNodes[Math.abs(value) >> 1];
+    return value % 2 === 0 ? NONE : node + (value >> 1);
   }
 
   #check(): void {
@@ -153,7 +151,7 @@ export class ConstArpa {
         if (this.#int(cell) <= last) throw damaged("its n-grams are out of order");
         last = this.#int(cell);
         if (this.#int(cell + 1) % 2 === 0) checkWeight(cell + 1);
-        else checkNode(this.#follow(node, cell + 1));
+        else checkNode(this.#int(cell + 1) > 1 ? this.#follow(node, cell + 1) : NONE);
       }
     }
     for (const node of this.#unigrams) if (node !== NONE) checkNode(node);
