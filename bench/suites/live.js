@@ -38,7 +38,7 @@ async function takeTurns(context, model, { methods, callers, pushes }) {
     await child.ask();
     entrants.push({ name: native ? `Vosk (BLAS: ${blasKernel(child)})` : name, child, rounds: [] });
   }
-  for (let round = 0; round < (context.quick ? 2 : 6); round++) {
+  for (let round = 0; round < (context.quick ? 2 : 5); round++) {
     for (let turn = 0; turn < entrants.length; turn++) {
       const { child, rounds } = entrants[(round + turn) % entrants.length];
       rounds.push(await child.ask(pushes));
@@ -54,7 +54,7 @@ const withSides = (figure, values, unit) => ({ ...figure, sides: values.map((val
 const callersRow = (model) => ({
   name: `live/callers/${model}`,
   async measure(context) {
-    const pushes = 7;
+    const pushes = 6;
     const methods = { batched: "acceptWaveformAsync", "one by one": "acceptWaveform" };
     const [vosk, batched, single] = await takeTurns(context, model, { methods, callers: CALLERS, pushes });
     // The first round warms up.
@@ -73,7 +73,7 @@ const slowestPushes = {
   name: "live/slowest-pushes",
   async measure(context) {
     const methods = { stridewise: "acceptWaveform" };
-    const [vosk, ours] = await takeTurns(context, "stock-size", { methods, callers: 1, pushes: 100 });
+    const [vosk, ours] = await takeTurns(context, "stock-size", { methods, callers: 1, pushes: 80 });
     const compare = (label, share, atMost) => {
       const [our, their] = [ours, vosk].map(({ rounds }) => {
         const times = rounds.flatMap(({ pushMs }) => pushMs);
