@@ -129,6 +129,7 @@ describe("a recogniser", async () => {
     ["unit", Float32Array.from(samples), /sampleScale "unit" says that samples reach only ±1/],
     ["unit", samples, /16-bit samples have the sampleScale "int16"/],
     ["unit", Buffer.of(1, 2, 3), /16-bit samples have the sampleScale "int16"/],
+    ["int16", Buffer.from(Float32Array.from(samples, (sample) => sample / 32768).buffer), /32-bit floats/],
     ["int16", waveFile, /wave file.*readWave/],
     ["int16", [1, 2], /must be an Int16Array/],
     ["int16", undefined, /must be an Int16Array/],

@@ -159,6 +159,17 @@ describe("stridewise/vosk", () => {
     expect(() => open({ sampleRate: 8000 }).acceptWaveform(header)).toThrow(/at 8000 Hz, but .* at 16000 Hz/);
   });
 
+  test("refuses floats in a Buffer, and keeps no half of a sample past the final result", () => {
+    const recognizer = open();
+    const floats = Float32Array.from(samples, (sample) => sample / 32768);
+    expect(() => recognizer.acceptWaveform(Buffer.from(floats.buffer))).toThrow(/32-bit floats/);
+    recognizer.setWords(true);
+    hear(recognizer, Buffer.of(1));
+    const fresh = open();
+    fresh.setWords(true);
+    expect(hear(recognizer)).toEqual(hear(fresh));
+  });
+
   test("lets the event loop turn, copies its bytes, and keeps calls in order", async () => {
     const recognizer = open();
     const bytes = Buffer.from(pcm);

@@ -150,4 +150,6 @@ test("speaker vectors are Vosk's", SLOW, async () => {
   );
   expect(voiced.length).toBeGreaterThan(20);
   expect(Math.max(...gaps)).toBeLessThanOrEqual(0.02);
+  // All of a larger gap comes from a row that only one side takes for silence.
+  expect(shareOf(gaps, (gap) => gap <= 1e-4)).toBeGreaterThanOrEqual(0.5);
 });

@@ -28,9 +28,13 @@ const hum = (hertz, harmonics) => (i) =>
     0,
   );
 
-const NOISES = Object.entries({ white, pink, hum: hum(60, 3), buzz: hum(120, 20), rasp: hum(50, 40) }).map(
-  ([name, sample]) => [name, Float32Array.from({ length: 4 * RATE }, (_, i) => sample(i))],
-);
+const buzz = hum(120, 20);
+const fan = (i) => buzz(i) + pink(i) / 4;
+
+const NOISES = Object.entries({ white, pink, hum: hum(60, 3), buzz, rasp: hum(50, 40), fan }).map(([name, sample]) => [
+  name,
+  Float32Array.from({ length: 4 * RATE }, (_, i) => sample(i)),
+]);
 
 function atLevel(samples, dbfs) {
   const rms = Math.sqrt(samples.reduce((sum, value) => sum + value * value, 0) / samples.length);
@@ -62,14 +66,14 @@ test.each(VARIANTS)("%s hears nothing in faint noise or digital silence", SLOW, 
 );
 
 test.each([
-  [-50, "white", -65],
+  [-55, "white", -60],
   [-55, "buzz", -60],
   [-65, "pink", -75],
-])("speech at %d dBFS in %s at %d loses nothing by that", SLOW, (dbfs, kind, noiseDbfs) =>
+])("speech at %d dBFS in %s at %d loses no true word by that", SLOW, (dbfs, kind, noiseDbfs) =>
   withModel("static", async (transcribe) => {
     const noise = atLevel(new Map(NOISES).get(kind), noiseDbfs);
     const chosen = [...SAID.values()].map((words, i) => [WAVES[i], words]).filter((_, i) => i % 5 === 0);
-    const errorRate = async () => {
+    const hear = async () => {
       const heard = new Map();
       for (const [path] of chosen) {
         const speech = atLevel(readWave(readFileSync(path)).channels[0], dbfs);
@@ -79,12 +83,12 @@ test.each([
           utterances.flatMap(({ words }) => words),
         );
       }
-      return compareWords(new Map(chosen), heard).rate;
+      return compareWords(new Map(chosen), heard);
     };
-    const guarded = await errorRate();
+    const guarded = await hear();
     using _ = vi.spyOn(RoomNoise.prototype, "covers").mockReturnValue(false);
-    const unguarded = await errorRate();
-    console.log(`Word errors: ${guarded.toFixed(4)}, and ${unguarded.toFixed(4)} if no word is dropped.`);
-    expect(guarded).toBeLessThanOrEqual(unguarded);
+    const unguarded = await hear();
+    console.log(`Word errors: ${guarded.rate.toFixed(4)}, and ${unguarded.rate.toFixed(4)} if no word is dropped.`);
+    expect(guarded.matches.length).toBeGreaterThanOrEqual(unguarded.matches.length);
   }),
 );

@@ -38,7 +38,7 @@ export class Recognizer {
   #model: Hold<LoadedModel> | undefined;
   #speaker: Hold<SpeakerExtractor> | undefined;
   #rules: readonly EndpointRule[];
-  readonly #reader: PcmReader;
+  #reader: PcmReader;
   /** Absent until audio comes, and again after `finalResult`. */
   #decoding: Decoding | undefined;
   /** The seconds of audio before this decoding's. */
@@ -145,8 +145,10 @@ export class Recognizer {
   /** As `result`, at the end of the audio. More may follow, as from a new speaker, and its times go on from here. */
   finalResult(): RecognitionResults {
     this.#settled();
+    // Half a sample from this audio would turn all of the next into noise.
+    this.#reader = new PcmReader(this.#sampleRate);
     if (!this.#isRunning) return this.result();
-    this.#guarded(() => this.#running().advance(undefined));
+    this.#guarded(() => this.#running().endAudio());
     const result = this.result();
     this.#stop();
     return result;

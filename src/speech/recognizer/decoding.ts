@@ -53,7 +53,7 @@ export interface Heard extends Sentence {
   readonly speaker: Speaker | undefined;
 }
 
-/** A piece for a decoding to take, as by `advance`. */
+/** A piece for a decoding to take: at most 0.2 s on the 16-bit scale, which it may change. */
 export interface Step {
   readonly decoding: Decoding;
   readonly piece: Float32Array;
@@ -125,9 +125,9 @@ export class Decoding {
     this.#speaker = stream;
   }
 
-  /** Takes at most 0.2 s on the 16-bit scale, which it may change, or nothing to end the recording. */
-  advance(piece: Float32Array | undefined): void {
-    const scores = this.#model.acoustics.engine.scope(() => this.#acoustics.score(this.#inputFor(piece), !piece));
+  /** Says that the recording is over, and searches the frames that were waiting for more. */
+  endAudio(): void {
+    const scores = this.#model.acoustics.engine.scope(() => this.#acoustics.score(this.#inputFor(undefined), true));
     this.#searchScores(scores);
   }
 
@@ -252,7 +252,10 @@ export class Decoding {
     };
   }
 
-  /** The rows that are not silence on the best path, as times. */
+  /**
+   * The rows that are not silence on the best path, as times. Vosk's may be a row or two off its own path, since Kaldi
+   * keeps the old label of the row at which a new best path forks from the last.
+   */
   #speechIn(lattice: Lattice): { start: number; end: number }[] {
     const { silence, timeOf } = this.#model;
     const oldest = this.#acoustics.rows - SPEAKER_ROWS - this.#firstRow;

@@ -14,6 +14,9 @@ const FAINTEST_UNIT_PEAK = 0.01;
 /** Audio of 24 bits may start that faintly on the 16-bit scale, so a live recogniser waits this long before it refuses. */
 const FAINT_START_SECONDS = 3;
 
+/** Bytes are not taken for floats on fewer than this many of each sign. */
+const TELLING_FLOATS = 16;
+
 /** How loud the audio has been so far. */
 export interface Level {
   readonly peak: number;
@@ -59,7 +62,24 @@ export function pcmSamples(half: readonly number[], slice: Uint8Array): { sample
   bytes.set(half);
   bytes.set(slice, half.length);
   const samples = new Int16Array(bytes.buffer, 0, Math.floor(bytes.length / 2));
+  if (areFloats(new Float32Array(bytes.buffer, 0, Math.floor(bytes.length / 4)))) {
+    throw new ArgumentError(
+      "These bytes are 32-bit floats, not 16-bit PCM: convert them to whole numbers up to ±32767",
+    );
+  }
   return { samples, half: [...bytes.subarray(samples.byteLength)] };
+}
+
+/** Read as floats, PCM is wildly large or small. To pass, it would have to leap between two loud, lopsided levels. */
+function areFloats(values: Float32Array): boolean {
+  let [above, below] = [0, 0];
+  for (const value of values) {
+    if (value === 0) continue;
+    if (!(Math.abs(value) <= 1 && Math.abs(value) > 1e-9)) return false;
+    if (value > 0) above++;
+    else below++;
+  }
+  return Math.min(above, below) >= TELLING_FLOATS;
 }
 
 /** Reads the slices in which one recording is pushed. A slice that is refused leaves no trace. */

@@ -8,9 +8,9 @@ import { INT16_FULL_SCALE } from "../audio/samples.js";
 /** Long enough for a few cycles of mains. */
 const BLOCK_SECONDS = 0.05;
 
-/** So many blocks in a row are steady if their powers lie within 4 dB. */
+/** So many blocks in a row are steady if their powers lie within 1.5 dB. At 2, weak words in hiss begin to count. */
 const STEADY_BLOCKS = 8;
-const STEADY_RATIO = 10 ** (4 / 10);
+const STEADY_RATIO = 10 ** (1.5 / 10);
 
 /** A power of -50 dBFS. */
 const FAINT_POWER = INT16_FULL_SCALE ** 2 * 10 ** (-50 / 10);

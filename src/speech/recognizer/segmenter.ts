@@ -35,7 +35,7 @@ export class Segmenter {
 
   end(): Utterance[] {
     workAlone(this.#takePiece(this.#mixer.rest()));
-    this.#decoding.advance(undefined);
+    this.#decoding.endAudio();
     this.#endUtterance();
     return this.#ended.splice(0);
   }
