@@ -14,7 +14,7 @@ export const softmax = Object.entries({ plain: "softmax", log: "logSoftmax" }).m
     const js = stridewise(await context.engine({ backend: "js" }), "js backend")[method](input);
     const rivals = await Promise.all((await context.peers()).map((peer) => peer[method](input)));
     const standings = await context.race([ours, js, ...rivals], { work: (ROWS * COLS) / 1e9, unit: "Gelem" });
-    const target = engine.info.kernels.startsWith("relaxed") ? 1.6 : 1.2;
+    const target = engine.info.kernels.startsWith("relaxed") ? 1.6 : 1.4;
     return [...standings.speeds(ours, rivals, target), standings.speed(ours, js)];
   },
 }));

@@ -11,7 +11,7 @@ const { fround } = Math;
 const WIDTH = INT8_PANEL_WIDTH;
 const HEADER_WORDS = BLOCK_HEADER_BYTES / 4;
 
-/** The nearest integer, and the even one at a tie, as in WebAssembly. */
+/** The nearest integer, and the even one at a tie, as in WebAssembly. So large a sum has no bits for a fraction. */
 const nearest = (value: number) => value + 1.5 * 2 ** 52 - 1.5 * 2 ** 52;
 
 /** The length of a panel of `k` rows, in 32-bit words. */

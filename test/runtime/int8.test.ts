@@ -188,11 +188,19 @@ test("a trained network stays within 3%, and keeps no float weights on either si
 test("the command saves a final.mdl that a speech model loads, and spares its input", async () => {
   const path = scratchFolder();
   writeFileSync(path("final.mdl"), english.files.get("am/final.mdl"));
-  await runInProcess("quantize @final.mdl @small.mdl", path());
+  expect(await runInProcess("quantize @final.mdl @small.mdl", path())).toBe("");
   const saved = readFileSync(path("small.mdl"));
   expect(saved.length / english.files.get("am/final.mdl").length).toBeLessThan(0.34);
   await expect(runInProcess("quantize @final.mdl @final.mdl", path())).rejects.toThrow(/also an input/);
   expect(readModelFile(readFileSync(path("final.mdl"))).precision).toBeUndefined();
   using model = await loadSpeechModel(engine, new Map(english.files).set("am/final.mdl", saved));
   expect((await model.transcribe(SAMPLE)).text).toBe(SAMPLE_TEXT);
+});
+
+test("the command warns if no layer can be rounded", async () => {
+  const path = scratchFolder();
+  writeFileSync(path("tiny.raw"), writeModelFile({ network: networkOf(3, ["first", affine(3, 33)]) }));
+  expect(await runInProcess("quantize @tiny.raw @small.raw", path())).toMatch(/No layer .* can be rounded/);
+  expect(await runInProcess("quantize --precision=float32 @small.raw @back.raw", path())).toBe("");
+  expect(readFileSync(path("back.raw"))).toEqual(readFileSync(path("tiny.raw")));
 });

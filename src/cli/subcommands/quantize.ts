@@ -1,4 +1,5 @@
-import { writeModelFile } from "../../nnet/model/model-file.js";
+import { withPrecision, writeModelFile } from "../../nnet/model/model-file.js";
+import { hasRoundedWeights } from "../../nnet/model/quantize.js";
 import { writeTogether } from "../../node/files/output.js";
 import { parseOutputName } from "../../node/files/specifier.js";
 import { choiceFlag } from "../flags.js";
@@ -20,9 +21,12 @@ export const subcommand = defineSubcommand({
   examples: ["final.mdl small/am/final.mdl"],
 
   async run({ model, output }, { precision }, session) {
-    const file = await readModel(model, session);
-    await writeTogether(session.access, (outputs) =>
-      outputs.open(parseOutputName(output)).write(writeModelFile(file, { precision })),
-    );
+    const file = withPrecision(await readModel(model, session), precision);
+    await writeTogether(session.access, (outputs) => outputs.open(parseOutputName(output)).write(writeModelFile(file)));
+    if (precision === "int8" && !hasRoundedWeights(file.network)) {
+      session.warn(
+        "No layer of this model can be rounded, so the copy is no smaller or faster, and Kaldi cannot read it",
+      );
+    }
   },
 });

@@ -38,10 +38,13 @@ export function quantizeNetwork(network: Network): Network {
 
 /** The network with floats in place of any rounded weights. */
 export function expandNetwork(network: Network): Network {
-  const isRounded = (value: unknown) => value instanceof QuantizedMatrix;
-  const parts = [...network.components.values()].flatMap(partsOf);
-  if (!parts.some((part) => Object.values(fieldsOf(part)).some(isRounded))) return network;
-  return mapFields(network, (value) => (isRounded(value) ? floatsOf(value) : value));
+  if (!hasRoundedWeights(network)) return network;
+  return mapFields(network, (value) => (value instanceof QuantizedMatrix ? floatsOf(value) : value));
+}
+
+export function hasRoundedWeights({ components }: Network): boolean {
+  const fields = [...components.values()].flatMap(partsOf).flatMap((part) => Object.values(fieldsOf(part)));
+  return fields.some((value) => value instanceof QuantizedMatrix);
 }
 
 function floatsOf(matrix: QuantizedMatrix): HostMatrix {
@@ -81,6 +84,7 @@ function sumOfSquares(values: Float32Array): number {
   return sum;
 }
 
+/** Copies a vector, or a matrix of floats. Any other field holds none of the file's bytes. */
 function copyOf(value: unknown): unknown {
   if (value instanceof Float32Array) return value.slice();
   if (value instanceof QuantizedMatrix || !(value instanceof Object && "data" in value)) return value;

@@ -112,9 +112,10 @@ export class Weights {
 
   /** The product with int8 taps, if they are what affine and TDNN layers emit: ranges of a rounded matrix's columns. */
   #inInt8(op: GemmOp): GemmOp {
+    if (!this.#int8) return op;
     const b: PackedMatrix[] = [];
     for (const tap of op.b) {
-      if (!this.#int8 || isPacked(tap)) return op;
+      if (isPacked(tap)) return op;
       const value = modelValueOf(tap);
       const matrix = value?.kind === "parameter" && value.source;
       if (!(matrix instanceof QuantizedMatrix)) return op;
@@ -129,8 +130,10 @@ export class Weights {
   #packInt8(matrix: QuantizedMatrix, { offset, shape }: View): PackedMatrix {
     const data = new Int32Array(packedLength("int8", shape));
     const panels = new Int8Panels(data, shape[0]);
-    for (let row = 0; row < matrix.rows; row++)
+    // Kaldi's weights have a row for each output, and a product's have a column.
+    for (let row = 0; row < matrix.rows; row++) {
       panels.setColumn(row, matrix.row(row).subarray(offset), matrix.scales[row]);
+    }
     return { format: "int8", shape, data: this.#memory.upload(data) };
   }
 
