@@ -4,14 +4,14 @@
  */
 
 import { ArgumentError } from "../../base/errors.js";
-import type { DecodingModel } from "../recognizer/decoding.js";
-import { checkRecognitionOptions, type Settings } from "../recognizer/options.js";
-import type { Transcript, Utterance } from "../recognizer/transcript.js";
+import { fillGap, LONG_PAUSE_SECONDS, MAX_SLIP_WORDS, PAUSE_SECONDS } from "../alignment/gaps.js";
+import { textGrammar, UNKNOWN } from "../alignment/grammar.js";
+import { matchWords } from "../alignment/match.js";
+import { readTokens, type Token } from "../alignment/tokens.js";
 import { textOf, type Word } from "../vocabulary/word.js";
-import { fillGap, LONG_PAUSE_SECONDS, MAX_SLIP_WORDS, PAUSE_SECONDS } from "./gaps.js";
-import { textGrammar, UNKNOWN } from "./grammar.js";
-import { matchWords } from "./match.js";
-import { readTokens, type Token } from "./tokens.js";
+import type { DecodingModel } from "./decoding.js";
+import { checkRecognitionOptions, type Settings } from "./options.js";
+import type { Transcript, Utterance } from "./transcript.js";
 
 /** An utterance that is cut for its length may lose a word, so that should be rare. */
 const MAX_SEARCH_SECONDS = 60;
