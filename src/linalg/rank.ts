@@ -6,6 +6,7 @@ import { checkOperands, inDType, scoped } from "../tensor/operands.js";
 import type { Operand, Tensor } from "../tensor/tensor.js";
 import { checkMatrices, checkRightSide, requireFactorizations } from "./checks.js";
 import { svd, svdvals } from "./decompose.js";
+import { withGradientOf, withPinvGradient } from "./pinv-gradient.js";
 import { matrixTranspose } from "./products.js";
 
 /** The options of `lstsq`, `pinv` and `matrixRank`. */
@@ -58,6 +59,12 @@ function divideRows(rows: Tensor, s: Tensor, counts: Tensor): Tensor {
   return rows.mul(counts.unsqueeze(-1)).div(s.add(counts.equal(0)).unsqueeze(-1));
 }
 
+/** The pseudo-inverse of `a`, from its factors. */
+function invert(a: Tensor, { u, s, vt }: ReturnType<typeof svd>, counts: Tensor): Tensor {
+  const inverse = matrixTranspose(vt).matmul(divideRows(matrixTranspose(u), s, counts));
+  return withPinvGradient(inverse, [a, u, s.unsqueeze(-2), vt, counts.unsqueeze(-2)]);
+}
+
 /**
  * Least squares, for a matrix of any shape and rank. `b` is one vector, or matrices whose batch axes broadcast with
  * those of `a`.
@@ -72,7 +79,12 @@ export function lstsq(a: Tensor, b: Tensor, options?: RankToleranceOptions): Lea
     const sides = inDType(b.rank === 1 ? b.unsqueeze(1) : b, "float64");
     const { u, s, vt } = svd(scaled);
     const counts = counted(s);
-    const x = matrixTranspose(vt).matmul(divideRows(matrixTranspose(u).matmul(sides.mul(factor)), s, counts));
+    const scaledSides = sides.mul(factor);
+    // Multiplying by the inverse is less accurate, so that serves only the gradient.
+    const x = withGradientOf(
+      matrixTranspose(vt).matmul(divideRows(matrixTranspose(u).matmul(scaledSides), s, counts)),
+      () => invert(scaled, { u, s, vt }, counts).matmul(scaledSides),
+    );
     const errors = sides.sub(wide.matmul(x));
     const dtypes = [a.dtype, b.dtype];
     const dtype = dtypes.includes("float32") && !dtypes.includes("float64") ? "float32" : "float64";
@@ -94,8 +106,8 @@ export function lstsq(a: Tensor, b: Tensor, options?: RankToleranceOptions): Lea
 export function pinv(a: Tensor, options?: RankToleranceOptions): Tensor {
   return scoped("pinv", [a], () => {
     const { factor, scaled, counted } = prepare("pinv", a, options);
-    const { u, s, vt } = svd(scaled);
-    const inverse = matrixTranspose(vt).matmul(divideRows(matrixTranspose(u), s, counted(s)));
+    const factors = svd(scaled);
+    const inverse = invert(scaled, factors, counted(factors.s));
     return inDType(inverse.mul(factor), a.dtype === "float32" ? "float32" : "float64");
   });
 }

@@ -10,7 +10,7 @@ import type { View } from "./view.js";
 export interface Backward<Emitted = never> {
   /** Whether it depends on the argument that is being differentiated. `add` and `into` pass over what does not. */
   wants(input: Expression | undefined): boolean;
-  /** Whether the value depends on this output, whose gradient is otherwise 0. */
+  /** Whether the value may depend on this output, or this part of one, whose gradient is otherwise 0. */
   reaches(output: View | undefined): boolean;
   /** The gradient of an output, with its strides. */
   of(output: View): View;

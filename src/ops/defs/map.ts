@@ -1,3 +1,4 @@
+import type { Backward } from "../backward.js";
 import { ALL_DTYPES, type OpDefinition } from "../definition.js";
 import { type Application, fitsOneOp, isApplication } from "../expression.js";
 import type { View } from "../view.js";
@@ -8,7 +9,13 @@ export interface MapOp extends Application {
   readonly out: View;
   /** No gradient passes through it. */
   readonly stopsGradient?: true;
+  /** In a trace, a derivative to use in place of its own, and the views that this is a function of. */
+  readonly rule?: GradientRule;
+  readonly ruleInputs?: readonly View[];
 }
+
+/** Adds to the gradients of the `inputs`, given the gradient `g` of the result. */
+export type GradientRule = (back: Backward, g: View, ...inputs: View[]) => void;
 
 /** The dtype of the op's leaves. Only a copy of a view may convert. */
 export function inputDTypeOf({ fn, out, inputs }: Omit<MapOp, "kind">): View["dtype"] {
@@ -21,7 +28,7 @@ export function isCopy({ fn, inputs }: Application): boolean {
 }
 
 export const map: OpDefinition<MapOp> = {
-  operands: { out: "write", inputs: "read" },
+  operands: { out: "write", inputs: "read", ruleInputs: "read" },
   dtypes: ALL_DTYPES,
   inPlace: true,
 
@@ -33,6 +40,7 @@ export const map: OpDefinition<MapOp> = {
 
   derivative(op, back) {
     const [g, dtype] = [back.of(op.out), inputDTypeOf(op)];
-    back.add(op, dtype === g.dtype ? g : back.like({ ...g, dtype }, g), op.out);
+    if (op.rule) op.rule(back, g, ...(op.ruleInputs as View[]));
+    else back.add(op, dtype === g.dtype ? g : back.like({ ...g, dtype }, g), op.out);
   },
 };

@@ -12,7 +12,9 @@ const CANNOT_FAIL = /^(map|reduce|gemm|pack|softmax|scan|topk|sort|searchSorted|
 
 /** Scratch blocks are dead at the end, except the keys of `results`, whose last contents go to the blocks that they map to. */
 export function optimize(program: Program, results: ReadonlyMap<Block, Block> = new Map()): Program {
-  return fuse(dropDead(renameOverwritten(program, results)));
+  // No derivative is taken after this, so what only those read is dead.
+  const plain = program.map((op) => ("ruleInputs" in op ? { ...op, ruleInputs: undefined } : op));
+  return fuse(dropDead(renameOverwritten(plain, results)));
 }
 
 /** Gives a scratch block a new identity whenever it is overwritten whole, so that most are written only once. */

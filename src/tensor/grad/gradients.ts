@@ -19,13 +19,20 @@ interface Mirror {
   readonly block: Block;
   /** The position of the op that clears it, which is needless if the first terms cover it without overlapping. */
   readonly clearedAt: number;
-  /** Those terms' views, until one overlaps or the block is read. */
-  parts?: View[];
+  /** The views that have been given terms. */
+  readonly parts: View[];
+  /** Until two parts overlap or the block is read, a term can be stored without adding. */
+  isFresh: boolean;
+  /** What the parts have yet to cover. */
   bytesLeft: number;
 }
 
 /** Comparing each view of a block with all the others takes quadratic time, so it stops at this many. */
-export const MOST_PARTS = 32;
+const MOST_PARTS = 32;
+
+export function mayOverlapAny(view: View, others: readonly View[]): boolean {
+  return others.length > MOST_PARTS || others.some((other) => overlaps(other, view, "yes"));
+}
 
 /** What the forward program looks like from the op that is being differentiated. */
 export interface Forward {
@@ -62,12 +69,12 @@ export class Gradients extends ProgramBuilder implements Backward<Op> {
   }
 
   reaches(output?: View): boolean {
-    return this.#mirrors.has(output?.block as Block);
+    return !!output && mayOverlapAny(output, this.#mirrors.get(output.block)?.parts ?? []);
   }
 
   of(view: View): View {
     const mirror = this.#mirror(view);
-    mirror.parts = undefined;
+    mirror.isFresh = false;
     return { ...view, block: mirror.block };
   }
 
@@ -90,13 +97,11 @@ export class Gradients extends ProgramBuilder implements Backward<Op> {
       return;
     }
     const mirror = this.#mirror(input);
-    const out = { ...input, block: mirror.block };
-    if (mirror.parts?.some((part, i) => i >= MOST_PARTS || overlaps(part, out, "yes"))) mirror.parts = undefined;
-    if (mirror.parts?.push(out)) {
-      mirror.bytesLeft -= bytesFor(out.shape, out.dtype);
-      if (mirror.bytesLeft === 0) delete this.program[mirror.clearedAt];
-    }
-    write(out, mirror.parts ? 0 : 1);
+    mirror.isFresh &&= !mayOverlapAny(input, mirror.parts);
+    mirror.parts.push(input);
+    mirror.bytesLeft -= bytesFor(input.shape, input.dtype);
+    if (mirror.isFresh && mirror.bytesLeft === 0) delete this.program[mirror.clearedAt];
+    write({ ...input, block: mirror.block }, mirror.isFresh ? 0 : 1);
   }
 
   #addRepeated(input: View, terms: View): void {
@@ -125,7 +130,7 @@ export class Gradients extends ProgramBuilder implements Backward<Op> {
     if (!mirror) {
       const clearedAt = this.program.length;
       const zeros = this.like({ shape: [block.bytes / bytesPerElement(dtype)], dtype }, 0);
-      mirror = { block: zeros.block, clearedAt, parts: [], bytesLeft: block.bytes };
+      mirror = { block: zeros.block, clearedAt, parts: [], isFresh: true, bytesLeft: block.bytes };
       this.#mirrors.set(block, mirror);
     }
     return mirror;

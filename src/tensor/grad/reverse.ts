@@ -6,11 +6,10 @@ import { isContiguous } from "../../base/layout.js";
 import { ProgramBuilder } from "../../ops/builder.js";
 import { definitionOf, type Op, type Program } from "../../ops/op.js";
 import { forEachView, replaceViews } from "../../ops/operands.js";
-import { overlaps } from "../../ops/overlap.js";
 import { renameOverwritten } from "../../ops/plan/optimize.js";
 import { familyOf } from "../../ops/plan/slot.js";
 import type { Block, View } from "../../ops/view.js";
-import { Gradients, MOST_PARTS } from "./gradients.js";
+import { Gradients, mayOverlapAny } from "./gradients.js";
 
 function viewsOf(op: Op, except: "read" | "write"): View[] {
   const views: View[] = [];
@@ -38,11 +37,11 @@ function outOfPlace(program: Program): Program {
 export function reverse(traced: Program, value: View, parameters: readonly View[]): [Program, View[]] {
   const program = outOfPlace(traced);
   /** For a block that depends on the parameters, the writes that made it so. A parameter was written before the start. */
-  const activeWrites = new Map(parameters.map((view) => [view.block, [{ view, at: -1 }]]));
+  const activeWrites = new Map(parameters.map((view) => [view.block, [{ ...view, at: -1 }]]));
   /** By family, the position of the last write, and the blocks that have been written. */
   const lastWrites = new Map<Block, number>();
   const written = new Map<Block, Set<Block>>();
-  const isActive = (block: Block) => activeWrites.has(block) && (activeWrites.get(block)?.[0]?.at as number) < now;
+  const isActive = (block: Block) => (activeWrites.get(block)?.[0]?.at ?? now) < now;
   /** Whether it may have been changed through another tensor of its storage, in a way that matters to a gradient. */
   const isAliased = ({ block }: View) =>
     [...(written.get(familyOf(block)) ?? [])].some((other) => other !== block && [other, block].some(isActive));
@@ -58,7 +57,7 @@ export function reverse(traced: Program, value: View, parameters: readonly View[
       getOrMake(written, familyOf(view.block), () => new Set()).add(view.block);
       // Integers have no gradient, but int8 weights are only kept as integers.
       if (depends && !("stopsGradient" in op) && (!isInteger(view.dtype) || op.kind === "pack")) {
-        getOrMake(activeWrites, view.block, () => []).push({ view, at: now });
+        getOrMake(activeWrites, view.block, () => []).push({ ...view, at: now });
         active.add(now);
       }
     }
@@ -89,7 +88,7 @@ export function reverse(traced: Program, value: View, parameters: readonly View[
     for (const view of outputs) {
       const earlier = activeWrites.get(view.block) ?? [];
       while (earlier.length > 0 && earlier[earlier.length - 1].at >= now) earlier.pop();
-      if (beta !== 1 && earlier.some((write, i) => i >= MOST_PARTS || overlaps(write.view, view, "yes"))) {
+      if (beta !== 1 && mayOverlapAny(view, earlier)) {
         const g = back.of(view);
         back.assign(g, beta && { fn: "mul", inputs: [g, beta] });
       }

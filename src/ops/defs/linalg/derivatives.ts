@@ -1,6 +1,6 @@
 /** What the derivatives of the factorisations are written with. Each function takes and gives stacks of matrices. */
 
-import { transpose } from "../../../base/layout.js";
+import { transpose, unsqueeze } from "../../../base/layout.js";
 import { type Backward, counting } from "../../backward.js";
 import { apply, type Expression } from "../../expression.js";
 import type { View } from "../../view.js";
@@ -20,10 +20,15 @@ export function workFor(back: Backward, length: number): View | undefined {
   return length > SMALL_WORK ? back.scratch([length], "float64") : undefined;
 }
 
+/** The row and the column of each element of square matrices, in their dtype. */
+export function positions(back: Backward, { shape: [, n], dtype }: View): View[] {
+  const line = back.like({ shape: [n], dtype }, counting(back, [n]));
+  return [unsqueeze(line, 1), line];
+}
+
 /** The elements of square matrices that are below the diagonal, or above it, and those on it times `diagonal`. */
 export function triangle(back: Backward, stack: View, upper: boolean, diagonal: number): Expression {
-  const line = back.like({ ...stack, shape: [stack.shape[1]] }, counting(back, [stack.shape[1]]));
-  const [row, column] = [{ ...line, shape: [stack.shape[1], 1], strides: [1, 0] }, line];
+  const [row, column] = positions(back, stack);
   const onDiagonal = apply("where", apply("equal", row, column), diagonal && apply("mul", stack, diagonal), 0);
   return apply("where", upper ? apply("less", row, column) : apply("less", column, row), stack, onDiagonal);
 }

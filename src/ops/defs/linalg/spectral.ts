@@ -1,11 +1,11 @@
 /** Eigenvalues and singular values. Both refuse a matrix that is not finite. */
 
-import { transpose, unsqueeze } from "../../../base/layout.js";
+import { type Shape, select, transpose, unsqueeze } from "../../../base/layout.js";
 import type { Backward } from "../../backward.js";
 import type { ExtensionDefinition } from "../../definition.js";
 import { apply, type Expression } from "../../expression.js";
 import type { View } from "../../view.js";
-import { addSymmetric, product, triangle, workFor } from "./derivatives.js";
+import { addSymmetric, positions, product, workFor } from "./derivatives.js";
 import { refuseMatrix } from "./fault.js";
 import { MatrixFault } from "./fault-codes.js";
 import { diagonalize, leadingSign } from "./jacobi.js";
@@ -75,19 +75,13 @@ export const eigh: ExtensionDefinition<EighOp, EighOp> = {
     }
   },
 
-  /** The vectors have none where two values are equal, and give what is not finite. */
   derivative(op, back) {
     const { out, a, upper } = op;
     const v = op.vectors ?? back.like(a);
     if (!op.vectors) back.emit({ ...op, out: back.like(out), vectors: v, work: workFor(back, eighWork(a, v)) });
-    let inner: Expression = unsqueeze(back.of(out), 1);
-    if (back.reaches(op.vectors)) {
-      const gaps = apply("sub", unsqueeze(out, 1), unsqueeze(out, 2));
-      inner = withDiagonal(back, product(back, transpose(v), back.of(v)), gaps, inner);
-    }
     const scaled = back.reaches(op.vectors)
-      ? product(back, v, back.like(a, inner))
-      : back.like(a, apply("mul", v, inner));
+      ? product(back, v, overGaps(back, product(back, transpose(v), back.of(v)), out, usedColumns(back, v)))
+      : back.like(a, apply("mul", v, unsqueeze(back.of(out), 1)));
     addSymmetric(back, a, upper, product(back, scaled, transpose(v)));
   },
 };
@@ -133,7 +127,6 @@ export const svd: ExtensionDefinition<SvdOp, SvdOp> = {
     }
   },
 
-  /** The vectors have none where two values are equal, or one of an oblong matrix is 0, and give what is not finite. */
   derivative(op, back) {
     const { out, a } = op;
     const [count, m, n] = a.shape;
@@ -149,26 +142,50 @@ export const svd: ExtensionDefinition<SvdOp, SvdOp> = {
     }
     if (!hasVectors) back.refuse("A full svd of an oblong matrix");
     const [gu, gvt, across, down] = [back.of(u), back.of(vt), unsqueeze(out, 1), unsqueeze(out, 2)];
+    const used = usedColumns(back, u, transpose(vt));
     const [left, right] = [product(back, transpose(u), gu), product(back, vt, transpose(gvt))];
     const skew = (view: View, values: View) => apply("mul", apply("sub", view, transpose(view)), values);
-    const turns = back.like(left, apply("add", skew(left, across), skew(right, down)));
-    const gaps = apply("mul", apply("sub", across, down), apply("add", across, down));
-    back.add(a, product(back, u, back.like(left, withDiagonal(back, turns, gaps, g)), vt));
-    // The parts of the gradients that lie outside the span of the vectors.
-    if (m > k)
-      back.add(a, product(back, back.like(u, apply("div", apply("sub", gu, product(back, u, left)), across)), vt));
-    if (n > k) {
-      const outside = apply("sub", gvt, product(back, transpose(right), vt));
-      back.add(a, product(back, u, back.like(vt, apply("div", outside, down))));
-    }
+    const sums = back.like(left, apply("add", across, down));
+    const turns = apply("div", apply("add", skew(left, across), skew(right, down)), apply("where", sums, sums, 1));
+    back.add(a, product(back, u, overGaps(back, back.like(left, turns), out, used), vt));
+    if (m === n) return;
+
+    // The longer vectors can also turn out of their span, towards directions whose singular value is 0.
+    const [long, gLong, inside] = m > n ? [u, gu, left] : [transpose(vt), transpose(gvt), right];
+    const divisors = gaps(back, across.shape, across, 0, used);
+    const outside = back.like(long, apply("div", apply("sub", gLong, product(back, long, inside)), divisors));
+    back.add(a, m > n ? product(back, outside, vt) : product(back, u, transpose(outside)));
   },
 };
 
-/** terms / gaps off the diagonal, and `diagonal` on it. */
-function withDiagonal(back: Backward, terms: View, gaps: Expression, diagonal: Expression): Expression {
-  const ones = back.like(terms, 1);
-  const isOff = back.like(terms, apply("add", triangle(back, ones, true, 0), triangle(back, ones, false, 0)));
-  return apply("where", isOff, apply("div", terms, apply("where", isOff, gaps, 1)), diagonal);
+/** A row of flags: 1 for each column that the value depends on, in any of the stacks. */
+function usedColumns(back: Backward, ...stacks: View[]): View {
+  const [{ shape, dtype }] = stacks;
+  const flags = new Int32Array(shape[2]).map((_, j) => Number(stacks.some((it) => back.reaches(select(it, 2, j)))));
+  return back.like({ shape: [1, shape[2]], dtype }, back.constant(flags));
+}
+
+/**
+ * What the gradient of a vector is divided by: the difference of its value from another. Where that is only rounding error
+ * the vector has no derivative, and this is NaN. Where the vector is not `used` it is infinite, so that ties do no harm.
+ */
+function gaps(back: Backward, shape: Shape, values: View, other: View | 0, used: Expression): View {
+  const { dtype } = values;
+  const sizes = back.like(values, apply("abs", values));
+  const largest = back.reduce("max", back.scratch([shape[0], 1, 1], dtype), [unsqueeze(sizes, 1)]);
+  // The values are computed in float64, and then rounded to their dtype.
+  const error = apply("mulAdd", sizes, dtype === "float32" ? 2 ** -22 : 0, apply("mul", largest, 2 ** -49));
+  const gap = apply("sub", values, other);
+  const clearGap = apply("where", apply("less", error, apply("abs", gap)), gap, Number.NaN);
+  return back.like({ shape, dtype }, apply("where", used, clearGap, Infinity));
+}
+
+/** terms[i, j] / (values[j] − values[i]) off the diagonal, and on it the gradient of the values. */
+function overGaps(back: Backward, terms: View, values: View, used: View): View {
+  const isOff = back.like(terms, apply("notEqual", ...positions(back, terms)));
+  const isUsed = apply("mul", isOff, apply("max", used, transpose(used)));
+  const divisors = gaps(back, terms.shape, unsqueeze(values, 1), unsqueeze(values, 2), isUsed);
+  return back.like(terms, apply("where", isOff, apply("div", terms, divisors), unsqueeze(back.of(values), 1)));
 }
 
 /** The matrix times the power of two that brings its largest element near 1, and that factor. */
