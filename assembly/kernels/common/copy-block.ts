@@ -26,9 +26,22 @@ export function copyBlock<T>(
     }
   }
   for (let i = wholeColumns == columns ? wholeRows : 0; i < rows; i++) {
-    for (let j = i < wholeRows ? wholeColumns : 0; j < columns; j++) {
-      store<T>(to + i * toRow + j * toColumn, load<T>(from + i * fromRow + j * fromColumn));
+    let j = i < wholeRows ? wholeColumns : 0;
+    let target = to + i * toRow + j * toColumn, source = from + i * fromRow + j * fromColumn;
+    // Pooling and strided convolutions read and write every other element.
+    if (size == 4 && toColumn == 4 && fromColumn == 8) {
+      for (; j + 4 <= columns; j += 4, target += 16, source += 32) {
+        v128.store(target, i32x4.shuffle(v128.load(source), v128.load(source, 12), 0, 2, 5, 7));
+      }
+    } else if (size == 4 && toColumn == 8 && fromColumn == 4) {
+      for (; j + 4 <= columns; j += 4, target += 32, source += 16) {
+        store<T>(target, load<T>(source));
+        store<T>(target, load<T>(source, 4), 8);
+        store<T>(target, load<T>(source, 8), 16);
+        store<T>(target, load<T>(source, 12), 24);
+      }
     }
+    for (; j < columns; j++, target += toColumn, source += fromColumn) store<T>(target, load<T>(source));
   }
 }
 
