@@ -1,6 +1,7 @@
 /**
- * Every derivative against finite differences, along a random direction. Derivatives are ordinary ops, so only a few
- * cases are also differentiated twice and compared between backends. With ROUNDS=1, all are.
+ * Every op's derivative against finite differences, along a random direction. Derivatives are ordinary ops, so only a few
+ * cases are also differentiated twice and compared between backends. With ROUNDS=1 all are, and so are the functions
+ * that only combine ops. test/outside runs it in that way.
  */
 
 import { expect, it, vi } from "vitest";
@@ -8,13 +9,20 @@ import * as fft from "../../src/entries/fft.js";
 import { createEngine, Engine, Tensor } from "../../src/entries/index-node.js";
 import * as linalg from "../../src/entries/linalg.js";
 import * as nn from "../../src/entries/nn.js";
+import { ELEMENTWISE } from "../../src/ops/elementwise.js";
 import { OPS } from "../../src/ops/op.js";
 import "../support/extensions.js";
 import { ALL_ENGINES, onEngines } from "../tensor/engines.js";
 import { CASES, FACTORIZATIONS, WITHOUT_CASE } from "./cases.js";
 
 const STEP = 1e-6;
-const FEW = ["put", "cumprod", "conv2d of many channels", "cholesky"];
+const FEW = ["put", "cumprod", "cholesky"];
+const OTHER_OPS =
+  `sum variance max dot matmul pack softmax logSoftmax sort topk take addRowRanges unfold fft solve solveTriangular
+  det qr eigh svd`
+    .split(/\s+/)
+    .concat("conv2d of single channels", Object.keys(ELEMENTWISE));
+const CHOSEN = Object.entries(CASES).filter(([name]) => process.env.ROUNDS || [...FEW, ...OTHER_OPS].includes(name));
 const isThorough = (name) => process.env.ROUNDS || FEW.includes(name);
 
 const spies = Object.entries(OPS).map(([kind, op]) => [kind, op.derivative && vi.spyOn(op, "derivative")]);
@@ -35,7 +43,7 @@ const lossOf = (engine, fn) => (inputs) => {
   );
 };
 
-it.each(Object.entries(CASES))("%s", (name, [shapes, fn]) =>
+it.each(CHOSEN)("%s", (name, [shapes, fn]) =>
   exact.scope(() => {
     const [inputs, direction] = [0, 10].map((seed) => random(exact, shapes, seed, "float64"));
     const loss = lossOf(exact, fn);
@@ -69,7 +77,7 @@ it("has a case for every public function", () => {
 });
 
 onEngines(ALL_ENGINES, (engine) => {
-  it.each(Object.entries(CASES).filter(([name]) => isThorough(name)))("%s in float32", async (name, [shapes, fn]) => {
+  it.each(CHOSEN.filter(([name]) => isThorough(name)))("%s in float32", async (name, [shapes, fn]) => {
     if (!engine().device.sharesHostMemory && name in FACTORIZATIONS) return;
     const [actual, wanted] = await Promise.all(
       [

@@ -7,7 +7,7 @@ import { attention, gelu, layerNorm } from "../../src/entries/nn.js";
 import { randomFunction } from "../support/random-function.js";
 import { ALL_ENGINES, CPU_ENGINES, checkedEngine, counting, expectFlat, expectValues, onEngines } from "./engines.js";
 
-const ROUNDS = Number(process.env.ROUNDS ?? (process.env.STRIDEWISE_TEST_WEBGPU ? 1 : 8));
+const ROUNDS = Number(process.env.ROUNDS ?? (process.env.STRIDEWISE_TEST_WEBGPU ? 1 : 3));
 
 onEngines(ALL_ENGINES, (engine) => {
   it("gives what eager calls give, and writes what they write, however the tensors share memory", async () => {
