@@ -7,8 +7,10 @@ import type { PackedMatrix } from "../ops/packed.js";
 import type { View } from "../ops/view.js";
 import { FloatCall } from "../tensor/float-call.js";
 import { checkRef, refOf } from "../tensor/memory/storage-ref.js";
+import { draw, integers } from "../tensor/methods/random.js";
+import { scoped } from "../tensor/operands.js";
 import { PackedWeights } from "../tensor/packed-weights.js";
-import type { OutOptions, Tensor } from "../tensor/tensor.js";
+import { type OutOptions, resultOf, type Tensor } from "../tensor/tensor.js";
 import { readIndexes, readParameter, shapeError } from "./checks.js";
 
 /** The options of `linear`. */
@@ -20,10 +22,10 @@ export interface LinearOptions extends OutOptions {
 /** The options of `dropout`. */
 export interface SeededDropoutOptions extends OutOptions {
   /**
-   * Decides which elements go, alike on every backend. Give each call its own. An int32 tensor of one element is read
-   * by the backend, so it can change between the runs of a compiled function.
+   * Decides which elements go, alike on every backend. Without one, each call draws anew, compiled or not. An int32
+   * tensor of one element is read by the backend, so it can change between the runs of a compiled function.
    */
-  readonly seed: number | Tensor;
+  readonly seed?: number | Tensor;
   /** If false, the result is a copy of the input; true by default. */
   readonly training?: boolean;
 }
@@ -83,8 +85,19 @@ function stateOf(call: FloatCall, seed: unknown): View {
 }
 
 /** Makes each element 0 with probability `p`, and divides the others by 1 − p. */
-export function dropout(input: Tensor, p: number, options: SeededDropoutOptions): Tensor {
+export function dropout(input: Tensor, p: number, options?: SeededDropoutOptions): Tensor {
   const { seed, training = true, out } = checkOptions("dropout", options, ["seed", "training", "out"]);
+  if (seed === undefined && training === true) {
+    return scoped("dropout", [input], (device) =>
+      dropout(input, p, {
+        out,
+        seed: resultOf(
+          device,
+          draw(device, undefined, () => integers(device, [1], { high: 2 ** 31 })),
+        ),
+      }),
+    );
+  }
   const call = new FloatCall("dropout", [input], out);
   const x = call.read(input);
   checkRange("dropout: p", p, 0, 1);

@@ -27,7 +27,7 @@ export interface Backward<Emitted = never> {
   scratch(shape: Shape, dtype: DType): View;
   constant(data: TypedArray, shape?: Shape): View;
   assign(out: View, expression: Expression): View;
-  reduce(fn: "sum" | "dot", out: View, inputs: readonly View[]): View;
+  reduce(fn: "sum" | "dot" | "max", out: View, inputs: readonly View[]): View;
   gemm(out: View, a: readonly View[], b: readonly View[], scaling?: { alpha?: number; beta?: number }): View;
   copyRows(out: View, source: View, indexes: View): View;
   emit(op: Emitted): void;

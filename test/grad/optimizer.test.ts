@@ -75,11 +75,29 @@ onEngines({ wasm: CPU_ENGINES.wasm }, (engine) => {
     expect([x.toArray(), await optimizer.save()]).toEqual(before);
   });
 
+  it("refuses changes that a step would miss", () => {
+    const [parameters, one] = [{ x: engine().zeros([]) }, engine().ones([])];
+    using optimizer = new Optimizer(engine(), parameters, { kind: "sgd", learningRate: 1 });
+    using setRate = engine().compile((learningRate) => void Object.assign(optimizer, { learningRate }));
+    expect(() => setRate(2)).toThrow(/learningRate outside/);
+    parameters.x = one;
+    expect(() => optimizer.step({ x: one })).toThrow(/x has been replaced/);
+  });
+
+  it("follows the schedule through nested traces", () => {
+    const [x, one] = [engine().zeros([]), engine().ones([])];
+    using optimizer = new Optimizer(engine(), x, { kind: "sgd", learningRate: (steps) => 10 ** steps });
+    const nested = engine().valueAndGrad((it) => optimizer.step(one) ?? it);
+    using twice = engine().compile(() => [optimizer.step(one), nested(one)]);
+    twice();
+    expect(x.item()).toBe(-11);
+  });
+
   it("refuses bad parameters, gradients and options, outlives a scope, and frees its memory", () => {
     const x = engine().ones([2]);
     const [wide, bytes, options] = [x.cast("float64"), x.cast("uint8"), { kind: "adam", learningRate: 1 }];
     const { liveBytes } = engine().memory();
-    for (const parameters of [[x, x], [x, wide], bytes, [], 3]) {
+    for (const parameters of [[x, x], [x, wide], bytes, [], 3, { x, bias: 0 }]) {
       expect(() => new Optimizer(engine(), parameters, options)).toThrow(ArgumentError);
     }
     for (const bad of [{ kind: "lion" }, { momentum: 0.5 }, { learningRate: -1 }, { l2Regularize: -1 }, { rate: 1 }]) {

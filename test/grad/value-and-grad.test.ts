@@ -2,6 +2,7 @@ import { expect, it, vi } from "vitest";
 import { ArgumentError, LinearAlgebraError, ShapeError, UnsupportedError } from "../../src/base/errors.js";
 import { createEngine } from "../../src/entries/index-node.js";
 import { det, qr } from "../../src/entries/linalg.js";
+import { dropout } from "../../src/entries/nn.js";
 import { randomFunction } from "../support/random-function.js";
 import { ALL_ENGINES, CPU_ENGINES, expectFlat, expectValues, onEngines } from "../tensor/engines.js";
 
@@ -110,6 +111,13 @@ onEngines({ wasm: CPU_ENGINES.wasm }, (engine) => {
     expect(second.grad.item()).not.toBe(first.grad.item());
   });
 
+  it("draws a new dropout mask at each compiled call", () => {
+    using fn = engine().compile(engine().valueAndGrad((x) => dropout(x, 0.5).sum()));
+    const [first, second] = [0, 1].map(() => fn(engine().ones([64])));
+    expect(first.grad.sum().item()).toBe(first.value.item());
+    expect(second.grad.toArray()).not.toEqual(first.grad.toArray());
+  });
+
   it("follows random functions that write in place", async () => {
     const float64 = { dtype: "float64" };
     const wide = {
@@ -134,6 +142,7 @@ onEngines({ wasm: CPU_ENGINES.wasm }, (engine) => {
   it("refuses what has no derivative only on the way to the value, and leaves nothing behind", () => {
     const [x, buffer] = [engine().uniform([3, 2], { seed: 0 }), engine().zeros([3, 2])];
     const [row, int8, singular] = [buffer.select(0, 0), x.t().pack({ precision: "int8" }), engine().ones([2, 2])];
+    const dependent = x.narrow(1, 0, 1).mul(engine().tensor([1, 2]));
     const { liveBytes } = engine().memory();
     // biome-ignore format: a table
     for (const [fn, argument, type, message] of [
@@ -148,6 +157,8 @@ onEngines({ wasm: CPU_ENGINES.wasm }, (engine) => {
       [() => 1, x, ArgumentError, /must return a float/],
       [async (it) => it.sum(), x, ArgumentError, /synchronous/],
       [(it) => it.x.sum(), { x, scale: 2 }, ArgumentError, /first argument/],
+      [(it) => it.a.mul(x).sum(), { a: row, b: x }, ArgumentError, /closes over/],
+      [(it) => qr(it).q.sum(), dependent, LinearAlgebraError, /singular/],
       [(it) => it, int8, ArgumentError, /first argument/],
     ]) {
       expect(() => gradOf(fn, argument)).toThrow(type);

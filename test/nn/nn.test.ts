@@ -118,7 +118,7 @@ onEngines({ wasm: CPU_ENGINES.wasm }, (engineOf) => {
       [() => nn.embedding(floats, matrix), ArgumentError, "must be int32"],
       [() => nn.crossEntropy(matrix, bad), ArgumentError, "holds -1"],
       [() => nn.crossEntropy(matrix, floats), ShapeError, "int32 classes of [2]"],
-      [() => nn.dropout(x, 0.5), ArgumentError, "seed"],
+      [() => nn.dropout(x, 0.5, { seed: 0.5 }), ArgumentError, "seed"],
       [() => nn.attention(x, weight, weight), ShapeError, "[2, 4, 3, 3]"],
       [() => nn.attention(x, x, x, { mask: matrix }), ShapeError, "does not broadcast"],
     ]) {

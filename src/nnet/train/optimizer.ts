@@ -45,6 +45,7 @@ export class Optimizer implements Disposable {
   /** The length of the last step's gradient, over all parameters together and before clipping. */
   readonly gradientNorm: Tensor;
   readonly #engine: Engine;
+  readonly #tree: TensorTree;
   readonly #parameters: ReadonlyMap<string, Tensor>;
   readonly #averages = new Map<string, Tensor>();
   readonly #rule: UpdateRule;
@@ -60,10 +61,11 @@ export class Optimizer implements Disposable {
     const { learningRate, maxGradientNorm, l2Regularize = 0, ...chosen } = options ?? {};
     toSchedule(learningRate);
     if (checkFinite("l2Regularize", l2Regularize) < 0) throw new ArgumentError("l2Regularize must not be negative");
-    if (deviceOf(engine).recording) throw new ArgumentError("Make an Optimizer outside the function that is traced");
+    checkUntraced(engine, "Make an Optimizer");
     this.#engine = engine;
     this.#learningRate = learningRate;
     this.#l2Regularize = l2Regularize;
+    this.#tree = parameters;
     this.#parameters = namedTensors(parameters, "parameters");
     this.#rule = new UpdateRule(chosen, maxGradientNorm, (name) => viewOf(this.#averages.get(name) as Tensor, engine));
     const dtype = checkParameters(engine, this.#parameters);
@@ -88,6 +90,7 @@ export class Optimizer implements Disposable {
   }
 
   set learningRate(learningRate: number | Schedule) {
+    checkUntraced(this.#engine, "Assign learningRate");
     toSchedule(learningRate);
     this.#learningRate = learningRate;
   }
@@ -104,7 +107,11 @@ export class Optimizer implements Disposable {
     const { dtype } = norm;
     const given = namedTensors(gradients, "gradients");
     checkAlike(call.name, given, this.#parameters);
+    const present = namedTensors(this.#tree, "parameters");
     const parameters = Array.from(this.#parameters, ([name, tensor]) => {
+      if (present.get(name) !== tensor) {
+        throw new ArgumentError(`${call.name}: ${name} has been replaced. Load values into a parameter with copyFrom`);
+      }
       const parameter = call.target(tensor);
       const values = call.map("copy", call.scratch(parameter.shape, dtype), call.viewOf(given.get(name)));
       return { name, parameter, values };
@@ -115,9 +122,15 @@ export class Optimizer implements Disposable {
       l2Regularize: this.#l2Regularize,
       orthonormalConstraint: 0,
     };
-    const ahead = (device.recording && this.#traced.get(device.recording)) ?? 0;
-    if (device.recording) this.#traced.set(device.recording, ahead + 1);
-    const scalars = device.unrepeatable(() => this.#nextScalars(dtype, ahead));
+    let ahead = 0;
+    const scalars = device.unrepeatable(() => {
+      // Each enclosing trace calls this once, and the outermost last.
+      if (device.recording) {
+        ahead = this.#traced.get(device.recording) ?? 0;
+        this.#traced.set(device.recording, ahead + 1);
+      }
+      return this.#nextScalars(dtype, ahead);
+    });
     try {
       const outcome = call.scratch([2], dtype);
       const accepted = call.map("copy", call.scratch([], dtype), 1);
@@ -169,6 +182,7 @@ export class Optimizer implements Disposable {
 
   /** Takes on what an optimiser of the same kind and parameters saved. A state that does not fit changes nothing. */
   restore(state: ReadonlyMap<string, { readonly shape: Shape; readonly data: TypedArray }>): void {
+    checkUntraced(this.#engine, "Call restore");
     if (!(state instanceof Map)) throw new ArgumentError(`restore needs a Map, not ${describe(state)}`);
     checkAlike("restore", state, new Map<string, { shape: Shape }>([["steps", { shape: [] }], ...this.#averages]));
     const steps = checkInteger("restore: steps", state.get("steps").data?.[0], 0);
@@ -193,6 +207,11 @@ export class Optimizer implements Disposable {
   }
 }
 
+/** A compiled function would not repeat what it does to the optimiser's fields. */
+function checkUntraced(engine: Engine, action: string): void {
+  if (deviceOf(engine).recording) throw new ArgumentError(`${action} outside the function that is traced`);
+}
+
 /** The tensors of a tree by their paths, such as "layers.0.weight". */
 function namedTensors(tree: unknown, what: string): Map<string, Tensor> {
   const named = new Map<string, Tensor>();
@@ -202,7 +221,10 @@ function namedTensors(tree: unknown, what: string): Map<string, Tensor> {
       for (const [key, child] of node instanceof Map ? node : Object.entries(node)) visit(child, [...path, key]);
     }
   };
-  const { tensors } = new Flattened(tree, what);
+  const { tensors, values } = new Flattened(tree, what);
+  if (values.some((value) => typeof value === "number")) {
+    throw new ArgumentError(`The ${what} hold a number, which cannot be updated. Make it a tensor, or leave it out`);
+  }
   if (tensors.every((tensor) => tensor instanceof Tensor)) visit(tree, []);
   if (named.size > 0 && named.size === tensors.length) return named;
   throw new ArgumentError(`The ${what} must be plain tensors with distinct paths, not ${describe(tree)}`);

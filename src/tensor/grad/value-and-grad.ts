@@ -4,6 +4,7 @@ import { describe } from "../../base/describe.js";
 import { isInteger } from "../../base/dtype.js";
 import { ArgumentError, ShapeError } from "../../base/errors.js";
 import { formatShape, rowMajorStrides } from "../../base/layout.js";
+import { forEachView } from "../../ops/operands.js";
 import { repeatsElements } from "../../ops/overlap.js";
 import type { View } from "../../ops/view.js";
 import type { Device } from "../memory/device.js";
@@ -12,7 +13,7 @@ import { runScope } from "../memory/scope.js";
 import { checkTensor, REF } from "../memory/storage-ref.js";
 import { resultOf, Tensor } from "../tensor.js";
 import type { Recorder } from "../trace/recorder.js";
-import { liveView, trace } from "../trace/trace.js";
+import { liveView, type Trace, trace } from "../trace/trace.js";
 import { TracedPlan } from "../trace/traced-plan.js";
 import { builderOf, Flattened } from "../trace/tree.js";
 import { reverse } from "./reverse.js";
@@ -60,15 +61,29 @@ export function valueAndGrad<Args extends unknown[], Result>(
     // Each element needs a gradient of its own, even where several share their memory.
     const args = [builderOf(first)(tensors.map((it) => (repeatsElements(it[REF].view) ? it.clone() : it))), ...rest];
     const inputs = new Flattened(args, "arguments").tensors;
+    const traced = trace(device, withGradient, args);
+    checkUsed(tensors, traced);
     const memory = new OwnedMemory(device, "gradient");
     try {
-      const plan = new TracedPlan(device, memory, trace(device, withGradient, args));
+      const plan = new TracedPlan(device, memory, traced);
       return plan.run(inputs, plan.bind(inputs.map((tensor) => liveView(device, tensor))) as View[]);
     } finally {
       memory.dispose();
     }
   };
   return (...[first, ...rest]) => runScope(device, () => run(first, rest)) as never;
+}
+
+/** A function that reaches a parameter only by closing over it, as one would in PyTorch, would get zeros. */
+function checkUsed(parameters: readonly Tensor[], { program, inputs, results }: Trace): void {
+  const captured = new Set(inputs.map((input) => input.captured));
+  const used = new Set(results.map(({ view }) => view.block));
+  for (const op of program) forEachView(op, ({ block }) => used.add(block));
+  if (parameters.some((tensor, i) => captured.has(tensor[REF]) && !used.has(inputs[i].view.block))) {
+    throw new ArgumentError(
+      "valueAndGrad: the function closes over a tensor of its first argument, and so makes it a constant. Use the argument",
+    );
+  }
 }
 
 function isFloat(value: unknown): value is Tensor {

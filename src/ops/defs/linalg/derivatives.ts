@@ -6,6 +6,9 @@ import { apply, type Expression } from "../../expression.js";
 import type { View } from "../../view.js";
 import { SMALL_WORK } from "./routine.js";
 
+/** The error of a factorisation, which computes in float64, as a fraction of its largest value. */
+export const ROUNDING = 8 * Number.EPSILON;
+
 export function product(back: Backward, first: View, ...others: View[]): View {
   const times = (a: View, b: View) => back.gemm(back.scratch(a.shape.with(2, b.shape[2]), a.dtype), [a], [b]);
   return others.reduce(times, first);

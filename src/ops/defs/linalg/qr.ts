@@ -1,8 +1,8 @@
-import { narrow, transpose } from "../../../base/layout.js";
+import { narrow, transpose, unsqueeze } from "../../../base/layout.js";
 import type { ExtensionDefinition } from "../../definition.js";
 import { apply } from "../../expression.js";
 import type { View } from "../../view.js";
-import { product, transposed, triangle } from "./derivatives.js";
+import { positions, product, ROUNDING, transposed, triangle } from "./derivatives.js";
 import { leftDivide, type SolveTriangularOp } from "./elimination.js";
 import {
   addScaled,
@@ -71,7 +71,15 @@ export const qr: ExtensionDefinition<QrOp, SolveTriangularOp> = {
     );
     const lower = back.like(m, triangle(back, m, false, 0.5));
     const sum = back.like(q, apply("add", gq, product(back, q, back.like(m, apply("add", lower, transpose(lower))))));
-    back.add(left(a), transpose(leftDivide(back, square, transposed(back, sum), true)));
+    // Where a column depends on those before it, the diagonal holds rounding error. As a 0, that is refused.
+    const sizes = back.like(square, apply("abs", square));
+    const largest = back.reduce("max", back.scratch([a.shape[0], k], a.dtype), [transpose(sizes)]);
+    const isNoise = apply("less", sizes, apply("mul", unsqueeze(largest, 1), ROUNDING));
+    const divisor = back.like(
+      square,
+      apply("where", apply("mul", isNoise, apply("equal", ...positions(back, square))), 0, square),
+    );
+    back.add(left(a), transpose(leftDivide(back, divisor, transposed(back, sum), true)));
   },
 };
 

@@ -5,7 +5,7 @@ import type { Backward } from "../../backward.js";
 import type { ExtensionDefinition } from "../../definition.js";
 import { apply, type Expression } from "../../expression.js";
 import type { View } from "../../view.js";
-import { addSymmetric, positions, product, workFor } from "./derivatives.js";
+import { addSymmetric, positions, product, ROUNDING, workFor } from "./derivatives.js";
 import { refuseMatrix } from "./fault.js";
 import { MatrixFault } from "./fault-codes.js";
 import { diagonalize, leadingSign } from "./jacobi.js";
@@ -174,7 +174,7 @@ function gaps(back: Backward, shape: Shape, values: View, other: View | 0, used:
   const sizes = back.like(values, apply("abs", values));
   const largest = back.reduce("max", back.scratch([shape[0], 1, 1], dtype), [unsqueeze(sizes, 1)]);
   // The values are computed in float64, and then rounded to their dtype.
-  const error = apply("mulAdd", sizes, dtype === "float32" ? 2 ** -22 : 0, apply("mul", largest, 2 ** -49));
+  const error = apply("mulAdd", sizes, dtype === "float32" ? 2 ** -22 : 0, apply("mul", largest, ROUNDING));
   const gap = apply("sub", values, other);
   const clearGap = apply("where", apply("less", error, apply("abs", gap)), gap, Number.NaN);
   return back.like({ shape, dtype }, apply("where", used, clearGap, Infinity));
