@@ -7,9 +7,9 @@ import { createFormatter } from "../../src/cli/transcribe/documents.js";
 import { readWave } from "../../src/entries/audio.js";
 import { createEngine } from "../../src/entries/index-node.js";
 import { loadSpeechModel, subtitleCues } from "../../src/entries/speech-node.js";
-import { Aligner } from "../../src/speech/alignment/aligner.js";
 import { matchWords } from "../../src/speech/alignment/match.js";
 import { MAX_TEXT_CHARACTERS } from "../../src/speech/alignment/tokens.js";
+import { Aligner } from "../../src/speech/recognizer/aligner.js";
 import { bash } from "../support/cli.js";
 import { scratchFolder, TEXT_VARIANTS } from "../support/files.js";
 

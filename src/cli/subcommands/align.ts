@@ -8,7 +8,7 @@ import { unwrap } from "../../io/bytes/source.js";
 import { decodeText } from "../../io/bytes/text.js";
 import { describeSource, parseInput } from "../../node/files/input.js";
 import { parseInputName } from "../../node/files/specifier.js";
-import { Aligner } from "../../speech/alignment/aligner.js";
+import { Aligner } from "../../speech/recognizer/aligner.js";
 import type { DecodingModel } from "../../speech/recognizer/decoding.js";
 import { measure, NO_LEVEL } from "../../speech/recognizer/input.js";
 import type { Settings } from "../../speech/recognizer/options.js";
