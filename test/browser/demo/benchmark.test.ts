@@ -5,6 +5,8 @@ useBrowser(() => ["--enable-unsafe-webgpu"]);
 
 it("times every backend on an isolated page, and labels a software adapter", async () => {
   await visit("benchmark/", { isolated: true, ...PHONE });
+  // Plain JavaScript and a software GPU are slow on a busy machine.
+  page.setDefaultTimeout(240_000);
   await page.getByLabel("Sizes").selectOption("128");
   await press("Run the benchmark");
   expect(await settled()).toContain("All the answers agree");
