@@ -1,4 +1,4 @@
-// Brings a checkout to where it can be measured: dependencies installed, and the package built from today's sources.
+// Brings a checkout to where it can be measured: dependencies installed, and the package built from the present sources.
 
 import { execSync } from "node:child_process";
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
