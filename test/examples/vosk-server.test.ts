@@ -38,6 +38,10 @@ const configure = (config) => JSON.stringify({ config });
 const pcm = Buffer.from(sampleSpeech(0.5, 1.5).buffer);
 const pieces = Array.from({ length: 8 }, (_, i) => pcm.subarray(4000 * i, 4000 * (i + 1)));
 
+/** The server and this process may have different kernels, which round differently. */
+const roughly = (value) =>
+  JSON.parse(JSON.stringify(value), (_, it) => (typeof it === "number" ? expect.closeTo(it, 2) : it));
+
 test("callers get the replies of a recogniser, in order, whatever another sends", async () => {
   const model = new Model(folder);
   const expected = ({ sample_rate = 8000, words = true, max_alternatives = 0, phrase_list = [] }) => {
@@ -50,7 +54,7 @@ test("callers get the replies of a recogniser, in order, whatever another sends"
   const configs = [{ sample_rate: 16000, words: false, max_alternatives: 2 }, { phrase_list: ["be"] }];
   const calls = configs.map((config) => call([configure(config), ...pieces, '{"reset" : 1}', ...pieces, EOF]));
   const [first, second, bad] = await Promise.all([...calls, call([pieces[0], "hello"])]);
-  expect([first, second]).toEqual(configs.map(expected));
+  expect([first, second]).toEqual(roughly(configs.map(expected)));
   expect(second.replies.at(-1).result[0].word).toBe("be");
   expect(bad).toMatchObject({ code: 1008, replies: [{}, { error: expect.stringContaining("JSON") }] });
 });
