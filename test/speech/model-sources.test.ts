@@ -107,6 +107,8 @@ test("a damaged archive is refused by name, also if only its checksum shows it",
     expect(error).toBeInstanceOf(FormatError);
     expect(error.message).toMatch(/^m\.bin.*damaged or cut short/);
   }
+  const { url } = await serve([["m.tgz", spoiled[1]]]);
+  await expect(filesOf(`${url}m.tgz`)).rejects.toThrow("damaged or cut short");
   await expect(filesOf(Buffer.from("<html>"))).rejects.toThrow(/zip or tar.gz, but this is an HTML page/);
   await expect(filesOf(tar(UNUSED))).rejects.toThrow("neither am/final.mdl nor final.mdl");
   await expect(filesOf(tar([...under("a/"), ...under("b/")]))).rejects.toThrow('such as "a/" and "b/"');

@@ -42,6 +42,7 @@ export interface SourceFile {
   /** What errors call it. Bytes have no name. */
   readonly name?: string;
   readonly size?: number;
+  /** Each call starts from the first byte. */
   open(): Chunks | Promise<Chunks>;
 }
 
