@@ -4,8 +4,10 @@
 // Name targets as arguments to build only those.
 
 import { createHash } from "node:crypto";
+import { once } from "node:events";
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { Worker } from "node:worker_threads";
 import { BINDINGS, extensions, load } from "./wasm-bindings.mjs";
 
 const { embed } = await load("base/embedded");
@@ -22,6 +24,7 @@ function hashOfSources(folder, ...imported) {
     ...imported,
     "asconfig.json",
     "scripts/build-wasm.mjs",
+    "scripts/compile-wasm.mjs",
     "src/base/embedded.ts",
     "node_modules/assemblyscript/package.json",
   ]) {
@@ -49,37 +52,11 @@ function label(text) {
   return Buffer.from([0, contents.length, ...contents]);
 }
 
-/**
- * Makes each vector constant an immutable global. The V8 of Node 24 builds a constant anew at each use, in three
- * instructions, which halves the speed of exp and its relatives. A global is one load. Zeros cost nothing.
- */
-function withConstantsAsGlobals(text) {
-  const names = new Map();
-  const code = text.replace(/v128\.const i32x4((?: 0x\w{8}){4})/g, (constant, words) => {
-    if (words === " 0x00000000".repeat(4)) return constant;
-    if (!names.has(words)) names.set(words, `$vector${names.size}`);
-    return `global.get ${names.get(words)}`;
-  });
-  const globals = Array.from(names, ([words, name]) => `(global ${name} v128 (v128.const i32x4${words}))`);
-  return `${code.slice(0, code.lastIndexOf(")"))}${globals.join("\n")})`;
-}
-
+/** Each target takes seconds, so they are compiled side by side. */
 async function compile(folder, target) {
-  const asc = await import("assemblyscript/asc");
-  let text;
-  const { error } = await asc.main([`${folder}/index.ts`, "--target", target, "--textFile", "text.wat"], {
-    stderr: process.stderr,
-    writeFile: (_, contents) => {
-      text = contents;
-    },
-  });
-  if (error) throw new Error(`${target}: ${error.message}`);
-  // Each thread's instance would write static data again, over memory that is in use.
-  if (folder === KERNELS && /^ \(data /m.test(text)) {
-    throw new Error(`${target}: the kernels have static data, such as a string or one of Math's tables`);
-  }
-  const { default: binaryen } = await import("assemblyscript/binaryen");
-  return binaryen.parseText(withConstantsAsGlobals(text)).emitBinary();
+  const workerData = { folder, target, isStateless: folder === KERNELS };
+  const [binary] = await once(new Worker(new URL("compile-wasm.mjs", import.meta.url), { workerData }), "message");
+  return binary;
 }
 
 /** The module with only the exports that `keep` accepts, and the code that they reach. */
@@ -117,7 +94,7 @@ const writeModule = (target, stamp, binary) =>
   replaceFile(modulePath(target), `${stamp}export const embedded: string = ${JSON.stringify(embed(binary))};\n`);
 const stamp = stampOf(version);
 let hasChanged = false;
-for (const target of targets) {
+async function build(target) {
   if (target === "decoder") {
     const own = stampOf(hashOfSources(DECODER));
     if (!isCurrent(modulePath(target), own)) writeModule(target, own, await compile(DECODER, target));
@@ -129,6 +106,7 @@ for (const target of targets) {
     hasChanged = true;
   }
 }
+await Promise.all(targets.map(build));
 for (const extension of extensions) {
   if (!hasChanged && isCurrent(modulePath(extension.name), stamp)) continue;
   const built = ["simd", "relaxed-simd"].filter((target) => existsSync(binaryPath(target)));
