@@ -1,6 +1,6 @@
 import { defineConfig } from "vitest/config";
 
-const shared = { isolate: false, testTimeout: 300_000, hookTimeout: 120_000 };
+const shared = { isolate: false, maxWorkers: 2, testTimeout: 300_000, hookTimeout: 120_000 };
 const DEMO = "test/browser/demo/*.test.ts";
 
 /** The suites that need more than Node. Each npm script picks one by its folder. */
@@ -11,7 +11,7 @@ export default defineConfig({
         test: {
           ...shared,
           name: "library",
-          include: ["test/{browser,kaldi,outside,package,vosk}/**/*.test.ts"],
+          include: ["test/{browser,guides,kaldi,outside,package,vosk}/**/*.test.ts"],
           exclude: [DEMO, "**/node_modules/**"],
         },
       },
