@@ -24,6 +24,8 @@ export function createYield(signal?: AbortSignal): () => Promise<void> {
 
 /** Uses a message and not a timer, because a page in the background gets only one timer a second. */
 export function nextTask(): Promise<void> {
+  // A message would make Node 24 load its whole HTTP client.
+  if (typeof setImmediate === "function") return new Promise((resolve) => setImmediate(resolve));
   const { port1, port2 } = new MessageChannel();
   return new Promise((resolve) => {
     port1.addEventListener("message", () => {
