@@ -127,13 +127,11 @@ it("loads an archive that its server sends with Content-Encoding, and again from
   expect([await load().finally(models[Symbol.dispose]), await load()]).toEqual(["no error", "no error"]);
 });
 
-it("loads an archive that the browser's own gzip refuses for its padding, but not a damaged one", async () => {
-  const padded = Buffer.concat([ARCHIVE, Buffer.alloc(9000)]);
-  const damaged = Buffer.from(ARCHIVE).fill(0, ARCHIVE.length - 8, ARCHIVE.length - 4);
-  const { run } = await openPage({ pages: { "/padded": padded, "/damaged": damaged } });
-  const load = (url) => run(`return failure(createSpeechClient("${url}").ready)`);
-  expect(await load("/padded")).toBe("no error");
-  expect(await load("/damaged")).toMatch(/^FormatError.*damaged or cut short/);
+it("keeps a good model when its speaker model is missing", async () => {
+  const { run, downloads } = await openPage();
+  const load = () => run(`return failure(createSpeechClient("${MODEL}", { speakerModel: "/none.zip" }).ready)`);
+  expect(await load()).toMatch(/^IoError.*none.zip/);
+  expect([await load(), downloads.length]).toEqual([expect.stringMatching(/^IoError/), 1]);
 });
 
 it("gives the model's warnings, and each utterance as it ends, with its speaker", async () => {

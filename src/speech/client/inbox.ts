@@ -3,10 +3,6 @@ export class Inbox<Item> {
   readonly #items: Item[] = [];
   #wake = () => {};
 
-  get isEmpty(): boolean {
-    return this.#items.length === 0;
-  }
-
   put(item: Item): void {
     this.#items.push(item);
     this.#wake();
@@ -14,7 +10,7 @@ export class Inbox<Item> {
 
   /** For one taker at a time. */
   async take(): Promise<Item> {
-    while (this.isEmpty) await new Promise<void>((resolve) => (this.#wake = resolve));
+    while (this.#items.length === 0) await new Promise<void>((resolve) => (this.#wake = resolve));
     return this.#items.shift() as Item;
   }
 }

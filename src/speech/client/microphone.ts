@@ -23,11 +23,14 @@ export interface Capture {
 
 export async function capture(worklet: URL, given: MediaStream | undefined): Promise<Capture> {
   const stream = given ?? (await openMicrophone());
-  const context = new AudioContext();
+  let context: AudioContext | undefined;
   const release = () => {
     if (!given) for (const track of stream.getTracks()) track.stop();
   };
   try {
+    context = new AudioContext();
+    // A browser may hold it back until a click, and would not start it then unless asked.
+    context.resume().catch(() => {});
     await context.audioWorklet.addModule(worklet).catch((cause) => {
       throw new BackendError("The script that captures sound, capture-worklet.js, did not load", { cause });
     });
@@ -35,7 +38,7 @@ export async function capture(worklet: URL, given: MediaStream | undefined): Pro
     const node = new AudioWorkletNode(context, "stridewise-capture", { numberOfOutputs: 0, ...mono });
     const { port1, port2 } = new MessageChannel();
     node.port.postMessage("start", [port1]);
-    node.port.onmessage = () => context.close();
+    node.port.onmessage = () => context?.close();
     context.createMediaStreamSource(stream).connect(node);
     const stopped = new AbortController();
     const captured = {
@@ -56,7 +59,7 @@ export async function capture(worklet: URL, given: MediaStream | undefined): Pro
     return captured;
   } catch (error) {
     release();
-    await context.close();
+    await context?.close();
     throw error;
   }
 }

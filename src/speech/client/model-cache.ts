@@ -9,7 +9,8 @@ export class ModelCache {
   readonly #network: typeof fetch;
   readonly #files: Cache;
   readonly #heads: Cache;
-  /** The files that have been asked for, each with the writing of it. */
+  readonly #asked = new Set<string>();
+  /** The files of the model that is loading, each with the writing of it. */
   readonly #used = new Map<string, Promise<void> | undefined>();
 
   /** Undefined where there is no storage, as on a page that is not served over HTTPS. */
@@ -28,6 +29,7 @@ export class ModelCache {
   /** A kept file is used unless the server tells of another version. */
   async fetch(url: string, init: RequestInit = {}): Promise<Response> {
     if (!url.startsWith("http")) return this.#network(url, init);
+    this.#asked.add(url);
     if (init.method === "HEAD") return this.#head(url, init);
     const version = await this.#head(url, init).then(versionOf, () => "");
     const kept = await this.#files.match(url);
@@ -37,29 +39,42 @@ export class ModelCache {
     if (response.ok) {
       const headers = new Headers(response.headers);
       headers.set(VERSION, version);
-      this.#used.set(url, replace(this.#files, url, new Response(response.clone().body, { headers })));
+      this.#used.set(url, this.#replace(this.#files, url, new Response(response.clone().body, { headers })));
     }
     return response;
   }
 
-  /** Resolves once the files are stored. */
+  /** Resolves once the files are stored. No later `discard` touches them. */
   async keep(): Promise<void> {
     await Promise.all(this.#used.values());
+    this.#used.clear();
   }
 
   /** Files that made no model are not kept. */
   async discard(): Promise<void> {
+    const urls = [...this.#used.keys()];
     await this.keep();
-    for (const url of this.#used.keys()) await this.#files.delete(url);
+    for (const url of urls) await this.#files.delete(url);
   }
 
   async #head(url: string, init: RequestInit): Promise<Response> {
     try {
       const response = await this.#network(url, { ...init, method: "HEAD", cache: "no-store" });
-      await replace(this.#heads, url, response.clone());
+      if (response.status < 500) await this.#replace(this.#heads, url, response.clone());
       return response;
     } catch (offline) {
       return (await this.#heads.match(url)) ?? Promise.reject(offline);
+    }
+  }
+
+  /** Earlier visits' copies under other queries go, so that signed links do not pile up. */
+  async #replace(cache: Cache, url: string, response: Response): Promise<void> {
+    try {
+      for (const old of await cache.keys(url, { ignoreSearch: true }))
+        if (!this.#asked.has(old.url)) await cache.delete(old);
+      await cache.put(url, response);
+    } catch {
+      // A full disk only costs a download next time.
     }
   }
 }
@@ -67,12 +82,4 @@ export class ModelCache {
 function versionOf({ ok, headers }: Response): string {
   const marks = ["etag", "last-modified", "content-length"].map((name) => headers.get(name) ?? "");
   return ok ? marks.join(" ").trim() : "";
-}
-
-/** Copies under other queries go, so that signed links do not pile up. A full disk only costs a download next time. */
-async function replace(cache: Cache, url: string, response: Response): Promise<void> {
-  await cache
-    .delete(url, { ignoreSearch: true })
-    .then(() => cache.put(url, response))
-    .catch(() => {});
 }

@@ -1,6 +1,6 @@
 /** The worker's side of a `SpeechClient`: it holds the model, and does the jobs. */
 
-import { StridewiseError } from "../../base/errors.js";
+import { FormatError } from "../../base/errors.js";
 import type { ModelSource } from "../model/open.js";
 import type { LoadOptions } from "../model/transfer.js";
 import type { Recognizer } from "../recognizer/recognizer.js";
@@ -34,14 +34,17 @@ export function serveClient(start: () => Promise<Loaders>): (event: MessageEvent
   let models: Promise<Models>;
   const recognizers = new Map<number, Recognizer>();
 
-  async function load({ source, speakerSource, options }: JobOf<"load">, { signal, update }: Context): Promise<Models> {
+  async function load(job: JobOf<"load">, { signal, update }: Context): Promise<Models> {
+    const { source, speakerSource, options } = job;
     const { speech, speaker } = await start();
-    const model = await speech(source, { ...options, signal, onProgress: update });
-    return { model, speakerModel: speakerSource === undefined ? undefined : await speaker(speakerSource, { signal }) };
+    const cache = job.cache ? await ModelCache.open(fetch.bind(globalThis)) : undefined;
+    const model = await through(cache, () => speech(source, { ...options, signal, onProgress: update }));
+    if (speakerSource === undefined) return { model };
+    return { model, speakerModel: await through(cache, () => speaker(speakerSource, { signal })) };
   }
 
   async function run(job: Job, context: Context): Promise<unknown> {
-    if (job.kind === "load") models = job.cache ? withCache(() => load(job, context)) : load(job, context);
+    if (job.kind === "load") models = load(job, context);
     const { model, speakerModel } = await models;
     switch (job.kind) {
       case "load":
@@ -85,17 +88,16 @@ export function serveClient(start: () => Promise<Loaders>): (event: MessageEvent
 }
 
 /** Nothing else runs in this worker, so its `fetch` can be replaced. */
-async function withCache(load: () => Promise<Models>): Promise<Models> {
-  const cache = await ModelCache.open(fetch.bind(globalThis));
+async function through<Model>(cache: ModelCache | undefined, load: () => Promise<Model>): Promise<Model> {
   if (!cache) return load();
   globalThis.fetch = (url, init) => cache.fetch(String(url), init);
   try {
-    const models = await load();
-    await cache.keep();
-    return models;
+    return await load();
   } catch (error) {
-    if (error instanceof StridewiseError) await cache.discard();
+    if (error instanceof FormatError) await cache.discard();
     throw error;
+  } finally {
+    await cache.keep();
   }
 }
 

@@ -3,8 +3,7 @@
 import { quote } from "../../base/describe.js";
 import { FormatError, LimitError } from "../../base/errors.js";
 import { ByteQueue } from "../../io/bytes/byte-queue.js";
-import { isGzip, MAX_OBJECT_BYTES } from "../../io/bytes/gzip.js";
-import { inflateNatively, NativeGzipRefusal } from "../../io/bytes/native-gzip.js";
+import { MAX_OBJECT_BYTES } from "../../io/bytes/gzip.js";
 import { unwrapChunks } from "../../io/bytes/source.js";
 import { tarEntries } from "../../io/bytes/tar.js";
 import { byteString } from "../../io/bytes/text.js";
@@ -28,29 +27,8 @@ const UNREAD = new Uint8Array(0);
 /** A file's bytes, or for a link, the path that it leads to. */
 type Entries = Map<string, Uint8Array | string>;
 
-export async function readArchive(file: SourceFile, transfer: Transfer): Promise<ModelFolder> {
-  try {
-    const entries = await readEntries(file, transfer, inflateNatively).catch((error) => {
-      if (!(error instanceof NativeGzipRefusal)) throw error;
-      transfer.restart();
-      return readEntries(file, transfer, unwrapChunks);
-    });
-    await transfer.pause();
-    const { place, needed, warnings } = chooseFiles(entries, transfer.kind);
-    const files = [...needed].map(([path, entry]) => {
-      const bytes = typeof entry === "string" ? entries.get(entry) : entry;
-      if (bytes instanceof Uint8Array) return [path, bytes] as const;
-      const link = `${quote(pathIn(place, path))} is a link to ${quote(entry)}`;
-      throw new FormatError(`${link}: pack the files themselves, as with tar --dereference --hard-dereference`);
-    });
-    return { files: new Map(files), place: within(file.name, place), warnings };
-  } catch (error) {
-    throw blame(error, file.name);
-  }
-}
-
 /** The kind of archive is told by its first bytes, since a name may be missing or wrong. */
-async function readEntries(file: SourceFile, transfer: Transfer, inflate: typeof inflateNatively): Promise<Entries> {
+export async function readArchive(file: SourceFile, transfer: Transfer): Promise<ModelFolder> {
   const source = transfer.read(file);
   try {
     const head = new ByteQueue();
@@ -63,10 +41,21 @@ async function readEntries(file: SourceFile, transfer: Transfer, inflate: typeof
       yield head.bytes;
       yield* source;
     })();
-    if (byteString(head.bytes, 0, ZIP_MAGIC.length) === ZIP_MAGIC) {
-      return zipFiles(await transfer.hold(chunks, checkZipFits(file.size)), transfer.kind);
-    }
-    return await tarFiles(isGzip(head.bytes) ? inflate(chunks) : chunks, transfer);
+    const isZip = byteString(head.bytes, 0, ZIP_MAGIC.length) === ZIP_MAGIC;
+    const entries = isZip
+      ? zipFiles(await transfer.hold(chunks, checkZipFits(file.size)), transfer.kind)
+      : await tarFiles(chunks, transfer);
+    await transfer.pause();
+    const { place, needed, warnings } = chooseFiles(entries, transfer.kind);
+    const files = [...needed].map(([path, entry]) => {
+      const bytes = typeof entry === "string" ? entries.get(entry) : entry;
+      if (bytes instanceof Uint8Array) return [path, bytes] as const;
+      const link = `${quote(pathIn(place, path))} is a link to ${quote(entry)}`;
+      throw new FormatError(`${link}: pack the files themselves, as with tar --dereference --hard-dereference`);
+    });
+    return { files: new Map(files), place: within(file.name, place), warnings };
+  } catch (error) {
+    throw blame(error, file.name);
   } finally {
     await source.return(undefined);
   }
@@ -97,7 +86,7 @@ function zipFiles(bytes: Uint8Array, kind: ModelKind): Entries {
 
 async function tarFiles(source: AsyncIterable<Uint8Array>, transfer: Transfer): Promise<Entries> {
   const entries: Entries = new Map();
-  for await (const { path, size, link, chunks } of tarEntries(source, "a model as a zip or tar.gz")) {
+  for await (const { path, size, link, chunks } of tarEntries(unwrapChunks(source), "a model as a zip or tar.gz")) {
     if (!isWanted(path, transfer.kind, entries)) continue;
     const target = link && normalizePath(link.symbolic ? `${path}/../${link.target}` : link.target);
     entries.set(normalizePath(path), target ?? (await transfer.hold(chunks, size)));

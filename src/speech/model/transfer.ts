@@ -42,7 +42,6 @@ export interface SourceFile {
   /** What errors call it. Bytes have no name. */
   readonly name?: string;
   readonly size?: number;
-  /** Each call starts from the first byte. */
   open(): Chunks | Promise<Chunks>;
 }
 
@@ -119,11 +118,6 @@ export class Transfer {
     } catch (error) {
       throw blame(error, name);
     }
-  }
-
-  /** Forgets what has been read, for a second try. */
-  restart(): void {
-    this.#loaded = this.#held = 0;
   }
 
   /** What to throw when the platform could not read something. */

@@ -9,8 +9,7 @@ import type { SourceFile, Transfer } from "./transfer.js";
 export async function readUrl(url: URL, transfer: Transfer): Promise<ModelFolder> {
   if (!url.pathname.endsWith("/")) {
     const response = await request(url, "GET", transfer);
-    const open = async () => bodyOf(response.bodyUsed ? await request(url, "GET", transfer) : response, url);
-    return readArchive({ name: nameOf(url), size: sizeOf(response), open }, transfer);
+    return readArchive({ name: nameOf(url), size: sizeOf(response), open: () => bodyOf(response, url) }, transfer);
   }
   const find = async (path: string): Promise<[string, SourceFile][]> => {
     const at = new URL(path + url.search, url);

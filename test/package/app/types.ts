@@ -2,8 +2,10 @@
 
 import { createEngine, type Tensor } from "stridewise";
 import { createMfcc, readWave } from "stridewise/audio";
+import { createSpeechClient } from "stridewise/client";
 import { irfft, rfft } from "stridewise/fft";
 import { codecs, readArchive } from "stridewise/io";
+import { qr, solve } from "stridewise/linalg";
 import { conv1d } from "stridewise/nn";
 import { loadModel } from "stridewise/nnet";
 import { writeOutput } from "stridewise/node";
@@ -39,6 +41,13 @@ export function hear(pcm: Uint8Array): string {
   // @ts-expect-error
   recognizer.setMaxAlternatives("3");
   return recognizer.acceptWaveform(pcm) ? recognizer.result().text : recognizer.partialResult().partial;
+}
+
+export async function dictate(a: Tensor): Promise<string> {
+  // @ts-expect-error
+  solve(qr(a), a);
+  for await (const { text } of await createSpeechClient("model.zip").listen()) return text;
+  return "";
 }
 
 export function filter(signal: Tensor, weight: Tensor): Tensor {
