@@ -8,9 +8,11 @@ import { narrow, transpose } from "../../src/base/layout.js";
 import { startNodeWorker } from "../../src/node/workers.js";
 import { denseView } from "../../src/ops/view.js";
 import { firstDifference } from "../support/bits.js";
+import { useExtensions } from "../support/extensions.js";
 import { checkCase } from "../support/op-check.js";
 import { OpFixture, runOp } from "../support/op-fixture.js";
-import "../support/extensions.js";
+
+useExtensions();
 
 let backend: Backend;
 beforeAll(async () => {

@@ -6,8 +6,10 @@ import { OutOfMemoryError } from "../../src/base/errors.js";
 import { transpose } from "../../src/base/layout.js";
 import { uniformAt } from "../../src/base/random.js";
 import { packedLength } from "../../src/ops/packed.js";
+import { useExtensions } from "../support/extensions.js";
 import { ARRANGEMENTS, OpFixture, offsetsOf, runOp, WRITABLE } from "../support/op-fixture.js";
-import "../support/extensions.js";
+
+useExtensions();
 
 const make = new OpFixture();
 const ints = new OpFixture("int32");

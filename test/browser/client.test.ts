@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, it, onTestFinished } from "vitest";
-import { IMPORT_MAP_PAGE, launchChromium, serve } from "../support/browser.js";
+import { IMPORT_MAP_PAGE, LIVE_SOUND, launchChromium, serve } from "../support/browser.js";
 import { scratchFolder } from "../support/files.js";
 import { tinySpeakerModel, writeFolder } from "../support/graphs.js";
 import { SAMPLE_TEXT } from "../support/sample.js";
@@ -37,7 +37,7 @@ async function openPage({ permissions = ["microphone"], pages = { [MODEL]: ARCHI
   return { page, run, pages, headers, downloads };
 }
 
-it("the manual's example hears all that is said, though the model is still loading", async () => {
+it("the manual's example hears all that is said, though the model is still loading", LIVE_SOUND, async () => {
   let deliver = () => {};
   const { page } = await openPage({ pages: { [MODEL]: new Promise((resolve) => (deliver = resolve)) } });
   const content = /```js\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/browser.md"), "utf8"))[1];
@@ -50,7 +50,7 @@ it("the manual's example hears all that is said, though the model is still loadi
   expect(await page.locator("p").allTextContents()).toEqual([`${SAMPLE_TEXT} `, ""]);
 });
 
-it("gives the last words after stop, and releases the microphone", async () => {
+it("gives the last words after stop, and releases the microphone", LIVE_SOUND, async () => {
   const { run } = await openPage();
   const { heard, state } = await run(`
     const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);

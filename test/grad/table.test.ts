@@ -11,9 +11,11 @@ import * as linalg from "../../src/entries/linalg.js";
 import * as nn from "../../src/entries/nn.js";
 import { ELEMENTWISE } from "../../src/ops/elementwise.js";
 import { OPS } from "../../src/ops/op.js";
-import "../support/extensions.js";
+import { useExtensions } from "../support/extensions.js";
 import { ALL_ENGINES, onEngines } from "../tensor/engines.js";
 import { CASES, FACTORIZATIONS, WITHOUT_CASE } from "./cases.js";
+
+useExtensions();
 
 const STEP = 1e-6;
 const FEW = ["put", "cumprod", "cholesky"];

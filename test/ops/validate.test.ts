@@ -4,7 +4,9 @@ import { narrow, transpose } from "../../src/base/layout.js";
 import { ProgramBuilder } from "../../src/ops/builder.js";
 import { formatProgram } from "../../src/ops/print.js";
 import { validateProgram } from "../../src/ops/validate.js";
-import "../support/extensions.js";
+import { useExtensions } from "../support/extensions.js";
+
+useExtensions();
 
 const builder = new ProgramBuilder();
 const floats = (...shape) => builder.scratch(shape);

@@ -91,7 +91,9 @@ describe.each([
   }
 
   it("builds with no warnings", async () => {
-    const { config, warnings } = configure({ base: "./", build: { outDir: `vite-${version}` } });
+    // The app has every entry point in one chunk, which is past the size at which Vite suggests splitting.
+    const build = { outDir: `vite-${version}`, chunkSizeWarningLimit: 1000 };
+    const { config, warnings } = configure({ base: "./", build });
     await vite.build(config);
     expect(warnings).toEqual([]);
     await expectToRun(`vite-${version}`);

@@ -15,6 +15,9 @@ const TYPES = {
   ".wasm": "application/wasm",
 };
 
+/** For a test whose sound plays in real time: on a busy machine the browser drops some, which can change a word. */
+export const LIVE_SOUND = { retry: 2 };
+
 export const ISOLATION_HEADERS = {
   "Cross-Origin-Opener-Policy": "same-origin",
   "Cross-Origin-Embedder-Policy": "require-corp",

@@ -5,7 +5,7 @@ import { ARITHMETIC_DTYPES, FLOATS } from "../../src/ops/definition.js";
 import { REDUCE_FUNCTIONS } from "../../src/ops/defs/reduce.js";
 import { ELEMENTWISE } from "../../src/ops/elementwise.js";
 import { OPS, type OpKind } from "../../src/ops/op.js";
-import "./extensions.js";
+import { useExtensions } from "./extensions.js";
 import { expressionCases, mapCases, reduceCases } from "./op-cases/expressions.js";
 import * as gather from "./op-cases/gather.js";
 import * as gemm from "./op-cases/gemm.js";
@@ -14,6 +14,8 @@ import * as routines from "./op-cases/routines.js";
 import type { Capabilities, Cases } from "./op-cases/shared.js";
 import type { OpCase } from "./op-check.js";
 import { OpFixture } from "./op-fixture.js";
+
+useExtensions();
 
 /** The cases of one op or function in one dtype. They are made on demand, and the same each time. */
 export interface CaseGroup {

@@ -12,6 +12,7 @@ export default defineConfig({
     setupFiles: ["test/webgpu/adapter.ts"],
     env: { STRIDEWISE_TEST_WEBGPU: "1" },
     isolate: false,
+    maxWorkers: 2,
     testTimeout: 120_000,
   },
 });

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { readWave, writeWave } from "../../../src/entries/audio.js";
+import { LIVE_SOUND } from "../../support/browser.js";
 import { SAMPLE_TEXT } from "../../support/sample.js";
 import { normals } from "../../support/training.js";
 import { download, drop, example, MARKUP, PHONE, page, press, settled, useBrowser, visit } from "./visitor.js";
@@ -108,7 +109,7 @@ it("takes a dropped model, and keeps the one that it has if the new one is broke
   await says("Using the bundled model", "model-status");
 });
 
-it("hears speech in noise, on the right only, while the model still loads", async () => {
+it("hears speech in noise, on the right only, while the model still loads", LIVE_SOUND, async () => {
   await visit("");
   let deliver = () => {};
   const held = new Promise((resolve) => (deliver = resolve));
@@ -130,7 +131,7 @@ it("hears speech in noise, on the right only, while the model still loads", asyn
   expect([await settled(), await lines()]).toEqual(["12 words heard.", [SAMPLE_TEXT]]);
 });
 
-it("shows words as they are said, with hints that were changed while it listened", async () => {
+it("shows words as they are said, with hints that were changed while it listened", LIVE_SOUND, async () => {
   await visit("transcribe/");
   const play = await fakeMicrophone(SAMPLE);
   await press("Start listening");

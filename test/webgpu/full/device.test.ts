@@ -5,9 +5,11 @@ import { BackendError, createEngine, LimitError, OutOfMemoryError } from "../../
 import { denseView } from "../../../src/ops/view.js";
 import { backendOf } from "../../../src/tensor/internal.js";
 import { differenceFromKaldi, FIXTURE_CASES, openCase, TOLERANCE } from "../../support/cases.js";
-import "../../support/extensions.js";
+import { useExtensions } from "../../support/extensions.js";
 import { expectFlat } from "../../tensor/engines.js";
 import { requestDevice } from "../adapter.js";
+
+useExtensions();
 
 it("an op may need more than 65,535 workgroups", async () => {
   using engine = await createEngine({ backend: "webgpu" });
