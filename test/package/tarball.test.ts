@@ -60,7 +60,7 @@ it("has source maps that lead from each class to its declaration", () => {
 const BUNDLER = ["--module", "esnext", "--moduleResolution", "bundler"];
 const NODE_TYPES = ["--types", "node", "--typeRoots", `${ROOT}/node_modules/@types`];
 const USES = {
-  "a page": [...BUNDLER, "--lib", "es2022,dom", "types.ts"],
+  "a page": [...BUNDLER, "--lib", "es2022,dom", "types.ts", "page-types.ts"],
   "a worker": [...BUNDLER, "--lib", "es2022,webworker", "types.ts"],
   Node: ["--module", "nodenext", "--lib", "es2022", ...NODE_TYPES, "types.ts"],
   "tensors anywhere": ["--module", "nodenext", "--lib", "es2022", "tensor-types.ts"],

@@ -2,7 +2,6 @@
 
 import { createEngine, type Tensor } from "stridewise";
 import { createMfcc, readWave } from "stridewise/audio";
-import { createSpeechClient } from "stridewise/client";
 import { irfft, rfft } from "stridewise/fft";
 import { codecs, readArchive } from "stridewise/io";
 import { qr, solve } from "stridewise/linalg";
@@ -43,14 +42,9 @@ export function hear(pcm: Uint8Array): string {
   return recognizer.acceptWaveform(pcm) ? recognizer.result().text : recognizer.partialResult().partial;
 }
 
-export async function dictate(a: Tensor): Promise<string> {
-  // @ts-expect-error
-  solve(qr(a), a);
-  for await (const { text } of await createSpeechClient("model.zip").listen()) return text;
-  return "";
-}
-
 export function filter(signal: Tensor, weight: Tensor): Tensor {
+  // @ts-expect-error
+  solve(qr(signal), weight);
   // @ts-expect-error
   conv1d(rfft(signal), weight);
   return conv1d(irfft(rfft(signal)), weight, { padding: "same" });
