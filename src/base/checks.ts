@@ -77,11 +77,11 @@ export function checkOptions<Options extends object>(
   return options;
 }
 
-/** Each may be absent. */
+export function checkFunction(what: string, value: unknown): void {
+  if (typeof value !== "function") throw new ArgumentError(`${what} must be a function, not ${describe(value)}`);
+}
+
+/** Checks options that are functions, by their names. Any may be absent. */
 export function checkCallbacks(callbacks: Readonly<Record<string, unknown>>): void {
-  for (const [name, value] of Object.entries(callbacks)) {
-    if (value !== undefined && typeof value !== "function") {
-      throw new ArgumentError(`${name} must be a function, not ${describe(value)}`);
-    }
-  }
+  for (const [name, value] of Object.entries(callbacks)) if (value !== undefined) checkFunction(name, value);
 }

@@ -1,6 +1,6 @@
 import { ArgumentError, UnsupportedError } from "../../base/errors.js";
 import type { Backend } from "../backend.js";
-import { WasmBackend } from "./backend.js";
+import { type Executor, WasmBackend } from "./backend.js";
 import { Heap } from "./heap.js";
 import { LaunchWriter } from "./launches.js";
 import { type Build, buildOf, compileKernels, instantiateKernels, supports } from "./module.js";
@@ -55,7 +55,7 @@ export function createWasmBackendSync(
   return assemble(heap, instantiateKernels(compile(build), heap.memory));
 }
 
-/** Makes all the choices, and gives the steps that lie around those that may have to wait. */
+/** What the two share: the choice of build and threads, and the steps before and after the kernels are instantiated. */
 function planBackend(options: WasmOptions, platform: WasmPlatform) {
   if (!supports("simd")) throw new UnsupportedError("This platform has no WebAssembly SIMD");
   const { strict = false, maxMemoryBytes = Infinity } = options;
@@ -69,7 +69,7 @@ function planBackend(options: WasmOptions, platform: WasmPlatform) {
   // The other half is for JavaScript's heap, the workers and the files that are read.
   const createHeap = () =>
     new Heap(threads, build.shared, Math.min(maxMemoryBytes, addressSpace / 2), platform.memoryAdvice);
-  const assemble = (heap: Heap, executor: ConstructorParameters<typeof WasmBackend>[2]) => {
+  const assemble = (heap: Heap, executor: Executor) => {
     if (heap.capacity < Math.min(maxMemoryBytes, 2 ** 32 - 2 ** 29)) {
       reasons.push(`The platform limits the engine's memory to ${Math.floor(heap.capacity / 2 ** 20)} MiB.`);
     }

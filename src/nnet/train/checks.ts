@@ -1,7 +1,6 @@
 /** Checks of the options that set up a run. A number that passes is returned. */
 
 import { checkFinite } from "../../base/checks.js";
-import { describe } from "../../base/describe.js";
 import { ArgumentError } from "../../base/errors.js";
 
 /** From 0, and below 1. */
@@ -15,8 +14,4 @@ export function checkPositive(what: string, value: unknown): number {
   const number = checkFinite(what, value);
   if (number > 0) return number;
   throw new ArgumentError(`${what} must be above 0, not ${number}`);
-}
-
-export function checkFunction(what: string, value: unknown): void {
-  if (typeof value !== "function") throw new ArgumentError(`${what} must be a function, not ${describe(value)}`);
 }

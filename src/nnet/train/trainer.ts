@@ -1,6 +1,6 @@
 import type { Executable } from "../../backend/backend.js";
 import { loadProgram } from "../../backend/placement.js";
-import { checkInteger, checkOptions } from "../../base/checks.js";
+import { checkCallbacks, checkFunction, checkInteger, checkOptions } from "../../base/checks.js";
 import { select } from "../../base/layout.js";
 import { createYield } from "../../base/yield.js";
 import { ProgramBuilder } from "../../ops/builder.js";
@@ -11,7 +11,6 @@ import type { Network } from "../model/network.js";
 import { Memory } from "../runtime/machine/memory.js";
 import { Weights } from "../runtime/machine/weights.js";
 import { type Checkpoint, checkIsCheckpoint } from "./checkpoint.js";
-import { checkFunction } from "./checks.js";
 import { Learners } from "./learners.js";
 import { rateAt, type Schedule, toSchedule } from "./schedule.js";
 import { StepPlans, type StepRecipe } from "./step.js";
@@ -154,7 +153,7 @@ export class Trainer implements Disposable {
   ): Promise<void> {
     const { steps, signal, onProgress } = checkOptions("run", options, ["steps", "signal", "onProgress"]);
     checkFunction("run: batchAt", batchAt);
-    if (onProgress !== undefined) checkFunction("onProgress", onProgress);
+    checkCallbacks({ onProgress });
     const end = checkInteger("run: steps", steps, 0);
     const yieldIfDue = createYield(signal);
     while (this.#steps < end) {

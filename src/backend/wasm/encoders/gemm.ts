@@ -1,5 +1,5 @@
 import { bytesPerElement } from "../../../base/dtype.js";
-import { permute, sameNumbers } from "../../../base/layout.js";
+import { sameNumbers, transpose } from "../../../base/layout.js";
 import type { GemmOp } from "../../../ops/defs/gemm.js";
 import { BLOCK_DEPTH } from "../../../ops/int8-layout.js";
 import { isPacked, losslessFormat, type PackedMatrix, panelLength, panelWidth } from "../../../ops/packed.js";
@@ -138,6 +138,11 @@ function isBetterTransposed({ out: { shape }, a, b, bias, scale, offset }: GemmO
 
 function transposed(op: GemmOp): GemmOp {
   const { out, a, b, residual } = op;
-  const turn = (view: View) => permute(view, out.shape.length === 3 ? [0, 2, 1] : [1, 0]);
-  return { ...op, out: turn(out), a: (b as View[]).map(turn), b: a.map(turn), residual: residual && turn(residual) };
+  return {
+    ...op,
+    out: transpose(out),
+    a: (b as View[]).map(transpose),
+    b: a.map(transpose),
+    residual: residual && transpose(residual),
+  };
 }

@@ -1,4 +1,4 @@
-import { checkInteger, checkOptions, checkString } from "../../../base/checks.js";
+import { checkCallbacks, checkInteger, checkOptions, checkString } from "../../../base/checks.js";
 import { FormatError } from "../../../base/errors.js";
 import { Random } from "../../../base/random.js";
 import { createYield } from "../../../base/yield.js";
@@ -7,7 +7,7 @@ import type { Engine } from "../../../tensor/engine.js";
 import type { Network } from "../../model/network.js";
 import { Memory } from "../../runtime/machine/memory.js";
 import type { Checkpoint } from "../checkpoint.js";
-import { checkFunction, checkPositive } from "../checks.js";
+import { checkPositive } from "../checks.js";
 import { Evaluator } from "../evaluator.js";
 import { StepPlans } from "../step.js";
 import { Task } from "../task/task.js";
@@ -75,7 +75,7 @@ export class LanguageModel {
   /** Scores the text as one unbroken sequence that starts as if after the end of a line. */
   async evaluate(text: FileContents, options?: EvaluateOptions): Promise<Evaluation> {
     const { signal, onProgress } = checkOptions("evaluate", options, ["signal", "onProgress"]);
-    if (onProgress !== undefined) checkFunction("onProgress", onProgress);
+    checkCallbacks({ onProgress });
     const targets = this.#vocabulary.encode(text);
     if (targets.length === 0) throw new FormatError("The text is empty");
     const yieldIfDue = createYield(signal);

@@ -1,10 +1,10 @@
-import { checkInteger, checkOptions } from "../../../base/checks.js";
+import { checkCallbacks, checkInteger, checkOptions } from "../../../base/checks.js";
 import { describe } from "../../../base/describe.js";
 import { ArgumentError, FormatError } from "../../../base/errors.js";
 import type { FileContents } from "../../../io/bytes/source.js";
 import type { Engine } from "../../../tensor/engine.js";
 import type { Checkpoint } from "../checkpoint.js";
-import { checkFunction, checkPositive } from "../checks.js";
+import { checkPositive } from "../checks.js";
 import { stepDecay } from "../schedule.js";
 import { type StepResult, Trainer } from "../trainer.js";
 import { Epochs } from "./batches.js";
@@ -73,7 +73,7 @@ export async function trainLanguageModel(
 ): Promise<Checkpoint> {
   const given = checkOptions("trainLanguageModel", options, OPTIONS);
   const { resume, signal, onProgress } = given;
-  if (onProgress !== undefined) checkFunction("onProgress", onProgress);
+  checkCallbacks({ onProgress });
   const settings = withDefaults(DEFAULT_SETTINGS, given);
   const { unit, batchSize, frames, maxGradientNorm, seed } = settings;
   if (!TEXT_UNITS.includes(unit)) throw new ArgumentError(`unit must be "word" or "character", not ${describe(unit)}`);
