@@ -38,17 +38,18 @@ export type Reply<Update, Result> = { update: Update } | { result: Result } | { 
 export interface SentError {
   readonly name: string;
   readonly message: string;
-  readonly location?: errors.InputLocation;
+  /** Only a `FormatError` has one. */
+  readonly reason?: string;
+  readonly location: errors.InputLocation;
 }
 
 export function sendError(error: unknown): SentError {
-  if (error instanceof errors.FormatError) return { name: error.name, message: error.reason, location: error.location };
-  return error instanceof errors.StridewiseError
-    ? { name: error.name, message: error.message }
-    : { name: "BackendError", message: `The speech worker failed: ${error}` };
+  const { name, message, reason, location }: SentError =
+    error instanceof errors.StridewiseError ? error : new errors.BackendError(`The speech worker failed: ${error}`);
+  return { name, message, reason, location };
 }
 
-export function receiveError({ name, message, location }: SentError): Error {
-  const kinds = errors as unknown as Record<string, typeof errors.FormatError>;
-  return new kinds[name](message, location);
+export function receiveError({ name, message, reason = message, location }: SentError): Error {
+  const kinds = errors as unknown as Record<string, typeof errors.BackendError>;
+  return Object.assign(new kinds[name](reason).locate(location), { message });
 }
