@@ -2,135 +2,27 @@ import { isDeepStrictEqual } from "node:util";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { Heap } from "../../src/backend/wasm/heap.js";
 import { ArgumentError, DisposedError, NetworkError, OutOfMemoryError, ShapeError } from "../../src/base/errors.js";
-import { Random } from "../../src/base/random.js";
-import { floatsOf } from "../../src/speech/fst/fst.js";
 import { openModelFolder } from "../../src/speech/model/open.js";
 import { readModelFolder } from "../../src/speech/model/parts.js";
 import { Decoder } from "../../src/speech/search/decoder.js";
-import { isEndpoint } from "../../src/speech/search/endpoint.js";
 import { graphFixture, parseFst, tinyModel } from "../support/graphs.js";
-import { pathsOf, prefixed, randomScores, searched } from "../support/search.js";
+import {
+  allPaths,
+  decoderOf,
+  expectSamePaths,
+  outcome,
+  PDFS,
+  PRUNED,
+  randomComposed,
+  randomStatic,
+  staticGraph,
+  UNPRUNED,
+  wordsOf,
+  zeros,
+} from "../support/random-graphs.js";
+import { pathsOf, randomScores, searched } from "../support/search.js";
 
 afterEach(() => vi.restoreAllMocks());
-
-const PDFS = 6;
-/** Transition id n has column n − 1. */
-const PDF = Int32Array.from({ length: PDFS + 1 }, (_, id) => Math.max(id - 1, 0));
-const UNPRUNED = { beam: Infinity, maxActive: 2 ** 31 - 1, minActive: 0, latticeBeam: Infinity };
-const PRUNED = { beam: 8, maxActive: 60, minActive: 10, latticeBeam: 3 };
-
-const staticGraph = (text) => ({ kind: "static", hclg: parseFst(text) });
-const decoderOf = (graph, options = {}, memory = {}) => new Decoder(graph, PDF, { ...UNPRUNED, ...options }, memory);
-const zeros = (frames) => new Float32Array(frames * PDFS);
-const wordsOf = (search) => pathsOf(search.lattice()).map(({ words }) => words.join(" "));
-const outcome = (search) => [search.frames, search.bestPath(), search.finalRelativeCost(), search.lattice()];
-
-function arcsOf({ firstArc, arcs }, state) {
-  return Array.from({ length: firstArc[state + 1] - firstArc[state] }, (_, i) => {
-    const at = 4 * (firstArc[state] + i);
-    return { input: arcs[at], output: arcs[at + 1], weight: floatsOf(arcs)[at + 2], next: arcs[at + 3] };
-  });
-}
-
-/** Epsilons lead only to later states, and may have negative weights or a twin. */
-function randomStatic(seed, states) {
-  const random = new Random(seed);
-  const lines = [];
-  for (let state = 0; state < states; state++) {
-    const arc = (next, input, least) =>
-      `${state} ${next} ${input} ${random.integer(3)} ${least + 3 * random.uniform()}`;
-    for (let i = 0; i < 2; i++) lines.push(arc(random.integer(states), 1 + random.integer(PDFS), 0));
-    for (let i = 0; i < 2 && state + 1 < states; i++) {
-      if (random.integer(3) > 0) lines.push(arc(state + 1 + random.integer(states - state - 1), 0, -1.5));
-      if (random.integer(12) === 0) lines.push(lines.at(-1));
-    }
-    if (state % 2 === 0) lines.push(`${state} ${random.uniform()}`);
-  }
-  return staticGraph(lines.join("\n"));
-}
-
-/** A tree of random pronunciations, which outputs a word at its end, and a bigram that backs off to state 0. */
-function randomComposed(seed, words, offset = 0) {
-  const random = new Random(seed);
-  const nodes = new Map([["", 0]]);
-  const reached = [new Set([words + 1])];
-  const hcl = [];
-  for (let word = 1; word <= words; word++) {
-    let [prefix, from] = ["", 0];
-    for (let left = 1 + random.integer(2); left > 0; left--) {
-      const id = 1 + random.integer(PDFS);
-      prefix += id;
-      if (!nodes.has(prefix)) {
-        const next = reached.push(new Set()) - 1;
-        nodes.set(prefix, next);
-        hcl.push(`${from} ${next} ${id} 0 ${random.uniform()}`, `${next} ${next} ${id} 0 ${random.uniform()}`);
-      }
-      from = nodes.get(prefix);
-      reached[from].add(word);
-    }
-    reached[0].add(word);
-    hcl.push(`${from} 0 ${random.integer(PDFS + 1)} ${word} ${random.uniform()}`);
-  }
-  const grammar = [];
-  for (const state of [1, 0, 2, 3]) {
-    const cost = () => offset + 4 * random.uniform();
-    if (state > 0) grammar.push(`${state} 0 0 0 ${random.uniform()}`);
-    for (let word = 1; word <= words; word++) {
-      const count = state === 0 ? 1 : [0, 0, 0, 1, 2][random.integer(5)];
-      for (let i = 0; i < count; i++) grammar.push(`${state} ${random.integer(4)} ${word} ${100 + word} ${cost()}`);
-    }
-    if (state % 2 === 0) grammar.push(`${state} ${random.uniform()}`);
-  }
-  const bounds = reached.map((labels) =>
-    [...labels]
-      .sort((a, b) => a - b)
-      .flatMap((label) => [labels.has(label - 1) ? [] : label, labels.has(label + 1) ? [] : label + 1].flat()),
-  );
-  const firstInterval = Int32Array.from([...bounds, []], (_, state) => bounds.slice(0, state).flat().length / 2);
-  return {
-    kind: "composed",
-    hcl: parseFst([...hcl, "0 0.25"].join("\n")),
-    lookahead: { firstInterval, intervals: Int32Array.from(bounds.flat()), finalLabel: words + 1 },
-    grammar: parseFst(grammar.join("\n")),
-  };
-}
-
-/** Every path that takes all the scores, found by trying every arc. A grammar backs off just before a word or the end. */
-function allPaths(graph, scores) {
-  const { hclg, hcl = hclg, grammar } = graph;
-  const backedOff = (history, action) => [
-    ...action(history),
-    ...arcsOf(grammar, history).flatMap((arc) =>
-      arc.input ? [] : prefixed(0, 0, arc.weight, backedOff(arc.next, action)),
-    ),
-  ];
-  const ending = (cost) => (cost < Infinity ? [{ transitionIds: [], words: [], cost }] : []);
-  const from = (state, history, at) => {
-    const final = hcl.finals[state];
-    const ends = () => (grammar ? backedOff(history, (last) => ending(final + grammar.finals[last])) : ending(final));
-    const onward = arcsOf(hcl, state).flatMap(({ input, output, weight, next }) => {
-      if (input && at === scores.length) return [];
-      const [cost, after] = input ? [weight - scores[at + PDF[input]], at + PDFS] : [weight, at];
-      if (!grammar || !output) return prefixed(input, output, cost, from(next, history, after));
-      return backedOff(history, (before) =>
-        arcsOf(grammar, before)
-          .filter((match) => match.input === output)
-          .flatMap((match) => prefixed(input, match.output, cost + match.weight, from(next, match.next, after))),
-      );
-    });
-    return at === scores.length ? [...ends(), ...onward] : onward;
-  };
-  return from(hcl.start, grammar?.start, 0).sort((a, b) => a.cost - b.cost);
-}
-
-function expectSamePaths(actual, expected, tolerance) {
-  const name = ({ transitionIds, words }) => `${transitionIds} ${words}`;
-  const [ours, theirs] = [actual, expected].map((paths) => paths.toSorted((a, b) => name(a).localeCompare(name(b))));
-  expect(ours.map(name).join("\n")).toBe(theirs.map(name).join("\n"));
-  expect(ours.reduce((most, { cost }, i) => Math.max(most, Math.abs(cost - theirs[i].cost)), 0)).toBeLessThan(
-    tolerance,
-  );
-}
 
 describe("against trying every path", () => {
   const seeds = (count) => Array.from({ length: count }, (_, seed) => seed);
@@ -169,100 +61,6 @@ describe("against trying every path", () => {
       const [graph, scores] = [randomComposed(seed, words, offset), randomScores(seed, frames, PDFS)];
       expectSamePaths(pathsOf(searched(decoderOf(graph), scores).lattice()), allPaths(graph, scores), 0.003);
     }
-  });
-});
-
-describe("a search's own grammar", () => {
-  /** Epsilons lead only to later states. */
-  function randomAcceptor(seed, words) {
-    const random = new Random(seed);
-    const arc = (from, to, word) => ({ from, to, word, cost: 3 * random.uniform() });
-    const arcs = [1, 2, 3].flatMap((from) => [
-      ...(from < 3 ? [arc(from, from + 1, 0)] : []),
-      ...words.flatMap((word) => (random.integer(3) ? arc(from, 1 + random.integer(3), word) : [])),
-    ]);
-    return { start: 1, arcs, finals: new Map([[3, 0.5]]) };
-  }
-  const asFst = ({ arcs }, inputOf) =>
-    parseFst(
-      [...arcs.map((it) => `${it.from} ${it.to} ${it.word && inputOf(it.word)} ${it.word} ${it.cost}`), "3 0.5"].join(
-        "\n",
-      ),
-    );
-  const pathsWith = (decoder, acceptor, scores) => {
-    const search = decoder.search();
-    search.use(decoder.grammar(acceptor));
-    search.advance(scores);
-    return pathsOf(search.lattice());
-  };
-  /** The cheapest of the paths that have the same frames and words. */
-  const distinct = (paths) => [
-    ...new Map(paths.toReversed().map((it) => [`${it.transitionIds} ${it.words}`, it])).values(),
-  ];
-  const WORDS = [101, 102, 103, 104, 105];
-
-  test("takes the place of a composed graph's", () => {
-    for (let seed = 0; seed < 5; seed++) {
-      const [graph, scores, acceptor] = [
-        randomComposed(seed, 5),
-        randomScores(seed, 3, PDFS),
-        randomAcceptor(seed, WORDS),
-      ];
-      const expected = allPaths({ ...graph, grammar: asFst(acceptor, (word) => word - 100) }, scores);
-      expectSamePaths(pathsWith(decoderOf(graph), acceptor, scores), expected, 0.003);
-    }
-  });
-
-  test("replaces what words cost in a static graph", () => {
-    const hclg = (costs) => parseFst(`0 1 1 0 ${costs[0]}; 1 1 2 0 1; 1 0 3 1 ${costs[1]}; 1 0 0 2 ${costs[2]}; 0`);
-    for (let seed = 0; seed < 5; seed++) {
-      const [scores, acceptor] = [randomScores(seed, 4, PDFS), randomAcceptor(seed, [1, 2])];
-      const expected = allPaths({ hcl: hclg([0, 0, 0]), grammar: asFst(acceptor, (word) => word) }, scores);
-      const paths = pathsWith(decoderOf({ kind: "static", hclg: hclg([5, 1, 3]) }), acceptor, scores);
-      expectSamePaths(distinct(paths), distinct(expected), 1e-4);
-    }
-  });
-
-  test("keeps a word that a static graph would prune before its label", () => {
-    const decoder = decoderOf(staticGraph("0 1 1 0 0; 0 2 1 0 9; 1 3 1 1 0; 2 3 1 2 0; 3"), { beam: 5 });
-    const arcs = [{ from: 0, to: 0, word: 2, cost: -1 }];
-    expect(wordsOf(searched(decoder, zeros(2)))).toEqual(["1"]);
-    expect(pathsWith(decoder, { start: 0, arcs, finals: new Map() }, zeros(2))[0]).toMatchObject({
-      words: [2],
-      cost: -1,
-    });
-  });
-
-  test.each([undefined, 1])("disturbs no other search, with cacheBytes of %s, and is freed", (cacheBytes) => {
-    const [graph, scores] = [randomComposed(1, 5), randomScores(1, 8, PDFS)];
-    const start = (decoder, seed) => {
-      const search = decoder.search();
-      search.use(seed ? decoder.grammar(randomAcceptor(seed, WORDS)) : undefined);
-      return search;
-    };
-    const decoder = decoderOf(graph, PRUNED, { cacheBytes });
-    const searches = [0, 1, 2].map((seed) => start(decoder, seed));
-    for (let at = 0; at < scores.length; at += PDFS)
-      for (const it of searches) it.advance(scores.subarray(at, at + PDFS));
-    searches.forEach((search, seed) => {
-      const alone = start(decoderOf(graph, PRUNED), seed);
-      alone.advance(scores);
-      expect(outcome(search)).toEqual(outcome(alone));
-      expect(() => search.use(undefined)).toThrow(/between utterances/);
-    });
-    const [allocate, free] = [vi.spyOn(Heap.prototype, "allocate"), vi.spyOn(Heap.prototype, "free")];
-    const search = start(decoder, 1);
-    search.use(decoder.grammar(randomAcceptor(2, WORDS)));
-    search.dispose();
-    expect([allocate.mock.calls.length, free.mock.calls.length]).toEqual([3, 3]);
-  });
-
-  test("may have no cycle of epsilons, and no word that the graph lacks", () => {
-    const decoder = decoderOf(randomComposed(1, 5));
-    const loop = (word) => () =>
-      decoder.grammar({ start: 1, arcs: [{ from: 1, to: 1, word, cost: 1 }], finals: new Map() });
-    expect(loop(0)).toThrow(/cycle/);
-    expect(loop(7)).toThrow(/number 7/);
   });
 });
 
@@ -459,36 +257,6 @@ describe("odd input", () => {
   });
 });
 
-describe("an endpoint", () => {
-  const always = {
-    mustContainNonsilence: false,
-    minTrailingSilence: 0,
-    maxRelativeCost: Infinity,
-    minUtteranceLength: 0,
-  };
-  const ends = (rules, frames, trailingSilenceFrames, finalRelativeCost = Infinity) =>
-    isEndpoint(
-      rules.map((rule) => ({ ...always, ...rule })),
-      { frames, trailingSilenceFrames, finalRelativeCost },
-      0.03,
-    );
-
-  test.each([
-    [{ mustContainNonsilence: true }, [9, 9], [9, 8]],
-    [{ minTrailingSilence: 0.75 }, [40, 24], [40, 25]],
-    [{ maxRelativeCost: 2 }, [9, 0, 2.1], [9, 0, 2]],
-    [{ minUtteranceLength: 20 }, [666, 0], [667, 0]],
-    [{}, [0, 0], [1, 0]],
-  ])("by %o is not at %j, but at %j", (rule, before, after) => {
-    expect([ends([rule], ...before), ends([rule], ...after)]).toEqual([false, true]);
-  });
-
-  test("needs all of one rule's conditions", () => {
-    const [silence, length] = [{ minTrailingSilence: 1 }, { minUtteranceLength: 1 }];
-    expect([ends([{ ...silence, ...length }], 40, 0), ends([silence, length], 40, 0)]).toEqual([false, true]);
-  });
-});
-
 test.each([0, 1])(
   "an n-gram tree gives the lattices that its arcs give, with room for %i of them all",
   async (ngramShare) => {
@@ -504,11 +272,3 @@ test.each([0, 1])(
     }
   },
 );
-
-test("equal acceptors share a grammar, and others do not", () => {
-  const decoder = decoderOf(staticGraph("0 0 1 1; 0"));
-  const grammarOf = (cost, final) =>
-    decoder.grammar({ start: 1, arcs: [{ from: 1, to: 1, word: 1, cost }], finals: new Map([[1, final]]) });
-  expect(grammarOf(1, 0)).toBe(grammarOf(1, 0));
-  expect(new Set([grammarOf(1, 0), grammarOf(2, 0), grammarOf(1, 2)].map(({ serial }) => serial)).size).toBe(3);
-});
