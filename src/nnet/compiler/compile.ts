@@ -18,13 +18,15 @@ import {
   wholeMatrix,
 } from "./computation/computation.js";
 import { traitsOf } from "./computation/traits.js";
+import { groupRequestFrames } from "./rows/frame-groups.js";
+import type { Addend, Assembly, RowGroup } from "./rows/group.js";
 import { type ComputationRequest, checkRequest } from "./rows/request.js";
-import { type Addend, type Assembly, groupRequestRows, type RowGroup } from "./rows/row-groups.js";
+import { groupRequestRows } from "./rows/row-groups.js";
 
 /** Compiles a request without optimising. Throws `NetworkError` if an output cannot be computed from the inputs. */
 export function compileRequest(network: Network, request: ComputationRequest): Computation {
   checkRequest(network, request);
-  const groups = groupRequestRows(network, request);
+  const groups = groupRequestFrames(network, request) ?? groupRequestRows(network, request);
   const { modelDerivative = false, mode = TEST_MODE } = request;
   const isUpdated = (component?: Component) =>
     component !== undefined &&

@@ -5,7 +5,9 @@ import { frameIndexes } from "../../base/indexes.js";
 import { FEATURES, IVECTOR, type Network, OUTPUT } from "../../model/network.js";
 import { networkModulus } from "../../model/validate.js";
 import { checkNetwork } from "../graph/check-network.js";
+import { Graph } from "../graph/graph.js";
 import { type Reach, reachOf } from "../graph/reach.js";
+import { neededFrames } from "./frame-graph.js";
 import { RowGraph } from "./row-graph.js";
 
 /** The fewest frames to try, which leaves room for components that have a row only every few frames. */
@@ -47,23 +49,48 @@ export function cutsMatter(timing: Timing, period: number): boolean {
   return !isCausal(timing) || remembers || knowsTheTime;
 }
 
-/**
- * The context of a node, "output" by default, as `nnet3-info` reports it. It is found by experiment: supply a
- * window of frames at each phase, and see which rows can be computed.
- */
+/** The context of a node, "output" by default, as `nnet3-info` reports it. */
 export function networkContext(network: Network, output = OUTPUT): NetworkContext {
   checkNetwork(network);
   if (network.nodes.get(FEATURES)?.kind !== "input") {
     throw new NetworkError(`The network has no input node named "${FEATURES}"`);
   }
   const modulus = networkModulus(network);
-  const { required } = reachOf(network, output);
+  const reach = reachOf(network, output);
+  const { required } = reach;
   const window = Math.max(SMALLEST_WINDOW, required.past + required.future + 2 * modulus);
   if (window * modulus > MAX_FRAMES_TRIED) {
     throw new LimitError(`The network's context, ${window} frames with a period of ${modulus}, is too wide`);
   }
-  let left = 0;
-  let right = 0;
+  return { ...(plainContext(network, output, reach) ?? contextByTrial(network, output, reach, window)), modulus };
+}
+
+type Sides = Omit<NetworkContext, "modulus">;
+
+/** If all frames are computed alike, the inputs of frame 0 tell. Undefined for any other network. */
+export function plainContext(
+  network: Network,
+  output: string,
+  { required, periods, fixedTime }: Reach,
+): Sides | undefined {
+  if (periods.length > 0 || fixedTime) return undefined;
+  const graph = Graph.of(network);
+  const features = graph.nodeVertex(FEATURES);
+  const supplied = new Map([[features, frameIndexes({ start: -required.past, end: required.future + 1 }).t]]);
+  if (hasIvector(network)) supplied.set(graph.nodeVertex(IVECTOR), Int32Array.of(0));
+  const needed = neededFrames(graph, supplied, new Map([[graph.outputVertex(output), Int32Array.of(0)]]));
+  if (!needed) return undefined;
+  let [left, right] = [0, 0];
+  for (const { source, frames } of [...needed.values()].flatMap(({ reads }) => reads)) {
+    if (source === features) [left, right] = [Math.max(left, -frames[0]), Math.max(right, frames[frames.length - 1])];
+  }
+  return { left, right };
+}
+
+/** Supplies a window of frames at each phase, and sees which rows can be computed. */
+export function contextByTrial(network: Network, output: string, { required }: Reach, window: number): Sides {
+  const modulus = networkModulus(network);
+  let [left, right] = [0, 0];
   for (let start = 0; start < modulus; start++) {
     const graph = new RowGraph(network);
     const indexes = frameIndexes({ start, end: start + window });
@@ -79,5 +106,5 @@ export function networkContext(network: Network, output = OUTPUT): NetworkContex
     left = Math.max(left, first);
     right = Math.max(right, end < 0 ? 0 : window - end);
   }
-  return { left, right, modulus };
+  return { left, right };
 }

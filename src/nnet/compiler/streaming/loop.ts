@@ -4,7 +4,7 @@
  * be supplied and any can be asked for, so a run of chunks is an ordinary request: state and new frames in, output and
  * new state out.
  *
- * The state is found by walking the row graph through the first few chunks. After a short prologue it repeats, shifted
+ * The state is found by tracing rows through the first few chunks. After a short prologue it repeats, shifted
  * in time, so one compiled plan serves for ever.
  */
 
@@ -14,9 +14,9 @@ import { FEATURES, IVECTOR, type Network } from "../../model/network.js";
 import { hasIvector, isCausal, type Timing } from "../rows/context.js";
 import { floorModulo } from "../rows/interval.js";
 import type { ComputationRequest, NodeRows } from "../rows/request.js";
-import { RowGraph } from "../rows/row-graph.js";
-import type { RowTable } from "../rows/row-table.js";
 import { withIvectorPeriod, withOptionalFeedsKept } from "./loop-network.js";
+import { repeatingStates, type State } from "./states.js";
+import { type Chunk, traceFrames, traceRows } from "./trace.js";
 
 /** A network that may look further than this, either way, is taken to pool over whole utterances. */
 export const MAX_STREAM_REACH = 2000;
@@ -32,9 +32,6 @@ export interface LoopShape extends Timing {
   /** Frames of padding before the first, beyond the left context. */
   readonly extraLeft: number;
 }
-
-/** The rows that are carried over a boundary between chunks, in one sequence, by node. */
-export type State = ReadonlyMap<string, { readonly t: readonly number[]; readonly x: readonly number[] }>;
 
 export class Loop {
   /** The network, rewritten to take an i-vector for each chunk in place of one for the utterance. */
@@ -83,6 +80,14 @@ export class Loop {
     };
   }
 
+  /** What is new in each of the first `count` chunks. */
+  chunks(count: number): Chunk[] {
+    return Array.from({ length: count }, (_, index) => ({
+      inputs: this.#newInputs(index, 1),
+      output: this.#newOutput(index, 1),
+    }));
+  }
+
   #newInputs(index: number, count: number): NodeRows[] {
     const { framesPerChunk: length } = this.shape;
     const { start, end } = this.frames(index, count);
@@ -107,7 +112,9 @@ export class Loop {
     const bound = Math.max(1, Math.ceil(reach.possible.past / length) + Math.ceil(context.right / length));
     // With recurrence, subsampling can put off the need for a row, so the guess doubles until the states repeat.
     for (let lag = reach.forwardRecurrence ? bound + 1 : bound; ; lag *= 2) {
-      const states = repeatingStates(this.#trace(2 * lag + 1), lag, length);
+      const chunks = this.chunks(2 * lag + 1);
+      const trace = traceFrames(this.network, chunks) ?? traceRows(this.network, chunks);
+      const states = repeatingStates(trace, lag, length);
       if (states) return states;
       if (lag > 2 * bound && lag * length > MAX_CARRY) {
         throw new UnsupportedError(
@@ -116,76 +123,6 @@ export class Loop {
       }
     }
   }
-
-  #trace(chunks: number): Trace {
-    const graph = new RowGraph(this.network);
-    const { rows } = graph;
-    const madeIn: number[] = [];
-    const lastUse = new Map<number, number>();
-    const noteMade = (row: number, index: number) => {
-      while (madeIn.length <= row) madeIn.push(0);
-      madeIn[row] = index;
-    };
-    for (let index = 0; index < chunks; index++) {
-      for (const input of this.#newInputs(index, 1)) for (const row of graph.supply(input)) noteMade(row, index);
-      const known = graph.needed.length;
-      graph.require(this.#newOutput(index, 1));
-      for (const row of graph.needed.subarray(known)) {
-        noteMade(row, index);
-        graph.forEachSource(row, (source) => {
-          if (madeIn[source] !== index) lastUse.set(source, index);
-        });
-      }
-    }
-    return { rows, madeIn, lastUse };
-  }
-}
-
-/** The chunk in which each row is made and, if it is carried, the last in which it is used. */
-interface Trace {
-  readonly rows: RowTable;
-  readonly madeIn: readonly number[];
-  readonly lastUse: ReadonlyMap<number, number>;
-}
-
-/** The states up to the first that repeats. Undefined if that is after chunk `lag`, or a row is carried for longer. */
-function repeatingStates(trace: Trace, lag: number, shift: number): State[] | undefined {
-  const { rows, madeIn, lastUse } = trace;
-  for (const [row, last] of lastUse) if (last - madeIn[row] > lag) return undefined;
-  // The trace is complete for the states up to lag + 1. Two neighbours are alike if neither has a row that the other
-  // lacks, after a `shift` of one chunk's frames.
-  const repeating = Math.max(1, lastUnmatched(trace, lag, shift, 1) + 1, lastUnmatched(trace, lag + 1, shift, -1));
-  if (repeating > lag) return undefined;
-
-  const states = Array.from({ length: repeating + 1 }, () => new Map<string, { t: number[]; x: number[] }>());
-  const inOrder = (a: number, b: number) => rows.vertexOf(a).id - rows.vertexOf(b).id || rows.compare(a, b);
-  for (const row of [...lastUse.keys()].filter((row) => madeIn[row] < repeating).sort(inOrder)) {
-    const { name } = rows.vertexOf(row);
-    for (const state of states.slice(madeIn[row] + 1, (lastUse.get(row) ?? 0) + 1)) {
-      const carried = state.get(name) ?? { t: [], x: [] };
-      carried.t.push(rows.t[row]);
-      carried.x.push(rows.x[row]);
-      state.set(name, carried);
-    }
-  }
-  return states;
-}
-
-/**
- * The last state, up to `limit`, that has a row whose twin is missing from the neighbouring state. The twin is the
- * same row one chunk later, for `direction` 1, or one chunk earlier, for −1.
- */
-function lastUnmatched({ rows, madeIn, lastUse }: Trace, limit: number, shift: number, direction: 1 | -1): number {
-  let found = 0;
-  for (const [row, last] of lastUse) {
-    const twin = rows.intern(rows.vertexOf(row), 0, rows.t[row] + direction * shift, rows.x[row]);
-    const twinLast = lastUse.get(twin);
-    // A row is in the states after the chunk that makes it, up to its last use.
-    let state = Math.min(last, limit);
-    if (twinLast !== undefined && state + direction <= twinLast) state = Math.min(state, madeIn[twin] - direction);
-    if (state > madeIn[row]) found = Math.max(found, state);
-  }
-  return found;
 }
 
 function obstacleToStreaming({ reach, framesPerChunk }: LoopShape): string | undefined {

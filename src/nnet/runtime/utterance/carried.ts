@@ -11,7 +11,8 @@ import { ProgramBuilder } from "../../../ops/builder.js";
 import type { Op } from "../../../ops/op.js";
 import { forEachView } from "../../../ops/operands.js";
 import type { Block, View } from "../../../ops/view.js";
-import type { Loop, State } from "../../compiler/streaming/loop.js";
+import type { Loop } from "../../compiler/streaming/loop.js";
+import type { State } from "../../compiler/streaming/states.js";
 import { nodeDim } from "../../model/dimensions.js";
 import type { Lowered, NodePort } from "../machine/lower.js";
 
