@@ -64,8 +64,9 @@ export function exponentiate<T>(to: usize, from: usize, bytes: isize, greatest: 
   for (; bytes > 0; bytes -= 16, from += 16, to += 16) {
     const exponent = exponentOf<T>(fillPast(v128.load(from), bytes, splat<T>(-Infinity)), peak);
     const n = v128.add<T>(exponent, rounder<T>()), f = v128.sub<T>(exponent, v128.sub<T>(n, rounder<T>()));
-    let p = highTerms<T>(f);
-    for (let power = 4; power >= 0; power--) p = madd<T>(p, f, coefficient<T>(power));
+    // Written out, since a loop would choose each coefficient as it runs, and short rows are mostly this tail.
+    let p = madd<T>(madd<T>(highTerms<T>(f), f, coefficient<T>(4)), f, coefficient<T>(3));
+    p = madd<T>(madd<T>(madd<T>(p, f, coefficient<T>(2)), f, coefficient<T>(1)), f, coefficient<T>(0));
     p = v128.mul<T>(p, toExponentField<T>(n));
     storeUpTo(to, p, bytes);
     sums = v128.add<T>(sums, p);
