@@ -12,11 +12,12 @@ export function createYield(signal?: AbortSignal): () => Promise<void> {
   if (signal !== undefined && typeof signal?.throwIfAborted !== "function") {
     throw new ArgumentError(`signal must be an AbortSignal, not ${describe(signal)}`);
   }
-  let sliceEnd = 0;
+  let sliceStart = 0;
   return async () => {
-    if (performance.now() >= sliceEnd) {
+    // Node takes milliseconds to load `performance`. This clock can be set back, hence `abs`.
+    if (Math.abs(Date.now() - sliceStart) >= SLICE_MS) {
       await nextTask();
-      sliceEnd = performance.now() + SLICE_MS;
+      sliceStart = Date.now();
     }
     signal?.throwIfAborted();
   };

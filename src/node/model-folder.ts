@@ -1,6 +1,6 @@
 /** A speech model by its path. */
 
-import { lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { closeSync, lstatSync, openSync, readdirSync, readFileSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { ArgumentError } from "../base/errors.js";
@@ -16,7 +16,7 @@ import {
   within,
 } from "../speech/model/layout.js";
 import { type ModelSource, openModelFolder } from "../speech/model/open.js";
-import { type LoadOptions, type SourceFile, Transfer } from "../speech/model/transfer.js";
+import { type LoadOptions, PIECE_BYTES, type SourceFile, Transfer } from "../speech/model/transfer.js";
 import { ioError } from "./files/access.js";
 import { readChunks } from "./files/input.js";
 
@@ -78,8 +78,22 @@ function fileAt(path: string): SourceFile & { readonly name: string } {
       const stats = reading(path, () => statSync(path));
       return stats.isFile() ? stats.size : undefined;
     },
-    open: () => readChunks({ kind: "file", path }, {}),
+    open() {
+      return this.size === undefined ? readChunks({ kind: "file", path }, {}) : readPieces(path);
+    },
   };
+}
+
+/** Handing each read to another thread would take as long again. `Transfer` lets other tasks run between pieces. */
+function* readPieces(path: string): Generator<Uint8Array> {
+  const descriptor = reading(path, () => openSync(path, "r"));
+  try {
+    const piece = new Uint8Array(PIECE_BYTES);
+    const read = () => reading(path, () => readSync(descriptor, piece));
+    for (let length = read(); length > 0; length = read()) yield piece.subarray(0, length);
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 function reading<T>(path: string, action: () => T): T {

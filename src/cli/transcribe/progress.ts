@@ -6,7 +6,7 @@ const BAR_WIDTH = 24;
 /** How far the jobs have come. Each counts the same, since their lengths are not known until they are opened. */
 export class Progress {
   readonly #jobCount: number;
-  readonly #started = performance.now();
+  readonly #started = Date.now();
   /** The share that is done of each running job whose length is known. */
   readonly #running = new Map<Job, number>();
   #finished = 0;
@@ -33,7 +33,7 @@ export class Progress {
     if (share === 0) return heard;
     const bar = "#".repeat(Math.floor(share * BAR_WIDTH)).padEnd(BAR_WIDTH, "-");
     const count = this.#jobCount > 1 ? `${this.#finished}/${this.#jobCount}, ` : "";
-    const secondsLeft = ((performance.now() - this.#started) / 1000) * (1 / share - 1);
+    const secondsLeft = ((Date.now() - this.#started) / 1000) * (1 / share - 1);
     return `[${bar}] ${Math.floor(100 * share)}%  ${count}${heard}, ${formatDuration(secondsLeft)} left`;
   }
 }

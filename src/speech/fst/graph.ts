@@ -86,7 +86,7 @@ export function labelsOf(fst: Fst | NgramFst, side: Side): number[] {
 }
 
 /** 1 for each label on one side of the arcs. */
-function usedLabels(fst: Fst | NgramFst, side: Side): Uint8Array {
+export function usedLabels(fst: Fst | NgramFst, side: Side): Uint8Array {
   const used = new Uint8Array(isNgram(fst) ? fst.wordStates.length : lastLabel(fst.arcs, side) + 1);
   return isNgram(fst) ? mark(used, fst.words, 1) : mark(used, fst.arcs.subarray(side), ARC.words);
 }

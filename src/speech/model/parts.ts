@@ -84,12 +84,14 @@ function checkComponent(component: Component): void {
     if (value instanceof QuantizedMatrix) continue;
     const data: unknown = Object(value).data ?? value;
     if (!(data instanceof Float32Array) || /Avg|Rms/.test(field)) continue;
-    for (let i = 0; i < data.length; i++) {
-      if (!Number.isFinite(data[i])) {
-        throw new FormatError(`Its ${quote(field)} holds ${data[i]}`, { component: component.name });
-      }
-    }
+    const fault = firstNonFinite(data);
+    if (fault !== undefined) throw new FormatError(`Its ${quote(field)} holds ${fault}`, { component: component.name });
   }
+}
+
+function firstNonFinite(data: Float32Array): number | undefined {
+  for (let i = 0; i < data.length; i++) if (!Number.isFinite(data[i])) return data[i];
+  return undefined;
 }
 
 function readExtractor(folder: ModelFolder, featureDim: number, ivectorDim: number): IvectorExtractor {

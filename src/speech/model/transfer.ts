@@ -46,7 +46,7 @@ export interface SourceFile {
 }
 
 /** A source may hand over all its bytes at once. Progress and cancelling need them in pieces. */
-const PIECE_BYTES = 2 ** 20;
+export const PIECE_BYTES = 2 ** 20;
 
 export class Transfer {
   readonly kind: ModelKind;

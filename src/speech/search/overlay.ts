@@ -3,7 +3,7 @@
 import { ArgumentError } from "../../base/errors.js";
 import { epsilonCycleArcs } from "../fst/cycles.js";
 import { ARC, type Fst, isNgram, type NgramFst } from "../fst/fst.js";
-import { lastLabel } from "../fst/graph.js";
+import { lastLabel, usedLabels } from "../fst/graph.js";
 import { unigramsOf } from "../fst/ngram.js";
 import { countStates, fstOf, MODEL_STATE, type WordAcceptor } from "../fst/word-acceptor.js";
 
@@ -36,35 +36,22 @@ export function checkAcceptor(acceptor: WordAcceptor, layout: OverlayLayout): nu
 export class ComposedLayout implements OverlayLayout {
   readonly #start: number;
   readonly #states: number;
-  readonly #unigram: number = 0;
+  readonly #unigram: number;
   /** For each word: the label that HCLr outputs for it, or 0. */
   readonly #inputs: Int32Array;
   /** For each word: Gr's state after it, with no earlier history. */
   readonly #histories: Int32Array;
 
   constructor(hcl: Fst, grammar: Fst | NgramFst) {
-    const { start, finals, firstArc, arcs } = isNgram(grammar) ? unigramsOf(grammar) : grammar;
-    this.#start = start;
-    this.#states = finals.length;
-    const size = (state: number) => firstArc[state + 1] - firstArc[state];
-    for (let state = 1; state < finals.length; state++) if (size(state) > size(this.#unigram)) this.#unigram = state;
-
-    const spoken = new Int32Array(1 + Math.max(lastLabel(hcl.arcs, ARC.output), lastLabel(arcs, ARC.output)));
-    for (let at = ARC.output; at < hcl.arcs.length; at += ARC.words) spoken[hcl.arcs[at]] = hcl.arcs[at];
-    const inputs = new Int32Array(spoken.length);
-    let isAcceptor = true;
-    for (let at = 0; at < arcs.length; at += ARC.words) {
-      const word = arcs[at + ARC.output];
-      if (word === 0) continue;
-      inputs[word] = spoken[arcs[at + ARC.input]] ?? 0;
-      isAcceptor &&= word === arcs[at + ARC.input];
-    }
-    // Where both number words alike, those that only HCLr has can be said too.
-    this.#inputs = isAcceptor ? spoken : inputs;
-    this.#histories = new Int32Array(spoken.length).fill(this.#unigram);
-    for (let arc = firstArc[this.#unigram]; arc < firstArc[this.#unigram + 1]; arc++) {
-      const word = arcs[arc * ARC.words + ARC.output];
-      if (word !== 0) this.#histories[word] = arcs[arc * ARC.words + ARC.next];
+    this.#start = grammar.start;
+    this.#states = grammar.finals.length;
+    const { state, unigrams, arcs } = isNgram(grammar) ? ngramUnigrams(grammar) : findUnigrams(grammar);
+    this.#unigram = state;
+    this.#inputs = inputsOfWords(arcs, usedLabels(hcl, ARC.output));
+    this.#histories = new Int32Array(this.#inputs.length).fill(state);
+    for (let at = 0; at < unigrams.length; at += ARC.words) {
+      const word = unigrams[at + ARC.output];
+      if (word !== 0) this.#histories[word] = unigrams[at + ARC.next];
     }
   }
 
@@ -82,4 +69,38 @@ export class ComposedLayout implements OverlayLayout {
       entry: arcs.some(({ from }) => from === MODEL_STATE) ? this.#unigram : -1,
     };
   }
+}
+
+/** Gr's unigram state, the arcs that leave it, and arcs that between them have all Gr's words. */
+interface Unigrams {
+  readonly state: number;
+  readonly unigrams: Int32Array;
+  readonly arcs: Int32Array;
+}
+
+function ngramUnigrams(grammar: NgramFst): Unigrams {
+  const unigrams = unigramsOf(grammar);
+  return { state: 0, unigrams, arcs: unigrams };
+}
+
+/** The state with the most arcs. */
+function findUnigrams({ firstArc, arcs }: Fst): Unigrams {
+  const size = (state: number) => firstArc[state + 1] - firstArc[state];
+  let state = 0;
+  for (let other = 1; other + 1 < firstArc.length; other++) if (size(other) > size(state)) state = other;
+  return { state, unigrams: arcs.subarray(firstArc[state] * ARC.words, firstArc[state + 1] * ARC.words), arcs };
+}
+
+function inputsOfWords(arcs: Int32Array, isSpoken: Uint8Array): Int32Array {
+  const inputs = new Int32Array(Math.max(isSpoken.length, lastLabel(arcs, ARC.output) + 1));
+  let isAcceptor = true;
+  for (let at = 0; at < arcs.length; at += ARC.words) {
+    const input = arcs[at + ARC.input];
+    const word = arcs[at + ARC.output];
+    if (word === 0) continue;
+    inputs[word] = isSpoken[input] ? input : 0;
+    isAcceptor &&= word === input;
+  }
+  // Where both number words alike, those that only HCLr has can be said too.
+  return isAcceptor ? inputs.map((_, word) => (isSpoken[word] ? word : 0)) : inputs;
 }
