@@ -1,7 +1,7 @@
 // The limit of 128-bit arithmetic: multiply-adds that touch no memory, in a module assembled by hand.
 
 /** Enough independent chains to hide the latency of a multiply and an add. With two operands they fill the registers. */
-const CHAINS = 12;
+const MOST_CHAINS = 12;
 const UNROLL = 4;
 const STEPS = 50_000;
 
@@ -18,12 +18,12 @@ const sized = (bytes) => [(bytes.length & 127) | 128, bytes.length >> 7, ...byte
 const section = (id, ...bytes) => [id, ...sized(bytes)];
 
 /** spin(steps, x, y): chain i starts at (i + 1)·y, each step is chain = chain·x + y, and the result is their sum. */
-function assemble(fused) {
+function assemble(fused, count) {
   const [steps, x, y] = [0, 3, 4];
-  const chains = Array.from({ length: CHAINS }, (_, i) => 5 + i);
+  const chains = Array.from({ length: count }, (_, i) => 5 + i);
   const multiplyAdd = fused ? [get(x), get(y), RELAXED_MADD] : [get(x), MUL, get(y), ADD];
   const body = [
-    [1, 2 + CHAINS, V128],
+    [1, 2 + count, V128],
     [get(1), SPLAT, set(x), get(2), SPLAT, set(y)],
     // Chains that started equal would be merged by the compiler.
     chains.map((chain, i) => [get(y), i > 0 ? [get(chain - 1), ADD] : [], set(chain)]),
@@ -43,12 +43,12 @@ function assemble(fused) {
 }
 
 /** Its `work` is in GFLOP. */
-export async function registerLoop({ fused }) {
-  const { spin } = (await WebAssembly.instantiate(assemble(fused))).instance.exports;
-  const expected = CHAINS * STEPS + (CHAINS * (CHAINS + 1)) / 2;
+export async function registerLoop({ fused, chains = MOST_CHAINS }) {
+  const { spin } = (await WebAssembly.instantiate(assemble(fused, chains))).instance.exports;
+  const expected = chains * STEPS + (chains * (chains + 1)) / 2;
   return {
-    name: fused ? "register loop, fused" : "register loop",
-    work: (2 * 4 * CHAINS * STEPS) / 1e9,
+    name: `register loop of ${chains} sums${fused ? ", fused" : ""}`,
+    work: (2 * 4 * chains * STEPS) / 1e9,
     run() {
       if (spin(STEPS, 1, 1) !== expected) throw new Error("The register loop did not do all its steps");
     },

@@ -131,7 +131,10 @@ export const gemm = [
       const engine = await context.engine();
       const ours = stridewise(engine, "1024x1024x1024").matmul(a, b);
       const limits = [await registerLoop({ fused: false })];
-      if (engine.info.kernels.startsWith("relaxed")) limits.push(await registerLoop({ fused: true }));
+      if (engine.info.kernels.startsWith("relaxed")) {
+        // The tile has eight sums. If twelve are faster, it is bound by latency on this processor.
+        for (const chains of [8, 12]) limits.push(await registerLoop({ fused: true, chains }));
+      }
       const standings = await context.race([ours, ...limits], size);
       return standings.speeds(ours, limits, context.runtime === "node" ? 0.85 : undefined);
     },

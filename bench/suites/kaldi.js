@@ -180,8 +180,9 @@ export const kaldi = [
     async measure(context) {
       const folder = await scratchFolder(context);
       // As in a corpus of spoken digits.
-      const waves = Array.from({ length: 3000 }, (_, i) => join(folder, `${i}.wav`));
-      for (const [i, wave] of waves.entries()) await writeFile(wave, syntheticWave(0.25 + (i % 40) / 100, 8000));
+      const seconds = Array.from({ length: 3000 }, (_, i) => 0.25 + (i % 40) / 100);
+      const waves = seconds.map((_, i) => join(folder, `${i}.wav`));
+      for (const [i, wave] of waves.entries()) await writeFile(wave, syntheticWave(seconds[i], 8000));
       const script = join(folder, "wav.scp");
       await writeFile(script, waves.map((wave, i) => `digit${i} ${wave}\n`).join(""));
       const args = ["--sample-frequency=8000", `scp:${script}`];
@@ -189,8 +190,23 @@ export const kaldi = [
       // The two programs' noises differ, so with dither there is nothing to agree on.
       const dithered = (name, command) =>
         Object.assign(entrants(folder, args)(`${name}, dither`, command), { read: undefined });
+      // The same audio as one file shows what is left for the work of each file, after starting and the kernels.
+      const joined = join(folder, "joined.wav");
+      await writeFile(
+        joined,
+        syntheticWave(
+          seconds.reduce((a, b) => a + b),
+          8000,
+        ),
+      );
+      const theirs = plain("compute-mfcc-feats", [kaldiProgram("compute-mfcc-feats")]);
+      const ours = plain("1 thread", cli("mfcc", 1));
+      const floor = entrants(folder, ["--dither=0", args[0], joined])("as one file", cli("mfcc", 1));
+      floor.read = undefined;
+      const standings = await context.race([theirs, ours, floor], { processes: true });
       return [
-        ...(await oneAgainstKaldi(context, plain, ["compute-mfcc-feats"], "mfcc", 1)),
+        standings.speed(ours, theirs, 1),
+        standings.speed(floor, theirs),
         ...(await oneAgainstKaldi(context, dithered, ["compute-mfcc-feats"], "mfcc", 1)),
       ];
     },

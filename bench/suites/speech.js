@@ -102,9 +102,11 @@ export const speech = [
       const args = argumentsFor(context);
       if (availableParallelism() < 2) throw new Skip("It needs two cores.");
       const [one, two] = [ours("1 thread", 1, args), ours("2 threads", 2, args)];
-      const standings = await raceLong(context, [one, two], 3);
+      // Each does all the work and shares nothing, so these show what the second core can add.
+      const pair = { name: "2 processes", work: 2, run: () => Promise.all([one.run(), one.run()]) };
+      const standings = await raceLong(context, [one, two, pair], 3);
       if (two.logs.some(({ stdout }) => stdout !== one.logs[0].stdout)) throw new Error("The threads' output differs");
-      return [standings.speed(two, one, 1.8), peakMemory(two)];
+      return [standings.speed(two, one, 1.8), standings.speed(pair, one), peakMemory(two)];
     },
   },
 ];

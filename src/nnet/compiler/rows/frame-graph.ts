@@ -48,8 +48,9 @@ export function neededFrames(
   const needed = new Map<Vertex, Needed>();
   let edges = 0;
   for (const vertex of [...graph.epochs.flat(), ...wanted.keys()].reverse()) {
-    const frames = framesToMake(asked.get(vertex) ?? [], supplied.get(vertex));
-    if (frames.length === 0) continue;
+    const parts = asked.get(vertex);
+    const frames = parts && framesToMake(parts, supplied.get(vertex));
+    if (!frames?.length) continue;
     edges += frames.length * (vertex.splice?.leaves.length ?? vertex.dependencies[0]?.rows ?? 0);
     const isInBounds = edges <= MOST_EDGES && frames[0] >= -MAX_CONTEXT && frames[frames.length - 1] <= MAX_CONTEXT;
     const reads = isInBounds && readsOf(vertex, frames);

@@ -1,6 +1,6 @@
 /** The groups that row-groups.ts would make, for one sequence through a plain network. Each vertex has one. */
 
-import { allocateIndexes, type RowIndexes } from "../../base/indexes.js";
+import type { RowIndexes } from "../../base/indexes.js";
 import type { RowLinks } from "../../components/core/component.js";
 import type { Network } from "../../model/network.js";
 import { Graph } from "../graph/graph.js";
@@ -41,7 +41,8 @@ export function groupRequestFrames(network: Network, { inputs, outputs }: Comput
 }
 
 function indexesAt(t: Frames): RowIndexes {
-  return { ...allocateIndexes(t.length), t };
+  const zeros = new Int32Array(t.length);
+  return { n: zeros, t, x: zeros };
 }
 
 function assemble({ dim, leaves }: Splice, { frames, reads }: Needed, homes: Map<Vertex, RowGroup[]>): Assembly {
