@@ -103,13 +103,18 @@ async function oneAgainstKaldi(context, enter, [program, ...flags], command, tar
 const int8AgainstKaldi = (name) => ({
   name: `kaldi/int8-${name}`,
   async measure(context) {
-    const enter = entrants(await scratchFolder(context), computeArgs(await filesOf(context, name)));
+    const [files, folder] = [await filesOf(context, name), await scratchFolder(context)];
+    const model = join(folder, "int8.raw");
+    await execute([process.execPath, CLI, "quantize", files.model, model]);
+    const saved = entrants(folder, computeArgs({ ...files, model }))("saved as int8", cli("compute", 1));
+    const enter = entrants(folder, computeArgs(files));
     const theirs = enter("chunks of 510", [kaldiProgram("nnet3-compute"), "--use-gpu=no", "--frames-per-chunk=510"]);
     const ours = enter("int8", [...cli("compute", 1), "--precision=int8"]);
-    const standings = await context.race([theirs, ours], { processes: true, tolerance: 0.5 });
+    const standings = await context.race([theirs, ours, saved], { processes: true, tolerance: 0.5 });
     return [
       standings.speed(ours, theirs, context.runtime === "node" ? 1.1 : undefined),
-      figure("peak memory, int8", ours.logs.map(peakMegabytes), { unit: "MB" }),
+      standings.speed(saved, theirs),
+      ...[ours, saved].map(({ name, logs }) => figure(`peak memory, ${name}`, logs.map(peakMegabytes), { unit: "MB" })),
     ];
   },
 });

@@ -176,6 +176,14 @@ describe("the command", () => {
     expect(stderr).toMatch(/Found 11 of 19 words.*\n.*7 of the words seem not to be read.*"Nobody reads/);
   });
 
+  test("warns of the parts of a model that it does not use", () => {
+    const at = scratchFolder();
+    writeFileSync(at("text"), "Every word stays on your own machine and nothing is sent away.");
+    const unpack = `tar -xzf ${MODEL} -C ${at("")} && mkdir ${at("english/rnnlm")} && touch ${at("english/rnnlm/final.raw")}`;
+    const { status, stderr } = bash(`${unpack} && stridewise align ${at("english")} ${SAMPLE} ${at("text")}`, ".");
+    expect([status, stderr]).toEqual([0, expect.stringContaining("rnnlm/ is not used")]);
+  });
+
   test.each(Object.entries(TEXT_VARIANTS))("reads a text with %s", (_, variant) => {
     expect(readPlainText(Buffer.from(variant("Café noir.\nGo on.\n"))).match(/\S+/g)).toEqual([
       "Café",

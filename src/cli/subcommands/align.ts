@@ -54,6 +54,7 @@ export const subcommand = defineSubcommand({
 
     const engine = await createEngine({ backend: flags.backend });
     const loaded = await loadSpeechModel(engine, names.model, { precision: flags.precision });
+    for (const warning of loaded.warnings) session.warn(warning);
     const model = (loaded as LoadedModel).shared();
     const aligner = located(inText, () => new Aligner(model, text));
     const warn = (message: string) => session.warn(`${quote(job.key)}: ${message}`);
