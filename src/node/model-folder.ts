@@ -84,7 +84,10 @@ function fileAt(path: string): SourceFile & { readonly name: string } {
   };
 }
 
-/** Handing each read to another thread would take as long again. `Transfer` lets other tasks run between pieces. */
+/**
+ * Reads synchronously, since handing each read to another thread takes as long again. `Transfer` lets other tasks run
+ * between pieces. Each piece overwrites the last.
+ */
 function* readPieces(path: string): Generator<Uint8Array> {
   const descriptor = reading(path, () => openSync(path, "r"));
   try {

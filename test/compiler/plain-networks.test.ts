@@ -129,3 +129,29 @@ it("declines several sequences, frames out of order, and an input that is missin
   expect(traceFrames(network, [chunk(0, 2, 0), chunk(2, 3, 1)])).toBeDefined();
   expect(traceFrames(network, [chunk(0, 1, 0), chunk(1, 3, 1)])).toBeUndefined();
 });
+
+it("leaves long requests and wide networks to the walk that checks the limits", () => {
+  const takes = (reads, frames) => {
+    const spliced = `Append(${Array(reads).fill("input").join(", ")})`;
+    const network = parseConfig(`input-node name=input dim=1\noutput-node name=output input=${spliced}`);
+    const rows = (node, end) => [{ node, indexes: frameIndexes({ end }) }];
+    return groupRequestFrames(network, { inputs: rows("input", frames), outputs: rows("output", 1) }) !== undefined;
+  };
+  expect([takes(1000, 4000), takes(2000, 10), takes(2, 5000)]).toEqual([true, false, false]);
+});
+
+it.each([
+  "TimeHeightConvolutionComponent num-filters-in=1 num-filters-out=1 height-in=5 height-out=5 height-offsets=0 time-offsets=-2,1",
+  "RestrictedAttentionComponent key-dim=1 value-dim=1 num-left-inputs=1 num-right-inputs=0 time-stride=2",
+  "DistributeComponent input-dim=5 output-dim=1",
+])("has the same groups through a %s", (type) => {
+  const network = parseConfig(`input-node name=input dim=5
+    component name=c type=${type}
+    component-node name=c component=c input=input
+    output-node name=output input=c`);
+  const request = {
+    inputs: [{ node: "input", indexes: frameIndexes({ start: -5, end: 9 }) }],
+    outputs: [{ node: "output", indexes: frameIndexes({ end: 6, step: 2 }) }],
+  };
+  expect(spelled(groupRequestFrames(network, request))).toEqual(spelled(groupRequestRows(network, request)));
+});

@@ -45,9 +45,9 @@ export class ComposedLayout implements OverlayLayout {
   constructor(hcl: Fst, grammar: Fst | NgramFst) {
     this.#start = grammar.start;
     this.#states = grammar.finals.length;
-    const { state, unigrams, arcs } = isNgram(grammar) ? ngramUnigrams(grammar) : findUnigrams(grammar);
+    const { state, unigrams, allWords } = isNgram(grammar) ? ngramUnigrams(grammar) : findUnigrams(grammar);
     this.#unigram = state;
-    this.#inputs = inputsOfWords(arcs, usedLabels(hcl, ARC.output));
+    this.#inputs = inputsOfWords(allWords, usedLabels(hcl, ARC.output));
     this.#histories = new Int32Array(this.#inputs.length).fill(state);
     for (let at = 0; at < unigrams.length; at += ARC.words) {
       const word = unigrams[at + ARC.output];
@@ -71,24 +71,30 @@ export class ComposedLayout implements OverlayLayout {
   }
 }
 
-/** Gr's unigram state, the arcs that leave it, and arcs that between them have all Gr's words. */
-interface Unigrams {
+/** Gr's unigram state. */
+interface UnigramState {
   readonly state: number;
+  /** The arcs that leave it. */
   readonly unigrams: Int32Array;
-  readonly arcs: Int32Array;
+  /** Arcs of any states, which between them have every word of Gr. */
+  readonly allWords: Int32Array;
 }
 
-function ngramUnigrams(grammar: NgramFst): Unigrams {
+function ngramUnigrams(grammar: NgramFst): UnigramState {
   const unigrams = unigramsOf(grammar);
-  return { state: 0, unigrams, arcs: unigrams };
+  return { state: 0, unigrams, allWords: unigrams };
 }
 
 /** The state with the most arcs. */
-function findUnigrams({ firstArc, arcs }: Fst): Unigrams {
+function findUnigrams({ firstArc, arcs }: Fst): UnigramState {
   const size = (state: number) => firstArc[state + 1] - firstArc[state];
   let state = 0;
   for (let other = 1; other + 1 < firstArc.length; other++) if (size(other) > size(state)) state = other;
-  return { state, unigrams: arcs.subarray(firstArc[state] * ARC.words, firstArc[state + 1] * ARC.words), arcs };
+  return {
+    state,
+    unigrams: arcs.subarray(firstArc[state] * ARC.words, firstArc[state + 1] * ARC.words),
+    allWords: arcs,
+  };
 }
 
 function inputsOfWords(arcs: Int32Array, isSpoken: Uint8Array): Int32Array {

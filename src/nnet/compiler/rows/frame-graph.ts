@@ -1,7 +1,7 @@
 /**
- * A shortcut past row-graph.ts for a *plain* network, such as a TDNN-F: nothing in it recurs or is optional, so what a
- * row reads follows from its time alone. All the rows of a vertex can then be found in one step, as a list of frames.
- * Walking rows one by one is most of the time that a new process spends on compiling.
+ * A shortcut past row-graph.ts for a *plain* network, such as a TDNN-F. There nothing recurs, is optional or switches,
+ * and x is always 0. All the rows of a vertex can then be found in one step, as a list of frames. Walking rows one by
+ * one is most of the time that a new process would spend on compiling.
  */
 
 import { getOrMake } from "../../../base/cache.js";
@@ -11,13 +11,13 @@ import type { Term, Vertex } from "../graph/vertex.js";
 import { floorModulo } from "./interval.js";
 import { MAX_CONTEXT } from "./row-table.js";
 
-/** The times of some rows of one sequence, in ascending order. */
+/** The times of some rows of one sequence, in order. Only those of a `Read` may repeat. */
 export type Frames = Int32Array;
 
 /** The frames to compute of one vertex. */
 export interface Needed {
   readonly frames: Frames;
-  /** By the leaf of its splice, or the input that its component visits. */
+  /** One for each leaf of its splice, or each input that its component visits. */
   readonly reads: readonly Read[];
 }
 
@@ -27,8 +27,12 @@ export interface Read {
   readonly frames: Frames;
 }
 
-/** A larger request goes row by row, where the limits are checked. */
-const MOST_EDGES = 2 ** 18;
+/**
+ * The most frames of a vertex, and reads in a network. Within these, no limit on a request can be reached. Anything
+ * larger goes row by row, where the limits are checked.
+ */
+const MOST_FRAMES = 4096;
+const MOST_READS = 1024;
 
 /** Whether their times alone describe the rows: they are of sequence 0, with x = 0, in order of time. */
 export function areFrames({ n, t, x }: RowIndexes): boolean {
@@ -44,16 +48,20 @@ export function neededFrames(
   supplied: ReadonlyMap<Vertex, Frames>,
   wanted: ReadonlyMap<Vertex, Frames>,
 ): Map<Vertex, Needed> | undefined {
+  const vertices = [...graph.epochs.flat(), ...wanted.keys()];
+  const size = vertices.reduce(
+    (sum, { splice, dependencies }) => sum + (splice?.leaves.length ?? dependencies[0]?.rows ?? 1),
+    0,
+  );
+  if (size > MOST_READS || ![...supplied.values()].every(isWithinBounds)) return undefined;
+
   const asked = new Map(Array.from(wanted, ([vertex, frames]) => [vertex, [frames]]));
   const needed = new Map<Vertex, Needed>();
-  let edges = 0;
-  for (const vertex of [...graph.epochs.flat(), ...wanted.keys()].reverse()) {
+  for (const vertex of vertices.reverse()) {
     const parts = asked.get(vertex);
     const frames = parts && framesToMake(parts, supplied.get(vertex));
     if (!frames?.length) continue;
-    edges += frames.length * (vertex.splice?.leaves.length ?? vertex.dependencies[0]?.rows ?? 0);
-    const isInBounds = edges <= MOST_EDGES && frames[0] >= -MAX_CONTEXT && frames[frames.length - 1] <= MAX_CONTEXT;
-    const reads = isInBounds && readsOf(vertex, frames);
+    const reads = isWithinBounds(frames) && readsOf(vertex, frames);
     if (!reads) return undefined;
     needed.set(vertex, { frames, reads });
     for (const read of reads) if (read.source) getOrMake(asked, read.source, () => []).push(read.frames);
@@ -61,7 +69,11 @@ export function neededFrames(
   return needed;
 }
 
-/** Where each of `some` lies in `all`, or −1. */
+function isWithinBounds(frames: Frames): boolean {
+  return frames.length <= MOST_FRAMES && frames[0] >= -MAX_CONTEXT && frames[frames.length - 1] <= MAX_CONTEXT;
+}
+
+/** Where each of `some` lies in `all`, or −1. Both are in order, so one pass does. */
 export function positionsIn(all: Frames, some: Frames): Int32Array {
   const positions = new Int32Array(some.length);
   for (let i = 0, at = 0; i < some.length; i++) {
@@ -74,26 +86,29 @@ export function positionsIn(all: Frames, some: Frames): Int32Array {
 /** Each frame that is asked for and not supplied, once. */
 function framesToMake(asked: readonly Frames[], supplied: Frames | undefined): Frames {
   const frames = new Int32Array(asked.reduce((sum, { length }) => sum + length, 0));
-  let count = 0;
+  let end = 0;
   for (const part of asked) {
-    frames.set(part, count);
-    count += part.length;
+    frames.set(part, end);
+    end += part.length;
   }
   frames.sort();
   const positions = supplied && positionsIn(supplied, frames);
-  count = 0;
+  let kept = 0;
   for (let i = 0; i < frames.length; i++) {
-    if ((count === 0 || frames[count - 1] < frames[i]) && !(positions && positions[i] >= 0))
-      frames[count++] = frames[i];
+    const isNew = kept === 0 || frames[kept - 1] < frames[i];
+    if (isNew && (!positions || positions[i] < 0)) frames[kept++] = frames[i];
   }
-  return frames.slice(0, count);
+  return frames.slice(0, kept);
 }
 
 function readsOf({ splice, feed, component, dependencies, epoch }: Vertex, frames: Frames): Read[] | undefined {
   if (dependencies.some(({ source, required }) => !required || source.epoch === epoch)) return undefined;
   const reads: Read[] = [];
   if (splice) return follow(splice.term, frames, reads) ? reads : undefined;
-  if (dependencies.length === 0 || dependencies[0].periods.length > 0) return undefined;
+  // An input that is not supplied, or a component that reads nothing.
+  if (dependencies.length === 0) return undefined;
+  // With no period, a component reads at the same distances from every frame.
+  if (dependencies[0].periods.length > 0) return undefined;
   component?.visitInputs?.(0, 0, (t) => reads.push({ source: feed, frames: shifted(frames, t) }));
   return reads;
 }

@@ -1,4 +1,4 @@
-/** The groups that row-groups.ts would make, for one sequence through a plain network. Each vertex has one. */
+/** The groups that row-groups.ts would make, for one sequence through a plain network. */
 
 import type { RowIndexes } from "../../base/indexes.js";
 import type { RowLinks } from "../../components/core/component.js";
@@ -86,7 +86,8 @@ function addendOf(lane: Lane, { frames }: Read, homes: readonly RowGroup[], colO
 
 function link({ frames, reads }: Needed, inputs: Frames): RowLinks {
   const starts = new Int32Array(frames.length + 1).map((_, row) => row * reads.length);
-  const [rows, slots] = [0, 1].map(() => new Int32Array(frames.length * reads.length));
+  const rows = new Int32Array(frames.length * reads.length);
+  const slots = new Int32Array(rows.length);
   reads.forEach((read, slot) => {
     const positions = positionsIn(inputs, read.frames);
     for (let row = 0, entry = slot; row < positions.length; row++, entry += reads.length) {

@@ -52,7 +52,7 @@ interface Uses {
   readonly last: Int32Array;
 }
 
-/** The same as `traceRows`, sooner. Undefined unless the network is plain and its inputs come in time. */
+/** The same as `traceRows`, but faster. Undefined unless the network is plain and its inputs come in time. */
 export function traceFrames(network: Network, chunks: readonly Chunk[]): Trace | undefined {
   const graph = Graph.of(network);
   const inputs = new Map(
@@ -92,9 +92,9 @@ export function traceFrames(network: Network, chunks: readonly Chunk[]): Trace |
 
 /** One node's frames from all the chunks, each with the number of its chunk. */
 function overChunks(parts: readonly NodeRows[]): { frames: Frames; chunkOf: Int32Array } {
-  const numbered = parts.map(({ indexes }, chunk) => ({ ...indexes, n: indexes.n.map(() => chunk) }));
-  const { n, t } = concatenateIndexes(numbered);
-  return { frames: t, chunkOf: n };
+  const frames = concatenateIndexes(parts.map(({ indexes }) => indexes)).t;
+  const chunkOf = parts.flatMap(({ indexes }, chunk) => new Array<number>(indexes.t.length).fill(chunk));
+  return { frames, chunkOf: Int32Array.from(chunkOf) };
 }
 
 function noteUses({ frames, first, last }: Uses, read: Frames, from: Int32Array, to: Int32Array): void {
