@@ -9,6 +9,18 @@ function disposeAll(out) {
   for (const part of partsOf(out)) part.dispose?.();
 }
 
+let numpyLoaded;
+
+/**
+ * Its memory does not grow, and its temporaries wait for the garbage collector. With the default 256 MiB, later rows
+ * would fail, or fall back to plain JavaScript.
+ */
+async function loadNumpy() {
+  const np = await import("numpy-ts");
+  np.configureWasm({ maxMemory: 2 ** 31 - 2 ** 16 });
+  return np;
+}
+
 const LIBRARIES = {
   async tensorflow(inputs, compute) {
     await (await import("./tensorflow.js")).tensorflow();
@@ -24,7 +36,8 @@ const LIBRARIES = {
   },
 
   async numpy(inputs, compute) {
-    const np = await import("numpy-ts");
+    numpyLoaded ??= loadNumpy();
+    const np = await numpyLoaded;
     const dtypeOf = ({ data }) => data.constructor.name.replace("Array", "").toLowerCase();
     const arrays = inputs.map((input) => np.array(input.data, dtypeOf(input)).reshape(...shapeOf(input)));
     return {
