@@ -50,9 +50,17 @@ export const compiler = [
     async measure({ models, quick }) {
       if (!models) throw new Skip(NO_MODELS);
       const command = [process.execPath, programPath("first-compute.js"), join(models, "tdnnf-vosk", "model.raw")];
-      const times = [];
-      while (times.length < (quick ? 2 : 9)) times.push(Number((await execute(command)).stdout));
-      return [figure("tdnnf-vosk, plans and packing in a new process", times, { unit: "ms", atMost: 100 })];
+      // A chunk is 24 frames. Fourteen need a plan for the first, and for runs of 9, 3 and 1 after it.
+      const millisecondsFor = async (chunks) => Number((await execute([...command, `${24 * chunks}`])).stdout);
+      const [four, one] = [[], []];
+      while (four.length < (quick ? 2 : 15)) {
+        four.push(await millisecondsFor(14));
+        one.push(await millisecondsFor(1));
+      }
+      return [
+        figure("tdnnf-vosk in a new process: packing and four plans", four, { unit: "ms", atMost: 100 }),
+        figure("packing and one plan", one, { unit: "ms" }),
+      ];
     },
   },
 ];

@@ -119,6 +119,17 @@ const int8AgainstKaldi = (name) => ({
   },
 });
 
+/** 3,000 waves as in a corpus of spoken digits, with a script that lists each `times` times. `seconds` is their sum. */
+async function shortFiles(context, times) {
+  const folder = await scratchFolder(context);
+  const lengths = Array.from({ length: 3000 }, (_, i) => 0.25 + (i % 40) / 100);
+  for (const [i, length] of lengths.entries()) await writeFile(join(folder, `${i}.wav`), syntheticWave(length, 8000));
+  const lineOf = (i) => `digit${i} ${join(folder, `${i % lengths.length}.wav`)}\n`;
+  const script = join(folder, "wav.scp");
+  await writeFile(script, Array.from({ length: times * lengths.length }, (_, i) => lineOf(i)).join(""));
+  return { folder, args: ["--sample-frequency=8000", `scp:${script}`], seconds: lengths.reduce((a, b) => a + b) };
+}
+
 export const kaldi = [
   ...["tdnnf-vosk", "tdnnf-librispeech"].map(int8AgainstKaldi),
   {
@@ -183,37 +194,31 @@ export const kaldi = [
   {
     name: "kaldi/mfcc-short-files",
     async measure(context) {
-      const folder = await scratchFolder(context);
-      // As in a corpus of spoken digits.
-      const seconds = Array.from({ length: 3000 }, (_, i) => 0.25 + (i % 40) / 100);
-      const waves = seconds.map((_, i) => join(folder, `${i}.wav`));
-      for (const [i, wave] of waves.entries()) await writeFile(wave, syntheticWave(seconds[i], 8000));
-      const script = join(folder, "wav.scp");
-      await writeFile(script, waves.map((wave, i) => `digit${i} ${wave}\n`).join(""));
-      const args = ["--sample-frequency=8000", `scp:${script}`];
+      const { folder, args, seconds } = await shortFiles(context, 1);
       const plain = entrants(folder, ["--dither=0", ...args]);
-      // The two programs' noises differ, so with dither there is nothing to agree on.
-      const dithered = (name, command) =>
-        Object.assign(entrants(folder, args)(`${name}, dither`, command), { read: undefined });
-      // The same audio as one file shows what is left for the work of each file, after starting and the kernels.
-      const joined = join(folder, "joined.wav");
-      await writeFile(
-        joined,
-        syntheticWave(
-          seconds.reduce((a, b) => a + b),
-          8000,
-        ),
-      );
       const theirs = plain("compute-mfcc-feats", [kaldiProgram("compute-mfcc-feats")]);
       const ours = plain("1 thread", cli("mfcc", 1));
+      // The same audio as one file costs only starting and the kernels.
+      const joined = join(folder, "joined.wav");
+      await writeFile(joined, syntheticWave(seconds, 8000));
       const floor = entrants(folder, ["--dither=0", args[0], joined])("as one file", cli("mfcc", 1));
       floor.read = undefined;
       const standings = await context.race([theirs, ours, floor], { processes: true });
+      // The two programs' noises differ, so with dither there is nothing to agree on.
+      const dithered = (name, command) =>
+        Object.assign(entrants(folder, args)(`${name}, dither`, command), { read: undefined });
       return [
         standings.speed(ours, theirs, 1),
         standings.speed(floor, theirs),
         ...(await oneAgainstKaldi(context, dithered, ["compute-mfcc-feats"], "mfcc", 1)),
       ];
+    },
+  },
+  {
+    name: "kaldi/mfcc-short-files-ten-times",
+    async measure(context) {
+      const { folder, args } = await shortFiles(context, 10);
+      return oneAgainstKaldi(context, entrants(folder, ["--dither=0", ...args]), ["compute-mfcc-feats"], "mfcc");
     },
   },
 ];
