@@ -7,6 +7,12 @@ export function isInt32(value: number): boolean {
   return (value | 0) === value;
 }
 
+/** Where the first NaN or infinity is, or −1. */
+export function indexOfNonFinite(values: ArrayLike<number>): number {
+  for (let i = 0; i < values.length; i++) if (!Number.isFinite(values[i])) return i;
+  return -1;
+}
+
 export function checkNumber(what: string, value: unknown): number {
   if (typeof value !== "number") throw new ArgumentError(`${what} must be a number, not ${describe(value)}`);
   return value;

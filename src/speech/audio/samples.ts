@@ -1,3 +1,4 @@
+import { indexOfNonFinite } from "../../base/checks.js";
 import { describe } from "../../base/describe.js";
 import { ArgumentError, LimitError } from "../../base/errors.js";
 import { MAX_SAMPLE_RATE } from "./limits.js";
@@ -64,9 +65,8 @@ function checkSamples(samples: Samples): void {
 export function checkValues(samples: Samples): Samples {
   checkSamples(samples);
   if (isInt16(samples)) return samples;
-  for (let i = 0; i < samples.length; i++) {
-    if (!Number.isFinite(samples[i])) throw new ArgumentError(`Sample ${i} is ${samples[i]}`);
-  }
+  const at = indexOfNonFinite(samples);
+  if (at >= 0) throw new ArgumentError(`Sample ${at} is ${samples[at]}`);
   return samples;
 }
 

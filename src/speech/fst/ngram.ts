@@ -1,7 +1,7 @@
 /** Reads OpenFst's `ngram` type. Making arcs of it takes long, so assembly/decoder/ngram.ts does so for the states in use. */
 
 import type { Cursor } from "./cursor.js";
-import { ARC, checkCosts, checkLabel, floatsOf, type NgramFst } from "./fst.js";
+import { ARC, checkCosts, checkLabel, type Fst, floatsOf, type NgramFst } from "./fst.js";
 
 /** Finding where an arc leads takes a step for each word of history, so a damaged tree must not be deep. */
 export const MAX_NGRAM_ORDER = 32;
@@ -30,8 +30,8 @@ export function nextNgramFst(cursor: Cursor): NgramFst {
   return { start: 1, finals, parents, backoffCosts, firstChild, oldestWord, wordStates, firstNgram, words, costs };
 }
 
-/** The arcs of state 0, the empty history. */
-export function unigramsOf({ wordStates, firstNgram, words, costs }: NgramFst): Int32Array {
+/** The arcs of state 0, the empty history, as those of an FST with no other state. */
+export function unigramsOf({ wordStates, firstNgram, words, costs }: NgramFst): Pick<Fst, "firstArc" | "arcs"> {
   const arcs = new Int32Array(firstNgram[1] * ARC.words);
   const weights = floatsOf(arcs);
   for (let ngram = 0, at = 0; at < arcs.length; ngram++, at += ARC.words) {
@@ -39,7 +39,7 @@ export function unigramsOf({ wordStates, firstNgram, words, costs }: NgramFst): 
     weights[at + ARC.weight] = costs[ngram];
     arcs[at + ARC.next] = wordStates[words[ngram]];
   }
-  return arcs;
+  return { firstArc: Int32Array.of(0, firstNgram[1]), arcs };
 }
 
 function parentsOf(firstChild: Int32Array, cursor: Cursor): Int32Array {

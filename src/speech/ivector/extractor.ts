@@ -1,5 +1,6 @@
 /** The files of an i-vector extractor: a model's `ivector` folder. */
 
+import { indexOfNonFinite } from "../../base/checks.js";
 import { FormatError, ShapeError, UnsupportedError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
 import { located } from "../../base/locate.js";
@@ -187,9 +188,7 @@ function isPositiveDefinite({ rows, data }: HostMatrix<Float64Array>): boolean {
 }
 
 function finite<Matrix extends HostMatrix<Float32Array | Float64Array>>(matrix: Matrix): Matrix {
-  const { data } = matrix;
-  for (let i = 0; i < data.length; i++) {
-    if (!Number.isFinite(data[i])) throw new FormatError(`A matrix of ${matrix.rows}×${matrix.cols} holds ${data[i]}`);
-  }
+  const at = indexOfNonFinite(matrix.data);
+  if (at >= 0) throw new FormatError(`A matrix of ${matrix.rows}×${matrix.cols} holds ${matrix.data[at]}`);
   return matrix;
 }

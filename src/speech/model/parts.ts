@@ -1,5 +1,6 @@
 /** From a model's files to its parts, each checked against the others. What Vosk takes from a folder, this does too. */
 
+import { indexOfNonFinite } from "../../base/checks.js";
 import { quote } from "../../base/describe.js";
 import { FormatError, ShapeError, UnsupportedError, WrongFormatError } from "../../base/errors.js";
 import type { Component } from "../../nnet/components/core/component.js";
@@ -84,14 +85,9 @@ function checkComponent(component: Component): void {
     if (value instanceof QuantizedMatrix) continue;
     const data: unknown = Object(value).data ?? value;
     if (!(data instanceof Float32Array) || /Avg|Rms/.test(field)) continue;
-    const fault = firstNonFinite(data);
-    if (fault !== undefined) throw new FormatError(`Its ${quote(field)} holds ${fault}`, { component: component.name });
+    const at = indexOfNonFinite(data);
+    if (at >= 0) throw new FormatError(`Its ${quote(field)} holds ${data[at]}`, { component: component.name });
   }
-}
-
-function firstNonFinite(data: Float32Array): number | undefined {
-  for (let i = 0; i < data.length; i++) if (!Number.isFinite(data[i])) return data[i];
-  return undefined;
 }
 
 function readExtractor(folder: ModelFolder, featureDim: number, ivectorDim: number): IvectorExtractor {

@@ -45,13 +45,13 @@ export class ComposedLayout implements OverlayLayout {
   constructor(hcl: Fst, grammar: Fst | NgramFst) {
     this.#start = grammar.start;
     this.#states = grammar.finals.length;
-    const { state, unigrams, allWords } = isNgram(grammar) ? ngramUnigrams(grammar) : findUnigrams(grammar);
-    this.#unigram = state;
-    this.#inputs = inputsOfWords(allWords, usedLabels(hcl, ARC.output));
-    this.#histories = new Int32Array(this.#inputs.length).fill(state);
-    for (let at = 0; at < unigrams.length; at += ARC.words) {
-      const word = unigrams[at + ARC.output];
-      if (word !== 0) this.#histories[word] = unigrams[at + ARC.next];
+    const { firstArc, arcs } = isNgram(grammar) ? unigramsOf(grammar) : grammar;
+    this.#unigram = stateWithMostArcs(firstArc);
+    this.#inputs = inputsOfWords(arcs, usedLabels(hcl, ARC.output));
+    this.#histories = new Int32Array(this.#inputs.length).fill(this.#unigram);
+    for (let arc = firstArc[this.#unigram]; arc < firstArc[this.#unigram + 1]; arc++) {
+      const word = arcs[arc * ARC.words + ARC.output];
+      if (word !== 0) this.#histories[word] = arcs[arc * ARC.words + ARC.next];
     }
   }
 
@@ -71,32 +71,14 @@ export class ComposedLayout implements OverlayLayout {
   }
 }
 
-/** Gr's unigram state. */
-interface UnigramState {
-  readonly state: number;
-  /** The arcs that leave it. */
-  readonly unigrams: Int32Array;
-  /** Arcs of any states, which between them have every word of Gr. */
-  readonly allWords: Int32Array;
-}
-
-function ngramUnigrams(grammar: NgramFst): UnigramState {
-  const unigrams = unigramsOf(grammar);
-  return { state: 0, unigrams, allWords: unigrams };
-}
-
-/** The state with the most arcs. */
-function findUnigrams({ firstArc, arcs }: Fst): UnigramState {
+function stateWithMostArcs(firstArc: Int32Array): number {
   const size = (state: number) => firstArc[state + 1] - firstArc[state];
-  let state = 0;
-  for (let other = 1; other + 1 < firstArc.length; other++) if (size(other) > size(state)) state = other;
-  return {
-    state,
-    unigrams: arcs.subarray(firstArc[state] * ARC.words, firstArc[state + 1] * ARC.words),
-    allWords: arcs,
-  };
+  let most = 0;
+  for (let state = 1; state + 1 < firstArc.length; state++) if (size(state) > size(most)) most = state;
+  return most;
 }
 
+/** For each word on Gr's `arcs`: its input label if HCLr outputs that, which `isSpoken` tells, or else 0. */
 function inputsOfWords(arcs: Int32Array, isSpoken: Uint8Array): Int32Array {
   const inputs = new Int32Array(Math.max(isSpoken.length, lastLabel(arcs, ARC.output) + 1));
   let isAcceptor = true;
