@@ -14,7 +14,7 @@ export function createYield(signal?: AbortSignal): () => Promise<void> {
   }
   let sliceStart = 0;
   return async () => {
-    // Node takes milliseconds to load `performance`. This clock can be set back, hence `abs`.
+    // Not `performance`, which Node takes milliseconds to load. `abs` allows for the date being set back.
     if (Math.abs(Date.now() - sliceStart) >= SLICE_MS) {
       await nextTask();
       sliceStart = Date.now();

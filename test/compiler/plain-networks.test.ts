@@ -10,6 +10,7 @@ import { groupRequestRows } from "../../src/nnet/compiler/rows/row-groups.js";
 import { Loop } from "../../src/nnet/compiler/streaming/loop.js";
 import { traceFrames, traceRows } from "../../src/nnet/compiler/streaming/trace.js";
 import { parseConfig } from "../../src/nnet/model/config.js";
+import { networkModulus } from "../../src/nnet/model/validate.js";
 import { oddNetwork } from "../support/odd-network.js";
 
 const CHUNK = 6;
@@ -45,12 +46,12 @@ function loopOf(network, subsampling) {
   return new Loop(network, { context, reach, output: "output", framesPerChunk: CHUNK, subsampling, extraLeft: 0 });
 }
 
-/** With names in place of the vertices and groups, through which all else can be reached. */
+/** Groups with names and ids in place of their references, so that comparing them does not walk the whole network. */
 const spelled = (groups) =>
   groups.map(({ vertex, component, assembly, ...rest }) => ({
     ...rest,
     names: [vertex.name, component?.name],
-    ...assembly,
+    assembly: assembly && { ...assembly, addends: undefined },
     addends: assembly?.addends.map(({ lane, sources, which, rows }) => ({
       lane,
       sources: sources.map(({ group, colOffset }) => [group.id, colOffset]),
@@ -83,7 +84,8 @@ describe.each(Array.from({ length: 40 }, (_, seed) => seed))("plain network %i",
 
   it("has the same context, unless it has a period", () => {
     const reach = reachOf(network, "output");
-    const expected = reach.periods.length > 0 ? undefined : contextByTrial(network, "output", reach, 200);
+    const expected =
+      reach.periods.length > 0 ? undefined : contextByTrial(network, "output", reach, 200, networkModulus(network));
     expect(plainContext(network, "output", reach), config).toEqual(expected);
   });
 });
@@ -100,7 +102,8 @@ it("declines the odd networks that are not plain, and agrees on the rest", () =>
     if (groups) expect(spelled(groups), config).toEqual(spelled(groupRequestRows(network, request)));
     const reach = reachOf(network, "output");
     const context = plainContext(network, "output", reach);
-    if (context) expect(context, config).toEqual(contextByTrial(network, "output", reach, 400));
+    if (context)
+      expect(context, config).toEqual(contextByTrial(network, "output", reach, 400, networkModulus(network)));
     return groups;
   });
   expect(taken.length).toBeGreaterThan(15);

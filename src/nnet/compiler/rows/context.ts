@@ -62,12 +62,15 @@ export function networkContext(network: Network, output = OUTPUT): NetworkContex
   if (window * modulus > MAX_FRAMES_TRIED) {
     throw new LimitError(`The network's context, ${window} frames with a period of ${modulus}, is too wide`);
   }
-  return { ...(plainContext(network, output, reach) ?? contextByTrial(network, output, reach, window)), modulus };
+  return {
+    ...(plainContext(network, output, reach) ?? contextByTrial(network, output, reach, window, modulus)),
+    modulus,
+  };
 }
 
 type Sides = Omit<NetworkContext, "modulus">;
 
-/** If all frames are computed alike, the inputs of frame 0 tell. Undefined for any other network. */
+/** In a plain network with no period, every frame has the context of frame 0. Undefined for any other network. */
 export function plainContext(
   network: Network,
   output: string,
@@ -88,8 +91,13 @@ export function plainContext(
 }
 
 /** Supplies a window of frames at each phase, and sees which rows can be computed. */
-export function contextByTrial(network: Network, output: string, { required }: Reach, window: number): Sides {
-  const modulus = networkModulus(network);
+export function contextByTrial(
+  network: Network,
+  output: string,
+  { required }: Reach,
+  window: number,
+  modulus: number,
+): Sides {
   let [left, right] = [0, 0];
   for (let start = 0; start < modulus; start++) {
     const graph = new RowGraph(network);

@@ -28,7 +28,7 @@ export interface Read {
 }
 
 /**
- * The most frames of a vertex, and reads in a network. Within these, no limit on a request can be reached. Anything
+ * The most frames that one vertex may have, and the most `Read`s in the whole network. Within these, no limit on a request can be reached. Anything
  * larger goes row by row, where the limits are checked.
  */
 const MOST_FRAMES = 4096;
@@ -41,7 +41,7 @@ export function areFrames({ n, t, x }: RowIndexes): boolean {
 
 /**
  * What must be computed for the `wanted` frames of some output vertices, with each vertex before those that it reads.
- * Undefined if the way there is not plain, or leads to an input that is not supplied.
+ * Undefined if a vertex on the way is not plain, an input is missing, or the request is too large.
  */
 export function neededFrames(
   graph: Graph,

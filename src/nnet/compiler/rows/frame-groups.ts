@@ -34,8 +34,8 @@ export function groupRequestFrames(network: Network, { inputs, outputs }: Comput
     if (!component && !port) continue;
     const input = feed ? (needed.get(feed) as Needed) : own;
     const assembly = assemble((feed ?? vertex).splice as Splice, input, homes);
-    if (feed) add(vertex, { indexes: indexesAt(own.frames), component, assembly, links: link(own, input.frames) });
-    else add(vertex, { indexes: assembly.indexes, ...(port ? { port } : { component }), assembly });
+    const indexes = feed ? indexesAt(own.frames) : assembly.indexes;
+    add(vertex, { indexes, port, component, assembly, links: feed && link(own, input.frames) });
   }
   return groups;
 }
@@ -67,6 +67,7 @@ function assemble({ dim, leaves }: Splice, { frames, reads }: Needed, homes: Map
 
 function addendOf(lane: Lane, { frames }: Read, homes: readonly RowGroup[], colOffset: number): Addend {
   const positions = homes.map(({ indexes }) => positionsIn(indexes.t, frames));
+  // Most reads find all their rows in one group, and then need no loop over them.
   const only = positions.findIndex((rows) => !rows.includes(-1));
   if (only >= 0) {
     return {

@@ -5,7 +5,6 @@ import type { Network } from "../../model/network.js";
 import { Graph } from "../graph/graph.js";
 import type { Vertex } from "../graph/vertex.js";
 import { type Frames, neededFrames, positionsIn } from "../rows/frame-graph.js";
-import { intervalOf } from "../rows/interval.js";
 import type { NodeRows } from "../rows/request.js";
 import { RowGraph } from "../rows/row-graph.js";
 import { RowTable } from "../rows/row-table.js";
@@ -52,7 +51,7 @@ interface Uses {
   readonly last: Int32Array;
 }
 
-/** The same as `traceRows`, but faster. Undefined unless the network is plain and its inputs come in time. */
+/** The same as `traceRows`, but faster. Undefined if the network is not plain, or needs an input before the chunk that brings it. */
 export function traceFrames(network: Network, chunks: readonly Chunk[]): Trace | undefined {
   const graph = Graph.of(network);
   const inputs = new Map(
@@ -77,10 +76,11 @@ export function traceFrames(network: Network, chunks: readonly Chunk[]): Trace |
   }
 
   const trace = { rows: new RowTable(graph), madeIn: [] as number[], lastUse: new Map<number, number>() };
-  trace.rows.admit(intervalOf(output.frames), 0);
   for (const [vertex, { frames, first, last }] of uses) {
+    // Only the rows of components and inputs can be carried.
     const made = vertex.component ? first : inputs.get(vertex)?.chunkOf;
-    for (let i = 0; made && i < frames.length; i++) {
+    if (!made) continue;
+    for (let i = 0; i < frames.length; i++) {
       if (first[i] < made[i]) return undefined;
       if (last[i] <= made[i]) continue;
       trace.lastUse.set(trace.rows.intern(vertex, 0, frames[i], 0), last[i]);
@@ -97,6 +97,7 @@ function overChunks(parts: readonly NodeRows[]): { frames: Frames; chunkOf: Int3
   return { frames, chunkOf: Int32Array.from(chunkOf) };
 }
 
+/** Notes that frame `read[i]` is used in the chunks `from[i]` to `to[i]`. */
 function noteUses({ frames, first, last }: Uses, read: Frames, from: Int32Array, to: Int32Array): void {
   const positions = positionsIn(frames, read);
   for (let i = 0; i < positions.length; i++) {
