@@ -84,14 +84,18 @@ function fourLevels(row: usize, offset: usize): v128 {
  */
 export function hasFusedDot(): bool {
   if (!ASC_FEATURE_RELAXED_SIMD) return false;
-  const sum = i32x4.extract_lane(dot(i8x16.splat(127), i8x16.splat(-1), i32x4.splat(0), true), 0);
+  const sum = i32x4.extract_lane(fusedDot(i8x16.splat(127), i8x16.splat(-1), i32x4.splat(0)), 0);
   return sum == 4 * 127 * 255 || sum == 4 * 127 * -1;
 }
 
 @inline
-function dot(weights: v128, levels: v128, sums: v128, fused: bool = false): v128 {
+function fusedDot(weights: v128, levels: v128, sums: v128): v128 {
+  return i32x4.relaxed_dot_i8x16_i7x16_add_s(weights, levels, sums);
+}
+
+@inline
+function dot(weights: v128, levels: v128, sums: v128): v128 {
   if (!ASC_FEATURE_RELAXED_SIMD) return i32x4.add(sums, i32x4.dot_i16x8_s(weights, levels));
-  if (fused) return i32x4.relaxed_dot_i8x16_i7x16_add_s(weights, levels, sums);
   return i32x4.add(sums, i32x4.dot_i16x8_s(i16x8.relaxed_dot_i8x16_i7x16_s(weights, levels), i16x8.splat(1)));
 }
 
@@ -100,28 +104,42 @@ function dot(weights: v128, levels: v128, sums: v128, fused: bool = false): v128
  * and does four of the columns. Meanwhile it reads a byte at each step from `ahead` on, to prefetch the next block.
  */
 export function fourRowsInt8(a: usize, weights: usize, steps: i32, header: usize, sums: usize, ahead: usize, aheadStep: usize): void {
-  fourRows(a, weights, steps, header, sums, ahead, aheadStep, false);
-}
-
-/** The same, where `hasFusedDot`. */
-export function fourRowsFused(a: usize, weights: usize, steps: i32, header: usize, sums: usize, ahead: usize, aheadStep: usize): void {
-  fourRows(a, weights, steps, header, sums, ahead, aheadStep, true);
-}
-
-@inline
-function fourRows(a: usize, weights: usize, steps: i32, header: usize, sums: usize, ahead: usize, aheadStep: usize, fused: bool): void {
   let c0 = i32x4.splat(0), c1 = c0, c2 = c0, c3 = c0, c4 = c0, c5 = c0, c6 = c0, c7 = c0, x: v128, at = a;
   do {
     load<u8>(ahead);
     const left = v128.load(weights), right = v128.load(weights, 16);
-    x = fourLevels(at, 0); c0 = dot(left, x, c0, fused); c1 = dot(right, x, c1, fused);
-    x = fourLevels(at, ROW_BYTES); c2 = dot(left, x, c2, fused); c3 = dot(right, x, c3, fused);
+    x = fourLevels(at, 0); c0 = dot(left, x, c0); c1 = dot(right, x, c1);
+    x = fourLevels(at, ROW_BYTES); c2 = dot(left, x, c2); c3 = dot(right, x, c3);
     // Never taken. It keeps Node 20 from hoisting the loads below, and spilling.
-    if (ASC_FEATURE_RELAXED_SIMD && !fused && at == 0) break;
-    x = fourLevels(at, 2 * ROW_BYTES); c4 = dot(left, x, c4, fused); c5 = dot(right, x, c5, fused);
-    x = fourLevels(at, 3 * ROW_BYTES); c6 = dot(left, x, c6, fused); c7 = dot(right, x, c7, fused);
+    if (ASC_FEATURE_RELAXED_SIMD && at == 0) break;
+    x = fourLevels(at, 2 * ROW_BYTES); c4 = dot(left, x, c4); c5 = dot(right, x, c5);
+    x = fourLevels(at, 3 * ROW_BYTES); c6 = dot(left, x, c6); c7 = dot(right, x, c7);
     at += 4 * LEVEL_BYTES; weights += 32 * LEVEL_BYTES; ahead += aheadStep;
   } while (--steps);
+  addStrip(a, header, sums, c0, c1, c2, c3, c4, c5, c6, c7);
+}
+
+/**
+ * The same, where `hasFusedDot`. A step then takes so few cycles that every other instruction counts, so the rows are at
+ * constant offsets and there is no counter.
+ */
+export function fourRowsFused(a: usize, weights: usize, steps: i32, header: usize, sums: usize, ahead: usize, aheadStep: usize): void {
+  let c0 = i32x4.splat(0), c1 = c0, c2 = c0, c3 = c0, c4 = c0, c5 = c0, c6 = c0, c7 = c0, x: v128, at = a;
+  const end = a + 4 * steps;
+  do {
+    load<u8>(ahead);
+    const left = v128.load(weights), right = v128.load(weights, 16);
+    x = v128.load32_splat(at, LEVELS); c0 = fusedDot(left, x, c0); c1 = fusedDot(right, x, c1);
+    x = v128.load32_splat(at, LEVELS + ROW_BYTES); c2 = fusedDot(left, x, c2); c3 = fusedDot(right, x, c3);
+    x = v128.load32_splat(at, LEVELS + 2 * ROW_BYTES); c4 = fusedDot(left, x, c4); c5 = fusedDot(right, x, c5);
+    x = v128.load32_splat(at, LEVELS + 3 * ROW_BYTES); c6 = fusedDot(left, x, c6); c7 = fusedDot(right, x, c7);
+    at += 4; weights += 32; ahead += aheadStep;
+  } while (at != end);
+  addStrip(a, header, sums, c0, c1, c2, c3, c4, c5, c6, c7);
+}
+
+@inline
+function addStrip(a: usize, header: usize, sums: usize, c0: v128, c1: v128, c2: v128, c3: v128, c4: v128, c5: v128, c6: v128, c7: v128): void {
   addTotals(a, header, sums, c0, c1);
   addTotals(a + ROW_BYTES, header, sums + SUMS_STRIDE, c2, c3);
   addTotals(a + 2 * ROW_BYTES, header, sums + 2 * SUMS_STRIDE, c4, c5);
