@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
-import { IMPORT_MAP_PAGE, launchChromium, serve } from "../support/browser.js";
+import { IMPORT_MAP_PAGE, launchChromium, serve, WEBGPU_FLAGS } from "../support/browser.js";
 
 it("trains in a page that still repaints, and takes the same steps on WebGPU", { timeout: 180_000 }, async () => {
   using server = await serve(join(import.meta.dirname, "../.."), { pages: { "/": IMPORT_MAP_PAGE } });
-  const browser = await launchChromium(["--enable-unsafe-webgpu"]);
+  const browser = await launchChromium(WEBGPU_FLAGS);
   onTestFinished(() => browser.close());
   const page = await browser.newPage();
   await page.goto(server.url);

@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { build } from "esbuild";
 import { expect, it, onTestFinished } from "vitest";
-import { IMPORT_MAP_PAGE, launchChromium, serve } from "../support/browser.js";
+import { IMPORT_MAP_PAGE, launchChromium, serve, WEBGPU_FLAGS } from "../support/browser.js";
 import { TOLERANCE } from "../support/cases.js";
 
 const ROOT = join(import.meta.dirname, "../..");
 
 it("gives Kaldi's numbers on Chromium's WebGPU, whose code loads only when asked for", async () => {
-  const browser = await launchChromium(["--enable-unsafe-webgpu"]);
+  const browser = await launchChromium(WEBGPU_FLAGS);
   onTestFinished(() => browser.close());
   using server = await serve(ROOT, { pages: { "/": IMPORT_MAP_PAGE } });
   const page = await browser.newPage();

@@ -44,12 +44,14 @@ it("has source maps that lead from each class to its declaration", () => {
   let checked = 0;
   for (const file of files.filter((file) => file.endsWith(".js"))) {
     expect(read(file).includes("sourceMappingURL"), file).toBe(existsSync(inPackage(`${file}.map`)));
+    let map: SourceMap | undefined;
     for (const [index, line] of read(file).split("\n").entries()) {
       const name = /^var ([A-Za-z]+) = class/.exec(line)?.[1];
       if (!name) continue;
-      const map = JSON.parse(read(`${file}.map`));
-      const { originalSource, originalLine } = new SourceMap(map).findEntry(index, "var ".length);
-      const source = map.sourcesContent[map.sources.indexOf(originalSource)];
+      map ??= new SourceMap(JSON.parse(read(`${file}.map`)));
+      const { originalSource, originalLine } = map.findEntry(index, "var ".length);
+      const { sources, sourcesContent } = map.payload;
+      const source = sourcesContent[sources.indexOf(originalSource)];
       expect(source.split("\n")[originalLine]).toContain(`class ${name}`);
       checked++;
     }

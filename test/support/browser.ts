@@ -34,6 +34,12 @@ export function findChromium() {
   return path;
 }
 
+/** WebGPU even on SwiftShader. Shaders clear their own workgroup memory, which it takes very long to do for them. */
+export const WEBGPU_FLAGS = [
+  "--enable-unsafe-webgpu",
+  "--disable-dawn-features=use_vulkan_zero_initialize_workgroup_memory_extension",
+];
+
 export function launchChromium(args = []) {
   return chromium.launch({ executablePath: findChromium(), args });
 }

@@ -70,8 +70,7 @@ export function regularizedNetwork() {
 }
 
 /** Tries every step of a run with a rate that overflows first, and compares the end with that of an undisturbed run. */
-export async function checkDivergedStepChangesNothing(backend, optimizer) {
-  const engine = await testEngine({ backend });
+export async function checkDivergedStepChangesNothing(engine, optimizer) {
   let rate = 0.1;
   const options = { tokens: true, carryState: true, optimizer, learningRate: () => rate };
   using undisturbed = new Trainer(engine, regularizedNetwork(), options);

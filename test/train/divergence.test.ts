@@ -3,8 +3,8 @@ import { DivergenceError, Trainer } from "../../src/entries/train.js";
 import { checkDivergedStepChangesNothing, networkOf, OPTIMIZERS, savedRun, testEngine } from "../support/training.js";
 
 describe.each(["wasm", "js"])("on %s", (backend) => {
-  test.each(OPTIMIZERS)("a step of %j whose update overflows changes nothing", (optimizer) =>
-    checkDivergedStepChangesNothing(backend, optimizer),
+  test.each(OPTIMIZERS)("a step of %j whose update overflows changes nothing", async (optimizer) =>
+    checkDivergedStepChangesNothing(await testEngine({ backend }), optimizer),
   );
 });
 

@@ -1,7 +1,8 @@
 import { expect, it } from "vitest";
+import { WEBGPU_FLAGS } from "../../support/browser.js";
 import { leaveAndReturn, PHONE, page, press, settled, useBrowser, visit } from "./visitor.js";
 
-useBrowser(() => ["--enable-unsafe-webgpu"]);
+useBrowser(() => WEBGPU_FLAGS);
 
 it("times every backend on an isolated page, and labels a software adapter", async () => {
   await visit("benchmark/", { isolated: true, ...PHONE });
