@@ -45,7 +45,10 @@ test("HCLr loses its disambiguation symbols, and Gr gives the words", async () =
 
 test("releasing the graph empties its arrays and files, and spares the words", async () => {
   const folder = await openModelFolder(tinyModel());
-  const { graph, words, releaseGraph } = readModelFolder(folder);
+  const { graph, words, releaseHcl, releaseGraph } = readModelFolder(folder);
+  releaseHcl();
+  expect([graph.hcl.arcs.length, folder.files.get("graph/HCLr.fst").length]).toEqual([0, 0]);
+  expect(Math.min(graph.lookahead.intervals.length, graph.grammar.words.length)).toBeGreaterThan(0);
   releaseGraph();
   expect([graph.hcl.arcs.length, graph.grammar.words.length, folder.files.get("graph/Gr.fst").length]).toEqual([
     0, 0, 0,
@@ -103,7 +106,7 @@ test("options that only the extractor can judge are refused by the name of their
 test.each(Object.entries(TEXT_VARIANTS))("text files with %s give the same model", async (_, save) => {
   const texts = [...tinyModel()].filter(([path]) => /\.(?:conf|int)$/.test(path));
   const changes = Object.fromEntries(texts.map(([path, bytes]) => [path, save(`${Buffer.from(bytes)}`)]));
-  const comparable = ({ features, modelFile, releaseGraph, words, ...rest }) => ({
+  const comparable = ({ features, modelFile, releaseGraph, releaseHcl, words, ...rest }) => ({
     ...rest,
     words: [...words],
     ...features.options,

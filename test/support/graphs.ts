@@ -67,14 +67,23 @@ export function compileFst(text) {
   return Buffer.concat([ints(2125659606), string("vector"), string("standard"), counts, ...states]);
 }
 
-/** A network for features of 3 columns, with two pdfs for each phone. `change` may damage it before it is written. */
-export function tinyAcousticModel({ phones = 5, outputs = 2 * phones, ivectorDim = 0, change = (_) => {} } = {}) {
+/**
+ * A network for features of 3 columns, with two pdfs for each phone. `rest` is its config after the first layer, "a".
+ * `change` may damage that layer before it is written.
+ */
+export function tinyAcousticModel({
+  phones = 5,
+  outputs = 2 * phones,
+  ivectorDim = 0,
+  change = (_) => {},
+  rest = "output-node name=output input=a",
+} = {}) {
   const network = parseConfig(`
     input-node name=input dim=3
     ${ivectorDim ? `input-node name=ivector dim=${ivectorDim}` : ""}
     component name=a type=AffineComponent input-dim=${3 + ivectorDim} output-dim=${outputs}
     component-node name=a component=a input=${ivectorDim ? "Append(input, ReplaceIndex(ivector, t, 0))" : "input"}
-    output-node name=output input=a`);
+    ${rest}`);
   change(network.components.get("a"));
   const numbers = Array.from({ length: phones }, (_, i) => i + 1);
   const transitions = [0, 1].map((state) => ({ state, probability: 0.5 }));

@@ -2,16 +2,13 @@
 
 import { getOrMake } from "../../base/cache.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
-import { affine, linear, naturalGradientAffine } from "../components/affine.js";
 import type { Component } from "../components/core/component.js";
 import { QuantizedMatrix } from "../components/core/quantized-matrix.js";
-import { fieldsOf, partsOf, withFields, withParts } from "../components/registry.js";
-import { tdnn } from "../components/tdnn.js";
+import { fieldsOf, partsOf } from "../components/registry.js";
 import { referencedNodes } from "./descriptor.js";
 import { componentOf } from "./dimensions.js";
+import { copyOf, layerWeights, mapFields } from "./layer-weights.js";
 import type { Network, NetworkNode } from "./network.js";
-
-const TYPES = new Set([affine, naturalGradientAffine, linear, tdnn].map(({ type }) => type));
 
 /** In a smaller matrix, rounding the activations costs more than it saves. */
 const FEWEST_WEIGHTS = 4096;
@@ -24,10 +21,8 @@ const LARGEST_ERROR = 0.02;
 export function quantizeNetwork(network: Network): Network {
   const first = firstLayers(network);
   const rounded = new Map<unknown, HostMatrix>();
-  for (const component of network.components.values()) {
-    if (!TYPES.has(component.type) || first.has(component)) continue;
-    const weights = component.parameters?.weights as HostMatrix;
-    if (weights.rows < FEWEST_OUTPUTS || weights.rows * weights.cols < FEWEST_WEIGHTS) continue;
+  for (const [layer, weights] of layerWeights(network)) {
+    if (first.has(layer) || weights.rows < FEWEST_OUTPUTS || weights.rows * weights.cols < FEWEST_WEIGHTS) continue;
     const matrix = QuantizedMatrix.from(weights);
     if (matrix === weights) continue;
     if (isClose(matrix, weights)) rounded.set(weights, matrix);
@@ -82,18 +77,4 @@ function sumOfSquares(values: Float32Array): number {
   let sum = 0;
   for (let i = 0; i < values.length; i++) sum += values[i] * values[i];
   return sum;
-}
-
-/** Copies a vector, or a matrix of floats. Any other field holds none of the file's bytes. */
-function copyOf(value: unknown): unknown {
-  if (value instanceof Float32Array) return value.slice();
-  if (value instanceof QuantizedMatrix || !(value instanceof Object && "data" in value)) return value;
-  return { ...value, data: copyOf(value.data) };
-}
-
-function mapFields({ nodes, components }: Network, map: (value: unknown) => unknown): Network {
-  const mapPart = (part: Component) =>
-    withFields(part, Object.fromEntries(Object.entries(fieldsOf(part)).map(([key, value]) => [key, map(value)])));
-  const mapped = Array.from(components, ([name, it]) => [name, withParts(it, partsOf(it).map(mapPart))] as const);
-  return { nodes, components: new Map(mapped) };
 }

@@ -79,6 +79,12 @@ export class Stream implements Disposable {
     return this.#setup.loop.frames(0).end - 1;
   }
 
+  /** @internal The input frames after which each chunk does the same as the one before. */
+  get framesUntilRepeat(): number {
+    const { loop } = this.#setup;
+    return loop.frames(loop.representative(Infinity)).end;
+  }
+
   /** Takes any number of frames, as rows, and returns a new tensor of the output rows now ready, perhaps none. */
   push(frames: Tensor): Tensor {
     return Stream.pushAll([this], [frames])[0];

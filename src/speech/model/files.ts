@@ -28,13 +28,25 @@ export function ownsBuffer({ buffer, byteLength }: ArrayBufferView): boolean {
   return buffer.byteLength - byteLength < 4;
 }
 
-/**
- * Empties arrays that are no longer needed. Left alone, they would hold their memory until the next full garbage
- * collection, which may be minutes away. Moved to new objects, they lose it at the next small one.
- */
+/** Empties the arrays that have a buffer to themselves. */
 export function release(arrays: readonly ArrayBufferView[]): void {
-  const buffers = new Set(arrays.filter(ownsBuffer).map(({ buffer }) => buffer as ArrayBuffer));
-  structuredClone(buffers, { transfer: [...buffers] });
+  releaseBuffers(arrays.filter(ownsBuffer).map(({ buffer }) => buffer));
+}
+
+/** Frees memory now. Left alone, it would be held until the next full garbage collection, which may be minutes away. */
+export function releaseBuffers(buffers: readonly ArrayBufferLike[]): void {
+  for (const buffer of new Set(buffers) as Set<ArrayBuffer & { transfer?(length: number): unknown }>) {
+    if (buffer.byteLength === 0) continue;
+    if (buffer.transfer) buffer.transfer(0);
+    else discard(buffer);
+  }
+}
+
+/** For Node 20, which has no `transfer`. A closed port takes what is sent to it, and drops that at once. */
+function discard(buffer: ArrayBuffer): void {
+  const { port1 } = new MessageChannel();
+  port1.close();
+  port1.postMessage(undefined, [buffer]);
 }
 
 /** Adds a file's name to an error, and gives a failed allocation our own type, even if a reader took it for damage. */

@@ -13,12 +13,14 @@ import { readSymbols, type Symbols } from "../fst/symbols.js";
 import type { Transitions } from "../fst/transitions.js";
 import { readWordBoundaries, type WordBoundaries } from "../lattice/word-boundaries.js";
 import { parseFile, parseOptionalFile, release } from "./files.js";
-import { baseName, type ModelFolder, PATHS, pathIn } from "./layout.js";
+import { baseName, type ModelFolder, type ModelPath, PATHS, pathIn } from "./layout.js";
 
 export interface GraphParts {
   readonly graph: DecodingGraph;
   /** Frees `graph` and its files. Call it once a decoder has its own copy. */
   releaseGraph(): void;
+  /** Frees only HCLr's arcs and file, if there is one. */
+  releaseHcl(): void;
   /** Has every output label of the graph. */
   readonly words: Symbols;
   /** If the model has them, they cover every phone. */
@@ -30,12 +32,19 @@ const MOST_PHONES_OUT_OF_ORDER = 0.05;
 
 export function readGraphParts(folder: ModelFolder, transitions: Transitions): GraphParts {
   const parts = readGraph(folder, transitions);
-  const files = [PATHS.hclg, PATHS.hcl, PATHS.grammar].flatMap((path) => folder.files.get(path) ?? []);
-  const arrays = Object.values(parts.graph).flatMap(Object.values).filter(ArrayBuffer.isView);
-  return { ...parts, releaseGraph: release.bind(undefined, [...files, ...arrays]) };
+  const { graph } = parts;
+  const releaser = (paths: readonly ModelPath[], owners: readonly object[]) => {
+    const files = paths.flatMap((path) => folder.files.get(path) ?? []);
+    return release.bind(undefined, [...files, ...owners.flatMap(Object.values).filter(ArrayBuffer.isView)]);
+  };
+  return {
+    ...parts,
+    releaseGraph: releaser([PATHS.hclg, PATHS.hcl, PATHS.grammar], Object.values(graph)),
+    releaseHcl: releaser([PATHS.hcl], graph.kind === "composed" ? [graph.hcl] : []),
+  };
 }
 
-function readGraph(folder: ModelFolder, transitions: Transitions): Omit<GraphParts, "releaseGraph"> {
+function readGraph(folder: ModelFolder, transitions: Transitions): Omit<GraphParts, "releaseGraph" | "releaseHcl"> {
   const wordBoundaries = parseOptionalFile(folder, PATHS.wordBoundaries, (bytes) => {
     const boundaries = readWordBoundaries(bytes);
     const missing = transitions.phone.subarray(1).find((phone) => !boundaries.has(phone));

@@ -7,6 +7,7 @@ import type { Component } from "../../nnet/components/core/component.js";
 import { QuantizedMatrix } from "../../nnet/components/core/quantized-matrix.js";
 import { fieldsOf, partsOf } from "../../nnet/components/registry.js";
 import { nodeDim } from "../../nnet/model/dimensions.js";
+import { sharingOnlyLayerWeights } from "../../nnet/model/layer-weights.js";
 import { type ModelFile, readModelFile } from "../../nnet/model/model-file.js";
 import { FEATURES, IVECTOR, type Network, OUTPUT } from "../../nnet/model/network.js";
 import { inputDim } from "../../nnet/runtime/inputs.js";
@@ -22,6 +23,7 @@ import { type DecodingOptions, FLAT_LAYOUT_OPTIONS, readDecodingOptions } from "
 import { readRescoring } from "./rescoring.js";
 
 export interface ModelParts extends GraphParts, DecodingOptions {
+  /** Only the layers' weights lie in the file's bytes, so those can be freed once the weights are packed. */
   readonly modelFile: ModelFile;
   readonly transitions: Transitions;
   readonly features: Features;
@@ -60,8 +62,7 @@ export function readModelFolder(folder: ModelFolder): ModelParts {
 }
 
 function readAcousticModel(bytes: Uint8Array) {
-  const modelFile = readModelFile(bytes, { consume: ownsBuffer(bytes) });
-  const { network, acoustic } = modelFile;
+  const { network, acoustic, precision } = readModelFile(bytes, { consume: ownsBuffer(bytes) });
   if (!acoustic) throw new WrongFormatError("Expected an acoustic model, but this network has no transition model");
   const transitions = transitionsOf(acoustic.transitionModel);
   const outputs = nodeDim(network, OUTPUT);
@@ -70,6 +71,8 @@ function readAcousticModel(bytes: Uint8Array) {
     throw new ShapeError(`The transition model has ${pdfs} pdfs, but the network ${outputs} outputs`);
   checkWeights(network);
   if (!acoustic.priors.every((prior) => prior > 0)) throw new FormatError("The priors must be positive");
+  const priors = acoustic.priors.slice();
+  const modelFile = { network: sharingOnlyLayerWeights(network), acoustic: { ...acoustic, priors }, precision };
   return { modelFile, transitions, featureDim: nodeDim(network, FEATURES), ivectorDim: inputDim(network, IVECTOR) };
 }
 

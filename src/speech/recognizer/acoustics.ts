@@ -2,9 +2,11 @@
 
 import { OutOfMemoryError } from "../../base/errors.js";
 import type { HostMatrix } from "../../base/host-matrix.js";
+import { layerBuffers } from "../../nnet/model/layer-weights.js";
 import { Model } from "../../nnet/runtime/model.js";
 import type { StreamOptions } from "../../nnet/runtime/options.js";
 import { Stream } from "../../nnet/runtime/stream.js";
+import type { Precision } from "../../ops/precision.js";
 import type { Engine } from "../../tensor/engine.js";
 import { finalizer } from "../../tensor/memory/owned.js";
 import type { Tensor } from "../../tensor/tensor.js";
@@ -17,6 +19,7 @@ import type { AudioStream, Stage } from "../audio/stream.js";
 import { framesOf } from "../audio/tensors.js";
 import { IvectorModel, OnlineIvector } from "../ivector/online.js";
 import { SilenceWeighting } from "../ivector/silence-weighting.js";
+import { releaseBuffers } from "../model/files.js";
 import type { ModelParts } from "../model/parts.js";
 
 /** As in Vosk. It keeps the i-vectors of long recordings like those of the short ones that networks are trained on. */
@@ -38,7 +41,7 @@ export class AcousticModel {
   readonly network: Model;
   readonly options: ModelParts["network"] & StreamOptions;
 
-  constructor(engine: Engine, parts: ModelParts) {
+  constructor(engine: Engine, parts: ModelParts, precision?: Precision) {
     const { ivectorExtractor } = parts;
     this.engine = engine;
     this.cmvnStats = parts.cmvnStats;
@@ -47,8 +50,9 @@ export class AcousticModel {
     try {
       this.features = parts.features.create(engine);
       this.ivectors = ivectorExtractor && new IvectorModel(engine, ivectorExtractor, { maxCount: MAX_IVECTOR_COUNT });
-      this.network = new Model(engine, parts.modelFile);
-      this.#tryNetwork();
+      this.network = new Model(engine, parts.modelFile, { precision });
+      this.#packWeights();
+      releaseBuffers([parts.modelFile.network, this.network.network].flatMap(layerBuffers));
     } catch (error) {
       this.dispose();
       if (!(error instanceof OutOfMemoryError)) throw error;
@@ -63,14 +67,17 @@ export class AcousticModel {
     for (const part of [this.features, this.ivectors, this.network]) part?.dispose();
   }
 
-  /** Runs a chunk, so that a network that cannot stream, or whose weights do not fit, is refused before audio comes. */
-  #tryNetwork(): void {
+  /**
+   * Runs each chunk that is unlike the ones before it, which packs all the weights that a stream will ever use. A network
+   * that cannot stream, or whose weights do not fit, is thus refused before audio comes.
+   */
+  #packWeights(): void {
     const { engine, features, ivectors } = this;
     const stream = this.network.stream(this.options);
     try {
       engine.scope(() => {
         if (ivectors) stream.setIvector(engine.zeros([ivectors.extractor.ivectorDim]));
-        stream.push(engine.zeros([stream.latency + 1, features.dim]));
+        stream.push(engine.zeros([stream.framesUntilRepeat, features.dim]));
       });
     } finally {
       stream.dispose();

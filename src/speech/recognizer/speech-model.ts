@@ -1,7 +1,6 @@
 import { checkCallbacks, checkOptions } from "../../base/checks.js";
 import { DisposedError, UnsupportedError } from "../../base/errors.js";
 import { createYield } from "../../base/yield.js";
-import { withPrecision } from "../../nnet/model/model-file.js";
 import { checkPrecision, type Precision } from "../../ops/precision.js";
 import type { Engine } from "../../tensor/engine.js";
 import { backendOf } from "../../tensor/internal.js";
@@ -77,8 +76,7 @@ export async function loadSpeechModelFrom(
 ): Promise<SpeechModel> {
   checkEngine(engine);
   checkPrecision("loadSpeechModel", precision);
-  const parts = readModelFolder(await open());
-  return new LoadedModel(engine, { ...parts, modelFile: withPrecision(parts.modelFile, precision) });
+  return new LoadedModel(engine, readModelFolder(await open()), precision);
 }
 
 export async function loadSpeakerModelFrom(engine: Engine, open: () => Promise<ModelFolder>): Promise<SpeakerModel> {
@@ -100,19 +98,20 @@ export class LoadedModel implements SpeechModel {
   readonly warnings: readonly string[];
   #shared: DecodingModel | undefined;
 
-  constructor(engine: Engine, parts: ModelParts) {
+  /** Empties the graph and the weights of `parts`, once it has its own copies. */
+  constructor(engine: Engine, parts: ModelParts, precision?: Precision) {
     const { transitions, wordBoundaries, words, endpoint, features, search, languageModels } = parts;
     const { silencePhones } = endpoint;
     const rate = features.options.sampleFrequency;
     const rowSamples = featureGrid(features.options).shift * parts.network.frameSubsamplingFactor;
     this.sampleRate = rate;
     this.warnings = parts.warnings;
-    const decoder = new Decoder(parts.graph, transitions.pdf, search);
+    const decoder = new Decoder(parts.graph, transitions.pdf, search, { onHclCopied: parts.releaseHcl });
     parts.releaseGraph();
     this.#shared = {
       decoder,
       vocabularies: new Vocabularies(decoder, words),
-      acoustics: new AcousticModel(engine, parts),
+      acoustics: new AcousticModel(engine, parts, precision),
       lattice: {
         transitions,
         wordBoundaries,

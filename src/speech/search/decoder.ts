@@ -34,6 +34,8 @@ export interface DecoderMemory {
   readonly ngramShare?: number;
   /** For the graph, the cache and all searches. */
   readonly maxBytes?: number;
+  /** Called when HCLr is no longer needed, so that it can be freed before Gr is copied too. */
+  readonly onHclCopied?: () => void;
 }
 
 /** A `WordAcceptor` that is ready for the searches of one decoder. It holds none of the decoder's memory. */
@@ -99,7 +101,10 @@ export class Decoder {
     this.isStatic = graph.kind === "static";
     this.#layout =
       graph.kind === "static" ? this.#staticLayout(acoustic) : new ComposedLayout(graph.hcl, graph.grammar);
-    if (graph.kind === "composed") module.setGrammar(graph.grammar, graph.lookahead, memory.ngramShare ?? NGRAM_SHARE);
+    if (graph.kind === "composed") {
+      memory.onHclCopied?.();
+      module.setGrammar(graph.grammar, graph.lookahead, memory.ngramShare ?? NGRAM_SHARE);
+    }
     exports.setCache(module.copyIn(pdf), memory.cacheBytes ?? CACHE_BYTES);
     // Infinity marks a link that is dropped, so it must be past the lattice beam.
     exports.setPruning(beam, maxActive, minActive, Math.min(latticeBeam, 1e30));
