@@ -4,7 +4,11 @@
  *
  *     its scale                          8 float32
  *     the sum of its integers here       8 float32
- *     four of its integers               8 × 4 bytes, and so on down the block, padded with zeros
+ *     four of its integers               8 × 4 bytes, and so on down the block, padded with zeros to a multiple of 8 of k
+ *
+ * Of every eight integers down a column, numbers 0, 1, 4 and 5 are a group, and so are 2, 3, 6 and 7. A kernel may sum
+ * a group's products in 16 bits. A group's reach is the sum of its positive integers or of its negative ones, whichever
+ * is larger in size.
  *
  * The kernels' compiler reads this file too, so it holds only numbers.
  */
@@ -16,6 +20,12 @@ export const INT8_PANEL_WIDTH = 8;
 
 /** The largest weight, and the largest activation. Beyond it, processors disagree on the relaxed dot product. */
 export const TOP_LEVEL = 127;
+
+/** The largest reach of a group: 258·127 is below 2¹⁵. */
+export const TOP_REACH = 258;
+
+/** A column's scale counts each group as a weight of this share of its reach. That leaves 2 to spare for rounding. */
+export const GROUP_SHARE = 127.0 / 256.0;
 
 /** A narrower range of activations is widened to this, so that the inverse of its step is finite. */
 export const SMALLEST_RANGE = 1e-35;

@@ -5,9 +5,17 @@
  * cut into 127 steps, so a value is step·(level − zero). Then Σ a·w = step·scale·(Σ level·integer − zero·Σ integer).
  */
 
-import { BLOCK_DEPTH, BLOCK_HEADER_BYTES, INT8_PANEL_WIDTH, SMALLEST_RANGE, TOP_LEVEL } from "./int8-layout.js";
+import {
+  BLOCK_DEPTH,
+  BLOCK_HEADER_BYTES,
+  GROUP_SHARE,
+  INT8_PANEL_WIDTH,
+  SMALLEST_RANGE,
+  TOP_LEVEL,
+  TOP_REACH,
+} from "./int8-layout.js";
 
-const { fround } = Math;
+const { abs, fround } = Math;
 const WIDTH = INT8_PANEL_WIDTH;
 const HEADER_WORDS = BLOCK_HEADER_BYTES / 4;
 
@@ -16,16 +24,35 @@ const nearest = (value: number) => value + 1.5 * 2 ** 52 - 1.5 * 2 ** 52;
 
 /** The length of a panel of `k` rows, in 32-bit words. */
 export function panelWords(k: number): number {
-  return Math.ceil(k / BLOCK_DEPTH) * HEADER_WORDS + Math.ceil(k / 4) * WIDTH;
+  return Math.ceil(k / BLOCK_DEPTH) * HEADER_WORDS + Math.ceil(k / 8) * 2 * WIDTH;
+}
+
+/** Where the group after the one at `i` starts. */
+const nextGroup = (i: number) => i + (i & 2 ? 6 : 2);
+
+const reachOf = (a: number, b: number, c: number, d: number) =>
+  (abs(a) + abs(b) + abs(c) + abs(d) + abs(a + b + c + d)) / 2;
+
+/** The size that is to become `TOP_LEVEL`: that of the largest weight, or more if a group would then reach too far. */
+function fullScale(weights: Float32Array): number {
+  const { length } = weights;
+  let largest = 0;
+  for (let i = 0; i < length; i = nextGroup(i)) {
+    const a = weights[i];
+    const b = i + 1 < length ? weights[i + 1] : 0;
+    const c = i + 4 < length ? weights[i + 4] : 0;
+    const d = i + 5 < length ? weights[i + 5] : 0;
+    const group = reachOf(a, b, c, d) * GROUP_SHARE;
+    // Most groups change nothing, and comparing is faster than `Math.max`.
+    if (group <= largest && abs(a) <= largest && abs(b) <= largest && abs(c) <= largest && abs(d) <= largest) continue;
+    largest = Math.max(largest, group, abs(a), abs(b), abs(c), abs(d));
+  }
+  return largest;
 }
 
 /** Rounds the weights of one output into `integers`, and returns their scale. That is not finite if any weight is not. */
 export function quantizeWeights(weights: Float32Array, integers: Int8Array): number {
-  let largest = 0;
-  for (let i = 0; i < weights.length; i++) {
-    const size = Math.abs(weights[i]);
-    if (!(size <= largest)) largest = Math.max(largest, size);
-  }
+  const largest = fullScale(weights);
   const factor = TOP_LEVEL / largest;
   for (let i = 0; i < weights.length; i++) integers[i] = nearest(weights[i] * factor);
   return fround(largest / TOP_LEVEL);
@@ -48,21 +75,43 @@ export class Int8Panels {
     return Math.floor(column / WIDTH) * panelWords(this.#k) + panelWords(start) + (column % WIDTH);
   }
 
-  /** The padding must be zero already. */
+  /**
+   * The padding must be zero already. Integers that were rounded as part of a longer row may
+   * form other groups here. If one of those reaches too far, the column is rounded again.
+   */
   setColumn(column: number, integers: Int8Array, scale: number): void {
-    const bytes = this.#bytes;
-    for (let start = 0; start < this.#k; start += BLOCK_DEPTH) {
-      const word = this.#wordOf(column, start);
-      const first = 4 * (word + HEADER_WORDS);
-      let sum = 0;
-      for (let i = 0, depth = Math.min(BLOCK_DEPTH, this.#k - start); i < depth; i++) {
-        const integer = integers[start + i];
-        bytes[first + (i & -4) * WIDTH + (i & 3)] = integer;
-        sum += integer;
-      }
-      this.#floats[word] = scale;
-      this.#floats[word + WIDTH] = sum;
+    let fits = true;
+    for (let start = 0; fits && start < this.#k; start += BLOCK_DEPTH) {
+      const block = integers.subarray(start, Math.min(start + BLOCK_DEPTH, this.#k));
+      fits = this.#setBlock(this.#wordOf(column, start), block, scale);
     }
+    if (fits) return;
+    const coarser = new Int8Array(this.#k);
+    const step = quantizeWeights(new Float32Array(integers.subarray(0, this.#k)), coarser);
+    this.setColumn(column, coarser, scale * step);
+  }
+
+  /** Returns whether every group is within `TOP_REACH`. */
+  #setBlock(word: number, integers: Int8Array, scale: number): boolean {
+    const bytes = this.#bytes;
+    const { length } = integers;
+    let sum = 0;
+    for (let i = 0; i < length; i = nextGroup(i)) {
+      const a = integers[i];
+      const b = i + 1 < length ? integers[i + 1] : 0;
+      const c = i + 4 < length ? integers[i + 4] : 0;
+      const d = i + 5 < length ? integers[i + 5] : 0;
+      if (reachOf(a, b, c, d) > TOP_REACH) return false;
+      const at = 4 * (word + HEADER_WORDS) + (i & -4) * WIDTH + (i & 3);
+      bytes[at] = a;
+      bytes[at + 1] = b;
+      bytes[at + 4 * WIDTH] = c;
+      bytes[at + 4 * WIDTH + 1] = d;
+      sum += a + b + c + d;
+    }
+    this.#floats[word] = scale;
+    this.#floats[word + WIDTH] = sum;
+    return true;
   }
 
   /** `sum` plus the product of a row and a column. */

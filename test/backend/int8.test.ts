@@ -6,6 +6,8 @@ import { createJsBackend } from "../../src/backend/js/backend.js";
 import { createWasmBackend } from "../../src/backend/wasm/create.js";
 import { narrow } from "../../src/base/layout.js";
 import { createEngine } from "../../src/entries/index-node.js";
+import { Int8Panels, quantizeActivations } from "../../src/ops/int8.js";
+import { BLOCK_DEPTH } from "../../src/ops/int8-layout.js";
 import { packedLength } from "../../src/ops/packed.js";
 import { firstDifference } from "../support/bits.js";
 import { OpFixture, runOp } from "../support/op-fixture.js";
@@ -58,11 +60,31 @@ it("a row's bits depend on neither the other rows nor the batch", async () => {
   }
 });
 
+/** The second pair is the worst case for sums in 16 bits: equal weights of either sign, by the top level. */
 const PRODUCT = `(engine) => {
   const wave = (shape) => engine.tensor(new Float32Array(shape[0] * shape[1]).map((_, i) => (i * i) % 1009 - 400), { shape });
-  const weights = wave([601, 150]).pack({ precision: "int8" });
-  return [1, 7, 160].flatMap((rows) => [...wave([rows, 601]).matmul(weights).toTypedArray()]).join();
+  const pairs = [[wave, wave([601, 150])], [(shape) => engine.ones(shape), engine.ones([601, 1]).mul(wave([1, 150]))]];
+  return pairs.flatMap(([left, right]) => {
+    const weights = right.pack({ precision: "int8" });
+    return [1, 7, 160].flatMap((rows) => [...left([rows, 601]).matmul(weights).toTypedArray()]);
+  }).join();
 }`;
+
+it.each([
+  ["at the limit are kept", [127, 127, -127, -127, 4, 0, -4, 0], true],
+  ["past it are rounded again", [127, 127, 0, 0, 5, 0, 0, 0], false],
+  ["past it below zero, likewise", [0, 0, -128, -128, 0, 0, -3, 0], false],
+])("integers from a file whose groups are %s", (_, last, isKept) => {
+  // They come at the end of the second block.
+  const integers = Int8Array.from([...new Array(BLOCK_DEPTH).fill(9), ...last]);
+  const k = integers.length;
+  const panels = new Int8Panels(new Int32Array(packedLength("int8", [k, 1])), k);
+  panels.setColumn(0, integers, 0.5);
+  const weightAt = (i) => panels.addProduct(0, quantizeActivations(new Float32Array(k).fill(127, i, i + 1)), 0) / 127;
+  const errors = Array.from(integers, (integer, i) => Math.abs(weightAt(i) / 0.5 - integer));
+  expect(Math.max(...errors) === 0).toBe(isKept);
+  expect(Math.max(...errors)).toBeLessThan(0.51);
+});
 
 it("threads and relaxed SIMD change no bit", () => {
   const script = `

@@ -65,17 +65,32 @@ const affine = (from, to) => `type=AffineComponent input-dim=${from} output-dim=
 const smallTdnn = () =>
   networkOf(3, ["first", affine(3, 33)], ["tdnn", "type=TdnnComponent input-dim=33 output-dim=63 time-offsets=-1,0"]);
 
-test("a file of version 1 holds its network to half a step, and is what is written today", () => {
-  const [file, network] = [readModelFile(VERSION_1), smallTdnn()];
+/** The furthest that a weight of the file's rounded layer is from that of `smallTdnn`, in steps of its row. */
+function stepsOff(bytes) {
+  const [stored, original] = [readModelFile(bytes).network, smallTdnn()].map((it) => weightsOf(it, "tdnn"));
+  const stepOf = (i) => stored.scales[Math.floor(i / stored.cols)];
+  return Math.max(...stored.data.map((value, i) => Math.abs(value - original.data[i]) / stepOf(i)));
+}
+
+test("a file of version 1 holds its network to half a step, and is written again unchanged", () => {
+  const file = readModelFile(VERSION_1);
   expect([file.precision, roundedIn(file.network)]).toEqual(["int8", ["tdnn"]]);
   expect(writeModelFile(file)).toEqual(VERSION_1);
-  expect(writeModelFile({ network }, INT8)).toEqual(VERSION_1);
-  const [stored, original] = [file.network, network].map((it) => weightsOf(it, "tdnn").data);
+  const [stored, original] = [file.network, smallTdnn()].map((it) => weightsOf(it, "tdnn").data);
   expect(Math.max(...stored.map((value, i) => Math.abs(value - original[i])))).toBeLessThan(
     504 / 4096 / 127 / 2 + 1e-8,
   );
-  expect(writeModelFile(readModelFile(writeModelFile(file, { precision: "float32" })), INT8)).toEqual(VERSION_1);
   expect(readModelFile(writeModelFile(file, { binary: false })).precision).toBeUndefined();
+});
+
+test("what is written today differs from that file only in its choice of scales", () => {
+  const today = writeModelFile({ network: smallTdnn() }, INT8);
+  const withoutNumbers = (bytes) =>
+    Buffer.from(bytes)
+      .toString("latin1")
+      .replace(new RegExp(`(QM .{10}).{${63 * (4 + 66)}}`, "s"), "$1");
+  expect(withoutNumbers(today)).toBe(withoutNumbers(VERSION_1));
+  expect(stepsOff(today)).toBeLessThan(0.50001);
 });
 
 test("a later version, a cut file, a bad scale and bad options are refused", () => {
@@ -91,15 +106,17 @@ test("a later version, a cut file, a bad scale and bad options are refused", () 
 test("a saved model computes as one rounded when loaded, on both backends, or in float32 if asked", () => {
   const outputOf = (model, on = engine) => model.compute(frames(on, 20, 3));
   const rounded = outputOf(new Model(engine, { network: smallTdnn() }, INT8));
-  const [saved, expanded] = [undefined, "float32"].map((precision) => loadModel(engine, VERSION_1, { precision }));
+  const bytes = writeModelFile({ network: smallTdnn() }, INT8);
+  const [saved, expanded] = [undefined, "float32"].map((precision) => loadModel(engine, bytes, { precision }));
   expect([saved.precision, expanded.precision, roundedIn(expanded.network)]).toEqual(["int8", "float32", []]);
   expect(outputOf(saved).toArray()).toEqual(rounded.toArray());
-  expect(relativeError(engine.tensor(outputOf(loadModel(js, VERSION_1), js).toArray()), rounded)).toBeLessThan(1e-3);
+  expect(relativeError(engine.tensor(outputOf(loadModel(js, bytes), js).toArray()), rounded)).toBeLessThan(1e-3);
   const exact = outputOf(new Model(engine, { network: smallTdnn() }));
   const [weightsAlone, both] = [outputOf(expanded), rounded].map((output) => relativeError(output, exact));
   expect(weightsAlone).toBeGreaterThan(0);
   expect(both).toBeGreaterThan(weightsAlone);
   expect(both).toBeLessThan(0.01);
+  expect(relativeError(outputOf(loadModel(engine, VERSION_1)), exact)).toBeLessThan(0.01);
 });
 
 test("first, small, fixed and spiky layers stay float32, and so does one with a NaN", () => {

@@ -77,6 +77,12 @@ function fourLevels(row: usize, offset: usize): v128 {
   return v128.load64_splat(row + offset, LEVELS);
 }
 
+/** The four after those, with relaxed SIMD. */
+@inline
+function nextLevels(row: usize, offset: usize): v128 {
+  return v128.load32_splat(row + offset, LEVELS + 4);
+}
+
 /**
  * Whether the relaxed dot product that adds is one instruction, which shows in what it makes of a level of 255: VNNI
  * takes that as it is, Arm as −1, and x86 without VNNI saturates. There it is slower than its parts, and the baseline
@@ -96,31 +102,65 @@ function fusedDot(weights: v128, levels: v128, sums: v128): v128 {
 @inline
 function dot(weights: v128, levels: v128, sums: v128): v128 {
   if (!ASC_FEATURE_RELAXED_SIMD) return i32x4.add(sums, i32x4.dot_i16x8_s(weights, levels));
-  return i32x4.add(sums, i32x4.dot_i16x8_s(i16x8.relaxed_dot_i8x16_i7x16_s(weights, levels), i16x8.splat(1)));
+  return addWidened(sums, i16x8.relaxed_dot_i8x16_i7x16_s(weights, levels));
+}
+
+/** Each 16-bit lane gets the products of one group of weights, which int8-layout.ts keeps from overflowing. */
+@inline
+function twoDots(weights: v128, levels: v128, moreWeights: v128, moreLevels: v128, sums: v128): v128 {
+  return addWidened(sums, i16x8.add(i16x8.relaxed_dot_i8x16_i7x16_s(weights, levels), i16x8.relaxed_dot_i8x16_i7x16_s(moreWeights, moreLevels)));
+}
+
+@inline
+function addWidened(sums: v128, halves: v128): v128 {
+  return i32x4.add(sums, i32x4.dot_i16x8_s(halves, i16x8.splat(1)));
 }
 
 /**
- * Adds four rows by one block to `sums`, in `steps` of four k. Without relaxed SIMD it takes the `weights` from `widen`,
- * and does four of the columns. Meanwhile it reads a byte at each step from `ahead` on, to prefetch the next block.
+ * Adds four rows by one block to `sums`, in an even number of `steps` of four k. Meanwhile it reads from `ahead` on, at
+ * `aheadStep` bytes a step, to prefetch the next block. This form is for plain SIMD: it takes the `weights` from `widen`,
+ * and does four of the columns.
  */
-export function fourRowsInt8(a: usize, weights: usize, steps: i32, header: usize, sums: usize, ahead: usize, aheadStep: usize): void {
+export function fourRowsWide(a: usize, weights: usize, steps: i32, header: usize, sums: usize, ahead: usize, aheadStep: usize): void {
   let c0 = i32x4.splat(0), c1 = c0, c2 = c0, c3 = c0, c4 = c0, c5 = c0, c6 = c0, c7 = c0, x: v128, at = a;
   do {
     load<u8>(ahead);
     const left = v128.load(weights), right = v128.load(weights, 16);
     x = fourLevels(at, 0); c0 = dot(left, x, c0); c1 = dot(right, x, c1);
     x = fourLevels(at, ROW_BYTES); c2 = dot(left, x, c2); c3 = dot(right, x, c3);
-    // Never taken. It keeps Node 20 from hoisting the loads below, and spilling.
-    if (ASC_FEATURE_RELAXED_SIMD && at == 0) break;
     x = fourLevels(at, 2 * ROW_BYTES); c4 = dot(left, x, c4); c5 = dot(right, x, c5);
     x = fourLevels(at, 3 * ROW_BYTES); c6 = dot(left, x, c6); c7 = dot(right, x, c7);
-    at += 4 * LEVEL_BYTES; weights += 32 * LEVEL_BYTES; ahead += aheadStep;
+    at += 8; weights += 64; ahead += aheadStep;
   } while (--steps);
   addStrip(a, header, sums, c0, c1, c2, c3, c4, c5, c6, c7);
 }
 
+/** For relaxed SIMD. It takes two steps at a time, which saves a quarter of the multiplications. */
+export function fourRowsPaired(a: usize, weights: usize, steps: i32, header: usize, sums: usize, ahead: usize, aheadStep: usize): void {
+  let c0 = i32x4.splat(0), c1 = c0, c2 = c0, c3 = c0, c4 = c0, c5 = c0, c6 = c0, c7 = c0, x: v128, y: v128, at = a;
+  const end = a + 4 * steps;
+  do {
+    load<u8>(ahead);
+    const left = v128.load(weights), right = v128.load(weights, 16), nextLeft = v128.load(weights, 32), nextRight = v128.load(weights, 48);
+    // The exits are never taken. They keep Node 20 from hoisting the loads below them, and spilling.
+    x = fourLevels(at, 0); y = nextLevels(at, 0);
+    c0 = twoDots(left, x, nextLeft, y, c0); c1 = twoDots(right, x, nextRight, y, c1);
+    if (at == 0) break;
+    x = fourLevels(at, ROW_BYTES); y = nextLevels(at, ROW_BYTES);
+    c2 = twoDots(left, x, nextLeft, y, c2); c3 = twoDots(right, x, nextRight, y, c3);
+    if (at == 1) break;
+    x = fourLevels(at, 2 * ROW_BYTES); y = nextLevels(at, 2 * ROW_BYTES);
+    c4 = twoDots(left, x, nextLeft, y, c4); c5 = twoDots(right, x, nextRight, y, c5);
+    if (at == 2) break;
+    x = fourLevels(at, 3 * ROW_BYTES); y = nextLevels(at, 3 * ROW_BYTES);
+    c6 = twoDots(left, x, nextLeft, y, c6); c7 = twoDots(right, x, nextRight, y, c7);
+    at += 8; weights += 64; ahead += 2 * aheadStep;
+  } while (at != end);
+  addStrip(a, header, sums, c0, c1, c2, c3, c4, c5, c6, c7);
+}
+
 /**
- * The same, where `hasFusedDot`. A step then takes so few cycles that every other instruction counts, so the rows are at
+ * For where `hasFusedDot`. A step then takes so few cycles that every other instruction counts, so the rows are at
  * constant offsets and there is no counter.
  */
 export function fourRowsFused(a: usize, weights: usize, steps: i32, header: usize, sums: usize, ahead: usize, aheadStep: usize): void {

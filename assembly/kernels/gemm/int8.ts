@@ -8,11 +8,11 @@
  */
 
 import { WORKSPACE_BYTES } from "../../../src/backend/wasm/protocol";
-import { BLOCK_DEPTH, BLOCK_HEADER_BYTES, INT8_PANEL_WIDTH, TOP_LEVEL } from "../../../src/ops/int8-layout";
+import { BLOCK_DEPTH, BLOCK_HEADER_BYTES, GROUP_SHARE, INT8_PANEL_WIDTH, TOP_LEVEL } from "../../../src/ops/int8-layout";
 import { copyLine, Matrix } from "../common/copy";
 import { Gemm, Pack } from "../structs.generated";
 import { finish } from "./epilogue";
-import { fourRowsFused, fourRowsInt8, hasFusedDot, oneRowInt8, quantizeRow, ROW_BYTES, SUMS_STRIDE, TILE_COLUMNS, widen } from "./int8-micro";
+import { fourRowsFused, fourRowsPaired, fourRowsWide, hasFusedDot, oneRowInt8, quantizeRow, ROW_BYTES, SUMS_STRIDE, TILE_COLUMNS, widen } from "./int8-micro";
 import { evenStep } from "./slab";
 
 const BAND = 48;
@@ -38,7 +38,7 @@ export function int8Product(p: Gemm, product: i32, top: i32, bottom: i32, left: 
           if (column == left || !keeps) {
             quantizeBand(a, tap.a.at(row, k) + product * tap.aBatchStride, tap.a, rows, depth, workspace + SPARE);
           }
-          multiplyBlock(a, rows, b, tap.b.columnStride, columns, (depth + 3) >> 2, workspace);
+          multiplyBlock(a, rows, b, tap.b.columnStride, columns, ((depth + 7) & -8) >> 2, workspace);
           if (keeps) a += bandBytes;
         }
       }
@@ -68,10 +68,10 @@ function multiplyBlock(a: usize, rows: i32, b: usize, panelStride: isize, column
       const strip = a + i * ROW_BYTES, to = sums + i * SUMS_STRIDE;
       if (ASC_FEATURE_RELAXED_SIMD) {
         if (fused) fourRowsFused(strip, b + BLOCK_HEADER_BYTES, steps, b, to, ahead, aheadStep);
-        else fourRowsInt8(strip, b + BLOCK_HEADER_BYTES, steps, b, to, ahead, aheadStep);
+        else fourRowsPaired(strip, b + BLOCK_HEADER_BYTES, steps, b, to, ahead, aheadStep);
       } else {
-        fourRowsInt8(strip, wide, steps, b, to, ahead, aheadStep >> 1);
-        fourRowsInt8(strip, wide + 32, steps, b + 16, to + 16, ahead + steps * (aheadStep >> 1), aheadStep >> 1);
+        fourRowsWide(strip, wide, steps, b, to, ahead, aheadStep >> 1);
+        fourRowsWide(strip, wide + 32, steps, b + 16, to + 16, ahead + steps * (aheadStep >> 1), aheadStep >> 1);
       }
     }
     for (; i < rows; i++) oneRowInt8(a + i * ROW_BYTES, b, steps, sums + i * SUMS_STRIDE, next);
@@ -81,7 +81,7 @@ function multiplyBlock(a: usize, rows: i32, b: usize, panelStride: isize, column
 /** Rounds and packs panels `start` to `end`. */
 export function packInt8(p: Pack, start: i32, end: i32): void {
   const source = p.source, depth = source.rows;
-  const panelBytes = ((depth + BLOCK_DEPTH - 1) / BLOCK_DEPTH) * BLOCK_HEADER_BYTES + ((depth + 3) & -4) * INT8_PANEL_WIDTH;
+  const panelBytes = ((depth + BLOCK_DEPTH - 1) / BLOCK_DEPTH) * BLOCK_HEADER_BYTES + ((depth + 7) & -8) * INT8_PANEL_WIDTH;
   memory.fill(p.out.address + start * panelBytes, 0, (end - start) * panelBytes);
   for (let column = start * INT8_PANEL_WIDTH; column < min(source.columns, end * INT8_PANEL_WIDTH); column++) {
     const to = p.out.address + (column / INT8_PANEL_WIDTH) * panelBytes + 4 * (column % INT8_PANEL_WIDTH);
@@ -90,9 +90,7 @@ export function packInt8(p: Pack, start: i32, end: i32): void {
 }
 
 function packColumn(to: usize, from: usize, stride: isize, depth: i32): void {
-  let bits = 0;
-  for (let i = 0; i < depth; i++) bits = max(bits, load<i32>(from + i * stride) & 0x7fffffff);
-  const largest = <f64>reinterpret<f32>(bits), factor = TOP_LEVEL / largest;
+  const largest = fullScale(from, stride, depth), factor = TOP_LEVEL / largest;
   for (; depth > 0; depth -= BLOCK_DEPTH, to += BLOCK_BYTES) {
     let sum = 0;
     for (let i = 0; i < min(depth, BLOCK_DEPTH); i++, from += stride) {
@@ -102,4 +100,20 @@ function packColumn(to: usize, from: usize, stride: isize, depth: i32): void {
     }
     store<f32>(to, <f32>(largest / TOP_LEVEL)); store<f32>(to, <f32>sum, 32);
   }
+}
+
+function fullScale(from: usize, stride: isize, depth: i32): f64 {
+  let largest: f64 = 0;
+  for (let i = 0; i < depth; i += i & 2 ? 6 : 2) {
+    const a = weightAt(from, stride, depth, i), b = weightAt(from, stride, depth, i + 1);
+    const c = weightAt(from, stride, depth, i + 4), d = weightAt(from, stride, depth, i + 5);
+    const reach = (abs(a) + abs(b) + abs(c) + abs(d) + abs(a + b + c + d)) / 2;
+    largest = max(largest, max(max(max(abs(a), abs(b)), max(abs(c), abs(d))), reach * GROUP_SHARE));
+  }
+  return largest;
+}
+
+@inline
+function weightAt(from: usize, stride: isize, depth: i32, i: i32): f64 {
+  return i < depth ? load<f32>(from + i * stride) : 0;
 }
