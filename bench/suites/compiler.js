@@ -40,9 +40,18 @@ export const compiler = [
     name: "compiler/10x-frames",
     async measure(context) {
       const { name, file } = await readTdnnf(context);
-      const long = compiling(`${name}, ${10 * FRAMES} frames`, file.network, requestFor(file.network, 10 * FRAMES, 1));
-      const usual = compiling(`${FRAMES} frames`, file.network, requestFor(file.network, FRAMES, 1));
-      return [(await context.race([long, usual])).time(long, usual, 10)];
+      const figures = [];
+      // One sequence of a plain network is walked a layer at a time, and two are walked a row at a time.
+      for (const [sequences, walk] of [
+        [1, "by layers"],
+        [2, "by rows"],
+      ]) {
+        const [long, usual] = [10 * FRAMES, FRAMES].map((frames) =>
+          compiling(`${name}, ${frames} frames, ${walk}`, file.network, requestFor(file.network, frames, sequences)),
+        );
+        figures.push((await context.race([long, usual])).time(long, usual, 10));
+      }
+      return figures;
     },
   },
   {
