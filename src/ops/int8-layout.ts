@@ -24,8 +24,8 @@ export const TOP_LEVEL = 127;
 /** The largest reach of a group: 258·127 is below 2¹⁵. */
 export const TOP_REACH = 258;
 
-/** A column's scale counts each group as a weight of this share of its reach. That leaves 2 to spare for rounding. */
-export const GROUP_SHARE = 127.0 / 256.0;
+/** What a group may reach before its four weights are rounded. */
+export const TOP_EXACT_REACH = TOP_REACH - 2;
 
 /** A narrower range of activations is widened to this, so that the inverse of its step is finite. */
 export const SMALLEST_RANGE = 1e-35;

@@ -8,9 +8,9 @@
 import {
   BLOCK_DEPTH,
   BLOCK_HEADER_BYTES,
-  GROUP_SHARE,
   INT8_PANEL_WIDTH,
   SMALLEST_RANGE,
+  TOP_EXACT_REACH,
   TOP_LEVEL,
   TOP_REACH,
 } from "./int8-layout.js";
@@ -27,35 +27,47 @@ export function panelWords(k: number): number {
   return Math.ceil(k / BLOCK_DEPTH) * HEADER_WORDS + Math.ceil(k / 8) * 2 * WIDTH;
 }
 
-/** Where the group after the one at `i` starts. */
+/** Groups start at 0, 2, 8, 10, 16 and so on. */
 const nextGroup = (i: number) => i + (i & 2 ? 6 : 2);
 
 const reachOf = (a: number, b: number, c: number, d: number) =>
   (abs(a) + abs(b) + abs(c) + abs(d) + abs(a + b + c + d)) / 2;
 
-/** The size that is to become `TOP_LEVEL`: that of the largest weight, or more if a group would then reach too far. */
-function fullScale(weights: Float32Array): number {
+/** The size of an output's largest weight, and the integer that it is to become. */
+export interface WeightRange {
+  readonly largest: number;
+  readonly top: number;
+}
+
+/** `top` is `TOP_LEVEL`, unless a group would then reach too far. It is never below 64. */
+export function rangeOf(weights: Float32Array): WeightRange {
   const { length } = weights;
   let largest = 0;
+  let furthest = 0;
   for (let i = 0; i < length; i = nextGroup(i)) {
     const a = weights[i];
     const b = i + 1 < length ? weights[i + 1] : 0;
     const c = i + 4 < length ? weights[i + 4] : 0;
     const d = i + 5 < length ? weights[i + 5] : 0;
-    const group = reachOf(a, b, c, d) * GROUP_SHARE;
+    const reach = reachOf(a, b, c, d);
     // Most groups change nothing, and comparing is faster than `Math.max`.
-    if (group <= largest && abs(a) <= largest && abs(b) <= largest && abs(c) <= largest && abs(d) <= largest) continue;
-    largest = Math.max(largest, group, abs(a), abs(b), abs(c), abs(d));
+    if (reach <= furthest && abs(a) <= largest && abs(b) <= largest && abs(c) <= largest && abs(d) <= largest) continue;
+    largest = Math.max(largest, abs(a), abs(b), abs(c), abs(d));
+    furthest = Math.max(furthest, reach);
   }
-  return largest;
+  const reachesTooFar = TOP_LEVEL * furthest > TOP_EXACT_REACH * largest;
+  return { largest, top: reachesTooFar ? Math.floor((TOP_EXACT_REACH * largest) / furthest) : TOP_LEVEL };
 }
 
 /** Rounds the weights of one output into `integers`, and returns their scale. That is not finite if any weight is not. */
-export function quantizeWeights(weights: Float32Array, integers: Int8Array): number {
-  const largest = fullScale(weights);
-  const factor = TOP_LEVEL / largest;
+export function quantizeWeights(
+  weights: Float32Array,
+  integers: Int8Array,
+  { largest, top } = rangeOf(weights),
+): number {
+  const factor = top / largest;
   for (let i = 0; i < weights.length; i++) integers[i] = nearest(weights[i] * factor);
-  return fround(largest / TOP_LEVEL);
+  return fround(largest / top);
 }
 
 /** The columns of a packed matrix of `k` rows. */

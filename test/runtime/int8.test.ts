@@ -16,6 +16,7 @@ import { QuantizedMatrix } from "../../src/nnet/components/core/quantized-matrix
 import { fieldsOf } from "../../src/nnet/components/registry.js";
 import { openModelFolder } from "../../src/speech/model/open.js";
 import { runInProcess } from "../cli/in-process.js";
+import { firstDifference } from "../support/bits.js";
 import { scratchFolder } from "../support/files.js";
 import { SAMPLE_TEXT } from "../support/sample.js";
 
@@ -80,6 +81,7 @@ test("a file of version 1 holds its network to half a step, and is written again
   expect(Math.max(...stored.map((value, i) => Math.abs(value - original[i])))).toBeLessThan(
     504 / 4096 / 127 / 2 + 1e-8,
   );
+  expect(writeModelFile(readModelFile(writeModelFile(file, { precision: "float32" })), INT8)).toEqual(VERSION_1);
   expect(readModelFile(writeModelFile(file, { binary: false })).precision).toBeUndefined();
 });
 
@@ -91,6 +93,18 @@ test("what is written today differs from that file only in its choice of scales"
       .replace(new RegExp(`(QM .{10}).{${63 * (4 + 66)}}`, "s"), "$1");
   expect(withoutNumbers(today)).toBe(withoutNumbers(VERSION_1));
   expect(stepsOff(today)).toBeLessThan(0.50001);
+});
+
+test.each([
+  ["normal", () => engine.normal([2000, 96], { seed: 1 })],
+  ["uniform", () => engine.uniform([2000, 96], { low: -1, high: 1, seed: 2 })],
+  ["positive", () => engine.uniform([2000, 13], { seed: 3 })],
+])("rounding %s weights a second time changes nothing", (_, draw) => {
+  using weights = draw();
+  const [rows, cols] = weights.shape;
+  const once = QuantizedMatrix.from({ rows, cols, data: weights.toTypedArray() });
+  const twice = QuantizedMatrix.from({ rows, cols, data: once.floats() });
+  expect(firstDifference(twice.scales, once.scales) ?? firstDifference(twice.floats(), once.floats())).toBeUndefined();
 });
 
 test("a later version, a cut file, a bad scale and bad options are refused", () => {

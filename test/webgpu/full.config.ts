@@ -9,7 +9,7 @@ export default defineConfig({
       "test/grad/*.test.ts",
       "test/tensor/{chains,compile,examples,indexing,integers,long-sums,reading,tensor-indexes,topk,uint8}.test.ts",
     ],
-    setupFiles: ["test/webgpu/adapter.ts", "test/webgpu/napping.ts"],
+    setupFiles: ["test/webgpu/full/setup.ts"],
     env: { STRIDEWISE_TEST_WEBGPU: "1" },
     isolate: false,
     maxWorkers: 2,

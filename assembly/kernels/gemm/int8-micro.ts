@@ -3,7 +3,8 @@
  * src/ops/int8.ts has the arithmetic.
  *
  * With relaxed SIMD, levels are bytes, and a vector holds four weights for each of four columns. Without it, levels and
- * weights are widened to 16 bits, and a vector has two columns. Every way of multiplying them is exact.
+ * weights are widened to 16 bits, and a vector has two columns. Every way of multiplying them is exact, given the
+ * limit that int8-layout.ts puts on groups of weights.
  */
 
 import { BLOCK_DEPTH, BLOCK_HEADER_BYTES, SMALLEST_RANGE, TOP_LEVEL } from "../../../src/ops/int8-layout";
@@ -117,7 +118,7 @@ function addWidened(sums: v128, halves: v128): v128 {
 }
 
 /**
- * Adds four rows by one block to `sums`, in an even number of `steps` of four k. Meanwhile it reads from `ahead` on, at
+ * Adds four rows by one block to `sums`, in `steps` of four k. Meanwhile it reads from `ahead` on, at
  * `aheadStep` bytes a step, to prefetch the next block. This form is for plain SIMD: it takes the `weights` from `widen`,
  * and does four of the columns.
  */
@@ -135,7 +136,7 @@ export function fourRowsWide(a: usize, weights: usize, steps: i32, header: usize
   addStrip(a, header, sums, c0, c1, c2, c3, c4, c5, c6, c7);
 }
 
-/** For relaxed SIMD. It takes two steps at a time, which saves a quarter of the multiplications. */
+/** For relaxed SIMD. It takes two steps at a time, which saves a quarter of the multiplications, so `steps` must be even. */
 export function fourRowsPaired(a: usize, weights: usize, steps: i32, header: usize, sums: usize, ahead: usize, aheadStep: usize): void {
   let c0 = i32x4.splat(0), c1 = c0, c2 = c0, c3 = c0, c4 = c0, c5 = c0, c6 = c0, c7 = c0, x: v128, y: v128, at = a;
   const end = a + 4 * steps;

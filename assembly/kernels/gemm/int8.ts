@@ -8,7 +8,7 @@
  */
 
 import { WORKSPACE_BYTES } from "../../../src/backend/wasm/protocol";
-import { BLOCK_DEPTH, BLOCK_HEADER_BYTES, GROUP_SHARE, INT8_PANEL_WIDTH, TOP_LEVEL } from "../../../src/ops/int8-layout";
+import { BLOCK_DEPTH, BLOCK_HEADER_BYTES, INT8_PANEL_WIDTH, TOP_EXACT_REACH, TOP_LEVEL } from "../../../src/ops/int8-layout";
 import { copyLine, Matrix } from "../common/copy";
 import { Gemm, Pack } from "../structs.generated";
 import { finish } from "./epilogue";
@@ -21,6 +21,12 @@ const BLOCK_BYTES = BLOCK_HEADER_BYTES + BLOCK_DEPTH * INT8_PANEL_WIDTH;
 // The workspace. It starts with the sums. `SPARE` serves a strided row of a, then widened weights, then the epilogue.
 const SPARE: usize = BAND * SUMS_STRIDE;
 const ROUNDED: usize = SPARE + 2 * BAND * SUMS_STRIDE;
+
+/** Weights are padded to whole pairs of steps. */
+@inline
+function padded(depth: i32): i32 {
+  return (depth + 7) & -8;
+}
 
 export function int8Product(p: Gemm, product: i32, top: i32, bottom: i32, left: i32, right: i32, workspace: usize): void {
   const band = evenStep(bottom - top, BAND, 4), bandBytes = band * ROW_BYTES;
@@ -38,7 +44,7 @@ export function int8Product(p: Gemm, product: i32, top: i32, bottom: i32, left: 
           if (column == left || !keeps) {
             quantizeBand(a, tap.a.at(row, k) + product * tap.aBatchStride, tap.a, rows, depth, workspace + SPARE);
           }
-          multiplyBlock(a, rows, b, tap.b.columnStride, columns, ((depth + 7) & -8) >> 2, workspace);
+          multiplyBlock(a, rows, b, tap.b.columnStride, columns, padded(depth) >> 2, workspace);
           if (keeps) a += bandBytes;
         }
       }
@@ -81,7 +87,7 @@ function multiplyBlock(a: usize, rows: i32, b: usize, panelStride: isize, column
 /** Rounds and packs panels `start` to `end`. */
 export function packInt8(p: Pack, start: i32, end: i32): void {
   const source = p.source, depth = source.rows;
-  const panelBytes = ((depth + BLOCK_DEPTH - 1) / BLOCK_DEPTH) * BLOCK_HEADER_BYTES + ((depth + 7) & -8) * INT8_PANEL_WIDTH;
+  const panelBytes = ((depth + BLOCK_DEPTH - 1) / BLOCK_DEPTH) * BLOCK_HEADER_BYTES + padded(depth) * INT8_PANEL_WIDTH;
   memory.fill(p.out.address + start * panelBytes, 0, (end - start) * panelBytes);
   for (let column = start * INT8_PANEL_WIDTH; column < min(source.columns, end * INT8_PANEL_WIDTH); column++) {
     const to = p.out.address + (column / INT8_PANEL_WIDTH) * panelBytes + 4 * (column % INT8_PANEL_WIDTH);
@@ -89,8 +95,17 @@ export function packInt8(p: Pack, start: i32, end: i32): void {
   }
 }
 
+/** As `rangeOf` and `quantizeWeights` in src/ops/int8.ts. */
 function packColumn(to: usize, from: usize, stride: isize, depth: i32): void {
-  const largest = fullScale(from, stride, depth), factor = TOP_LEVEL / largest;
+  let largest: f64 = 0, furthest: f64 = 0;
+  for (let i = 0; i < depth; i = nextGroup(i)) {
+    const a = weightAt(from, stride, depth, i), b = weightAt(from, stride, depth, i + 1);
+    const c = weightAt(from, stride, depth, i + 4), d = weightAt(from, stride, depth, i + 5);
+    largest = max(largest, max(max(abs(a), abs(b)), max(abs(c), abs(d))));
+    furthest = max(furthest, (abs(a) + abs(b) + abs(c) + abs(d) + abs(a + b + c + d)) / 2);
+  }
+  const reachesTooFar = TOP_LEVEL * furthest > TOP_EXACT_REACH * largest;
+  const top: f64 = reachesTooFar ? floor(TOP_EXACT_REACH * largest / furthest) : TOP_LEVEL, factor = top / largest;
   for (; depth > 0; depth -= BLOCK_DEPTH, to += BLOCK_BYTES) {
     let sum = 0;
     for (let i = 0; i < min(depth, BLOCK_DEPTH); i++, from += stride) {
@@ -98,19 +113,14 @@ function packColumn(to: usize, from: usize, stride: isize, depth: i32): void {
       store<i8>(to + (i & -4) * INT8_PANEL_WIDTH + (i & 3), integer, BLOCK_HEADER_BYTES);
       sum += integer;
     }
-    store<f32>(to, <f32>(largest / TOP_LEVEL)); store<f32>(to, <f32>sum, 32);
+    store<f32>(to, <f32>(largest / top)); store<f32>(to, <f32>sum, 32);
   }
 }
 
-function fullScale(from: usize, stride: isize, depth: i32): f64 {
-  let largest: f64 = 0;
-  for (let i = 0; i < depth; i += i & 2 ? 6 : 2) {
-    const a = weightAt(from, stride, depth, i), b = weightAt(from, stride, depth, i + 1);
-    const c = weightAt(from, stride, depth, i + 4), d = weightAt(from, stride, depth, i + 5);
-    const reach = (abs(a) + abs(b) + abs(c) + abs(d) + abs(a + b + c + d)) / 2;
-    largest = max(largest, max(max(max(abs(a), abs(b)), max(abs(c), abs(d))), reach * GROUP_SHARE));
-  }
-  return largest;
+/** Groups start at 0, 2, 8, 10, 16 and so on. */
+@inline
+function nextGroup(i: i32): i32 {
+  return i + (i & 2 ? 6 : 2);
 }
 
 @inline

@@ -7,7 +7,8 @@ import { QuantizedMatrix } from "../components/core/quantized-matrix.js";
 import { fieldsOf, partsOf } from "../components/registry.js";
 import { referencedNodes } from "./descriptor.js";
 import { componentOf } from "./dimensions.js";
-import { copyOf, layerWeights, mapFields } from "./layer-weights.js";
+import { layerWeights } from "./layer-weights.js";
+import { mapFields, withOwnFloats } from "./map-fields.js";
 import type { Network, NetworkNode } from "./network.js";
 
 /** In a smaller matrix, rounding the activations costs more than it saves. */
@@ -28,7 +29,7 @@ export function quantizeNetwork(network: Network): Network {
     if (isClose(matrix, weights)) rounded.set(weights, matrix);
     else if (weights instanceof QuantizedMatrix) rounded.set(weights, floatsOf(weights));
   }
-  return mapFields(network, (value) => rounded.get(value) ?? copyOf(value));
+  return mapFields(network, (value) => rounded.get(value) ?? withOwnFloats(value));
 }
 
 /** The network with floats in place of any rounded weights. */

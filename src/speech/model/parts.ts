@@ -23,7 +23,7 @@ import { type DecodingOptions, FLAT_LAYOUT_OPTIONS, readDecodingOptions } from "
 import { readRescoring } from "./rescoring.js";
 
 export interface ModelParts extends GraphParts, DecodingOptions {
-  /** Only the layers' weights lie in the file's bytes, so those can be freed once the weights are packed. */
+  /** The buffers of its layers' weights hold nothing else that is needed, so they can be freed once those are packed. */
   readonly modelFile: ModelFile;
   readonly transitions: Transitions;
   readonly features: Features;

@@ -41,6 +41,7 @@ export class AcousticModel {
   readonly network: Model;
   readonly options: ModelParts["network"] & StreamOptions;
 
+  /** Empties the weights of `parts`, once they are packed. */
   constructor(engine: Engine, parts: ModelParts, precision?: Precision) {
     const { ivectorExtractor } = parts;
     this.engine = engine;

@@ -26,7 +26,7 @@ export interface SearchOptions {
   readonly latticeBeam: number;
 }
 
-/** Bounds on a decoder's memory. They change no result. */
+/** What keeps a decoder's memory down. None of it changes a result. */
 export interface DecoderMemory {
   /** Expanded states are dropped when they take more than this. */
   readonly cacheBytes?: number;

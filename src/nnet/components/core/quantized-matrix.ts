@@ -1,7 +1,8 @@
 import type { HostMatrix } from "../../../base/host-matrix.js";
 import type { KaldiReader } from "../../../io/kaldi/reader.js";
 import type { KaldiWriter } from "../../../io/kaldi/writer.js";
-import { quantizeWeights } from "../../../ops/int8.js";
+import { quantizeWeights, rangeOf, type WeightRange } from "../../../ops/int8.js";
+import { TOP_LEVEL } from "../../../ops/int8-layout.js";
 
 /** In a file, where Kaldi's own matrices have "FM". */
 const TOKEN = "QM";
@@ -26,7 +27,8 @@ export class QuantizedMatrix implements HostMatrix {
     const { rows, cols, data } = matrix;
     const result = new QuantizedMatrix(rows, cols, new Float32Array(rows), new Int8Array(rows * cols));
     for (let row = 0; row < rows; row++) {
-      result.scales[row] = quantizeWeights(data.subarray(row * cols, (row + 1) * cols), result.row(row));
+      const weights = data.subarray(row * cols, (row + 1) * cols);
+      result.scales[row] = quantizeWeights(weights, result.row(row), rangeKeepingSteps(weights));
     }
     return result;
   }
@@ -68,4 +70,22 @@ export class QuantizedMatrix implements HostMatrix {
     }
     return floats;
   }
+}
+
+/**
+ * Weights that have been rounded before keep their steps, so that rounding them again changes nothing. Rounding moves
+ * the `top` that `rangeOf` finds, but raises it by less than 3.
+ */
+function rangeKeepingSteps(weights: Float32Array): WeightRange {
+  const range = rangeOf(weights);
+  for (let top = TOP_LEVEL; top >= range.top - 3; top--) {
+    if (areMultiples(weights, Math.fround(range.largest / top))) return { ...range, top };
+  }
+  return range;
+}
+
+function areMultiples(values: Float32Array, step: number): boolean {
+  for (let i = 0; i < values.length; i++)
+    if (Math.fround(step * Math.round(values[i] / step)) !== values[i]) return false;
+  return true;
 }
