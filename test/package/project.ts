@@ -13,14 +13,17 @@ export const ROOT = join(import.meta.dirname, "../..");
 
 export const tool = (path) => join(import.meta.dirname, "node_modules", path);
 
-/** Without the variables by which `npm run` would point a child at the checkout. */
-const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(npm_|NODE_PATH$)/.test(name)));
+/** Without the variables by which `npm run` would point a child at the checkout. A test may have set others by now. */
+const childEnv = () =>
+  Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(npm_|NODE_PATH$)/.test(name)));
 
 /** Gives what the program printed, on either stream. Rejects with that if it fails. */
 export async function run(cwd, program, ...args) {
-  const { stdout, stderr } = await promisify(execFile)(program, args, { cwd, env, timeout: 300_000 }).catch((error) => {
-    throw new Error(`${error.message}\n${error.stdout}`);
-  });
+  const { stdout, stderr } = await promisify(execFile)(program, args, { cwd, env: childEnv(), timeout: 300_000 }).catch(
+    (error) => {
+      throw new Error(`${error.message}\n${error.stdout}`);
+    },
+  );
   return stdout + stderr;
 }
 

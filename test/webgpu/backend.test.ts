@@ -3,7 +3,9 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { Dispatcher } from "../../src/backend/webgpu/dispatcher.js";
+import { FEW_ROWS } from "../../src/backend/webgpu/kernels/gemm/few-rows.js";
 import { gemm } from "../../src/backend/webgpu/kernels/gemm/gemm.js";
+import { sourceOf } from "../../src/backend/webgpu/shader.js";
 import { ArgumentError, createEngine, type Engine, UnsupportedError } from "../../src/entries/index-node.js";
 import { loadModel } from "../../src/entries/nnet.js";
 import { openBackend } from "../../src/entries/shared/open-backend.js";
@@ -44,6 +46,14 @@ it.each([
 it.each([null, {}, "gpu"])("%j is not a device", (device) =>
   expect(createEngine({ device })).rejects.toThrow(ArgumentError),
 );
+
+// As in Deno on a machine without Vulkan, where wgpu takes OpenGL.
+it("a list's items are laid out rightly even where @align is ignored", () => {
+  const kernel = { ...FEW_ROWS, item: { k: "u32", a: "Operand", scale: "f32" } };
+  const [, members] = /struct Item \{(.*?)\}/.exec(sourceOf(kernel, 1));
+  const types = members.split(",").map((member) => member.split(":")[1].trim());
+  expect(types).toEqual(["u32", "u32", "u32", "u32", "Operand", "f32", "u32", "u32", "u32"]);
+});
 
 it.each([11, 130, 1025])("packed weights of %i columns are split into few more pieces than they must be", (n) => {
   const [out, a, data] = [[7, n], [7, 1100], [packedLength("float32", [1100, n])]].map((shape) => denseView({}, shape));

@@ -10,7 +10,7 @@ export const NO_SLOT = -1;
 export const BYTES_FLAG = 8;
 
 /** The size of an `Operand`, and its alignment, which a uniform buffer demands. */
-const OPERAND_WORDS = 4;
+export const OPERAND_WORDS = 4;
 
 /** Where a view is bound: its slot, and the word of its block at which the slot starts. */
 export interface Binding {

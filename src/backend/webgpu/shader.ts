@@ -1,7 +1,7 @@
 /** The WGSL around every kernel's own: its bindings, its ways to reach memory, and its entry point. */
 
 import { type Fields, type Kernel, THREADS } from "./kernel.js";
-import { BYTES_FLAG, itemFieldsOf, NO_SLOT } from "./parameters.js";
+import { BYTES_FLAG, itemFieldsOf, NO_SLOT, OPERAND_WORDS } from "./parameters.js";
 
 const LANES = [..."xyzw"];
 
@@ -20,9 +20,23 @@ export function fourIn(slot: string, indexes: string): string {
   return `vec4u(${LANES.map((lane) => `${slot}[${indexes}.${lane}]`)})`;
 }
 
-/** A uniform buffer demands the alignment. It is stated at each use, since naga does not take it from a struct's members. */
+/**
+ * A uniform buffer demands that an operand be aligned. That is stated at each use, since naga does not take it from a
+ * struct's members. The gaps are declared too, since on OpenGL naga ignores the alignment in a storage buffer.
+ */
 function members(fields: Fields): string[] {
-  return Object.entries(fields).map(([name, type]) => `${type === "Operand" ? "@align(16) " : ""}${name}: ${type}`);
+  const declared: string[] = [];
+  let words = 0;
+  const fillGap = () => {
+    for (; words % OPERAND_WORDS !== 0; words++) declared.push(`gap${words}: u32`);
+  };
+  for (const [name, type] of Object.entries(fields)) {
+    if (type === "Operand") fillGap();
+    declared.push(`${type === "Operand" ? "@align(16) " : ""}${name}: ${type}`);
+    words += type === "Operand" ? OPERAND_WORDS : 1;
+  }
+  if (Object.values(fields).includes("Operand")) fillGap();
+  return declared;
 }
 
 function wordAccess(slots: number): string {
@@ -97,7 +111,7 @@ export function sourceOf(kernel: Kernel, slots: number): string {
     const THREADS = ${THREADS}u;
 
     struct Operand { slot: i32, offset: i32, rowStride: i32, columnStride: i32 }
-    struct Header { groups: u32, zero: u32, ${members(kernel.header)} }
+    struct Header { ${members({ groups: "u32", zero: "u32", ...kernel.header })} }
     struct Item { ${members(itemFieldsOf(kernel))} }
 
     @group(0) @binding(0) var<uniform> p: Header;
