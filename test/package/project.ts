@@ -27,10 +27,10 @@ export async function run(cwd, program, ...args) {
   return stdout + stderr;
 }
 
-/** Lasts until the file's tests end. It installs the packed `dist/`, unless there is another `source`. */
-export async function createProject(source?: string) {
+/** Lasts until `onEnd`: by default, until the file's tests end. It installs the packed `dist/`, unless there is another `source`. */
+export async function createProject(source?: string, onEnd: (action) => void = afterAll) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "stridewise-")));
-  afterAll(() => rmSync(folder, { recursive: true, force: true }));
+  onEnd(() => rmSync(folder, { recursive: true, force: true }));
   cpSync(join(import.meta.dirname, "app"), folder, { recursive: true });
   cpSync(join(ROOT, "examples/data/tdnnf"), join(folder, "data"), { recursive: true });
   for (const name of ["speech8k.wav", "mfcc-8k.conf", "mfcc-8k.ark"]) {
