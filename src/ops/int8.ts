@@ -10,9 +10,9 @@ import {
   BLOCK_HEADER_BYTES,
   INT8_PANEL_WIDTH,
   SMALLEST_RANGE,
-  TOP_EXACT_REACH,
   TOP_LEVEL,
-  TOP_REACH,
+  TOP_PEAK,
+  TOP_UNROUNDED_PEAK,
 } from "./int8-layout.js";
 
 const { abs, fround } = Math;
@@ -30,7 +30,7 @@ export function panelWords(k: number): number {
 /** Groups start at 0, 2, 8, 10, 16 and so on. */
 const nextGroup = (i: number) => i + (i & 2 ? 6 : 2);
 
-const reachOf = (a: number, b: number, c: number, d: number) =>
+const peakOf = (a: number, b: number, c: number, d: number) =>
   (abs(a) + abs(b) + abs(c) + abs(d) + abs(a + b + c + d)) / 2;
 
 /** The size of an output's largest weight, and the integer that it is to become. */
@@ -39,24 +39,25 @@ export interface WeightRange {
   readonly top: number;
 }
 
-/** `top` is `TOP_LEVEL`, unless a group would then reach too far. It is never below 64. */
+/** `top` is `TOP_LEVEL`, unless a group's peak would then be too high. It is never below 64. */
 export function rangeOf(weights: Float32Array): WeightRange {
   const { length } = weights;
   let largest = 0;
-  let furthest = 0;
+  let highestPeak = 0;
   for (let i = 0; i < length; i = nextGroup(i)) {
     const a = weights[i];
     const b = i + 1 < length ? weights[i + 1] : 0;
     const c = i + 4 < length ? weights[i + 4] : 0;
     const d = i + 5 < length ? weights[i + 5] : 0;
-    const reach = reachOf(a, b, c, d);
+    const peak = peakOf(a, b, c, d);
     // Most groups change nothing, and comparing is faster than `Math.max`.
-    if (reach <= furthest && abs(a) <= largest && abs(b) <= largest && abs(c) <= largest && abs(d) <= largest) continue;
+    if (peak <= highestPeak && abs(a) <= largest && abs(b) <= largest && abs(c) <= largest && abs(d) <= largest)
+      continue;
     largest = Math.max(largest, abs(a), abs(b), abs(c), abs(d));
-    furthest = Math.max(furthest, reach);
+    highestPeak = Math.max(highestPeak, peak);
   }
-  const reachesTooFar = TOP_LEVEL * furthest > TOP_EXACT_REACH * largest;
-  return { largest, top: reachesTooFar ? Math.floor((TOP_EXACT_REACH * largest) / furthest) : TOP_LEVEL };
+  const couldOverflow = TOP_LEVEL * highestPeak > TOP_UNROUNDED_PEAK * largest;
+  return { largest, top: couldOverflow ? Math.floor((TOP_UNROUNDED_PEAK * largest) / highestPeak) : TOP_LEVEL };
 }
 
 /** Rounds the weights of one output into `integers`, and returns their scale. That is not finite if any weight is not. */
@@ -88,8 +89,8 @@ export class Int8Panels {
   }
 
   /**
-   * The padding must be zero already. Integers that were rounded as part of a longer row may
-   * form other groups here. If one of those reaches too far, the column is rounded again.
+   * The padding must be zero already. If a group's peak is too high, the column is rounded again, more coarsely. That can
+   * happen to integers that come from a file, or that start in the middle of a longer row and so form other groups.
    */
   setColumn(column: number, integers: Int8Array, scale: number): void {
     let fits = true;
@@ -103,7 +104,7 @@ export class Int8Panels {
     this.setColumn(column, coarser, scale * step);
   }
 
-  /** Returns whether every group is within `TOP_REACH`. */
+  /** Returns whether every group is within `TOP_PEAK`. */
   #setBlock(word: number, integers: Int8Array, scale: number): boolean {
     const bytes = this.#bytes;
     const { length } = integers;
@@ -113,7 +114,7 @@ export class Int8Panels {
       const b = i + 1 < length ? integers[i + 1] : 0;
       const c = i + 4 < length ? integers[i + 4] : 0;
       const d = i + 5 < length ? integers[i + 5] : 0;
-      if (reachOf(a, b, c, d) > TOP_REACH) return false;
+      if (peakOf(a, b, c, d) > TOP_PEAK) return false;
       const at = 4 * (word + HEADER_WORDS) + (i & -4) * WIDTH + (i & 3);
       bytes[at] = a;
       bytes[at + 1] = b;

@@ -34,7 +34,7 @@ export function findChromium() {
   return path;
 }
 
-/** WebGPU even on SwiftShader. Shaders clear their own workgroup memory, which it takes very long to do for them. */
+/** The first allows WebGPU on SwiftShader. The second has shaders clear workgroup memory, at which SwiftShader is very slow. */
 export const WEBGPU_FLAGS = [
   "--enable-unsafe-webgpu",
   "--disable-dawn-features=use_vulkan_zero_initialize_workgroup_memory_extension",

@@ -137,7 +137,7 @@ export function fourRowsWide(a: usize, weights: usize, steps: i32, header: usize
 }
 
 /** For relaxed SIMD. It takes two steps at a time, which saves a quarter of the multiplications, so `steps` must be even. */
-export function fourRowsPaired(a: usize, weights: usize, steps: i32, header: usize, sums: usize, ahead: usize, aheadStep: usize): void {
+export function fourRowsGrouped(a: usize, weights: usize, steps: i32, header: usize, sums: usize, ahead: usize, aheadStep: usize): void {
   let c0 = i32x4.splat(0), c1 = c0, c2 = c0, c3 = c0, c4 = c0, c5 = c0, c6 = c0, c7 = c0, x: v128, y: v128, at = a;
   const end = a + 4 * steps;
   do {
@@ -161,7 +161,7 @@ export function fourRowsPaired(a: usize, weights: usize, steps: i32, header: usi
 }
 
 /**
- * For where `hasFusedDot`. A step then takes so few cycles that every other instruction counts, so the rows are at
+ * For processors on which `hasFusedDot` is true. A step then takes so few cycles that every other instruction counts, so the rows are at
  * constant offsets and there is no counter.
  */
 export function fourRowsFused(a: usize, weights: usize, steps: i32, header: usize, sums: usize, ahead: usize, aheadStep: usize): void {

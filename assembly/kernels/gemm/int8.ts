@@ -8,11 +8,11 @@
  */
 
 import { WORKSPACE_BYTES } from "../../../src/backend/wasm/protocol";
-import { BLOCK_DEPTH, BLOCK_HEADER_BYTES, INT8_PANEL_WIDTH, TOP_EXACT_REACH, TOP_LEVEL } from "../../../src/ops/int8-layout";
+import { BLOCK_DEPTH, BLOCK_HEADER_BYTES, INT8_PANEL_WIDTH, TOP_UNROUNDED_PEAK, TOP_LEVEL } from "../../../src/ops/int8-layout";
 import { copyLine, Matrix } from "../common/copy";
 import { Gemm, Pack } from "../structs.generated";
 import { finish } from "./epilogue";
-import { fourRowsFused, fourRowsPaired, fourRowsWide, hasFusedDot, oneRowInt8, quantizeRow, ROW_BYTES, SUMS_STRIDE, TILE_COLUMNS, widen } from "./int8-micro";
+import { fourRowsFused, fourRowsGrouped, fourRowsWide, hasFusedDot, oneRowInt8, quantizeRow, ROW_BYTES, SUMS_STRIDE, TILE_COLUMNS, widen } from "./int8-micro";
 import { evenStep } from "./slab";
 
 const BAND = 48;
@@ -74,7 +74,7 @@ function multiplyBlock(a: usize, rows: i32, b: usize, panelStride: isize, column
       const strip = a + i * ROW_BYTES, to = sums + i * SUMS_STRIDE;
       if (ASC_FEATURE_RELAXED_SIMD) {
         if (fused) fourRowsFused(strip, b + BLOCK_HEADER_BYTES, steps, b, to, ahead, aheadStep);
-        else fourRowsPaired(strip, b + BLOCK_HEADER_BYTES, steps, b, to, ahead, aheadStep);
+        else fourRowsGrouped(strip, b + BLOCK_HEADER_BYTES, steps, b, to, ahead, aheadStep);
       } else {
         fourRowsWide(strip, wide, steps, b, to, ahead, aheadStep >> 1);
         fourRowsWide(strip, wide + 32, steps, b + 16, to + 16, ahead + steps * (aheadStep >> 1), aheadStep >> 1);
@@ -97,15 +97,15 @@ export function packInt8(p: Pack, start: i32, end: i32): void {
 
 /** As `rangeOf` and `quantizeWeights` in src/ops/int8.ts. */
 function packColumn(to: usize, from: usize, stride: isize, depth: i32): void {
-  let largest: f64 = 0, furthest: f64 = 0;
+  let largest: f64 = 0, highestPeak: f64 = 0;
   for (let i = 0; i < depth; i = nextGroup(i)) {
     const a = weightAt(from, stride, depth, i), b = weightAt(from, stride, depth, i + 1);
     const c = weightAt(from, stride, depth, i + 4), d = weightAt(from, stride, depth, i + 5);
     largest = max(largest, max(max(abs(a), abs(b)), max(abs(c), abs(d))));
-    furthest = max(furthest, (abs(a) + abs(b) + abs(c) + abs(d) + abs(a + b + c + d)) / 2);
+    highestPeak = max(highestPeak, (abs(a) + abs(b) + abs(c) + abs(d) + abs(a + b + c + d)) / 2);
   }
-  const reachesTooFar = TOP_LEVEL * furthest > TOP_EXACT_REACH * largest;
-  const top: f64 = reachesTooFar ? floor(TOP_EXACT_REACH * largest / furthest) : TOP_LEVEL, factor = top / largest;
+  const couldOverflow = TOP_LEVEL * highestPeak > TOP_UNROUNDED_PEAK * largest;
+  const top: f64 = couldOverflow ? floor(TOP_UNROUNDED_PEAK * largest / highestPeak) : TOP_LEVEL, factor = top / largest;
   for (; depth > 0; depth -= BLOCK_DEPTH, to += BLOCK_BYTES) {
     let sum = 0;
     for (let i = 0; i < min(depth, BLOCK_DEPTH); i++, from += stride) {

@@ -28,8 +28,8 @@ export interface Read {
 }
 
 /**
- * The most frames that one vertex may have, and the most `Read`s in the whole network. Within these, no limit on a request can be reached. Anything
- * larger goes row by row, where the limits are checked.
+ * The most frames that one vertex may have, and the most `Read`s in the whole network. Within these, no limit on a
+ * request can be reached. Anything larger goes row by row, where the limits are checked.
  */
 const MOST_FRAMES = 4096;
 const MOST_READS = 1024;

@@ -73,8 +73,8 @@ export class QuantizedMatrix implements HostMatrix {
 }
 
 /**
- * Weights that have been rounded before keep their steps, so that rounding them again changes nothing. Rounding moves
- * the `top` that `rangeOf` finds, but raises it by less than 3.
+ * As `rangeOf`, but weights that are already whole multiples of a step keep it, so that rounding twice changes nothing.
+ * `rangeOf` alone could miss that step: rounding shifts the groups' peaks, which can lower its `top` or raise it by up to 3.
  */
 function rangeKeepingSteps(weights: Float32Array): WeightRange {
   const range = rangeOf(weights);
